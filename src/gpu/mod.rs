@@ -1,0 +1,1 @@
+//! Runs shaders on Vulkan.

@@ -1,0 +1,139 @@
+//! Reading within a limit, writing without losing what was there, and scratch space.
+
+use std::fs::{self, File, Permissions};
+use std::io::{self, Read, Write};
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+
+use tempfile::TempDir;
+
+#[derive(Debug, thiserror::Error)]
+#[error("cannot {action} {}: {cause}", path.display())]
+pub struct FileError {
+    pub action: &'static str,
+    pub path: PathBuf,
+    pub cause: io::Error,
+}
+
+/// For `map_err`: names the file and what was being done to it.
+pub fn failed_to(action: &'static str, path: &Path) -> impl FnOnce(io::Error) -> FileError {
+    move |cause| FileError { action, path: path.to_owned(), cause }
+}
+
+pub fn read(path: &Path, limit: u64) -> Result<Vec<u8>, FileError> {
+    let attempt = || {
+        let too_large =
+            || io::Error::other(format!("it is larger than the limit of {} MiB", limit >> 20));
+        let file = File::open(path)?;
+        let length = file.metadata()?.len();
+        if length > limit {
+            return Err(too_large());
+        }
+        // A pipe or a device has no length, so the limit is also held while reading.
+        let mut bytes = Vec::with_capacity(length as usize);
+        if file.take(limit + 1).read_to_end(&mut bytes)? as u64 > limit {
+            Err(too_large())
+        } else {
+            Ok(bytes)
+        }
+    };
+    attempt().map_err(failed_to("read", path))
+}
+
+/// Replaces a file in one move: a failure or a kill leaves the old content whole.
+pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<(), FileError> {
+    let attempt = || {
+        let existing = fs::metadata(path).ok();
+        if existing.as_ref().is_some_and(|it| !it.is_file()) {
+            // Renaming over /dev/stdout or a pipe would destroy it.
+            return fs::write(path, bytes);
+        }
+        if existing.as_ref().is_some_and(|it| it.permissions().readonly()) {
+            return Err(io::Error::new(io::ErrorKind::PermissionDenied, "the file is read-only"));
+        }
+        let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+        let folder =
+            target.parent().filter(|it| !it.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        let permissions = existing.map_or(Permissions::from_mode(0o666), |it| it.permissions());
+        let temporary = tempfile::Builder::new()
+            .prefix(".spvsect-")
+            .permissions(permissions)
+            .tempfile_in(folder);
+        // tempfile adds its own random path to errors, which would only puzzle the reader.
+        let mut temporary = temporary.map_err(|error| io::Error::from(error.kind()))?;
+        temporary.as_file_mut().write_all(bytes)?;
+        temporary.as_file().sync_data()?;
+        temporary.persist(&target).map(drop).map_err(|failure| failure.error)
+    };
+    attempt().map_err(failed_to("write", path))
+}
+
+pub fn create_folder(path: &Path) -> Result<(), FileError> {
+    fs::create_dir_all(path).map_err(failed_to("create the folder", path))
+}
+
+/// Whether two paths lead to one existing file or folder, through links or not.
+pub fn is_same(first: &Path, second: &Path) -> bool {
+    let identity = |path| fs::metadata(path).ok().map(|it| (it.dev(), it.ino()));
+    identity(first).is_some_and(|first| Some(first) == identity(second))
+}
+
+static SCRATCH_ROOT: Mutex<Option<TempDir>> = Mutex::new(None);
+
+/// A private folder that goes when dropped, or at the latest with [`remove_scratch`].
+pub struct Scratch(TempDir);
+
+impl Scratch {
+    pub fn new() -> Result<Self, FileError> {
+        let attempt = || {
+            let mut slot = SCRATCH_ROOT.lock().unwrap_or_else(PoisonError::into_inner);
+            let root = match &mut *slot {
+                Some(root) => root,
+                empty => empty.insert(TempDir::with_prefix("spvsect-")?),
+            };
+            TempDir::with_prefix_in("", root).map(Self)
+        };
+        attempt().map_err(failed_to("make a scratch folder in", &std::env::temp_dir()))
+    }
+
+    pub fn path(&self) -> &Path {
+        self.0.path()
+    }
+
+    pub fn write(&self, name: impl AsRef<Path>, bytes: &[u8]) -> Result<PathBuf, FileError> {
+        let path = self.path().join(name);
+        fs::write(&path, bytes).map_err(failed_to("write", &path))?;
+        Ok(path)
+    }
+}
+
+pub(super) fn remove_scratch() {
+    SCRATCH_ROOT.lock().unwrap_or_else(PoisonError::into_inner).take();
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn writing_through_a_link_keeps_the_link() {
+        let folder = TempDir::new().unwrap();
+        let (real, link) = (folder.path().join("real"), folder.path().join("link"));
+        fs::write(&real, "old").unwrap();
+        std::os::unix::fs::symlink(&real, &link).unwrap();
+        write_atomically(&link, b"new").unwrap();
+        assert!(link.is_symlink() && is_same(&link, &real));
+        assert_eq!(fs::read(&real).unwrap(), b"new");
+    }
+
+    #[test]
+    fn an_endless_file_is_refused() {
+        assert!(
+            read(Path::new("/dev/zero"), 1 << 20)
+                .unwrap_err()
+                .to_string()
+                .contains("limit of 1 MiB")
+        );
+    }
+}

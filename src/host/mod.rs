@@ -1,0 +1,7 @@
+//! The machine that spvsect runs on: files, child processes, outside tools and the terminal's text.
+
+pub mod files;
+pub mod process;
+pub mod shutdown;
+pub mod text;
+pub mod tools;

@@ -1,0 +1,204 @@
+//! The one place where child processes start.
+
+use std::fmt;
+use std::fs::File;
+use std::io::{self, Read, Seek};
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::process::{Command, ExitStatus, Stdio};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use rustix::process::{Pid, Signal, kill_process_group};
+
+/// Output past this many bytes on one stream is dropped.
+const OUTPUT_LIMIT: u64 = 256 << 20;
+const CANCEL_POLL: Duration = Duration::from_millis(40);
+
+/// Lets another thread end the children that were started with it.
+#[derive(Clone, Debug, Default)]
+pub struct Cancel(Arc<AtomicBool>);
+
+impl Cancel {
+    pub fn cancel(&self) {
+        self.0.store(true, Ordering::Relaxed);
+    }
+
+    pub fn is_cancelled(&self) -> bool {
+        self.0.load(Ordering::Relaxed)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum End {
+    Exited(i32),
+    Signalled(i32),
+    TimedOut,
+}
+
+impl From<ExitStatus> for End {
+    fn from(status: ExitStatus) -> Self {
+        status.code().map_or_else(|| Self::Signalled(status.signal().unwrap_or(0)), Self::Exited)
+    }
+}
+
+impl fmt::Display for End {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::Exited(status) => write!(formatter, "exited with status {status}"),
+            Self::Signalled(signal) => match signal_hook::low_level::signal_name(signal) {
+                Some(name) => write!(formatter, "was killed by {name}"),
+                None => write!(formatter, "was killed by signal {signal}"),
+            },
+            Self::TimedOut => write!(formatter, "timed out"),
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Finished {
+    pub end: End,
+    pub stdout: Vec<u8>,
+    pub stderr: Vec<u8>,
+}
+
+impl Finished {
+    pub fn succeeded(&self) -> bool {
+        self.end == End::Exited(0)
+    }
+
+    /// What the program had to say: its standard error, else its standard output.
+    pub fn message(&self) -> String {
+        let stream = if self.stderr.trim_ascii().is_empty() { &self.stdout } else { &self.stderr };
+        String::from_utf8_lossy(stream.trim_ascii()).into_owned()
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum ProcessError {
+    #[error("cannot run {program}: {cause}")]
+    Start { program: String, cause: io::Error },
+    #[error("cancelled")]
+    Cancelled,
+}
+
+fn cannot_run(command: &Command, cause: io::Error) -> ProcessError {
+    ProcessError::Start { program: command.get_program().display().to_string(), cause }
+}
+
+/// The process groups that are running, or `None` once the program is shutting down.
+fn running() -> MutexGuard<'static, Option<Vec<Pid>>> {
+    static GROUPS: Mutex<Option<Vec<Pid>>> = Mutex::new(Some(Vec::new()));
+    GROUPS.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn kill(group: Pid) {
+    // It fails only if the group has already ended.
+    let _ = kill_process_group(group, Signal::KILL);
+}
+
+pub(super) fn kill_all() {
+    running().take().into_iter().flatten().for_each(kill);
+}
+
+/// A command that runs a line through `sh`.
+pub fn shell(line: &str) -> Command {
+    let mut command = Command::new("sh");
+    command.arg("-c").arg(line);
+    command
+}
+
+/// Runs a command without input and collects its output. A timeout ends its whole process group.
+pub fn run(
+    command: &mut Command,
+    timeout: Duration,
+    cancel: &Cancel,
+) -> Result<Finished, ProcessError> {
+    supervise(command, timeout, cancel)
+        .map_err(|cause| cannot_run(command, cause))?
+        .ok_or(ProcessError::Cancelled)
+}
+
+fn supervise(
+    command: &mut Command,
+    timeout: Duration,
+    cancel: &Cancel,
+) -> io::Result<Option<Finished>> {
+    // Files rather than pipes: a daemon that the child leaves behind cannot keep us waiting.
+    let (stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
+    command
+        .stdin(Stdio::null())
+        .stdout(stdout.try_clone()?)
+        .stderr(stderr.try_clone()?)
+        .process_group(0);
+    let (mut child, group) = {
+        let mut guard = running();
+        let Some(groups) = guard.as_mut().filter(|_| !cancel.is_cancelled()) else {
+            return Ok(None);
+        };
+        let child = command.spawn()?;
+        let group = Pid::from_child(&child);
+        groups.push(group);
+        (child, group)
+    };
+    let (sender, exits) = mpsc::channel();
+    thread::spawn(move || sender.send(child.wait()));
+    let started = Instant::now();
+    let end = loop {
+        if let Ok(status) = exits.recv_timeout(CANCEL_POLL) {
+            break status.map(End::from);
+        }
+        if cancel.is_cancelled() || started.elapsed() >= timeout {
+            // No waiting for it: a process stuck in a GPU driver may never die.
+            kill(group);
+            break Ok(End::TimedOut);
+        }
+    };
+    // A child that we killed for our own reasons must not be mistaken for a crash.
+    match running().as_mut() {
+        Some(groups) => groups.retain(|&other| other != group),
+        None => return Ok(None),
+    }
+    if cancel.is_cancelled() {
+        return Ok(None);
+    }
+    Ok(Some(Finished { end: end?, stdout: collect(stdout)?, stderr: collect(stderr)? }))
+}
+
+fn collect(mut stream: File) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    stream.rewind()?;
+    stream.take(OUTPUT_LIMIT).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+/// Runs a command that takes over the terminal, such as an editor.
+pub fn run_in_foreground(command: &mut Command) -> Result<End, ProcessError> {
+    command.status().map(End::from).map_err(|cause| cannot_run(command, cause))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_timeout_ends_grandchildren_too() {
+        let folder = tempfile::tempdir().unwrap();
+        let mut command = shell("(sleep 0.6; touch survived) & echo started; wait");
+        let finished =
+            run(command.current_dir(&folder), Duration::from_millis(200), &Cancel::default())
+                .unwrap();
+        assert_eq!(finished.end, End::TimedOut);
+        thread::sleep(Duration::from_millis(900));
+        assert!(!folder.path().join("survived").exists());
+    }
+
+    #[test]
+    fn a_signal_is_told_from_a_status() {
+        let end =
+            |line| run(&mut shell(line), Duration::from_secs(60), &Cancel::default()).unwrap().end;
+        assert_eq!(end("exit 3"), End::Exited(3));
+        assert_eq!(end("kill -SEGV $$").to_string(), "was killed by SIGSEGV");
+    }
+}

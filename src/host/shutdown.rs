@@ -1,0 +1,41 @@
+//! Leaves nothing behind when the program ends, by itself or by a signal.
+
+use std::io;
+use std::sync::{Mutex, PoisonError};
+
+use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+use signal_hook::iterator::Signals;
+
+use super::{files, process};
+
+type Farewell = Box<dyn FnOnce() + Send>;
+
+static ON_SIGNAL: Mutex<Vec<Farewell>> = Mutex::new(Vec::new());
+
+/// Adds something to do before a signal ends the program, such as restoring the terminal.
+pub fn on_signal(action: impl FnOnce() + Send + 'static) {
+    ON_SIGNAL.lock().unwrap_or_else(PoisonError::into_inner).push(Box::new(action));
+}
+
+/// Children are in process groups of their own, so Ctrl-C reaches them only through this.
+pub fn watch_signals() -> io::Result<()> {
+    let mut signals = Signals::new([SIGHUP, SIGINT, SIGQUIT, SIGTERM])?;
+    std::thread::spawn(move || {
+        if let Some(signal) = signals.forever().next() {
+            // Held to the end, so that the main thread cannot exit first with another status.
+            let mut actions = ON_SIGNAL.lock().unwrap_or_else(PoisonError::into_inner);
+            process::kill_all();
+            actions.drain(..).for_each(|action| action());
+            files::remove_scratch();
+            let _ = signal_hook::low_level::emulate_default_handler(signal);
+        }
+    });
+    Ok(())
+}
+
+/// Ends the children that still run and removes the scratch space.
+pub fn clean_up() {
+    let _not_signalled = ON_SIGNAL.lock().unwrap_or_else(PoisonError::into_inner);
+    process::kill_all();
+    files::remove_scratch();
+}

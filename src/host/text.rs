@@ -1,0 +1,69 @@
+//! Keeps text from modules, files and tools from acting on a terminal or a shell.
+
+use std::borrow::Cow;
+use std::path::Path;
+
+/// Control characters, and the marks that reorder the text around them.
+pub fn is_unprintable(character: char) -> bool {
+    character.is_control() || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// The text on one line, with anything unprintable spelled as an escape.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    if !text.contains(is_unprintable) {
+        return Cow::Borrowed(text);
+    }
+    let escape = |it: char| {
+        if is_unprintable(it) { it.escape_default().to_string() } else { it.to_string() }
+    };
+    Cow::Owned(text.chars().map(escape).collect())
+}
+
+/// Like [`printable`], but line breaks stay.
+pub fn printable_lines(text: &str) -> String {
+    text.lines().map(printable).collect::<Vec<_>>().join("\n")
+}
+
+/// Indented JSON with a final newline. JSON itself only demands that ASCII controls be escaped.
+pub fn json(value: &impl serde::Serialize) -> serde_json::Result<String> {
+    let mut safe = String::new();
+    for character in serde_json::to_string_pretty(value)?.chars().chain(['\n']) {
+        if character != '\n' && is_unprintable(character) {
+            safe.push_str(&format!("\\u{:04x}", u32::from(character)));
+        } else {
+            safe.push(character);
+        }
+    }
+    Ok(safe)
+}
+
+/// One word of a POSIX shell line.
+pub fn shell_word(text: &str) -> String {
+    shlex::Quoter::new().allow_nul(true).quote(text).map(Cow::into_owned).unwrap_or_default()
+}
+
+pub fn shell_path(path: &Path) -> String {
+    shell_word(&path.to_string_lossy())
+}
+
+/// `1 call`, `2 calls`.
+pub fn counted(count: usize, noun: &str) -> String {
+    let suffix = match count {
+        1 => "",
+        _ if noun.ends_with('s') => "es",
+        _ => "s",
+    };
+    format!("{count} {noun}{suffix}")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn escapes_never_survive() {
+        assert_eq!(printable("a\x1b[2Jb\u{9b}\n"), "a\\u{1b}[2Jb\\u{9b}\\n");
+        assert_eq!(printable("größe"), "größe");
+        assert_eq!(printable_lines("a\r\nb\x07"), "a\nb\\u{7}");
+    }
+}

@@ -1,0 +1,121 @@
+//! A function: an immutable run of instructions, with what it refers to worked out once.
+
+use std::sync::OnceLock;
+
+use rspirv::spirv::{FunctionControl, Op};
+
+use super::{Id, IdSet, Instruction};
+
+/// One `OpFunctionCall`, known by its result id.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Call {
+    pub id: Id,
+    pub callee: Id,
+}
+
+#[derive(Debug)]
+pub struct Function {
+    preamble: Vec<Instruction>,
+    code: Vec<Instruction>,
+    calls: Vec<Call>,
+    indirect_references: Vec<Id>,
+    defined_ids: OnceLock<IdSet>,
+}
+
+impl Function {
+    /// `code` runs from `OpFunction` to `OpFunctionEnd`; `preamble` is whatever precedes it.
+    pub fn new(preamble: Vec<Instruction>, code: Vec<Instruction>) -> Self {
+        let mut calls = Vec::new();
+        let mut indirect_references = Vec::new();
+        for instruction in &code {
+            if instruction.is(Op::FunctionCall) {
+                calls.push(Call {
+                    id: instruction.result().unwrap_or(0),
+                    callee: instruction.arg(0),
+                });
+            } else if may_name_a_function(instruction) {
+                instruction.for_each_possible_use(|id| indirect_references.push(id));
+            }
+        }
+        indirect_references.sort_unstable();
+        indirect_references.dedup();
+        Self { preamble, code, calls, indirect_references, defined_ids: OnceLock::new() }
+    }
+
+    pub fn with_code(&self, code: Vec<Instruction>) -> Self {
+        Self::new(self.preamble.clone(), code)
+    }
+
+    /// The line markers and non-semantic instructions between the previous function and this one.
+    pub fn preamble(&self) -> &[Instruction] {
+        &self.preamble
+    }
+
+    pub fn code(&self) -> &[Instruction] {
+        &self.code
+    }
+
+    pub fn id(&self) -> Id {
+        self.code.first().and_then(Instruction::result).unwrap_or(0)
+    }
+
+    pub fn return_type(&self) -> Id {
+        self.code.first().and_then(Instruction::result_type).unwrap_or(0)
+    }
+
+    pub fn control(&self) -> FunctionControl {
+        FunctionControl::from_bits_retain(self.code.first().map_or(0, |it| it.arg(0)))
+    }
+
+    /// `OpFunction` and the parameters: all that comes before the first block.
+    pub fn signature(&self) -> &[Instruction] {
+        let end = self.code.iter().position(|it| it.is(Op::Label) || it.is(Op::FunctionEnd));
+        &self.code[..end.unwrap_or(self.code.len())]
+    }
+
+    pub fn parameters(&self) -> impl Iterator<Item = &Instruction> {
+        self.signature().iter().filter(|it| it.is(Op::FunctionParameter))
+    }
+
+    /// The blocks' instructions, from the first `OpLabel` up to `OpFunctionEnd`.
+    pub fn body(&self) -> &[Instruction] {
+        let rest = &self.code[self.signature().len()..];
+        rest.split_last()
+            .filter(|(last, _)| last.is(Op::FunctionEnd))
+            .map_or(rest, |(_, body)| body)
+    }
+
+    pub fn has_body(&self) -> bool {
+        !self.body().is_empty()
+    }
+
+    /// The calls that this function makes, in order.
+    pub fn calls(&self) -> &[Call] {
+        &self.calls
+    }
+
+    /// A superset of the functions that are named other than by a call, as a kernel to enqueue is.
+    pub(super) fn indirect_references(&self) -> &[Id] {
+        &self.indirect_references
+    }
+
+    /// Every id that the function defines, its own included.
+    pub fn defined_ids(&self) -> &IdSet {
+        self.defined_ids.get_or_init(|| self.code.iter().filter_map(Instruction::result).collect())
+    }
+}
+
+/// In the core set only the device-side enqueue instructions take a function; extensions may.
+fn may_name_a_function(instruction: &Instruction) -> bool {
+    let opcode = instruction.opcode();
+    (Op::EnqueueKernel as u16..=Op::GetKernelMaxNumSubgroups as u16).contains(&opcode)
+        || opcode > Op::PtrDiff as u16 && !instruction.is_non_semantic()
+}
+
+impl PartialEq for Function {
+    fn eq(&self, other: &Self) -> bool {
+        self.code == other.code && self.preamble == other.preamble
+    }
+}
+
+impl Eq for Function {}

@@ -1,0 +1,38 @@
+//! SPIR-V as it was read: words in, the same words out, and questions about them.
+//!
+//! Nothing here assumes that a module is valid. A missing operand reads as 0, which is never an id.
+
+mod calls;
+mod demangle;
+mod enumerants;
+mod function;
+mod globals;
+mod grammar;
+mod hash;
+mod instruction;
+mod module;
+mod operands;
+mod print;
+mod read;
+mod summary;
+mod types;
+
+pub use calls::{CallGraph, CallSite};
+pub use enumerants::enumerant_name;
+pub use function::{Call, Function};
+pub use globals::{Decorated, EntryPoint, Globals, Linkage};
+pub use grammar::ExtSet;
+pub use hash::ShaderHash;
+pub use instruction::{Instruction, string_words};
+pub use module::{Header, ID_BOUND_LIMIT, Module};
+pub use operands::{Operand, OperandClass};
+pub use print::{Line, Names, Printer, Token, TokenKind};
+pub use read::{MODULE_SIZE_LIMIT, ReadError, has_magic};
+pub use rspirv::spirv;
+pub use summary::{FunctionSummary, InlineControl, summarize};
+
+/// A SPIR-V `<id>`.
+pub type Id = u32;
+/// Ids are sparse and the header's bound is only a claim, so tables are hashed, never indexed.
+pub type IdMap<T> = rustc_hash::FxHashMap<Id, T>;
+pub type IdSet = rustc_hash::FxHashSet<Id>;

@@ -1,0 +1,75 @@
+//! A whole module, cheap to clone because clones share their unchanged parts.
+
+use std::sync::Arc;
+
+use super::read::MAGIC;
+use super::{Function, Globals, Id, Instruction, ShaderHash};
+
+/// The largest id bound that every consumer must accept (SPIR-V, "Universal Limits").
+pub const ID_BOUND_LIMIT: u32 = 4_194_303;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Header {
+    pub version: u32,
+    pub generator: u32,
+    pub bound: u32,
+    pub schema: u32,
+    pub big_endian: bool,
+}
+
+/// A SPIR-V module, valid or not. Writing it back gives the bytes that were read.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Module {
+    pub(crate) header: Header,
+    /// Everything before the first function.
+    pub(crate) globals: Arc<Globals>,
+    pub(crate) functions: Vec<Arc<Function>>,
+    /// Everything after the last function.
+    pub(crate) trailer: Arc<Vec<Instruction>>,
+}
+
+impl Module {
+    /// The SPIR-V version, as major and minor.
+    pub fn version(&self) -> (u8, u8) {
+        let [_, major, minor, _] = self.header.version.to_be_bytes();
+        (major, minor)
+    }
+
+    /// The hash by which IGC and the `hash` rule of an options file know this module.
+    pub fn hash(&self) -> ShaderHash {
+        ShaderHash::of(&self.to_bytes())
+    }
+
+    /// The binary, in the byte order that it was read in.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let encode = if self.header.big_endian { u32::swap_bytes } else { std::convert::identity };
+        let bytes: Vec<_> =
+            self.to_words().into_iter().map(|word| encode(word).to_le_bytes()).collect();
+        bytes.into_flattened()
+    }
+
+    /// The words, as a driver takes them.
+    pub fn to_words(&self) -> Vec<u32> {
+        let Header { version, generator, bound, schema, .. } = self.header;
+        let mut words = vec![MAGIC, version, generator, bound, schema];
+        self.instructions().for_each(|instruction| {
+            words.push(instruction.first_word());
+            words.extend_from_slice(instruction.words());
+        });
+        words
+    }
+
+    /// Every instruction, in file order.
+    pub(crate) fn instructions(&self) -> impl Iterator<Item = &Instruction> {
+        let functions = self
+            .functions
+            .iter()
+            .flat_map(|function| function.preamble().iter().chain(function.code()));
+        self.globals.instructions().iter().chain(functions).chain(self.trailer.iter())
+    }
+
+    /// Scans the functions; use a [`super::CallGraph`] to look up many.
+    pub(crate) fn function(&self, id: Id) -> Option<&Arc<Function>> {
+        self.functions.iter().find(|function| function.id() == id)
+    }
+}

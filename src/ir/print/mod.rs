@@ -1,0 +1,258 @@
+//! Disassembly: readable, safe on a terminal, and accepted by spirv-as.
+
+mod line;
+mod names;
+mod numbers;
+
+use std::io::{self, Write};
+
+use rspirv::grammar::OperandQuantifier;
+use rspirv::spirv::Op;
+
+pub use line::{Line, Token, TokenKind};
+pub use names::Names;
+
+use super::instruction::string_bytes;
+use super::{
+    Function, Id, IdMap, Instruction, Module, Operand, OperandClass, enumerant_name, grammar,
+};
+use crate::host::text;
+use numbers::NumberType;
+
+/// The column at which opcodes start in a listing.
+const OPCODE_COLUMN: usize = 15;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Form {
+    /// One line, for a screen; strings are escaped.
+    Display,
+    /// What spirv-as reads; a string may span lines.
+    Assembly,
+    /// Assembly with the opcode as a bare word too.
+    Raw,
+}
+
+/// Prints the instructions of one module.
+pub struct Printer {
+    module: Module,
+    names: Names,
+    /// The type of each switch's selector, which says whether its cases are signed.
+    selector_types: std::sync::OnceLock<IdMap<Id>>,
+}
+
+impl Printer {
+    pub fn new(module: &Module) -> Self {
+        Self::with_names(module, Names::of(module))
+    }
+
+    pub fn with_names(module: &Module, names: Names) -> Self {
+        Self { module: module.clone(), names, selector_types: std::sync::OnceLock::new() }
+    }
+
+    pub fn names(&self) -> &Names {
+        &self.names
+    }
+
+    /// One instruction on one line, split into tokens for colouring.
+    pub fn line(&self, instruction: &Instruction) -> Line {
+        let mut line = Line::default();
+        self.print(instruction, Form::Display, &mut line);
+        line
+    }
+
+    /// Writes the whole module as assembly; `emit` writes each line after its indentation.
+    pub fn write_module<W: Write>(
+        &self,
+        out: &mut W,
+        emit: impl Fn(&mut W, &Line) -> io::Result<()>,
+    ) -> io::Result<()> {
+        let (major, minor) = self.module.version();
+        let header = self.module.header;
+        writeln!(
+            out,
+            "; SPIR-V\n; Version: {major}.{minor}\n; Generator: {:#010x}",
+            header.generator
+        )?;
+        writeln!(out, "; Bound: {}\n; Schema: {}", header.bound, header.schema)?;
+        self.write_listing(out, self.module.instructions().collect(), emit)
+    }
+
+    pub fn write_function<W: Write>(
+        &self,
+        out: &mut W,
+        function: &Function,
+        emit: impl Fn(&mut W, &Line) -> io::Result<()>,
+    ) -> io::Result<()> {
+        self.write_listing(out, function.code().iter().collect(), emit)
+    }
+
+    fn write_listing<W: Write>(
+        &self,
+        out: &mut W,
+        instructions: Vec<&Instruction>,
+        emit: impl Fn(&mut W, &Line) -> io::Result<()>,
+    ) -> io::Result<()> {
+        // spirv-as takes a bare word for one more operand if the line before could have one.
+        let mut forms = vec![Form::Assembly; instructions.len()];
+        let mut before_raw = false;
+        for (form, instruction) in forms.iter_mut().zip(&instructions).rev() {
+            before_raw = instruction.syntax().is_none_or(|syntax| {
+                before_raw
+                    && syntax.operands.iter().any(|it| it.quantifier != OperandQuantifier::One)
+            });
+            if before_raw {
+                *form = Form::Raw;
+            }
+        }
+        let mut line = Line::default();
+        for (instruction, form) in instructions.into_iter().zip(forms) {
+            line.clear();
+            self.print(instruction, form, &mut line);
+            if instruction.is(Op::Function) {
+                out.write_all(b"\n")?;
+            }
+            out.write_all(&[b' '; OPCODE_COLUMN][line.opcode_offset().min(OPCODE_COLUMN)..])?;
+            emit(out, &line)?;
+            out.write_all(b"\n")?;
+        }
+        Ok(())
+    }
+
+    fn print(&self, instruction: &Instruction, form: Form, line: &mut Line) {
+        let syntax = instruction.syntax().filter(|_| form != Form::Raw);
+        match syntax {
+            Some(syntax) => {
+                if let Some(result) = instruction.result() {
+                    self.id(TokenKind::Result, result, line);
+                    line.push(TokenKind::Punctuation, &["="]);
+                }
+                line.push(TokenKind::Opcode, &["Op", syntax.name]);
+            }
+            None => {
+                line.push(TokenKind::Opcode, &[&format!("!{:#010x}", instruction.first_word())])
+            }
+        }
+        // After one bare word, spirv-as no longer knows which enumerant or number to expect.
+        let mut bare = syntax.is_none();
+        let mut comment = None;
+        instruction.for_each_operand(|operand| {
+            let words = &instruction.words()[operand.words.clone()];
+            match operand.class {
+                OperandClass::Result if syntax.is_some() => {}
+                OperandClass::Result | OperandClass::Id => {
+                    self.id(self.kind_of_use(instruction, &operand), words[0], line)
+                }
+                _ if !(bare && form != Form::Display)
+                    && self.literal(instruction, &operand, form, line).is_some() => {}
+                class => {
+                    bare = true;
+                    words
+                        .iter()
+                        .for_each(|word| line.push(TokenKind::Number, &[&format!("!{word:#x}")]));
+                    if class == OperandClass::String {
+                        comment = Some(escaped(&string_bytes(words)));
+                    }
+                }
+            }
+        });
+        if let Some(comment) = comment {
+            line.push(TokenKind::Comment, &["; \"", &comment, "\""]);
+        }
+    }
+
+    fn kind_of_use(&self, instruction: &Instruction, operand: &Operand) -> TokenKind {
+        let is_type = operand.words.start == 0 && instruction.result_type().is_some();
+        if is_type { TokenKind::Type } else { TokenKind::Id }
+    }
+
+    fn id(&self, kind: TokenKind, id: Id, line: &mut Line) {
+        let mut digits = itoa::Buffer::new();
+        line.push_id(kind, id, self.names.get(id).unwrap_or_else(|| digits.format(id)));
+    }
+
+    /// Prints an operand that is not an id, unless spirv-as would read that back as other words.
+    fn literal(
+        &self,
+        instruction: &Instruction,
+        operand: &Operand,
+        form: Form,
+        line: &mut Line,
+    ) -> Option<()> {
+        let words = &instruction.words()[operand.words.clone()];
+        let word = words[0];
+        match operand.class {
+            OperandClass::Integer => {
+                line.push(TokenKind::Number, &[itoa::Buffer::new().format(word)])
+            }
+            OperandClass::Float => {
+                line.push(TokenKind::Number, &[&NumberType::FLOAT.format(words)?])
+            }
+            OperandClass::TypedNumber => {
+                line.push(TokenKind::Number, &[&self.number_type(instruction)?.format(words)?])
+            }
+            OperandClass::String => {
+                line.push(TokenKind::String, &["\"", &string(words, form)?, "\""])
+            }
+            OperandClass::Enumerant(kind) => {
+                line.push(TokenKind::Enumerant, &[&enumerant_name(kind, word)?])
+            }
+            OperandClass::SpecConstantOpcode => {
+                line.push(TokenKind::Opcode, &[grammar::core(word)?.name])
+            }
+            OperandClass::ExtInstNumber => {
+                let (set, number) = instruction.extension()?;
+                match set.syntax(number) {
+                    Some(syntax) => line.push(TokenKind::Opcode, &[syntax.name]),
+                    None if set.is_non_semantic() => {
+                        line.push(TokenKind::Number, &[itoa::Buffer::new().format(number)])
+                    }
+                    None => return None,
+                }
+            }
+            OperandClass::Result | OperandClass::Id | OperandClass::Unknown => return None,
+        }
+        Some(())
+    }
+
+    fn number_type(&self, instruction: &Instruction) -> Option<NumberType> {
+        let type_id = instruction
+            .result_type()
+            .or_else(|| self.selector_types().get(&instruction.arg(0)).copied())?;
+        NumberType::of(self.module.globals.definition(type_id)?)
+    }
+
+    fn selector_types(&self) -> &IdMap<Id> {
+        self.selector_types.get_or_init(|| {
+            let switches = self.module.instructions().filter(|it| it.is(Op::Switch));
+            let mut types: IdMap<Id> = switches.map(|switch| (switch.arg(0), 0)).collect();
+            for instruction in self.module.instructions() {
+                if let Some(slot) = instruction.result().and_then(|id| types.get_mut(&id)) {
+                    *slot = instruction.result_type().unwrap_or(0);
+                }
+            }
+            types
+        })
+    }
+}
+
+fn escaped(bytes: &[u8]) -> String {
+    let chunks = bytes.utf8_chunks();
+    chunks
+        .map(|chunk| {
+            format!("{}{}", text::printable(chunk.valid()), chunk.invalid().escape_ascii())
+        })
+        .collect()
+}
+
+/// A string's text between the quotes. Assembly has no escape for a control character.
+fn string(words: &[u32], form: Form) -> Option<String> {
+    let bytes = string_bytes(words);
+    if form == Form::Display {
+        return Some(escaped(&bytes));
+    }
+    let content = String::from_utf8(bytes).ok()?;
+    let harmless =
+        content.lines().flat_map(str::chars).all(|it| it == '\t' || !text::is_unprintable(it));
+    (harmless && super::string_words(&content) == words)
+        .then(|| content.replace('\\', "\\\\").replace('"', "\\\""))
+}

@@ -1,0 +1,136 @@
+//! Readable names for ids, in the manner of spirv-dis.
+
+use rspirv::grammar::OperandKind;
+use rspirv::spirv::{Decoration, Op};
+use rustc_hash::FxHashMap;
+
+use super::numbers::NumberType;
+use crate::ir::{Globals, Id, IdMap, IdSet, Instruction, Module, enumerant_name};
+
+const LONGEST_NAME: usize = 96;
+
+/// Distinct names, without the `%`. The default has none, so every id prints as its number.
+#[derive(Clone, Debug, Default)]
+pub struct Names(IdMap<String>);
+
+impl Names {
+    pub fn of(module: &Module) -> Self {
+        let globals = &module.globals;
+        let mut names = Self::default();
+        for function in &module.functions {
+            if globals.declared_function_name(function.id()).is_some() {
+                names.suggest(function.id(), &globals.function_name(function.id()));
+            }
+        }
+        for instruction in globals.instructions() {
+            if instruction.is(Op::Name) {
+                names.suggest(instruction.arg(0), &instruction.string_arg(1).0);
+            } else if let Some(id) = instruction.result().filter(|id| !names.0.contains_key(id))
+                && let Some(name) = names.describe(id, instruction, globals)
+            {
+                names.suggest(id, &name);
+            }
+        }
+        // An id inside an unknown instruction prints as a number, so it must do so everywhere.
+        module
+            .instructions()
+            .flat_map(Instruction::unknown_words)
+            .for_each(|id| drop(names.0.remove(id)));
+        names.make_distinct();
+        names
+    }
+
+    pub fn get(&self, id: Id) -> Option<&str> {
+        self.0.get(&id).map(String::as_str)
+    }
+
+    fn suggest(&mut self, id: Id, name: &str) {
+        if !name.is_empty() {
+            self.0.entry(id).or_insert_with(|| {
+                name.chars()
+                    .take(LONGEST_NAME)
+                    .map(|it| if it.is_ascii_alphanumeric() { it } else { '_' })
+                    .collect()
+            });
+        }
+    }
+
+    fn or_number(&self, id: Id) -> String {
+        self.get(id).map_or_else(|| id.to_string(), str::to_owned)
+    }
+
+    fn describe(&self, id: Id, instruction: &Instruction, globals: &Globals) -> Option<String> {
+        let (first, second) = (instruction.arg(0), instruction.arg(1));
+        let type_name = || self.or_number(instruction.result_type().unwrap_or(0));
+        let storage = || enumerant_name(OperandKind::StorageClass, first);
+        Some(match instruction.op() {
+            Op::TypeVoid => "void".to_owned(),
+            Op::TypeBool => "bool".to_owned(),
+            Op::TypeSampler => "sampler".to_owned(),
+            Op::TypeInt => integer_name(first, second != 0),
+            Op::TypeFloat => match (first, instruction.args().len()) {
+                (16, 1) => "half".to_owned(),
+                (32, 1) => "float".to_owned(),
+                (64, 1) => "double".to_owned(),
+                _ => enumerant_name(OperandKind::FPEncoding, second)?,
+            },
+            Op::TypeVector => format!("v{second}{}", self.or_number(first)),
+            Op::TypeMatrix => format!("mat{second}{}", self.or_number(first)),
+            Op::TypeArray => format!("_arr_{}_{}", self.or_number(first), self.or_number(second)),
+            Op::TypeRuntimeArray => format!("_runtimearr_{}", self.or_number(first)),
+            Op::TypePointer => format!("_ptr_{}_{}", storage()?, self.or_number(second)),
+            Op::TypeUntypedPointerKHR => format!("_ptr_{}", storage()?),
+            Op::TypeStruct => format!("_struct_{id}"),
+            Op::ConstantTrue => "true".to_owned(),
+            Op::ConstantFalse => "false".to_owned(),
+            Op::ConstantNull => format!("null_{}", type_name()),
+            Op::Undef => format!("undef_{}", type_name()),
+            Op::Constant => {
+                let value = NumberType::of(globals.definition(instruction.result_type()?)?)?
+                    .format(instruction.args())?;
+                format!("{}_{}", type_name(), value.replace('-', "n"))
+            }
+            Op::Variable => format!(
+                "gl_{}",
+                enumerant_name(
+                    OperandKind::BuiltIn,
+                    *globals.decoration(id, Decoration::BuiltIn)?.first()?
+                )?
+            ),
+            _ => return None,
+        })
+    }
+
+    /// Every holder of a shared name gets its id appended, so none depends on the others' order.
+    fn make_distinct(&mut self) {
+        let mut owners = FxHashMap::<&str, Id>::default();
+        let mut ambiguous = IdSet::default();
+        for (&id, name) in &self.0 {
+            if let Some(other) = owners.insert(name, id) {
+                ambiguous.extend([id, other]);
+            } else if name.starts_with(|it: char| it.is_ascii_digit()) {
+                ambiguous.insert(id);
+            }
+        }
+        let distinct = |id| {
+            let mut name = format!("{}_{id}", self.or_number(id));
+            while owners.contains_key(name.as_str()) {
+                name.push('_');
+            }
+            (id, name)
+        };
+        let renamed: Vec<_> = ambiguous.into_iter().map(distinct).collect();
+        self.0.extend(renamed);
+    }
+}
+
+fn integer_name(width: u32, signed: bool) -> String {
+    let prefix = if signed { "" } else { "u" };
+    match width {
+        8 => format!("{prefix}char"),
+        16 => format!("{prefix}short"),
+        32 => format!("{prefix}int"),
+        64 => format!("{prefix}long"),
+        _ => format!("{prefix}int{width}"),
+    }
+}

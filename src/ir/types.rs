@@ -1,0 +1,86 @@
+//! Questions about types and constants.
+
+use rspirv::spirv::{Op, StorageClass};
+
+use super::{Globals, Id, IdSet};
+
+impl Globals {
+    /// The operation that defines a module-scope id, or `Nop` if none does.
+    pub fn op_of(&self, id: Id) -> Op {
+        self.definition(id).map_or(Op::Nop, |it| it.op())
+    }
+
+    /// The value of an integer constant, or the default of an integer specialisation constant.
+    pub fn integer_value(&self, id: Id) -> Option<u64> {
+        let constant = self.definition(id)?;
+        let is_integer = self.op_of(constant.result_type()?) == Op::TypeInt;
+        match constant.op() {
+            Op::Constant | Op::SpecConstant if is_integer => {
+                Some(u64::from(constant.arg(1)) << 32 | u64::from(constant.arg(0)))
+            }
+            Op::ConstantNull if is_integer => Some(0),
+            _ => None,
+        }
+    }
+
+    /// The storage class of a typed or untyped pointer type.
+    pub fn storage_class(&self, pointer_type: Id) -> Option<StorageClass> {
+        let pointer = self
+            .definition(pointer_type)
+            .filter(|it| it.is(Op::TypePointer) || it.is(Op::TypeUntypedPointerKHR))?;
+        StorageClass::from_u32(pointer.arg(0))
+    }
+
+    pub fn pointee(&self, pointer_type: Id) -> Option<Id> {
+        self.definition(pointer_type).filter(|it| it.is(Op::TypePointer)).map(|it| it.arg(1))
+    }
+
+    /// Whether a type, or any that it holds, passes a test. Pointees count if `through_pointers`.
+    pub fn type_contains(
+        &self,
+        root: Id,
+        through_pointers: bool,
+        test: impl Fn(Id) -> bool,
+    ) -> bool {
+        let mut seen = IdSet::default();
+        let mut pending = smallvec::SmallVec::<[Id; 8]>::from_slice(&[root]);
+        while let Some(id) = pending.pop() {
+            if test(id) {
+                return true;
+            }
+            let Some(definition) = self.definition(id) else { continue };
+            let parts = match definition.op() {
+                Op::TypeStruct => definition.args(),
+                Op::TypeArray | Op::TypeRuntimeArray | Op::TypeVector | Op::TypeMatrix => {
+                    definition.args().get(..1).unwrap_or_default()
+                }
+                Op::TypePointer if through_pointers => definition.args_from(1),
+                _ => &[],
+            };
+            // Buffer references can make a type refer to itself.
+            pending.extend(parts.iter().copied().filter(|&part| seen.insert(part)));
+        }
+        false
+    }
+
+    /// Whether a type is itself an image, a sampler or another handle with no bit pattern.
+    pub fn is_handle(&self, type_id: Id) -> bool {
+        use Op::*;
+        matches!(
+            self.op_of(type_id),
+            TypeImage
+                | TypeSampler
+                | TypeSampledImage
+                | TypeAccelerationStructureKHR
+                | TypeRayQueryKHR
+                | TypeHitObjectNV
+                | TypeHitObjectEXT
+                | TypeTensorARM
+        )
+    }
+
+    /// Whether a type holds or points to a handle.
+    pub fn is_opaque(&self, type_id: Id) -> bool {
+        self.type_contains(type_id, true, |part| self.is_handle(part))
+    }
+}

@@ -1,0 +1,8 @@
+//! Isolates SPIR-V shader miscompiles: which shader, which function, which pass.
+
+pub mod cli;
+pub mod diff;
+pub mod gpu;
+pub mod host;
+pub mod ir;
+pub mod session;

@@ -1,0 +1,14 @@
+//! Drives the built program as a user would. Tests that need outside tools are ignored by plain
+//! `cargo test`; `tests/run` installs the tools and runs them all.
+
+#![allow(
+    clippy::unwrap_used,
+    clippy::expect_used,
+    clippy::panic,
+    reason = "a panic fails the test"
+)]
+
+mod comparing;
+mod modules;
+mod runner;
+mod support;

@@ -1,0 +1,1 @@
+//! Loading, listing and printing.

@@ -1,0 +1,1 @@
+//! `spvsect run` and `spvsect doctor`.
