@@ -1,1 +1,5 @@
 //! Runs shaders on Vulkan.
+
+mod settings;
+
+pub use settings::{RunSettings, Tolerance};

@@ -1,0 +1,212 @@
+//! The `run:` section of an options file. Whatever it leaves out is made up.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct RunSettings {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub entry_point: Option<String>,
+    /// How many workgroups run.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub dispatch: Option<Extent>,
+    /// The size of render targets and images, in texels.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub image_size: Option<Extent>,
+    /// The size of a buffer that ends in a runtime array, in 32-bit words.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub buffer_words: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub seed: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tolerance: Option<Tolerance>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub spec_constants: BTreeMap<Key, Number>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub bindings: Vec<BindingSettings>,
+}
+
+impl RunSettings {
+    /// Makes file paths absolute, given the folder of the options file that names them.
+    pub fn resolve_files(&mut self, folder: &Path) {
+        for file in self.bindings.iter_mut().filter_map(|binding| binding.file.as_mut()) {
+            let joined = folder.join(&*file);
+            *file = std::path::absolute(&joined).unwrap_or(joined);
+        }
+    }
+
+    pub fn is_default(&self) -> bool {
+        *self == Self::default()
+    }
+}
+
+/// What one resource holds. It is chosen by `name`, or by `set` and `binding`.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct BindingSettings {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub set: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub binding: Option<u32>,
+    /// One element of a descriptor array; without it, all of them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub element: Option<u32>,
+    /// The length of a descriptor array that the module leaves open.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub count: Option<u32>,
+    /// Bytes for a buffer, texels for an image.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub size: Option<Extent>,
+    /// Raw bytes, or a PNG for an image.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub file: Option<PathBuf>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub values: Option<Values>,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+#[serde(untagged, expecting = "expected a number, a list of values, or a map of members to values")]
+pub enum Values {
+    /// Every scalar gets this value.
+    All(Number),
+    /// The first scalars, in the order of their declaration.
+    List(Vec<Values>),
+    /// By member name, or by index.
+    Members(BTreeMap<Key, Values>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
+#[serde(untagged, expecting = "expected a number, true or false")]
+pub enum Number {
+    Bool(bool),
+    Unsigned(u64),
+    Signed(i64),
+    Float(f64),
+}
+
+impl fmt::Display for Number {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Bool(value) => write!(formatter, "{value}"),
+            Self::Unsigned(value) => write!(formatter, "{value}"),
+            Self::Signed(value) => write!(formatter, "{value}"),
+            Self::Float(value) => write!(formatter, "{value:?}"),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
+#[serde(untagged, expecting = "expected a name or a whole number")]
+pub enum Key {
+    Index(u32),
+    Name(String),
+}
+
+impl fmt::Display for Key {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Index(index) => write!(formatter, "{index}"),
+            Self::Name(name) => write!(formatter, "{name}"),
+        }
+    }
+}
+
+/// One to three lengths, none of them 0.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(try_from = "Lengths", into = "Lengths")]
+pub struct Extent(Vec<u32>);
+
+impl Extent {
+    pub fn get(&self, axis: usize) -> Option<u32> {
+        self.0.get(axis).copied()
+    }
+}
+
+#[derive(Deserialize, Serialize)]
+#[serde(untagged, expecting = "expected a whole number, or a list of up to three")]
+enum Lengths {
+    One(u32),
+    Several(Vec<u32>),
+}
+
+impl TryFrom<Lengths> for Extent {
+    type Error = &'static str;
+
+    fn try_from(lengths: Lengths) -> Result<Self, Self::Error> {
+        let lengths = match lengths {
+            Lengths::One(length) => vec![length],
+            Lengths::Several(lengths) => lengths,
+        };
+        if (1..=3).contains(&lengths.len()) && !lengths.contains(&0) {
+            Ok(Self(lengths))
+        } else {
+            Err("a size is one to three numbers, each at least 1")
+        }
+    }
+}
+
+impl From<Extent> for Lengths {
+    fn from(extent: Extent) -> Self {
+        match extent.0[..] {
+            [length] => Self::One(length),
+            _ => Self::Several(extent.0),
+        }
+    }
+}
+
+/// Two floats agree if they differ by at most this times the larger of 1 and their magnitudes.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
+#[serde(try_from = "f64")]
+pub struct Tolerance(f64);
+
+impl Tolerance {
+    pub fn value(self) -> f64 {
+        self.0
+    }
+}
+
+impl Default for Tolerance {
+    fn default() -> Self {
+        Self(1e-3)
+    }
+}
+
+impl TryFrom<f64> for Tolerance {
+    type Error = &'static str;
+
+    fn try_from(value: f64) -> Result<Self, Self::Error> {
+        (value.is_finite() && value >= 0.0)
+            .then_some(Self(value))
+            .ok_or("a tolerance is a finite number, 0 or more")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn settings_survive_saving() {
+        let text = "{dispatch: [2, 3], image_size: 8, tolerance: 0, spec_constants: {3: -1, fast: true},
+            bindings: [{name: params, values: {tint: [1, 0.5], lights: {2: 0}}}, {binding: 1, file: a}]}";
+        let settings: RunSettings = serde_yaml::from_str(text).unwrap();
+        assert_eq!(settings.spec_constants[&Key::Index(3)], Number::Signed(-1));
+        let saved = serde_yaml::to_string(&settings).unwrap();
+        assert_eq!(serde_yaml::from_str::<RunSettings>(&saved).unwrap(), settings);
+        assert_eq!(serde_yaml::to_string(&RunSettings::default()).unwrap(), "{}\n");
+    }
+
+    #[test]
+    fn bad_settings_name_their_cause() {
+        let error = |text| serde_yaml::from_str::<RunSettings>(text).unwrap_err().to_string();
+        assert!(error("dispatch: [1, 0]").contains("at least 1"));
+        assert!(error("tolerance: -1").contains("0 or more"));
+        assert!(error("sede: 1").contains("unknown field `sede`"));
+    }
+}
