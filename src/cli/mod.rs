@@ -1,6 +1,8 @@
 //! The command line: parses, calls the layers below, and prints.
 
 mod console;
+mod diff;
+mod diff_text;
 mod input;
 mod listing;
 mod show;
@@ -25,6 +27,7 @@ struct Arguments {
 #[derive(Subcommand)]
 enum Command {
     Show(show::Arguments),
+    Diff(diff::Arguments),
 }
 
 /// The exit status. Bad input or usage is an error instead, with status 2.
@@ -43,6 +46,7 @@ pub fn main() -> ExitCode {
     let result = shutdown::watch_signals().map_err(anyhow::Error::from).and_then(|()| {
         match arguments.command {
             Command::Show(arguments) => show::run(&arguments, &console),
+            Command::Diff(arguments) => diff::run(&arguments, &console),
         }
     });
     shutdown::clean_up();

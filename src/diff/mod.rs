@@ -1,1 +1,96 @@
 //! Compares two modules.
+//!
+//! Both sides are first brought into one numbering, by a one-to-one matching of ids. A line is then
+//! unchanged only if its words are equal, so a poor matching makes a diff longer but hides nothing.
+
+mod align;
+mod compare;
+mod focus;
+mod lines;
+mod matching;
+mod section;
+mod source;
+mod unified;
+mod view;
+
+use std::sync::{Arc, OnceLock};
+
+pub use lines::MarkedLine;
+pub use section::{Row, RowKind, Section, Side, Subject};
+pub use source::{SourceLine, SourceMap, SourcePosition};
+pub use unified::{Painter, Plain, TextOptions};
+pub use view::{Entry, Fold, Layout, View, ViewOptions};
+
+use crate::ir::{Globals, Id, IdMap, IdSet, Module, Printer};
+use section::Sides;
+
+/// What differs between two modules. Nothing is printed until a row is asked for.
+pub struct Diff {
+    /// Both modules, in the numbering of the later one.
+    modules: Sides<Module>,
+    /// What the earlier module itself calls each id that was renumbered.
+    original_ids: Arc<IdMap<Id>>,
+    sections: Vec<Section>,
+    input: Option<Arc<Globals>>,
+    printers: OnceLock<Sides<Printer>>,
+    function_ids: OnceLock<Sides<IdSet>>,
+    sources: Sides<OnceLock<SourceMap>>,
+}
+
+impl Diff {
+    /// Compares across an edit that keeps every surviving id. Shared parts are not looked at.
+    pub fn of_edit(before: &Module, after: &Module) -> Self {
+        Self::in_one_numbering(before.clone(), after, IdMap::default())
+    }
+
+    /// Compares any two modules, however their ids are numbered and their declarations ordered.
+    pub fn between(before: &Module, after: &Module) -> Self {
+        let (before, original_ids) = matching::renumber_like(before, after);
+        Self::in_one_numbering(before, after, original_ids)
+    }
+
+    fn in_one_numbering(before: Module, after: &Module, original_ids: IdMap<Id>) -> Self {
+        let modules = Sides { before, after: after.clone() };
+        let sections = compare::sections(&modules, &original_ids);
+        Self::of_sections(modules, Arc::new(original_ids), sections)
+    }
+
+    fn of_sections(
+        modules: Sides<Module>,
+        original_ids: Arc<IdMap<Id>>,
+        sections: Vec<Section>,
+    ) -> Self {
+        Self {
+            modules,
+            original_ids,
+            sections,
+            input: None,
+            printers: OnceLock::new(),
+            function_ids: OnceLock::new(),
+            sources: Sides::default(),
+        }
+    }
+
+    /// Lets [`Self::origin`] name functions that an earlier step has removed.
+    pub fn with_input(mut self, input: &Module) -> Self {
+        self.input = Some(input.globals.clone());
+        self
+    }
+
+    /// The parts that differ: the header, the module scope, then the functions.
+    pub fn sections(&self) -> &[Section] {
+        &self.sections
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.sections.is_empty()
+    }
+
+    pub fn added(&self) -> usize {
+        self.sections.iter().map(|section| section.added).sum()
+    }
+
+    pub fn removed(&self) -> usize {
+        self.sections.iter().map(|section| section.removed).sum()
+    }
+}

@@ -15,6 +15,31 @@ pub struct Names(IdMap<String>);
 
 impl Names {
     pub fn of(module: &Module) -> Self {
+        let mut names = [Self::suggested(module)];
+        Self::make_distinct(&mut names);
+        let [names] = names;
+        names
+    }
+
+    /// Names for two modules in one numbering. No name stands for one id here and another there,
+    /// and an `OpName` that only one of them has serves both.
+    pub fn of_both(first: &Module, second: &Module) -> [Self; 2] {
+        let mut both = [first, second].map(Self::suggested);
+        for (lender, module) in [first, second].into_iter().enumerate() {
+            let named = module.globals.instructions().iter().filter(|it| it.is(Op::Name));
+            for id in named.map(|it| it.arg(0)) {
+                if both[1 - lender].get(id).is_none()
+                    && let Some(name) = both[lender].0.get(&id).cloned()
+                {
+                    both[1 - lender].0.insert(id, name);
+                }
+            }
+        }
+        Self::make_distinct(&mut both);
+        both
+    }
+
+    fn suggested(module: &Module) -> Self {
         let globals = &module.globals;
         let mut names = Self::default();
         for function in &module.functions {
@@ -36,7 +61,6 @@ impl Names {
             .instructions()
             .flat_map(Instruction::unknown_words)
             .for_each(|id| drop(names.0.remove(id)));
-        names.make_distinct();
         names
     }
 
@@ -102,25 +126,26 @@ impl Names {
     }
 
     /// Every holder of a shared name gets its id appended, so none depends on the others' order.
-    fn make_distinct(&mut self) {
+    fn make_distinct(tables: &mut [Self]) {
         let mut owners = FxHashMap::<&str, Id>::default();
         let mut ambiguous = IdSet::default();
-        for (&id, name) in &self.0 {
-            if let Some(other) = owners.insert(name, id) {
+        for (&id, name) in tables.iter().flat_map(|names| &names.0) {
+            if let Some(other) = owners.insert(name, id).filter(|&other| other != id) {
                 ambiguous.extend([id, other]);
             } else if name.starts_with(|it: char| it.is_ascii_digit()) {
                 ambiguous.insert(id);
             }
         }
-        let distinct = |id| {
-            let mut name = format!("{}_{id}", self.or_number(id));
+        let distinct = |names: &Self, id| {
+            let mut name = format!("{}_{id}", names.get(id)?);
             while owners.contains_key(name.as_str()) {
                 name.push('_');
             }
-            (id, name)
+            Some((id, name))
         };
-        let renamed: Vec<_> = ambiguous.into_iter().map(distinct).collect();
-        self.0.extend(renamed);
+        let renamed = |names| ambiguous.iter().filter_map(|&id| distinct(names, id)).collect();
+        let renamed: Vec<Vec<_>> = tables.iter().map(renamed).collect();
+        tables.iter_mut().zip(renamed).for_each(|(names, renamed)| names.0.extend(renamed));
     }
 }
 

@@ -1,0 +1,136 @@
+//! Prints a row and says where it came from, on demand.
+
+use super::align::{align, key_of};
+use super::section::Sides;
+use super::{Diff, Row, RowKind, Section, Side, SourceLine, SourceMap, Subject};
+use crate::host::text;
+use crate::ir::{Id, Instruction, Line, Names, Printer, Token, TokenKind};
+
+/// A printed line, with the tokens that differ from the line that it is paired with.
+#[derive(Clone, Debug, Default)]
+pub struct MarkedLine {
+    pub line: Line,
+    /// Empty unless the row is [`RowKind::Replaced`].
+    changed: Vec<bool>,
+}
+
+impl MarkedLine {
+    /// Whether the token at a position in [`Line::tokens`] differs.
+    pub fn is_changed(&self, token: usize) -> bool {
+        self.changed.get(token) == Some(&true)
+    }
+}
+
+impl Diff {
+    /// The instruction on one side of a row, in the later module's numbering.
+    pub fn instruction(&self, row: Row, side: Side) -> Option<&Instruction> {
+        let section = self.sections.get(row.section())?;
+        let listing = section.listing(&self.modules, side);
+        row.position(side).filter(|&it| it < listing.len()).map(|it| listing.at(it))
+    }
+
+    /// One side of a row; empty if the row has no such side.
+    pub fn line(&self, row: Row, side: Side) -> Line {
+        if let Some(instruction) = self.instruction(row, side) {
+            return self.printers()[side].line(instruction);
+        }
+        match self.sections.get(row.section()) {
+            Some(section) if section.subject == Subject::Header => self.header_line(side),
+            _ => Line::default(),
+        }
+    }
+
+    /// Like [`Self::line`], and compares the two sides of a replaced row.
+    pub fn marked_line(&self, row: Row, side: Side) -> MarkedLine {
+        if row.kind != RowKind::Replaced {
+            return MarkedLine { line: self.line(row, side), changed: Vec::new() };
+        }
+        let lines = Sides::of(|side| self.line(row, side));
+        let mut changed = vec![true; lines[side].tokens.len()];
+        let keys = Sides::of(|side| token_keys(&lines[side]));
+        let links = if keys.before.len() == keys.after.len() {
+            // Operands have their meaning by position, so two that were swapped have both changed.
+            let same = (0..changed.len()).filter(|&it| keys.before[it] == keys.after[it]);
+            same.map(|it| (it, it)).collect()
+        } else {
+            align(&keys.before, &keys.after)
+        };
+        for (before, after) in links {
+            changed[Sides { before, after }[side]] = false;
+        }
+        MarkedLine { line: lines[side].clone(), changed }
+    }
+
+    fn printers(&self) -> &Sides<Printer> {
+        self.printers.get_or_init(|| {
+            let Sides { before, after } = &self.modules;
+            let [old_names, new_names] = Names::of_both(before, after);
+            Sides {
+                before: Printer::with_names(before, old_names),
+                after: Printer::with_names(after, new_names),
+            }
+        })
+    }
+
+    fn header_line(&self, side: Side) -> Line {
+        let header = self.modules[side].header;
+        let (major, minor) = self.modules[side].version();
+        let mut text = format!("; Version: {major}.{minor}");
+        if header.schema != 0 || header.version & 0xff00_00ff != 0 {
+            text += &format!(" ({:#010x}), schema {}", header.version, header.schema);
+        }
+        let token = Token { kind: TokenKind::Comment, span: 0..text.len(), id: None };
+        Line { text, tokens: vec![token] }
+    }
+
+    /// A section's heading: a function's short name, safe to print, or what else it covers.
+    pub fn title(&self, section: &Section) -> String {
+        let name = |side: Side| {
+            let module = &self.modules[side];
+            Some(module.globals.function_name(module.functions[section.functions[side]?].id()))
+        };
+        match section.subject {
+            Subject::Header => "header".to_owned(),
+            Subject::ModuleScope => "module scope".to_owned(),
+            Subject::Function { .. } => {
+                let name = name(Side::After).or_else(|| name(Side::Before));
+                text::printable(&name.unwrap_or_default()).into_owned()
+            }
+        }
+    }
+
+    /// The name, safe to print, of the function that a row's added line was inlined from.
+    pub fn origin(&self, row: Row) -> Option<String> {
+        self.origin_id(row).map(|id| self.origin_name(id))
+    }
+
+    pub(super) fn origin_id(&self, row: Row) -> Option<Id> {
+        self.instruction(row, Side::After).filter(|_| row.kind != RowKind::Same)?.origin()
+    }
+
+    pub(super) fn origin_name(&self, id: Id) -> String {
+        let functions = self.function_ids.get_or_init(|| {
+            Sides::of(|side| self.modules[side].functions.iter().map(|it| it.id()).collect())
+        });
+        let home = [Side::After, Side::Before].into_iter().find(|&it| functions[it].contains(&id));
+        match home.map(|side| &self.modules[side].globals).or(self.input.as_ref()) {
+            Some(globals) => text::printable(&globals.function_name(id)).into_owned(),
+            None => format!("%{id}"),
+        }
+    }
+
+    /// The source line behind one side of a row, if the module says.
+    pub fn source(&self, row: Row, side: Side) -> Option<SourceLine<'_>> {
+        let section = self.sections.get(row.section())?;
+        let function = self.modules[side].functions.get(section.functions[side]?)?;
+        let map = self.sources[side].get_or_init(|| SourceMap::of(&self.modules[side]));
+        let positions = section.source_positions[side].get_or_init(|| map.positions(function));
+        let position = row.position(side)?.checked_sub(function.preamble().len())?;
+        map.line((*positions.get(position)?)?)
+    }
+}
+
+fn token_keys(line: &Line) -> Vec<u64> {
+    let key = |token: &Token| key_of(token.id.ok_or_else(|| line.text_of(token)));
+    line.tokens.iter().map(key).collect()
+}

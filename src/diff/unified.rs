@@ -1,0 +1,121 @@
+//! A diff as unified text.
+
+use std::io::{self, Write};
+
+use super::{Diff, Entry, Row, RowKind, Section, Side, Subject, ViewOptions};
+use crate::host::text;
+use crate::ir::IdMap;
+
+#[derive(Clone, Copy, Debug)]
+pub struct TextOptions {
+    /// The unchanged lines kept on each side of a change.
+    pub context: usize,
+    /// Whether code is preceded by the source line that it came from.
+    pub source: bool,
+}
+
+impl Default for TextOptions {
+    fn default() -> Self {
+        Self { context: ViewOptions::default().context, source: false }
+    }
+}
+
+/// Decorates the pieces of the text. None of them holds a line break.
+pub trait Painter {
+    fn heading(&self, out: &mut impl Write, text: &str) -> io::Result<()>;
+    /// A fold, a source line or an origin.
+    fn aside(&self, out: &mut impl Write, text: &str) -> io::Result<()>;
+    /// One side of a row, with its sign.
+    fn code(&self, out: &mut impl Write, diff: &Diff, row: Row, side: Side) -> io::Result<()>;
+}
+
+pub struct Plain;
+
+impl Painter for Plain {
+    fn heading(&self, out: &mut impl Write, text: &str) -> io::Result<()> {
+        out.write_all(text.as_bytes())
+    }
+
+    fn aside(&self, out: &mut impl Write, text: &str) -> io::Result<()> {
+        out.write_all(text.as_bytes())
+    }
+
+    fn code(&self, out: &mut impl Write, diff: &Diff, row: Row, side: Side) -> io::Result<()> {
+        out.write_all(row.sign(side).as_bytes())?;
+        out.write_all(diff.line(row, side).text.as_bytes())
+    }
+}
+
+impl Row {
+    /// The two columns that start a line.
+    pub fn sign(self, side: Side) -> &'static str {
+        match (self.kind, side) {
+            (RowKind::Same, _) => "  ",
+            (_, Side::Before) => "- ",
+            (_, Side::After) => "+ ",
+        }
+    }
+}
+
+impl Section {
+    /// Whether the section is a whole function that came or went.
+    pub fn fate(&self) -> Option<&'static str> {
+        match self.subject {
+            Subject::Function { before: None, .. } => Some("added"),
+            Subject::Function { after: None, .. } => Some("removed"),
+            _ => None,
+        }
+    }
+}
+
+impl Diff {
+    /// The unified diff without colour; [`Self::of_functions`] narrows it.
+    pub fn to_text(&self, options: TextOptions) -> String {
+        let mut bytes = Vec::new();
+        // Writing to memory cannot fail.
+        let _ = self.write_unified(&mut bytes, options, &Plain);
+        String::from_utf8_lossy(&bytes).into_owned()
+    }
+
+    pub fn write_unified(
+        &self,
+        out: &mut impl Write,
+        options: TextOptions,
+        painter: &impl Painter,
+    ) -> io::Result<()> {
+        let view = self.view(&ViewOptions { context: options.context, ..ViewOptions::default() });
+        let mut origins = IdMap::default();
+        let mut shown_source = None;
+        for entry in view.entries {
+            match entry {
+                Entry::Heading(position) => {
+                    let section = &self.sections[position];
+                    let fate = section.fate().map(|fate| format!(" ({fate})")).unwrap_or_default();
+                    painter.heading(out, &format!("@@ {}{fate}", self.title(section)))?;
+                    shown_source = None;
+                }
+                Entry::Fold(fold) => {
+                    let count = text::counted(fold.len as usize, "unchanged line");
+                    painter.aside(out, &format!("  ⋯ {count}"))?;
+                    shown_source = None;
+                }
+                Entry::Line(row, side) => {
+                    if let Some(source) = options.source.then(|| self.source(row, side)).flatten()
+                        && shown_source.replace(source) != Some(source)
+                    {
+                        painter.aside(out, &format!("  ; {source}"))?;
+                        out.write_all(b"\n")?;
+                    }
+                    painter.code(out, self, row, side)?;
+                    if let Some(id) = self.origin_id(row).filter(|_| side == Side::After) {
+                        let note = || format!("  ; from {}", self.origin_name(id));
+                        painter.aside(out, origins.entry(id).or_insert_with(note))?;
+                    }
+                }
+                Entry::Pair(_) => continue,
+            }
+            out.write_all(b"\n")?;
+        }
+        Ok(())
+    }
+}
