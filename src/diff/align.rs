@@ -28,6 +28,11 @@ pub fn key_of(value: impl Hash) -> u64 {
 pub fn align(before: &[u64], after: &[u64]) -> Vec<Link> {
     let mut aligner = Aligner { before, after, links: Vec::new() };
     aligner.stretch((0..before.len(), 0..after.len()), CUT_DEPTH);
+    // Where lines were only edited in place, a shifted alignment that is no better would mislead.
+    let in_place = (0..before.len()).filter(|&it| after.get(it) == Some(&before[it]));
+    if before.len() == after.len() && in_place.clone().count() >= aligner.links.len() {
+        return in_place.map(|it| (it, it)).collect();
+    }
     aligner.links
 }
 

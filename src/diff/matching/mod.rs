@@ -1,8 +1,57 @@
 //! Works out which id of one module is which id of another.
+//!
+//! Declarations and functions that are unmistakable are paired first. Then the code of paired
+//! functions is aligned, and lines that face each other vote for their ids: the majority wins, so
+//! one edited line cannot drag the others along. What nothing uses is paired last, in file order.
 
-use crate::ir::{Id, IdMap, Module};
+mod code;
+mod declarations;
+mod functions;
+mod keys;
+mod locals;
+mod numbering;
+mod pairs;
+
+use super::section::Sides;
+use crate::ir::spirv::Op;
+use crate::ir::{Id, IdMap, Instruction, Module};
+use declarations::Declarations;
+pub use numbering::apply;
+use pairs::{Pairs, Votes};
 
 /// `before` in the numbering of `after`, and the old number of each id that has a new one.
-pub fn renumber_like(before: &Module, _after: &Module) -> (Module, IdMap<Id>) {
-    (before.clone(), IdMap::default())
+pub fn renumber_like(before: &Module, after: &Module) -> (Module, IdMap<Id>) {
+    let modules = Sides { before, after };
+    let new_ids = numbering::new_ids(modules, &match_ids(modules));
+    let old_ids = new_ids.iter().map(|(&old, &new)| (new, old)).collect();
+    (apply(before, &new_ids), old_ids)
+}
+
+fn match_ids(modules: Sides<&Module>) -> Pairs {
+    let mut pairs = Pairs::default();
+    // These words cannot be renumbered, so an id that they may name must keep its number.
+    for instruction in modules.before.instructions().filter(|it| !has_only_literals_left(it)) {
+        for &word in instruction.unknown_words() {
+            pairs.link(word, word);
+        }
+    }
+    let declarations = Sides::of(|side| Declarations::of(modules[side]));
+    let mut votes = Votes::default();
+    declarations::link_unmistakable(&declarations, &mut pairs, &mut votes);
+    functions::link(modules, &declarations, &mut pairs, &mut votes);
+    declarations::link_rest(&declarations, &mut pairs, votes);
+    pairs
+}
+
+/// Whether unknown words are surely not ids: each of these has a twin for parameters that are.
+fn has_only_literals_left(instruction: &Instruction) -> bool {
+    [
+        Op::Decorate,
+        Op::MemberDecorate,
+        Op::DecorateString,
+        Op::MemberDecorateString,
+        Op::ExecutionMode,
+    ]
+    .into_iter()
+    .any(|op| instruction.is(op))
 }

@@ -1,0 +1,61 @@
+//! A function apart from its numbering: local ids become the positions that define them.
+
+use super::keys::{combine, split};
+use crate::diff::section::Listing;
+use crate::ir::{Function, Id, IdMap};
+
+#[derive(Clone, Copy)]
+pub enum Use {
+    Local(u32),
+    Outer(Id),
+}
+
+pub struct Code<'a> {
+    pub listing: Listing<'a>,
+    /// For each line, a key of its opcode and literals, and where its uses end.
+    lines: Vec<(u64, usize)>,
+    uses: Vec<Use>,
+}
+
+impl<'a> Code<'a> {
+    pub fn of(function: &'a Function) -> Self {
+        let listing = Listing::of_function(function);
+        let mut positions = IdMap::with_capacity_and_hasher(listing.len(), Default::default());
+        for (position, instruction) in (0..).zip(listing.iter()) {
+            if let Some(id) = instruction.result() {
+                positions.entry(id).or_insert(position);
+            }
+        }
+        let resolve = |id| positions.get(&id).map_or(Use::Outer(id), |&it| Use::Local(it));
+        let mut uses = Vec::new();
+        let lines = listing.iter().map(|instruction| {
+            let (key, ids) = split(instruction);
+            uses.extend(ids.into_iter().map(resolve));
+            (key, uses.len())
+        });
+        Self { listing, lines: lines.collect(), uses }
+    }
+
+    pub fn len(&self) -> usize {
+        self.lines.len()
+    }
+
+    pub fn uses(&self, line: usize) -> &[Use] {
+        let start = line.checked_sub(1).map_or(0, |previous| self.lines[previous].1);
+        &self.uses[start..self.lines[line].1]
+    }
+
+    /// A key of one line, given a key for each id that it uses.
+    pub fn key(&self, line: usize, key: impl FnMut(Use) -> u64) -> u64 {
+        combine(self.lines[line].0, self.uses(line).iter().copied().map(key))
+    }
+
+    /// A key of the whole function, given a key for each id from outside it.
+    pub fn whole_key(&self, outer: impl Fn(Id) -> u64) -> u64 {
+        let key = |used| match used {
+            Use::Local(position) => position.into(),
+            Use::Outer(id) => outer(id),
+        };
+        combine(0, (0..self.len()).map(|line| self.key(line, key)))
+    }
+}

@@ -1,0 +1,161 @@
+//! Pairs functions: by name, by code, and by where they are called.
+
+use super::code::Code;
+use super::declarations::{Declarations, Detail};
+use super::keys::combine;
+use super::locals::{self, Surroundings};
+use super::pairs::{Pairs, USE, Votes};
+use crate::diff::align::key_of;
+use crate::diff::section::{Side, Sides};
+use crate::ir::{CallGraph, Globals, Id, IdMap, IdSet, Module};
+
+/// Links functions and their local ids, and adds the code's votes for declarations.
+pub fn link<'a>(
+    modules: Sides<&'a Module>,
+    declarations: &'a Sides<Declarations<'a>>,
+    pairs: &mut Pairs,
+    votes: &mut Votes,
+) {
+    let contents = Sides::of(|side| declarations[side].contents(side, pairs, Detail::Annotated));
+    let matcher = Matcher {
+        graphs: Sides::of(|side| CallGraph::of(modules[side])),
+        names: Sides::of(|side| names(modules[side])),
+        surroundings: Surroundings { declarations, contents },
+    };
+    let ids =
+        Sides::of(|side| modules[side].functions.iter().map(|it| it.id()).collect::<Vec<_>>());
+    let link_unique = |pairs: &mut Pairs, key: &dyn Fn(Side, Id) -> Option<u64>| {
+        for (before, after) in pairs.unique(&ids, key) {
+            pairs.link(before, after);
+        }
+    };
+    link_unique(pairs, &|side, id| matcher.names[side].get(&id).map(key_of));
+    let all_paired = |side: Side| ids[side].iter().all(|&id| pairs.has(side, id));
+    let looks = if Side::BOTH.into_iter().any(all_paired) {
+        Sides::default()
+    } else {
+        Sides::of(|side| matcher.looks(side, pairs))
+    };
+    link_unique(pairs, &|side, id| Some(looks[side].by_id.get(&id)?.with_callees));
+    link_unique(pairs, &|side, id| Some(looks[side].by_id.get(&id)?.code));
+    link_unique(pairs, &|side, id| {
+        let globals = &modules[side].globals;
+        globals.naming(id).map(|_| key_of(globals.function_name(id)))
+    });
+
+    let mut seen = IdSet::default();
+    let distinct = ids.before.iter().filter(|&&id| seen.insert(id));
+    let paired = distinct.filter_map(|&id| Some((id, pairs.shared(Side::Before, id)?))).collect();
+    matcher.descend(paired, pairs, votes);
+    matcher.link_uncalled(&looks, pairs, votes);
+}
+
+/// The full name of each function that has one.
+fn names(module: &Module) -> IdMap<String> {
+    let globals: &Globals = &module.globals;
+    let entries = globals.entry_points().iter().map(|entry| (entry.function, entry.name.clone()));
+    let mut names = IdMap::<String>::default();
+    for (id, name) in entries {
+        // The least of several, so that their order does not matter.
+        if names.get(&id).is_none_or(|other| name < *other) {
+            names.insert(id, name);
+        }
+    }
+    let ids = module.functions.iter().map(|function| function.id());
+    names.extend(ids.filter_map(|id| Some((id, globals.linkage_name(id).or(globals.name(id))?))));
+    names
+}
+
+/// Keys of a function, from the most telling to the least.
+struct Look {
+    with_callees: u64,
+    code: u64,
+    opcodes: u64,
+    signature: u64,
+}
+
+#[derive(Default)]
+struct Looks {
+    callers_first: Vec<Id>,
+    by_id: IdMap<Look>,
+}
+
+struct Matcher<'a> {
+    graphs: Sides<CallGraph<'a>>,
+    names: Sides<IdMap<String>>,
+    surroundings: Surroundings<'a>,
+}
+
+impl Matcher<'_> {
+    fn looks(&self, side: Side, pairs: &Pairs) -> Looks {
+        let (mut order, recursive) = self.graphs[side].bottom_up();
+        let mut by_id = IdMap::<Look>::default();
+        order.retain(|&id| {
+            let is_new = !pairs.has(side, id) && !by_id.contains_key(&id);
+            let Some(function) = self.graphs[side].function(id).filter(|_| is_new) else {
+                return false;
+            };
+            let outer = |id| self.surroundings.key(pairs, side, id);
+            let code = Code::of(function).whole_key(outer);
+            // On a cycle, which callees are known by now would depend on the functions' order.
+            let callees = function.calls().iter().filter(|call| !recursive.contains(&call.callee));
+            let callees = callees.filter_map(|call| Some(by_id.get(&call.callee)?.with_callees));
+            let results = function.code().iter().filter_map(|it| it.result());
+            let annotations =
+                results.map(|id| self.surroundings.declarations[side].annotation(id).unwrap_or(0));
+            let look = Look {
+                with_callees: combine(code, callees.chain(annotations)),
+                code,
+                opcodes: combine(0, function.code().iter().map(|it| it.opcode().into())),
+                signature: function.code().first().map_or(0, |it| outer(it.arg(1))),
+            };
+            by_id.insert(id, look);
+            true
+        });
+        order.reverse();
+        Looks { callers_first: order, by_id }
+    }
+
+    /// Goes through the code of paired functions, and on into the callees that this pairs.
+    fn descend(&self, mut paired: Vec<(Id, Id)>, pairs: &mut Pairs, votes: &mut Votes) {
+        let function = |side: Side, id| self.graphs[side].function(id);
+        while !paired.is_empty() {
+            let mut callees = Votes::default();
+            for (old, new) in paired {
+                let Some((before, after)) =
+                    function(Side::Before, old).zip(function(Side::After, new))
+                else {
+                    continue;
+                };
+                for (old, new) in locals::link(Sides { before, after }, &self.surroundings, pairs) {
+                    match (function(Side::Before, old), function(Side::After, new)) {
+                        (Some(_), Some(_)) => callees.add((old, new), USE),
+                        (None, None) => votes.add((old, new), USE),
+                        _ => {}
+                    }
+                }
+            }
+            paired = callees.elect(pairs, |old, new| {
+                let names = self.names.before.get(&old).zip(self.names.after.get(&new));
+                names.is_none_or(|(old, new)| old == new)
+            });
+        }
+    }
+
+    fn link_uncalled(&self, looks: &Sides<Looks>, pairs: &mut Pairs, votes: &mut Votes) {
+        let ids = Sides::of(|side| looks[side].callers_first.clone());
+        let keys: [fn(&Look, Option<&String>) -> u64; 5] = [
+            |look, _| look.with_callees,
+            |look, _| look.code,
+            |look, name| key_of((look.opcodes, look.signature, name)),
+            |look, name| key_of((look.opcodes, name)),
+            |look, name| key_of((look.signature, name)),
+        ];
+        for key in keys {
+            let groups = pairs.lookalikes(&ids, |side, id| {
+                Some(key(looks[side].by_id.get(&id)?, self.names[side].get(&id)))
+            });
+            pairs.link_in_order(groups, |pairs, pair| self.descend(vec![pair], pairs, votes));
+        }
+    }
+}

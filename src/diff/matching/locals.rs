@@ -1,0 +1,180 @@
+//! Pairs the ids inside two functions that are known to correspond.
+
+use super::code::{Code, Use};
+use super::declarations::Declarations;
+use super::keys::{self, combine};
+use super::pairs::{DEFINITION, HINT, Pairs, USE, Votes};
+use crate::diff::align::{Gap, Link, align_by, gaps, key_of};
+use crate::diff::section::{Side, Sides};
+use crate::ir::{Function, Id, IdMap};
+
+/// What is known of the ids outside any function.
+pub struct Surroundings<'a> {
+    pub declarations: &'a Sides<Declarations<'a>>,
+    /// The contents of the declarations that are not paired yet.
+    pub contents: Sides<IdMap<u64>>,
+}
+
+impl Surroundings<'_> {
+    pub fn key(&self, pairs: &Pairs, side: Side, id: Id) -> u64 {
+        let content = || self.contents[side].get(&id).copied().unwrap_or(0);
+        pairs.shared(side, id).map_or_else(content, keys::paired)
+    }
+}
+
+/// Links the local ids, and returns the free outer ids that face each other, once for each use.
+pub fn link(
+    functions: Sides<&Function>,
+    surroundings: &Surroundings,
+    pairs: &mut Pairs,
+) -> Vec<(Id, Id)> {
+    let code = Sides::of(|side| Code::of(functions[side]));
+    let comparison = Comparison::new(&code, surroundings, pairs);
+    // A line is first known by the look of its operands, and then by which ones they proved to be.
+    let by_look = comparison.detailed_keys(|side, line| comparison.look(side, line));
+    let mut facing = comparison.facing_lines(&by_look);
+    let mut lines = comparison.elect(&facing);
+    if !comparison.agree(&facing, &lines) {
+        let by_identity = comparison
+            .detailed_keys(|side, line| lines.shared(side, line as u32).map_or(0, keys::paired));
+        facing = comparison.facing_lines(&by_identity);
+        lines = comparison.elect(&facing);
+        comparison.link_moved(&by_identity, &mut lines);
+    }
+    let outer = comparison.facing_uses(&facing).filter_map(|uses| match uses {
+        (Use::Outer(old), Use::Outer(new)) if pairs.are_free(old, new) => Some((old, new)),
+        _ => None,
+    });
+    let outer = outer.collect();
+    let mut lines: Vec<_> = lines.iter().collect();
+    lines.sort_unstable();
+    for (old, new) in lines {
+        let result = |side: Side, line: u32| code[side].listing.at(line as usize).result();
+        if let Some((old, new)) = result(Side::Before, old).zip(result(Side::After, new)) {
+            pairs.link(old, new);
+        }
+    }
+    outer
+}
+
+struct Comparison<'a> {
+    code: &'a Sides<Code<'a>>,
+    surroundings: &'a Surroundings<'a>,
+    pairs: &'a Pairs,
+    /// Each line's key, with the ids that are not paired yet left out.
+    shapes: Sides<Vec<u64>>,
+}
+
+impl<'a> Comparison<'a> {
+    fn new(code: &'a Sides<Code>, surroundings: &'a Surroundings, pairs: &'a Pairs) -> Self {
+        let shapes = Sides::of(|side| {
+            let key = |used| match used {
+                Use::Outer(id) => pairs.shared(side, id).map_or(0, keys::paired),
+                Use::Local(_) => 0,
+            };
+            (0..code[side].len()).map(|line| code[side].key(line, key)).collect()
+        });
+        Self { code, surroundings, pairs, shapes }
+    }
+
+    fn annotation(&self, side: Side, line: usize) -> Option<u64> {
+        self.surroundings.declarations[side].annotation(self.code[side].listing.at(line).result()?)
+    }
+
+    fn look(&self, side: Side, line: usize) -> u64 {
+        combine(self.shapes[side][line], self.annotation(side, line))
+    }
+
+    fn detailed_keys(&self, local: impl Fn(Side, usize) -> u64) -> Sides<Vec<u64>> {
+        Sides::of(|side| {
+            let key = |used| match used {
+                Use::Local(line) => local(side, line as usize),
+                Use::Outer(id) => self.surroundings.key(self.pairs, side, id),
+            };
+            let code = &self.code[side];
+            let detailed = |line| combine(code.key(line, key), self.annotation(side, line));
+            (0..code.len()).map(detailed).collect()
+        })
+    }
+
+    /// Aligns by the detailed keys, and what is left between by ever coarser ones.
+    fn facing_lines(&self, detailed: &Sides<Vec<u64>>) -> Vec<Link> {
+        let whole = (0..self.code.before.len(), 0..self.code.after.len());
+        let keys: [&dyn Fn(Side, usize) -> u64; 3] = [
+            &|side, line| detailed[side][line],
+            &|side, line| self.shapes[side][line],
+            &|side, line| key_of(self.code[side].listing.at(line).opcode()),
+        ];
+        let mut links = Vec::new();
+        for key in keys {
+            let side = |side| move |line| key(side, line);
+            links =
+                fill(&links, &whole, |gap| align_by(gap, side(Side::Before), side(Side::After)));
+        }
+        fill(&links, &whole, |(old, new)| {
+            if old.len() == new.len() { old.zip(new).collect() } else { Vec::new() }
+        })
+    }
+
+    fn same_opcode(&self, (old, new): Link) -> bool {
+        self.code.before.listing.at(old).opcode() == self.code.after.listing.at(new).opcode()
+    }
+
+    fn facing_uses(&self, facing: &[Link]) -> impl Iterator<Item = (Use, Use)> {
+        facing.iter().filter(|&&link| self.same_opcode(link)).flat_map(|&(old, new)| {
+            self.code
+                .before
+                .uses(old)
+                .iter()
+                .copied()
+                .zip(self.code.after.uses(new).iter().copied())
+        })
+    }
+
+    /// Pairs the lines that define ids; the ids in the result are positions.
+    fn elect(&self, facing: &[Link]) -> Pairs {
+        let mut votes = Votes::default();
+        for &(old, new) in facing {
+            let (before, after) =
+                (self.code.before.listing.at(old), self.code.after.listing.at(new));
+            if before.result().is_some() && after.result().is_some() {
+                // Variables stand in a row and look alike, so their place says little.
+                let telling = !before.is_variable() && self.same_opcode((old, new));
+                votes.add((old as u32, new as u32), if telling { DEFINITION } else { HINT });
+            }
+        }
+        for uses in self.facing_uses(facing) {
+            if let (Use::Local(old), Use::Local(new)) = uses {
+                votes.add((old, new), USE);
+            }
+        }
+        let mut lines = Pairs::default();
+        votes.elect(&mut lines, |_, _| true);
+        lines
+    }
+
+    /// Whether every line faces one with the same local operands, so that nothing is left to gain.
+    fn agree(&self, facing: &[Link], lines: &Pairs) -> bool {
+        let agree = |uses| match uses {
+            (Use::Local(old), Use::Local(new)) => lines.shared(Side::Before, old) == Some(new),
+            _ => true,
+        };
+        facing.len() == self.code.before.len().max(self.code.after.len())
+            && self.facing_uses(facing).all(agree)
+    }
+
+    /// A moved line faces nothing, and has no votes if nothing uses it.
+    fn link_moved(&self, keys: &Sides<Vec<u64>>, lines: &mut Pairs) {
+        let defining = Sides::of(|side| {
+            let all = (0..).zip(self.code[side].listing.iter());
+            all.filter_map(|(line, it)| it.result().map(|_| line)).collect()
+        });
+        let groups = lines.lookalikes(&defining, |side, line| Some(keys[side][line as usize]));
+        lines.link_in_order(groups, |_, _| {});
+    }
+}
+
+/// Adds links inside each gap.
+fn fill(links: &[Link], whole: &Gap, find: impl Fn(Gap) -> Vec<Link>) -> Vec<Link> {
+    gaps(links, whole.clone()).flat_map(|(gap, link)| find(gap).into_iter().chain(link)).collect()
+}
