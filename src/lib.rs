@@ -5,4 +5,5 @@ pub mod diff;
 pub mod gpu;
 pub mod host;
 pub mod ir;
+pub mod passes;
 pub mod session;

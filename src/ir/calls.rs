@@ -62,10 +62,7 @@ impl<'a> CallGraph<'a> {
 
     /// The functions that one calls or otherwise names, repeats included.
     pub fn dependencies(&self, id: Id) -> impl Iterator<Item = Id> {
-        let named = self.function(id).into_iter().flat_map(|function| {
-            let callees = function.calls().iter().map(|call| call.callee);
-            callees.chain(function.indirect_references().iter().copied())
-        });
+        let named = self.function(id).into_iter().flat_map(Function::references);
         named.filter(|id| self.positions.contains_key(id))
     }
 

@@ -19,6 +19,7 @@ pub struct Function {
     code: Vec<Instruction>,
     calls: Vec<Call>,
     indirect_references: Vec<Id>,
+    highest_id: Id,
     defined_ids: OnceLock<IdSet>,
 }
 
@@ -39,7 +40,16 @@ impl Function {
         }
         indirect_references.sort_unstable();
         indirect_references.dedup();
-        Self { preamble, code, calls, indirect_references, defined_ids: OnceLock::new() }
+        let highest_id =
+            preamble.iter().chain(&code).filter_map(Instruction::result).max().unwrap_or(0);
+        Self {
+            preamble,
+            code,
+            calls,
+            indirect_references,
+            highest_id,
+            defined_ids: OnceLock::new(),
+        }
     }
 
     pub fn with_code(&self, code: Vec<Instruction>) -> Self {
@@ -94,9 +104,13 @@ impl Function {
         &self.calls
     }
 
-    /// A superset of the functions that are named other than by a call, as a kernel to enqueue is.
-    pub(super) fn indirect_references(&self) -> &[Id] {
-        &self.indirect_references
+    /// The callees, and a superset of the functions named otherwise, as a kernel to enqueue is.
+    pub fn references(&self) -> impl Iterator<Item = Id> {
+        self.calls.iter().map(|call| call.callee).chain(self.indirect_references.iter().copied())
+    }
+
+    pub fn highest_id(&self) -> Id {
+        self.highest_id
     }
 
     /// Every id that the function defines, its own included.

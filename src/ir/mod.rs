@@ -3,8 +3,11 @@
 //! Nothing here assumes that a module is valid. A missing operand reads as 0, which is never an id.
 
 mod calls;
+pub mod debug_info;
 mod demangle;
+mod dominance;
 mod enumerants;
+mod flow;
 mod function;
 mod globals;
 mod grammar;
@@ -18,7 +21,9 @@ mod summary;
 mod types;
 
 pub use calls::{CallGraph, CallSite};
+pub use dominance::Dominance;
 pub use enumerants::enumerant_name;
+pub use flow::{Block, Flow, Nesting};
 pub use function::{Call, Function};
 pub use globals::{Decorated, EntryPoint, Globals, Linkage};
 pub use grammar::ExtSet;

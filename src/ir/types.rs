@@ -1,6 +1,6 @@
 //! Questions about types and constants.
 
-use rspirv::spirv::{Op, StorageClass};
+use rspirv::spirv::{Capability, Op, StorageClass};
 
 use super::{Globals, Id, IdSet};
 
@@ -29,6 +29,32 @@ impl Globals {
             .definition(pointer_type)
             .filter(|it| it.is(Op::TypePointer) || it.is(Op::TypeUntypedPointerKHR))?;
         StorageClass::from_u32(pointer.arg(0))
+    }
+
+    /// Whether the module's capabilities let pointers of this type be selected, stored and passed.
+    pub fn is_variable_pointer(&self, pointer_type: Id) -> bool {
+        match self.storage_class(pointer_type) {
+            Some(StorageClass::StorageBuffer)
+                if self.declares(Capability::VariablePointersStorageBuffer) =>
+            {
+                true
+            }
+            Some(StorageClass::StorageBuffer | StorageClass::Workgroup) => {
+                self.declares(Capability::VariablePointers)
+            }
+            _ => false,
+        }
+    }
+
+    /// Whether a type is a pointer that is an address, and so a value like any other.
+    pub fn is_physical_pointer(&self, type_id: Id) -> bool {
+        self.storage_class(type_id).is_some_and(|class| {
+            class == StorageClass::PhysicalStorageBuffer || self.declares(Capability::Addresses)
+        })
+    }
+
+    pub fn is_logical_pointer(&self, type_id: Id) -> bool {
+        self.storage_class(type_id).is_some() && !self.is_physical_pointer(type_id)
     }
 
     pub fn pointee(&self, pointer_type: Id) -> Option<Id> {

@@ -1,0 +1,274 @@
+//! `fix-call-args`, after SPIRV-Tools' FixFuncCallArguments.
+//!
+//! A shader may pass only whole variables by pointer. A part of a local goes through a temporary;
+//! where a copy could change the result, the call is inlined instead.
+
+use super::editor::{Editor, add_variables, local_variable};
+use super::inline::{self, Selection};
+use super::pointers::{Accesses, base_pointer};
+use super::{Note, Outcome, PassError, name_list};
+use crate::host::text::counted;
+use crate::ir::spirv::{Op, StorageClass};
+use crate::ir::{CallGraph, CallSite, Function, Globals, Id, IdMap, IdSet, Instruction, Module};
+
+enum Remedy {
+    /// For each argument that needs a temporary: its index, and whether to write it back.
+    Copy(Vec<(usize, bool)>),
+    Inline {
+        reason: &'static str,
+        arguments: Vec<Id>,
+    },
+}
+
+pub fn fix_call_args(input: &Module) -> Result<Outcome, PassError> {
+    let mut outcome = Outcome { module: input.clone(), notes: Vec::new() };
+    let mut tried = IdSet::default();
+    let mut inlined_callees = IdSet::default();
+    // Inlining can bring in calls that need fixing themselves.
+    let remedies = loop {
+        let remedies = diagnose(&outcome.module);
+        let (mut sites, mut pointers) = (Vec::new(), IdSet::default());
+        for (site, remedy) in &remedies {
+            if let Remedy::Inline { reason, arguments } = remedy
+                && tried.insert(site.call)
+            {
+                let name = |id| input.globals.function_name(id);
+                outcome.notes.push(Note::changed(format!(
+                    "the call %{} of {} in {} needs inlining: {reason}",
+                    site.call,
+                    name(site.callee),
+                    name(site.caller)
+                )));
+                sites.push(*site);
+                pointers.extend(arguments);
+            }
+        }
+        if sites.is_empty() {
+            break remedies;
+        }
+        inlined_callees.extend(sites.iter().map(|site| site.callee));
+        let next = inline::inline(
+            &outcome.module,
+            &Selection::Passing { sites: &sites, pointers: &pointers },
+        )?;
+        outcome.module = next.module;
+        outcome.notes.extend(next.notes);
+    };
+    let mut editor = Editor::new(&outcome.module);
+    editor.notes = outcome.notes;
+    add_temporaries(&mut editor, remedies);
+    remove_spent_callees(&mut editor, inlined_callees);
+    editor.finish()
+}
+
+fn diagnose(module: &Module) -> Vec<(CallSite, Remedy)> {
+    let graph = CallGraph::of(module);
+    let accesses =
+        Accesses::below(&module.globals, &graph, module.functions.iter().map(|it| it.id()));
+    let mut remedies = Vec::new();
+    for function in module.functions.iter().filter(|it| !it.calls().is_empty()) {
+        let scope = Scope::of(&module.globals, function);
+        for call in function.body().iter().filter(|it| it.is(Op::FunctionCall)) {
+            let site = CallSite {
+                caller: function.id(),
+                callee: call.arg(0),
+                call: call.result().unwrap_or(0),
+            };
+            remedies.extend(scope.remedy(call, &accesses).map(|remedy| (site, remedy)));
+        }
+    }
+    remedies
+}
+
+/// The definitions that one function can see.
+struct Scope<'a> {
+    globals: &'a Globals,
+    locals: IdMap<&'a Instruction>,
+}
+
+impl<'a> Scope<'a> {
+    fn of(globals: &'a Globals, function: &'a Function) -> Self {
+        Self {
+            globals,
+            locals: function.code().iter().filter_map(|it| Some((it.result()?, it))).collect(),
+        }
+    }
+
+    fn definition(&self, id: Id) -> Option<&'a Instruction> {
+        self.locals.get(&id).copied().or_else(|| self.globals.definition(id))
+    }
+
+    fn type_of(&self, id: Id) -> Id {
+        self.definition(id).and_then(Instruction::result_type).unwrap_or(0)
+    }
+
+    fn is_legal(&self, argument: Id) -> bool {
+        use StorageClass::*;
+        let pointer_type = self.type_of(argument);
+        let is_whole = || {
+            self.definition(argument)
+                .is_some_and(|it| it.is_variable() || it.is(Op::FunctionParameter))
+        };
+        match self.globals.storage_class(pointer_type) {
+            _ if !self.globals.is_logical_pointer(pointer_type)
+                || self.globals.is_variable_pointer(pointer_type) =>
+            {
+                true
+            }
+            Some(UniformConstant) => true,
+            Some(Function | Private | Workgroup | AtomicCounter | TileAttachmentQCOM) => is_whole(),
+            _ => false,
+        }
+    }
+
+    fn remedy(&self, call: &Instruction, accesses: &Accesses) -> Option<Remedy> {
+        let arguments = call.args_from(1);
+        let access = |index| accesses.parameter(call.arg(0), index);
+        let illegal: Vec<usize> =
+            (0..arguments.len()).filter(|&index| !self.is_legal(arguments[index])).collect();
+        let obstacle = |&index: &usize| {
+            let pointer_type = self.type_of(arguments[index]);
+            let conflicts = |other: usize| {
+                other != index
+                    && (access(index).written || access(other).written)
+                    && self.may_overlap(arguments[index], arguments[other])
+            };
+            if self.globals.storage_class(pointer_type) != Some(StorageClass::Function) {
+                Some(
+                    "an argument points outside the function's own memory, which a copy cannot stand for",
+                )
+            } else if self
+                .globals
+                .pointee(pointer_type)
+                .is_none_or(|pointee| self.globals.is_opaque(pointee))
+            {
+                Some("an argument points to something that cannot be copied")
+            } else if access(index).needs_address {
+                Some("the callee depends on an argument's address")
+            } else {
+                (0..arguments.len())
+                    .any(conflicts)
+                    .then_some("two arguments may overlap, and one is written")
+            }
+        };
+        match illegal.iter().find_map(obstacle) {
+            _ if illegal.is_empty() => None,
+            Some(reason) => Some(Remedy::Inline {
+                reason,
+                arguments: illegal.iter().map(|&index| arguments[index]).collect(),
+            }),
+            None => Some(Remedy::Copy(
+                illegal.into_iter().map(|index| (index, access(index).written)).collect(),
+            )),
+        }
+    }
+
+    /// The pointer that a chain starts from, and its indices from there, if they can be followed.
+    fn path(&self, mut pointer: Id) -> Option<(&'a Instruction, Vec<Id>)> {
+        let mut indices = Vec::new();
+        // Bounded, because an invalid module can define a pointer from itself.
+        for _ in 0..=self.locals.len() {
+            let definition = self.definition(pointer)?;
+            match definition.op() {
+                Op::AccessChain | Op::InBoundsAccessChain | Op::CopyObject => {
+                    indices.extend(definition.args_from(1).iter().rev())
+                }
+                Op::Variable | Op::FunctionParameter => {
+                    return Some((definition, indices.into_iter().rev().collect()));
+                }
+                _ => return None,
+            }
+            pointer = base_pointer(definition)?;
+        }
+        None
+    }
+
+    fn may_overlap(&self, first: Id, second: Id) -> bool {
+        if self.globals.storage_class(self.type_of(second)) != Some(StorageClass::Function) {
+            return false;
+        }
+        let (Some((first_root, first_path)), Some((second_root, second_path))) =
+            (self.path(first), self.path(second))
+        else {
+            return true;
+        };
+        if first_root != second_root {
+            // Our own caller may have passed one variable twice.
+            return first_root.is(Op::FunctionParameter) && second_root.is(Op::FunctionParameter);
+        }
+        let constant = |&index: &Id| {
+            self.globals
+                .integer_value(index)
+                .filter(|_| self.globals.op_of(index) != Op::SpecConstant)
+        };
+        !first_path
+            .iter()
+            .map(constant)
+            .zip(second_path.iter().map(constant))
+            .any(|pair| matches!(pair, (Some(a), Some(b)) if a != b))
+    }
+}
+
+fn add_temporaries(editor: &mut Editor, remedies: Vec<(CallSite, Remedy)>) {
+    let copies: IdMap<Vec<(usize, bool)>> = remedies
+        .into_iter()
+        .filter_map(|(site, remedy)| {
+            if let Remedy::Copy(arguments) = remedy { Some((site.call, arguments)) } else { None }
+        })
+        .collect();
+    for (position, function) in editor.input.functions.iter().enumerate() {
+        if !function.calls().iter().any(|call| copies.contains_key(&call.id)) {
+            continue;
+        }
+        let scope = Scope::of(editor.globals, function);
+        let (mut code, mut temporaries) = (Vec::new(), Vec::new());
+        for instruction in function.code() {
+            let (mut call, mut write_backs) = (instruction.clone(), Vec::new());
+            for &(index, is_written) in
+                instruction.result().and_then(|id| copies.get(&id)).into_iter().flatten()
+            {
+                let argument = call.arg(index + 1);
+                let (pointer_type, temporary) = (scope.type_of(argument), editor.fresh_id());
+                let pointee = editor.globals.pointee(pointer_type).unwrap_or(0);
+                let mut copy = |from, to| {
+                    let value = editor.fresh_id();
+                    [
+                        Instruction::new(Op::Load, &[pointee, value, from]),
+                        Instruction::new(Op::Store, &[to, value]),
+                    ]
+                };
+                code.extend(copy(argument, temporary));
+                if is_written {
+                    write_backs.extend(copy(temporary, argument));
+                }
+                temporaries.push(local_variable(pointer_type, temporary));
+                call.set_arg(index + 1, temporary);
+            }
+            code.push(call);
+            code.extend(write_backs);
+        }
+        let name = editor.globals.function_name(function.id());
+        editor.notes.push(Note::changed(format!(
+            "passed {} through a temporary in {name}",
+            counted(temporaries.len(), "argument")
+        )));
+        add_variables(&mut code, temporaries);
+        editor.set_code(position, code);
+    }
+}
+
+/// A callee's parameter types can be illegal in themselves, so it goes with its last call.
+fn remove_spent_callees(editor: &mut Editor, inlined: IdSet) {
+    let graph = CallGraph::of(editor.input);
+    let candidates = graph.reachable(inlined);
+    let ids = || editor.input.functions.iter().map(|it| it.id());
+    let needed = graph.reachable(ids().filter(|id| !candidates.contains(id)).chain(graph.roots()));
+    let spent: Vec<Id> = ids().filter(|id| !needed.contains(id)).collect();
+    spent.iter().for_each(|&id| editor.remove(id));
+    if !spent.is_empty() {
+        editor.notes.push(Note::changed(format!(
+            "removed callees that are no longer called: {}",
+            name_list(editor.input, &spent)
+        )));
+    }
+}

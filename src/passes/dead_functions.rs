@@ -1,0 +1,23 @@
+//! `remove-dead-functions`.
+
+use super::editor::Editor;
+use super::{Note, Outcome, PassError, name_list};
+use crate::host::text::counted;
+use crate::ir::{CallGraph, Id, Module};
+
+/// Removes the functions that no entry point, export or function pointer leads to.
+pub fn remove_dead_functions(module: &Module) -> Result<Outcome, PassError> {
+    let live = CallGraph::of(module).live();
+    let dead: Vec<Id> =
+        module.functions.iter().map(|it| it.id()).filter(|id| !live.contains(id)).collect();
+    let mut editor = Editor::new(module);
+    dead.iter().for_each(|&id| editor.remove(id));
+    if !dead.is_empty() {
+        editor.notes.push(Note::changed(format!(
+            "removed {}: {}",
+            counted(dead.len(), "dead function"),
+            name_list(module, &dead)
+        )));
+    }
+    editor.finish()
+}

@@ -1,0 +1,116 @@
+//! Keeps line markers and debug scopes true on both sides of an inlined call.
+
+use crate::ir::debug_info::{INLINED_AT, LINE, NO_LINE, NO_SCOPE, OPERANDS, SCOPE};
+use crate::ir::spirv::Op;
+use crate::ir::{ExtSet, Id, IdMap, Instruction};
+use crate::passes::editor::Editor;
+
+/// The markers in force at some point. Each ends with its block.
+#[derive(Clone, Default)]
+pub struct Position {
+    line: Option<Instruction>,
+    scope: Option<Instruction>,
+    debug_line: Option<Instruction>,
+}
+
+impl Position {
+    pub fn observe(&mut self, instruction: &Instruction) {
+        match (instruction.op(), instruction.debug_info()) {
+            (Op::Label, _) => *self = Self::default(),
+            (Op::Line, _) => self.line = Some(instruction.clone()),
+            (Op::NoLine, _) => self.line = None,
+            (_, Some(SCOPE)) => self.scope = Some(instruction.clone()),
+            (_, Some(NO_SCOPE)) => self.scope = None,
+            (_, Some(LINE)) => self.debug_line = Some(instruction.clone()),
+            (_, Some(NO_LINE)) => self.debug_line = None,
+            _ => {}
+        }
+    }
+
+    /// The markers that bring this position back, when `current` is in force.
+    pub fn restate(&self, current: &Self, editor: &mut Editor) -> Vec<Instruction> {
+        let mut markers = Vec::new();
+        for (wanted, current, clear) in [
+            (&self.scope, &current.scope, NO_SCOPE),
+            (&self.debug_line, &current.debug_line, NO_LINE),
+        ] {
+            let (model, words) = match (wanted, current) {
+                (Some(wanted), Some(current)) if wanted.args() == current.args() => continue,
+                (Some(wanted), _) => (wanted, wanted.args().to_vec()),
+                (None, Some(current)) => (current, vec![current.arg(0), clear]),
+                (None, None) => continue,
+            };
+            let head = [model.result_type().unwrap_or(0), editor.fresh_id()];
+            markers.push(model.with_words(&[&head[..], &words].concat()));
+        }
+        if self.line != current.line {
+            markers.push(self.line.clone().unwrap_or_else(|| Instruction::new(Op::NoLine, &[])));
+        }
+        markers
+    }
+}
+
+/// Adds one call to the `DebugInlinedAt` chains of the scopes in a copy.
+pub struct InlinedAt<'a> {
+    call: &'a Position,
+    /// The new chain for each old one; 0 is the empty chain.
+    chains: IdMap<Id>,
+}
+
+impl<'a> InlinedAt<'a> {
+    pub fn new(call: &'a Position) -> Self {
+        Self { call, chains: IdMap::default() }
+    }
+
+    /// A call outside any scope has no place to record, and leaves the scope as it is.
+    pub fn extend(&mut self, scope: &mut Instruction, editor: &mut Editor) {
+        let (Some(outer), Some(head)) = (&self.call.scope, scope.words().get(..2 + OPERANDS + 1))
+        else {
+            return;
+        };
+        let mut links = Vec::new();
+        let mut next = scope.arg(OPERANDS + 1);
+        // Bounded, because an invalid module can make a chain circular.
+        while !self.chains.contains_key(&next) && links.len() <= editor.globals.instructions().len()
+        {
+            let Some(link) =
+                editor.globals.definition(next).filter(|it| it.debug_info() == Some(INLINED_AT))
+            else {
+                break;
+            };
+            links.push((next, link));
+            next = link.arg(OPERANDS + 2);
+        }
+        let mut chain = match self.chains.get(&next).or(self.chains.get(&0)) {
+            Some(&known) => known,
+            None => {
+                let line = self.line_operand(outer, editor);
+                let site = declare(outer, &[&[line], outer.args_from(OPERANDS)].concat(), editor);
+                *self.chains.entry(0).or_insert(site)
+            }
+        };
+        for (old, link) in links.into_iter().rev() {
+            chain = declare(outer, &[link.arg(OPERANDS), link.arg(OPERANDS + 1), chain], editor);
+            self.chains.insert(old, chain);
+        }
+        *scope = scope.with_words(&[head, &[chain]].concat());
+    }
+
+    /// The shader set takes a constant where the others take a literal.
+    fn line_operand(&self, scope: &Instruction, editor: &mut Editor) -> u32 {
+        let literal = self.call.line.as_ref().map_or(0, |line| line.arg(1));
+        match (&self.call.debug_line, scope.extension()) {
+            (Some(line), _) => line.arg(OPERANDS + 1),
+            (None, Some((ExtSet::SHADER_DEBUG, _))) => editor.uint(literal),
+            (None, _) => literal,
+        }
+    }
+}
+
+/// A `DebugInlinedAt` in the same set as `model`.
+fn declare(model: &Instruction, operands: &[u32], editor: &mut Editor) -> Id {
+    let id = editor.fresh_id();
+    let head = [model.result_type().unwrap_or(0), id, model.arg(0), INLINED_AT];
+    editor.declare(model.with_words(&[&head, &operands[..operands.len().min(3)]].concat()));
+    id
+}

@@ -1,0 +1,126 @@
+//! `finalize-linkage`, after LLVM's DXILFinalizeLinkage.
+
+use super::editor::Editor;
+use super::{Note, Outcome, PassError, name_list, remove_dead_functions};
+use crate::ir::spirv::{Capability, Decoration, Op};
+use crate::ir::{Id, IdSet, Instruction, Linkage, Module};
+
+/// Leaves only entry points and `keep` visible, and removes what that makes dead.
+pub fn finalize_linkage(module: &Module, keep: &IdSet) -> Result<Outcome, PassError> {
+    let mut outcome = internalize(module, keep)?;
+    for pass in [remove_dead_functions, remove_unused_imports, remove_linkage_support] {
+        let next = pass(&outcome.module)?;
+        outcome.module = next.module;
+        outcome.notes.extend(next.notes);
+    }
+    Ok(outcome)
+}
+
+/// The ids that have a linkage, each with the position of the instruction that says so.
+fn linked(module: &Module) -> impl Iterator<Item = (usize, Id)> {
+    let is_linkage =
+        |it: &Instruction| it.is(Op::Decorate) && it.arg(1) == Decoration::LinkageAttributes as u32;
+    module
+        .globals
+        .instructions()
+        .iter()
+        .enumerate()
+        .filter(move |(_, it)| is_linkage(it))
+        .map(|(position, it)| (position, it.arg(0)))
+}
+
+fn internalize(module: &Module, keep: &IdSet) -> Result<Outcome, PassError> {
+    let mut editor = Editor::new(module);
+    let globals = editor.globals;
+    let entry_points: IdSet = globals.entry_points().iter().map(|entry| entry.function).collect();
+    let is_plain_library = entry_points.is_empty() && keep.is_empty();
+    let (mut kept, mut hidden) = (Vec::new(), Vec::new());
+    for (position, id) in linked(module).filter(|&(_, id)| globals.linkage(id).is_exported()) {
+        if is_plain_library || keep.contains(&id) && !entry_points.contains(&id) {
+            kept.push(id);
+        } else {
+            editor.set_global(position, Vec::new());
+            hidden.push(id);
+        }
+    }
+    let mut never_exported: Vec<Id> = keep
+        .iter()
+        .copied()
+        .filter(|id| !globals.linkage(*id).is_exported() && !entry_points.contains(id))
+        .collect();
+    never_exported.sort_unstable();
+    let why_kept = if is_plain_library {
+        "a library keeps every export unless `keep` names some"
+    } else {
+        "kept as exports"
+    };
+    for (ids, note, text) in [
+        (hidden, Note::changed as fn(String) -> Note, "made internal"),
+        (kept, Note::left, why_kept),
+        (never_exported, Note::warning, "named in `keep` but not exported"),
+    ] {
+        if !ids.is_empty() {
+            editor.notes.push(note(format!("{text}: {}", name_list(module, &ids))));
+        }
+    }
+    editor.finish()
+}
+
+fn remove_unused_imports(module: &Module) -> Result<Outcome, PassError> {
+    let mut editor = Editor::new(module);
+    let mut imports: Vec<Id> = linked(module)
+        .map(|(_, id)| id)
+        .filter(|&id| module.globals.linkage(id) == Linkage::Import)
+        .collect();
+    let mut unused: IdSet = imports
+        .iter()
+        .copied()
+        .filter(|&id| module.globals.definition(id).is_some_and(Instruction::is_variable))
+        .collect();
+    if !unused.is_empty() {
+        for instruction in module.instructions().filter(|it| it.annotated_id().is_none()) {
+            instruction.for_each_possible_use(|id| _ = unused.remove(&id));
+        }
+    }
+    let removed: Vec<Id> = imports.extract_if(.., |id| unused.contains(id)).collect();
+    removed.iter().for_each(|&id| editor.remove(id));
+    if !removed.is_empty() {
+        editor.notes.push(Note::changed(format!(
+            "removed unused imported variables: {}",
+            name_list(module, &removed)
+        )));
+    }
+    if !imports.is_empty() {
+        editor.notes.push(Note::left(format!(
+            "imports that are still used: {}",
+            name_list(module, &imports)
+        )));
+    }
+    editor.finish()
+}
+
+/// Vulkan rejects the capability even when nothing uses it.
+fn remove_linkage_support(module: &Module) -> Result<Outcome, PassError> {
+    let mut editor = Editor::new(module);
+    let globals = editor.globals;
+    let needs_capability = linked(module).next().is_some() || globals.entry_points().is_empty();
+    let needs_extension = linked(module).any(|(_, id)| globals.linkage(id) == Linkage::LinkOnceOdr);
+    for (position, instruction) in globals.instructions().iter().enumerate() {
+        let what = match instruction.op() {
+            Op::Capability
+                if !needs_capability && instruction.arg(0) == Capability::Linkage as u32 =>
+            {
+                "capability Linkage"
+            }
+            Op::Extension
+                if !needs_extension && instruction.string_arg(0).0 == "SPV_KHR_linkonce_odr" =>
+            {
+                "extension SPV_KHR_linkonce_odr"
+            }
+            _ => continue,
+        };
+        editor.set_global(position, Vec::new());
+        editor.notes.push(Note::changed(format!("dropped the {what}")));
+    }
+    editor.finish()
+}

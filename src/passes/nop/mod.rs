@@ -1,0 +1,195 @@
+//! `nop`, after IGC's ForceFunctionsToNop: a function returns zero at once.
+
+mod stages;
+mod values;
+
+use super::editor::Editor;
+use super::pointers::Accesses;
+use super::{Note, Outcome, PassError, name_list};
+use crate::host::text::counted;
+use crate::ir::spirv::{Decoration, ExecutionModel, FunctionParameterAttribute, Op, StorageClass};
+use crate::ir::{CallGraph, Function, Globals, Id, IdSet, Instruction, Module, debug_info};
+use stages::StageDuties;
+use values::Values;
+
+/// What a stub does besides returning.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Stub {
+    /// Give a value to what the function used to write, so that nothing reads undefined memory.
+    pub zero_outputs: bool,
+    /// The number in every scalar of the result.
+    pub value: i32,
+}
+
+/// The functions to mention in each note.
+#[derive(Default)]
+struct Findings {
+    stubbed: Vec<Id>,
+    bodiless: Vec<Id>,
+    unusable_result: Vec<Id>,
+    unwritten_parameters: Vec<Id>,
+}
+
+pub fn nop(module: &Module, functions: &IdSet, stub: Stub) -> Result<Outcome, PassError> {
+    let graph = CallGraph::of(module);
+    let accesses = Accesses::below(&module.globals, &graph, functions.iter().copied());
+    let duties = StageDuties::of(module, &graph);
+    let mut editor = Editor::new(module);
+    let mut findings = Findings::default();
+    for (position, function) in
+        module.functions.iter().enumerate().filter(|(_, it)| functions.contains(&it.id()))
+    {
+        if !function.has_body() {
+            findings.bodiless.push(function.id());
+            continue;
+        }
+        let mut values = Values::new(&mut editor, opening(function), stub.value);
+        write_outputs(&mut values, function, &accesses, stub, &mut findings);
+        let ending = duties
+            .ending(values.editor, function.id())
+            .unwrap_or_else(|| vec![values.returning(function.return_type())]);
+        findings.unusable_result.extend(values.made_unusable.then_some(function.id()));
+        let code = [values.code, ending, vec![Instruction::new(Op::FunctionEnd, &[])]].concat();
+        let kept: IdSet = code.iter().filter_map(Instruction::result).collect();
+        function
+            .body()
+            .iter()
+            .filter_map(Instruction::result)
+            .filter(|id| !kept.contains(id))
+            .for_each(|id| editor.remove(id));
+        editor.set_code(position, code);
+        findings.stubbed.push(function.id());
+    }
+    findings.report(&mut editor, stub);
+    settle_globals(&mut editor, &accesses, stub);
+    editor.finish()
+}
+
+/// The signature, the first label, and the debug info that ties the function to its source.
+fn opening(function: &Function) -> Vec<Instruction> {
+    let mut code = function.signature().to_vec();
+    code.extend(function.body().first().cloned());
+    let body = function.body();
+    if let Some(definition) =
+        body.iter().position(|it| it.debug_info() == Some(debug_info::FUNCTION_DEFINITION))
+    {
+        code.extend(
+            body[..definition]
+                .iter()
+                .find(|it| it.debug_info() == Some(debug_info::SCOPE))
+                .cloned(),
+        );
+        code.push(body[definition].clone());
+    }
+    code
+}
+
+fn write_outputs(
+    values: &mut Values,
+    function: &Function,
+    accesses: &Accesses,
+    stub: Stub,
+    findings: &mut Findings,
+) {
+    let globals = values.editor.globals;
+    let mut any_unwritten = false;
+    for (index, parameter) in function.parameters().enumerate() {
+        let (id, pointer_type) =
+            (parameter.result().unwrap_or(0), parameter.result_type().unwrap_or(0));
+        let Some(pointee) = globals.pointee(pointer_type) else { continue };
+        let is_output = globals.storage_class(pointer_type) == Some(StorageClass::Function)
+            && accesses.parameter(function.id(), index).is_output();
+        let is_result = has_attribute(globals, id, FunctionParameterAttribute::Sret);
+        if (is_result || is_output && stub.zero_outputs) && !globals.is_opaque(pointee) {
+            let value = values.of(pointee);
+            values.code.push(Instruction::new(Op::Store, &[id, value]));
+        } else {
+            any_unwritten |= is_output;
+        }
+    }
+    findings.unwritten_parameters.extend(any_unwritten.then_some(function.id()));
+}
+
+pub fn has_attribute(
+    globals: &Globals,
+    parameter: Id,
+    attribute: FunctionParameterAttribute,
+) -> bool {
+    globals.decorations(parameter).any(|it| {
+        it.decoration == Decoration::FuncParamAttr as u32 && it.parameters == [attribute as u32]
+    })
+}
+
+/// Initialises the variables that the stubs no longer write, or warns about them.
+fn settle_globals(editor: &mut Editor, accesses: &Accesses, stub: Stub) {
+    let globals = editor.globals;
+    let is_fragment = globals.entry_points().iter().all(|entry| entry.is(ExecutionModel::Fragment));
+    let (mut zeroed, mut unwritten) = (Vec::new(), Vec::new());
+    for (position, variable) in globals.instructions().iter().enumerate() {
+        let &[pointer_type, id, class] = variable.words() else { continue };
+        let Some(pointee) = globals
+            .pointee(pointer_type)
+            .filter(|_| variable.is(Op::Variable) && accesses.written_globals.contains(&id))
+        else {
+            continue;
+        };
+        let may_initialize = match StorageClass::from_u32(class) {
+            Some(StorageClass::Private) => true,
+            // Other stages share their outputs between invocations, or keep them in blocks.
+            Some(StorageClass::Output) => {
+                is_fragment && globals.decoration(id, Decoration::BuiltIn).is_none()
+            }
+            Some(StorageClass::Workgroup) => false,
+            _ => continue,
+        };
+        if stub.zero_outputs && may_initialize && values::has_null(globals, pointee) {
+            // Declared here, since a constant must come before the variable that it initialises.
+            let zero = editor.fresh_id();
+            let declarations = vec![
+                Instruction::new(Op::ConstantNull, &[pointee, zero]),
+                variable.with_words(&[pointer_type, id, class, zero]),
+            ];
+            editor.set_global(position, declarations);
+            zeroed.push(id);
+        } else {
+            unwritten.push(id);
+        }
+    }
+    if !zeroed.is_empty() {
+        editor.notes.push(Note::changed(format!(
+            "now start as zero: {}",
+            name_list(editor.input, &zeroed)
+        )));
+    }
+    if !unwritten.is_empty() {
+        editor.notes.push(Note::warning(format!(
+            "may now be left unwritten: {}",
+            name_list(editor.input, &unwritten)
+        )));
+    }
+}
+
+impl Findings {
+    fn report(&self, editor: &mut Editor, stub: Stub) {
+        let stubbed = format!("stubbed {}", counted(self.stubbed.len(), "function"));
+        let unwritten = if stub.zero_outputs {
+            "out-parameters that hold an image or a sampler stay unwritten in"
+        } else {
+            "out-parameters stay unwritten, so callers may read garbage (`zero_outputs: true` zeroes them), in"
+        };
+        for (functions, note, text) in [
+            (&self.stubbed, Note::changed as fn(String) -> Note, stubbed.as_str()),
+            (&self.bodiless, Note::left, "no body to stub"),
+            (
+                &self.unusable_result,
+                Note::warning,
+                "there is no usable zero of this type, so using the result is undefined, in",
+            ),
+            (&self.unwritten_parameters, Note::warning, unwritten),
+        ] {
+            if !functions.is_empty() {
+                editor.notes.push(note(format!("{text}: {}", name_list(editor.input, functions))));
+            }
+        }
+    }
+}

@@ -1,0 +1,142 @@
+//! The value that a stub gives back, for any type.
+
+use crate::ir::spirv::{Capability, Op, StorageClass};
+use crate::ir::{Globals, Id, IdMap, Instruction};
+use crate::passes::editor::Editor;
+
+/// SPIR-V's own limit on nested structures.
+const DEEPEST_TYPE: usize = 255;
+/// The most parts that fit in one instruction.
+const MOST_PARTS: u64 = 65_532;
+
+/// Builds values in a stub's code; most are constants and add none.
+pub struct Values<'a, 'm> {
+    pub editor: &'a mut Editor<'m>,
+    pub code: Vec<Instruction>,
+    /// Whether some value validates but may not be used.
+    pub made_unusable: bool,
+    fill: i32,
+    made: IdMap<Id>,
+}
+
+fn is_buffer_reference(globals: &Globals, type_id: Id) -> bool {
+    globals.storage_class(type_id) == Some(StorageClass::PhysicalStorageBuffer)
+}
+
+/// Whether `OpConstantNull` accepts a type.
+pub fn has_null(globals: &Globals, type_id: Id) -> bool {
+    use Op::*;
+    !globals.type_contains(type_id, false, |part| match globals.op_of(part) {
+        TypeBool | TypeInt | TypeFloat | TypeVector | TypeMatrix | TypeArray | TypeStruct => false,
+        TypeEvent | TypeDeviceEvent | TypeReserveId | TypeQueue => false,
+        TypeCooperativeMatrixKHR | TypeCooperativeMatrixNV | TypeVectorIdEXT => false,
+        TypePointer | TypeUntypedPointerKHR => {
+            is_buffer_reference(globals, part)
+                || globals.is_logical_pointer(part) && !globals.is_variable_pointer(part)
+        }
+        _ => true,
+    })
+}
+
+impl<'a, 'm> Values<'a, 'm> {
+    pub fn new(editor: &'a mut Editor<'m>, code: Vec<Instruction>, fill: i32) -> Self {
+        Self { editor, code, made_unusable: false, fill, made: IdMap::default() }
+    }
+
+    pub fn returning(&mut self, return_type: Id) -> Instruction {
+        if self.editor.globals.op_of(return_type) == Op::TypeVoid {
+            return Instruction::new(Op::Return, &[]);
+        }
+        Instruction::new(Op::ReturnValue, &[self.of(return_type)])
+    }
+
+    pub fn of(&mut self, type_id: Id) -> Id {
+        self.nested(type_id, 0)
+    }
+
+    fn nested(&mut self, type_id: Id, depth: usize) -> Id {
+        if let Some(&value) = self.made.get(&type_id) {
+            return value;
+        }
+        let globals = self.editor.globals;
+        let is_nullable = has_null(globals, type_id);
+        let needs_building = (self.fill != 0 || !is_nullable)
+            && depth <= DEEPEST_TYPE
+            && !globals.is_opaque(type_id);
+        let built = globals
+            .definition(type_id)
+            .filter(|_| needs_building)
+            .and_then(|it| self.build(type_id, it, depth));
+        let value = built.unwrap_or_else(|| {
+            self.made_unusable |= !is_nullable || globals.is_logical_pointer(type_id);
+            if is_nullable { self.editor.null(type_id) } else { self.editor.undef(type_id) }
+        });
+        self.made.insert(type_id, value);
+        value
+    }
+
+    fn build(&mut self, type_id: Id, definition: &Instruction, depth: usize) -> Option<Id> {
+        let globals = self.editor.globals;
+        let repeated =
+            |count: u64| (count <= MOST_PARTS).then(|| vec![definition.arg(0); count as usize]);
+        let part_types = match definition.op() {
+            Op::TypeBool => return Some(self.editor.intern(Op::ConstantTrue, Some(type_id), &[])),
+            Op::TypeInt | Op::TypeFloat => {
+                return Some(self.editor.intern(
+                    Op::Constant,
+                    Some(type_id),
+                    &number(definition, self.fill)?,
+                ));
+            }
+            _ if is_buffer_reference(globals, type_id) => return Some(self.address_zero(type_id)),
+            Op::TypeStruct => definition.args().to_vec(),
+            Op::TypeVector | Op::TypeMatrix => repeated(definition.arg(1).into())?,
+            Op::TypeArray if globals.op_of(definition.arg(1)) == Op::Constant => {
+                repeated(globals.integer_value(definition.arg(1))?)?
+            }
+            _ => return None,
+        };
+        let parts: Vec<Id> =
+            part_types.into_iter().map(|part| self.nested(part, depth + 1)).collect();
+        if has_null(globals, type_id) {
+            return Some(self.editor.intern(Op::ConstantComposite, Some(type_id), &parts));
+        }
+        Some(self.compute(
+            Op::CompositeConstruct,
+            type_id,
+            parts.get(..parts.len().min(MOST_PARTS as usize))?,
+        ))
+    }
+
+    /// Buffer references have no null constant, so address zero comes from a cast.
+    fn address_zero(&mut self, pointer_type: Id) -> Id {
+        let (cast, source_type) = if self.editor.globals.declares(Capability::Int64) {
+            (Op::ConvertUToPtr, self.editor.uint_type(64))
+        } else {
+            let uint = self.editor.uint_type(32);
+            (Op::Bitcast, self.editor.intern(Op::TypeVector, None, &[uint, 2]))
+        };
+        let zero = self.editor.null(source_type);
+        self.compute(cast, pointer_type, &[zero])
+    }
+
+    fn compute(&mut self, op: Op, type_id: Id, operands: &[Id]) -> Id {
+        let id = self.editor.fresh_id();
+        self.code.push(Instruction::new(op, &[&[type_id, id], operands].concat()));
+        id
+    }
+}
+
+/// The literal for a number in a scalar type; an integer wraps to the type's width.
+fn number(scalar: &Instruction, value: i32) -> Option<Vec<u32>> {
+    let width = scalar.arg(0);
+    let bits = match (scalar.op(), scalar.args()) {
+        (Op::TypeInt, &[1..=64, 0]) => (i64::from(value) as u64) << (64 - width) >> (64 - width),
+        (Op::TypeInt, &[1..=64, _]) => (i64::from(value) << (64 - width) >> (64 - width)) as u64,
+        (Op::TypeFloat, &[16]) => half::f16::from_f64(value.into()).to_bits().into(),
+        (Op::TypeFloat, &[32]) => (value as f32).to_bits().into(),
+        (Op::TypeFloat, &[64]) => f64::from(value).to_bits(),
+        _ => return None,
+    };
+    Some([bits as u32, (bits >> 32) as u32][..width.div_ceil(32) as usize].to_vec())
+}
