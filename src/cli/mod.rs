@@ -3,8 +3,10 @@
 mod console;
 mod diff;
 mod diff_text;
+mod doctor;
 mod input;
 mod listing;
+mod run;
 mod show;
 
 use std::process::ExitCode;
@@ -28,6 +30,12 @@ struct Arguments {
 enum Command {
     Show(show::Arguments),
     Diff(diff::Arguments),
+    Run(run::Arguments),
+    Doctor(doctor::Arguments),
+    #[command(name = crate::gpu::CHILD_COMMAND, hide = true)]
+    VulkanChild {
+        folder: std::path::PathBuf,
+    },
 }
 
 /// The exit status. Bad input or usage is an error instead, with status 2.
@@ -47,6 +55,9 @@ pub fn main() -> ExitCode {
         match arguments.command {
             Command::Show(arguments) => show::run(&arguments, &console),
             Command::Diff(arguments) => diff::run(&arguments, &console),
+            Command::Run(arguments) => run::run(&arguments, &console),
+            Command::Doctor(arguments) => doctor::run(&arguments, &console),
+            Command::VulkanChild { folder } => crate::gpu::serve(&folder),
         }
     });
     shutdown::clean_up();

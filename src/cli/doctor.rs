@@ -1,0 +1,88 @@
+use std::io::{self, Write};
+
+use anstyle::Style;
+use serde::Serialize;
+
+use super::Status;
+use super::console::{Console, Out};
+use crate::gpu::{self, Device, DeviceInfo};
+use crate::host::text::{printable, printable_lines};
+use crate::host::tools::{self, Tool};
+
+/// List the Vulkan devices and the outside tools that spvsect finds
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  spvsect doctor\n  spvsect doctor --device ./lvp_icd.json")]
+pub struct Arguments {
+    /// List only what this matches: an index, part of a name, or the path of a driver's manifest
+    #[arg(long, value_name = "DEVICE")]
+    device: Option<Device>,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Serialize)]
+struct Report {
+    version: &'static str,
+    devices: Vec<DeviceInfo>,
+    /// Why there is no device.
+    vulkan_error: Option<String>,
+    tools: Vec<ToolReport>,
+}
+
+#[derive(Serialize)]
+struct ToolReport {
+    name: &'static str,
+    path: Option<String>,
+    version: Option<String>,
+    purpose: &'static str,
+    install: &'static str,
+}
+
+fn look_for(tool: Tool) -> ToolReport {
+    let path = tool.find(None).ok();
+    ToolReport {
+        name: tool.name(),
+        version: path.as_deref().and_then(tools::version),
+        path: path.map(|path| path.display().to_string()),
+        purpose: tool.purpose,
+        install: tool.package,
+    }
+}
+
+/// What is missing is the answer, not a failure: spvsect works without any of it.
+pub fn run(arguments: &Arguments, console: &Console) -> anyhow::Result<Status> {
+    let devices = gpu::list_devices(&arguments.device.clone().unwrap_or_default());
+    let report = Report {
+        version: env!("CARGO_PKG_VERSION"),
+        vulkan_error: devices.as_ref().err().map(ToString::to_string),
+        devices: devices.unwrap_or_default(),
+        tools: tools::ALL.map(look_for).into(),
+    };
+    if arguments.json {
+        console.print_json(&report)?;
+    } else {
+        let bold = console.style(Style::new().bold());
+        console.print(|out| write_report(out, &report, bold))?;
+    }
+    Ok(Status::Done)
+}
+
+fn write_report(out: &mut Out, report: &Report, bold: Style) -> io::Result<()> {
+    writeln!(out, "spvsect {}\n\n{bold}Vulkan devices{bold:#}", report.version)?;
+    for device in &report.devices {
+        writeln!(out, "  {}  {} ({})", device.index, printable(&device.to_string()), device.kind)?;
+    }
+    if let Some(error) = &report.vulkan_error {
+        writeln!(out, "  none: {}", printable_lines(error))?;
+    }
+    writeln!(out, "\n{bold}Tools{bold:#}")?;
+    for ToolReport { name, path, version, purpose, install } in &report.tools {
+        let found = match path {
+            Some(path) => format!("{}, {path}", version.as_deref().unwrap_or("unknown version")),
+            None => format!("missing; to {purpose}, install {install}"),
+        };
+        writeln!(out, "  {name:<10} {}", printable(&found))?;
+    }
+    Ok(())
+}

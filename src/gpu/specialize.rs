@@ -1,0 +1,76 @@
+//! Writes the user's values into a module as the defaults of its specialisation constants.
+//! Setting them at run time instead would make a pass that freezes the defaults look guilty.
+
+use std::sync::Arc;
+
+use super::data::Kind;
+use super::error::{Result, RunError};
+use super::reflect::scalar_type;
+use super::settings::{Key, Number, RunSettings};
+use crate::ir::spirv::{Decoration, Op};
+use crate::ir::{Globals, Id, Instruction, Module};
+
+/// Apply it to the original module, before any step and before making [`super::Inputs`].
+pub fn specialize(module: &Module, settings: &RunSettings) -> Result<Module> {
+    if settings.spec_constants.is_empty() {
+        return Ok(module.clone());
+    }
+    let globals = &module.globals;
+    let mut instructions = globals.instructions().to_vec();
+    let constants: Vec<(usize, u32, Option<String>)> = (instructions.iter().enumerate())
+        .filter_map(|(position, instruction)| {
+            let id = instruction.result()?;
+            let spec_id = *globals.decoration(id, Decoration::SpecId)?.first()?;
+            Some((position, spec_id, globals.name(id)))
+        })
+        .collect();
+    for (key, &number) in &settings.spec_constants {
+        let failed = |cause| RunError::Settings(format!("spec_constants: {key}: {cause}"));
+        let chosen = constants.iter().find(|(_, spec_id, name)| match key {
+            Key::Index(index) => index == spec_id,
+            Key::Name(wanted) => name.as_ref() == Some(wanted) || *wanted == spec_id.to_string(),
+        });
+        let &(_, chosen, _) = chosen.ok_or_else(|| failed(offer(&constants)))?;
+        // Constants may share a SpecId, as a workgroup size and its named twin do.
+        for &(position, ..) in constants.iter().filter(|&&(_, spec_id, _)| spec_id == chosen) {
+            let constant = &mut instructions[position];
+            *constant = with_default(globals, constant, number).map_err(failed)?;
+        }
+    }
+    Ok(Module { globals: Arc::new(Globals::new(instructions)), ..module.clone() })
+}
+
+fn offer(constants: &[(usize, u32, Option<String>)]) -> String {
+    let describe = |(_, spec_id, name): &(_, u32, Option<String>)| match name {
+        Some(name) => format!("{spec_id} ({name})"),
+        None => spec_id.to_string(),
+    };
+    let known: Vec<_> = constants.iter().map(describe).collect();
+    if known.is_empty() {
+        "the module has no specialisation constants".to_owned()
+    } else {
+        format!("no such constant; the module has {}", known.join(", "))
+    }
+}
+
+fn with_default(
+    globals: &Globals,
+    constant: &Instruction,
+    number: Number,
+) -> Result<Instruction, String> {
+    let (type_id, id): (Id, Id) =
+        (constant.result_type().unwrap_or(0), constant.result().unwrap_or(0));
+    if globals.op_of(type_id) == Op::TypeBool {
+        return match number {
+            Number::Bool(true) | Number::Unsigned(1) => Ok(Op::SpecConstantTrue),
+            Number::Bool(false) | Number::Unsigned(0) => Ok(Op::SpecConstantFalse),
+            _ => Err(format!("{number} is neither true nor false")),
+        }
+        .map(|op| Instruction::new(op, &[type_id, id]));
+    }
+    let scalar = scalar_type(globals, type_id).ok_or("the constant is not a number")?;
+    let raw = scalar.encode(number)?;
+    let literal = if scalar.kind == Kind::Signed { scalar.sign_extended(raw) as u64 } else { raw };
+    let words = [type_id, id, literal as u32, (literal >> 32) as u32];
+    Ok(Instruction::new(Op::SpecConstant, &words[..if scalar.bits > 32 { 4 } else { 3 }]))
+}

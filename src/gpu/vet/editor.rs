@@ -1,0 +1,56 @@
+//! Rewrites a copy of a module, instruction by instruction, for a trial run.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use crate::ir::spirv::Op;
+use crate::ir::{Globals, Id, Instruction, Module};
+
+pub struct Editor {
+    bound: Id,
+    /// The copy's globals so far.
+    pub globals: Vec<Instruction>,
+    constants: FxHashMap<(u16, Vec<u32>), Id>,
+}
+
+impl Editor {
+    pub fn new(module: &Module) -> Self {
+        Self { bound: module.header.bound, globals: Vec::new(), constants: FxHashMap::default() }
+    }
+
+    /// A bound that saturates makes the copy invalid, which only costs the trial.
+    pub fn fresh_id(&mut self) -> Id {
+        let id = self.bound;
+        self.bound = id.saturating_add(1);
+        id
+    }
+
+    pub fn constant(&mut self, op: Op, type_id: Id, operands: &[u32]) -> Id {
+        let key = (op as u16, [&[type_id], operands].concat());
+        if let Some(&id) = self.constants.get(&key) {
+            return id;
+        }
+        let id = self.fresh_id();
+        self.globals.push(Instruction::new(op, &[&[type_id, id], operands].concat()));
+        self.constants.insert(key, id);
+        id
+    }
+
+    /// `rewrite` appends what takes each instruction's place, or gives up on the whole module.
+    pub fn finish(
+        mut self,
+        module: &Module,
+        mut rewrite: impl FnMut(&mut Self, &Instruction, &mut Vec<Instruction>) -> Option<()>,
+    ) -> Option<Module> {
+        let mut edited = module.clone();
+        for function in &mut edited.functions {
+            let mut code = Vec::new();
+            function.code().iter().try_for_each(|it| rewrite(&mut self, it, &mut code))?;
+            *function = Arc::new(function.with_code(code));
+        }
+        edited.globals = Arc::new(Globals::new(self.globals));
+        edited.header.bound = self.bound;
+        (edited.header.bound != module.header.bound).then_some(edited)
+    }
+}
