@@ -7,3 +7,4 @@ pub mod host;
 pub mod ir;
 pub mod passes;
 pub mod session;
+pub mod tui;

@@ -5,8 +5,10 @@ use std::io::{self, BufWriter, IsTerminal, StdoutLock, Write};
 use anstyle::{AnsiColor, Style};
 use anyhow::Context;
 use clap::ColorChoice;
+use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::host::text;
+use crate::passes::{Note, NoteKind};
 
 pub type Out = BufWriter<StdoutLock<'static>>;
 
@@ -64,6 +66,22 @@ impl Console {
 
     pub fn note(&self, message: &str) {
         self.report("note", AnsiColor::Cyan, message);
+    }
+
+    pub fn tell(&self, note: &Note) {
+        if note.kind == NoteKind::Warning {
+            self.warning(&note.text)
+        } else {
+            self.note(&note.text)
+        }
+    }
+
+    /// Drawn only when standard error is a terminal.
+    pub fn progress_bar(&self, length: usize, message: &'static str) -> ProgressBar {
+        let style = ProgressStyle::with_template("{bar:24} {pos}/{len} {elapsed} {wide_msg}");
+        ProgressBar::new(length as u64)
+            .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
+            .with_message(message)
     }
 
     fn report(&self, label: &str, colour: AnsiColor, message: &str) {

@@ -1,9 +1,17 @@
 //! Flags that several commands share.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
 
+use anyhow::Context;
+
+use super::console::Console;
+use crate::host::{files, tools};
 use crate::ir::Module;
-use crate::session::source;
+use crate::session::folder::Folder;
+use crate::session::options::Options;
+use crate::session::{Plan, ToolSettings, Toolbox, source};
 
 /// Several flags given as one argument, split as a shell would.
 #[derive(Clone, Debug, Default)]
@@ -32,4 +40,107 @@ impl SourceFlags {
     pub fn open(&self, path: &Path) -> anyhow::Result<Module> {
         Ok(source::open(path, &flatten(&self.compiler_flags))?)
     }
+}
+
+pub fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let duration = text.parse().ok().and_then(|it| Duration::try_from_secs_f64(it).ok());
+    duration.filter(|it| !it.is_zero()).ok_or("expected a number of seconds above 0")
+}
+
+#[derive(clap::Args, Clone, Default)]
+#[command(next_help_heading = "Outside tools")]
+pub struct ToolFlags {
+    /// spirv-opt's flags, such as -O, added to the pipeline as one step for each pass
+    #[arg(long, value_name = "FLAGS", allow_hyphen_values = true)]
+    opt: Vec<Flags>,
+    /// The optimiser to run [default: the one on PATH]
+    #[arg(long, value_name = "PATH")]
+    spirv_opt: Option<PathBuf>,
+    /// The validator to run [default: the one on PATH]
+    #[arg(long, value_name = "PATH")]
+    spirv_val: Option<PathBuf>,
+    /// For both tools, such as vulkan1.2 [default: validate for the strictest that the input passes]
+    #[arg(long, value_name = "ENV")]
+    target_env: Option<String>,
+    /// Extra flags for spirv-val, such as --scalar-block-layout
+    #[arg(long, value_name = "FLAGS", allow_hyphen_values = true)]
+    val: Vec<Flags>,
+    /// How long one run of a tool, a test or a shader may take before it counts as hung [default: 120]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    pub timeout: Option<Duration>,
+    /// Let the options file's `command:` steps run
+    #[arg(long)]
+    allow_commands: bool,
+    #[command(flatten)]
+    pub source: SourceFlags,
+}
+
+impl ToolFlags {
+    /// A tool that was asked for by its path must exist.
+    pub fn settings(&self, options: &Options) -> anyhow::Result<ToolSettings> {
+        for (tool, chosen) in
+            [(tools::SPIRV_OPT, &self.spirv_opt), (tools::SPIRV_VAL, &self.spirv_val)]
+        {
+            chosen.as_deref().map(|path| tool.find(Some(path))).transpose()?;
+        }
+        let defaults = ToolSettings::default();
+        Ok(ToolSettings {
+            spirv_opt: self.spirv_opt.clone(),
+            spirv_val: self.spirv_val.clone(),
+            target_env: self.target_env.clone().or_else(|| options.target_env.clone()),
+            val_flags: flatten(&self.val),
+            timeout: self.timeout.unwrap_or(defaults.timeout),
+            allow_commands: self.allow_commands,
+            ..defaults
+        })
+    }
+
+    /// The words of `--opt`, with each `-Oconfig` file read in.
+    pub fn opt_words(&self) -> anyhow::Result<Vec<String>> {
+        let mut words = Vec::new();
+        for word in flatten(&self.opt) {
+            match word.strip_prefix("-Oconfig=") {
+                Some(path) => {
+                    let bytes = files::read(Path::new(path), 1 << 20)?;
+                    let flags =
+                        shlex::split(&encoding_rs::UTF_8.decode(&bytes).0.replace('\r', ""));
+                    words.extend(flags.with_context(|| format!("{path}: a quote is not closed"))?);
+                }
+                None => words.push(word),
+            }
+        }
+        Ok(words)
+    }
+
+    /// Opens a module and works out its steps.
+    pub fn plan(
+        &self,
+        options: &Options,
+        path: &Path,
+        console: &Console,
+    ) -> anyhow::Result<(Plan, Arc<Toolbox>)> {
+        let toolbox = Arc::new(Toolbox::new(self.settings(options)?));
+        let plan = Plan::new(options, self.source.open(path)?, path, &self.opt_words()?, &toolbox)?;
+        plan.notes.iter().for_each(|note| console.tell(note));
+        Ok((plan, toolbox))
+    }
+}
+
+/// Reads an options file of either kind, and prints its warnings. No file is an empty one.
+pub fn load_options(path: Option<&Path>, console: &Console) -> anyhow::Result<Options> {
+    let options = path.map(Options::load).transpose()?.unwrap_or_default();
+    options.warnings.iter().for_each(|warning| console.warning(warning));
+    Ok(options)
+}
+
+/// Finds a folder's modules, and prints what could not be looked at.
+pub fn scan_folder(path: &Path, console: &Console) -> anyhow::Result<Folder> {
+    let folder = Folder::scan(path)?;
+    folder.problems.iter().for_each(|problem| console.warning(&problem.to_string()));
+    anyhow::ensure!(
+        !folder.files.is_empty(),
+        "{}: no file in this folder starts with SPIR-V's magic number",
+        path.display()
+    );
+    Ok(folder)
 }

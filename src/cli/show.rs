@@ -1,9 +1,10 @@
 use std::path::PathBuf;
 
-use super::console::Console;
+use super::console::{Console, Out};
 use super::input::SourceFlags;
 use super::{Status, listing};
-use crate::ir::{Names, Printer};
+use crate::ir::{IdSet, Names, Printer};
+use crate::session::{FunctionTable, Selector};
 
 /// Print a module as assembly that spirv-as reads back
 #[derive(clap::Args)]
@@ -12,6 +13,9 @@ use crate::ir::{Names, Printer};
 )]
 pub struct Arguments {
     module: PathBuf,
+    /// Print only this function: a name, a glob or an id; may be repeated
+    #[arg(long, value_name = "NAME")]
+    function: Vec<String>,
     /// Print ids as numbers, so that `spirv-as --preserve-numeric-ids` keeps them
     #[arg(long)]
     raw_ids: bool,
@@ -27,8 +31,18 @@ pub fn run(arguments: &Arguments, console: &Console) -> anyhow::Result<Status> {
         Printer::new(&module)
     };
     let coloured = console.is_coloured();
+    let emit = |out: &mut Out, line: &_| listing::write_line(out, line, coloured);
+    if arguments.function.is_empty() {
+        console.print(|out| printer.write_module(out, emit))?;
+        return Ok(Status::Done);
+    }
+    let (table, mut chosen) = (FunctionTable::of(&module), IdSet::default());
+    for name in &arguments.function {
+        chosen.extend(table.require(&Selector::new(name))?.ids);
+    }
+    let mut functions = module.functions.iter().filter(|function| chosen.contains(&function.id()));
     console.print(|out| {
-        printer.write_module(out, |out, line| listing::write_line(out, line, coloured))
+        functions.try_for_each(|function| printer.write_function(out, function, emit))
     })?;
     Ok(Status::Done)
 }

@@ -68,6 +68,17 @@ impl Module {
         self.globals.instructions().iter().chain(functions).chain(self.trailer.iter())
     }
 
+    pub(crate) fn instruction_count(&self) -> usize {
+        let in_functions: usize =
+            self.functions.iter().map(|it| it.preamble().len() + it.code().len()).sum();
+        self.globals.instructions().len() + in_functions + self.trailer.len()
+    }
+
+    /// Equality without the id bound and the generator, which tools rewrite as they please.
+    pub(crate) fn has_same_instructions(&self, other: &Self) -> bool {
+        self.header.version == other.header.version && self.instructions().eq(other.instructions())
+    }
+
     /// Scans the functions; use a [`super::CallGraph`] to look up many.
     pub(crate) fn function(&self, id: Id) -> Option<&Arc<Function>> {
         self.functions.iter().find(|function| function.id() == id)

@@ -1,3 +1,27 @@
 //! A module and its steps: loading, options files, running steps and their history.
 
+mod apply;
+mod catalog;
+mod failure;
+pub mod folder;
+pub mod options;
+pub mod overrides;
+mod plan;
+mod selector;
+mod snapshots;
 pub mod source;
+mod spirv_opt;
+mod step;
+mod toolbox;
+mod validator;
+
+pub use apply::{apply_all, single_sites};
+pub use catalog::{CATALOG, PassInfo};
+pub use failure::{StepError, StepFailure, ToolFailure, ToolFault};
+pub use plan::{Plan, PlanError};
+pub use selector::{FunctionTable, Selector};
+pub use snapshots::Snapshots;
+pub use spirv_opt::OptPass;
+pub use step::{InlineTarget, Step};
+pub use toolbox::{ToolSettings, Toolbox};
+pub use validator::{Validator, Validity};

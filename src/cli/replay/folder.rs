@@ -1,0 +1,218 @@
+//! Replays on every module of a folder, in parallel.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Context, ensure};
+use rayon::prelude::*;
+use serde::Serialize;
+
+use super::Arguments;
+use crate::cli::console::Console;
+use crate::cli::input::scan_folder;
+use crate::cli::{Status, diff_text};
+use crate::diff::{Diff, TextOptions};
+use crate::host::text::{counted, printable};
+use crate::host::{files, tools};
+use crate::passes::{Note, NoteKind};
+use crate::session::folder::Folder;
+use crate::session::options::Options;
+use crate::session::overrides::OverrideFolder;
+use crate::session::{Plan, Step, StepError, ToolSettings, Toolbox, Validator, apply_all};
+
+/// Notes tend to repeat for every module; `--json` has them all.
+const SHOWN_NOTES: usize = 20;
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+enum Fate {
+    Changed,
+    Unchanged,
+    /// No rule matches.
+    Unmatched,
+    /// Written, but the steps made a valid module invalid.
+    Invalid,
+    /// An outside tool crashed, hung or gave up.
+    ToolFailed,
+    Error,
+}
+
+#[derive(Serialize)]
+struct ModuleReport {
+    file: String,
+    outcome: Fate,
+    message: Option<String>,
+    notes: Vec<Note>,
+}
+
+struct FolderReplay<'a> {
+    arguments: &'a Arguments,
+    options: &'a Options,
+    opt: &'a [String],
+    console: &'a Console,
+    folder: &'a Folder,
+    toolbox: Arc<Toolbox>,
+    output: Option<OverrideFolder>,
+}
+
+pub fn run(
+    arguments: &Arguments,
+    options: &Options,
+    opt: &[String],
+    console: &Console,
+) -> anyhow::Result<Status> {
+    ensure!(arguments.dump.is_none(), "--dump works on one module, not on a folder");
+    let folder = scan_folder(&arguments.input, console)?;
+    let toolbox = Arc::new(Toolbox::new(ToolSettings {
+        skip_unmatched: true,
+        ..arguments.tools.settings(options)?
+    }));
+    if !opt.is_empty() {
+        toolbox.optimizer()?;
+        toolbox.parse_opt_flags(opt).context("--opt")?;
+    }
+    if let Err(missing) = tools::SPIRV_VAL
+        .find(toolbox.settings.spirv_val.as_deref())
+        .map(drop)
+        .or_else(|it| if arguments.no_validate { Ok(()) } else { Err(it) })
+    {
+        console.warning(&format!("nothing is validated: {missing}"));
+    }
+    let open = |output: &PathBuf| {
+        ensure!(
+            !files::is_same(output, &folder.root),
+            "the output folder is the input folder; overrides need one of their own"
+        );
+        Ok(OverrideFolder::open(output)?)
+    };
+    let output = arguments.output.as_ref().map(open).transpose()?;
+    let replay =
+        FolderReplay { arguments, options, opt, console, folder: &folder, toolbox, output };
+    let bar = console.progress_bar(folder.files.len(), "replaying");
+    let reports: Vec<ModuleReport> =
+        folder.files.par_iter().map(|file| replay.module(file)).inspect(|_| bar.inc(1)).collect();
+    bar.finish_and_clear();
+    replay.finish(&reports)
+}
+
+impl FolderReplay<'_> {
+    fn module(&self, file: &Path) -> ModuleReport {
+        let mut notes = Vec::new();
+        let (outcome, message) = self
+            .attempt(file, &mut notes)
+            .unwrap_or_else(|error| (Fate::Error, Some(format!("{error:#}"))));
+        ModuleReport { file: file.display().to_string(), outcome, message, notes }
+    }
+
+    fn attempt(
+        &self,
+        file: &Path,
+        notes: &mut Vec<Note>,
+    ) -> anyhow::Result<(Fate, Option<String>)> {
+        let original = self.folder.open(file)?;
+        let plan = Plan::new(
+            self.options,
+            original.clone(),
+            &self.folder.root.join(file),
+            self.opt,
+            &self.toolbox,
+        )?;
+        let steps: Vec<Step> =
+            self.arguments.chosen(&plan).into_iter().map(|entry| entry.step.clone()).collect();
+        if plan.is_unmatched && steps.is_empty() {
+            return Ok((Fate::Unmatched, None));
+        }
+        let outcome =
+            match apply_all(&steps, &plan.input, &self.toolbox).map_err(|failure| failure.error) {
+                Err(StepError::Tool(failure)) => {
+                    return Ok((Fate::ToolFailed, Some(failure.to_string())));
+                }
+                other => other?,
+            };
+        notes.extend(plan.notes.into_iter().filter(|_| !plan.is_unmatched).chain(outcome.notes));
+        if outcome.module.has_same_instructions(&original) {
+            return Ok((Fate::Unchanged, None));
+        }
+        if let Some(output) = &self.output {
+            output.write(file, &outcome.module.to_bytes())?;
+        }
+        if self.arguments.diff {
+            let diff = Diff::between(&original, &outcome.module);
+            self.console.print(|out| {
+                writeln!(out, "=== {}", printable(&file.to_string_lossy()))?;
+                diff_text::write_diff(
+                    out,
+                    &diff,
+                    TextOptions { source: self.arguments.source, ..TextOptions::default() },
+                    self.console.is_coloured(),
+                )
+            })?;
+        }
+        let validator = Validator::new(&original, self.toolbox.clone());
+        let is_checked = !self.arguments.no_validate && validator.input_validity().is_valid();
+        let error = is_checked
+            .then(|| {
+                validator
+                    .check(&outcome.module)
+                    .error()
+                    .map(|message| format!("the steps made a valid module invalid:\n{message}"))
+            })
+            .flatten();
+        Ok((if error.is_some() { Fate::Invalid } else { Fate::Changed }, error))
+    }
+
+    fn finish(self, reports: &[ModuleReport]) -> anyhow::Result<Status> {
+        let console = self.console;
+        let (removed, edited) =
+            self.output.map(OverrideFolder::finish).transpose()?.unwrap_or_default();
+        for path in edited {
+            console.warning(&format!("{} is from an earlier replay but has been edited since, so it stays, and the driver will read it", path.display()));
+        }
+        let notes =
+            reports.iter().flat_map(|report| report.notes.iter().map(move |note| (report, note)));
+        for (report, note) in
+            notes.filter(|(_, note)| note.kind != NoteKind::Changed).take(SHOWN_NOTES)
+        {
+            console.tell(&Note { text: format!("{}: {}", report.file, note.text), ..note.clone() });
+        }
+        for (file, message) in
+            reports.iter().filter_map(|report| Some((&report.file, report.message.as_ref()?)))
+        {
+            console.error(&if message.contains(file) {
+                message.clone()
+            } else {
+                format!("{file}: {message}")
+            });
+        }
+        let count = |fates: &[Fate]| {
+            reports.iter().filter(|report| fates.contains(&report.outcome)).count()
+        };
+        let (changed, unchanged, unmatched) = (
+            count(&[Fate::Changed, Fate::Invalid]),
+            count(&[Fate::Unchanged]),
+            count(&[Fate::Unmatched]),
+        );
+        let failed = count(&[Fate::ToolFailed, Fate::Error]);
+        if self.arguments.json {
+            console.print_json(&serde_json::json!({
+                "changed": changed, "unchanged": unchanged, "unmatched": unmatched, "failed": failed, "removed": removed, "modules": reports,
+            }))?;
+        } else {
+            let (total, stale) =
+                (counted(reports.len(), "module"), counted(removed, "stale override"));
+            console.print(|out| writeln!(out, "{total}: {changed} changed, {unchanged} unchanged, {unmatched} matched by no rule, {failed} failed; {stale} removed"))?;
+        }
+        let unmatched_selectors = self.toolbox.unmatched_selectors();
+        for selector in &unmatched_selectors {
+            console.error(&format!("no function in any module matches `{}`", selector.as_str()));
+        }
+        Ok(if count(&[Fate::Error]) > 0 || !unmatched_selectors.is_empty() {
+            Status::Failed
+        } else if count(&[Fate::Invalid, Fate::ToolFailed]) > 0 {
+            Status::Negative
+        } else {
+            Status::Done
+        })
+    }
+}

@@ -1,0 +1,321 @@
+//! Replays on one module, step by step.
+
+use std::io::{self, Write};
+use std::path::Path;
+use std::sync::Arc;
+
+use anstyle::{AnsiColor, Style};
+use serde::Serialize;
+
+use super::Arguments;
+use crate::cli::console::{Console, Out};
+use crate::cli::{Status, diff_text, listing};
+use crate::diff::TextOptions;
+use crate::host::files;
+use crate::host::text::printable;
+use crate::ir::{Module, Printer, ShaderHash};
+use crate::passes::{Note, NoteKind};
+use crate::session::options::{Options, Trace};
+use crate::session::{Plan, Snapshots, Step, StepError, Toolbox, Validator, Validity};
+
+#[derive(Serialize)]
+struct StepReport {
+    index: usize,
+    name: String,
+    step: String,
+    changed: bool,
+    instructions: usize,
+    added: Option<usize>,
+    removed: Option<usize>,
+    validity: Option<Validity>,
+    notes: Vec<Note>,
+}
+
+#[derive(Serialize)]
+struct Report {
+    input_hash: ShaderHash,
+    input_validity: Option<Validity>,
+    steps: Vec<StepReport>,
+    /// The first step that made a valid module invalid.
+    first_invalid_step: Option<usize>,
+    failure: Option<Failure>,
+    output_hash: Option<ShaderHash>,
+}
+
+#[derive(Serialize)]
+struct Failure {
+    index: usize,
+    name: String,
+    message: String,
+}
+
+struct Replay<'a> {
+    arguments: &'a Arguments,
+    console: &'a Console,
+    input: &'a Module,
+    trace: &'a Trace,
+    step_count: usize,
+    validator: Option<Validator>,
+    validity: Option<Validity>,
+    steps: Vec<StepReport>,
+    first_invalid_step: Option<usize>,
+}
+
+pub fn run(
+    arguments: &Arguments,
+    options: &Options,
+    opt: &[String],
+    console: &Console,
+) -> anyhow::Result<Status> {
+    let toolbox = Arc::new(Toolbox::new(arguments.tools.settings(options)?));
+    let plan = Plan::new(
+        options,
+        arguments.tools.source.open(&arguments.input)?,
+        &arguments.input,
+        opt,
+        &toolbox,
+    )?;
+    plan.notes.iter().for_each(|note| console.tell(note));
+    let entries = arguments.chosen(&plan);
+    let steps: Vec<Step> = entries.iter().map(|entry| entry.step.clone()).collect();
+    toolbox
+        .check_allowed(&steps)
+        .map_err(|failure| options.mistake(&entries[failure.index].place, failure.to_string()))?;
+    let mut replay = Replay::start(arguments, console, &plan, steps.len(), &toolbox)?;
+    let input_validity = replay.validity.clone();
+
+    let snapshots = Snapshots::new(plan.input.clone(), toolbox);
+    let (mut module, mut failure) = (plan.input.clone(), None);
+    for (position, entry) in entries.iter().enumerate() {
+        let message =
+            |error: &StepError| format!("step {} ({}): {error}", position + 1, entry.step);
+        match snapshots.after(&steps[..=position]).map_err(|failure| failure.error) {
+            Ok(outcome) => {
+                replay.record(&entry.step, &module, &outcome.module, &outcome.notes)?;
+                module = outcome.module.clone();
+            }
+            Err(error @ StepError::Tool(_)) => {
+                console.error(&message(&error));
+                failure = Some(Failure {
+                    index: position + 1,
+                    name: entry.step.pass_name().to_owned(),
+                    message: error.to_string(),
+                });
+                break;
+            }
+            Err(error) => return Err(options.mistake(&entry.place, message(&error)).into()),
+        }
+    }
+    if let Some(output) = arguments.output.as_ref().filter(|_| failure.is_none()) {
+        files::write_atomically(output, &module.to_bytes())?;
+    }
+    let Replay { steps, first_invalid_step, .. } = replay;
+    let status = if failure.is_some() || first_invalid_step.is_some() {
+        Status::Negative
+    } else {
+        Status::Done
+    };
+    if arguments.json {
+        let output_hash = failure.is_none().then(|| module.hash());
+        console.print_json(&Report {
+            input_hash: plan.input.hash(),
+            input_validity,
+            steps,
+            first_invalid_step,
+            failure,
+            output_hash,
+        })?;
+    }
+    Ok(status)
+}
+
+impl<'a> Replay<'a> {
+    fn start(
+        arguments: &'a Arguments,
+        console: &'a Console,
+        plan: &'a Plan,
+        step_count: usize,
+        toolbox: &Arc<Toolbox>,
+    ) -> anyhow::Result<Self> {
+        let validator =
+            (!arguments.no_validate).then(|| Validator::new(&plan.input, toolbox.clone()));
+        let validity = validator.as_ref().map(|it| it.input_validity().clone());
+        match &validity {
+            Some(Validity::Invalid { message }) => console.warning(&format!(
+                "the input is already invalid, so no step is blamed for that:\n{message}"
+            )),
+            Some(Validity::Unchecked { reason }) => {
+                console.warning(&format!("nothing is validated: {reason}"))
+            }
+            _ => {}
+        }
+        if plan.trace.wants_dump && arguments.dump.is_none() {
+            console.warning(
+                "the options file asks for dumps, but cannot choose where they go; pass --dump DIR",
+            );
+        }
+        let replay = Self {
+            arguments,
+            console,
+            input: &plan.input,
+            trace: &plan.trace,
+            step_count,
+            validator,
+            validity,
+            steps: Vec::new(),
+            first_invalid_step: None,
+        };
+        if plan.trace.lists_passes {
+            replay.print(|out| write_pass_names(out, plan))?;
+        }
+        replay.dump(0, "input", &plan.input)?;
+        Ok(replay)
+    }
+
+    /// Standard output is left to the JSON, or to the module if that is where it goes.
+    fn print(&self, write: impl FnOnce(&mut Out) -> io::Result<()>) -> anyhow::Result<()> {
+        let is_taken = self.arguments.json
+            || self.arguments.output.as_deref() == Some(Path::new("/dev/stdout"));
+        if is_taken { Ok(()) } else { self.console.print(write) }
+    }
+
+    fn dump(&self, index: usize, name: &str, module: &Module) -> anyhow::Result<()> {
+        let Some(folder) = &self.arguments.dump else { return Ok(()) };
+        let name: String = name
+            .chars()
+            .take(60)
+            .map(|it| if it.is_ascii_alphanumeric() { it } else { '-' })
+            .collect();
+        let file =
+            format!("{index:0width$}-{name}.spv", width = self.step_count.to_string().len().max(3));
+        if self.trace.dumps(&file, index == 0 || index == self.step_count) {
+            let path = folder.join(file);
+            anyhow::ensure!(
+                !files::is_same(&path, &self.arguments.input),
+                "dumping would overwrite the input, {}; choose another folder",
+                path.display()
+            );
+            files::create_folder(folder)?;
+            files::write_atomically(&path, &module.to_bytes())?;
+        }
+        Ok(())
+    }
+
+    fn record(
+        &mut self,
+        step: &Step,
+        before: &Module,
+        after: &Module,
+        notes: &[Note],
+    ) -> anyhow::Result<()> {
+        let index = self.steps.len() + 1;
+        let diff = (self.arguments.diff || self.arguments.json)
+            .then(|| step.diff(before, after).with_input(self.input));
+        let changed = !before.has_same_instructions(after);
+        let validity = self
+            .validator
+            .as_ref()
+            .filter(|_| changed)
+            .map(|it| it.describe(after))
+            .or_else(|| self.validity.clone());
+        let report = StepReport {
+            index,
+            name: step.pass_name().to_owned(),
+            step: step.to_string(),
+            changed,
+            instructions: after.instruction_count(),
+            added: diff.as_ref().map(|it| it.added()),
+            removed: diff.as_ref().map(|it| it.removed()),
+            validity: validity.clone(),
+            notes: notes.to_vec(),
+        };
+        let coloured = self.console.is_coloured();
+        self.print(|out| {
+            if self.trace.prints_before(step) {
+                write_module(out, &format!("before {step}"), before, coloured)?;
+            }
+            if changed || !self.arguments.hide_unchanged {
+                write_step(out, &report, before.instruction_count(), self.console)?;
+            }
+            if let Some(diff) = diff.filter(|it| !it.is_empty()) {
+                diff_text::write_diff(
+                    out,
+                    &diff,
+                    TextOptions { source: self.arguments.source, ..TextOptions::default() },
+                    coloured,
+                )?;
+                writeln!(out)?;
+            }
+            if self.trace.prints_after(step) {
+                write_module(out, &format!("after {step}"), after, coloured)
+            } else {
+                Ok(())
+            }
+        })?;
+        notes
+            .iter()
+            .filter(|note| note.kind != NoteKind::Changed)
+            .for_each(|note| self.console.tell(note));
+        if let Some(message) = validity
+            .as_ref()
+            .and_then(Validity::error)
+            .filter(|_| self.validity.as_ref().is_some_and(Validity::is_valid))
+        {
+            self.console
+                .error(&format!("step {index} ({step}) made a valid module invalid:\n{message}"));
+            self.first_invalid_step.get_or_insert(index);
+        }
+        self.validity = validity;
+        self.steps.push(report);
+        self.dump(index, step.pass_name(), after)
+    }
+}
+
+fn write_step(
+    out: &mut Out,
+    report: &StepReport,
+    instructions_before: usize,
+    console: &Console,
+) -> io::Result<()> {
+    let (verdict, colour) = match &report.validity {
+        Some(Validity::Valid { environment }) => {
+            (format!("valid for {environment}"), AnsiColor::Green)
+        }
+        Some(Validity::Invalid { .. }) => ("invalid".to_owned(), AnsiColor::Red),
+        Some(Validity::Unchecked { .. }) | None => ("unchecked".to_owned(), AnsiColor::Yellow),
+    };
+    let size = match report.added.zip(report.removed) {
+        _ if !report.changed => "no change".to_owned(),
+        Some((added, removed)) => format!("+{added} -{removed}"),
+        None => format!("{instructions_before} -> {} instructions", report.instructions),
+    };
+    let (bold, colour) = (console.style(Style::new().bold()), console.style(colour.on_default()));
+    writeln!(
+        out,
+        "{bold}{:>3} {:32}{bold:#}  {size:28}  {colour}{}{colour:#}",
+        report.index,
+        printable(&report.step),
+        printable(&verdict)
+    )?;
+    report
+        .notes
+        .iter()
+        .filter(|note| note.kind == NoteKind::Changed)
+        .try_for_each(|note| writeln!(out, "      {}", printable(&note.text)))
+}
+
+fn write_module(out: &mut Out, title: &str, module: &Module, coloured: bool) -> io::Result<()> {
+    writeln!(out, "; {}", printable(title))?;
+    Printer::new(module).write_module(out, |out, line| listing::write_line(out, line, coloured))
+}
+
+/// As ShaderPassDisable counts them: positions from 0, occurrences from 1.
+fn write_pass_names(out: &mut Out, plan: &Plan) -> io::Result<()> {
+    let mut seen = rustc_hash::FxHashMap::<&str, usize>::default();
+    for (position, entry) in plan.pipeline.iter().enumerate() {
+        let occurrence =
+            seen.entry(entry.step.pass_name()).and_modify(|count| *count += 1).or_insert(1);
+        writeln!(out, "pass {position}: {}:{occurrence}", printable(entry.step.pass_name()))?;
+    }
+    Ok(())
+}

@@ -1,0 +1,59 @@
+//! IGC's Options.txt: scope lines, and `Key=Value` lines that attach to them.
+
+mod filter;
+mod keys;
+mod meaning;
+mod syntax;
+
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+
+pub use filter::PassFilter;
+pub use meaning::{Trace, apply};
+pub use syntax::{is_options_txt, read};
+
+use crate::ir::{EntryPoint, ShaderHash};
+use keys::{Key, Value};
+
+#[derive(Clone, Debug, Default)]
+pub struct Scope {
+    /// `None` before the first line of that kind.
+    hashes: Option<Arc<[RangeInclusive<u64>]>>,
+    entry_points: Option<Arc<[String]>>,
+}
+
+impl Scope {
+    fn is_unset(&self) -> bool {
+        self.hashes.is_none() && self.entry_points.is_none()
+    }
+
+    /// How a shader falls into the scope, if it does. For a repeated key the lowest rank wins.
+    pub fn rank(&self, hash: ShaderHash, entry_points: &[EntryPoint]) -> Option<usize> {
+        let by_hash = self
+            .hashes
+            .as_ref()
+            .is_some_and(|ranges| ranges.iter().any(|range| range.contains(&hash.0)));
+        let by_name = self
+            .entry_points
+            .as_ref()
+            .is_some_and(|names| entry_points.iter().any(|entry| names.contains(&entry.name)));
+        [by_hash, by_name, self.is_unset()].into_iter().position(|matches| matches)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Setting {
+    pub scope: Scope,
+    key: Key,
+    value: Value,
+    line: usize,
+}
+
+/// An Options.txt that makes IGC stub these shaders.
+pub fn options_txt(hashes: &[ShaderHash]) -> String {
+    let list: Vec<String> = hashes.iter().map(ShaderHash::to_string).collect();
+    format!(
+        "# Stubs the shaders that spvsect found guilty.\nhash:{}\nForceFunctionsToNop=1\n",
+        list.join(",")
+    )
+}

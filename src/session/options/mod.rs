@@ -1,0 +1,219 @@
+//! Options files: spvsect's YAML, and IGC's Options.txt.
+
+mod igc;
+mod read;
+mod rule;
+mod steps;
+mod write;
+mod yaml;
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+pub use igc::{Trace, options_txt};
+pub use rule::Rule;
+pub use write::Document;
+
+use super::Step;
+use super::source::OpenError;
+use crate::gpu::RunSettings;
+use crate::host::files::{self, FileError};
+use crate::ir::Module;
+use crate::passes::Note;
+
+/// The version that is written, and the newest that is read.
+const FORMAT_VERSION: u32 = 1;
+const SIZE_LIMIT: u64 = 16 << 20;
+
+/// A step as a file states it, before spirv-opt has been asked what its flags stand for.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Request {
+    Step(Step),
+    SpirvOpt(Vec<String>),
+}
+
+impl Request {
+    pub fn is_outside(&self) -> bool {
+        !matches!(self, Self::Step(step) if !step.is_outside())
+    }
+}
+
+/// Where in its file something stands.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Place {
+    #[default]
+    Nowhere,
+    Line(usize),
+    /// The position within each list or mapping, from the outside in.
+    Path(Vec<usize>),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Entry<S> {
+    pub step: S,
+    pub is_on: bool,
+    pub place: Place,
+}
+
+impl<S> Entry<S> {
+    pub fn new(step: S) -> Self {
+        Self { step, is_on: true, place: Place::Nowhere }
+    }
+}
+
+/// A mistake in an options file, with its line and, in the message, the likely fix.
+#[derive(Debug, thiserror::Error)]
+pub struct Mistake {
+    pub file: PathBuf,
+    pub line: Option<(usize, String)>,
+    pub message: String,
+}
+
+impl fmt::Display for Mistake {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.line {
+            Some((number, text)) => write!(
+                out,
+                "{}, line {number}: {}\n{number:>5} | {text}",
+                self.file.display(),
+                self.message
+            ),
+            None if self.file.as_os_str().is_empty() => out.write_str(&self.message),
+            None => write!(out, "{}: {}", self.file.display(), self.message),
+        }
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum OptionsError {
+    #[error(transparent)]
+    File(#[from] FileError),
+    #[error(transparent)]
+    Mistake(#[from] Mistake),
+}
+
+/// The default is an empty file.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    pub steps: Vec<Entry<Request>>,
+    pub pipeline: Option<Vec<Entry<Request>>>,
+    pub rules: Vec<Rule<Request>>,
+    pub target_env: Option<String>,
+    /// The spirv-opt that the file was saved with.
+    pub optimizer_version: Option<String>,
+    pub run: RunSettings,
+    /// What was read otherwise than it was written, or not at all.
+    pub warnings: Vec<String>,
+    /// Not from the file: plan only the steps that prepare a module.
+    pub ignores_pipeline: bool,
+    igc: Vec<igc::Setting>,
+    file: PathBuf,
+    text: String,
+}
+
+/// What a file says about one module.
+pub(super) struct Chosen {
+    pub module: Module,
+    pub steps: Vec<Entry<Request>>,
+    pub pipeline: Option<Vec<Entry<Request>>>,
+    pub notes: Vec<Note>,
+    pub is_unmatched: bool,
+    pub filter: igc::PassFilter,
+    pub trace: Trace,
+}
+
+impl Options {
+    pub fn load(path: &Path) -> Result<Self, OptionsError> {
+        Ok(Self::parse(&files::read(path, SIZE_LIMIT)?, path)?)
+    }
+
+    /// `file` is named in messages, and paths in the file start from its folder.
+    pub fn parse(bytes: &[u8], file: &Path) -> Result<Self, Mistake> {
+        let text = encoding_rs::UTF_8.decode(bytes).0.into_owned();
+        let mut options = Self { file: file.to_owned(), text, ..Self::default() };
+        if crate::ir::has_magic(bytes) {
+            return Err(options.mistake(
+                &Place::Nowhere,
+                "this is a SPIR-V module, not an options file; the options file comes first",
+            ));
+        }
+        if igc::is_options_txt(&options.text) {
+            igc::read(&mut options)
+        } else {
+            read::read(&mut options)
+        }?;
+        Ok(options)
+    }
+
+    /// Whether saving over the file would lose something: comments, rules, or IGC's syntax.
+    pub fn is_hand_written(&self) -> bool {
+        let has_comments = self.text.lines().any(|line| {
+            line != write::HEADING && (line.trim_start().starts_with('#') || line.contains(" #"))
+        });
+        has_comments || !self.rules.is_empty() || !self.igc.is_empty()
+    }
+
+    fn folder(&self) -> &Path {
+        self.file.parent().unwrap_or(Path::new(""))
+    }
+
+    /// Reports something about a place in the file, such as a step that has failed.
+    pub fn mistake(&self, place: &Place, message: impl Into<String>) -> Mistake {
+        const SHOWN: usize = 160;
+        let number = match place {
+            Place::Nowhere => None,
+            Place::Line(number) => Some(*number),
+            Place::Path(path) => yaml::line_of(&self.text, path),
+        };
+        let text_of = |number: usize| {
+            self.text
+                .lines()
+                .nth(number.wrapping_sub(1))
+                .unwrap_or("")
+                .chars()
+                .take(SHOWN)
+                .collect()
+        };
+        Mistake {
+            file: self.file.clone(),
+            line: number.map(|number| (number, text_of(number))),
+            message: message.into(),
+        }
+    }
+
+    /// The rules that match a module, by their position in the file.
+    pub fn matching_rules(&self, module: &Module, file: &Path) -> Vec<usize> {
+        if self.rules.is_empty() && self.igc.is_empty() {
+            return Vec::new();
+        }
+        let (hash, entry_points) = (module.hash(), module.globals.entry_points());
+        let yaml = self.rules.iter().map(|rule| rule.matches(hash, entry_points, file));
+        let igc = self.igc.iter().map(|setting| setting.scope.rank(hash, entry_points).is_some());
+        yaml.chain(igc)
+            .enumerate()
+            .filter(|&(_, matches)| matches)
+            .map(|(position, _)| position)
+            .collect()
+    }
+
+    pub(super) fn choose(&self, module: Module, file: &Path) -> Result<Chosen, OpenError> {
+        let matching = self.matching_rules(&module, file);
+        let mut chosen = Chosen {
+            module,
+            steps: self.steps.clone(),
+            pipeline: self.pipeline.clone(),
+            notes: Vec::new(),
+            is_unmatched: matching.is_empty() && !(self.rules.is_empty() && self.igc.is_empty()),
+            filter: igc::PassFilter::default(),
+            trace: Trace::default(),
+        };
+        for rule in matching.iter().filter_map(|&position| self.rules.get(position)) {
+            chosen.steps.extend_from_slice(&rule.steps);
+            if let Some(pipeline) = &rule.pipeline {
+                chosen.pipeline.get_or_insert_default().extend_from_slice(pipeline);
+            }
+        }
+        igc::apply(self, &mut chosen)?;
+        Ok(chosen)
+    }
+}

@@ -1,0 +1,236 @@
+//! Reads the YAML form: the file's keys and its rules.
+
+use super::rule::{Rule, parse_hash_range};
+use super::yaml::{self, Node, SyntaxError};
+use super::{FORMAT_VERSION, Mistake, Options, Place, Request, steps};
+use crate::host::text;
+
+/// A mistake and the path of the node that it is about.
+pub struct Fault(Vec<usize>, String);
+
+/// A node that knows where it is.
+#[derive(Clone)]
+pub struct Located<'a> {
+    pub node: &'a Node,
+    pub path: Vec<usize>,
+}
+
+/// Keys and step names ignore case, and whether `-`, `_` or nothing parts their words.
+pub fn find_name(
+    typed: &str,
+    known: impl IntoIterator<Item = &'static str>,
+) -> Option<&'static str> {
+    let fold = |name: &str| name.replace(['-', '_', ' ', '\u{a0}'], "").to_lowercase();
+    known.into_iter().find(|name| fold(name) == fold(typed))
+}
+
+impl<'a> Located<'a> {
+    pub fn fault<T>(&self, message: impl Into<String>) -> Result<T, Fault> {
+        Err(Fault(self.path.clone(), message.into()))
+    }
+
+    pub fn child(&self, position: usize, node: &'a Node) -> Self {
+        Self { node, path: [&self.path[..], &[position]].concat() }
+    }
+
+    /// A list's items; a single value counts as a list of one.
+    pub fn items(&self) -> Vec<Self> {
+        match self.node {
+            Node::Null => Vec::new(),
+            Node::List(items) => items
+                .iter()
+                .enumerate()
+                .map(|(position, item)| self.child(position, item))
+                .collect(),
+            _ => vec![self.clone()],
+        }
+    }
+
+    pub fn text(&self, what: &str) -> Result<&'a str, Fault> {
+        match self.node {
+            Node::Text(text) if !text.trim().is_empty() => Ok(text),
+            _ => self.fault(format!("expected {what}")),
+        }
+    }
+
+    /// At least one piece of text.
+    pub fn texts(&self, what: &str) -> Result<Vec<&'a str>, Fault> {
+        let items = self.items();
+        if items.is_empty() {
+            self.fault(format!("expected {what}"))
+        } else {
+            items.iter().map(|item| item.text(what)).collect()
+        }
+    }
+
+    pub fn parse<T: std::str::FromStr>(&self, what: &str) -> Result<T, Fault> {
+        self.text(what)?.trim().parse().or_else(|_| self.fault(format!("expected {what}")))
+    }
+
+    /// A mapping's entries, each under its proper name.
+    pub fn fields(
+        &self,
+        owner: &str,
+        known: &[&'static str],
+    ) -> Result<Vec<(&'static str, Self)>, Fault> {
+        let Node::Map(entries) = self.node else {
+            return self
+                .fault(format!("{owner} must be a mapping; its keys are {}", known.join(", ")));
+        };
+        let mut fields: Vec<(&'static str, Self)> = Vec::new();
+        for (position, (key, value)) in entries.iter().enumerate() {
+            let value = self.child(position, value);
+            let Some(name) = find_name(key, known.iter().copied()) else {
+                let nearest = text::nearest(key, known.iter().copied(), 1).concat();
+                let hint = if steps::is_step(key) {
+                    "a step belongs in the list under `steps:`".to_owned()
+                } else {
+                    format!("did you mean `{nearest}`?")
+                };
+                return value.fault(format!(
+                    "{owner} has no key `{key}`; {hint} (the keys are {})",
+                    known.join(", ")
+                ));
+            };
+            if fields.iter().any(|(other, _)| *other == name) {
+                return value.fault(format!("`{name}` is given twice; join the two"));
+            }
+            fields.push((name, value));
+        }
+        Ok(fields)
+    }
+}
+
+pub fn read(options: &mut Options) -> Result<(), Mistake> {
+    let root = yaml::parse(&options.text).map_err(|error| explain(options, error))?;
+    read_file(options, &Located { node: &root, path: Vec::new() })
+        .map_err(|Fault(path, message)| options.mistake(&Place::Path(path), message))?;
+    if root != Node::Null {
+        let located = |error: SyntaxError| {
+            options.mistake(&error.line.map_or(Place::Nowhere, Place::Line), error.message)
+        };
+        let mut run = yaml::run_section(&options.text).map_err(located)?;
+        run.resolve_files(options.folder());
+        options.run = run;
+    }
+    Ok(())
+}
+
+/// YAML's own messages describe its grammar; these say what to type.
+fn explain(options: &Options, error: SyntaxError) -> Mistake {
+    let mut mistake =
+        options.mistake(&error.line.map_or(Place::Nowhere, Place::Line), error.message);
+    let line = mistake.line.as_ref().map_or("", |(_, text)| text);
+    let starts_a_value = |sign| line.split([' ', '[', ',', '{']).any(|word| word.starts_with(sign));
+    let hint =
+        if line.chars().take_while(|it| it.is_whitespace() || *it == '-').any(|it| it == '\t') {
+            "YAML does not allow a tab here; indent with spaces"
+        } else if line.contains('\u{a0}') {
+            "the line has a non-breaking space, as pasted from a web page; use ordinary spaces"
+        } else if starts_a_value('%') {
+            "an id needs quotes, as in \"%42\""
+        } else if starts_a_value('*') && !mistake.message.contains("aliases") {
+            "a glob that starts with * needs quotes, as in \"*\""
+        } else if mistake.message.contains("did not find expected")
+            || mistake.message.contains("not allowed in this context")
+        {
+            "check the indentation, and that each bracket and quote is closed"
+        } else {
+            return mistake;
+        };
+    mistake.message = format!("{hint} ({})", mistake.message);
+    mistake
+}
+
+fn read_file(options: &mut Options, root: &Located) -> Result<(), Fault> {
+    match root.node {
+        Node::Null => return Ok(()),
+        Node::List(_) => return root.fault("a list of steps needs the line `steps:` above it"),
+        Node::Text(_) => {
+            return root
+                .fault("this is neither YAML with `steps:` or `rules:`, nor IGC's Options.txt");
+        }
+        // A newer file may have keys that this version would call mistakes.
+        Node::Map(entries) => entries
+            .iter()
+            .enumerate()
+            .filter(|(_, (key, _))| key.eq_ignore_ascii_case("version"))
+            .try_for_each(|(at, (_, value))| check_version(&root.child(at, value)))?,
+    }
+    for (key, value) in root.fields(
+        "an options file",
+        &["version", "steps", "pipeline", "rules", "target_env", "tools", "run"],
+    )? {
+        match key {
+            "steps" => options.steps = steps::read_list(&value)?,
+            "pipeline" => options.pipeline = Some(steps::read_pipeline(&value)?),
+            "rules" => {
+                options.rules = value.items().iter().map(read_rule).collect::<Result<_, _>>()?
+            }
+            "target_env" => options.target_env = Some(read_environment(&value)?),
+            "tools" => {
+                for (_, version) in value.fields("`tools`", &["spirv-opt"])? {
+                    options.optimizer_version = Some(
+                        version.text("the version that `spirv-opt --version` prints")?.to_owned(),
+                    );
+                }
+            }
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
+fn check_version(value: &Located) -> Result<(), Fault> {
+    let version: f64 = value.parse("a version number, such as 1")?;
+    if version != f64::from(FORMAT_VERSION) {
+        return value.fault(format!("this spvsect reads version {FORMAT_VERSION} of the format, not {version}; a later version needs a newer spvsect"));
+    }
+    Ok(())
+}
+
+fn read_environment(value: &Located) -> Result<String, Fault> {
+    let name = value.text("an environment such as vulkan1.2")?.to_ascii_lowercase();
+    let is_known =
+        ["vulkan", "spv", "opencl", "opengl"].iter().any(|family| name.starts_with(family));
+    if is_known && name.chars().all(|it| it.is_ascii_alphanumeric() || it == '.') {
+        Ok(name)
+    } else {
+        value.fault("expected an environment such as vulkan1.2, spv1.5 or opencl2.2")
+    }
+}
+
+fn read_rule(value: &Located) -> Result<Rule<Request>, Fault> {
+    let mut rule = Rule::for_hashes([], Vec::new());
+    let owned = |texts: Vec<&str>| texts.into_iter().map(str::to_owned).collect();
+    let fields = value.fields("a rule", &["hash", "entry_point", "file", "steps", "pipeline"])?;
+    for (key, value) in &fields {
+        match *key {
+            "hash" => {
+                for text in value
+                    .texts("a hash, a range or a list of them")?
+                    .into_iter()
+                    .flat_map(|text| text.split(','))
+                {
+                    let range = parse_hash_range(text).or_else(|message| value.fault(message))?;
+                    if range.is_empty() {
+                        return value.fault(format!("the range `{text}` is reversed, and would match nothing; put the lower hash first"));
+                    }
+                    rule.hashes.push(range);
+                }
+            }
+            "entry_point" => {
+                rule.entry_points = owned(value.texts("an entry point's name, or a list of them")?)
+            }
+            "file" => {
+                rule.files = owned(value.texts("a glob such as \"*.frag\", or a list of them")?)
+            }
+            "steps" => rule.steps = steps::read_list(value)?,
+            _ => rule.pipeline = Some(steps::read_pipeline(value)?),
+        }
+    }
+    if !fields.iter().any(|(key, _)| ["steps", "pipeline"].contains(key)) {
+        return value.fault("this rule has no `steps`; indent them as far as its other keys");
+    }
+    Ok(rule)
+}

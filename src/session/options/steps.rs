@@ -1,0 +1,184 @@
+//! Reads a list of steps.
+
+use super::read::{Fault, Located, find_name};
+use super::yaml::Node;
+use super::{Entry, Place, Request};
+use crate::host::text;
+use crate::passes::Stub;
+use crate::session::spirv_opt::normalize_flags;
+use crate::session::{CATALOG, InlineTarget, PassInfo, Selector, Step};
+
+/// Wraps a step that is kept in the list but does not run.
+pub const OFF: &str = "skip";
+const FUNCTIONS: &str = "a function's name, a glob, an id such as \"%42\", or a list of them";
+
+fn find_pass(typed: &str) -> Option<&'static PassInfo> {
+    let name = find_name(typed, CATALOG.iter().map(|pass| pass.name))?;
+    CATALOG.iter().find(|pass| pass.name == name)
+}
+
+pub fn is_step(typed: &str) -> bool {
+    find_pass(typed).is_some()
+}
+
+pub fn read_list(list: &Located) -> Result<Vec<Entry<Request>>, Fault> {
+    list.items().iter().filter(|item| *item.node != Node::Null).map(read_entry).collect()
+}
+
+pub fn read_pipeline(list: &Located) -> Result<Vec<Entry<Request>>, Fault> {
+    for item in list.items().iter().filter(|item| *item.node != Node::Null) {
+        if matches!(read_entry(item)?.step, Request::Step(Step::Nop { .. })) {
+            return item.fault("`nop` changes what a shader computes, so it cannot be on trial in `pipeline`; move it to `steps`");
+        }
+    }
+    read_list(list)
+}
+
+fn read_entry(item: &Located) -> Result<Entry<Request>, Fault> {
+    let (name, argument) = match item.node {
+        Node::Text(name) => (name, Located { node: &Node::Null, path: item.path.clone() }),
+        Node::Map(entries) => match entries.as_slice() {
+            [(name, argument)] => (name, item.child(0, argument)),
+            _ => return item.fault("a step has one name; start each step with `- `, and indent a step's own keys further than its name"),
+        },
+        _ => return item.fault("expected a step, such as `- inline-all` or `- nop: noise`"),
+    };
+    if name.eq_ignore_ascii_case(OFF) {
+        return Ok(Entry { is_on: false, ..read_entry(&argument)? });
+    }
+    let Some(pass) = find_pass(name) else { return item.fault(unknown_step(name)) };
+    Ok(Entry {
+        step: read_request(pass, &argument)?,
+        is_on: true,
+        place: Place::Path(item.path.clone()),
+    })
+}
+
+fn unknown_step(name: &str) -> String {
+    let hint = match name
+        .split_once([':', '=', ' '])
+        .and_then(|(head, rest)| Some((find_pass(head)?, rest)))
+    {
+        Some((pass, rest)) if pass.bare.is_none() => {
+            format!("write `{}: {}`, with a colon and a space", pass.name, rest.trim())
+        }
+        _ if name.starts_with('-') => format!("for spirv-opt's flags write `spirv-opt: {name}`"),
+        _ => format!(
+            "did you mean `{}`? `spvsect passes` lists them",
+            text::nearest(name, CATALOG.iter().map(|pass| pass.name), 1).concat()
+        ),
+    };
+    format!("there is no step `{name}`; {hint}")
+}
+
+fn read_request(pass: &PassInfo, argument: &Located) -> Result<Request, Fault> {
+    let is_absent = match argument.node {
+        Node::Null => true,
+        Node::Map(entries) => entries.is_empty(),
+        Node::Text(text) => pass.bare.is_some() && text.eq_ignore_ascii_case("true"),
+        Node::List(_) => false,
+    };
+    Ok(Request::Step(match (pass.name, &pass.bare) {
+        (_, Some(step)) if is_absent => step.clone(),
+        (name, None) if is_absent => {
+            return argument.fault(format!("`{name}` needs an argument, as in `{}`", pass.example));
+        }
+        ("nop", _) => read_nop(argument)?,
+        ("inline", _) => Step::Inline(read_inline(argument)?),
+        ("dont-inline", _) => Step::DontInline(selectors(argument)?),
+        ("finalize-linkage", _) => {
+            let fields = argument.fields("`finalize-linkage`", &["keep"])?;
+            let keep = fields
+                .iter()
+                .flat_map(|(_, names)| names.items())
+                .map(|name| name.text(FUNCTIONS).map(Selector::new));
+            Step::FinalizeLinkage { keep: keep.collect::<Result<_, _>>()? }
+        }
+        ("command", _) => Step::Command(
+            argument.text("a shell line; quote it if it starts with a brace")?.to_owned(),
+        ),
+        ("spirv-opt", _) => return read_flags(argument).map(Request::SpirvOpt),
+        (name, _) => {
+            return argument.fault(format!("`{name}` takes no argument; write just `- {name}`"));
+        }
+    }))
+}
+
+fn selectors(value: &Located) -> Result<Vec<Selector>, Fault> {
+    Ok(value.texts(FUNCTIONS)?.into_iter().map(Selector::new).collect())
+}
+
+fn read_nop(argument: &Located) -> Result<Step, Fault> {
+    if !matches!(argument.node, Node::Map(_)) {
+        return Ok(Step::Nop { functions: selectors(argument)?, stub: Stub::default() });
+    }
+    let (mut functions, mut stub) = (Vec::new(), Stub::default());
+    for (key, value) in argument.fields("`nop`", &["functions", "zero_outputs", "value"])? {
+        match key {
+            "functions" => functions = selectors(&value)?,
+            "value" => stub.value = value.parse("a whole number")?,
+            _ => {
+                stub.zero_outputs = match value.text("true or false")?.to_ascii_lowercase().as_str()
+                {
+                    "true" | "yes" | "on" | "1" => true,
+                    "false" | "no" | "off" | "0" => false,
+                    _ => return value.fault("expected true or false"),
+                }
+            }
+        }
+    }
+    if functions.is_empty() {
+        argument.fault("`nop` needs `functions`")
+    } else {
+        Ok(Step::Nop { functions, stub })
+    }
+}
+
+fn read_inline(argument: &Located) -> Result<InlineTarget, Fault> {
+    if !matches!(argument.node, Node::Map(_)) {
+        return Ok(InlineTarget { callees: selectors(argument)?, ..InlineTarget::default() });
+    }
+    let mut target = InlineTarget::default();
+    for (key, value) in argument.fields("`inline`", &["callee", "caller", "site", "call"])? {
+        match key {
+            "callee" => target.callees = selectors(&value)?,
+            "caller" => {
+                target.caller = Some(Selector::new(value.text("one function's name, glob or id")?))
+            }
+            "site" => {
+                target.site = Some(
+                    value
+                        .parse::<std::num::NonZeroUsize>("a site's number; sites count from 1")?
+                        .get(),
+                )
+            }
+            _ => {
+                const CALL: &str = "a call's id, such as \"%52\"";
+                target.call = Some(
+                    value
+                        .text(CALL)?
+                        .trim_start_matches('%')
+                        .parse()
+                        .or_else(|_| value.fault(format!("expected {CALL}")))?,
+                );
+            }
+        }
+    }
+    if target.callees.is_empty() {
+        if target.call.is_none() && target.caller.is_none() {
+            return argument.fault("`inline` needs a `callee`, a `caller` or a `call`");
+        }
+        target.callees.push(Selector::everything());
+    }
+    Ok(target)
+}
+
+fn read_flags(argument: &Located) -> Result<Vec<String>, Fault> {
+    let mut words = Vec::new();
+    for line in argument.texts("spirv-opt's flags, such as -O")? {
+        words.extend(
+            shlex::split(line).map_or_else(|| argument.fault("a quote is not closed"), Ok)?,
+        );
+    }
+    normalize_flags(&words).or_else(|message| argument.fault(message))
+}

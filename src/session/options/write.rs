@@ -1,0 +1,167 @@
+//! Writes the YAML form, one step a line.
+
+use std::path::Path;
+
+use super::steps::OFF;
+use super::yaml::{self, scalar};
+use super::{Entry, FORMAT_VERSION, Rule};
+use crate::gpu::RunSettings;
+use crate::host::files::{self, FileError};
+use crate::host::text;
+use crate::passes::Stub;
+use crate::session::{InlineTarget, Selector, Step, Toolbox};
+
+pub(super) const HEADING: &str =
+    "# spvsect options. Run them with: spvsect replay THIS_FILE MODULE -o OUTPUT";
+
+/// An options file to be written.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Document {
+    pub steps: Vec<Entry<Step>>,
+    pub pipeline: Vec<Entry<Step>>,
+    pub rules: Vec<Rule<Step>>,
+    pub run: RunSettings,
+}
+
+impl Document {
+    /// Records the toolbox's target environment, and its spirv-opt's version if a step needs it.
+    pub fn to_yaml(&self, toolbox: &Toolbox) -> std::io::Result<String> {
+        let mut lines = vec![HEADING.to_owned(), format!("version: {FORMAT_VERSION}")];
+        lines.extend(
+            toolbox.settings.target_env.iter().map(|name| format!("target_env: {}", scalar(name))),
+        );
+        let in_rules = self
+            .rules
+            .iter()
+            .flat_map(|rule| rule.steps.iter().chain(rule.pipeline.iter().flatten()));
+        if self
+            .steps
+            .iter()
+            .chain(&self.pipeline)
+            .chain(in_rules)
+            .any(|entry| entry.step.as_opt_pass().is_some())
+        {
+            lines.extend(
+                toolbox
+                    .optimizer_version()
+                    .map(|version| format!("tools: {{spirv-opt: {}}}", scalar(version))),
+            );
+        }
+        if !self.steps.is_empty() || self.rules.is_empty() {
+            lines.extend(section("steps", &self.steps, toolbox));
+        }
+        if !self.rules.is_empty() {
+            lines.push("rules:".to_owned());
+        }
+        for rule in &self.rules {
+            let prefixes = std::iter::once("  - ").chain(std::iter::repeat("    "));
+            lines.extend(
+                prefixes
+                    .zip(rule_lines(rule, toolbox))
+                    .map(|(prefix, line)| format!("{prefix}{line}")),
+            );
+        }
+        // Without the key, an outside tool among the steps would start the pipeline.
+        if !self.pipeline.is_empty() || self.steps.iter().any(|entry| entry.step.is_outside()) {
+            lines.extend(section("pipeline", &self.pipeline, toolbox));
+        }
+        let run = if self.run.is_default() {
+            String::new()
+        } else {
+            yaml::write_run_section(&self.run).map_err(std::io::Error::other)?
+        };
+        Ok(format!("{}\n{run}", lines.join("\n")))
+    }
+
+    pub fn save(&self, path: &Path, toolbox: &Toolbox) -> Result<(), FileError> {
+        let mut document = self.clone();
+        // A later reading starts relative paths from the file's own folder.
+        document.run.resolve_files(&std::env::current_dir().unwrap_or_default());
+        files::write_atomically(
+            path,
+            document.to_yaml(toolbox).map_err(files::failed_to("write", path))?.as_bytes(),
+        )
+    }
+}
+
+fn rule_lines(rule: &Rule<Step>, toolbox: &Toolbox) -> Vec<String> {
+    let hashes = rule.hashes.iter().map(|range| match (range.start(), range.end()) {
+        (low, high) if low == high => format!("{low:016x}"),
+        (low, high) => format!("{low:x}-{high:x}"),
+    });
+    let keys = [
+        ("hash", hashes.collect()),
+        ("entry_point", rule.entry_points.clone()),
+        ("file", rule.files.clone()),
+    ];
+    let stated = keys.into_iter().filter(|(_, items)| !items.is_empty());
+    let mut lines: Vec<String> = stated
+        .map(|(key, items)| format!("{key}: {}", list(items.iter().map(String::as_str))))
+        .collect();
+    lines.extend(section("steps", &rule.steps, toolbox));
+    lines.extend(rule.pipeline.iter().flat_map(|pipeline| section("pipeline", pipeline, toolbox)));
+    lines
+}
+
+fn section(key: &str, entries: &[Entry<Step>], toolbox: &Toolbox) -> Vec<String> {
+    let mut lines = vec![format!("{key}:{}", if entries.is_empty() { " []" } else { "" })];
+    for run in entries.chunk_by(|a, b| {
+        a.is_on == b.is_on && a.step.as_opt_pass().and(b.step.as_opt_pass()).is_some()
+    }) {
+        let name = run[0].step.key();
+        lines.push(match (run[0].is_on, argument(run, toolbox)) {
+            (true, None) => format!("  - {name}"),
+            (true, Some(argument)) => format!("  - {name}: {argument}"),
+            (false, None) => format!("  - {OFF}: {name}"),
+            (false, Some(argument)) => format!("  - {OFF}: {{{name}: {argument}}}"),
+        });
+    }
+    lines
+}
+
+/// `run` is one step, or several spirv-opt passes.
+fn argument(run: &[Entry<Step>], toolbox: &Toolbox) -> Option<String> {
+    let names = |selectors: &[Selector]| list(selectors.iter().map(Selector::as_str));
+    Some(match &run[0].step {
+        Step::Nop { functions, stub } if *stub == Stub::default() => names(functions),
+        Step::Nop { functions, stub } => mapping([
+            ("functions", Some(names(functions))),
+            ("zero_outputs", stub.zero_outputs.then(|| "true".to_owned())),
+            ("value", (stub.value != 0).then(|| stub.value.to_string())),
+        ]),
+        Step::Inline(InlineTarget { callees, caller: None, site: None, call: None }) => {
+            names(callees)
+        }
+        Step::Inline(target) => mapping([
+            ("callee", Some(names(&target.callees))),
+            ("caller", target.caller.as_ref().map(|caller| scalar(caller.as_str()))),
+            ("site", target.site.map(|site| site.to_string())),
+            ("call", target.call.map(|call| format!("\"%{call}\""))),
+        ]),
+        Step::DontInline(functions) => names(functions),
+        Step::FinalizeLinkage { keep } if !keep.is_empty() => {
+            mapping([("keep", Some(names(keep)))])
+        }
+        Step::SpirvOpt(_) => {
+            let flags = toolbox.opt_flags(
+                &run.iter().filter_map(|entry| entry.step.as_opt_pass()).collect::<Vec<_>>(),
+            );
+            scalar(&text::shell_line(&flags))
+        }
+        Step::Command(line) => scalar(line),
+        _ => return None,
+    })
+}
+
+fn list<'a>(items: impl Iterator<Item = &'a str>) -> String {
+    match items.map(scalar).collect::<Vec<_>>().as_slice() {
+        [only] => only.clone(),
+        items => format!("[{}]", items.join(", ")),
+    }
+}
+
+fn mapping<const N: usize>(fields: [(&str, Option<String>); N]) -> String {
+    let stated: Vec<_> =
+        fields.into_iter().filter_map(|(key, value)| Some(format!("{key}: {}", value?))).collect();
+    format!("{{{}}}", stated.join(", "))
+}

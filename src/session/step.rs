@@ -1,0 +1,124 @@
+//! A step: a value that turns one module into the next.
+
+use std::fmt;
+
+use super::{OptPass, Selector};
+use crate::diff::Diff;
+use crate::ir::{Id, Module};
+use crate::passes::Stub;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Step {
+    Nop {
+        functions: Vec<Selector>,
+        stub: Stub,
+    },
+    Inline(InlineTarget),
+    InlineAll,
+    InlineOpaque,
+    DontInline(Vec<Selector>),
+    FinalizeLinkage {
+        keep: Vec<Selector>,
+    },
+    FixCallArgs,
+    HoistVariables,
+    RemoveDeadFunctions,
+    RemoveUnusedGlobals,
+    SpirvOpt(OptPass),
+    /// A shell line that reads one module and writes another.
+    Command(String),
+}
+
+/// Every call of the callees, unless a caller, a site or a call narrows that down.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct InlineTarget {
+    pub callees: Vec<Selector>,
+    pub caller: Option<Selector>,
+    /// Counts the callee's calls from 1.
+    pub site: Option<usize>,
+    /// The call's result id. It wins over `site`, since other steps do not change it.
+    pub call: Option<Id>,
+}
+
+impl Step {
+    /// The step's key in an options file.
+    pub fn key(&self) -> &'static str {
+        match self {
+            Self::Nop { .. } => "nop",
+            Self::Inline(_) => "inline",
+            Self::InlineAll => "inline-all",
+            Self::InlineOpaque => "inline-opaque",
+            Self::DontInline(_) => "dont-inline",
+            Self::FinalizeLinkage { .. } => "finalize-linkage",
+            Self::FixCallArgs => "fix-call-args",
+            Self::HoistVariables => "hoist-variables",
+            Self::RemoveDeadFunctions => "remove-dead-functions",
+            Self::RemoveUnusedGlobals => "remove-unused-globals",
+            Self::SpirvOpt(_) => "spirv-opt",
+            Self::Command(_) => "command",
+        }
+    }
+
+    /// The name of the pass, without its targets.
+    pub fn pass_name(&self) -> &str {
+        match self {
+            Self::SpirvOpt(pass) => pass.name(),
+            other => other.key(),
+        }
+    }
+
+    /// Whether an outside tool runs it. Such a step may renumber every id.
+    pub fn is_outside(&self) -> bool {
+        matches!(self, Self::SpirvOpt(_) | Self::Command(_))
+    }
+
+    /// What this step changed.
+    pub fn diff(&self, before: &Module, after: &Module) -> Diff {
+        if self.is_outside() { Diff::between(before, after) } else { Diff::of_edit(before, after) }
+    }
+
+    pub fn as_opt_pass(&self) -> Option<&OptPass> {
+        if let Self::SpirvOpt(pass) = self { Some(pass) } else { None }
+    }
+}
+
+fn list(selectors: &[Selector]) -> String {
+    const SHOWN: usize = 4;
+    let names: Vec<_> = selectors.iter().take(SHOWN).map(Selector::as_str).collect();
+    match selectors.len().saturating_sub(SHOWN) {
+        0 => names.join(", "),
+        more => format!("{} +{more}", names.join(", ")),
+    }
+}
+
+/// A short label. It holds the user's text: escape it before it reaches a terminal.
+impl fmt::Display for Step {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(self.pass_name())?;
+        match self {
+            Self::Nop { functions, stub } if stub.value != 0 => {
+                write!(out, " {} = {}", list(functions), stub.value)
+            }
+            Self::Nop { functions, .. } | Self::DontInline(functions) => {
+                write!(out, " {}", list(functions))
+            }
+            Self::FinalizeLinkage { keep } if !keep.is_empty() => {
+                write!(out, ", keep {}", list(keep))
+            }
+            Self::Inline(target) => {
+                write!(out, " {}", list(&target.callees))?;
+                if let Some(caller) = &target.caller {
+                    write!(out, " → {}", caller.as_str())?;
+                }
+                match (target.call, target.site) {
+                    (Some(call), _) => write!(out, " %{call}"),
+                    (None, Some(site)) => write!(out, " #{site}"),
+                    (None, None) => Ok(()),
+                }
+            }
+            Self::SpirvOpt(pass) if pass.is_rest() => out.write_str(" (the rest)"),
+            Self::Command(line) => write!(out, " {line}"),
+            _ => Ok(()),
+        }
+    }
+}
