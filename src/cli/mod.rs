@@ -17,7 +17,9 @@ mod table;
 
 use std::process::ExitCode;
 
-use clap::{ColorChoice, CommandFactory, Parser, Subcommand};
+use clap::error::ErrorKind;
+use clap::parser::ValueSource;
+use clap::{ColorChoice, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::host::shutdown;
 use console::Console;
@@ -32,12 +34,8 @@ Exit status: 0 done; 1 the answer is negative; 2 bad input or usage; 3 a bisect 
 
 #[derive(Parser)]
 #[command(name = "spvsect", version, about, after_help = EXAMPLES)]
-#[command(
-    args_conflicts_with_subcommands = true,
-    subcommand_negates_reqs = true,
-    arg_required_else_help = true
-)]
-struct Arguments {
+#[command(subcommand_negates_reqs = true, arg_required_else_help = true)]
+struct CommandLine {
     #[command(subcommand)]
     command: Option<Command>,
     /// When to use colour; NO_COLOR turns `auto` off
@@ -73,9 +71,27 @@ enum Status {
     Uncertain = 3,
 }
 
+/// The interface's flags would be dropped in silence if they stood before another command.
+fn parse() -> CommandLine {
+    let mut command = CommandLine::command();
+    let matches = command.get_matches_mut();
+    let is_given =
+        |id: &&str| *id != "color" && matches.value_source(id) == Some(ValueSource::CommandLine);
+    let misplaced = command.get_arguments().map(|it| it.get_id().as_str()).any(|id| is_given(&id));
+    if let Some(name) = matches.subcommand_name().filter(|_| misplaced) {
+        command
+            .error(
+                ErrorKind::ArgumentConflict,
+                format!("the command comes first: spvsect {name} ..."),
+            )
+            .exit();
+    }
+    CommandLine::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())
+}
+
 /// Runs spvsect on the process's arguments.
 pub fn main() -> ExitCode {
-    let arguments = Arguments::parse();
+    let arguments = parse();
     let console = Console::new(arguments.color);
     let result = shutdown::watch_signals().map_err(anyhow::Error::from).and_then(|()| {
         let Some(command) = arguments.command else {
@@ -86,9 +102,9 @@ pub fn main() -> ExitCode {
             Command::Replay(arguments) => replay::run(&arguments, &console),
             Command::Passes(arguments) => passes::run(&arguments, &console),
             Command::Completions(arguments) => {
-                manual::completions(&arguments, Arguments::command(), &console)
+                manual::completions(&arguments, CommandLine::command(), &console)
             }
-            Command::Man(arguments) => manual::man(&arguments, Arguments::command(), &console),
+            Command::Man(arguments) => manual::man(&arguments, CommandLine::command(), &console),
             Command::Show(arguments) => show::run(&arguments, &console),
             Command::Diff(arguments) => diff::run(&arguments, &console),
             Command::Run(arguments) => run::run(&arguments, &console),

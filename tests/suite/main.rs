@@ -9,6 +9,9 @@
 )]
 
 mod comparing;
+mod inlining;
 mod modules;
+mod passes;
 mod runner;
 mod support;
+mod sweep;

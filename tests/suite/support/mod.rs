@@ -1,5 +1,9 @@
 //! What the tests share: running spvsect and the outside tools that judge it.
 
+pub mod checks;
+pub mod programs;
+pub mod shapes;
+
 use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -161,6 +165,15 @@ impl Workspace {
         binary
     }
 
+    /// Runs a YAML list of steps, which must succeed, and returns the output's path.
+    #[track_caller]
+    pub fn replay(&self, steps: &str, module: &Path) -> (PathBuf, Ran) {
+        let (options, output) = (self.fresh("yaml"), self.fresh("spv"));
+        fs::write(&options, format!("steps: {steps}\n")).unwrap();
+        let ran = crate::spvsect!["replay", options, module, "-o", output, "--no-validate"].ok();
+        (output, ran)
+    }
+
     /// A well-defined compute shader of many functions.
     pub fn generate(&self, functions: usize, seed: u64, flags: &[&str]) -> PathBuf {
         let script = in_repository("tests/tools/gen_large.py");
@@ -201,4 +214,30 @@ pub fn vkrun_program() -> &'static Path {
 pub fn vkrun(module: &Path) -> Vec<u32> {
     let output = run(&mut command![vkrun_program(), module]).ok().stdout;
     output.lines().map(|line| u32::from_str_radix(line, 16).unwrap()).collect()
+}
+
+/// A row of `traps/INDEX.tsv`.
+pub struct Trap {
+    pub path: PathBuf,
+    /// The buffer after a run, if the module can run.
+    pub words: Option<Vec<u32>>,
+}
+
+pub fn traps(prefix: &str) -> Vec<Trap> {
+    let index = fs::read_to_string(fixture("traps/INDEX.tsv")).unwrap();
+    let read = |row: &str| {
+        let cells: Vec<_> = row.split('\t').collect();
+        let mut words: Vec<u32> = (0..1024).collect();
+        for (at, value) in cells[3].split(' ').filter_map(|change| change.split_once('=')) {
+            words[at.parse::<usize>().unwrap()] = value.parse().unwrap();
+        }
+        Trap {
+            path: fixture(&format!("traps/{}.spv", cells[0])),
+            words: (cells[3] != "-").then_some(words),
+        }
+    };
+    let rows: Vec<_> =
+        index.lines().skip(1).filter(|row| row.starts_with(prefix)).map(read).collect();
+    assert!(!rows.is_empty(), "no trap starts with {prefix}");
+    rows
 }

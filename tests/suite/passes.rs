@@ -1,0 +1,223 @@
+//! The native passes other than the inliner.
+
+use std::fs;
+
+use crate::spvsect;
+use crate::support::checks::{self, function_names, functions, listing};
+use crate::support::{Workspace, fixture, stem, traps, validate, vkrun};
+
+fn trap(name: &str) -> std::path::PathBuf {
+    fixture(&format!("traps/{name}.spv"))
+}
+
+#[test]
+#[ignore = "needs SPIRV-Tools"]
+fn valid_traps_survive_every_pass() {
+    let work = Workspace::new();
+    // The first needs a recent validator and is checked with the edge cases; the second has no ids left.
+    let elsewhere = ["inline-debug-info", "inline-id-bound"];
+    for trap in traps("")
+        .iter()
+        .filter(|it| !stem(&it.path).ends_with(".illegal") && !elsewhere.contains(&stem(&it.path)))
+    {
+        checks::survives_every_pass(&work, &trap.path);
+    }
+}
+
+#[test]
+#[ignore = "needs spirv-val and a Vulkan driver"]
+fn each_trap_is_valid_and_right_after_its_pass() {
+    let work = Workspace::new();
+    for (prefix, pass) in [
+        ("fix-", "fix-call-args"),
+        ("hoist-", "hoist-variables"),
+        ("opaque-", "inline-opaque"),
+        ("linkage-", "finalize-linkage"),
+    ] {
+        for trap in traps(prefix) {
+            let output = work.replay(&format!("[{pass}]"), &trap.path).0;
+            validate(&output, "spv1.3").ok();
+            if let Some(expected) = trap.words {
+                validate(&output, "vulkan1.1").ok();
+                assert!(vkrun(&output) == expected, "{:?}", trap.path);
+            }
+        }
+    }
+}
+
+#[test]
+fn legal_calls_and_variable_length_arrays_are_untouched() {
+    let work = Workspace::new();
+    for (name, steps) in [
+        ("fix-legal-image-element", "[fix-call-args]"),
+        ("fix-legal-variable-pointer", "[fix-call-args]"),
+        ("hoist-variable-length-array", "[hoist-variables]"),
+    ] {
+        assert!(
+            fs::read(work.replay(steps, &trap(name)).0).unwrap() == fs::read(trap(name)).unwrap(),
+            "{name}"
+        );
+    }
+    work.replay("[hoist-variables]", &trap("hoist-variable-length-array"))
+        .1
+        .says("left a variable-length array in main");
+}
+
+#[test]
+fn an_element_is_copied_but_aliased_elements_are_inlined() {
+    let work = Workspace::new();
+    assert!(
+        listing(&work.replay("[fix-call-args]", &trap("fix-element-argument.illegal")).0)
+            .contains("OpFunctionCall")
+    );
+    work.replay("[fix-call-args]", &trap("fix-aliased-elements.illegal"))
+        .1
+        .says("two arguments may overlap");
+}
+
+#[test]
+fn stack_marks_go_and_lifetimes_stay() {
+    let text = listing(
+        &Workspace::new().replay("[hoist-variables]", &trap("hoist-save-restore.illegal")).0,
+    );
+    assert!(!text.contains("MemoryINTEL") && text.contains("OpLifetimeStart"), "{text}");
+}
+
+#[test]
+fn opaque_inlining_leaves_no_opaque_call_and_every_other() {
+    let work = Workspace::new();
+    assert!(
+        !listing(&work.replay("[inline-opaque]", &trap("opaque-returned-image")).0)
+            .contains("OpFunctionCall")
+    );
+    assert_eq!(
+        listing(&work.replay("[inline-opaque]", &trap("opaque-recursive-type")).0),
+        listing(&trap("opaque-recursive-type"))
+    );
+}
+
+#[test]
+fn finalizing_keeps_what_is_asked_for() {
+    let work = Workspace::new();
+    let linkages = |steps: &str, name: &str| -> Vec<String> {
+        let output = work.replay(steps, &trap(name)).0;
+        functions(&output)
+            .iter()
+            .map(|it| {
+                format!("{} {}", it["name"].as_str().unwrap(), it["linkage"].as_str().unwrap())
+            })
+            .collect()
+    };
+    assert_eq!(
+        linkages("[finalize-linkage]", "linkage-program"),
+        ["main internal", "step internal"]
+    );
+    assert_eq!(
+        linkages("[{finalize-linkage: {keep: [unused, counter]}}]", "linkage-program"),
+        ["outside import", "main internal", "step internal", "unused export"]
+    );
+    assert_eq!(
+        linkages("[finalize-linkage]", "linkage-library"),
+        ["outside import", "api export", "step internal"]
+    );
+    assert!(
+        !listing(&work.replay("[finalize-linkage]", &trap("linkage-program")).0).contains("ink")
+    );
+}
+
+#[test]
+fn dead_cycles_go_and_enqueued_kernels_stay() {
+    let work = Workspace::new();
+    assert_eq!(
+        functions(&work.replay("[remove-dead-functions]", &trap("dead-cycle")).0)
+            .iter()
+            .filter(|it| it["dead"] == true)
+            .count(),
+        0
+    );
+    assert!(
+        function_names(&work.replay("[remove-dead-functions]", &trap("dead-cycle")).0).len()
+            < function_names(&trap("dead-cycle")).len()
+    );
+    assert_eq!(
+        function_names(&work.replay("[remove-dead-functions]", &trap("dead-address-taken")).0),
+        function_names(&trap("dead-address-taken"))
+    );
+}
+
+#[test]
+fn a_glob_skips_imports_but_a_name_does_not() {
+    let work = Workspace::new();
+    work.replay("[{nop: '*'}]", &trap("linkage-library"))
+        .1
+        .says("stubbed 2 functions")
+        .says("no body to stub: outside");
+    spvsect![
+        "replay",
+        work.write("import.yaml", "steps: [{nop: outside}]"),
+        trap("linkage-library")
+    ]
+    .exits(2)
+    .says("is an import");
+}
+
+#[test]
+fn task_stubs_still_launch() {
+    let work = Workspace::new();
+    for function in ["main", "launch"] {
+        let output = work.replay(&format!("[{{nop: {function}}}]"), &trap("nop-task-shader")).0;
+        spvsect!["show", output, "--function", function]
+            .ok()
+            .says("OpEmitMeshTasksEXT %uint_0 %uint_0 %uint_0");
+    }
+}
+
+const OUTPUTS: &str = "#version 450
+layout(local_size_x = 1) in;
+layout(std430, binding = 0) buffer Words { uint words[]; };
+struct Pair { uvec2 low; float high[2]; };
+uint remembered;
+Pair split(uint x, out uint rest, inout uint total) {
+    rest = x % 7u; total += x; remembered = x;
+    return Pair(uvec2(x), float[2](x, x));
+}
+void main() {
+    uint rest, total = words[5];
+    Pair pair = split(words[9], rest, total);
+    words[0] = pair.low.y + uint(pair.high[1]); words[1] = rest; words[2] = total; words[3] = remembered;
+}";
+
+#[test]
+#[ignore = "needs glslang and a Vulkan driver"]
+fn stubs_return_their_value_and_can_define_their_outputs() {
+    let work = Workspace::new();
+    let module = work.compile("comp", OUTPUTS, &[]);
+    assert_eq!(vkrun(&module)[..4], [18, 2, 14, 9]);
+    let (plain, ran) = work.replay("[{nop: split}]", &module);
+    ran.says("out-parameters stay unwritten").says("may now be left unwritten: remembered");
+    assert_eq!(vkrun(&plain)[0], 0);
+    assert_eq!(
+        vkrun(&work.replay("[{nop: {functions: split, zero_outputs: true}}]", &module).0)[..4],
+        [0, 0, 5, 0]
+    );
+    assert_eq!(
+        vkrun(&work.replay("[{nop: {functions: split, zero_outputs: true, value: 4}}]", &module).0)
+            [..4],
+        [8, 4, 5, 0]
+    );
+}
+
+#[test]
+fn every_listed_pass_has_an_example_that_parses() {
+    let work = Workspace::new();
+    for pass in spvsect!["passes", "--json"].ok().json()["passes"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .filter(|it| it["name"] != "spirv-opt")
+    {
+        let options = work
+            .write("example.yaml", format!("steps:\n  - {}\n", pass["example"].as_str().unwrap()));
+        spvsect!["replay", options, trap("dead-cycle"), "--stop-after", "0", "--no-validate"].ok();
+    }
+}
