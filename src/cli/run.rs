@@ -39,7 +39,7 @@ pub struct Arguments {
     #[arg(long)]
     seed: Option<u64>,
     /// How long the driver may take to compile and run the shader
-    #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = seconds)]
+    #[arg(long, value_name = "SECONDS", default_value = "30", value_parser = seconds)]
     timeout: Duration,
     /// Also look for races and for results that depend on undefined values
     #[arg(long)]
@@ -86,6 +86,12 @@ pub fn run(arguments: &Arguments, console: &Console) -> anyhow::Result<Status> {
     }
     let is_verdict = matches!(error, RunError::Crashed(_) | RunError::Hung(_));
     console.error(&format!("{}: {error}", arguments.module.display()));
+    if matches!(error, RunError::Hung(_)) {
+        console.note(
+            "made-up inputs can make a loop endless: try another --seed, or give values in the \
+             run: section of an options file",
+        );
+    }
     Ok(if is_verdict { Status::Negative } else { Status::Failed })
 }
 

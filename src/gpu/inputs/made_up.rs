@@ -7,6 +7,9 @@ use fastrand::Rng;
 
 use crate::gpu::data::{Image, Kind, Leaf, Role, Scalar, Shape, Step, View};
 
+/// Larger uniform buffers tend to hold weights, whose sums saturate if all are positive.
+const TABLE_BYTES: usize = 2048;
+
 pub struct Dice {
     seed: u64,
     rng: Rng,
@@ -35,7 +38,7 @@ impl Dice {
             let raw = match leaf.scalar.kind {
                 _ if leaf.pointer.is_some() => 0,
                 Kind::Signed | Kind::Unsigned => self.integer(&leaf, is_data),
-                _ => leaf.scalar.nearest(self.float(leaf.path, is_data)),
+                _ => leaf.scalar.nearest(self.float(leaf.path, is_data, size > TABLE_BYTES)),
             };
             leaf.store(&mut bytes, raw);
         });
@@ -56,7 +59,7 @@ impl Dice {
         }
     }
 
-    fn float(&mut self, path: &[Step<'_>], is_data: bool) -> f64 {
+    fn float(&mut self, path: &[Step<'_>], is_data: bool, is_large: bool) -> f64 {
         let value = match (path, self.seed % 4) {
             ([.., Step::Column(column), Step::Index(row)], _) if column == row => {
                 self.between(0.8, 1.2)
@@ -64,6 +67,7 @@ impl Dice {
             ([.., Step::Column(_), Step::Index(_)], _) => self.between(0.0, 0.15),
             (_, 2) => self.between(0.1, 4.0),
             (_, 3) if is_data => self.between(-2.0, 2.0),
+            (_, 1 | 3) if is_large && !is_data => self.between(-0.4, 0.4),
             _ => self.between(0.1, 1.0),
         };
         // Odd 1,024ths are never 0 or a round threshold, and their sums are exact in any order.

@@ -119,6 +119,8 @@ impl Feeder<'_> {
         let place = [Decoration::Location, Decoration::Component];
         let place = place.map(|decoration| globals.decoration(input.id, decoration));
         let mut dice = Dice::new(seed, &format!("{place:?}"));
+        // Three floats are often a position. Near the origin, it faces made-up eyes and lights.
+        let scale = if leaves.len() == 3 { 0.25 } else { 1.0 };
         for (number, (path, scalar)) in leaves.into_iter().enumerate() {
             let value = if scalar.is_integer() {
                 // These are mostly indices, into arrays that may be short.
@@ -132,7 +134,7 @@ impl Feeder<'_> {
                     2 => [1.0 - base, -steep / 2.0, -steep / 3.0],
                     _ => [1.0 - base, slight - 0.2, slight - 0.1],
                 };
-                self.slope(plane, corner)?
+                self.slope(plane.map(|it| it * scale), corner)?
             };
             self.store(output, &path, scalar, value)?;
         }
