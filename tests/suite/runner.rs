@@ -1,1 +1,0 @@
-//! `spvsect run` and `spvsect doctor`.

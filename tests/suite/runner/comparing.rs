@@ -1,0 +1,96 @@
+use super::Shader;
+
+fn particles(body: &str) -> Shader {
+    let buffer = "struct Particle { vec3 at; uint age; float mass; };
+        layout(binding = 0) buffer B { Particle items[4]; } particles;";
+    Shader::new("comp", &format!("{buffer} void main() {{ particles.items[2].{body}; }}"))
+}
+
+#[test]
+#[ignore = "needs glslang and Vulkan"]
+fn integers_are_exact_and_floats_have_a_tolerance() {
+    let reference = particles("at.y = 100.0");
+    reference.against(&particles("at.y = 100.01"), &[]).ok().says("0 differences");
+    let ran = reference.against(&particles("at.y = 101.0"), &[]).exits(1).says("1 difference\n");
+    ran.says("particles.items[2].at[1]: 100.0 became 101.0");
+    let ran = particles("age = 1000000").against(&particles("age = 1000001"), &[]);
+    ran.exits(1).says("particles.items[2].age: 1000000 became 1000001");
+}
+
+#[test]
+#[ignore = "needs glslang and Vulkan"]
+fn a_variant_may_drop_bindings_inputs_and_outputs_but_not_add_a_binding() {
+    let declarations =
+        "layout(binding = 0) uniform sampler2D a; layout(binding = 1) uniform sampler2D b;
+        layout(location = 0) in vec2 u; layout(location = 2) out vec4 glow;";
+    let shared = "layout(location = 1) in vec2 v; layout(location = 0) out vec4 color;";
+    let whole = Shader::new(
+        "frag",
+        &format!(
+            "{declarations} {shared}
+             void main() {{ color = texture(b, v); glow = vec4(texture(a, u).r > 9); }}"
+        ),
+    );
+    let lean = |body| {
+        let texture = "layout(binding = 1) uniform sampler2D renamed;";
+        Shader::new("frag", &format!("{texture} {shared} void main() {{ {body}; }}"))
+    };
+    let same = lean("color = texture(renamed, v)");
+    whole.against(&same, &[]).ok();
+    let wrong =
+        lean("color = texture(renamed, v); if (gl_FragCoord.xy == vec2(3.5, 8.5)) color.g = 2");
+    whole.against(&wrong, &[]).exits(1).says("1 difference\n").says("color(3, 8).g: ");
+    same.against(&whole, &[]).exits(2).says("`a` at set 0 binding 0");
+}
+
+#[test]
+#[ignore = "needs glslang and Vulkan"]
+fn races_show_even_on_a_driver_that_repeats_itself() {
+    let racy = [
+        "w[0] = gl_LocalInvocationIndex;",
+        "w[gl_GlobalInvocationID.x + 1] += w[gl_GlobalInvocationID.x];",
+        "uvec3 id = gl_LocalInvocationID; w[1 + atomicAdd(w[0], 1)] = id.x;",
+    ];
+    for body in racy {
+        let glsl = format!("layout(local_size_x = 64) in; void main() {{ {body} }}");
+        Shader::compute(&glsl).run(&["--vet"]).exits(1).says("the shader is racy");
+    }
+    let last_pixel =
+        "layout(binding = 0) buffer B { vec2 at; }; void main() { at = gl_FragCoord.xy; }";
+    Shader::new("frag", last_pixel).run(&["--vet"]).exits(1).says("the shader is racy");
+}
+
+#[test]
+#[ignore = "needs glslang and Vulkan"]
+fn barriers_atomics_and_subgroups_are_not_taken_for_races() {
+    let synchronised = "layout(local_size_x = 8, local_size_y = 4) in; shared uint s[32];
+        void main() {
+            s[gl_LocalInvocationIndex] = gl_LocalInvocationID.x * 3 + gl_GlobalInvocationID.y;
+            barrier();
+            w[1 + gl_LocalInvocationID.y * 8 + gl_LocalInvocationID.x] = s[(gl_LocalInvocationIndex + 9) % 32];
+            atomicAdd(w[0], gl_LocalInvocationIndex);
+        }";
+    let scan = "#extension GL_KHR_shader_subgroup_arithmetic : require
+        layout(local_size_x = 32) in;
+        void main() { w[gl_LocalInvocationIndex] = subgroupInclusiveAdd(gl_LocalInvocationIndex); }";
+    for glsl in [synchronised, scan] {
+        Shader::compute(glsl).run(&["--vet"]).ok().says("no race");
+    }
+}
+
+#[test]
+#[ignore = "needs glslang and Vulkan"]
+fn undefined_values_are_excused_and_the_rest_still_count() {
+    let shader = |body| {
+        Shader::new(
+            "frag",
+            &format!("layout(location = 0) out vec4 color; void main() {{ {body} }}"),
+        )
+    };
+    let careless = shader("float unset; color.rg = vec2(0.5, unset);");
+    let compare = |other| careless.against(&shader(other), &["--vet", "--json"]).exits(1).json();
+    let report = compare("color = vec4(0.5, 3, 3, 3);");
+    assert_eq!(report["doubts"][0]["cause"], "undefined");
+    assert_eq!([&report["comparison"]["count"], &report["comparison"]["excused"]], [0, 3 * 4096]);
+    assert_eq!(compare("color = vec4(3);")["comparison"]["count"], 4096);
+}
