@@ -41,7 +41,7 @@ pub struct Arguments {
     /// How long the driver may take to compile and run the shader
     #[arg(long, value_name = "SECONDS", default_value = "30", value_parser = seconds)]
     timeout: Duration,
-    /// Also look for races and for results that depend on undefined values
+    /// Also look for results that depend on a race, on undefined values or on rounding
     #[arg(long)]
     vet: bool,
     /// Also run this variant of the module on the same inputs, and compare
@@ -161,7 +161,7 @@ fn write_report(out: &mut Out, report: &Report, inputs: &Inputs, bold: Style) ->
         writeln!(out, "\nthe shader writes nothing")?;
     }
     if report.doubts.as_ref().is_some_and(Vec::is_empty) {
-        writeln!(out, "\nno race or undefined value showed")?;
+        writeln!(out, "\nno race, undefined value or magnified rounding showed")?;
     }
     for doubt in report.doubts.iter().flatten() {
         writeln!(out, "\n{}", printable(&doubt.to_string()))?;

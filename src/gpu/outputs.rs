@@ -84,6 +84,21 @@ impl Comparison {
     pub fn is_same(&self) -> bool {
         self.count == 0
     }
+
+    pub(super) fn add(&mut self, output: &Output, leaf: &Leaf<'_, '_>, expected: u64, found: u64) {
+        if output.unsteady.contains(&leaf.offset) {
+            self.excused += 1;
+            return;
+        }
+        self.count += 1;
+        if self.first.len() < LISTED_DIFFERENCES {
+            self.first.push(Difference {
+                place: output.item.place(leaf.path),
+                reference: leaf.scalar.show(expected),
+                suspect: leaf.scalar.show(found),
+            });
+        }
+    }
 }
 
 /// The place holds the module's own names: escape it before it reaches a terminal.
@@ -105,18 +120,7 @@ pub fn compare(reference: &Outputs, suspect: &Outputs, tolerance: Tolerance) -> 
     let mut comparison = Comparison::default();
     for (before, after) in reference.outputs.iter().zip(&suspect.outputs) {
         before.differences(after, tolerance, |leaf, expected, found| {
-            if before.unsteady.contains(&leaf.offset) {
-                comparison.excused += 1;
-                return;
-            }
-            comparison.count += 1;
-            if comparison.first.len() < LISTED_DIFFERENCES {
-                comparison.first.push(Difference {
-                    place: before.item.place(leaf.path),
-                    reference: leaf.scalar.show(expected),
-                    suspect: leaf.scalar.show(found),
-                });
-            }
+            comparison.add(before, &leaf, expected, found);
         });
     }
     comparison

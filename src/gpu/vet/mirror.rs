@@ -41,9 +41,7 @@ pub fn mirrored(module: &Module, dispatch: [u32; 3], workgroup: [u32; 3]) -> Opt
         let last = counts.map(|count| count.wrapping_sub(1));
         pointers.insert(variable.id, IdPointer { last, component: 0 });
     }
-    let mut editor = Editor::new(module);
-    editor.globals = globals.instructions().to_vec();
-    editor.finish(module, |editor, instruction, code| {
+    Editor::keeping_globals(module).rewrite(module, |editor, instruction, code| {
         let mut instruction = instruction.clone();
         match (instruction.op(), pointers.get(&instruction.arg(0)).copied()) {
             (Op::Load, Some(pointer)) => {

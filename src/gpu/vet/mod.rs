@@ -1,11 +1,13 @@
 //! Finds the outputs that a shader leaves to chance, which no compiler can be blamed for.
 //!
 //! A driver on a CPU repeats itself even when invocations race, so a second run proves little.
-//! The shader is therefore also run in other ways that the specification allows. A well-defined
+//! The shader is therefore also run in other ways that a compiler or a device may choose. A sound
 //! shader cannot tell them apart, so whatever changes was never determined.
 
 mod editor;
+mod indices;
 mod mirror;
+mod rounding;
 mod undefined;
 
 use std::fmt;
@@ -18,7 +20,7 @@ use super::device::Device;
 use super::error::{Result, RunError};
 use super::inputs::Inputs;
 use super::job::{Launch, Work};
-use super::outputs::{Comparison, Outputs, compare};
+use super::outputs::{Comparison, Outputs};
 use super::runner::Runner;
 use super::settings::Tolerance;
 use crate::host::process::Cancel;
@@ -32,8 +34,18 @@ pub enum Cause {
     Unrepeatable,
     /// The invocations gave other values in another order.
     Racy,
-    /// The values depend on a variable or an output that was never written.
+    /// The values depend on something that was never written, or on an index out of bounds.
     Undefined,
+    /// Floats moved past the tolerance when arithmetic rounded differently.
+    Rounding,
+}
+
+impl Cause {
+    /// A race may reach further than the values that it was seen to change, so the others are
+    /// suspect too. With the other causes, the rest can be judged.
+    pub fn is_race(self) -> bool {
+        matches!(self, Self::Unrepeatable | Self::Racy)
+    }
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -48,7 +60,11 @@ impl fmt::Display for Doubt {
         let (verdict, change) = match self.cause {
             Cause::Unrepeatable => ("is racy", "when it ran again"),
             Cause::Racy => ("is racy", "when its invocations ran in another order"),
-            Cause::Undefined => ("uses undefined values", "when unwritten variables were preset"),
+            Cause::Undefined => (
+                "uses undefined values",
+                "when unwritten variables were preset and stray indices wrapped",
+            ),
+            Cause::Rounding => ("magnifies rounding errors", "when its arithmetic was nudged"),
         };
         let values = counted(self.evidence.count, "value");
         write!(formatter, "the shader {verdict}: {values} changed {change}")?;
@@ -56,9 +72,8 @@ impl fmt::Display for Doubt {
     }
 }
 
-/// Runs the module up to three more times, and marks in its `outputs` the values that changed,
-/// which [`compare`] then excuses when these are the reference. A race may reach further than the
-/// values that it was seen to change. Use a device that is trusted.
+/// Runs the module up to five more times, and marks in its `outputs` the values that changed,
+/// which [`super::compare`] then excuses when these are the reference. Use a device that is trusted.
 pub fn vet(
     module: &Module,
     inputs: &Inputs,
@@ -74,9 +89,12 @@ pub fn vet(
     if let Some(doubt) = mark(outputs, &again, Cause::Unrepeatable, tolerance) {
         return Ok(vec![doubt]);
     }
+    let with_work = |variant: Option<Module>| variant.map(|variant| (variant, work.clone()));
     let trials = [
         (Cause::Racy, reordered(module, &work)),
-        (Cause::Undefined, undefined::preset(module).map(|preset| (preset, work))),
+        (Cause::Undefined, with_work(defined(module))),
+        (Cause::Rounding, with_work(rounding::nudged(module, false))),
+        (Cause::Rounding, with_work(rounding::nudged(module, true))),
     ];
     let mut doubts = Vec::new();
     for (cause, trial) in trials {
@@ -86,7 +104,13 @@ pub fn vet(
             Some(Err(error)) => return Err(error),
         }
     }
+    doubts.dedup_by_key(|doubt| doubt.cause);
     Ok(doubts)
+}
+
+fn defined(module: &Module) -> Option<Module> {
+    let preset = undefined::preset(module);
+    indices::wrapped(preset.as_ref().unwrap_or(module)).or(preset)
 }
 
 fn reordered(module: &Module, work: &Work) -> Option<(Module, Work)> {
@@ -111,10 +135,16 @@ fn mark(
     cause: Cause,
     tolerance: Tolerance,
 ) -> Option<Doubt> {
-    let evidence = compare(outputs, other, tolerance);
+    let mut evidence = Comparison::default();
     for (output, other) in outputs.outputs.iter_mut().zip(&other.outputs) {
         let mut changed = Vec::new();
-        output.differences(other, tolerance, |leaf, _, _| changed.push(leaf.offset));
+        output.differences(other, tolerance, |leaf, before, after| {
+            // Integers are held to be exact, even those made from floats.
+            if cause != Cause::Rounding || !leaf.scalar.is_integer() {
+                evidence.add(output, &leaf, before, after);
+                changed.push(leaf.offset);
+            }
+        });
         output.unsteady.extend(changed);
     }
     (!evidence.is_same()).then_some(Doubt { cause, evidence })

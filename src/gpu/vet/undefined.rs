@@ -25,7 +25,7 @@ pub fn preset(module: &Module) -> Option<Module> {
         let defined = presets.define(&mut editor, instruction, true);
         editor.globals.push(defined.unwrap_or_else(|| instruction.clone()));
     }
-    editor.finish(module, |editor, instruction, code| {
+    editor.rewrite(module, |editor, instruction, code| {
         code.push(
             presets.define(editor, instruction, false).unwrap_or_else(|| instruction.clone()),
         );

@@ -94,3 +94,35 @@ fn undefined_values_are_excused_and_the_rest_still_count() {
     assert_eq!([&report["comparison"]["count"], &report["comparison"]["excused"]], [0, 3 * 4096]);
     assert_eq!(compare("color = vec4(3);")["comparison"]["count"], 4096);
 }
+
+#[test]
+#[ignore = "needs glslang and Vulkan"]
+fn a_stray_index_is_undefined_and_one_within_bounds_is_not() {
+    let shader = |index| {
+        let table = "struct S { uint pad; uint at[8]; } s = S(0, uint[](3, 1, 4, 9, 5, 2, 6, 8));";
+        Shader::compute(&format!(
+            "void main() {{ {table} s.at[w[1]]++; w[0] = s.at[w[{index}]]; }}"
+        ))
+    };
+    shader(7).run(&["--vet"]).ok();
+    shader(11).run(&["--vet"]).exits(1).says("uses undefined values");
+}
+
+#[test]
+#[ignore = "needs glslang and Vulkan"]
+fn magnified_rounding_is_excused_but_exact_arithmetic_is_not() {
+    let shader = |phase, column| {
+        let glsl = format!(
+            "layout(location = 0) in vec2 uv; layout(location = 0) out vec2 color;
+             void main() {{ color = vec2(fract(sin({phase}) * 43758.5), floor({column})); }}"
+        );
+        Shader::new("frag", &glsl)
+    };
+    let reference = shader("(uv.x + uv.y) * 78.2", "gl_FragCoord.x * 2");
+    let reassociated = shader("uv.x * 78.2 + uv.y * 78.2", "gl_FragCoord.x * 2");
+    reference.against(&reassociated, &[]).exits(1).says("color(");
+    let ran = reference.against(&reassociated, &["--vet"]);
+    ran.says("magnifies rounding errors").says("\n0 differences");
+    let wrong = shader("(uv.x + uv.y) * 78.2", "gl_FragCoord.x * 2 - 1");
+    reference.against(&wrong, &["--vet"]).says("\n4096 differences");
+}

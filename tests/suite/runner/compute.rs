@@ -158,12 +158,12 @@ fn device_addresses_lead_to_buffers_and_lists_end() {
          layout(buffer_reference) buffer Node { Node next; uint value; };
          layout(push_constant) uniform P { Node head; } p;
          void main() {
-             w[0] = 0;
-             for (Node n = p.head; uvec2(n) != uvec2(0); n = n.next) { w[0] += n.value; n.value = 9; }
+             Node last = p.head.next.next.next;
+             w[0] = last.value; w[1] = uvec2(last.next).x; p.head.value = 9;
          }",
     );
-    shader.run(&["--vet"]).ok().says("p.head.next  pointee 1");
-    assert_eq!(shader.words(DATA)[0], 4 * 2);
+    shader.run(&["--vet"]).ok().says("p.head  pointee 0");
+    assert_eq!(shader.words(DATA)[..2], [2, 0]);
     assert_eq!(shader.words("pointee-0.bin"), [0, 0, 9]);
 }
 

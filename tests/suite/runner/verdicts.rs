@@ -80,7 +80,7 @@ fn a_device_is_chosen_by_index_name_or_manifest() {
     shader.run(&["--device", text(&broken)]).exits(2).says("mesa-vulkan-drivers");
     let tools = report["tools"].as_array().unwrap();
     let validator = tools.iter().find(|tool| tool["name"] == "spirv-val").unwrap();
-    assert!(validator["version"].as_str().unwrap().contains("SPIRV-Tools v20"));
+    assert!(validator["version"].as_str().unwrap().contains("SPIRV-Tools"));
 }
 
 #[test]

@@ -1,0 +1,71 @@
+//! Makes float arithmetic round a little differently, as it does when a compiler reassociates or
+//! fuses it. What then moves past the tolerance, as hash noise does, cannot be judged.
+
+use super::editor::Editor;
+use crate::ir::spirv::{Decoration, GlslStd450Op, Op};
+use crate::ir::{ExtSet, Globals, Instruction, Module};
+
+/// A result moves by as many units in the last place as these bits of it say. So one that was
+/// exact, such as a whole number, 0 or infinity, stays as it is.
+const LOW_BITS: u32 = 31;
+
+/// Neighbouring operations move opposite ways, and `flipped` swaps them. `None` if nothing rounds.
+pub fn nudged(module: &Module, flipped: bool) -> Option<Module> {
+    let globals = &module.globals;
+    let mut up = flipped;
+    Editor::keeping_globals(module).rewrite(module, |editor, instruction, code| {
+        let mut instruction = instruction.clone();
+        if let Some(lanes) = rounded_lanes(globals, &instruction) {
+            let (float, result) = (instruction.result_type()?, instruction.result()?);
+            let mut word = editor.declared_type(Op::TypeInt, &[32, 0]);
+            let mut mask = editor.constant(Op::Constant, word, &[LOW_BITS]);
+            if lanes > 1 {
+                word = editor.declared_type(Op::TypeVector, &[word, lanes]);
+                mask = editor.constant(Op::ConstantComposite, word, &vec![mask; lanes as usize]);
+            }
+            let [own, bits, low, moved] = [(); 4].map(|()| editor.fresh_id());
+            instruction.words_mut()[1] = own;
+            up = !up;
+            code.extend([
+                instruction,
+                Instruction::new(Op::Bitcast, &[word, bits, own]),
+                Instruction::new(Op::BitwiseAnd, &[word, low, bits, mask]),
+                Instruction::new(if up { Op::IAdd } else { Op::ISub }, &[word, moved, bits, low]),
+            ]);
+            instruction = Instruction::new(Op::Bitcast, &[float, result, moved]);
+        }
+        code.push(instruction);
+        Some(())
+    })
+}
+
+/// How many 32-bit floats an instruction gives, if a compiler may change how they round.
+fn rounded_lanes(globals: &Globals, instruction: &Instruction) -> Option<u32> {
+    use GlslStd450Op::{Distance, FMix, Fma, InverseSqrt, Length, Normalize, Radians};
+    let rounds = match instruction.extension() {
+        Some((ExtSet::GLSL, number)) => {
+            (Radians as u32..=InverseSqrt as u32).contains(&number)
+                || [FMix, Fma, Length, Distance, Normalize].iter().any(|&it| it as u32 == number)
+        }
+        _ => matches!(
+            instruction.op(),
+            Op::FAdd
+                | Op::FSub
+                | Op::FMul
+                | Op::FDiv
+                | Op::Dot
+                | Op::VectorTimesScalar
+                | Op::VectorTimesMatrix
+                | Op::MatrixTimesVector
+        ),
+    };
+    if !rounds || globals.decoration(instruction.result()?, Decoration::NoContraction).is_some() {
+        return None;
+    }
+    let result_type = globals.definition(instruction.result_type()?)?;
+    let (scalar, lanes) = match result_type.op() {
+        Op::TypeVector => (globals.definition(result_type.arg(0))?, result_type.arg(1)),
+        _ => (result_type, 1),
+    };
+    (scalar.is(Op::TypeFloat) && scalar.args() == [32] && lanes <= 4).then_some(lanes)
+}
