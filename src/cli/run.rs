@@ -1,13 +1,12 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
-use std::time::Duration;
 
 use anstyle::Style;
 use serde::Serialize;
 
 use super::Status;
 use super::console::{Console, Out};
-use super::input::SourceFlags;
+use super::input::{ToolFlags, load_options};
 use crate::gpu::{
     self, Comparison, Device, DeviceInfo, Doubt, Inputs, InputsSummary, ItemSummary, Outputs,
     RunError, RunSettings,
@@ -15,6 +14,7 @@ use crate::gpu::{
 use crate::host::process::Cancel;
 use crate::host::text::{counted, printable};
 use crate::ir::Module;
+use crate::session::{ToolSettings, Validator, apply_all};
 
 /// How many members of one buffer, and how many differences, are printed.
 const SHOWN_LINES: usize = 16;
@@ -23,6 +23,7 @@ const SHOWN_LINES: usize = 16;
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   spvsect run blur.frag.spv -o results
+  spvsect run blur.frag.spv --options steps.yaml
   spvsect run sort.comp.spv --device llvmpipe --vet
   spvsect run before.spv --against after.spv
 
@@ -32,15 +33,15 @@ pub struct Arguments {
     /// An index, part of a name, or the path of a driver's manifest [default: the first device]
     #[arg(long, value_name = "DEVICE")]
     device: Option<Device>,
+    /// Steps to apply first, and a `run:` section that sets the inputs
+    #[arg(long, value_name = "FILE")]
+    options: Option<PathBuf>,
     /// Write each written buffer here as .bin, each image as .png, and the inputs under inputs/
     #[arg(short, long, value_name = "DIR")]
     output: Option<PathBuf>,
     /// Which inputs to make up [default: the options file's seed, else 0]
     #[arg(long)]
     seed: Option<u64>,
-    /// How long the driver may take to compile and run the shader
-    #[arg(long, value_name = "SECONDS", default_value = "30", value_parser = seconds)]
-    timeout: Duration,
     /// Also look for results that depend on a race, on undefined values or on rounding
     #[arg(long)]
     vet: bool,
@@ -54,12 +55,7 @@ pub struct Arguments {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    source: SourceFlags,
-}
-
-fn seconds(text: &str) -> Result<Duration, &'static str> {
-    let duration = text.parse().ok().and_then(|it| Duration::try_from_secs_f64(it).ok());
-    duration.filter(|it| !it.is_zero()).ok_or("expected a number of seconds above 0")
+    tools: ToolFlags,
 }
 
 #[derive(Serialize)]
@@ -96,11 +92,28 @@ pub fn run(arguments: &Arguments, console: &Console) -> anyhow::Result<Status> {
 }
 
 fn attempt(arguments: &Arguments, console: &Console) -> anyhow::Result<Status> {
-    let settings = RunSettings::default();
-    let original = gpu::specialize(&arguments.source.open(&arguments.module)?, &settings)?;
-    let inputs = Inputs::new(&original, &settings, arguments.seed.or(settings.seed).unwrap_or(0))?;
-    let module = original;
-    let (outputs, report) = examine(arguments, &module, &inputs, &settings)?;
+    let options = load_options(arguments.options.as_deref(), console)?;
+    let (plan, toolbox) = arguments.tools.plan(&options, &arguments.module, console)?;
+    let settings = &options.run;
+    let entries: Vec<_> = plan.entries().collect();
+    let applied = apply_all(&plan.steps(), &plan.input, &toolbox)
+        .map_err(|failure| options.mistake(&entries[failure.index].place, failure.to_string()))?;
+    applied.notes.iter().for_each(|note| console.tell(note));
+    let seed = arguments.seed.or(settings.seed).unwrap_or(0);
+    // A step may have removed what the runner cannot supply.
+    let inputs = Inputs::new(&plan.input, settings, seed)
+        .or_else(|error| Inputs::new(&applied.module, settings, seed).map_err(|_| error))?;
+    let (outputs, report) =
+        examine(arguments, &applied.module, &inputs, settings).inspect_err(|error| {
+            if let Some(RunError::Crashed(_)) = error.downcast_ref()
+                && let Some(cause) =
+                    Validator::new(&applied.module, toolbox).input_validity().error()
+            {
+                console.warning(&format!(
+                    "the module is invalid, so the driver may be blameless: {cause}"
+                ));
+            }
+        })?;
     if let Some(folder) = &arguments.output {
         outputs.write(folder)?;
         inputs.write(&folder.join("inputs"))?;
@@ -127,7 +140,8 @@ fn examine(
 ) -> anyhow::Result<(Outputs, Report)> {
     let device =
         arguments.device.clone().unwrap_or_default().validating_api(arguments.validate_api);
-    let (timeout, cancel) = (arguments.timeout, Cancel::default());
+    let timeout = arguments.tools.timeout.unwrap_or(ToolSettings::default().timeout);
+    let cancel = Cancel::default();
     let tolerance = settings.tolerance.unwrap_or_default();
     let mut outputs = gpu::run(module, inputs, &device, timeout, &cancel)?;
     let mut api_errors = outputs.api_errors.clone();
@@ -135,7 +149,7 @@ fn examine(
     let doubts = arguments.vet.then(vet).transpose()?;
     let mut comparison = None;
     if let Some(path) = &arguments.against {
-        let variant = gpu::specialize(&arguments.source.open(path)?, settings)?;
+        let variant = gpu::specialize(&arguments.tools.source.open(path)?, settings)?;
         let suspect = gpu::run(&variant, inputs, &device, timeout, &cancel)
             .map_err(|error| error.about(&path.display().to_string()))?;
         comparison = Some(gpu::compare(&outputs, &suspect, tolerance));

@@ -119,9 +119,9 @@ fn magnified_rounding_is_excused_but_exact_arithmetic_is_not() {
         Shader::new("frag", &glsl)
     };
     let reference = shader("(uv.x + uv.y) * 78.2", "gl_FragCoord.x * 2");
-    let reassociated = shader("uv.x * 78.2 + uv.y * 78.2", "gl_FragCoord.x * 2");
-    reference.against(&reassociated, &[]).exits(1).says("color(");
-    let ran = reference.against(&reassociated, &["--vet"]);
+    let rounded = shader("(uv.x + uv.y) * 78.20001", "gl_FragCoord.x * 2");
+    reference.against(&rounded, &[]).exits(1).says("color(");
+    let ran = reference.against(&rounded, &["--vet"]);
     ran.says("magnifies rounding errors").says("\n0 differences");
     let wrong = shader("(uv.x + uv.y) * 78.2", "gl_FragCoord.x * 2 - 1");
     reference.against(&wrong, &["--vet"]).says("\n4096 differences");
