@@ -9,10 +9,9 @@ use crate::ir::{ExtSet, Globals, Instruction, Module};
 /// exact, such as a whole number, 0 or infinity, stays as it is.
 const LOW_BITS: u32 = 31;
 
-/// Neighbouring operations move opposite ways, and `flipped` swaps them. `None` if nothing rounds.
-pub fn nudged(module: &Module, flipped: bool) -> Option<Module> {
+/// Moves results away from 0 if `up`, else towards it. `None` if nothing rounds.
+pub fn nudged(module: &Module, up: bool) -> Option<Module> {
     let globals = &module.globals;
-    let mut up = flipped;
     Editor::keeping_globals(module).rewrite(module, |editor, instruction, code| {
         let mut instruction = instruction.clone();
         if let Some(lanes) = rounded_lanes(globals, &instruction) {
@@ -25,7 +24,6 @@ pub fn nudged(module: &Module, flipped: bool) -> Option<Module> {
             }
             let [own, bits, low, moved] = [(); 4].map(|()| editor.fresh_id());
             instruction.words_mut()[1] = own;
-            up = !up;
             code.extend([
                 instruction,
                 Instruction::new(Op::Bitcast, &[word, bits, own]),
