@@ -45,7 +45,11 @@ fn one_site_changes_only_its_caller() {
     assert_eq!(show(&inlined, "main"), show(&module, "main"));
     assert_eq!(show(&inlined, "inner"), show(&module, "inner"));
     let outer = show(&inlined, "outer");
-    assert!(outer.contains("%101 = OpFunctionCall") && outer.contains("%105 = OpPhi"), "{outer}");
+    let original = show(&module, "outer");
+    let calls: Vec<_> = original.lines().filter(|line| line.contains("OpFunctionCall")).collect();
+    assert!(outer.contains(calls[0]), "{outer}");
+    // The call's id lives on as the result.
+    assert!(outer.contains(&format!("{}OpPhi", calls[1].split_once("Op").unwrap().0)), "{outer}");
 }
 
 #[test]

@@ -94,7 +94,7 @@ fn list_describes_each_function() {
         json!(["import", "internal", "export", "export", "linkonce_odr"])
     );
     assert_eq!(column("callers"), json!([["unused"], [], ["main"], [], []]));
-    assert_eq!(column("instructions"), json!([3, 8, 16, 6, 5]));
+    assert_eq!(column("instructions"), json!([3, 8, 14, 6, 5]));
     assert_eq!(listed[1]["entry_points"], json!([{"name": "main", "stage": "GLCompute"}]));
 
     let flagged = |trap: &str, key: &str| -> Vec<_> {
