@@ -5,30 +5,40 @@ use super::editor::Editor;
 use crate::ir::spirv::{Decoration, GlslStd450Op, Op};
 use crate::ir::{ExtSet, Globals, Instruction, Module};
 
-/// A result moves by as many units in the last place as these bits of it say. So one that was
-/// exact, such as a whole number, 0 or infinity, stays as it is.
-const LOW_BITS: u32 = 31;
+/// A result moves by as many units in the last place as its two lowest groups of this many bits
+/// say. So a round one, such as a small whole number, 0 or infinity, stays as it is. The two
+/// directions differ in size, so that a value which returns by chance does not do so in both.
+const GROUP_BITS_UP: u32 = 5;
+const GROUP_BITS_DOWN: u32 = 4;
 
 /// Moves results away from 0 if `up`, else towards it. `None` if nothing rounds.
 pub fn nudged(module: &Module, up: bool) -> Option<Module> {
     let globals = &module.globals;
+    let (group, step) = if up { (GROUP_BITS_UP, Op::IAdd) } else { (GROUP_BITS_DOWN, Op::ISub) };
     Editor::keeping_globals(module).rewrite(module, |editor, instruction, code| {
         let mut instruction = instruction.clone();
         if let Some(lanes) = rounded_lanes(globals, &instruction) {
             let (float, result) = (instruction.result_type()?, instruction.result()?);
-            let mut word = editor.declared_type(Op::TypeInt, &[32, 0]);
-            let mut mask = editor.constant(Op::Constant, word, &[LOW_BITS]);
+            let scalar = editor.declared_type(Op::TypeInt, &[32, 0]);
+            let mut word = scalar;
+            let mut constants =
+                [group, (1 << group) - 1].map(|it| editor.constant(Op::Constant, scalar, &[it]));
             if lanes > 1 {
-                word = editor.declared_type(Op::TypeVector, &[word, lanes]);
-                mask = editor.constant(Op::ConstantComposite, word, &vec![mask; lanes as usize]);
+                word = editor.declared_type(Op::TypeVector, &[scalar, lanes]);
+                let splat =
+                    |it| editor.constant(Op::ConstantComposite, word, &vec![it; lanes as usize]);
+                constants = constants.map(splat);
             }
-            let [own, bits, low, moved] = [(); 4].map(|()| editor.fresh_id());
+            let [shift, mask] = constants;
+            let [own, bits, shifted, both, low, moved] = [(); 6].map(|()| editor.fresh_id());
             instruction.words_mut()[1] = own;
             code.extend([
                 instruction,
                 Instruction::new(Op::Bitcast, &[word, bits, own]),
-                Instruction::new(Op::BitwiseAnd, &[word, low, bits, mask]),
-                Instruction::new(if up { Op::IAdd } else { Op::ISub }, &[word, moved, bits, low]),
+                Instruction::new(Op::ShiftRightLogical, &[word, shifted, bits, shift]),
+                Instruction::new(Op::BitwiseOr, &[word, both, bits, shifted]),
+                Instruction::new(Op::BitwiseAnd, &[word, low, both, mask]),
+                Instruction::new(step, &[word, moved, bits, low]),
             ]);
             instruction = Instruction::new(Op::Bitcast, &[float, result, moved]);
         }
