@@ -7,7 +7,7 @@
 use std::hash::{BuildHasher, Hash};
 use std::ops::Range;
 
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use similar::{Algorithm, DiffOp};
 
 /// The most keys per side that Histogram is given.
@@ -26,14 +26,35 @@ pub fn key_of(value: impl Hash) -> u64 {
 
 /// Positions with equal keys, rising on both sides.
 pub fn align(before: &[u64], after: &[u64]) -> Vec<Link> {
-    let mut aligner = Aligner { before, after, links: Vec::new() };
-    aligner.stretch((0..before.len(), 0..after.len()), CUT_DEPTH);
+    let is_long = before.len().max(after.len()) > WINDOW && before != after;
+    let links = if is_long { align_shared(before, after) } else { align_all(before, after) };
     // Where lines were only edited in place, a shifted alignment that is no better would mislead.
     let in_place = (0..before.len()).filter(|&it| after.get(it) == Some(&before[it]));
-    if before.len() == after.len() && in_place.clone().count() >= aligner.links.len() {
+    if before.len() == after.len() && in_place.clone().count() >= links.len() {
         return in_place.map(|it| (it, it)).collect();
     }
+    links
+}
+
+fn align_all(before: &[u64], after: &[u64]) -> Vec<Link> {
+    let mut aligner = Aligner { before, after, links: Vec::new() };
+    aligner.stretch((0..before.len(), 0..after.len()), CUT_DEPTH);
     aligner.links
+}
+
+/// Leaves out the keys that one side lacks, which after inlining are nearly all.
+fn align_shared(before: &[u64], after: &[u64]) -> Vec<Link> {
+    if before.len() > after.len() {
+        return align_shared(after, before).into_iter().map(|(new, old)| (old, new)).collect();
+    }
+    let also_in = |keys: &[u64], other: &[u64]| -> (Vec<usize>, Vec<u64>) {
+        let other: FxHashSet<u64> = other.iter().copied().collect();
+        keys.iter().copied().enumerate().filter(|(_, key)| other.contains(key)).unzip()
+    };
+    let (new_positions, after) = also_in(after, before);
+    let (old_positions, before) = also_in(before, &after);
+    let links = align_all(&before, &after).into_iter();
+    links.map(|(old, new)| (old_positions[old], new_positions[new])).collect()
 }
 
 /// Aligns a stretch by keys that are worked out only for it.

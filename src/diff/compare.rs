@@ -8,11 +8,23 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::align::{Gap, align_by, gaps, key_of};
+use super::markers;
 use super::section::{Listing, RowKind, Section, Side, Sides, Subject};
 use crate::ir::spirv::Op;
 use crate::ir::{Id, IdMap, Instruction, Module};
 
-pub fn sections(modules: &Sides<Module>, original_ids: &IdMap<Id>) -> Vec<Section> {
+/// Whether it is a change when only markers without effect come or go.
+#[derive(Clone, Copy, PartialEq)]
+pub enum IdleMarkers {
+    Count,
+    Ignore,
+}
+
+pub fn sections(
+    modules: &Sides<Module>,
+    original_ids: &IdMap<Id>,
+    markers: IdleMarkers,
+) -> Vec<Section> {
     let mut sections: Vec<_> = header(modules).into_iter().chain(module_scope(modules)).collect();
     let ids =
         Sides::of(|side| modules[side].functions.iter().map(|it| it.id()).collect::<Vec<_>>());
@@ -29,7 +41,7 @@ pub fn sections(modules: &Sides<Module>, original_ids: &IdMap<Id>) -> Vec<Sectio
             };
             let mut section = Section::new(subject, functions);
             let code = Sides::of(|side| section.listing(modules, side));
-            push_code(&mut section, code);
+            push_code(&mut section, code, markers);
             sections.push(section);
         }
     }
@@ -142,13 +154,21 @@ impl Partners {
     }
 }
 
-fn push_code(section: &mut Section, code: Sides<Listing>) {
+fn push_code(section: &mut Section, code: Sides<Listing>, markers: IdleMarkers) {
     let whole = (0..code.before.len(), 0..code.after.len());
     let key = |side: Side| move |position| key_of(code[side].at(position));
     let mut links = align_by(whole.clone(), key(Side::Before), key(Side::After));
     links.retain(|&(before, after)| code.before.at(before) == code.after.at(after));
+    let noise = match markers {
+        IdleMarkers::Ignore => markers::noise(code, &links),
+        IdleMarkers::Count => Sides::default(),
+    };
     for (gap, link) in gaps(&links, whole) {
-        push_changes(section, code, gap, &[same_result, same_operation]);
+        let is_noise = gap.0.clone().all(|line| noise.before.contains(&line))
+            && gap.1.clone().all(|line| noise.after.contains(&line));
+        if !is_noise {
+            push_changes(section, code, gap, &[same_result, same_operation]);
+        }
         if let Some((before, after)) = link {
             section.push(RowKind::Same, before, after);
         }

@@ -7,9 +7,12 @@ mod align;
 mod compare;
 mod focus;
 mod lines;
+mod markers;
 mod matching;
 mod section;
 mod source;
+#[cfg(test)]
+mod tests;
 mod unified;
 mod view;
 
@@ -22,6 +25,7 @@ pub use unified::{Painter, Plain, TextOptions};
 pub use view::{Entry, Fold, Layout, View, ViewOptions};
 
 use crate::ir::{Globals, Id, IdMap, IdSet, Module, Printer};
+use compare::IdleMarkers;
 use section::Sides;
 
 /// What differs between two modules. Nothing is printed until a row is asked for.
@@ -40,18 +44,16 @@ pub struct Diff {
 impl Diff {
     /// Compares across an edit that keeps every surviving id. Shared parts are not looked at.
     pub fn of_edit(before: &Module, after: &Module) -> Self {
-        Self::in_one_numbering(before.clone(), after, IdMap::default())
+        let modules = Sides { before: before.clone(), after: after.clone() };
+        let sections = compare::sections(&modules, &IdMap::default(), IdleMarkers::Count);
+        Self::of_sections(modules, Arc::default(), sections)
     }
 
     /// Compares any two modules, however their ids are numbered and their declarations ordered.
     pub fn between(before: &Module, after: &Module) -> Self {
         let (before, original_ids) = matching::renumber_like(before, after);
-        Self::in_one_numbering(before, after, original_ids)
-    }
-
-    fn in_one_numbering(before: Module, after: &Module, original_ids: IdMap<Id>) -> Self {
         let modules = Sides { before, after: after.clone() };
-        let sections = compare::sections(&modules, &original_ids);
+        let sections = compare::sections(&modules, &original_ids, IdleMarkers::Ignore);
         Self::of_sections(modules, Arc::new(original_ids), sections)
     }
 

@@ -14,6 +14,10 @@ pub enum Side {
 
 impl Side {
     pub(super) const BOTH: [Self; 2] = [Self::Before, Self::After];
+
+    pub(super) fn other(self) -> Self {
+        if self == Self::Before { Self::After } else { Self::Before }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default)]

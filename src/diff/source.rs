@@ -7,12 +7,10 @@ use rustc_hash::FxHashMap;
 
 use crate::host::text;
 use crate::ir::spirv::Op;
-use crate::ir::{ExtSet, Function, Globals, Id, IdMap, Instruction, Module};
+use crate::ir::{Function, Globals, Id, IdMap, Instruction, Module, debug_info};
 
 const DEBUG_SOURCE: u32 = 35;
 const DEBUG_SOURCE_CONTINUED: u32 = 102;
-const DEBUG_LINE: u32 = 103;
-const DEBUG_NO_LINE: u32 = 104;
 
 /// Minified source can be one endless line, which would be repeated above every row.
 const LONGEST_TEXT: usize = 400;
@@ -69,9 +67,8 @@ impl SourceMap {
         // Each string is taken once, however many instructions name it.
         let mut strings = IdMap::<&[u32]>::default();
         for instruction in globals.instructions() {
-            let debug = instruction.extension().filter(|(set, _)| set.is_debug_info());
             let result = instruction.result().unwrap_or(0);
-            let (file, piece) = match (instruction.op(), debug.map(|(_, number)| number)) {
+            let (file, piece) = match (instruction.op(), instruction.debug_info()) {
                 (Op::String, _) => {
                     let file = self.file_named(&instruction.string_arg(0).0);
                     self.files_by_id.insert(result, file);
@@ -145,12 +142,12 @@ impl SourceMap {
         let at = |file: Id, line: u32| {
             Some(SourcePosition { file: *self.files_by_id.get(&file)?, line }).filter(|_| line != 0)
         };
-        match instruction.extension() {
-            Some((ExtSet::SHADER_DEBUG, DEBUG_LINE)) => {
+        match instruction.debug_info() {
+            Some(debug_info::LINE) => {
                 let line = self.globals.integer_value(instruction.arg(3));
                 Some(line.and_then(|line| at(instruction.arg(2), line.try_into().ok()?)))
             }
-            Some((ExtSet::SHADER_DEBUG, DEBUG_NO_LINE)) => Some(None),
+            Some(debug_info::NO_LINE) => Some(None),
             _ if instruction.is(Op::Line) => Some(at(instruction.arg(0), instruction.arg(1))),
             _ => instruction.is(Op::NoLine).then_some(None),
         }

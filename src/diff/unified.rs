@@ -2,9 +2,14 @@
 
 use std::io::{self, Write};
 
+use rayon::prelude::*;
+
 use super::{Diff, Entry, Row, RowKind, Section, Side, Subject, ViewOptions};
 use crate::host::text;
 use crate::ir::IdMap;
+
+/// The lines that one thread prints at a time.
+const PIECE: usize = 2048;
 
 #[derive(Clone, Copy, Debug)]
 pub struct TextOptions {
@@ -21,7 +26,7 @@ impl Default for TextOptions {
 }
 
 /// Decorates the pieces of the text. None of them holds a line break.
-pub trait Painter {
+pub trait Painter: Sync {
     fn heading(&self, out: &mut impl Write, text: &str) -> io::Result<()>;
     /// A fold, a source line or an origin.
     fn aside(&self, out: &mut impl Write, text: &str) -> io::Result<()>;
@@ -84,9 +89,33 @@ impl Diff {
         painter: &impl Painter,
     ) -> io::Result<()> {
         let view = self.view(&ViewOptions { context: options.context, ..ViewOptions::default() });
+        if options.source || view.entries.len() <= PIECE {
+            // Whether a source line is shown depends on the lines before it.
+            return self.write_entries(out, &view.entries, options.source, painter);
+        }
+        // Printing is most of the work. Batches bound the text that waits in memory.
+        for batch in view.entries.chunks(PIECE * 32) {
+            let pieces = batch.par_chunks(PIECE).map(|entries| {
+                let mut piece = Vec::with_capacity(entries.len() * 48);
+                self.write_entries(&mut piece, entries, false, painter).map(|()| piece)
+            });
+            for piece in pieces.collect::<Vec<_>>() {
+                out.write_all(&piece?)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn write_entries(
+        &self,
+        out: &mut impl Write,
+        entries: &[Entry],
+        with_source: bool,
+        painter: &impl Painter,
+    ) -> io::Result<()> {
         let mut origins = IdMap::default();
         let mut shown_source = None;
-        for entry in view.entries {
+        for &entry in entries {
             match entry {
                 Entry::Heading(position) => {
                     let section = &self.sections[position];
@@ -100,7 +129,7 @@ impl Diff {
                     shown_source = None;
                 }
                 Entry::Line(row, side) => {
-                    if let Some(source) = options.source.then(|| self.source(row, side)).flatten()
+                    if let Some(source) = with_source.then(|| self.source(row, side)).flatten()
                         && shown_source.replace(source) != Some(source)
                     {
                         painter.aside(out, &format!("  ; {source}"))?;

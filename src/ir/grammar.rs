@@ -13,12 +13,15 @@ pub struct Syntax {
     pub name: &'static str,
     pub operands: &'static [LogicalOperand],
     pub only_ids: bool,
+    /// How many operands at the start are ids, up to 31: all that a plain load or store has.
+    pub leading_ids: u8,
 }
 
 impl Syntax {
     fn new(name: &'static str, operands: &'static [LogicalOperand]) -> Self {
         let only_ids = operands.iter().all(|operand| is_id(operand.kind));
-        Self { name, operands, only_ids }
+        let leading = operands.iter().take(31).take_while(|operand| is_id(operand.kind));
+        Self { name, operands, only_ids, leading_ids: leading.count() as u8 }
     }
 
     pub fn has(&self, kind: OperandKind) -> bool {

@@ -12,6 +12,8 @@ use super::grammar::{self, ExtSet, OP_ABORT_KHR, Syntax};
 const HAS_TYPE: u8 = 1;
 const HAS_RESULT: u8 = 2;
 const ONLY_IDS: u8 = 4;
+/// The bits from here up count the ids that come before any other operand.
+const LEADING_IDS_SHIFT: u8 = 3;
 
 /// Two instructions are equal when they encode to the same words.
 #[derive(Clone, Debug)]
@@ -41,6 +43,7 @@ impl Instruction {
             (u8::from(syntax.has(OperandKind::IdResultType)) * HAS_TYPE)
                 | (u8::from(syntax.has(OperandKind::IdResult)) * HAS_RESULT)
                 | (u8::from(syntax.only_ids) * ONLY_IDS)
+                | (syntax.leading_ids << LEADING_IDS_SHIFT)
         });
         Self { words: SmallVec::from_slice(words), origin: 0, opcode, shape, context: 1 }
     }
@@ -73,7 +76,7 @@ impl Instruction {
     }
 
     pub(super) fn has_only_ids(&self) -> bool {
-        self.shape & ONLY_IDS != 0
+        self.shape & ONLY_IDS != 0 || self.words.len() <= (self.shape >> LEADING_IDS_SHIFT).into()
     }
 
     pub(super) fn case_literal_words(&self) -> usize {

@@ -1,8 +1,9 @@
 //! A function apart from its numbering: local ids become the positions that define them.
 
+use super::definitions::Definitions;
 use super::keys::{combine, split};
 use crate::diff::section::Listing;
-use crate::ir::{Function, Id, IdMap};
+use crate::ir::Id;
 
 #[derive(Clone, Copy)]
 pub enum Use {
@@ -18,16 +19,11 @@ pub struct Code<'a> {
 }
 
 impl<'a> Code<'a> {
-    pub fn of(function: &'a Function) -> Self {
-        let listing = Listing::of_function(function);
-        let mut positions = IdMap::with_capacity_and_hasher(listing.len(), Default::default());
-        for (position, instruction) in (0..).zip(listing.iter()) {
-            if let Some(id) = instruction.result() {
-                positions.entry(id).or_insert(position);
-            }
-        }
-        let resolve = |id| positions.get(&id).map_or(Use::Outer(id), |&it| Use::Local(it));
-        let mut uses = Vec::new();
+    /// `function` is a position in the module.
+    pub fn of(function: usize, definitions: &Definitions<'a>) -> Self {
+        let listing = definitions.listing(function);
+        let resolve = |id| definitions.line_in(function, id).map_or(Use::Outer(id), Use::Local);
+        let mut uses = Vec::with_capacity(2 * listing.len());
         let lines = listing.iter().map(|instruction| {
             let (key, ids) = split(instruction);
             uses.extend(ids.into_iter().map(resolve));

@@ -121,10 +121,7 @@ pub fn link_rest(declarations: &Sides<Declarations>, pairs: &mut Pairs, mut vote
     let parts = |side: Side, id| split(declarations[side].definitions[&id]);
     let with_paired_parts = pairs.lookalikes(&ids, |side, id| {
         let (rest, used) = parts(side, id);
-        Some(combine(
-            rest,
-            used.into_iter().map(|id| pairs.shared(side, id).map_or(0, keys::paired)),
-        ))
+        Some(combine(rest, used.into_iter().map(|id| pairs.key(side, id))))
     });
     link_groups(pairs, with_paired_parts);
     let composites = pairs.lookalikes(&ids, |side, id| {

@@ -2,6 +2,7 @@
 
 use super::code::Code;
 use super::declarations::{Declarations, Detail};
+use super::definitions::Definitions;
 use super::keys::combine;
 use super::locals::{self, Surroundings};
 use super::pairs::{Pairs, USE, Votes};
@@ -12,6 +13,7 @@ use crate::ir::{CallGraph, Globals, Id, IdMap, IdSet, Module};
 /// Links functions and their local ids, and adds the code's votes for declarations.
 pub fn link<'a>(
     modules: Sides<&'a Module>,
+    definitions: &'a Sides<Definitions<'a>>,
     declarations: &'a Sides<Declarations<'a>>,
     pairs: &mut Pairs,
     votes: &mut Votes,
@@ -20,7 +22,7 @@ pub fn link<'a>(
     let matcher = Matcher {
         graphs: Sides::of(|side| CallGraph::of(modules[side])),
         names: Sides::of(|side| names(modules[side])),
-        surroundings: Surroundings { declarations, contents },
+        surroundings: Surroundings { definitions, declarations, contents },
     };
     let ids =
         Sides::of(|side| modules[side].functions.iter().map(|it| it.id()).collect::<Vec<_>>());
@@ -70,6 +72,7 @@ fn names(module: &Module) -> IdMap<String> {
 struct Look {
     with_callees: u64,
     code: u64,
+    shape: u64,
     opcodes: u64,
     signature: u64,
 }
@@ -92,11 +95,13 @@ impl Matcher<'_> {
         let mut by_id = IdMap::<Look>::default();
         order.retain(|&id| {
             let is_new = !pairs.has(side, id) && !by_id.contains_key(&id);
-            let Some(function) = self.graphs[side].function(id).filter(|_| is_new) else {
+            let found = self.graphs[side].position(id).zip(self.graphs[side].function(id));
+            let Some((position, function)) = found.filter(|_| is_new) else {
                 return false;
             };
             let outer = |id| self.surroundings.key(pairs, side, id);
-            let code = Code::of(function).whole_key(outer);
+            let lines = Code::of(position, &self.surroundings.definitions[side]);
+            let code = lines.whole_key(outer);
             // On a cycle, which callees are known by now would depend on the functions' order.
             let callees = function.calls().iter().filter(|call| !recursive.contains(&call.callee));
             let callees = callees.filter_map(|call| Some(by_id.get(&call.callee)?.with_callees));
@@ -106,6 +111,7 @@ impl Matcher<'_> {
             let look = Look {
                 with_callees: combine(code, callees.chain(annotations)),
                 code,
+                shape: lines.whole_key(|id| pairs.key(side, id)),
                 opcodes: combine(0, function.code().iter().map(|it| it.opcode().into())),
                 signature: function.code().first().map_or(0, |it| outer(it.arg(1))),
             };
@@ -118,7 +124,7 @@ impl Matcher<'_> {
 
     /// Goes through the code of paired functions, and on into the callees that this pairs.
     fn descend(&self, mut paired: Vec<(Id, Id)>, pairs: &mut Pairs, votes: &mut Votes) {
-        let function = |side: Side, id| self.graphs[side].function(id);
+        let function = |side: Side, id| self.graphs[side].position(id);
         while !paired.is_empty() {
             let mut callees = Votes::default();
             for (old, new) in paired {
@@ -144,9 +150,10 @@ impl Matcher<'_> {
 
     fn link_uncalled(&self, looks: &Sides<Looks>, pairs: &mut Pairs, votes: &mut Votes) {
         let ids = Sides::of(|side| looks[side].callers_first.clone());
-        let keys: [fn(&Look, Option<&String>) -> u64; 5] = [
+        let keys: [fn(&Look, Option<&String>) -> u64; 6] = [
             |look, _| look.with_callees,
             |look, _| look.code,
+            |look, name| key_of((look.shape, name)),
             |look, name| key_of((look.opcodes, look.signature, name)),
             |look, name| key_of((look.opcodes, name)),
             |look, name| key_of((look.signature, name)),

@@ -7,14 +7,15 @@ use crate::ir::{Id, Instruction};
 
 /// The ids that an instruction uses, and a key for all the rest of it but its result.
 pub fn split(instruction: &Instruction) -> (u64, SmallVec<[Id; 8]>) {
-    let (mut blank, mut ids) = (instruction.clone(), SmallVec::new());
-    blank.map_ids(|id| {
-        ids.push(id);
-        0
-    });
-    if instruction.result().is_some() {
-        ids.remove(usize::from(instruction.result_type().is_some()));
+    // Most instructions hold nothing but ids, and need no copy.
+    let mut ids = SmallVec::new();
+    instruction.for_each_use(|id| ids.push(id));
+    let length = instruction.words().len();
+    if ids.len() + usize::from(instruction.result().is_some()) == length {
+        return (key_of((instruction.opcode(), length)), ids);
     }
+    let mut blank = instruction.clone();
+    blank.map_ids(|_| 0);
     (key_of(&blank), ids)
 }
 

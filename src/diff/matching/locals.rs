@@ -2,14 +2,16 @@
 
 use super::code::{Code, Use};
 use super::declarations::Declarations;
+use super::definitions::Definitions;
 use super::keys::{self, combine};
 use super::pairs::{DEFINITION, HINT, Pairs, USE, Votes};
-use crate::diff::align::{Gap, Link, align_by, gaps, key_of};
+use crate::diff::align::{Gap, Link, align_by, gaps};
 use crate::diff::section::{Side, Sides};
-use crate::ir::{Function, Id, IdMap};
+use crate::ir::{Id, IdMap};
 
-/// What is known of the ids outside any function.
+/// What is known of the modules around the functions.
 pub struct Surroundings<'a> {
+    pub definitions: &'a Sides<Definitions<'a>>,
     pub declarations: &'a Sides<Declarations<'a>>,
     /// The contents of the declarations that are not paired yet.
     pub contents: Sides<IdMap<u64>>,
@@ -24,20 +26,23 @@ impl Surroundings<'_> {
 
 /// Links the local ids, and returns the free outer ids that face each other, once for each use.
 pub fn link(
-    functions: Sides<&Function>,
+    functions: Sides<usize>,
     surroundings: &Surroundings,
     pairs: &mut Pairs,
 ) -> Vec<(Id, Id)> {
-    let code = Sides::of(|side| Code::of(functions[side]));
+    let code = Sides::of(|side| Code::of(functions[side], &surroundings.definitions[side]));
     let comparison = Comparison::new(&code, surroundings, pairs);
     // A line is first known by the look of its operands, and then by which ones they proved to be.
-    let by_look = comparison.detailed_keys(|side, line| comparison.look(side, line));
-    let mut facing = comparison.facing_lines(&by_look);
+    let near = comparison.with_operands(&comparison.looks);
+    let far = comparison.with_operands(&comparison.with_operands(&near));
+    let mut facing = comparison.facing_lines(&[&far, &near]);
     let mut lines = comparison.elect(&facing);
     if !comparison.agree(&facing, &lines) {
-        let by_identity = comparison
-            .detailed_keys(|side, line| lines.shared(side, line as u32).map_or(0, keys::paired));
-        facing = comparison.facing_lines(&by_identity);
+        let identities = Sides::of(|side| {
+            (0..code[side].len() as u32).map(|line| lines.key(side, line)).collect()
+        });
+        let by_identity = comparison.with_operands(&identities);
+        facing = comparison.facing_lines(&[&comparison.with_operands(&by_identity), &by_identity]);
         lines = comparison.elect(&facing);
         comparison.link_moved(&by_identity, &mut lines);
     }
@@ -57,57 +62,56 @@ pub fn link(
     outer
 }
 
+/// A key for each line.
+type Keys = Sides<Vec<u64>>;
+
 struct Comparison<'a> {
     code: &'a Sides<Code<'a>>,
-    surroundings: &'a Surroundings<'a>,
-    pairs: &'a Pairs,
-    /// Each line's key, with the ids that are not paired yet left out.
-    shapes: Sides<Vec<u64>>,
+    /// With annotations and the contents of outer ids, but nothing of local operands.
+    looks: Keys,
+    /// With only the ids that are paired already.
+    shapes: Keys,
+    opcodes: Keys,
 }
 
 impl<'a> Comparison<'a> {
-    fn new(code: &'a Sides<Code>, surroundings: &'a Surroundings, pairs: &'a Pairs) -> Self {
-        let shapes = Sides::of(|side| {
-            let key = |used| match used {
-                Use::Outer(id) => pairs.shared(side, id).map_or(0, keys::paired),
-                Use::Local(_) => 0,
-            };
-            (0..code[side].len()).map(|line| code[side].key(line, key)).collect()
+    fn new(code: &'a Sides<Code>, surroundings: &Surroundings, pairs: &Pairs) -> Self {
+        let each_line = |key: &dyn Fn(Side, usize) -> u64| {
+            Sides::of(|side| (0..code[side].len()).map(|line| key(side, line)).collect())
+        };
+        let outer_only = |side: Side, line, key: &dyn Fn(Id) -> u64| {
+            code[side].key(line, |used| if let Use::Outer(id) = used { key(id) } else { 0 })
+        };
+        let looks = each_line(&|side, line| {
+            let result = code[side].listing.at(line).result();
+            let annotation = result.and_then(|id| surroundings.declarations[side].annotation(id));
+            combine(outer_only(side, line, &|id| surroundings.key(pairs, side, id)), annotation)
         });
-        Self { code, surroundings, pairs, shapes }
+        let shapes = each_line(&|side, line| outer_only(side, line, &|id| pairs.key(side, id)));
+        let opcodes = each_line(&|side, line| code[side].listing.at(line).opcode().into());
+        Self { code, looks, shapes, opcodes }
     }
 
-    fn annotation(&self, side: Side, line: usize) -> Option<u64> {
-        self.surroundings.declarations[side].annotation(self.code[side].listing.at(line).result()?)
-    }
-
-    fn look(&self, side: Side, line: usize) -> u64 {
-        combine(self.shapes[side][line], self.annotation(side, line))
-    }
-
-    fn detailed_keys(&self, local: impl Fn(Side, usize) -> u64) -> Sides<Vec<u64>> {
+    /// Each line's look, together with the given keys of the lines that it uses.
+    fn with_operands(&self, keys: &Keys) -> Keys {
         Sides::of(|side| {
-            let key = |used| match used {
-                Use::Local(line) => local(side, line as usize),
-                Use::Outer(id) => self.surroundings.key(self.pairs, side, id),
+            let operand = |used: &Use| match *used {
+                Use::Local(line) => Some(keys[side][line as usize]),
+                Use::Outer(_) => None,
             };
-            let code = &self.code[side];
-            let detailed = |line| combine(code.key(line, key), self.annotation(side, line));
-            (0..code.len()).map(detailed).collect()
+            let key = |(line, &look)| {
+                combine(look, self.code[side].uses(line).iter().filter_map(operand))
+            };
+            self.looks[side].iter().enumerate().map(key).collect()
         })
     }
 
-    /// Aligns by the detailed keys, and what is left between by ever coarser ones.
-    fn facing_lines(&self, detailed: &Sides<Vec<u64>>) -> Vec<Link> {
+    /// Aligns by the given keys, and what is left between by ever coarser ones.
+    fn facing_lines(&self, finest_first: &[&Keys]) -> Vec<Link> {
         let whole = (0..self.code.before.len(), 0..self.code.after.len());
-        let keys: [&dyn Fn(Side, usize) -> u64; 3] = [
-            &|side, line| detailed[side][line],
-            &|side, line| self.shapes[side][line],
-            &|side, line| key_of(self.code[side].listing.at(line).opcode()),
-        ];
         let mut links = Vec::new();
-        for key in keys {
-            let side = |side| move |line| key(side, line);
+        for keys in finest_first.iter().chain(&[&self.shapes, &self.opcodes]) {
+            let side = |side: Side| move |line: usize| keys[side][line];
             links =
                 fill(&links, &whole, |gap| align_by(gap, side(Side::Before), side(Side::After)));
         }
@@ -164,7 +168,7 @@ impl<'a> Comparison<'a> {
     }
 
     /// A moved line faces nothing, and has no votes if nothing uses it.
-    fn link_moved(&self, keys: &Sides<Vec<u64>>, lines: &mut Pairs) {
+    fn link_moved(&self, keys: &Keys, lines: &mut Pairs) {
         let defining = Sides::of(|side| {
             let all = (0..).zip(self.code[side].listing.iter());
             all.filter_map(|(line, it)| it.result().map(|_| line)).collect()

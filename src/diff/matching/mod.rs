@@ -6,6 +6,7 @@
 
 mod code;
 mod declarations;
+mod definitions;
 mod functions;
 mod keys;
 mod locals;
@@ -16,18 +17,20 @@ use super::section::Sides;
 use crate::ir::spirv::Op;
 use crate::ir::{Id, IdMap, Instruction, Module};
 use declarations::Declarations;
+use definitions::Definitions;
 pub use numbering::apply;
 use pairs::{Pairs, Votes};
 
 /// `before` in the numbering of `after`, and the old number of each id that has a new one.
 pub fn renumber_like(before: &Module, after: &Module) -> (Module, IdMap<Id>) {
     let modules = Sides { before, after };
-    let new_ids = numbering::new_ids(modules, &match_ids(modules));
+    let definitions = Sides::of(|side| Definitions::of(modules[side]));
+    let new_ids = numbering::new_ids(modules, &definitions, &match_ids(modules, &definitions));
     let old_ids = new_ids.iter().map(|(&old, &new)| (new, old)).collect();
     (apply(before, &new_ids), old_ids)
 }
 
-fn match_ids(modules: Sides<&Module>) -> Pairs {
+fn match_ids(modules: Sides<&Module>, definitions: &Sides<Definitions>) -> Pairs {
     let mut pairs = Pairs::default();
     // These words cannot be renumbered, so an id that they may name must keep its number.
     for instruction in modules.before.instructions().filter(|it| !has_only_literals_left(it)) {
@@ -38,7 +41,7 @@ fn match_ids(modules: Sides<&Module>) -> Pairs {
     let declarations = Sides::of(|side| Declarations::of(modules[side]));
     let mut votes = Votes::default();
     declarations::link_unmistakable(&declarations, &mut pairs, &mut votes);
-    functions::link(modules, &declarations, &mut pairs, &mut votes);
+    functions::link(modules, definitions, &declarations, &mut pairs, &mut votes);
     declarations::link_rest(&declarations, &mut pairs, votes);
     pairs
 }

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 
 use rustc_hash::FxHashMap;
 
+use super::keys;
 use crate::diff::section::{Side, Sides};
 use crate::ir::{Id, IdMap};
 
@@ -39,6 +40,11 @@ impl Pairs {
     /// A number for a paired id that is the same on both sides: the later one's.
     pub fn shared(&self, side: Side, id: Id) -> Option<Id> {
         self.0[side].get(&id).map(|&other| if side == Side::Before { other } else { id })
+    }
+
+    /// Equal for the two ids of a pair, and for all free ids.
+    pub fn key(&self, side: Side, id: Id) -> u64 {
+        self.shared(side, id).map_or(0, keys::paired)
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (Id, Id)> {

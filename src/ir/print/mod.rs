@@ -55,7 +55,7 @@ impl Printer {
 
     /// One instruction on one line, split into tokens for colouring.
     pub fn line(&self, instruction: &Instruction) -> Line {
-        let mut line = Line::default();
+        let mut line = Line { text: String::with_capacity(96), tokens: Vec::with_capacity(8) };
         self.print(instruction, Form::Display, &mut line);
         line
     }
