@@ -4,7 +4,7 @@ use super::console::Console;
 use super::input::SourceFlags;
 use super::{Status, diff_text};
 use crate::diff::{Diff, Side, TextOptions};
-use crate::ir::{IdSet, Module, summarize};
+use crate::ir::{FunctionSummary, Id, IdSet, Module, summarize};
 
 /// Compare two modules, whatever their numbering; exit 0 if the same, 1 if not
 #[derive(clap::Args)]
@@ -51,18 +51,23 @@ pub fn run(arguments: &Arguments, console: &Console) -> anyhow::Result<Status> {
     Ok(if diff.is_empty() { Status::Done } else { Status::Negative })
 }
 
+/// The functions of each module that answer to one of the names. A name need be in only one.
 fn select(names: &[String], modules: [&Module; 2]) -> anyhow::Result<[IdSet; 2]> {
-    let functions = modules.map(summarize);
-    let mut chosen = [IdSet::default(), IdSet::default()];
+    let known =
+        modules.map(|module| summarize(module).into_iter().flat_map(aliases).collect::<Vec<_>>());
     for name in names {
-        let answers = |it: &&crate::ir::FunctionSummary| [&it.name, &it.full_name].contains(&name);
-        anyhow::ensure!(
-            functions.iter().flatten().any(|it| answers(&it)),
-            "no function is called {name}"
-        );
-        for (chosen, functions) in chosen.iter_mut().zip(&functions) {
-            chosen.extend(functions.iter().filter(answers).map(|it| it.id));
+        let all = known.iter().flatten().map(|(alias, _)| alias);
+        if !all.clone().any(|alias| alias == name) {
+            let nearest = all.min_by_key(|alias| strsim::damerau_levenshtein(alias, name));
+            let hint = nearest.map(|alias| format!("; the nearest is `{alias}`"));
+            anyhow::bail!("neither module has a function `{name}`{}", hint.unwrap_or_default());
         }
     }
-    Ok(chosen)
+    Ok(known.map(|it| it.into_iter().filter(|it| names.contains(&it.0)).map(|it| it.1).collect()))
+}
+
+fn aliases(function: FunctionSummary) -> impl Iterator<Item = (String, Id)> {
+    let entry_names = function.entry_points.into_iter().map(|entry| entry.name);
+    let own = [function.name, function.full_name, format!("%{}", function.id)];
+    own.into_iter().chain(function.linkage_name).chain(entry_names).map(move |it| (it, function.id))
 }

@@ -167,18 +167,20 @@ fn numbering_and_order_make_no_difference() {
 #[test]
 fn one_changed_instruction_shows_as_one_line() {
     let mut random = Rng::with_seed(2);
-    // These can be renumbered whatever is changed, as they are valid and have no wide switch.
+    let (mut mutants, mut longer) = (0, 0);
     for (name, module) in modules().iter().filter(|(name, _)| name.contains("traps")) {
         for _ in 0..60 {
             let Some(mutant) = mutated(module, &mut random) else { continue };
             let diff = Diff::between(module, &disguised(&mutant, &mut random));
             assert_truthful(&diff, module);
-            // Two functions of this one differ only in their names and one decoration.
-            let most = if name.contains("dead-cycle") { 2 } else { 1 };
-            let is_small = (1..=most).contains(&diff.added()) && diff.added() == diff.removed();
-            assert!(is_small, "{name}\n{}", text(&diff));
+            let counts = (diff.added(), diff.removed());
+            assert!((1..=4).contains(&counts.0) && counts.0 == counts.1, "{name}\n{}", text(&diff));
+            mutants += 1;
+            longer += usize::from(counts != (1, 1));
         }
     }
+    // Among identical twins, telling which one was edited is a guess.
+    assert!(longer * 100 < mutants, "{longer} of {mutants} show as more than one line");
 }
 
 #[test]
