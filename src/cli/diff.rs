@@ -4,7 +4,8 @@ use super::console::Console;
 use super::input::SourceFlags;
 use super::{Status, diff_text};
 use crate::diff::{Diff, Side, TextOptions};
-use crate::ir::{FunctionSummary, Id, IdSet, Module, summarize};
+use crate::ir::{IdSet, Module};
+use crate::session::{FunctionTable, Selector};
 
 /// Compare two modules, whatever their numbering; exit 0 if the same, 1 if not
 #[derive(clap::Args)]
@@ -53,21 +54,14 @@ pub fn run(arguments: &Arguments, console: &Console) -> anyhow::Result<Status> {
 
 /// The functions of each module that answer to one of the names. A name need be in only one.
 fn select(names: &[String], modules: [&Module; 2]) -> anyhow::Result<[IdSet; 2]> {
-    let known =
-        modules.map(|module| summarize(module).into_iter().flat_map(aliases).collect::<Vec<_>>());
-    for name in names {
-        let all = known.iter().flatten().map(|(alias, _)| alias);
-        if !all.clone().any(|alias| alias == name) {
-            let nearest = all.min_by_key(|alias| strsim::damerau_levenshtein(alias, name));
-            let hint = nearest.map(|alias| format!("; the nearest is `{alias}`"));
-            anyhow::bail!("neither module has a function `{name}`{}", hint.unwrap_or_default());
-        }
+    let [before, after] = modules.map(FunctionTable::of);
+    let [mut old, mut new] = [IdSet::default(), IdSet::default()];
+    for selector in names.iter().map(Selector::new) {
+        let earlier = before.matches(&selector).ids;
+        let later =
+            if earlier.is_empty() { after.require(&selector)? } else { after.matches(&selector) };
+        old.extend(earlier);
+        new.extend(later.ids);
     }
-    Ok(known.map(|it| it.into_iter().filter(|it| names.contains(&it.0)).map(|it| it.1).collect()))
-}
-
-fn aliases(function: FunctionSummary) -> impl Iterator<Item = (String, Id)> {
-    let entry_names = function.entry_points.into_iter().map(|entry| entry.name);
-    let own = [function.name, function.full_name, format!("%{}", function.id)];
-    own.into_iter().chain(function.linkage_name).chain(entry_names).map(move |it| (it, function.id))
+    Ok([old, new])
 }
