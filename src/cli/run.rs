@@ -36,9 +36,12 @@ pub struct Arguments {
     /// Steps to apply first, and a `run:` section that sets the inputs
     #[arg(long, value_name = "FILE")]
     options: Option<PathBuf>,
-    /// Write each written buffer here as .bin, each image as .png, and the inputs under inputs/
+    /// Write each written buffer here as .bin, and each image as .png
     #[arg(short, long, value_name = "DIR")]
     output: Option<PathBuf>,
+    /// Write what the shader was given here
+    #[arg(long, value_name = "DIR")]
+    save_inputs: Option<PathBuf>,
     /// Which inputs to make up [default: the options file's seed, else 0]
     #[arg(long)]
     seed: Option<u64>,
@@ -103,6 +106,9 @@ fn attempt(arguments: &Arguments, console: &Console) -> anyhow::Result<Status> {
     // A step may have removed what the runner cannot supply.
     let inputs = Inputs::new(&plan.input, settings, seed)
         .or_else(|error| Inputs::new(&applied.module, settings, seed).map_err(|_| error))?;
+    if let Some(folder) = &arguments.save_inputs {
+        inputs.write(folder)?;
+    }
     let (outputs, report) =
         examine(arguments, &applied.module, &inputs, settings).inspect_err(|error| {
             if let Some(RunError::Crashed(_)) = error.downcast_ref()
@@ -116,7 +122,6 @@ fn attempt(arguments: &Arguments, console: &Console) -> anyhow::Result<Status> {
         })?;
     if let Some(folder) = &arguments.output {
         outputs.write(folder)?;
-        inputs.write(&folder.join("inputs"))?;
     }
     if arguments.json {
         console.print_json(&report)?;
@@ -144,9 +149,9 @@ fn examine(
     let cancel = Cancel::default();
     let tolerance = settings.tolerance.unwrap_or_default();
     let mut outputs = gpu::run(module, inputs, &device, timeout, &cancel)?;
-    let mut api_errors = outputs.api_errors.clone();
     let vet = || gpu::vet(module, inputs, &mut outputs, &device, tolerance, timeout, &cancel);
     let doubts = arguments.vet.then(vet).transpose()?;
+    let mut api_errors = outputs.api_errors.clone();
     let mut comparison = None;
     if let Some(path) = &arguments.against {
         let variant = gpu::specialize(&arguments.tools.source.open(path)?, settings)?;

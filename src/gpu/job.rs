@@ -38,6 +38,7 @@ pub struct Report {
 pub struct Work {
     pub entry_point: String,
     pub launch: Launch,
+    pub shared_bytes: u64,
     pub slots: Vec<Slot>,
     pub resources: Vec<Resource>,
     pub links: Vec<Link>,

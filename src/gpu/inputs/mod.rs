@@ -3,6 +3,7 @@
 mod given;
 mod made_up;
 mod plan;
+mod sizes;
 mod vertex;
 
 use std::path::Path;
@@ -86,6 +87,7 @@ impl Inputs {
     pub(super) fn work_for(&self, variant: &Module) -> Result<Work> {
         let mut work = self.work.clone();
         let interface = Interface::read(variant, Some(&work.entry_point))?;
+        work.shared_bytes = interface.shared_bytes;
         match (&mut work.launch, interface.stage) {
             (Launch::GLCompute { workgroup, .. }, Stage::Compute { workgroup: own }) => {
                 *workgroup = own;

@@ -1,20 +1,17 @@
-//! Decides which buffers and images a run has, and how large they are.
+//! Decides which buffers and images a run has, and fills them.
 
 use std::sync::Arc;
 
-use super::given::{self, Content, Given, ITEM_BYTE_LIMIT};
+use super::given::{self, Given, ITEM_BYTE_LIMIT};
 use super::made_up::Dice;
-use crate::gpu::data::{Format, Image, Item, Role, Shape, View};
+use super::sizes;
+use crate::gpu::data::{Format, Image, Item, Role, Shape};
 use crate::gpu::error::{Result, refused};
 use crate::gpu::job::{Launch, Link, Resource, Slot, Work};
 use crate::gpu::reflect::{Binding, Constants, Descriptor, Interface, Layouts, Stage, Variable};
-use crate::gpu::settings::{BindingSettings, Extent, RunSettings};
+use crate::gpu::settings::{BindingSettings, RunSettings};
 use crate::ir::{Globals, Id, IdMap};
 
-const BUFFER_WORDS: u32 = 1024;
-const IMAGE_SIDE: u32 = 64;
-const VOLUME_SIDE: u32 = 16;
-const LAYERS: u32 = 4;
 /// The read-only elements of a descriptor array share this many buffers or images.
 const DISTINCT_ELEMENTS: u32 = 16;
 /// The length of an open array of read-only descriptors: any word index stays within it.
@@ -48,13 +45,17 @@ pub fn plan(
         Stage::Compute { workgroup } => {
             Launch::GLCompute { dispatch: [0, 1, 2].map(along), workgroup }
         }
-        Stage::Fragment => Launch::Fragment {
-            size: sides(settings.image_size.as_ref(), IMAGE_SIDE),
-            backwards: false,
-        },
+        Stage::Fragment => Launch::Fragment { size: sizes::of_target(settings), backwards: false },
     };
     let entry_point = interface.entry.name.clone();
-    let work = Work { entry_point, launch, slots: vec![], resources: vec![], links: vec![] };
+    let work = Work {
+        entry_point,
+        launch,
+        shared_bytes: interface.shared_bytes,
+        slots: vec![],
+        resources: vec![],
+        links: vec![],
+    };
     let constants = Constants::of(globals);
     let layouts = Layouts::new(globals, &constants);
     let mut planner =
@@ -72,12 +73,6 @@ pub fn plan(
         planner.add_targets(interface, size)?;
     }
     Ok((planner.work, planner.items))
-}
-
-/// One length makes a square.
-fn sides(size: Option<&Extent>, default: u32) -> [u32; 2] {
-    let width = size.and_then(|size| size.get(0)).unwrap_or(default);
-    [width, size.and_then(|size| size.get(1)).unwrap_or(width)]
 }
 
 impl<'a> Planner<'a> {
@@ -168,7 +163,11 @@ impl<'a> Planner<'a> {
         let shapes = variables.iter().map(|variable| self.layouts.of(variable.type_id));
         let shapes = shapes.collect::<Result<Vec<_>>>()?;
         let least = shapes.iter().map(|shape| shape.bits / 8).max().unwrap_or(0);
-        let default = shapes.iter().map(|shape| self.default_size(shape)).max().unwrap_or(0);
+        let default = shapes
+            .iter()
+            .map(|shape| sizes::of_buffer(self.settings, self.work.launch, shape))
+            .max()
+            .unwrap_or(0);
         let file = given.bytes()?;
         let stated = given.size().and_then(|size| size.get(0)).map(u64::from);
         let size = stated.or(file.as_ref().map(|file| file.len() as u64)).unwrap_or(default);
@@ -201,24 +200,6 @@ impl<'a> Planner<'a> {
         Ok(Dice::for_item(self.seed, role).buffer(shape, size, is_data))
     }
 
-    /// Unless the user says otherwise, there is room for an element per invocation.
-    fn default_size(&self, shape: &Shape) -> u64 {
-        let fixed = shape.bits / 8;
-        let Some(stride) = shape.open_stride() else { return fixed };
-        let holding = |elements: u64| fixed.saturating_add((stride / 8).saturating_mul(elements));
-        if let Some(words) = self.settings.buffer_words {
-            return holding(1).max(u64::from(words) * 4);
-        }
-        let invocations = match self.work.launch {
-            Launch::GLCompute { dispatch, workgroup } => {
-                dispatch.into_iter().chain(workgroup).map(u64::from).fold(1, u64::saturating_mul)
-            }
-            Launch::Fragment { size: [width, height], .. } => u64::from(width) * u64::from(height),
-        };
-        let roomy = holding(invocations).min(ITEM_BYTE_LIMIT / 16);
-        roomy.max(holding(1)).max(u64::from(BUFFER_WORDS) * 4)
-    }
-
     fn image(
         &mut self,
         given: &Given<'_>,
@@ -232,7 +213,7 @@ impl<'a> Planner<'a> {
                 Launch::Fragment { size: [width, height], .. },
                 Descriptor::InputAttachment { .. },
             ) => [width, height, 1],
-            _ => self.image_size(&image, given.size(), content.as_ref()),
+            _ => sizes::of_image(self.settings, &image, given.size(), content.as_ref()),
         };
         self.reserve(given.name, image.byte_size())?;
         let mut bytes = match content {
@@ -243,34 +224,6 @@ impl<'a> Planner<'a> {
         given.write_values(&shape, &mut bytes, true)?;
         let name = given.name.to_owned();
         Ok(Item { name, role, image: Some(image), shape, bytes: Arc::new(bytes) })
-    }
-
-    fn image_size(
-        &self,
-        image: &Image,
-        own: Option<&Extent>,
-        content: Option<&Content>,
-    ) -> [u32; 3] {
-        let size = own.or(self.settings.image_size.as_ref());
-        let side = if image.view == View::Volume { VOLUME_SIDE } else { IMAGE_SIDE };
-        let [width, height] = match (own, content) {
-            (None, Some(Content::Picture(picture))) => [picture.width, picture.height],
-            _ => sides(size, side),
-        };
-        let depth = size.and_then(|size| size.get(2));
-        let layers = if image.arrayed { depth.unwrap_or(LAYERS) } else { 1 };
-        match (image.view, own, content) {
-            (View::Buffer, None, Some(Content::Raw(bytes))) => {
-                [(bytes.len() as u64 * 8 / image.format.texel_bits()).max(1) as u32, 1, 1]
-            }
-            (View::Buffer, None, None) => {
-                [self.settings.buffer_words.unwrap_or(BUFFER_WORDS).max(1), 1, 1]
-            }
-            (View::Buffer | View::Line, ..) => [width, 1, layers],
-            (View::Plane, ..) => [width, height, layers],
-            (View::Volume, ..) => [width, height, depth.unwrap_or(VOLUME_SIDE)],
-            (View::Cube, ..) => [width, width, layers.saturating_mul(6)],
-        }
     }
 
     fn add_pointees(&mut self, holder: usize, depth: usize) -> Result<()> {
@@ -306,7 +259,8 @@ impl<'a> Planner<'a> {
         let (role, shape) =
             (Role::Pointee { number: self.pointees }, self.layouts.behind(pointer)?);
         self.pointees += 1;
-        let bytes = self.buffer(&name, role, &shape, self.default_size(&shape), true)?;
+        let size = sizes::of_buffer(self.settings, self.work.launch, &shape);
+        let bytes = self.buffer(&name, role, &shape, size, true)?;
         self.push(Item { name, role, image: None, shape, bytes: Arc::new(bytes) }, None, false);
         Ok(())
     }

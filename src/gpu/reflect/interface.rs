@@ -5,11 +5,12 @@ use std::collections::btree_map::Entry;
 
 use super::bindings::array_type;
 use super::usage::Usage;
+use super::workgroup::{shared_bytes, workgroup_size};
 use super::{Binding, Constants, scalar_type};
 use crate::gpu::data::Scalar;
 use crate::gpu::error::{Result, RunError, refused};
-use crate::ir::spirv::{BuiltIn, Decoration, ExecutionMode, ExecutionModel, Op, StorageClass};
-use crate::ir::{EntryPoint, Globals, Id, Instruction, Module};
+use crate::ir::spirv::{BuiltIn, Decoration, ExecutionModel, Op, StorageClass};
+use crate::ir::{EntryPoint, Globals, Id, IdSet, Instruction, Module};
 
 /// More colour attachments than any device has.
 const LOCATION_LIMIT: u64 = 32;
@@ -65,7 +66,7 @@ impl Variable {
     }
 }
 
-fn number(globals: &Globals, id: Id, decoration: Decoration) -> Option<u32> {
+pub(super) fn number(globals: &Globals, id: Id, decoration: Decoration) -> Option<u32> {
     globals.decoration(id, decoration)?.first().copied()
 }
 
@@ -88,6 +89,8 @@ pub struct Interface {
     pub varyings: Vec<Variable>,
     pub targets: BTreeMap<u32, Target>,
     pub writes_depth: bool,
+    /// The least that its workgroup variables can take.
+    pub shared_bytes: u64,
     pub forges_addresses: bool,
 }
 
@@ -110,9 +113,10 @@ impl Interface {
             varyings: Vec::new(),
             targets: BTreeMap::new(),
             writes_depth: false,
+            shared_bytes: shared_bytes(globals, &constants, &usage.used),
             forges_addresses: usage.forges_addresses,
         };
-        let listed: crate::ir::IdSet = entry.interface.iter().copied().collect();
+        let listed: IdSet = entry.interface.iter().copied().collect();
         for variable in Variable::all(globals) {
             let is_varying = variable.class == StorageClass::Input && listed.contains(&variable.id);
             if is_varying || usage.used.contains(&variable.id) {
@@ -209,33 +213,4 @@ fn choose_entry<'a>(globals: &'a Globals, name: Option<&str>) -> Result<&'a Entr
         }
         (None, _) => Err(refused("it has no entry point; judge it through bisect's --test")),
     }
-}
-
-fn workgroup_size(globals: &Globals, constants: &Constants<'_>, entry: Id) -> Result<[u32; 3]> {
-    let from_ids = |ids: &[Id]| -> Result<Vec<u32>> {
-        ids.iter().map(|&id| Ok(constants.value(id)? as u32)).collect()
-    };
-    let is_built_in =
-        |id| number(globals, id, Decoration::BuiltIn) == Some(BuiltIn::WorkgroupSize as u32);
-    let mut size = Vec::new();
-    for instruction in globals.instructions() {
-        let sets = |mode| instruction.arg(0) == entry && instruction.arg(1) == mode as u32;
-        // Constants come after execution modes, so the built-in wins, as it must.
-        size = match instruction.op() {
-            Op::ExecutionMode if sets(ExecutionMode::LocalSize) => {
-                instruction.args_from(2).to_vec()
-            }
-            Op::ExecutionModeId if sets(ExecutionMode::LocalSizeId) => {
-                from_ids(instruction.args_from(2))?
-            }
-            Op::ConstantComposite | Op::SpecConstantComposite
-                if instruction.result().is_some_and(is_built_in) =>
-            {
-                from_ids(instruction.args())?
-            }
-            _ => continue,
-        };
-    }
-    let size = <[u32; 3]>::try_from(size).ok().filter(|size| !size.contains(&0));
-    size.ok_or_else(|| refused("its workgroup size is missing or 0"))
 }

@@ -5,6 +5,7 @@ mod constants;
 mod interface;
 mod layout;
 mod usage;
+mod workgroup;
 
 pub use bindings::{Binding, Descriptor, Sampling};
 pub use constants::Constants;

@@ -135,6 +135,7 @@ fn mark(
     cause: Cause,
     tolerance: Tolerance,
 ) -> Option<Doubt> {
+    outputs.api_errors.extend_from_slice(&other.api_errors);
     let mut evidence = Comparison::default();
     for (output, other) in outputs.outputs.iter_mut().zip(&other.outputs) {
         let mut changed = Vec::new();
@@ -148,4 +149,40 @@ fn mark(
         output.unsteady.extend(changed);
     }
     (!evidence.is_same()).then_some(Doubt { cause, evidence })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::gpu::RunSettings;
+
+    #[test]
+    fn damaged_modules_are_planned_and_rewritten_without_a_panic() {
+        let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/traps");
+        let mut paths: Vec<_> =
+            std::fs::read_dir(folder).unwrap().map(|it| it.unwrap().path()).collect();
+        paths.retain(|path| path.extension().is_some_and(|it| it == "spv"));
+        paths.sort();
+        let (mut rng, mut planned) = (fastrand::Rng::with_seed(1), 0);
+        let settings: RunSettings =
+            serde_yaml::from_str("{image_size: 4, buffer_words: 16}").unwrap();
+        for path in paths.iter().cycle().take(400) {
+            let mut words = Module::from_bytes(&std::fs::read(path).unwrap()).unwrap().to_words();
+            for _ in 0..3 {
+                let position = rng.usize(5..words.len());
+                let values = [0, rng.u32(..64), words[position] ^ 1, u32::MAX];
+                // Leaving the first words of instructions alone keeps most modules readable.
+                if words[position] >> 16 == 0 {
+                    words[position] = values[rng.usize(..values.len())];
+                }
+            }
+            let bytes: Vec<_> = words.into_iter().flat_map(u32::to_le_bytes).collect();
+            let Ok(module) = Module::from_bytes(&bytes) else { continue };
+            let Ok(inputs) = Inputs::new(&module, &settings, rng.u64(..4)) else { continue };
+            let work = inputs.work_for(&module).unwrap();
+            drop((reordered(&module, &work), defined(&module), rounding::nudged(&module, true)));
+            planned += usize::from(inputs.summary().entry_point == work.entry_point);
+        }
+        assert!(planned > 100, "only {planned} modules were planned");
+    }
 }

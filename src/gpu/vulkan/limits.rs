@@ -29,6 +29,8 @@ pub fn fit(work: &mut Work, limits: &vk::PhysicalDeviceLimits) -> Result<()> {
                 within(workgroup[axis], size[axis], "maxComputeWorkGroupSize")?;
                 within(dispatch[axis], count[axis], "maxComputeWorkGroupCount")?;
             }
+            let shared = limits.max_compute_shared_memory_size;
+            within(work.shared_bytes, shared, "maxComputeSharedMemorySize")?;
             let invocations = workgroup.into_iter().map(u64::from).fold(1, u64::saturating_mul);
             let most = limits.max_compute_work_group_invocations;
             within(invocations, most, "maxComputeWorkGroupInvocations")

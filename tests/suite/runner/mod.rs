@@ -37,7 +37,7 @@ impl Shader {
     fn run(&self, flags: &[&str]) -> Ran {
         let results = self.workspace.path("results");
         let mut command = command![SPVSECT, "run", self.module, "--validate-api", "-o", results];
-        support::run(command.args(flags))
+        support::run(command.arg("--save-inputs").arg(results.join("inputs")).args(flags))
     }
 
     /// Runs with a `run:` section, written in YAML's flow style.

@@ -37,6 +37,8 @@ fn a_refusal_names_what_is_missing() {
     let clash =
         "layout(binding = 0) uniform sampler2D t; void main() { w[0] = textureSize(t, 0).x; }";
     Shader::compute(clash).run(&[]).exits(2).says("share set 0 binding 0");
+    let shared = "shared uvec4 s[100000]; void main() { s[w[0]].x = 1; }";
+    Shader::compute(shared).run(&[]).exits(2).says("1600000 where maxComputeSharedMemorySize");
     let huge = "layout(binding = 1) buffer B { uint v[400000000]; }; void main() { v[0] = 1; }";
     Shader::compute(huge).run(&[]).exits(2).says("passes the limits");
 }
