@@ -1,5 +1,6 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use anstyle::Style;
 use serde::Serialize;
@@ -14,7 +15,7 @@ use crate::gpu::{
 use crate::host::process::Cancel;
 use crate::host::text::{counted, printable};
 use crate::ir::Module;
-use crate::session::{ToolSettings, Validator, apply_all};
+use crate::session::{ToolSettings, Toolbox, Validator, apply_all};
 
 /// How many members of one buffer, and how many differences, are printed.
 const SHOWN_LINES: usize = 16;
@@ -109,17 +110,13 @@ fn attempt(arguments: &Arguments, console: &Console) -> anyhow::Result<Status> {
     if let Some(folder) = &arguments.save_inputs {
         inputs.write(folder)?;
     }
-    let (outputs, report) =
-        examine(arguments, &applied.module, &inputs, settings).inspect_err(|error| {
-            if let Some(RunError::Crashed(_)) = error.downcast_ref()
-                && let Some(cause) =
-                    Validator::new(&applied.module, toolbox).input_validity().error()
-            {
-                console.warning(&format!(
-                    "the module is invalid, so the driver may be blameless: {cause}"
-                ));
-            }
-        })?;
+    let examined = examine(arguments, &applied.module, &inputs, settings);
+    if let Err(error) = &examined
+        && let Some(RunError::Crashed(_)) = error.downcast_ref()
+    {
+        warn_if_invalid(&applied.module, &toolbox.settings, console);
+    }
+    let (outputs, report) = examined?;
     if let Some(folder) = &arguments.output {
         outputs.write(folder)?;
     }
@@ -135,6 +132,14 @@ fn attempt(arguments: &Arguments, console: &Console) -> anyhow::Result<Status> {
         && report.doubts.is_none_or(|doubts| doubts.is_empty())
         && report.comparison.is_none_or(|comparison| comparison.is_same());
     Ok(if passed { Status::Done } else { Status::Negative })
+}
+
+fn warn_if_invalid(module: &Module, tools: &ToolSettings, console: &Console) {
+    let target_env = tools.target_env.clone().or(Some("vulkan1.3".to_owned()));
+    let toolbox = Arc::new(Toolbox::new(ToolSettings { target_env, ..tools.clone() }));
+    if let Some(cause) = Validator::new(module, toolbox).input_validity().error() {
+        console.warning(&format!("the module is invalid, so the driver may be blameless: {cause}"));
+    }
 }
 
 fn examine(

@@ -11,7 +11,8 @@ use super::{Image, Leaf, Picture, Scalar, Shape, Step, View};
 use crate::host::files::{self, FileError};
 
 /// How many values of each member a summary shows.
-const SHOWN_VALUES: usize = 8;
+const SHOWN_INTEGERS: usize = 8;
+const SHOWN_FLOATS: usize = 4;
 
 /// How the shader reaches an item.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize, Serialize)]
@@ -98,7 +99,7 @@ impl Tally {
     fn add(&mut self, raw: u64) {
         let value = |raw| self.scalar.to_float(raw);
         self.count += 1;
-        if self.first.len() < SHOWN_VALUES {
+        if self.first.len() < if self.scalar.is_integer() { SHOWN_INTEGERS } else { SHOWN_FLOATS } {
             self.first.push(raw);
         }
         if !value(raw).is_finite() {

@@ -71,7 +71,12 @@ impl<'a> Constants<'a> {
             Op::UMod => left.checked_rem(right?)?,
             Op::SDiv => signed(left).checked_div(signed(right?))? as u64,
             Op::SRem => signed(left).checked_rem(signed(right?))? as u64,
-            Op::SMod if signed(right?) > 0 => signed(left).rem_euclid(signed(right?)) as u64,
+            Op::SMod => {
+                // It takes the divisor's sign.
+                let (divisor, rest) =
+                    (signed(right?), signed(left).checked_rem_euclid(signed(right?))?);
+                (if divisor < 0 && rest != 0 { rest + divisor } else { rest }) as u64
+            }
             Op::ShiftLeftLogical => left.checked_shl(right? as u32)?,
             Op::ShiftRightLogical => left.checked_shr(right? as u32)?,
             Op::ShiftRightArithmetic => signed(left).checked_shr(right? as u32)? as u64,

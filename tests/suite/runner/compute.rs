@@ -139,7 +139,7 @@ fn storage_images_come_back_texel_for_texel() {
 fn array_lengths_follow_constants_and_bindings_may_be_shared() {
     let shader = Shader::compute(
         "layout(constant_id = 0) const int N = 3;
-         layout(binding = 1) buffer Many { uint v[N * 2 + 1]; } many[N - 1];
+         layout(binding = 1) buffer Many { uint v[N * 3 + 4 % -N]; } many[N - 1];
          layout(binding = 0) readonly buffer Wide { uvec4 q[]; };
          void main() { many[1].v[6] = q[2].y; w[0] = 5; }",
     );
