@@ -9,6 +9,7 @@
 )]
 
 mod comparing;
+mod examples;
 mod inlining;
 mod modules;
 mod passes;
