@@ -1,10 +1,18 @@
 //! The default command, which opens the terminal interface.
 
-use std::path::PathBuf;
+use std::io::{self, IsTerminal};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::Context;
 
 use super::Status;
 use super::console::Console;
-use super::input::ToolFlags;
+use super::input::{ToolFlags, scan_folder};
+use crate::gpu::Device;
+use crate::session::options::Options;
+use crate::session::{FunctionTable, Selector};
+use crate::tui::{self, Input, Launch};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -14,10 +22,67 @@ pub struct Arguments {
     /// Steps to start with, pending: spvsect's YAML, or IGC's Options.txt
     #[arg(long, value_name = "FILE")]
     options: Option<PathBuf>,
+    /// Run the first N steps and select the last of them
+    #[arg(long, value_name = "N")]
+    step: Option<usize>,
+    /// Select this function, and scroll the diff to it
+    #[arg(long, value_name = "NAME")]
+    function: Option<String>,
+    /// An index, part of a name, or the path of a driver's manifest [default: the first device]
+    #[arg(long, value_name = "DEVICE")]
+    device: Option<Device>,
     #[command(flatten)]
     tools: ToolFlags,
 }
 
-pub fn run(_arguments: &Arguments, _console: &Console) -> anyhow::Result<Status> {
-    anyhow::bail!("the terminal interface is not built yet")
+pub fn run(arguments: &Arguments, console: &Console) -> anyhow::Result<Status> {
+    let path = arguments.input.as_deref().context("name a module or a folder")?;
+    let mut launch = Launch {
+        input_path: path.to_owned(),
+        options_path: arguments.options.clone(),
+        options: Arc::new(read_options(arguments.options.as_deref())?),
+        opt: arguments.tools.opt_words()?,
+        settings: arguments.tools.settings(&Options::default())?,
+        device: arguments.device.clone().unwrap_or_default(),
+        step: arguments.step,
+        function: arguments.function.clone(),
+    };
+    let input = if path.is_dir() {
+        anyhow::ensure!(
+            launch.step.is_none() && launch.function.is_none(),
+            "--step and --function need one module, not a folder"
+        );
+        launch.settings.skip_unmatched = true;
+        Input::Folder(scan_folder(path, console)?)
+    } else {
+        open_shader(arguments, &launch)?
+    };
+    anyhow::ensure!(
+        io::stdin().is_terminal() && io::stdout().is_terminal(),
+        "the interface needs a terminal; in a script or a pipe use `spvsect list`, `spvsect show` or `spvsect replay`"
+    );
+    tui::run(launch, input, console.is_coloured()).context("cannot use the terminal")?;
+    Ok(Status::Done)
+}
+
+/// As in an editor, a file that does not exist yet is where to save.
+fn read_options(path: Option<&Path>) -> anyhow::Result<Options> {
+    let Some(path) = path else { return Ok(Options::default()) };
+    if path.exists() {
+        return Ok(Options::load(path)?);
+    }
+    let mut options = Options::default();
+    options.warnings.push(format!("{} does not exist yet; w creates it", path.display()));
+    Ok(options)
+}
+
+fn open_shader(arguments: &Arguments, launch: &Launch) -> anyhow::Result<Input> {
+    let (module, toolbox) = (arguments.tools.source.open(&launch.input_path)?, launch.toolbox());
+    let plan = launch.plan(&module, &launch.input_path, &toolbox)?;
+    let (asked, count) = (launch.step.unwrap_or(0), plan.entries().count());
+    anyhow::ensure!(asked <= count, "--step {asked}: the last step is {count}");
+    if let Some(name) = launch.function.as_ref().filter(|_| asked == 0) {
+        FunctionTable::of(&module).require(&Selector::new(name)).context("--function")?;
+    }
+    Ok(Input::Shader { module, plan: Box::new(plan), toolbox })
 }

@@ -1,1 +1,44 @@
 //! The terminal interface.
+//!
+//! [`app::App`] holds the state and updates it on each event; `draw` only paints it. All work
+//! that can take long runs as a job on another thread, which wakes the loop when it is done.
+
+mod app;
+mod cursor;
+mod draw;
+mod field;
+mod files;
+mod folder;
+mod jobs;
+mod keys;
+mod overlay;
+mod project;
+mod shader;
+mod terminal;
+#[cfg(test)]
+mod tests;
+
+use std::io;
+
+use app::{App, Handover};
+pub use project::{Input, Launch};
+use terminal::Screen;
+
+/// Runs the interface until the user quits.
+pub fn run(launch: Launch, input: Input, is_coloured: bool) -> io::Result<()> {
+    let (mut screen, waker) = Screen::open()?;
+    let mut app = App::new(launch, input, waker);
+    loop {
+        app.advance();
+        match app.handover.take() {
+            Some(Handover::Quit) => return Ok(()),
+            Some(Handover::Redraw) => screen.clear()?,
+            Some(Handover::Suspend) => screen.lend(terminal::suspend)??,
+            Some(Handover::Edit(path)) => app.edited(screen.lend(|| terminal::edit(&path))?),
+            None => {
+                screen.draw(|frame| draw::draw(frame, &mut app, is_coloured))?;
+                screen.wait(|event| app.receive(event))?;
+            }
+        }
+    }
+}

@@ -153,6 +153,11 @@ impl Options {
         has_comments || !self.rules.is_empty() || !self.igc.is_empty()
     }
 
+    /// Whether both were read from the same text.
+    pub fn has_text_of(&self, other: &Self) -> bool {
+        self.text == other.text
+    }
+
     fn folder(&self) -> &Path {
         self.file.parent().unwrap_or(Path::new(""))
     }

@@ -1,0 +1,149 @@
+//! The function list.
+
+use ratatui::buffer::Buffer;
+use ratatui::layout::Rect;
+use ratatui::text::Span;
+
+use super::parts::{self, cell, put, span};
+use super::theme;
+use crate::host::text::counted;
+use crate::ir::{FunctionSummary, InlineControl, Linkage};
+use crate::passes::name_list;
+use crate::tui::keys::Pane;
+use crate::tui::overlay::{Remark, Tone};
+use crate::tui::shader::{FunctionRow, Mark, Order, Scene, ShaderScreen};
+
+/// Below this width, entry point and linkage share a column.
+const WIDE: u16 = 46;
+
+fn stage(function: &FunctionSummary) -> Option<String> {
+    let stage = function.entry_points.first()?.stage();
+    let short = match stage.as_str() {
+        "GLCompute" => "comp",
+        "TessellationControl" => "tesc",
+        "TessellationEvaluation" => "tese",
+        other if other.starts_with("RayGen") => "rgen",
+        other if other.starts_with("ClosestHit") => "rchit",
+        other if other.starts_with("AnyHit") => "rahit",
+        other if other.starts_with("Intersection") => "rint",
+        other => other.get(..4).unwrap_or(other),
+    };
+    Some(short.to_lowercase() + if function.entry_points.len() > 1 { "+" } else { "" })
+}
+
+fn linkage(function: &FunctionSummary) -> &'static str {
+    match function.linkage {
+        Linkage::Internal if function.dead => "dead",
+        Linkage::Internal if !function.entry_points.is_empty() => "-",
+        other => other.into(),
+    }
+}
+
+fn mark(shader: &ShaderScreen, scene: &Scene, function: &FunctionSummary) -> Span<'static> {
+    let is_kept = || shader.kept.iter().any(|it| scene.table.matches(it).ids == [function.id]);
+    let (text, style) = match scene.marks.get(&function.id) {
+        Some(Mark::Nop) => ("NOP", theme::BAD),
+        Some(Mark::Inline) => ("INLINE", theme::SPECIAL),
+        Some(Mark::DontInline) => ("NOINL", theme::WARNING),
+        Some(Mark::Keep) => ("KEEP", theme::GOOD),
+        None if is_kept() => ("KEEP", theme::GOOD),
+        None => ("", theme::PLAIN),
+    };
+    cell(text, 6, style)
+}
+
+fn label(row: FunctionRow, function: &FunctionSummary, is_tree: bool, width: usize) -> String {
+    if !is_tree {
+        return function.name.clone();
+    }
+    let handle = row.is_open.map_or('·', |is_open| if is_open { '▾' } else { '▹' });
+    let call = row.site.map(|site| format!(" %{}", site.call)).unwrap_or_default();
+    format!("{}{handle}{}{call}", " ".repeat(row.depth.min(width / 3)), function.name)
+}
+
+pub fn draw(buffer: &mut Buffer, area: Rect, shader: &mut ShaderScreen) {
+    let (has_focus, list) = (shader.focus == Pane::Functions, &shader.functions);
+    let Some(scene) = shader.scene() else {
+        parts::frame(buffer, area, "Functions", Vec::new(), has_focus);
+        return;
+    };
+    let is_tree = list.is_tree && list.query.is_empty();
+    let corner = match list.order {
+        _ if !list.query.is_empty() => format!("{} found", list.rows.len()),
+        _ if is_tree => "call tree".to_owned(),
+        Order::File => String::new(),
+        order => format!("by {order:?}").to_lowercase(),
+    };
+    let corner = Vec::from_iter((!corner.is_empty()).then(|| span(corner, theme::QUIET)));
+    let title = format!("Functions {}", scene.table.functions().len());
+    let inside = parts::frame(buffer, area, &title, corner, has_focus);
+    let (heading, body) = parts::split_top(inside, 1);
+    let is_wide = inside.width >= WIDE;
+    let columns = |entry: &str, linkage: &str, size: &str, uses: &str| {
+        let flags = match is_wide {
+            true => vec![cell(entry, 6, theme::ACCENT), cell(linkage, 8, theme::QUIET)],
+            false if is_tree => Vec::new(),
+            false if entry != "-" => vec![cell(entry, 6, theme::ACCENT)],
+            false => vec![cell(linkage.replace("internal", "-"), 6, theme::QUIET)],
+        };
+        [vec![Span::raw(" ")], flags, vec![Span::raw(format!(" {size:>4} {uses:>4}"))]].concat()
+    };
+    let names = parts::put_right(
+        buffer,
+        heading,
+        columns(if is_wide { "entry" } else { "kind" }, "linkage", "size", "uses"),
+    );
+    put(buffer, names, [Span::raw(" mark   name")]);
+    buffer.set_style(heading, theme::QUIET.fg(ratatui::style::Color::Reset));
+
+    let count = shader.functions.rows.len();
+    for (at, line) in shader.functions.cursor.show(body, count) {
+        let row = shader.functions.rows[at];
+        let Some(function) = scene.table.get(row.function) else { continue };
+        let uses =
+            if function.call_sites == 0 { "-".into() } else { function.call_sites.to_string() };
+        let entry = stage(function).unwrap_or("-".into());
+        let right = columns(&entry, linkage(function), &function.instructions.to_string(), &uses);
+        let left = parts::put_right(buffer, line, right);
+        let (is_selected, width) =
+            (at == shader.functions.cursor.row, usize::from(left.width).saturating_sub(8));
+        let changed = if scene.sections.contains_key(&function.id) { "•" } else { " " };
+        let style = if function.dead { theme::QUIET } else { theme::PLAIN };
+        let name = cell(label(row, function, is_tree, width), width, style);
+        let mark = mark(shader, &scene, function);
+        put(buffer, left, [parts::pointer(is_selected), mark, span(changed, theme::WARNING), name]);
+        if is_selected {
+            parts::highlight(buffer, line, has_focus);
+        }
+    }
+    parts::scrollbar(buffer, &shader.functions.cursor, count);
+}
+
+/// What the columns have no room for.
+pub fn describe(shader: &ShaderScreen) -> Remark {
+    let scene = shader.progress.scene.as_ref();
+    let found =
+        scene.and_then(|it| Some((it, it.table.get(shader.functions.selected()?.function)?)));
+    let Some((scene, function)) = found else { return Tone::Quiet.says("") };
+    let mut facts = vec![format!("%{} {}", function.id, function.full_name)];
+    facts.extend(
+        function
+            .entry_points
+            .iter()
+            .take(4)
+            .map(|it| format!("{} entry point {}", it.stage(), it.name)),
+    );
+    let flags = [
+        (function.entry_points.is_empty(), function.linkage.into()),
+        (function.inline_control == InlineControl::Inline, "Inline"),
+        (function.inline_control == InlineControl::DontInline, "DontInline"),
+        (function.opaque, "opaque arguments"),
+        (function.dead, "dead"),
+    ];
+    facts.extend(flags.into_iter().filter(|it| it.0).map(|(_, flag): (_, &str)| flag.to_owned()));
+    if function.call_sites > 0 {
+        let callers = name_list(&scene.module, &function.callers);
+        facts.push(format!("{} from {callers}", counted(function.call_sites, "call")));
+    }
+    Tone::Quiet.says(facts.join(" · "))
+}

@@ -1,0 +1,89 @@
+//! The large pane: the selected step's remarks, above its diff, a listing or its output.
+
+use ratatui::buffer::Buffer;
+use ratatui::layout::{Margin, Rect};
+use ratatui::text::Line;
+
+use super::parts::{self, span};
+use super::{code, output, theme};
+use crate::tui::keys::Pane;
+use crate::tui::shader::{Mode, ShaderScreen, Status};
+
+fn title(shader: &ShaderScreen) -> String {
+    let (chain, viewer) = (&shader.progress.chain, &shader.viewer);
+    let (number, all) =
+        (chain.numbers[shader.history.cursor()], chain.numbers[chain.numbers.len() - 1]);
+    let step = match shader.history.selected() {
+        None => "input".to_owned(),
+        Some(slot) if !slot.is_on => slot.step.to_string(),
+        Some(_) if viewer.is_total && viewer.mode != Mode::Listing => {
+            format!("total, input → {number}/{all}")
+        }
+        Some(slot) => format!("{number}/{all} {}", slot.step),
+    };
+    match viewer.page.as_ref().and_then(|page| Some((page, page.subject?))) {
+        _ if viewer.mode == Mode::Output => format!("Output · {step}"),
+        Some((page, subject)) if viewer.mode == Mode::Listing || shader.history.cursor() == 0 => {
+            let name = subject.map(|id| page.scene.module.globals.function_name(id));
+            format!("{} · {step}", name.as_deref().unwrap_or("module scope"))
+        }
+        _ => step,
+    }
+}
+
+pub fn draw(buffer: &mut Buffer, area: Rect, shader: &mut ShaderScreen, is_coloured: bool) {
+    let (status, mode) = (shader.status(shader.history.cursor()), shader.viewer.mode);
+    let has_module = matches!(status, Status::Input | Status::Done(_) | Status::Working);
+    let is_current = shader.is_current();
+    let diff = shader.progress.scene.as_ref().and_then(|scene| scene.diff.as_ref());
+    let corner = match diff.filter(|_| has_module && mode != Mode::Output) {
+        _ if !is_current => vec![span("…", theme::QUIET)],
+        Some(diff) => parts::counts(diff.added(), diff.removed()),
+        None => Vec::new(),
+    };
+    let is_only_renumbered = matches!(status, Status::Done(counts) if counts.is_changed);
+    let inside = parts::frame(buffer, area, &title(shader), corner, shader.focus == Pane::Code);
+    let shows_code = has_module || mode == Mode::Listing;
+    let inside = draw_remarks(buffer, inside, shader, shows_code);
+    shader.viewer.cursor.area = Rect::default();
+    if !shows_code {
+        return;
+    }
+    if mode == Mode::Output {
+        return output::draw(buffer, inside, shader, is_coloured);
+    }
+    if shader.viewer.len() == 0 && is_current {
+        let text = if is_only_renumbered && !shader.viewer.is_total {
+            " Only the numbering or the order changed."
+        } else {
+            " Nothing changed."
+        };
+        parts::put(buffer, inside, [span(text, theme::QUIET)]);
+    }
+    code::draw(buffer, inside, &mut shader.viewer, shader.focus == Pane::Code);
+    // What is still shown of an earlier step must not pass for the selected one.
+    if !is_current {
+        buffer.set_style(inside, theme::QUIET);
+    }
+    parts::footnote(buffer, area, &code::position(&shader.viewer), theme::QUIET);
+}
+
+/// Returns the area that is left.
+fn draw_remarks(buffer: &mut Buffer, area: Rect, shader: &ShaderScreen, must_share: bool) -> Rect {
+    let mut remarks = shader.remarks();
+    let most = usize::from(if must_share { area.height / 3 } else { area.height }).max(2);
+    remarks.truncate(most + 1);
+    let mut lines = parts::wrap(&remarks, area.width.saturating_sub(2));
+    if lines.is_empty() {
+        return area;
+    }
+    if lines.len() > most {
+        lines.truncate(most - 1);
+        lines.push(Line::styled("… Enter on the step shows the rest", theme::QUIET));
+    }
+    let (top, rest) = parts::split_top(area, lines.len());
+    parts::put_lines(buffer, top.inner(Margin::new(1, 0)), lines);
+    let (rule, rest) = parts::split_top(rest, usize::from(must_share));
+    parts::put(buffer, rule, [span("─".repeat(rule.width.into()), theme::QUIET)]);
+    rest
+}

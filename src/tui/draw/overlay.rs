@@ -1,0 +1,167 @@
+//! Help, messages, questions, prompts and the pass picker.
+
+use ratatui::buffer::Buffer;
+use ratatui::layout::{Constraint, Margin, Position, Rect};
+use ratatui::text::{Line, Span};
+use ratatui::widgets::{Clear, Paragraph, Widget};
+
+use super::bars::{self, key_hints};
+use super::parts::{self, cell, put, span};
+use super::theme;
+use crate::host::text::counted;
+use crate::tui::app::App;
+use crate::tui::cursor::Cursor;
+use crate::tui::field::Field;
+use crate::tui::keys::{self, Pane, Scope};
+use crate::tui::overlay::{Overlay, Purpose, Question, passes_matching};
+
+const WIDTH: u16 = 86;
+/// The border and the padding on both sides.
+const TRIM: u16 = 4;
+
+/// Draws the overlay and the bottom line, and returns where the user is typing.
+pub fn draw(buffer: &mut Buffer, body: Rect, bottom: Rect, app: &mut App) -> Option<Position> {
+    let width = box_width(body) - TRIM;
+    let scope = app.scope();
+    if let Some(Overlay::Prompt { purpose, field }) = &app.dialog.overlay {
+        return Some(draw_field(buffer, bottom, &prompt_label(*purpose, app), field));
+    }
+    let hints: &[(&str, &str)] = match &mut app.dialog.overlay {
+        Some(Overlay::Help { top }) => {
+            draw_text(buffer, body, "Keys", help(scope), top);
+            &[("↑↓", "scroll"), ("Esc", "close")]
+        }
+        Some(Overlay::Text { title, remarks, top }) => {
+            draw_text(buffer, body, title, parts::wrap(remarks, width), top);
+            &[("↑↓", "scroll"), ("Esc", "close")]
+        }
+        Some(Overlay::Confirm { question, remarks, top }) => {
+            let (title, answers): (_, &[_]) = match question {
+                Question::Quit => (
+                    "Quit?",
+                    &[("y", "quit without saving"), ("w", "save and quit"), ("n", "stay")],
+                ),
+                Question::Allow(_) => ("Run this command?", &[("y", "allow it"), ("n", "not now")]),
+                Question::Save(..) | Question::Write { .. } => {
+                    ("Overwrite?", &[("y", "overwrite"), ("n", "cancel")])
+                }
+            };
+            let mut lines = parts::wrap(remarks, width);
+            lines.extend([Line::default(), Line::from(key_hints(answers.iter().copied()))]);
+            draw_text(buffer, body, title, lines, top);
+            answers
+        }
+        Some(Overlay::Picker { field, cursor }) => {
+            put(buffer, bottom, key_hints([("↑↓", "choose"), ("Enter", "run"), ("Esc", "cancel")]));
+            return Some(draw_picker(buffer, body, field, cursor));
+        }
+        _ => {
+            bars::hints(buffer, bottom, app);
+            return None;
+        }
+    };
+    put(buffer, bottom, key_hints(hints.iter().copied()));
+    None
+}
+
+fn prompt_label(purpose: Purpose, app: &App) -> String {
+    match (purpose, &app.shader) {
+        (Purpose::Search, Some(shader)) if shader.focus != Pane::Code => {
+            "Find a function: /".into()
+        }
+        (Purpose::Search, _) => "Search: /".into(),
+        (Purpose::Save(_), _) => "Save the options file as: ".into(),
+        (Purpose::OptFlags, _) => "spirv-opt flags: ".into(),
+        (Purpose::Command, _) => "Command, with {input} and {output}: ".into(),
+        (Purpose::Write { is_final }, shader) => {
+            let [this, other] = [is_final, !is_final]
+                .map(|it| shader.as_ref().map_or(0, |shader| shader.steps_to_write(it)));
+            let choice = if this == other { String::new() } else { format!(" (Tab: {other})") };
+            format!("Write the module after {}{choice} to: ", counted(this, "step"))
+        }
+    }
+}
+
+fn draw_field(buffer: &mut Buffer, area: Rect, label: &str, field: &Field) -> Position {
+    let label = span(format!(" {label}"), theme::KEY);
+    let caret = label.width() + span(field.before_caret(), theme::PLAIN).width();
+    let scroll = (caret + 1).saturating_sub(area.width.into());
+    let style = if field.is_suggestion { theme::SELECTED } else { theme::PLAIN };
+    let line = Line::from(vec![label, span(field.text(), style)]);
+    Paragraph::new(line).scroll((0, scroll as u16)).render(area, buffer);
+    Position::new(area.x + (caret - scroll) as u16, area.y)
+}
+
+/// A sliver of the panes on each side would only be clutter.
+fn box_width(body: Rect) -> u16 {
+    if body.width < WIDTH + 2 * TRIM { body.width } else { WIDTH }
+}
+
+/// Clears a box for some rows in the middle, and returns it with its inside.
+fn open_box(buffer: &mut Buffer, body: Rect, title: &str, rows: usize) -> (Rect, Rect) {
+    let height = (rows + 2).min(body.height.into()) as u16;
+    let area = body.centered(Constraint::Length(box_width(body)), Constraint::Length(height));
+    buffer.set_style(body, theme::QUIET);
+    Clear.render(area, buffer);
+    (area, parts::frame(buffer, area, title, Vec::new(), true))
+}
+
+fn draw_text(
+    buffer: &mut Buffer,
+    body: Rect,
+    title: &str,
+    lines: Vec<Line<'static>>,
+    top: &mut usize,
+) {
+    let (area, inside) = open_box(buffer, body, title, lines.len());
+    let (count, last_top) = (lines.len(), lines.len().saturating_sub(inside.height.into()));
+    *top = last_top.min(*top);
+    parts::put_lines(buffer, inside.inner(Margin::new(1, 0)), lines.into_iter().skip(*top));
+    parts::scrollbar(buffer, &Cursor { row: 0, top: *top, area: inside }, count);
+    if *top < last_top {
+        parts::footnote(
+            buffer,
+            area,
+            &format!("↓ {}", counted(last_top - *top, "more line")),
+            theme::WARNING,
+        );
+    }
+}
+
+fn help(scope: Scope) -> Vec<Line<'static>> {
+    let mut lines = Vec::new();
+    for group in keys::groups(scope) {
+        lines.extend((!lines.is_empty()).then(Line::default));
+        lines.push(Line::styled(group.title, theme::HEADING));
+        lines.extend(
+            group
+                .bindings
+                .iter()
+                .map(|it| Line::from(vec![cell(it.keys, 9, theme::KEY), Span::raw(it.help)])),
+        );
+    }
+    lines
+}
+
+fn draw_picker(buffer: &mut Buffer, body: Rect, field: &Field, cursor: &mut Cursor) -> Position {
+    let passes = passes_matching(field.text());
+    let (area, inside) = open_box(buffer, body, "Pick a pass", passes_matching("").len() + 3);
+    let (top, rest) = parts::split_top(inside, 1);
+    let (list, last) = parts::split_top(rest, usize::from(rest.height).saturating_sub(2));
+    for (row, line) in cursor.show(list, passes.len()) {
+        let summary =
+            cell(passes[row].summary, usize::from(line.width).saturating_sub(23), theme::QUIET);
+        put(
+            buffer,
+            line,
+            [parts::pointer(row == cursor.row), cell(passes[row].name, 22, theme::PLAIN), summary],
+        );
+        if row == cursor.row {
+            parts::highlight(buffer, line, true);
+        }
+    }
+    let summary = passes.get(cursor.row).map_or("No pass has that name.", |pass| pass.summary);
+    put(buffer, parts::split_top(last, 1).1, [span(format!(" {summary}"), theme::PLAIN)]);
+    parts::footnote(buffer, area, "type a name, or spirv-opt flags such as -O", theme::QUIET);
+    draw_field(buffer, top, "> ", field)
+}

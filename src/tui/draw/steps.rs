@@ -1,0 +1,126 @@
+//! The step list.
+
+use ratatui::buffer::Buffer;
+use ratatui::layout::Rect;
+use ratatui::text::Span;
+
+use super::parts::{self, cell, put, span};
+use super::theme;
+use crate::session::{StepError, ToolFault, Validity};
+use crate::tui::keys::Pane;
+use crate::tui::overlay::{Remark, Tone};
+use crate::tui::shader::{Effect, ShaderScreen, Status};
+
+fn failure(error: &StepError) -> &'static str {
+    match error {
+        StepError::Tool(failure) => match failure.fault {
+            ToolFault::Crashed => "crashed",
+            ToolFault::Hung => "hung",
+            ToolFault::Unreadable => "unreadable",
+            ToolFault::Refused => "failed",
+        },
+        _ => "failed",
+    }
+}
+
+fn outcome(status: Status) -> Vec<Span<'static>> {
+    let (text, style) = match status {
+        Status::Done(counts) if counts.is_changed => {
+            return parts::counts(counts.added, counts.removed);
+        }
+        Status::Done(_) => ("same", theme::QUIET),
+        Status::Input => ("", theme::PLAIN),
+        Status::Off => ("off", theme::QUIET),
+        Status::Pending => ("pending", theme::QUIET),
+        Status::Barred(_) => ("allow?", theme::WARNING),
+        Status::Unreached => ("not reached", theme::QUIET),
+        Status::Working => ("…", theme::QUIET),
+        Status::Failed(error) => (failure(error), theme::BAD.bold()),
+    };
+    vec![span(text, style)]
+}
+
+fn validity(validity: Option<&Validity>) -> Span<'static> {
+    match validity {
+        Some(Validity::Valid { .. }) => span(" ✓", theme::GOOD),
+        Some(Validity::Invalid { .. }) => span(" ✗", theme::BAD.bold()),
+        Some(Validity::Unchecked { .. }) => span(" ?", theme::WARNING),
+        None => span(" ·", theme::QUIET),
+    }
+}
+
+fn effect(effect: Option<&Effect>) -> Span<'static> {
+    match effect {
+        Some(Effect::Ran) => span(" ▪", theme::QUIET),
+        Some(Effect::Same) => span(" =", theme::QUIET),
+        Some(Effect::Differs) => span(" ≠", theme::SPECIAL.bold()),
+        Some(Effect::Failed(_)) => span(" ↯", theme::BAD),
+        None => Span::raw("  "),
+    }
+}
+
+pub fn draw(buffer: &mut Buffer, area: Rect, shader: &mut ShaderScreen) {
+    let (has_focus, count) = (shader.focus == Pane::Steps, shader.step_rows.len());
+    let hidden = shader.history.slots().len() + 1 - count;
+    let corner = shader.hides_unchanged.then(|| span(format!("{hidden} hidden"), theme::QUIET));
+    let all = shader.progress.chain.numbers.last().copied().unwrap_or(0);
+    let inside =
+        parts::frame(buffer, area, &format!("Steps {all}"), Vec::from_iter(corner), has_focus);
+    for (row, line) in shader.step_cursor.show(inside, count) {
+        draw_row(buffer, line, shader, shader.step_rows[row], all.to_string().len());
+        if row == shader.step_cursor.row {
+            parts::highlight(buffer, line, has_focus);
+        }
+    }
+    parts::scrollbar(buffer, &shader.step_cursor, count);
+    if let Some(number) = shader.progress.first_change() {
+        parts::footnote(buffer, area, &format!("output first changes at {number}"), theme::SPECIAL);
+    }
+}
+
+fn draw_row(buffer: &mut Buffer, line: Rect, shader: &ShaderScreen, cursor: usize, digits: usize) {
+    let (progress, status) = (&shader.progress, shader.status(cursor));
+    let number = progress.chain.numbers[cursor];
+    let has_module = matches!(status, Status::Input | Status::Done(_));
+    let has_remarks = matches!(status, Status::Done(counts) if counts.has_remarks);
+    let mut right = vec![span(if has_remarks { " ! " } else { " " }, theme::WARNING)];
+    right.extend(outcome(status));
+    if has_module {
+        right.push(validity(progress.validity(number)));
+        right.extend(progress.effect(0).map(|_| effect(progress.effect(number))));
+    }
+    let left = parts::put_right(buffer, line, right);
+    let style = match status {
+        Status::Off => theme::QUIET.crossed_out(),
+        Status::Pending | Status::Unreached => theme::QUIET,
+        Status::Done(counts) if !counts.is_changed => theme::QUIET,
+        _ => theme::PLAIN,
+    };
+    let slot = shader.history.slots().get(cursor.wrapping_sub(1));
+    let label = slot.map_or("input".to_owned(), |slot| slot.step.to_string());
+    let number = if matches!(status, Status::Off) { "-".to_owned() } else { number.to_string() };
+    let rail = if cursor > shader.history.pipeline_start() { "│" } else { " " };
+    let spans = [
+        parts::pointer(cursor == shader.history.cursor()),
+        span(format!("{number:>digits$}"), theme::QUIET),
+        span(rail, theme::HEADING),
+        cell(label, usize::from(left.width).saturating_sub(digits + 2), style),
+    ];
+    put(buffer, left, spans);
+}
+
+pub fn describe(shader: &ShaderScreen) -> Remark {
+    let cursor = shader.history.cursor();
+    let mut facts =
+        vec![shader.history.selected().map_or("input".into(), |it| it.step.to_string())];
+    facts.extend((cursor > shader.history.pipeline_start()).then(|| "in the pipeline".to_owned()));
+    if let Status::Input | Status::Done(_) = shader.status(cursor) {
+        facts.push(match shader.progress.validity(shader.progress.chain.numbers[cursor]) {
+            Some(Validity::Valid { environment }) => format!("valid for {environment}"),
+            Some(Validity::Invalid { .. }) => "invalid; Enter shows why".to_owned(),
+            Some(Validity::Unchecked { reason }) => format!("unchecked: {reason}"),
+            None => "validating…".to_owned(),
+        });
+    }
+    Tone::Quiet.says(facts.join(" · "))
+}

@@ -1,0 +1,282 @@
+//! The screen for a folder: a list of its shaders. No module is kept in memory.
+
+mod rules;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use ratatui::layout::Position;
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+
+use super::cursor::{Cursor, Motion};
+use super::field;
+use super::jobs::{Jobs, Waker};
+use super::keys::Action;
+use super::overlay::{Dialog, Remark, Tone};
+use super::project::Project;
+use super::shader::ShaderScreen;
+use crate::host::text::counted;
+use crate::ir::ShaderHash;
+use crate::session::folder::Folder;
+use crate::session::options::Options;
+use crate::session::{History, Step};
+use rules::{Change, Changes, Rules};
+
+/// How many modules are read between two updates of the screen.
+const BATCH: usize = 256;
+
+pub struct Details {
+    pub hash: ShaderHash,
+    pub stages: String,
+    pub entry_points: String,
+    pub bytes: usize,
+    /// Counted from 1.
+    pub rules: Vec<usize>,
+    /// What a search looks at, besides the file's name.
+    words: String,
+}
+
+type Batch = (usize, Vec<Result<Details, String>>);
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Column {
+    #[default]
+    File,
+    Hash,
+    Stage,
+    Size,
+}
+
+pub struct FolderScreen {
+    pub folder: Arc<Folder>,
+    /// For each file; `None` until it has been read.
+    pub details: Vec<Option<Result<Details, String>>>,
+    /// The files that are listed, by their position in the folder.
+    pub rows: Vec<usize>,
+    pub cursor: Cursor,
+    pub query: String,
+    pub order: Column,
+    pub marked: FxHashSet<usize>,
+    /// What the user has done since the options file was last read or written.
+    pub changes: Changes,
+    earlier: Vec<Changes>,
+    undone: Vec<Changes>,
+    jobs: Jobs<Batch>,
+    waker: Waker,
+}
+
+fn describe(folder: &Folder, file: &PathBuf, options: &Options) -> Result<Details, String> {
+    let module = folder.open(file).map_err(|error| error.to_string())?;
+    let (bytes, entries) = (module.to_bytes(), module.globals.entry_points());
+    let mut stages: Vec<_> = entries.iter().map(|entry| entry.stage()).collect();
+    stages.dedup();
+    let names: Vec<_> = entries.iter().map(|entry| entry.name.as_str()).collect();
+    let (hash, stages, entry_points) = (ShaderHash::of(&bytes), stages.join(","), names.join(","));
+    let rules = options.matching_rules(&module, &folder.root.join(file));
+    Ok(Details {
+        words: format!("0x{hash} {stages} {entry_points}"),
+        rules: rules.into_iter().map(|position| position + 1).collect(),
+        bytes: bytes.len(),
+        hash,
+        stages,
+        entry_points,
+    })
+}
+
+impl FolderScreen {
+    pub fn new(folder: Folder, project: &Project, waker: &Waker) -> Self {
+        let mut screen = Self {
+            details: folder.files.iter().map(|_| None).collect(),
+            rows: (0..folder.files.len()).collect(),
+            folder: Arc::new(folder),
+            cursor: Cursor::default(),
+            query: String::new(),
+            order: Column::File,
+            marked: FxHashSet::default(),
+            changes: Changes::default(),
+            earlier: Vec::new(),
+            undone: Vec::new(),
+            jobs: Jobs::new(waker),
+            waker: waker.clone(),
+        };
+        screen.reload(project);
+        screen
+    }
+
+    /// Starts over from the options file, which now holds or replaces every change.
+    pub fn reload(&mut self, project: &Project) {
+        (self.changes, self.earlier, self.undone, self.marked) = Default::default();
+        let (folder, options) = (self.folder.clone(), project.launch.options.clone());
+        self.jobs = Jobs::new(&self.waker);
+        self.jobs.spawn(move |reporter| {
+            let mut batches = folder.files.chunks(BATCH).enumerate();
+            batches.all(|(number, files)| {
+                let details = files.par_iter().map(|file| describe(&folder, file, &options));
+                reporter.send((number * BATCH, details.collect()))
+            });
+            Batch::default()
+        });
+    }
+
+    pub fn advance(&mut self) {
+        let mut has_news = false;
+        while let Some((start, batch)) = self.jobs.next() {
+            self.details[start..].iter_mut().zip(batch).for_each(|(slot, it)| *slot = Some(it));
+            has_news = true;
+        }
+        if has_news && (!self.query.is_empty() || self.order != Column::File) {
+            self.relist();
+        }
+    }
+
+    pub fn is_working(&self) -> bool {
+        self.jobs.is_busy()
+    }
+
+    pub fn is_dirty(&self) -> bool {
+        !self.changes.is_empty()
+    }
+
+    pub fn problems(&self) -> impl Iterator<Item = Remark> {
+        self.folder.problems.iter().map(|problem| Tone::Warning.says(problem))
+    }
+
+    pub fn known(&self, file: usize) -> Option<&Details> {
+        self.details[file].as_ref()?.as_ref().ok()
+    }
+
+    pub fn selected(&self) -> Option<usize> {
+        self.rows.get(self.cursor.row).copied()
+    }
+
+    pub fn selected_path(&self) -> Option<PathBuf> {
+        Some(self.folder.root.join(&self.folder.files[self.selected()?]))
+    }
+
+    pub fn search(&mut self, query: &str) {
+        self.query = query.to_owned();
+        self.relist();
+    }
+
+    /// Every word of the query must match.
+    fn relist(&mut self) {
+        let selected = self.selected();
+        let is_listed = |&file: &usize| {
+            self.query.split_whitespace().all(|word| {
+                field::matches(&self.folder.files[file].to_string_lossy(), word)
+                    || self.known(file).is_some_and(|it| field::matches(&it.words, word))
+            })
+        };
+        let mut rows: Vec<usize> = (0..self.details.len()).filter(is_listed).collect();
+        match self.order {
+            Column::File => {}
+            Column::Hash => rows.sort_by_key(|&file| self.known(file).map(|it| it.hash)),
+            Column::Stage => rows.sort_by_key(|&file| self.known(file).map(|it| &it.stages)),
+            Column::Size => {
+                rows.sort_by_key(|&file| std::cmp::Reverse(self.known(file).map(|it| it.bytes)));
+            }
+        }
+        self.cursor.row = rows.iter().position(|&file| Some(file) == selected).unwrap_or(0);
+        self.rows = rows;
+    }
+
+    pub fn act(&mut self, action: Action, dialog: &mut Dialog) {
+        match action {
+            Action::Move(motion) => self.cursor.go(motion, self.rows.len()),
+            Action::Mark => {
+                if let Some(file) = self.selected().filter(|file| !self.marked.remove(file)) {
+                    self.marked.insert(file);
+                }
+                self.cursor.go(Motion::Rows(1), self.rows.len());
+            }
+            Action::MarkAll if self.rows.iter().all(|it| self.marked.contains(it)) => {
+                self.marked = &self.marked - &self.rows.iter().copied().collect();
+            }
+            Action::MarkAll => self.marked.extend(&self.rows),
+            Action::Nop => self.add(&[rules::stub()], dialog),
+            Action::Remove => {
+                self.remember();
+                self.targets().iter().for_each(|file| drop(self.changes.remove(file)));
+            }
+            Action::Sort => {
+                let columns = [Column::File, Column::Hash, Column::Stage, Column::Size];
+                self.order = columns[(self.order as usize + 1) % columns.len()];
+                self.relist();
+            }
+            Action::Undo | Action::Redo => {
+                let (from, to) = match action {
+                    Action::Undo => (&mut self.earlier, &mut self.undone),
+                    _ => (&mut self.undone, &mut self.earlier),
+                };
+                to.extend(from.pop().map(|it| std::mem::replace(&mut self.changes, it)));
+            }
+            Action::Escape if self.query.is_empty() => self.marked.clear(),
+            Action::Escape => self.search(""),
+            _ => {}
+        }
+    }
+
+    /// The marked shaders, or else the selected one.
+    fn targets(&self) -> Vec<usize> {
+        match self.marked.is_empty() {
+            true => self.selected().into_iter().collect(),
+            false => self.marked.iter().copied().collect(),
+        }
+    }
+
+    fn remember(&mut self) {
+        self.earlier.push(self.changes.clone());
+        self.undone.clear();
+    }
+
+    pub fn add(&mut self, steps: &[Step], dialog: &mut Dialog) {
+        self.remember();
+        let targets = self.targets();
+        for &file in &targets {
+            Arc::make_mut(self.changes.entry(file).or_default()).added.push(steps.to_vec());
+        }
+        let (steps, shaders) = (counted(steps.len(), "step"), counted(targets.len(), "shader"));
+        dialog.say(Tone::Plain, format!("added {steps} to {shaders}; w saves them as rules"));
+    }
+
+    fn file_of(&self, shader: &ShaderScreen) -> Option<usize> {
+        self.folder.files.iter().position(|file| self.folder.root.join(file) == shader.path)
+    }
+
+    /// Remembers the steps of a shader that was open.
+    pub fn keep(&mut self, shader: &ShaderScreen) {
+        let Some(file) = self.file_of(shader) else { return };
+        if shader.history.is_dirty() {
+            self.remember();
+            let history = Some(shader.history.clone());
+            self.changes.insert(file, Arc::new(Change { history, added: Vec::new() }));
+        } else {
+            self.changes.remove(&file);
+        }
+    }
+
+    pub fn restore(&self, shader: &mut ShaderScreen) {
+        if let Some(change) = self.file_of(shader).and_then(|file| self.changes.get(&file)) {
+            let history: History = std::mem::take(&mut shader.history);
+            shader.history = change.applied_to(history);
+        }
+    }
+
+    /// A mark alone stands for the commonest wish: to stub that shader.
+    pub fn rules(&mut self) -> Rules {
+        for &file in &self.marked {
+            let stub = || Arc::new(Change { history: None, added: vec![vec![rules::stub()]] });
+            self.changes.entry(file).or_insert_with(stub);
+        }
+        Rules { folder: self.folder.clone(), changes: self.changes.clone() }
+    }
+
+    /// A click or a turn of the wheel. Says whether it was a click on the selected row.
+    pub fn point(&mut self, position: Position, wheel: Option<isize>) -> bool {
+        wheel.into_iter().for_each(|rows| self.cursor.scroll(rows, self.rows.len()));
+        let clicked =
+            self.cursor.row_at(position).filter(|&row| wheel.is_none() && row < self.rows.len());
+        clicked.is_some_and(|row| std::mem::replace(&mut self.cursor.row, row) == row)
+    }
+}

@@ -1,0 +1,256 @@
+//! Every key, named by its action. The help screen and the hint bar are made from this table.
+
+use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
+
+use super::cursor::Motion::{self, First, HalfPages, Last, Rows};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Action {
+    Move(Motion),
+    Left,
+    Right,
+    NextPane,
+    PreviousPane,
+    Focus(Pane),
+    Open,
+    Back,
+    Escape,
+    Search,
+    Nop,
+    NopZeroing,
+    InlineNext,
+    InlineEvery,
+    Mark,
+    MarkAll,
+    Sort,
+    Tree,
+    PickPass,
+    Step,
+    StepAll,
+    NextStep,
+    PreviousStep,
+    Switch,
+    Remove,
+    MoveDown,
+    MoveUp,
+    HideUnchanged,
+    Undo,
+    Redo,
+    Listing,
+    Total,
+    SideBySide,
+    Folds,
+    Source,
+    Zoom,
+    NextHunk,
+    PreviousHunk,
+    NextMatch,
+    PreviousMatch,
+    Run,
+    Bisect,
+    Good,
+    Bad,
+    Skip,
+    TakeBack,
+    Save,
+    SaveAs,
+    Write,
+    Edit,
+    Reload,
+    Help,
+    Redraw,
+    Suspend,
+    Quit,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Pane {
+    #[default]
+    Functions,
+    Steps,
+    Code,
+}
+
+/// The screens on which a key works.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scope {
+    Anywhere,
+    Shader,
+    Folder,
+    /// While a bisect runs. These keys win over the shader's own.
+    Hunt,
+}
+
+pub struct Binding {
+    pub action: Action,
+    /// Names as [`name_of`] gives them, parted by spaces.
+    pub keys: &'static str,
+    /// One word, for the hint bar.
+    pub label: &'static str,
+    pub help: &'static str,
+}
+
+pub struct Group {
+    pub title: &'static str,
+    pub scope: Scope,
+    pub bindings: &'static [Binding],
+}
+
+macro_rules! groups {
+    ($($title:literal in $scope:ident {$($keys:literal $label:literal $help:literal => $action:expr,)*})*) => {
+        &[$(Group {
+            title: $title,
+            scope: Scope::$scope,
+            bindings: &[$(Binding { action: $action, keys: $keys, label: $label, help: $help },)*],
+        },)*]
+    };
+}
+
+pub static GROUPS: &[Group] = groups! {
+    "During a bisect" in Hunt {
+        "g" "good" "The candidate is good" => Action::Good,
+        "b" "bad" "The candidate is bad" => Action::Bad,
+        "s" "skip" "The candidate cannot be judged" => Action::Skip,
+        "u" "take back" "Take the last answer back" => Action::TakeBack,
+        "Esc" "cancel" "Cancel the bisect" => Action::Escape,
+    }
+    "Shaders of a folder" in Folder {
+        "Enter" "open" "Open the selected shader" => Action::Open,
+        "Space m" "mark" "Mark or unmark it" => Action::Mark,
+        "a" "mark all" "Mark or unmark all that are listed" => Action::MarkAll,
+        "n" "nop" "Stub every function of the marked shaders" => Action::Nop,
+        "p" "pass" "Pick a pass for the marked shaders" => Action::PickPass,
+        "x Del" "clear" "Drop the steps that you gave them" => Action::Remove,
+        "o" "sort" "Sort by file, hash, stage or size" => Action::Sort,
+    }
+    "The selected function" in Shader {
+        "n" "nop" "Nop: return zero at once" => Action::Nop,
+        "N" "nop" "Nop, and zero its out-parameters" => Action::NopZeroing,
+        "i" "inline" "Inline its next call site, or the one selected in the tree" => Action::InlineNext,
+        "I" "all sites" "Inline all of its call sites" => Action::InlineEvery,
+        "m" "keep" "Mark an export for finalize-linkage to keep" => Action::Mark,
+        "o" "sort" "Sort by position, name, size or uses" => Action::Sort,
+        "c" "calls" "Call tree, or plain list" => Action::Tree,
+    }
+    "Steps" in Shader {
+        "s" "step" "Run the next pending step, or go to the next step" => Action::Step,
+        "S" "run all" "Run every pending step" => Action::StepAll,
+        "p" "pass" "Pick a pass, or type spirv-opt flags" => Action::PickPass,
+        "}" "next" "Next step, from any pane" => Action::NextStep,
+        "{" "previous" "Previous step, from any pane" => Action::PreviousStep,
+        "Space" "on/off" "Switch the selected step off or on" => Action::Switch,
+        "x Del" "remove" "Remove it" => Action::Remove,
+        "J" "down" "Move it down, or into the pipeline" => Action::MoveDown,
+        "K" "up" "Move it up, or out of the pipeline" => Action::MoveUp,
+        "H" "hide" "Hide the steps that changed nothing" => Action::HideUnchanged,
+        "W" "write" "Write the module" => Action::Write,
+        "r" "run" "Run on Vulkan and show the output, or close that" => Action::Run,
+        "b" "bisect" "Bisect: find the pass and the function at fault" => Action::Bisect,
+    }
+    "Diff and IR" in Shader {
+        "v" "IR/diff" "The function's plain IR, or the diff" => Action::Listing,
+        "t" "total" "The total against the input, or one step" => Action::Total,
+        "|" "split" "Side by side, or unified" => Action::SideBySide,
+        "z" "folds" "Open or close all folds" => Action::Folds,
+        "L" "source" "Source lines, where the module has them" => Action::Source,
+        "f" "zoom" "Fill the screen with this pane" => Action::Zoom,
+        "]" "hunk" "Next hunk, block or image" => Action::NextHunk,
+        "[" "hunk" "Previous hunk, block or image" => Action::PreviousHunk,
+        "." "match" "Next match of the search" => Action::NextMatch,
+        "," "match" "Previous match" => Action::PreviousMatch,
+    }
+    "Getting around" in Shader {
+        "Enter" "open" "Open a function, step or fold; go to an id's definition" => Action::Open,
+        "Bksp ^O" "back" "Back to where the jump started" => Action::Back,
+        "← h" "left" "Scroll left; previous id; close a call" => Action::Left,
+        "→ l" "id" "Scroll right; next id; open a call" => Action::Right,
+        "Tab" "pane" "Next pane" => Action::NextPane,
+        "S-Tab" "pane" "Previous pane" => Action::PreviousPane,
+        "1" "functions" "The function list" => Action::Focus(Pane::Functions),
+        "2" "steps" "The step list" => Action::Focus(Pane::Steps),
+        "3" "code" "The diff" => Action::Focus(Pane::Code),
+    }
+    "Everywhere" in Anywhere {
+        "/" "search" "Search the list or the diff; Enter selects the match" => Action::Search,
+        "u" "undo" "Undo" => Action::Undo,
+        "U ^R" "redo" "Redo" => Action::Redo,
+        "w" "save" "Save the options file" => Action::Save,
+        "^S" "save as" "Save it under another name" => Action::SaveAs,
+        "e" "edit" "Edit it in $EDITOR, then reload" => Action::Edit,
+        "R" "reload" "Reload it" => Action::Reload,
+        "↓ j ^N" "down" "Down" => Action::Move(Rows(1)),
+        "↑ k ^P" "up" "Up" => Action::Move(Rows(-1)),
+        "^D" "down" "Half a page down" => Action::Move(HalfPages(1)),
+        "^U" "up" "Half a page up" => Action::Move(HalfPages(-1)),
+        "PgDn ^F" "down" "A page down" => Action::Move(HalfPages(2)),
+        "PgUp ^B" "up" "A page up" => Action::Move(HalfPages(-2)),
+        "Home g" "top" "To the top" => Action::Move(First),
+        "End G" "bottom" "To the bottom" => Action::Move(Last),
+        "Esc" "back" "Leave a search, a zoom, a pane or a folder's shader" => Action::Escape,
+        "^L" "redraw" "Redraw the screen" => Action::Redraw,
+        "^Z" "suspend" "Suspend" => Action::Suspend,
+        "? F1" "help" "This help" => Action::Help,
+        "q ^C" "quit" "Quit, asking only if steps are unsaved" => Action::Quit,
+    }
+};
+
+impl Action {
+    /// Whether it only changes what is looked at, and so never has to wait for a job.
+    pub fn only_looks(self) -> bool {
+        use Action::*;
+        matches!(self, Move(_) | Left | Right | NextPane | PreviousPane | Focus(_) | Back | Escape)
+            || matches!(self, NextStep | PreviousStep | HideUnchanged | Sort | Tree | Listing)
+            || matches!(self, Total | SideBySide | Folds | Source | Zoom | NextHunk | PreviousHunk)
+            || matches!(self, NextMatch | PreviousMatch | Help | Redraw | Suspend)
+    }
+}
+
+pub fn name_of(key: KeyEvent) -> Option<String> {
+    let name = match key.code {
+        _ if key.modifiers.contains(KeyModifiers::ALT) => return None,
+        KeyCode::Char(letter) if key.modifiers.contains(KeyModifiers::CONTROL) => {
+            return Some(format!("^{}", letter.to_ascii_uppercase()));
+        }
+        KeyCode::Char(' ') => "Space",
+        KeyCode::Char(letter) => return Some(letter.to_string()),
+        KeyCode::Up => "↑",
+        KeyCode::Down => "↓",
+        KeyCode::Left => "←",
+        KeyCode::Right => "→",
+        KeyCode::PageUp => "PgUp",
+        KeyCode::PageDown => "PgDn",
+        KeyCode::Home => "Home",
+        KeyCode::End => "End",
+        KeyCode::Enter => "Enter",
+        KeyCode::Esc => "Esc",
+        KeyCode::Tab => "Tab",
+        KeyCode::BackTab => "S-Tab",
+        KeyCode::Backspace => "Bksp",
+        KeyCode::Delete => "Del",
+        KeyCode::F(1) => "F1",
+        _ => return None,
+    };
+    Some(name.to_owned())
+}
+
+pub fn groups(scope: Scope) -> impl Iterator<Item = &'static Group> {
+    GROUPS.iter().filter(move |group| {
+        [scope, Scope::Anywhere].contains(&group.scope)
+            || (scope, group.scope) == (Scope::Hunt, Scope::Shader)
+    })
+}
+
+fn bindings(scope: Scope) -> impl Iterator<Item = &'static Binding> {
+    groups(scope).flat_map(|group| group.bindings)
+}
+
+pub fn action(key: KeyEvent, scope: Scope) -> Option<Action> {
+    let name = name_of(key)?;
+    bindings(scope).find(|it| it.keys.split(' ').any(|key| key == name)).map(|it| it.action)
+}
+
+/// An action's first key and its label.
+pub fn hint(action: Action, scope: Scope) -> Option<(&'static str, &'static str)> {
+    let binding = bindings(scope).find(|it| it.action == action)?;
+    Some((binding.keys.split(' ').next()?, binding.label))
+}

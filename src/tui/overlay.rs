@@ -1,0 +1,97 @@
+//! What can lie over the screen and take the keys, and the notice below it.
+
+use std::path::PathBuf;
+
+use super::cursor::Cursor;
+use super::field::{self, Field};
+use crate::session::{CATALOG, PassInfo};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tone {
+    Plain,
+    Quiet,
+    Good,
+    Warning,
+    Bad,
+}
+
+/// The text is escaped when it is drawn.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Remark {
+    pub tone: Tone,
+    pub text: String,
+}
+
+impl Tone {
+    pub fn says(self, text: impl ToString) -> Remark {
+        Remark { tone: self, text: text.to_string() }
+    }
+}
+
+/// What to do once the options file is saved.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Then {
+    Stay,
+    Edit,
+    Quit,
+}
+
+/// What a line of text is asked for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Purpose {
+    Search,
+    Save(Then),
+    Write { is_final: bool },
+    OptFlags,
+    Command,
+}
+
+#[derive(Clone, Debug)]
+pub enum Question {
+    Quit,
+    Save(PathBuf, Then),
+    Write { path: PathBuf, is_final: bool },
+    Allow(String),
+}
+
+pub enum Overlay {
+    Help { top: usize },
+    Text { title: String, remarks: Vec<Remark>, top: usize },
+    Confirm { question: Question, remarks: Vec<Remark>, top: usize },
+    Prompt { purpose: Purpose, field: Field },
+    Picker { field: Field, cursor: Cursor },
+}
+
+/// The passes whose name holds the query. Flags are for spirv-opt.
+pub fn passes_matching(query: &str) -> Vec<&'static PassInfo> {
+    let query = if query.starts_with('-') { "spirv-opt" } else { query.trim() };
+    let mut passes: Vec<_> = CATALOG.iter().filter(|it| field::matches(it.name, query)).collect();
+    passes.sort_by_key(|it| !it.name.starts_with(query));
+    passes
+}
+
+/// How a screen speaks to the user.
+#[derive(Default)]
+pub struct Dialog {
+    pub overlay: Option<Overlay>,
+    /// Stays until the next key.
+    pub notice: Option<Remark>,
+}
+
+impl Dialog {
+    pub fn say(&mut self, tone: Tone, text: impl ToString) {
+        self.notice = Some(tone.says(text));
+    }
+
+    pub fn show(&mut self, title: impl Into<String>, remarks: Vec<Remark>) {
+        self.overlay = Some(Overlay::Text { title: title.into(), remarks, top: 0 });
+    }
+
+    pub fn confirm(&mut self, question: Question, remarks: Vec<Remark>) {
+        self.overlay = Some(Overlay::Confirm { question, remarks, top: 0 });
+    }
+
+    pub fn prompt(&mut self, purpose: Purpose, field: Field) {
+        self.overlay = Some(Overlay::Prompt { purpose, field });
+    }
+}

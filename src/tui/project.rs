@@ -1,0 +1,73 @@
+//! What the interface was started with, and the options file that it keeps.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+
+use crate::gpu::Device;
+use crate::ir::Module;
+use crate::session::folder::Folder;
+use crate::session::options::Options;
+use crate::session::{Plan, PlanError, ToolSettings, Toolbox};
+
+/// The command line, as far as the interface needs it.
+#[derive(Clone, Default)]
+pub struct Launch {
+    pub input_path: PathBuf,
+    pub options_path: Option<PathBuf>,
+    pub options: Arc<Options>,
+    /// The words of `--opt`.
+    pub opt: Vec<String>,
+    /// Without anything from the options file, which may change.
+    pub settings: ToolSettings,
+    pub device: Device,
+    pub step: Option<usize>,
+    pub function: Option<String>,
+}
+
+pub enum Input {
+    Shader { module: Module, plan: Box<Plan>, toolbox: Arc<Toolbox> },
+    Folder(Folder),
+}
+
+impl Launch {
+    pub fn toolbox(&self) -> Arc<Toolbox> {
+        let target_env = self.settings.target_env.clone().or(self.options.target_env.clone());
+        Arc::new(Toolbox::new(ToolSettings { target_env, ..self.settings.clone() }))
+    }
+
+    pub fn plan(&self, module: &Module, file: &Path, tools: &Toolbox) -> Result<Plan, PlanError> {
+        Plan::new(&self.options, module.clone(), file, &self.opt, tools)
+    }
+}
+
+pub struct Project {
+    /// Follows the options file as it is saved and reloaded.
+    pub launch: Launch,
+    pub toolbox: Arc<Toolbox>,
+    /// Whether the options file was last written here, which makes it safe to write again.
+    pub has_saved: bool,
+    /// The `command:` lines that the user has typed, or has read and allowed.
+    allowed: FxHashSet<String>,
+}
+
+impl Project {
+    pub fn new(launch: Launch, toolbox: Arc<Toolbox>) -> Self {
+        // The toolbox can only allow all or none. No step reaches it without `allows`.
+        toolbox.allow_commands();
+        Self { launch, toolbox, has_saved: false, allowed: FxHashSet::default() }
+    }
+
+    pub fn reloaded(&mut self, launch: Launch, toolbox: Arc<Toolbox>) {
+        *self = Self { allowed: std::mem::take(&mut self.allowed), ..Self::new(launch, toolbox) };
+    }
+
+    pub fn allow(&mut self, line: String) {
+        self.allowed.insert(line);
+    }
+
+    pub fn allows(&self, line: &str) -> bool {
+        self.launch.settings.allow_commands || self.allowed.contains(line)
+    }
+}

@@ -1,0 +1,156 @@
+//! The work that jobs do on one shader. Every call here may take long.
+
+use std::collections::VecDeque;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use super::chain::{Chain, Key};
+use crate::gpu::{self, ComparedPictures, Comparison, Device, Inputs, ItemSummary, Outputs};
+use crate::gpu::{RunError, RunSettings};
+use crate::ir::Module;
+use crate::passes::NoteKind;
+use crate::session::{Snapshots, StepError, Toolbox, Validator, Validity};
+use crate::tui::project::Project;
+
+/// Enough for walking the steps without running any of them twice.
+const KEPT_RUNS: usize = 4;
+
+/// All that is remembered of a step, so that thousands of them take little memory.
+#[derive(Clone, Copy, Debug)]
+pub struct Counts {
+    pub added: usize,
+    pub removed: usize,
+    pub is_changed: bool,
+    /// Whether it warned, or left something alone.
+    pub has_remarks: bool,
+}
+
+/// What a step did to the shader's output.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Effect {
+    /// There is nothing before it to compare with.
+    Ran,
+    Same,
+    Differs,
+    Failed(RunError),
+}
+
+pub struct Run {
+    pub effect: Effect,
+    /// The inputs and the device.
+    pub setup: String,
+    pub pictures: Vec<ComparedPictures>,
+    pub comparison: Comparison,
+    pub items: Vec<ItemSummary>,
+    /// Why a difference may not be the step's doing.
+    pub doubts: Vec<String>,
+}
+
+pub struct Engine {
+    pub input: Module,
+    pub snapshots: Snapshots,
+    pub toolbox: Arc<Toolbox>,
+    pub validator: Validator,
+    settings: RunSettings,
+    device: Device,
+    inputs: OnceLock<Result<Inputs, RunError>>,
+    runs: Mutex<VecDeque<(Key, Result<Outputs, RunError>)>>,
+}
+
+impl Engine {
+    pub fn new(input: Module, project: &Project) -> Self {
+        let toolbox = project.toolbox.clone();
+        Self {
+            snapshots: Snapshots::new(input.clone(), toolbox.clone()),
+            validator: Validator::new(&input, toolbox.clone()),
+            settings: project.launch.options.run.clone(),
+            device: project.launch.device.clone(),
+            inputs: OnceLock::new(),
+            runs: Mutex::default(),
+            input,
+            toolbox,
+        }
+    }
+
+    pub fn module(&self, chain: &Chain, count: usize) -> Result<Module, StepError> {
+        let outcome = self.snapshots.after(&chain.steps[..count]).map_err(|it| it.error)?;
+        Ok(outcome.module.clone())
+    }
+
+    pub fn counts(&self, chain: &Chain, count: usize) -> Result<Counts, StepError> {
+        let before = self.module(chain, count - 1)?;
+        let after = self.snapshots.after(&chain.steps[..count]).map_err(|it| it.error)?;
+        let is_changed = !before.has_same_instructions(&after.module);
+        let diff = is_changed.then(|| chain.steps[count - 1].diff(&before, &after.module));
+        let (added, removed) = diff.map_or((0, 0), |diff| (diff.added(), diff.removed()));
+        let has_remarks = after.notes.iter().any(|note| note.kind != NoteKind::Changed);
+        Ok(Counts { added, removed, is_changed, has_remarks })
+    }
+
+    pub fn validity(&self, chain: &Chain, count: usize) -> Validity {
+        match self.module(chain, count) {
+            Ok(module) => self.validator.describe(&module),
+            Err(error) => Validity::Unchecked { reason: error.to_string() },
+        }
+    }
+
+    /// Runs the module after `count` steps, and compares it with the one after `earlier` steps.
+    pub fn run(&self, chain: &Chain, earlier: usize, count: usize) -> Run {
+        self.compare(chain, earlier, count).unwrap_or_else(|error| Run {
+            effect: Effect::Failed(error),
+            setup: String::new(),
+            pictures: Vec::new(),
+            comparison: Comparison::default(),
+            items: Vec::new(),
+            doubts: Vec::new(),
+        })
+    }
+
+    fn compare(&self, chain: &Chain, earlier: usize, count: usize) -> Result<Run, RunError> {
+        let make = || Inputs::new(&self.input, &self.settings, self.settings.seed.unwrap_or(0));
+        let inputs = self.inputs.get_or_init(make).as_ref().map_err(RunError::clone)?;
+        let tolerance = self.settings.tolerance.unwrap_or_default();
+        let after = self.outputs(chain, count, inputs)?;
+        let mut before = self.outputs(chain, earlier, inputs);
+        let mut doubts: Vec<String> =
+            before.as_ref().err().map(|it| format!("before this step: {it}")).into_iter().collect();
+        if let (Ok(before), Ok(module)) = (&mut before, self.module(chain, earlier))
+            && !gpu::compare(before, &after, tolerance).is_same()
+        {
+            let (timeout, cancel) = (self.toolbox.settings.timeout, &self.toolbox.cancel);
+            match gpu::vet(&module, inputs, before, &self.device, tolerance, timeout, cancel) {
+                Ok(found) => doubts.extend(found.iter().map(ToString::to_string)),
+                Err(error) => doubts.push(format!("races were not looked for: {error}")),
+            }
+        }
+        let reference = before.as_ref().unwrap_or(&after);
+        let comparison = gpu::compare(reference, &after, tolerance);
+        let effect = match comparison.is_same() {
+            _ if earlier == count || before.is_err() => Effect::Ran,
+            true => Effect::Same,
+            false => Effect::Differs,
+        };
+        Ok(Run {
+            setup: format!("ran {} on {}", inputs.describe(), after.device.name),
+            pictures: gpu::compare_pictures(reference, &after, tolerance),
+            items: after.summary(),
+            effect,
+            comparison,
+            doubts,
+        })
+    }
+
+    fn outputs(&self, chain: &Chain, count: usize, inputs: &Inputs) -> Result<Outputs, RunError> {
+        let runs = || self.runs.lock().unwrap_or_else(PoisonError::into_inner);
+        let key = chain.keys[count];
+        if let Some((_, known)) = runs().iter().find(|(it, _)| *it == key) {
+            return known.clone();
+        }
+        let module = self.module(chain, count).map_err(|it| RunError::Refused(it.to_string()))?;
+        let (timeout, cancel) = (self.toolbox.settings.timeout, &self.toolbox.cancel);
+        let outputs = gpu::run(&module, inputs, &self.device, timeout, cancel);
+        let mut runs = runs();
+        runs.push_front((key, outputs.clone()));
+        runs.truncate(KEPT_RUNS);
+        outputs
+    }
+}

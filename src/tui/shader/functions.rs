@@ -1,0 +1,177 @@
+//! The function list: its order, its filter and its call tree.
+
+use std::cmp::Reverse;
+
+use super::scene::Scene;
+use crate::ir::{CallSite, FunctionSummary, Id, IdMap, IdSet};
+use crate::tui::cursor::{Cursor, Motion};
+use crate::tui::field;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Order {
+    #[default]
+    File,
+    Name,
+    Size,
+    Uses,
+}
+
+impl Order {
+    pub fn next(self) -> Self {
+        match self {
+            Self::File => Self::Name,
+            Self::Name => Self::Size,
+            Self::Size => Self::Uses,
+            Self::Uses => Self::File,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct FunctionRow {
+    pub function: Id,
+    /// In the tree, the call that the row stands for.
+    pub site: Option<CallSite>,
+    pub depth: usize,
+    /// In the tree, for a function that makes calls.
+    pub is_open: Option<bool>,
+}
+
+impl FunctionRow {
+    fn id(&self) -> Id {
+        self.site.map_or(self.function, |site| site.call)
+    }
+}
+
+#[derive(Default)]
+pub struct FunctionList {
+    pub rows: Vec<FunctionRow>,
+    pub cursor: Cursor,
+    pub order: Order,
+    pub is_tree: bool,
+    pub query: String,
+    /// The rows of the tree that the user has opened or closed.
+    toggled: IdMap<bool>,
+    /// The user's choice, which comes back after a search or a step that lacks the function.
+    chosen: Option<(FunctionRow, String)>,
+}
+
+impl FunctionList {
+    pub fn selected(&self) -> Option<FunctionRow> {
+        self.rows.get(self.cursor.row).copied()
+    }
+
+    pub fn go(&mut self, motion: Motion, scene: &Scene) {
+        self.cursor.go(motion, self.rows.len());
+        if self.query.is_empty() {
+            self.choose(scene);
+        }
+    }
+
+    pub fn choose(&mut self, scene: &Scene) {
+        let named =
+            |row: FunctionRow| Some((row, scene.table.get(row.function)?.full_name.clone()));
+        self.chosen = self.selected().and_then(named).or(self.chosen.take());
+    }
+
+    pub fn select(&mut self, function: Id, scene: &Scene) {
+        if let Some(row) = self.rows.iter().position(|row| row.function == function) {
+            self.cursor.row = row;
+            self.choose(scene);
+        }
+    }
+
+    pub fn set_open(&mut self, is_open: bool, scene: &Scene) {
+        let Some(row) = self.selected().filter(|_| self.is_tree) else { return };
+        if row.is_open == Some(!is_open) {
+            self.toggled.insert(row.id(), is_open);
+        } else if !is_open {
+            let parent = self.rows[..self.cursor.row].iter().rposition(|it| it.depth < row.depth);
+            self.cursor.row = parent.unwrap_or(self.cursor.row);
+        }
+        self.choose(scene);
+        self.rebuild(scene);
+    }
+
+    pub fn rebuild(&mut self, scene: &Scene) {
+        let mut functions: Vec<&FunctionSummary> = scene.table.functions().iter().collect();
+        match self.order {
+            Order::File => {}
+            Order::Name => functions.sort_by_cached_key(|it| it.name.to_lowercase()),
+            Order::Size => functions.sort_by_key(|it| Reverse(it.instructions)),
+            Order::Uses => functions.sort_by_key(|it| Reverse(it.call_sites)),
+        }
+        let plain = |it: &FunctionSummary| FunctionRow { function: it.id, ..Default::default() };
+        if !self.query.is_empty() {
+            functions.retain(|it| rank(it, &self.query).is_some());
+            functions.sort_by_key(|it| rank(it, &self.query));
+            self.rows = functions.into_iter().map(plain).collect();
+            self.cursor.row = 0;
+            return;
+        }
+        self.rows = match self.is_tree {
+            true => self.tree(scene, &functions),
+            false => functions.into_iter().map(plain).collect(),
+        };
+        let last = self.rows.len().saturating_sub(1);
+        self.cursor.row = self.chosen_row(scene).unwrap_or(self.cursor.row.min(last));
+    }
+
+    /// Outside tools may renumber functions, so the name counts for more than the id.
+    fn chosen_row(&self, scene: &Scene) -> Option<usize> {
+        let (chosen, name) = self.chosen.as_ref()?;
+        let likeness = |row: &FunctionRow| {
+            let is_namesake = scene.table.get(row.function)?.full_name == *name;
+            is_namesake.then_some((row.id() != chosen.id(), row.function != chosen.function))
+        };
+        let alike = self.rows.iter().enumerate().filter_map(|(at, row)| Some((likeness(row)?, at)));
+        alike.min().map(|(_, at)| at)
+    }
+
+    /// A function's calls are listed where it first appears, so the tree cannot explode.
+    fn tree(&self, scene: &Scene, functions: &[&FunctionSummary]) -> Vec<FunctionRow> {
+        let calls: IdMap<_> =
+            scene.module.functions.iter().map(|it| (it.id(), it.calls())).collect();
+        let uncalled = functions.iter().filter(|it| it.call_sites == 0).map(|it| it.id);
+        // Dead functions that only call each other have no top of their own.
+        let dead = functions.iter().filter(|it| it.dead).map(|it| it.id);
+        let tops = scene.roots.iter().copied().chain(uncalled).chain(dead);
+        let (mut rows, mut listed, mut opened) = (Vec::new(), IdSet::default(), IdSet::default());
+        for top in tops {
+            let row = FunctionRow { function: top, ..FunctionRow::default() };
+            let mut stack = Vec::from_iter((!listed.contains(&top)).then_some(row));
+            while let Some(mut row) = stack.pop() {
+                let Some(calls) = calls.get(&row.function) else { continue };
+                let is_first = listed.insert(row.function);
+                let is_open = self.toggled.get(&row.id()).map_or(is_first, |&it| it);
+                let is_open = is_open && opened.insert(row.id());
+                row.is_open = (!calls.is_empty()).then_some(is_open);
+                rows.push(row);
+                stack.extend(calls.iter().rev().filter(|_| is_open).map(|call| FunctionRow {
+                    function: call.callee,
+                    site: Some(CallSite {
+                        caller: row.function,
+                        callee: call.callee,
+                        call: call.id,
+                    }),
+                    depth: row.depth + 1,
+                    is_open: None,
+                }));
+            }
+        }
+        rows
+    }
+}
+
+/// How well a function answers to a query; lower is better.
+fn rank(function: &FunctionSummary, query: &str) -> Option<u8> {
+    let others = function.entry_points.iter().map(|entry| &entry.name);
+    let mut others = others.chain([&function.full_name]).chain(&function.linkage_name);
+    match field::find_all(&function.name, query).next() {
+        Some(0) if function.name.len() == query.len() => Some(0),
+        _ if query.strip_prefix('%').is_some_and(|id| id.parse() == Ok(function.id)) => Some(0),
+        Some(0) => Some(1),
+        Some(_) => Some(2),
+        None => others.any(|name| field::matches(name, query)).then_some(3),
+    }
+}

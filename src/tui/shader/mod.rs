@@ -1,0 +1,221 @@
+//! The screen for one shader: functions, steps and code.
+
+mod chain;
+mod editing;
+mod engine;
+mod functions;
+mod navigation;
+mod page;
+mod progress;
+mod scene;
+mod status;
+mod viewer;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use ratatui::layout::Rect;
+
+use chain::Chain;
+use engine::Engine;
+pub use engine::{Effect, Run};
+use functions::FunctionList;
+pub use functions::{FunctionRow, Order};
+pub use page::{Page, PageLine};
+use progress::{Demand, Progress};
+use scene::Shot;
+pub use scene::{Mark, Scene};
+pub use status::Status;
+pub use viewer::{Mode, Viewer, indent, links};
+
+use super::cursor::Cursor;
+use super::jobs::{Jobs, Waker};
+use super::keys::{Action, Pane};
+use super::overlay::{Dialog, Remark, Tone};
+use super::project::Project;
+use crate::host::text::counted;
+use crate::ir::{Module, ShaderHash};
+use crate::session::{History, Plan, Selector};
+
+pub struct ShaderScreen {
+    pub path: PathBuf,
+    /// As it was read, before an options file has set its specialisation constants.
+    pub original: Module,
+    pub hash: ShaderHash,
+    pub history: History,
+    pub progress: Progress,
+    pub functions: FunctionList,
+    pub viewer: Viewer,
+    pub focus: Pane,
+    pub is_zoomed: bool,
+    /// The places of the history's cursor that the step list shows.
+    pub step_rows: Vec<usize>,
+    pub step_cursor: Cursor,
+    pub hides_unchanged: bool,
+    /// Exports that a `finalize-linkage` yet to be picked will keep.
+    pub kept: Vec<Selector>,
+    /// What there was to say on loading. It is shown with the input.
+    pub opening_remarks: Vec<Remark>,
+    /// Where each pane was last drawn.
+    pub panes: [(Pane, Rect); 3],
+    /// To be selected as soon as the selected step can be shown.
+    wanted_function: Option<Selector>,
+    is_chain_stale: bool,
+    edits: Jobs<editing::Edit>,
+}
+
+impl ShaderScreen {
+    pub fn new(
+        path: PathBuf,
+        original: Module,
+        plan: Plan,
+        project: &Project,
+        waker: &Waker,
+    ) -> Self {
+        let history = History::new(&plan);
+        let chain = Chain::of(&history, project);
+        Self {
+            hash: original.hash(),
+            progress: Progress::new(Engine::new(plan.input, project), chain, waker),
+            functions: FunctionList::default(),
+            viewer: Viewer::new(waker),
+            focus: Pane::Functions,
+            is_zoomed: false,
+            step_rows: Vec::new(),
+            step_cursor: Cursor::default(),
+            hides_unchanged: false,
+            kept: Vec::new(),
+            opening_remarks: plan.notes.iter().map(status::remark_of).collect(),
+            panes: Default::default(),
+            wanted_function: None,
+            is_chain_stale: true,
+            edits: Jobs::new(waker),
+            path,
+            original,
+            history,
+        }
+    }
+
+    /// Does what the command line asks for. Passes from `--opt` alone are there to be walked.
+    pub fn start(&mut self, project: &Project, dialog: &mut Dialog) {
+        let (launch, all) = (&project.launch, self.history.slots().len());
+        let is_walk = all > 0 && launch.options_path.as_ref().is_none_or(|path| !path.exists());
+        let selected = launch.step.map(|number| self.progress.chain.cursor_of(number));
+        self.history.run_until(if is_walk { all } else { selected.unwrap_or(0) });
+        self.history.select(selected.unwrap_or(0));
+        self.history.forget_undo();
+        self.wanted_function = launch.function.as_ref().map(Selector::new);
+        match self.history.pending().count() {
+            _ if is_walk && launch.function.is_none() => self.focus = Pane::Steps,
+            0 => {}
+            count => dialog
+                .say(Tone::Plain, format!("{}: s runs the next", counted(count, "pending step"))),
+        }
+    }
+
+    pub fn reload(&mut self, plan: Plan, project: &Project, waker: &Waker) {
+        self.history.reload(&plan);
+        self.opening_remarks = plan.notes.iter().map(status::remark_of).collect();
+        let chain = Chain::of(&self.history, project);
+        self.progress = Progress::new(Engine::new(plan.input, project), chain, waker);
+    }
+
+    pub fn steps_changed(&mut self) {
+        self.is_chain_stale = true;
+    }
+
+    pub fn scene(&self) -> Option<Arc<Scene>> {
+        self.progress.scene.clone()
+    }
+
+    /// The module of the selected step, or of the last step before it that gives one.
+    fn shot(&self) -> Shot {
+        let chain = &self.progress.chain;
+        let count = chain.count_at(self.history.cursor()).min(self.progress.reach());
+        Shot { key: chain.keys[count], count, is_total: self.viewer.is_total && count > 0 }
+    }
+
+    /// Whether the panes have caught up with the selected step.
+    pub fn is_current(&self) -> bool {
+        self.progress.shows(self.shot())
+    }
+
+    pub fn is_working(&self) -> bool {
+        self.progress.is_busy() || self.edits.is_busy() || self.viewer.is_searching()
+    }
+
+    pub fn is_hunting(&self) -> bool {
+        false
+    }
+
+    /// A key that acts on what is shown waits until that is the selected step.
+    pub fn must_wait(&self, action: Action) -> bool {
+        use Action::*;
+        let acts_on_scene =
+            matches!(action, Nop | NopZeroing | InlineNext | InlineEvery | Mark | Search);
+        let browses = matches!(action, Move(_) | PickPass) && self.progress.scene.is_none();
+        self.edits.is_busy() && !action.only_looks()
+            || acts_on_scene && !self.is_current()
+            || browses
+    }
+
+    pub fn steps_to_write(&self, is_final: bool) -> usize {
+        self.progress.chain.count_at(if is_final { usize::MAX } else { self.history.cursor() })
+    }
+
+    pub fn advance(&mut self, project: &Project, dialog: &mut Dialog) {
+        while let Some(edit) = self.edits.next() {
+            self.finish_edit(edit, dialog);
+        }
+        if std::mem::take(&mut self.is_chain_stale) {
+            self.progress.follow(Chain::of(&self.history, project));
+        }
+        if self.progress.absorb() {
+            self.show_scene();
+        }
+        if self.is_current() {
+            self.select_wanted_function(dialog);
+        }
+        self.list_steps();
+        self.viewer.advance();
+        // Before the first frame the list has no height yet.
+        let reach = usize::from(self.step_cursor.area.height).max(24);
+        let count_at = |row: usize| {
+            let cursor = self.step_rows.get(row).copied().unwrap_or(usize::MAX);
+            self.progress.chain.count_at(cursor)
+        };
+        let row = self.step_cursor.row;
+        let visible = count_at(row.saturating_sub(reach))..count_at(row + reach) + 1;
+        let shows_output = self.viewer.mode == Mode::Output;
+        self.progress.schedule(&Demand { shot: self.shot(), shows_output, visible });
+    }
+
+    fn show_scene(&mut self) {
+        let Some(scene) = self.scene() else { return };
+        self.functions.rebuild(&scene);
+        self.viewer.show(&scene, self.functions.selected().map(|row| row.function));
+    }
+
+    fn select_wanted_function(&mut self, dialog: &mut Dialog) {
+        let Some((selector, scene)) = self.wanted_function.take().zip(self.scene()) else { return };
+        match scene.table.require(&selector).map(|found| found.ids.first().copied()) {
+            Ok(Some(function)) => {
+                self.functions.select(function, &scene);
+                self.viewer.follow(function);
+            }
+            Ok(None) => {}
+            Err(error) => dialog.say(Tone::Warning, format!("at this step, {error}")),
+        }
+    }
+
+    fn list_steps(&mut self) {
+        let selected = self.history.cursor();
+        let is_hidden = |cursor: usize| {
+            self.hides_unchanged
+                && cursor != selected
+                && matches!(self.status(cursor), Status::Done(counts) if !counts.is_changed)
+        };
+        self.step_rows = (0..=self.history.slots().len()).filter(|&it| !is_hidden(it)).collect();
+        self.step_cursor.row = self.step_rows.partition_point(|&it| it < selected);
+    }
+}

@@ -1,0 +1,228 @@
+//! The keys and the mouse that change what is looked at.
+
+use ratatui::layout::Position;
+
+use super::{Mode, ShaderScreen, Viewer};
+use crate::tui::cursor::Motion;
+use crate::tui::keys::{Action, Pane};
+use crate::tui::overlay::{Dialog, Tone};
+use crate::tui::project::Project;
+
+const PANES: [Pane; 3] = [Pane::Functions, Pane::Steps, Pane::Code];
+
+impl ShaderScreen {
+    pub fn act(&mut self, action: Action, project: &Project, dialog: &mut Dialog) {
+        match action {
+            Action::Move(motion) => self.go(self.focus, motion),
+            Action::Left => self.go_sideways(-1),
+            Action::Right => self.go_sideways(1),
+            Action::NextPane => self.focus_on(PANES[(self.focus as usize + 1) % PANES.len()]),
+            Action::PreviousPane => self.focus_on(PANES[(self.focus as usize + 2) % PANES.len()]),
+            Action::Focus(pane) => self.focus_on(pane),
+            Action::Zoom if self.is_zoomed => self.is_zoomed = false,
+            Action::Zoom => (self.is_zoomed, self.focus) = (true, Pane::Code),
+            Action::NextStep => self.go(Pane::Steps, Motion::Rows(1)),
+            Action::PreviousStep => self.go(Pane::Steps, Motion::Rows(-1)),
+            Action::HideUnchanged => self.hides_unchanged ^= true,
+            Action::Sort => {
+                (self.functions.order, self.functions.is_tree) =
+                    (self.functions.order.next(), false);
+                self.relist();
+            }
+            Action::Tree => {
+                self.functions.is_tree ^= true;
+                self.relist();
+            }
+            Action::Open => self.open(project, dialog),
+            Action::Back => self.jump(Viewer::back),
+            Action::Escape => self.escape(),
+            Action::Listing if self.viewer.mode == Mode::Listing => self.set_mode(Mode::Diff),
+            Action::Listing => self.set_mode(Mode::Listing),
+            Action::Run if self.viewer.mode == Mode::Output => self.set_mode(Mode::Diff),
+            Action::Run => {
+                self.progress.run_all();
+                self.set_mode(Mode::Output);
+            }
+            Action::Total => self.viewer.is_total ^= true,
+            Action::SideBySide => self.viewer.adjust(Viewer::toggle_layout),
+            Action::Folds => self.viewer.adjust(Viewer::toggle_folds),
+            Action::Source => self.toggle_source(dialog),
+            Action::NextHunk | Action::PreviousHunk => {
+                self.go_to_stop(action == Action::NextHunk, dialog)
+            }
+            Action::NextMatch => self.viewer.go_to_match(true),
+            Action::PreviousMatch => self.viewer.go_to_match(false),
+            _ => self.edit(action, project, dialog),
+        }
+    }
+
+    fn focus_on(&mut self, pane: Pane) {
+        self.is_zoomed &= pane == Pane::Code;
+        self.focus = pane;
+    }
+
+    fn set_mode(&mut self, mode: Mode) {
+        self.viewer.mode = mode;
+        self.show_scene();
+    }
+
+    fn toggle_source(&mut self, dialog: &mut Dialog) {
+        let lines = self.viewer.len();
+        self.viewer.adjust(|viewer| viewer.has_source ^= true);
+        if self.viewer.has_source && self.viewer.len() == lines {
+            dialog.say(
+                Tone::Warning,
+                "source lines are on, but this code has none; compile it with -g",
+            );
+        }
+    }
+
+    fn go(&mut self, pane: Pane, motion: Motion) {
+        match (pane, self.scene()) {
+            (Pane::Steps, _) => {
+                self.step_cursor.go(motion, self.step_rows.len());
+                self.history.select(self.step_rows.get(self.step_cursor.row).map_or(0, |&it| it));
+            }
+            (Pane::Code, _) => self.viewer.go(motion),
+            (Pane::Functions, Some(scene)) => {
+                self.functions.go(motion, &scene);
+                self.follow_function();
+            }
+            (Pane::Functions, None) => {}
+        }
+    }
+
+    fn go_sideways(&mut self, by: isize) {
+        match self.scene() {
+            Some(scene) if self.focus == Pane::Functions && self.functions.is_tree => {
+                self.functions.set_open(by > 0, &scene);
+                self.follow_function();
+            }
+            _ => self.viewer.go_sideways(by),
+        }
+    }
+
+    fn go_to_stop(&mut self, is_forward: bool, dialog: &mut Dialog) {
+        if self.viewer.mode == Mode::Output {
+            let count = self.progress.run.as_ref().map_or(0, |(_, run)| run.pictures.len()).max(1);
+            self.viewer.picture =
+                (self.viewer.picture + if is_forward { 1 } else { count - 1 }) % count;
+        } else if !self.viewer.go_to_stop(is_forward) {
+            dialog.say(Tone::Quiet, if is_forward { "no more below" } else { "no more above" });
+        }
+    }
+
+    fn follow_function(&mut self) {
+        self.functions.selected().into_iter().for_each(|row| self.viewer.follow(row.function));
+    }
+
+    fn relist(&mut self) {
+        let Some(scene) = self.scene() else { return };
+        if self.functions.query.is_empty() {
+            self.functions.choose(&scene);
+        }
+        self.functions.rebuild(&scene);
+        self.follow_function();
+    }
+
+    fn open(&mut self, project: &Project, dialog: &mut Dialog) {
+        match self.focus {
+            Pane::Functions => {
+                self.set_mode(Mode::Listing);
+                self.focus = Pane::Code;
+                let site = self.functions.selected().and_then(|row| row.site);
+                site.into_iter()
+                    .for_each(|site| self.jump(|viewer| viewer.go_to_definition(site.call)));
+            }
+            Pane::Steps => self.open_step(project, dialog),
+            Pane::Code if self.viewer.mode == Mode::Output => {}
+            Pane::Code => self.jump(Viewer::open),
+        }
+    }
+
+    /// The function list follows a jump, so that the keys act on the function in sight.
+    fn jump(&mut self, jump: impl FnOnce(&mut Viewer) -> Option<()>) {
+        if let Some((function, scene)) =
+            jump(&mut self.viewer).and(self.viewer.subject).zip(self.scene())
+            && !self.functions.is_tree
+        {
+            self.functions.select(function, &scene);
+        }
+    }
+
+    /// Whether Esc has nothing left to close on this screen.
+    pub fn is_at_rest(&self) -> bool {
+        self.viewer.query.is_empty()
+            && self.focus != Pane::Code
+            && self.viewer.mode == Mode::Diff
+            && !self.is_hunting()
+    }
+
+    fn escape(&mut self) {
+        if !self.viewer.query.is_empty() {
+            self.viewer.search("");
+        } else if self.is_zoomed {
+            self.is_zoomed = false;
+        } else {
+            self.focus = if self.focus == Pane::Code { Pane::Functions } else { self.focus };
+            self.set_mode(Mode::Diff);
+        }
+    }
+
+    /// From either list, a search is for a function.
+    pub fn search(&mut self, query: &str) {
+        let Some(scene) = self.scene().filter(|_| self.focus != Pane::Code) else {
+            return self.viewer.search(query);
+        };
+        if self.functions.query.is_empty() {
+            self.functions.choose(&scene);
+        }
+        (self.focus, self.functions.query) = (Pane::Functions, query.to_owned());
+        self.functions.rebuild(&scene);
+        self.follow_function();
+    }
+
+    pub fn move_among_matches(&mut self, motion: Motion) {
+        match self.focus {
+            Pane::Code => self
+                .viewer
+                .go_to_match(matches!(motion, Motion::Rows(1..) | Motion::HalfPages(1..))),
+            _ => self.go(Pane::Functions, motion),
+        }
+    }
+
+    pub fn accept_search(&mut self, dialog: &mut Dialog) {
+        let Some(scene) = self.scene().filter(|_| !self.functions.query.is_empty()) else { return };
+        if self.functions.rows.is_empty() {
+            dialog.say(Tone::Warning, format!("no function matches `{}`", self.functions.query));
+        }
+        self.functions.choose(&scene);
+        self.search("");
+    }
+
+    /// A click or a turn of the wheel. Says whether it was a click on the selected row.
+    pub fn point(&mut self, position: Position, wheel: Option<isize>) -> bool {
+        let Some(&(pane, _)) = self.panes.iter().find(|(_, area)| area.contains(position)) else {
+            return false;
+        };
+        let cursor = match pane {
+            Pane::Functions => self.functions.cursor,
+            Pane::Steps => self.step_cursor,
+            Pane::Code => self.viewer.cursor,
+        };
+        match wheel {
+            Some(rows) if pane == Pane::Code => self.viewer.cursor.scroll(rows, self.viewer.len()),
+            Some(rows) => self.go(pane, Motion::Rows(rows.signum())),
+            None => {
+                let had_focus = std::mem::replace(&mut self.focus, pane) == pane;
+                let Some(row) = cursor.row_at(position) else { return false };
+                self.go(pane, Motion::Rows(row as isize - cursor.row as isize));
+                if pane == Pane::Code {
+                    self.viewer.point_at(usize::from(position.x - cursor.area.x));
+                }
+                return had_focus && row == cursor.row;
+            }
+        }
+        false
+    }
+}

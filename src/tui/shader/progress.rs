@@ -1,0 +1,246 @@
+//! What is known about each step, and which job finds out more.
+//!
+//! Nothing is queued. After every event [`Progress::schedule`] starts the most useful job of each
+//! kind, so work that scrolling or an edit has made pointless is never begun.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::chain::{Chain, Key};
+use super::engine::{Counts, Effect, Engine, Run};
+use super::scene::{Scene, Shot};
+use crate::session::{StepError, Validity};
+use crate::tui::jobs::{Jobs, Waker};
+
+/// Jobs for steps that have since been edited away run on, but only so many.
+const MOST_TASKS: usize = 10;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Lane {
+    Survey,
+    Scene,
+    /// A scene beyond the surveyed steps. It may hang, so it must not hold up the others.
+    Ahead,
+    Check,
+    Run,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct Task {
+    lane: Lane,
+    count: usize,
+    key: Key,
+}
+
+enum Finding {
+    Counts(Result<Counts, StepError>),
+    Scene(Option<Arc<Scene>>),
+    Validity(Validity),
+    Run(Shot, Box<Run>),
+}
+
+/// What the screen needs now.
+pub struct Demand {
+    pub shot: Shot,
+    pub shows_output: bool,
+    /// The counts in sight in the step list.
+    pub visible: Range<usize>,
+}
+
+pub struct Progress {
+    pub engine: Arc<Engine>,
+    pub chain: Arc<Chain>,
+    pub scene: Option<Arc<Scene>>,
+    pub run: Option<(Shot, Box<Run>)>,
+    counts: FxHashMap<Key, Result<Counts, StepError>>,
+    validities: FxHashMap<Key, Validity>,
+    effects: FxHashMap<Key, Effect>,
+    /// For each count that is known to succeed, the last count up to it that changed the module.
+    sources: Vec<usize>,
+    /// Scenes that failed. The survey finds the step to blame.
+    failed_scenes: FxHashSet<Key>,
+    /// Steps to run on Vulkan even when the output is not shown.
+    to_run: FxHashSet<Key>,
+    tasks: Vec<Task>,
+    jobs: Jobs<(Task, Finding)>,
+}
+
+impl Progress {
+    pub fn new(engine: Engine, chain: Chain, waker: &Waker) -> Self {
+        Self {
+            engine: Arc::new(engine),
+            chain: Arc::new(chain),
+            scene: None,
+            run: None,
+            counts: FxHashMap::default(),
+            validities: FxHashMap::default(),
+            effects: FxHashMap::default(),
+            sources: vec![0],
+            failed_scenes: FxHashSet::default(),
+            to_run: FxHashSet::default(),
+            tasks: Vec::new(),
+            jobs: Jobs::new(waker),
+        }
+    }
+
+    pub fn follow(&mut self, chain: Chain) {
+        self.chain = Arc::new(chain);
+        self.sources.truncate(1);
+        self.extend_sources();
+    }
+
+    fn extend_sources(&mut self) {
+        while let Some(Ok(counts)) = self.counts(self.sources.len()) {
+            let count = self.sources.len();
+            self.sources.push(if counts.is_changed { count } else { self.sources[count - 1] });
+        }
+    }
+
+    /// How many steps are known to succeed.
+    fn surveyed(&self) -> usize {
+        self.sources.len() - 1
+    }
+
+    /// How many steps may succeed: those before the first that failed or is not allowed.
+    pub fn reach(&self) -> usize {
+        let has_failed = matches!(self.counts(self.surveyed() + 1), Some(Err(_)));
+        if has_failed { self.surveyed() } else { self.chain.allowed }
+    }
+
+    pub fn counts(&self, count: usize) -> Option<&Result<Counts, StepError>> {
+        self.counts.get(self.chain.keys.get(count).filter(|_| count <= self.chain.allowed)?)
+    }
+
+    /// A step that changed nothing is as valid as the one before it.
+    pub fn validity(&self, count: usize) -> Option<&Validity> {
+        self.validities.get(&self.chain.keys[*self.sources.get(count)?])
+    }
+
+    pub fn effect(&self, count: usize) -> Option<&Effect> {
+        match (*self.sources.get(count)?, self.effects.get(&self.chain.keys[count])) {
+            (source, None) if source != count => self.effect(source).map(|effect| match effect {
+                Effect::Failed(_) => effect,
+                _ => &Effect::Same,
+            }),
+            (_, known) => known,
+        }
+    }
+
+    /// The first step after which the output differs or the driver fails, once that is certain.
+    pub fn first_change(&self) -> Option<usize> {
+        let is_quiet =
+            |count: &usize| matches!(self.effect(*count), Some(Effect::Same | Effect::Ran));
+        let count = (0..=self.surveyed()).find(|count| !is_quiet(count))?;
+        self.effect(count).filter(|_| count > 0).map(|_| count)
+    }
+
+    pub fn run_all(&mut self) {
+        self.to_run.extend(&self.chain.keys);
+    }
+
+    pub fn is_busy(&self) -> bool {
+        self.tasks.iter().any(|task| self.is_wanted(task))
+    }
+
+    pub fn shows(&self, shot: Shot) -> bool {
+        self.scene.as_ref().is_some_and(|scene| scene.shot == shot)
+    }
+
+    /// Takes in what jobs have found, and says whether the scene is new.
+    pub fn absorb(&mut self) -> bool {
+        let mut is_new = false;
+        while let Some((task, finding)) = self.jobs.next() {
+            self.tasks.retain(|it| *it != task);
+            match finding {
+                Finding::Counts(counts) => drop(self.counts.insert(task.key, counts)),
+                Finding::Scene(None) => drop(self.failed_scenes.insert(task.key)),
+                Finding::Scene(scene) if self.is_wanted(&task) => {
+                    (self.scene, is_new) = (scene, true)
+                }
+                Finding::Scene(_) => {}
+                Finding::Validity(validity) => drop(self.validities.insert(task.key, validity)),
+                Finding::Run(shot, run) => {
+                    if !shot.is_total {
+                        self.effects.insert(task.key, run.effect.clone());
+                    }
+                    if self.shows(shot) {
+                        self.run = Some((shot, run));
+                    }
+                }
+            }
+        }
+        self.extend_sources();
+        is_new
+    }
+
+    fn is_wanted(&self, task: &Task) -> bool {
+        self.chain.keys.get(task.count) == Some(&task.key)
+    }
+
+    fn start(
+        &mut self,
+        lane: Lane,
+        count: usize,
+        work: impl FnOnce(&Engine, &Chain) -> Finding + Send + 'static,
+    ) {
+        let is_taken = self.tasks.iter().any(|it| it.lane == lane && self.is_wanted(it));
+        if !is_taken && self.tasks.len() < MOST_TASKS {
+            let task = Task { lane, count, key: self.chain.keys[count] };
+            let (engine, chain) = (self.engine.clone(), self.chain.clone());
+            self.tasks.push(task);
+            self.jobs.spawn(move |_| (task, work(&engine, &chain)));
+        }
+    }
+
+    pub fn schedule(&mut self, demand: &Demand) {
+        let (shot, next) = (demand.shot, self.surveyed() + 1);
+        // The survey is about to make the next module anyway.
+        let is_ahead = shot.count > next && !self.failed_scenes.contains(&shot.key);
+        if !self.shows(shot) && (is_ahead || shot.count < next) {
+            self.start(
+                if is_ahead { Lane::Ahead } else { Lane::Scene },
+                shot.count,
+                move |engine, chain| Finding::Scene(Scene::new(engine, chain, shot).ok()),
+            );
+        }
+        if next <= self.reach() {
+            self.start(Lane::Survey, next, move |engine, chain| {
+                Finding::Counts(engine.counts(chain, next))
+            });
+        }
+        // The validator would take a core from the scene that the user is waiting for.
+        if self.shows(shot) {
+            self.schedule_check(demand);
+            self.schedule_run(demand);
+        }
+    }
+
+    fn schedule_check(&mut self, demand: &Demand) {
+        let mut wanted = [0, demand.shot.count].into_iter().chain(demand.visible.clone());
+        let unchecked = wanted.find(|&it| it <= self.surveyed() && self.validity(it).is_none());
+        if let Some(count) = unchecked.map(|count| self.sources[count]) {
+            self.start(Lane::Check, count, move |engine, chain| {
+                Finding::Validity(engine.validity(chain, count))
+            });
+        }
+    }
+
+    fn schedule_run(&mut self, demand: &Demand) {
+        let is_shown = self.run.as_ref().is_some_and(|(shot, _)| *shot == demand.shot);
+        let is_due = |count: &usize| {
+            (demand.shows_output || self.to_run.contains(&self.chain.keys[*count]))
+                && self.effect(*count).is_none()
+        };
+        let shot = match (0..=self.surveyed()).find(is_due) {
+            _ if demand.shows_output && !is_shown => demand.shot,
+            Some(count) => Shot { key: self.chain.keys[count], count, is_total: false },
+            None => return,
+        };
+        let earlier = if shot.is_total { 0 } else { shot.count.saturating_sub(1) };
+        self.start(Lane::Run, shot.count, move |engine, chain| {
+            Finding::Run(shot, Box::new(engine.run(chain, earlier, shot.count)))
+        });
+    }
+}

@@ -1,0 +1,101 @@
+//! How a step stands, and what there is to say about it.
+
+use super::ShaderScreen;
+use super::engine::Counts;
+use crate::passes::{Note, NoteKind};
+use crate::session::{Step, StepError, Validity};
+use crate::tui::overlay::{Remark, Tone};
+
+#[derive(Clone, Copy, Debug)]
+pub enum Status<'a> {
+    Input,
+    Off,
+    Pending,
+    /// A command that the user has not allowed.
+    Barred(&'a str),
+    /// It comes after a step that failed or is barred.
+    Unreached,
+    Working,
+    Done(Counts),
+    Failed(&'a StepError),
+}
+
+pub fn remark_of(note: &Note) -> Remark {
+    match note.kind {
+        NoteKind::Changed => Tone::Quiet.says(&note.text),
+        NoteKind::Left => Tone::Plain.says(format!("left: {}", note.text)),
+        NoteKind::Warning => Tone::Warning.says(format!("warning: {}", note.text)),
+    }
+}
+
+impl ShaderScreen {
+    /// For a place of the history's cursor.
+    pub fn status(&self, cursor: usize) -> Status<'_> {
+        let Some(slot) = self.history.slots().get(cursor.wrapping_sub(1)) else {
+            return Status::Input;
+        };
+        let count = self.progress.chain.count_at(cursor);
+        match (self.progress.counts(count), &*slot.step) {
+            _ if !slot.is_on => Status::Off,
+            _ if cursor > self.history.pending_start() => Status::Pending,
+            _ if count > self.progress.reach() + 1 => Status::Unreached,
+            (_, Step::Command(line)) if count > self.progress.chain.allowed => Status::Barred(line),
+            (Some(Ok(counts)), _) => Status::Done(*counts),
+            (Some(Err(error)), _) => Status::Failed(error),
+            (None, _) => Status::Working,
+        }
+    }
+
+    /// The notes, the failure and the validity of the selected step.
+    pub fn remarks(&self) -> Vec<Remark> {
+        let cursor = self.history.cursor();
+        let only = |tone: Tone, text: &str| vec![tone.says(text)];
+        let mut remarks = match self.status(cursor) {
+            Status::Input => self.opening_remarks.clone(),
+            Status::Off => return only(Tone::Plain, "Switched off. Space switches it on."),
+            Status::Pending => {
+                return only(
+                    Tone::Plain,
+                    "Pending. s runs the next step, and Enter all up to here.",
+                );
+            }
+            Status::Barred(line) => {
+                let text = "This step runs a command. Enter asks whether to allow it.";
+                return vec![Tone::Warning.says(text), Tone::Plain.says(line)];
+            }
+            Status::Unreached => {
+                let number = self.progress.reach() + 1;
+                return only(Tone::Warning, &format!("Not reached: step {number} gave no module."));
+            }
+            Status::Failed(error) => {
+                let text = "Space switches this step off, x removes it, and u undoes.";
+                return vec![Tone::Bad.says(error), Tone::Quiet.says(text)];
+            }
+            Status::Working | Status::Done(_) => {
+                let scene = self.progress.scene.iter().filter(|_| self.is_current());
+                scene.flat_map(|scene| &scene.notes).map(remark_of).collect()
+            }
+        };
+        let count = self.progress.chain.count_at(cursor);
+        let earlier = count.checked_sub(1).and_then(|it| self.progress.validity(it));
+        let verdict = match self.progress.validity(count) {
+            Some(Validity::Invalid { message }) => Some(Tone::Bad.says(match earlier {
+                Some(Validity::Valid { .. }) => {
+                    format!("This step made the module invalid: {message}")
+                }
+                Some(Validity::Invalid { .. }) => {
+                    format!("Invalid, as before this step: {message}")
+                }
+                _ => format!("Invalid: {message}"),
+            })),
+            Some(Validity::Unchecked { reason })
+                if count == 0 || earlier.is_some_and(Validity::is_valid) =>
+            {
+                Some(Tone::Warning.says(format!("Unchecked: {reason}")))
+            }
+            _ => None,
+        };
+        remarks.splice(..0, verdict);
+        remarks
+    }
+}

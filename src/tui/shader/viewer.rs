@@ -1,0 +1,295 @@
+//! The code pane: what it shows, where its cursor is, and the search in it.
+
+use std::sync::Arc;
+
+use super::page::{self, Page, PageLine, Subject};
+use super::scene::Scene;
+use crate::diff::{Entry, Layout, Side, ViewOptions};
+use crate::ir::{Id, Line, TokenKind};
+use crate::tui::cursor::{Cursor, Motion};
+use crate::tui::field;
+use crate::tui::jobs::{Jobs, Waker};
+
+/// The columns before each line, which hold the cursor.
+const GUTTER: usize = 1;
+const COLUMNS_PER_SCROLL: isize = 8;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Mode {
+    #[default]
+    Diff,
+    Listing,
+    Output,
+}
+
+/// Where a jump started.
+struct Bookmark {
+    mode: Mode,
+    subject: Subject,
+    cursor: Cursor,
+    link: usize,
+}
+
+/// A query, the page that it was looked for in, and the lines that hold it.
+type Found = (String, Arc<Page>, Vec<usize>);
+
+pub struct Viewer {
+    pub mode: Mode,
+    pub page: Option<Arc<Page>>,
+    pub cursor: Cursor,
+    pub column: usize,
+    /// In a listing, which of the line's ids is selected.
+    pub link: usize,
+    pub subject: Subject,
+    pub is_total: bool,
+    pub has_source: bool,
+    pub options: ViewOptions,
+    /// In the output, which image is shown.
+    pub picture: usize,
+    pub query: String,
+    /// Whether the cursor has yet to go to the query's first match.
+    seeks_match: bool,
+    found: Option<Found>,
+    searches: Jobs<Found>,
+    trail: Vec<Bookmark>,
+}
+
+/// The tokens of a line that lead somewhere: its operands, then its type.
+pub fn links(line: &Line) -> Vec<usize> {
+    let of = |kind| (0..line.tokens.len()).filter(move |&at| line.tokens[at].kind == kind);
+    of(TokenKind::Id).chain(of(TokenKind::Type)).collect()
+}
+
+/// In a listing, labels stand out from the instructions of their block.
+pub fn indent(line: &Line) -> usize {
+    let is_outer = |it| ["OpLabel", "OpFunction", "OpFunctionEnd"].contains(&line.text_of(it));
+    if line.tokens.iter().take(3).any(is_outer) { 0 } else { 2 }
+}
+
+impl Viewer {
+    pub fn new(waker: &Waker) -> Self {
+        Self {
+            mode: Mode::Diff,
+            page: None,
+            cursor: Cursor::default(),
+            column: 0,
+            link: 0,
+            subject: None,
+            is_total: false,
+            has_source: false,
+            options: ViewOptions::default(),
+            picture: 0,
+            query: String::new(),
+            seeks_match: false,
+            found: None,
+            searches: Jobs::new(waker),
+            trail: Vec::new(),
+        }
+    }
+
+    pub fn len(&self) -> usize {
+        self.page.as_ref().map_or(0, |page| page.lines.len())
+    }
+
+    pub fn is_listing(&self) -> bool {
+        self.page.as_ref().is_some_and(|page| page.subject.is_some())
+    }
+
+    pub fn has_trail(&self) -> bool {
+        !self.trail.is_empty()
+    }
+
+    /// Shows another module. A listing keeps its place, so that steps can be compared by eye.
+    pub fn show(&mut self, scene: &Arc<Scene>, subject: Subject) {
+        let was = (self.is_listing(), self.subject);
+        self.subject = subject;
+        self.options.opened.clear();
+        self.trail.clear();
+        self.lay_out(scene);
+        if was != (true, subject) || !self.is_listing() {
+            self.rewind();
+            subject.into_iter().for_each(|function| self.follow(function));
+        }
+    }
+
+    fn rewind(&mut self) {
+        self.cursor.reveal(0);
+        (self.column, self.link) = (0, 0);
+    }
+
+    /// The input has no diff, so it is always listed.
+    pub fn lay_out(&mut self, scene: &Arc<Scene>) {
+        self.page = Some(Arc::new(match self.mode == Mode::Listing || scene.diff.is_none() {
+            true => Page::listing(scene, self.subject, self.has_source),
+            false => Page::diff(scene, &self.options, self.has_source),
+        }));
+    }
+
+    /// Lays the page out anew after a change of options, and stays in the same hunk.
+    pub fn adjust(&mut self, change: impl FnOnce(&mut Self)) {
+        change(self);
+        let Some(page) = self.page.clone() else { return };
+        let stop = page.stops.partition_point(|&it| it <= self.cursor.row).checked_sub(1);
+        self.lay_out(&page.scene);
+        let line = self.page.as_ref().zip(stop).and_then(|(page, stop)| page.stops.get(stop));
+        self.cursor.reveal(line.copied().unwrap_or(0));
+    }
+
+    pub fn toggle_layout(&mut self) {
+        let is_unified = self.options.layout == Layout::Unified;
+        self.options.layout = if is_unified { Layout::SideBySide } else { Layout::Unified };
+    }
+
+    pub fn toggle_folds(&mut self) {
+        let is_folded = self.options.context != usize::MAX;
+        self.options.context = if is_folded { usize::MAX } else { ViewOptions::default().context };
+        self.options.opened.clear();
+    }
+
+    /// Lists a function, or scrolls the diff to it.
+    pub fn follow(&mut self, function: Id) {
+        let Some(page) = self.page.clone() else { return };
+        let is_new = self.subject.replace(function) != Some(function);
+        if !self.is_listing() {
+            let heading = page.scene.sections.get(&function).and_then(|&at| page.heading_of(at));
+            heading.into_iter().for_each(|line| self.cursor.put_on_top(line));
+        } else if is_new {
+            self.lay_out(&page.scene);
+            self.rewind();
+        }
+    }
+
+    pub fn go(&mut self, motion: Motion) {
+        self.cursor.go(motion, self.len());
+        self.link = 0;
+    }
+
+    pub fn go_sideways(&mut self, by: isize) {
+        match self.page.as_ref().and_then(|page| page.printed(self.cursor.row)) {
+            Some(line) => {
+                let count = links(&line).len().max(1) as isize;
+                self.link = (self.link as isize + by).rem_euclid(count) as usize;
+            }
+            None => self.column = self.column.saturating_add_signed(by * COLUMNS_PER_SCROLL),
+        }
+    }
+
+    /// Selects the id at a column of the pane.
+    pub fn point_at(&mut self, column: usize) {
+        let Some(line) = self.page.as_ref().and_then(|it| it.printed(self.cursor.row)) else {
+            return;
+        };
+        let offset = (column + self.column).wrapping_sub(GUTTER + indent(&line));
+        let is_hit = |&token: &usize| line.tokens[token].span.contains(&offset);
+        self.link = links(&line).iter().position(is_hit).unwrap_or(0);
+    }
+
+    /// Whether there is a stop in that direction.
+    pub fn go_to_stop(&mut self, is_forward: bool) -> bool {
+        let stops = self.page.as_ref().map_or(&[][..], |page| &page.stops);
+        let next = neighbour(stops, self.cursor.row, is_forward);
+        next.map(|line| self.cursor.reveal(line)).is_some()
+    }
+
+    /// Opens a fold, goes from the diff to the listing, or from an id to its definition.
+    pub fn open(&mut self) -> Option<()> {
+        let page = self.page.clone()?;
+        let scene = &page.scene;
+        let (subject, position) = match *page.lines.get(self.cursor.row)? {
+            PageLine::Diff(Entry::Fold(fold)) => {
+                self.options.opened.insert(fold);
+                self.lay_out(scene);
+                return Some(());
+            }
+            PageLine::Diff(Entry::Heading(at)) => {
+                (scene.sections.iter().find(|(_, it)| **it == at).map(|(&id, _)| id), 0)
+            }
+            PageLine::Diff(entry) => {
+                let shown =
+                    scene.diff.as_ref()?.instruction(page::row_of(entry)?.0, Side::After)?;
+                page::locate(scene, |it| std::ptr::eq(it, shown))?
+            }
+            _ => {
+                let line = page.printed(self.cursor.row)?;
+                return self.go_to_definition(line.tokens[*links(&line).get(self.link)?].id?);
+            }
+        };
+        self.jump(scene, subject, position)
+    }
+
+    pub fn go_to_definition(&mut self, id: Id) -> Option<()> {
+        let scene = self.page.as_ref()?.scene.clone();
+        let (subject, position) = page::locate(&scene, |it| it.result() == Some(id))?;
+        self.jump(&scene, subject, position)
+    }
+
+    fn jump(&mut self, scene: &Arc<Scene>, subject: Subject, position: usize) -> Option<()> {
+        let (mode, cursor, link) = (self.mode, self.cursor, self.link);
+        self.trail.push(Bookmark { mode, subject: self.subject, cursor, link });
+        (self.mode, self.subject, self.column, self.link) = (Mode::Listing, subject, 0, 0);
+        self.lay_out(scene);
+        self.cursor.reveal(self.page.as_ref()?.line_of(position));
+        Some(())
+    }
+
+    pub fn back(&mut self) -> Option<()> {
+        let Bookmark { mode, subject, cursor, link } = self.trail.pop()?;
+        (self.mode, self.subject, self.cursor, self.link) = (mode, subject, cursor, link);
+        self.lay_out(&self.page.clone()?.scene);
+        Some(())
+    }
+
+    pub fn search(&mut self, query: &str) {
+        (self.query, self.seeks_match) = (query.to_owned(), !query.is_empty());
+    }
+
+    /// The lines that match, once the search has caught up with the query and the page.
+    pub fn matches(&self) -> Option<&[usize]> {
+        let (query, page, lines) = self.found.as_ref()?;
+        (*query == self.query && Arc::ptr_eq(page, self.page.as_ref()?)).then_some(lines)
+    }
+
+    pub fn is_searching(&self) -> bool {
+        self.searches.is_busy()
+    }
+
+    /// Wraps around at either end.
+    pub fn go_to_match(&mut self, is_forward: bool) {
+        let lines = self.matches().unwrap_or_default();
+        let wrapped = if is_forward { lines.first() } else { lines.last() };
+        if let Some(line) = neighbour(lines, self.cursor.row, is_forward).or(wrapped.copied()) {
+            self.cursor.reveal(line);
+        }
+    }
+
+    pub fn advance(&mut self) {
+        while let Some(found) = self.searches.next() {
+            self.found = Some(found);
+        }
+        match (self.matches(), self.page.clone()) {
+            _ if self.query.is_empty() => self.found = None,
+            (Some(lines), _) => {
+                if lines.binary_search(&self.cursor.row).is_err() && self.seeks_match {
+                    self.go_to_match(true);
+                }
+                self.seeks_match = false;
+            }
+            (None, Some(page)) if !self.searches.is_busy() => {
+                let query = self.query.clone();
+                self.searches.spawn(move |_| {
+                    let holds = |&line: &usize| field::matches(&page.text(line), &query);
+                    let lines = (0..page.lines.len()).filter(holds).collect();
+                    (query, page, lines)
+                });
+            }
+            _ => {}
+        }
+    }
+}
+
+fn neighbour(lines: &[usize], from: usize, is_forward: bool) -> Option<usize> {
+    match is_forward {
+        true => lines.get(lines.partition_point(|&it| it <= from)).copied(),
+        false => lines[..lines.partition_point(|&it| it < from)].last().copied(),
+    }
+}

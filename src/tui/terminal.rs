@@ -1,0 +1,152 @@
+//! Takes over the terminal, and gives it back however the program ends.
+
+use std::io::{self, BufWriter, Read, Stdout, Write};
+use std::os::unix::net::UnixStream;
+use std::path::Path;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use crossterm::event::{self, DisableBracketedPaste, EnableBracketedPaste, Event};
+use crossterm::style::Print;
+use crossterm::terminal::{self, EnterAlternateScreen, LeaveAlternateScreen};
+use crossterm::{cursor, execute};
+use ratatui::backend::CrosstermBackend;
+use ratatui::{Frame, Terminal};
+use rustix::event::{PollFd, PollFlags, poll};
+use signal_hook::consts::{SIGTSTP, SIGWINCH};
+
+use super::jobs::Waker;
+use crate::host::process::{self, End};
+use crate::host::{shutdown, text};
+
+/// Buttons and the wheel. crossterm's own command also reports every movement.
+const MOUSE_ON: &str = "\x1b[?1000h\x1b[?1006h";
+const MOUSE_OFF: &str = "\x1b[?1006l\x1b[?1000l";
+/// With no time at all, crossterm would not even look.
+const GLANCE: Duration = Duration::from_micros(100);
+/// The screen is drawn at least this often while keys pour in.
+const FRAME: Duration = Duration::from_millis(8);
+/// The exit status of a Rust program that has panicked.
+const PANICKED: i32 = 101;
+
+/// Whether the terminal is ours. Locked while drawing, so that no frame follows [`leave`].
+fn ownership() -> MutexGuard<'static, bool> {
+    static IS_OURS: Mutex<bool> = Mutex::new(false);
+    IS_OURS.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn enter() -> io::Result<()> {
+    let mut is_ours = ownership();
+    terminal::enable_raw_mode()?;
+    *is_ours = true;
+    execute!(io::stdout(), EnterAlternateScreen, EnableBracketedPaste, Print(MOUSE_ON))
+}
+
+fn leave() {
+    if std::mem::take(&mut *ownership()) {
+        // If the terminal is gone there is nothing to restore.
+        let (mouse, paste) = (Print(MOUSE_OFF), DisableBracketedPaste);
+        let _ = execute!(io::stdout(), mouse, paste, LeaveAlternateScreen, cursor::Show);
+        let _ = terminal::disable_raw_mode();
+    }
+}
+
+/// Holds a frame back until it is flushed, and drops it if the terminal was given back by then.
+struct Gate(Vec<u8>, BufWriter<Stdout>);
+
+impl Write for Gate {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        let (frame, is_ours) = (std::mem::take(&mut self.0), ownership());
+        if *is_ours { self.1.write_all(&frame).and_then(|()| self.1.flush()) } else { Ok(()) }
+    }
+}
+
+pub struct Screen {
+    terminal: Terminal<CrosstermBackend<Gate>>,
+    alarm: UnixStream,
+}
+
+impl Screen {
+    pub fn open() -> io::Result<(Self, Waker)> {
+        let (alarm, bell) = UnixStream::pair()?;
+        alarm.set_nonblocking(true)?;
+        bell.set_nonblocking(true)?;
+        signal_hook::low_level::pipe::register(SIGWINCH, bell.try_clone()?)?;
+        shutdown::on_signal(leave);
+        let report = std::panic::take_hook();
+        std::panic::set_hook(Box::new(move |panic| {
+            leave();
+            report(panic);
+            shutdown::clean_up();
+            std::process::exit(PANICKED);
+        }));
+        // Colours are taken out of each frame instead, which keeps bold and reverse video.
+        crossterm::style::force_color_output(true);
+        let gate = Gate(Vec::new(), BufWriter::new(io::stdout()));
+        let screen = Self { terminal: Terminal::new(CrosstermBackend::new(gate))?, alarm };
+        enter()?;
+        // A full socket will wake the loop all the same.
+        Ok((screen, Arc::new(move || drop((&bell).write(&[0])))))
+    }
+
+    pub fn draw(&mut self, paint: impl FnOnce(&mut Frame)) -> io::Result<()> {
+        self.terminal.draw(paint).map(drop)
+    }
+
+    pub fn clear(&mut self) -> io::Result<()> {
+        let size = self.terminal.size()?;
+        self.terminal.resize(size.into())
+    }
+
+    /// Sleeps until there is input, a job has ended or the size has changed.
+    pub fn wait(&mut self, mut receive: impl FnMut(Event)) -> io::Result<()> {
+        if !event::poll(GLANCE)? {
+            let stdin = io::stdin();
+            let mut sources =
+                [PollFd::new(&stdin, PollFlags::IN), PollFd::new(&self.alarm, PollFlags::IN)];
+            rustix::io::retry_on_intr(|| poll(&mut sources, None))?;
+            if sources[0].revents().intersects(PollFlags::HUP | PollFlags::ERR | PollFlags::NVAL) {
+                return Err(io::Error::other("the terminal has gone away"));
+            }
+        }
+        while self.alarm.read(&mut [0; 256]).is_ok_and(|count| count > 0) {}
+        let started = Instant::now();
+        while started.elapsed() < FRAME && event::poll(GLANCE)? {
+            receive(event::read()?);
+        }
+        Ok(())
+    }
+
+    /// Gives the terminal back for as long as `borrower` runs.
+    pub fn lend<T>(&mut self, borrower: impl FnOnce() -> T) -> io::Result<T> {
+        leave();
+        let result = borrower();
+        enter()?;
+        self.clear().map(|()| result)
+    }
+}
+
+impl Drop for Screen {
+    fn drop(&mut self) {
+        leave();
+    }
+}
+
+pub fn suspend() -> io::Result<()> {
+    signal_hook::low_level::raise(SIGTSTP)
+}
+
+/// Opens a file in the user's editor. As for git, the variable holds a shell line.
+pub fn edit(path: &Path) -> Result<(), String> {
+    let chosen = ["VISUAL", "EDITOR"].into_iter().filter_map(|name| std::env::var(name).ok());
+    let editor = chosen.into_iter().find(|it| !it.trim().is_empty()).unwrap_or_else(|| "vi".into());
+    let line = format!("{editor} {}", text::shell_path(&Path::new(".").join(path)));
+    match process::run_in_foreground(&mut process::shell(&line)).map_err(|it| it.to_string())? {
+        End::Exited(0) => Ok(()),
+        end => Err(format!("the editor `{editor}` {end}; set EDITOR, or press R to reload anyway")),
+    }
+}
