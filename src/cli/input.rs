@@ -37,8 +37,12 @@ pub struct SourceFlags {
 }
 
 impl SourceFlags {
+    pub fn words(&self) -> Vec<String> {
+        flatten(&self.compiler_flags)
+    }
+
     pub fn open(&self, path: &Path) -> anyhow::Result<Module> {
-        Ok(source::open(path, &flatten(&self.compiler_flags))?)
+        Ok(source::open(path, &self.words())?)
     }
 }
 

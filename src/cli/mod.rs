@@ -1,9 +1,11 @@
 //! The command line: parses, calls the layers below, and prints.
 
+mod bisect;
 mod console;
 mod diff;
 mod diff_text;
 mod doctor;
+mod hunt_flags;
 mod input;
 mod interface;
 mod list;
@@ -51,6 +53,7 @@ enum Command {
     Show(show::Arguments),
     Diff(diff::Arguments),
     Replay(replay::Arguments),
+    Bisect(bisect::Arguments),
     Run(run::Arguments),
     Passes(passes::Arguments),
     Doctor(doctor::Arguments),
@@ -100,6 +103,7 @@ pub fn main() -> ExitCode {
         match command {
             Command::List(arguments) => list::run(&arguments, &console),
             Command::Replay(arguments) => replay::run(&arguments, &console),
+            Command::Bisect(arguments) => bisect::run(&arguments, &console),
             Command::Passes(arguments) => passes::run(&arguments, &console),
             Command::Completions(arguments) => {
                 manual::completions(&arguments, CommandLine::command(), &console)

@@ -19,6 +19,7 @@ mod view;
 use std::sync::{Arc, OnceLock};
 
 pub use lines::MarkedLine;
+pub use matching::renumber_like;
 pub use section::{Row, RowKind, Section, Side, Subject};
 pub use source::{SourceLine, SourceMap, SourcePosition};
 pub use unified::{Painter, Plain, TextOptions};

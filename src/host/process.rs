@@ -37,6 +37,13 @@ pub enum End {
     TimedOut,
 }
 
+impl End {
+    /// A shell reports its child's death by a signal as 128 plus the signal's number.
+    pub fn is_crash(self) -> bool {
+        matches!(self, Self::Signalled(_) | Self::Exited(129..=160))
+    }
+}
+
 impl From<ExitStatus> for End {
     fn from(status: ExitStatus) -> Self {
         status.code().map_or_else(|| Self::Signalled(status.signal().unwrap_or(0)), Self::Exited)

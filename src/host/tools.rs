@@ -69,7 +69,7 @@ impl Tool {
     }
 }
 
-/// The first line of `--version` that holds a number.
+/// The first line of `--version` that holds a number. Some tools print it on standard error.
 pub fn version(program: &Path) -> Option<String> {
     let finished = process::run(
         Command::new(program).arg("--version"),
@@ -77,7 +77,7 @@ pub fn version(program: &Path) -> Option<String> {
         &Cancel::default(),
     )
     .ok()?;
-    let output = String::from_utf8_lossy(&finished.stdout);
+    let output = finished.message();
     output
         .lines()
         .find(|line| line.contains(|it: char| it.is_ascii_digit()))

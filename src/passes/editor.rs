@@ -28,6 +28,7 @@ pub struct Editor<'a> {
     /// What stands in the place of a module-scope instruction, by its position.
     changed_globals: FxHashMap<usize, Vec<Instruction>>,
     changed_functions: FxHashMap<usize, Function>,
+    new_functions: Vec<Function>,
     removed: IdSet,
     pub notes: Vec<Note>,
 }
@@ -56,6 +57,7 @@ impl<'a> Editor<'a> {
             decorated_like: IdMap::default(),
             changed_globals: FxHashMap::default(),
             changed_functions: FxHashMap::default(),
+            new_functions: Vec::new(),
             removed: IdSet::default(),
             notes: Vec::new(),
         }
@@ -94,6 +96,16 @@ impl<'a> Editor<'a> {
         self.interned.get_or_insert_default().insert(build(0), id);
         self.declare(build(id));
         id
+    }
+
+    /// Whether a module may declare a type of this kind only once.
+    pub fn is_unique_type(op: Op) -> bool {
+        use Op::*;
+        op.is_type()
+            && !matches!(
+                op,
+                TypeStruct | TypeArray | TypeRuntimeArray | TypePointer | TypeUntypedPointerKHR
+            )
     }
 
     pub fn uint_type(&mut self, width: u32) -> Id {
@@ -158,6 +170,10 @@ impl<'a> Editor<'a> {
         self.changed_functions.insert(position, self.input.functions[position].with_code(code));
     }
 
+    pub fn add_function(&mut self, code: Vec<Instruction>) {
+        self.new_functions.push(Function::new(Vec::new(), code));
+    }
+
     /// Deletes a function or module-scope declaration, and all that names or decorates an id.
     pub fn remove(&mut self, id: Id) {
         self.removed.insert(id);
@@ -168,6 +184,7 @@ impl<'a> Editor<'a> {
         for (position, function) in self.changed_functions.drain() {
             module.functions[position] = Arc::new(function);
         }
+        module.functions.extend(self.new_functions.drain(..).map(Arc::new));
         if let Some(globals) = self.edited_globals() {
             module.globals = Arc::new(Globals::new(globals));
         }
@@ -185,21 +202,21 @@ impl<'a> Editor<'a> {
         if added + self.changed_globals.len() == 0 {
             return None;
         }
-        // Names and decorations are only ever copied, so their sections exist.
+        // Names are only ever copied, so their section exists.
         let old = self.globals.instructions();
         let last_name = old.iter().rposition(|it| it.is(Op::Name));
-        let last_decoration = old.iter().rposition(|it| it.op().is_annotation());
+        let first_type = old.iter().position(|it| it.op().is_type() || it.is_line());
         let mut globals = Vec::with_capacity(old.len() + added);
         for (position, instruction) in old.iter().enumerate() {
+            if Some(position) == first_type {
+                globals.append(&mut self.decorations);
+            }
             match self.changed_globals.remove(&position) {
                 Some(replacement) => globals.extend(replacement),
                 None => globals.push(instruction.clone()),
             }
             if Some(position) == last_name {
                 globals.append(&mut self.names);
-            }
-            if Some(position) == last_decoration {
-                globals.append(&mut self.decorations);
             }
         }
         globals.append(&mut self.declarations);
@@ -212,7 +229,7 @@ fn reusable_declarations(globals: &Globals) -> FxHashMap<Instruction, Id> {
     for instruction in globals.instructions() {
         let Some(id) = instruction.result() else { continue };
         let is_reusable = match instruction.op() {
-            Op::TypeBool | Op::TypeInt | Op::TypeVector => true,
+            op if Editor::is_unique_type(op) => true,
             Op::Constant
             | Op::ConstantTrue
             | Op::ConstantFalse

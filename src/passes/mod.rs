@@ -12,6 +12,7 @@ mod linkage;
 mod nop;
 mod pointers;
 mod removal;
+mod surgery;
 mod unused_globals;
 
 pub use call_arguments::fix_call_args;
@@ -21,6 +22,7 @@ pub use inline::{GROWTH_LIMIT, inline_all, inline_opaque, inline_sites};
 pub use inline_control::dont_inline;
 pub use linkage::finalize_linkage;
 pub use nop::{Stub, nop};
+pub use surgery::{define_imports, hide_result, stub_calls, transplant};
 pub use unused_globals::remove_unused_globals;
 
 use crate::ir::{ID_BOUND_LIMIT, Id, Module};

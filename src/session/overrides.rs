@@ -87,17 +87,25 @@ impl OverrideFolder {
         self.earlier.get(file).is_some_and(|hashes| hashes.contains(hash))
     }
 
+    /// Fails if a file that is not ours stands where one may be written.
+    pub fn check_writable(&self, file: &Path) -> Result<(), FileError> {
+        match self.present(file) {
+            Some(present) if !self.is_ours(file, &present) => {
+                Err(failed_to("write", &self.root.join(file))(io::Error::other(
+                    "a file that spvsect did not write, or that was edited since, is in the way; move it, or choose another folder",
+                )))
+            }
+            _ => Ok(()),
+        }
+    }
+
     pub fn write(&self, file: &Path, bytes: &[u8]) -> Result<(), FileError> {
         let (path, hash) = (self.root.join(file), content_hash(bytes));
         let present = self.present(file);
         match &present {
             Some(present) if self.is_ours(file, present) => {}
             Some(present) if *present == hash => return Ok(()),
-            Some(_) => {
-                return Err(failed_to("write", &path)(io::Error::other(
-                    "a file that spvsect did not write is in the way; move or delete it",
-                )));
-            }
+            Some(_) => return self.check_writable(file),
             None => files::create_folder(path.parent().unwrap_or(&self.root))?,
         }
         {

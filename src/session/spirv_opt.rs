@@ -180,22 +180,37 @@ impl Toolbox {
         self.collapse(passes, |_, _| true)
     }
 
+    /// Fails if spirv-opt will not even read the module, which is then no pass's fault.
+    pub fn check_accepted(&self, pass: &OptPass, module: &Module) -> Result<(), StepError> {
+        self.run_optimizer(pass.settings.to_vec(), module).map(drop)
+    }
+
     /// Runs passes in one process: one each would give other ids, and reject invalid interim modules.
     pub(super) fn optimize(
         &self,
         passes: &[&OptPass],
         module: &Module,
     ) -> Result<(Module, String), StepError> {
-        let mut command = Command::new(self.optimizer()?);
-        command.args(
-            self.settings
-                .target_env
-                .iter()
-                .map(|environment| format!("--target-env={environment}")),
-        );
-        command.args(self.collapse(passes, |recipe, expansion| {
+        let ends_in_itself = |recipe: &str, expansion: &[String]| {
             expansion.last().is_some_and(|last| last == recipe)
-        }));
+        };
+        self.run_optimizer(self.collapse(passes, ends_in_itself), module)
+    }
+
+    fn run_optimizer(
+        &self,
+        flags: Vec<String>,
+        module: &Module,
+    ) -> Result<(Module, String), StepError> {
+        let mut command = Command::new(self.optimizer()?);
+        command
+            .args(
+                self.settings
+                    .target_env
+                    .iter()
+                    .map(|environment| format!("--target-env={environment}")),
+            )
+            .args(flags);
         let result = self.transform("spirv-opt", module, false, |source, target| {
             command.arg(source).arg("-o").arg(target);
             command

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
 use super::spirv_opt::Expansions;
@@ -53,7 +53,7 @@ pub struct Toolbox {
     pub cancel: Cancel,
     commands_allowed: AtomicBool,
     optimizer_version: OnceLock<Option<String>>,
-    pub(super) expansions: Expansions,
+    pub(super) expansions: Arc<Expansions>,
     /// Whether each selector that was tried has matched in any module.
     selectors: Mutex<BTreeMap<Selector, bool>>,
 }
@@ -65,8 +65,22 @@ impl Toolbox {
             settings,
             cancel: Cancel::default(),
             optimizer_version: OnceLock::new(),
-            expansions: Expansions::default(),
+            expansions: Arc::default(),
             selectors: Mutex::default(),
+        }
+    }
+
+    /// The same tools, for modules that may lack what a step names.
+    pub fn lenient(&self) -> Self {
+        let settings = ToolSettings {
+            skip_unmatched: true,
+            allow_commands: self.commands_allowed(),
+            ..self.settings.clone()
+        };
+        Self {
+            cancel: self.cancel.clone(),
+            expansions: self.expansions.clone(),
+            ..Self::new(settings)
         }
     }
 
@@ -160,11 +174,10 @@ impl Toolbox {
                 )
                 .into());
             }
-            // A shell reports its child's death by a signal as 128 and the signal's number.
-            End::Signalled(_) | End::Exited(129..=160) => {
+            end if end.is_crash() => {
                 return Err(fail(ToolFault::Crashed, format!("crash: {ending}")).into());
             }
-            End::Exited(_) => return Err(fail(ToolFault::Refused, ending).into()),
+            _ => return Err(fail(ToolFault::Refused, ending).into()),
         }
         let bytes = piped.or_else(|| files::read(&target, MODULE_SIZE_LIMIT).ok());
         let bytes =

@@ -84,6 +84,21 @@ impl Validator {
         }
     }
 
+    /// The error, if a module is invalid and the input is not. Most modules pass the strictest
+    /// environment, and then the input need not be looked at.
+    pub fn regression(&self, module: &Module) -> Option<String> {
+        let passes_strictest = || {
+            self.environments(&self.input).first().is_some_and(|it| self.run(module, it).is_valid())
+        };
+        if *module == self.input
+            || self.baseline.get().is_none() && passes_strictest()
+            || !self.input_validity().is_valid()
+        {
+            return None;
+        }
+        self.check(module).error().map(str::to_owned)
+    }
+
     /// Like [`Self::check`], but notices when a step has made a shader fit for Vulkan.
     pub fn describe(&self, module: &Module) -> Validity {
         let is_generic =

@@ -150,15 +150,10 @@ impl FolderReplay<'_> {
             })?;
         }
         let validator = Validator::new(&original, self.toolbox.clone());
-        let is_checked = !self.arguments.no_validate && validator.input_validity().is_valid();
-        let error = is_checked
-            .then(|| {
-                validator
-                    .check(&outcome.module)
-                    .error()
-                    .map(|message| format!("the steps made a valid module invalid:\n{message}"))
-            })
-            .flatten();
+        let error =
+            if self.arguments.no_validate { None } else { validator.regression(&outcome.module) };
+        let error =
+            error.map(|message| format!("the steps made a valid module invalid:\n{message}"));
         Ok((if error.is_some() { Fate::Invalid } else { Fate::Changed }, error))
     }
 

@@ -158,6 +158,18 @@ impl Options {
         self.text == other.text
     }
 
+    /// Whether any module could get a pipeline from this file.
+    pub fn has_pipeline(&self) -> bool {
+        let parts = [(&self.steps, &self.pipeline)]
+            .into_iter()
+            .chain(self.rules.iter().map(|rule| (&rule.steps, &rule.pipeline)));
+        parts.into_iter().any(|(steps, pipeline)| {
+            pipeline
+                .as_ref()
+                .map_or_else(|| steps.iter().any(|it| it.step.is_outside()), |it| !it.is_empty())
+        })
+    }
+
     fn folder(&self) -> &Path {
         self.file.parent().unwrap_or(Path::new(""))
     }

@@ -1,0 +1,175 @@
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use anstyle::{AnsiColor, Style};
+use indicatif::ProgressBar;
+
+use super::Status;
+use super::console::{Console, Out};
+use super::hunt_flags::HuntFlags;
+use super::input::{ToolFlags, load_options, scan_folder};
+use crate::host::text::{printable, printable_lines, shell_path};
+use crate::isolate::{self, Answer, Conclusion, ManualQuestion, Observer, Phase, Progress, Report};
+use crate::session::{ToolSettings, Toolbox};
+
+/// Find the shader, the pass and the function behind a bug, and write a small reproducer
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  spvsect bisect shader.spv --opt=-O
+  spvsect bisect shader.spv --opt=-O --compare './run-shader {}'
+  spvsect bisect shader.spv --device nvidia --reference-device llvmpipe
+  spvsect bisect dump/ --test 'MESA_SPIRV_READ_PATH={} ./app'
+
+The exit status is 0 if the bug was found, 1 if it does not reproduce, and 3 if the answer is uncertain.
+After an interruption, the same command resumes.")]
+pub struct Arguments {
+    #[arg(value_name = "MODULE|DIR")]
+    input: PathBuf,
+    /// Steps that prepare the module, and a pipeline to put on trial
+    #[arg(long, value_name = "FILE")]
+    options: Option<PathBuf>,
+    /// Print the report as JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    hunt: HuntFlags,
+    #[command(flatten)]
+    tools: ToolFlags,
+}
+
+pub fn run(arguments: &Arguments, console: &Console) -> anyhow::Result<Status> {
+    let options = load_options(arguments.options.as_deref(), console)?;
+    let settings = arguments.hunt.settings(
+        &arguments.input,
+        arguments.options.as_deref(),
+        &options,
+        &arguments.tools,
+    );
+    let watcher = Watcher {
+        console,
+        bar: console.progress_bar(1, ""),
+        has_explained: AtomicBool::new(false),
+    };
+    let result = if arguments.input.is_dir() {
+        let folder = scan_folder(&arguments.input, console)?;
+        let toolbox = Arc::new(Toolbox::new(ToolSettings {
+            skip_unmatched: true,
+            ..arguments.tools.settings(&options)?
+        }));
+        isolate::bisect_folder(
+            &folder,
+            &options,
+            &arguments.tools.opt_words()?,
+            &settings,
+            &toolbox,
+            &watcher,
+        )
+    } else {
+        let (plan, toolbox) = arguments.tools.plan(&options, &arguments.input, console)?;
+        isolate::bisect_module(&plan, &settings, &toolbox, &watcher)
+    };
+    watcher.bar.finish_and_clear();
+    let report = result?;
+    if arguments.json {
+        console.print_json(&report)?;
+    } else {
+        console.print(|out| write_report(out, &report, &settings.output, console))?;
+    }
+    Ok(match report.outcome {
+        Conclusion::Found => Status::Done,
+        Conclusion::NotReproduced => Status::Negative,
+        Conclusion::Uncertain => Status::Uncertain,
+    })
+}
+
+struct Watcher<'a> {
+    console: &'a Console,
+    bar: ProgressBar,
+    has_explained: AtomicBool,
+}
+
+impl Observer for Watcher<'_> {
+    fn progress(&self, progress: &Progress) {
+        let unit = if progress.phase == Phase::Preparing { "shaders" } else { "probes" };
+        self.bar.set_length((progress.done + progress.left) as u64);
+        self.bar.set_position(progress.done as u64);
+        self.bar.set_message(format!("{}, about {} {unit} left", progress.phase, progress.left));
+    }
+
+    fn announce(&self, text: &str) {
+        self.bar.suspend(|| self.console.note(text));
+    }
+
+    fn ask(&self, question: &ManualQuestion) -> Answer {
+        self.bar.suspend(|| {
+            if !self.has_explained.swap(true, Ordering::Relaxed) {
+                self.console.note(&question.instructions());
+            }
+            let back = if question.can_take_back { ", [u]ndo" } else { "" };
+            loop {
+                let _ = write!(
+                    io::stderr(),
+                    "Probe {} ({}). Is it [g]ood, [b]ad, [s]kip{back} or [q]uit? ",
+                    self.bar.position() + 1,
+                    self.bar.message()
+                );
+                let Some(Ok(line)) = io::stdin().lines().next() else { return Answer::Quit };
+                return match line.trim().to_lowercase().as_str() {
+                    "g" | "good" => Answer::Good,
+                    "b" | "bad" => Answer::Bad,
+                    "s" | "skip" => Answer::Skip,
+                    "u" | "undo" | "back" if question.can_take_back => Answer::TakeBack,
+                    "q" | "quit" => Answer::Quit,
+                    _ => continue,
+                };
+            }
+        })
+    }
+}
+
+fn write_report(
+    out: &mut Out,
+    report: &Report,
+    folder: &std::path::Path,
+    console: &Console,
+) -> io::Result<()> {
+    let (headline, colour) = match report.outcome {
+        Conclusion::Found => ("Found", AnsiColor::Green),
+        Conclusion::Uncertain => ("Uncertain", AnsiColor::Yellow),
+        Conclusion::NotReproduced => ("Not reproduced: nothing was found", AnsiColor::Cyan),
+    };
+    let (bold, colour) =
+        (console.style(Style::new().bold()), console.style(colour.on_default().bold()));
+    writeln!(out, "{colour}{headline}{colour:#}")?;
+    for (label, value) in report.facts() {
+        writeln!(out, "  {bold}{label:17}{bold:#}{}", printable(&value))?;
+    }
+    let groups: Vec<String> = report
+        .groups
+        .iter()
+        .flatten()
+        .map(|group| {
+            format!("{group}, such as {}", group.modules.first().map_or("", String::as_str))
+        })
+        .collect();
+    let sections = [
+        ("Why it is uncertain", &report.doubts[..]),
+        ("Failing shaders", &groups),
+        ("What goes wrong", report.detail.as_slice()),
+        ("Evidence", &report.evidence),
+        ("Notes", &report.notes),
+    ];
+    for (title, lines) in sections.into_iter().filter(|(_, lines)| !lines.is_empty()) {
+        writeln!(out, "\n{bold}{title}{bold:#}")?;
+        lines.iter().try_for_each(|line| {
+            writeln!(out, "  {}", printable_lines(line).replace('\n', "\n    "))
+        })?;
+    }
+    writeln!(out, "\nThe report is {}", printable(&shell_path(&folder.join("report.md"))))?;
+    report
+        .open_command
+        .iter()
+        .try_for_each(|command| writeln!(out, "To look at the finding:\n  {}", printable(command)))
+}

@@ -1,0 +1,98 @@
+//! The flags of a bisect, which the interface takes too.
+
+use std::num::{NonZeroU32, NonZeroUsize};
+use std::path::{Path, PathBuf};
+
+use super::input::ToolFlags;
+use crate::gpu::{Device, Tolerance};
+use crate::isolate::{HuntSettings, JudgeChoice};
+use crate::judge::Tolerances;
+use crate::session::options::Options;
+
+/// More threads than this would only wait for each other.
+const MOST_JOBS: usize = 256;
+
+#[derive(clap::Args, Clone)]
+#[command(next_help_heading = "Bisecting")]
+pub struct HuntFlags {
+    /// A shell line that judges {}: status 0 is good, 125 skips, 126 and 127 abort, all else is bad
+    #[arg(long, value_name = "CMD", group = "judge", value_parser = command_line)]
+    test: Option<String>,
+    /// A shell line that is run with {} as each side of the pipeline; other output or status is bad
+    #[arg(long, value_name = "CMD", group = "judge", value_parser = command_line)]
+    compare: Option<String>,
+    /// Ask about each candidate
+    #[arg(long, group = "judge")]
+    manual: bool,
+    /// For the built-in runner: an index, part of a name, or the path of a driver's manifest
+    #[arg(long, value_name = "DEVICE", conflicts_with = "judge")]
+    pub device: Option<Device>,
+    /// The device whose results are trusted [default: the same one, before the pipeline]
+    #[arg(long, value_name = "DEVICE", conflicts_with = "judge")]
+    reference_device: Option<Device>,
+    /// How far floats may differ, relative above 1 [default: exact for --compare, 0.001 for the runner]
+    #[arg(long, value_name = "EPSILON", value_parser = tolerance, conflicts_with_all = ["test", "manual"])]
+    tolerance: Option<Tolerance>,
+    /// With --tolerance, read words of 8 hexadecimal digits in --compare's output as floats
+    #[arg(long, requires_all = ["compare", "tolerance"])]
+    hex_floats: bool,
+    /// For flaky tests: a candidate is good only after passing this many times
+    #[arg(long, value_name = "N", default_value = "1")]
+    repeat: NonZeroU32,
+    /// How many probes run at once
+    #[arg(short, long, value_name = "N", default_value = "1")]
+    jobs: NonZeroUsize,
+    /// The folder for the report, the reproducer and the journal [default: NAME.bisect]
+    #[arg(short, long, value_name = "DIR")]
+    output: Option<PathBuf>,
+    /// Discard the journal of an earlier run
+    #[arg(long)]
+    fresh: bool,
+}
+
+fn command_line(text: &str) -> Result<String, &'static str> {
+    if text.trim().is_empty() { Err("the command is empty") } else { Ok(text.to_owned()) }
+}
+
+fn tolerance(text: &str) -> Result<Tolerance, &'static str> {
+    text.parse::<f64>().map_err(|_| "expected a number, such as 1e-4")?.try_into()
+}
+
+impl HuntFlags {
+    pub fn settings(
+        &self,
+        input: &Path,
+        options_file: Option<&Path>,
+        options: &Options,
+        tools: &ToolFlags,
+    ) -> HuntSettings {
+        let mut run = options.run.clone();
+        run.tolerance = self.tolerance.or(run.tolerance);
+        let judge = match (&self.test, &self.compare) {
+            (Some(line), _) => JudgeChoice::Test(line.clone()),
+            (_, Some(line)) => JudgeChoice::Compare(
+                line.clone(),
+                Tolerances {
+                    floats: run.tolerance.map(Tolerance::value),
+                    hex_floats: self.hex_floats,
+                },
+            ),
+            _ if self.manual => JudgeChoice::Manual,
+            _ => JudgeChoice::Runner {
+                device: self.device.clone(),
+                reference_device: self.reference_device.clone(),
+            },
+        };
+        HuntSettings {
+            input: input.to_owned(),
+            options: options_file.map(Path::to_owned),
+            compiler_flags: tools.source.words(),
+            output: self.output.clone().unwrap_or_else(|| HuntSettings::default_output(input)),
+            judge,
+            run,
+            jobs: self.jobs.get().min(MOST_JOBS),
+            repeat: self.repeat.get(),
+            fresh: self.fresh,
+        }
+    }
+}

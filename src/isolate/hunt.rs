@@ -1,0 +1,214 @@
+//! The course of a hunt in one module.
+
+use std::sync::Arc;
+
+use super::confirm::{Confirmation, confirm};
+use super::court::Court;
+use super::prober::{Prober, Surroundings, Trial, verdict};
+use super::report::{Conclusion, Report};
+use super::reproducer::Reproducer;
+use super::workaround::Workaround;
+use super::{HuntSettings, JudgeChoice, Observer, Phase, Result, abort, writing};
+use crate::host::text::counted;
+use crate::ir::Module;
+use crate::judge::{Failure, Observation};
+use crate::search::Verdict;
+use crate::session::{Plan, Step, Toolbox, Validity, apply_all};
+
+/// A plan as a hunt sees it.
+#[derive(Clone)]
+pub struct Case {
+    pub prepare: Vec<Step>,
+    pub pipeline: Vec<Step>,
+    /// The module after the steps that prepare it.
+    pub module: Module,
+}
+
+impl Case {
+    /// A `nop` changes what a shader computes, so it is never on trial, wherever it stands.
+    pub fn of(plan: &Plan, toolbox: &Toolbox) -> Result<Self> {
+        let on = |entries: &[crate::session::options::Entry<Step>]| -> Vec<Step> {
+            entries.iter().filter(|it| it.is_on).map(|it| it.step.clone()).collect()
+        };
+        let (nops, pipeline): (Vec<Step>, Vec<Step>) =
+            on(&plan.pipeline).into_iter().partition(|step| matches!(step, Step::Nop { .. }));
+        let prepare = [on(&plan.prepare), nops].concat();
+        toolbox.check_allowed(&pipeline)?;
+        Ok(Self { module: apply_all(&prepare, &plan.input, toolbox)?.module, prepare, pipeline })
+    }
+}
+
+/// What a hunt leaves, before it is written.
+pub struct Finding {
+    pub report: Report,
+    /// `None` for a folder in which no shader was found guilty.
+    pub case: Option<Case>,
+    pub reproducer: Option<Reproducer>,
+    pub workaround: Option<Workaround>,
+    /// The built-in runner's inputs, with their seed.
+    pub inputs: Option<(crate::gpu::Inputs, u64)>,
+}
+
+impl Finding {
+    pub fn nothing(report: Report) -> Self {
+        Self { report, case: None, reproducer: None, workaround: None, inputs: None }
+    }
+}
+
+/// Finds the pass and the function behind a bug in one module, and writes the report.
+pub fn bisect_module(
+    plan: &Plan,
+    settings: &HuntSettings,
+    toolbox: &Arc<Toolbox>,
+    observer: &dyn Observer,
+) -> Result<Report> {
+    let case = Case::of(plan, toolbox)?;
+    check_judge(settings, !case.pipeline.is_empty())?;
+    if let Some(first) = case.pipeline.first().filter(|step| !step.is_outside()) {
+        // Probes are lenient about names, so a mistyped one has to be caught here.
+        apply_all(std::slice::from_ref(first), &case.module, toolbox)?;
+    }
+    writing::check_output(settings)?;
+    let court = Court::open(settings, toolbox, observer)?;
+    let finding = court.hear(|| investigate(&court, &case, None))?;
+    writing::write(finding, &court, None)
+}
+
+pub fn check_judge(settings: &HuntSettings, has_pipeline: bool) -> Result<()> {
+    match &settings.judge {
+        JudgeChoice::Compare(..) if !has_pipeline => abort(
+            "--compare needs a pipeline, such as --opt=-O, to have two sides to compare; for a bug in a driver use --test",
+        ),
+        JudgeChoice::Runner { device: None, reference_device: None } if !has_pipeline => abort(
+            "nothing is on trial: give a pipeline (--opt=-O), or for a bug in a driver --test, --manual, or --device with --reference-device",
+        ),
+        _ => Ok(()),
+    }
+}
+
+/// One confirmed bug, and what is known of it so far.
+pub struct Hunt<'a> {
+    pub prober: Prober<'a>,
+    pub module: &'a Module,
+    /// Empty if the bug shows without it.
+    pub pipeline: &'a [Step],
+    /// The pipeline up to its first bad pass.
+    pub passes: &'a [Step],
+    pub bug: Failure,
+    pub report: Report,
+}
+
+pub fn investigate(
+    court: &Court,
+    case: &Case,
+    surroundings: Option<Surroundings>,
+) -> Result<Finding> {
+    let mut prober = Prober::new(court, &case.module, surroundings);
+    let mut report = Report::default();
+    court.show(|progress| {
+        (progress.phase, progress.left) =
+            (Phase::Confirming, 1 + Phase::Confirming.probes_after(!case.pipeline.is_empty()))
+    });
+    match prober.validator.input_validity() {
+        Validity::Valid { .. } => {}
+        Validity::Invalid { message } => report.notes.push(format!("the input is itself invalid, which may be the bug; no candidate was validated: {message}")),
+        Validity::Unchecked { reason } => report.notes.push(format!("no candidate was validated, so invalid output went unnoticed: {reason}")),
+    }
+    report.notes.iter().for_each(|note| court.observer.announce(note));
+    let (mut reproducer, mut workaround) = (None, None);
+    match confirm(&mut prober, &case.module, &case.pipeline)? {
+        Confirmation::Nothing(notes) => {
+            report.notes.extend(notes);
+            if let Some((runner, _)) = &prober.runner {
+                report.notes.extend(runner.doubts(&case.module, &court.toolbox.cancel)?);
+            }
+        }
+        Confirmation::Unsteady(reason) => {
+            report.doubt(format!("nothing can be blamed while {reason}"))
+        }
+        Confirmation::Bug(bug, needs_pipeline) => {
+            if !needs_pipeline && !case.pipeline.is_empty() {
+                report
+                    .notes
+                    .push("the bug shows without the pipeline, so no pass is at fault".to_owned());
+            }
+            let pipeline = if needs_pipeline { &case.pipeline[..] } else { &[] };
+            let mut hunt =
+                Hunt { prober, module: &case.module, pipeline, passes: pipeline, bug, report };
+            (reproducer, workaround) =
+                hunt.pursue().map(|(reproducer, workaround)| (Some(reproducer), workaround))?;
+            (prober, report) = (hunt.prober, hunt.report);
+        }
+    }
+    report.validator_flags = prober.validator.flags();
+    let inputs = prober.runner.map(|(runner, seed)| (runner.inputs, seed));
+    Ok(Finding { report, case: Some(case.clone()), reproducer, workaround, inputs })
+}
+
+impl Hunt<'_> {
+    fn pursue(&mut self) -> Result<(Reproducer, Option<Workaround>)> {
+        self.report.outcome = Conclusion::Found;
+        self.report.symptom = Some(self.bug.symptom);
+        self.report.in_pipeline = self.bug.in_pipeline;
+        self.announce(&format!("confirmed: {}", self.bug.symptom.describe()));
+        self.find_first_bad_pass()?;
+        let narrowed = self.find_functions()?;
+        let culprits = self.find_culprits(&narrowed)?;
+        let site = self.find_call_site(&narrowed, &culprits)?;
+        let minimal = self.minimize_passes(&narrowed.module)?;
+        let reproducer = self.make_reproducer(&narrowed, &culprits, minimal)?;
+        self.check_judge_agrees(&narrowed, &culprits, &reproducer)?;
+        let workaround = self.find_workaround(&culprits, site, &reproducer.passes)?;
+        if let count @ 1.. = self.prober.court.flaky_verdicts() {
+            self.report.notes.push(format!(
+                "the judge is flaky: {} first passed and then failed when repeated",
+                counted(count, "candidate")
+            ));
+        }
+        Ok((reproducer, workaround))
+    }
+
+    pub fn announce(&self, text: &str) {
+        self.prober.court.announce(text);
+    }
+
+    /// `left` counts only this phase's probes.
+    pub fn enter(&self, phase: Phase, left: usize) {
+        self.prober.court.show(|progress| {
+            (progress.phase, progress.left) =
+                (phase, left + phase.probes_after(!self.pipeline.is_empty()))
+        });
+    }
+
+    pub fn judge(&self, trial: Trial) -> Result<Verdict> {
+        self.prober.judge(trial, &self.bug)
+    }
+
+    /// Judges a variant of the module under the passes up to the first bad one.
+    pub fn judge_module(&self, module: &Module) -> Result<Verdict> {
+        self.judge(Trial::new(module, self.passes))
+    }
+
+    pub fn is_bad(&self, module: &Module, passes: &[Step]) -> Result<bool> {
+        Ok(self.judge(Trial::new(module, passes))? == Verdict::Bad)
+    }
+
+    /// Asks again about a candidate on which the answer rests, and reports a contradiction.
+    pub fn recheck(&mut self, trial: Trial, what: &str) -> Result<()> {
+        if self.prober.court.is_manual() {
+            return Ok(());
+        }
+        let first = self.judge(trial)?;
+        if first == Verdict::Skip {
+            return Ok(());
+        }
+        let again = self.prober.observe_again(trial, &self.bug)?;
+        if verdict(&again, &self.bug) != first && !matches!(again, Observation::Skip(_)) {
+            let [before, after] =
+                if first == Verdict::Bad { ["bad", "not"] } else { ["good", "bad"] };
+            let repeat = self.prober.court.settings.repeat.saturating_mul(2).max(5);
+            self.report.doubt(format!("contradiction: {what} was {before} at first and {after} when judged again, so the judge is flaky and the answer may be wrong; run again with --repeat {repeat}"));
+        }
+        Ok(())
+    }
+}
