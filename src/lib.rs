@@ -1,5 +1,20 @@
 //! Isolates SPIR-V shader miscompiles: which shader, which function, which pass.
+//!
+//! spvsect is first of all a program. As a library it reads, prints and compares modules, and
+//! replays options files on them:
+//!
+//! ```
+//! use std::path::Path;
+//!
+//! let path = Path::new("options/blur.frag.spv");
+//! let module = spvsect::Module::from_bytes(&std::fs::read(path)?)?;
+//! let options = spvsect::Options::parse(b"steps: [{nop: noise}]", Path::new("steps.yaml"))?;
+//! let stubbed = options.replay(&module, path)?.module;
+//! assert!(spvsect::diff(&module, &stubbed).contains("@@ noise"));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
+mod api;
 pub mod cli;
 pub mod diff;
 pub mod gpu;
@@ -11,3 +26,7 @@ pub mod passes;
 pub mod search;
 pub mod session;
 pub mod tui;
+
+pub use api::{Error, Options, Replayed, diff, disassemble};
+pub use cli::main;
+pub use ir::{Module, ReadError, ShaderHash};

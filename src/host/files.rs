@@ -4,7 +4,7 @@ use std::fs::{self, File, Permissions};
 use std::io::{self, Read, Write};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
 use tempfile::TempDir;
 
@@ -79,26 +79,33 @@ pub fn is_same(first: &Path, second: &Path) -> bool {
     identity(first).is_some_and(|first| Some(first) == identity(second))
 }
 
-static SCRATCH_ROOT: Mutex<Option<TempDir>> = Mutex::new(None);
+/// The folder that holds all scratch folders, for as long as there is one.
+fn scratch_root() -> MutexGuard<'static, Weak<TempDir>> {
+    static ROOT: Mutex<Weak<TempDir>> = Mutex::new(Weak::new());
+    ROOT.lock().unwrap_or_else(PoisonError::into_inner)
+}
 
 /// A private folder that goes when dropped, or at the latest with [`remove_scratch`].
-pub struct Scratch(TempDir);
+pub struct Scratch {
+    folder: TempDir,
+    _root: Arc<TempDir>,
+}
 
 impl Scratch {
     pub fn new() -> Result<Self, FileError> {
         let attempt = || {
-            let mut slot = SCRATCH_ROOT.lock().unwrap_or_else(PoisonError::into_inner);
-            let root = match &mut *slot {
-                Some(root) => root,
-                empty => empty.insert(TempDir::with_prefix("spvsect-")?),
-            };
-            TempDir::with_prefix_in("", root).map(Self)
+            let mut slot = scratch_root();
+            let root = slot
+                .upgrade()
+                .map_or_else(|| TempDir::with_prefix("spvsect-").map(Arc::new), Ok)?;
+            *slot = Arc::downgrade(&root);
+            Ok(Self { folder: TempDir::with_prefix_in("", &*root)?, _root: root })
         };
         attempt().map_err(failed_to("make a scratch folder in", &std::env::temp_dir()))
     }
 
     pub fn path(&self) -> &Path {
-        self.0.path()
+        self.folder.path()
     }
 
     pub fn write(&self, name: impl AsRef<Path>, bytes: &[u8]) -> Result<PathBuf, FileError> {
@@ -109,7 +116,11 @@ impl Scratch {
 }
 
 pub(super) fn remove_scratch() {
-    SCRATCH_ROOT.lock().unwrap_or_else(PoisonError::into_inner).take();
+    // The lock is never given back, so that no other thread makes a new folder before the exit.
+    let slot = std::mem::ManuallyDrop::new(scratch_root());
+    if let Some(root) = slot.upgrade() {
+        let _ = fs::remove_dir_all(root.path());
+    }
 }
 
 #[cfg(test)]

@@ -35,7 +35,8 @@ pub fn watch_signals() -> io::Result<()> {
 
 /// Ends the children that still run and removes the scratch space.
 pub fn clean_up() {
-    let _not_signalled = ON_SIGNAL.lock().unwrap_or_else(PoisonError::into_inner);
+    // A signal from now on finds nothing left to do, and waits for the exit.
+    std::mem::forget(ON_SIGNAL.lock());
     process::kill_all();
     files::remove_scratch();
 }

@@ -13,6 +13,7 @@ mod examples;
 mod inlining;
 mod modules;
 mod passes;
+mod robustness;
 mod runner;
 mod support;
 mod sweep;

@@ -2,6 +2,7 @@
 
 pub mod checks;
 pub mod programs;
+pub mod properties;
 pub mod shapes;
 
 use std::ffi::OsStr;

@@ -1,0 +1,76 @@
+//! What other programs may call. Everything else in the crate can change between releases.
+
+use std::path::Path;
+
+use crate::diff::{Diff, TextOptions};
+use crate::ir::{Module, Printer};
+use crate::session::{self, Plan, ToolSettings, Toolbox, apply_all};
+
+/// A mistake in an options file, or a step that failed. The message names the place and the cause.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct Error(String);
+
+impl Error {
+    fn of(cause: impl ToString) -> Self {
+        Self(cause.to_string())
+    }
+}
+
+/// An options file: spvsect's YAML, or IGC's Options.txt.
+#[derive(Clone, Debug)]
+pub struct Options(session::options::Options);
+
+impl Options {
+    /// Reads a file's content. `path` is named in messages, and paths in the file start from its folder.
+    pub fn parse(content: &[u8], path: &Path) -> Result<Self, Error> {
+        session::options::Options::parse(content, path).map(Self).map_err(Error::of)
+    }
+
+    /// What was read otherwise than it was written, or not at all.
+    pub fn warnings(&self) -> &[String] {
+        &self.0.warnings
+    }
+
+    /// Runs the steps on a module, as `spvsect replay --no-validate` does. `file` is the name that
+    /// `file` rules see. spirv-opt is taken from `PATH`, and `command` steps are refused.
+    pub fn replay(&self, module: &Module, file: &Path) -> Result<Replayed, Error> {
+        let toolbox = Toolbox::new(ToolSettings {
+            target_env: self.0.target_env.clone(),
+            ..ToolSettings::default()
+        });
+        let plan = Plan::new(&self.0, module.clone(), file, &[], &toolbox).map_err(Error::of)?;
+        let outcome = apply_all(&plan.steps(), &plan.input, &toolbox).map_err(|failure| {
+            let place = plan.entries().nth(failure.index).map(|entry| entry.place.clone());
+            Error::of(self.0.mistake(&place.unwrap_or_default(), failure.to_string()))
+        })?;
+        Ok(Replayed {
+            module: outcome.module,
+            notes: plan.notes.into_iter().chain(outcome.notes).map(|note| note.text).collect(),
+        })
+    }
+}
+
+/// The result of [`Options::replay`].
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Replayed {
+    /// The module after the last step.
+    pub module: Module,
+    /// What the steps changed and left alone. They quote names from the module as they are.
+    pub notes: Vec<String>,
+}
+
+/// The module as assembly that spirv-as reads back, as `spvsect show` prints it.
+pub fn disassemble(module: &Module) -> String {
+    let mut text = Vec::new();
+    // Writing to memory cannot fail.
+    let _ = Printer::new(module)
+        .write_module(&mut text, |out, line| std::io::Write::write_all(out, line.text.as_bytes()));
+    String::from_utf8_lossy(&text).into_owned()
+}
+
+/// A unified diff, as `spvsect diff` prints it. It is empty if only the numbering differs.
+pub fn diff(before: &Module, after: &Module) -> String {
+    Diff::between(before, after).to_text(TextOptions::default())
+}

@@ -1,0 +1,81 @@
+//! Seeded, quick versions of the fuzz targets.
+
+use std::fs;
+
+use fastrand::Rng;
+
+use crate::support::{files_in, fixture, in_repository, properties};
+
+/// Changes a few words, keeping the framing so that the module gets past the reader.
+fn mutate_module(bytes: &[u8], rng: &mut Rng) -> Vec<u8> {
+    let words: Vec<u32> =
+        bytes.as_chunks().0.iter().map(|word| u32::from_le_bytes(*word)).collect();
+    let (mut instructions, mut rest) = (Vec::new(), &words[5..]);
+    while let Some(first) = rest.first() {
+        let (instruction, after) = rest.split_at((first >> 16) as usize);
+        instructions.push(instruction.to_vec());
+        rest = after;
+    }
+    for _ in 0..rng.u32(1..4) {
+        let (at, other) = (rng.usize(..instructions.len()), rng.usize(..instructions.len()));
+        let borrowed = *rng.choice(&instructions[other]).unwrap();
+        let target = &mut instructions[at];
+        match rng.u32(..7) {
+            0 => drop(instructions.remove(at)),
+            1 => instructions.swap(at, other),
+            2 => instructions.insert(at, instructions[other].clone()),
+            3 => target.truncate(rng.usize(1..=target.len())),
+            4 => target.push(borrowed),
+            _ => {
+                *rng.choice(target.iter_mut()).unwrap() =
+                    [borrowed, borrowed, 0, u32::MAX][rng.usize(..4)]
+            }
+        }
+    }
+    instructions
+        .iter_mut()
+        .for_each(|words| words[0] = (words.len() as u32) << 16 | words[0] & 0xffff);
+    let header = [words[0], words[1], rng.u32(..), words[3], 0];
+    header.into_iter().chain(instructions.concat()).flat_map(u32::to_le_bytes).collect()
+}
+
+#[test]
+fn mutated_modules_never_panic() {
+    let mut rng = Rng::with_seed(1);
+    for path in files_in(&fixture("traps"), "spv") {
+        let bytes = fs::read(path).unwrap();
+        (0..40).for_each(|_| properties::module_holds(&mutate_module(&bytes, &mut rng)));
+        properties::module_holds(&bytes[..rng.usize(..bytes.len())]);
+    }
+}
+
+#[test]
+fn modules_that_the_fuzzer_once_broke_never_panic() {
+    files_in(&fixture("fuzzed"), "spv")
+        .iter()
+        .for_each(|path| properties::module_holds(&fs::read(path).unwrap()));
+}
+
+#[test]
+fn mutated_options_never_panic() {
+    let mut rng = Rng::with_seed(2);
+    let examples = in_repository("options");
+    for path in [files_in(&examples, "yaml"), files_in(&examples, "txt")].concat() {
+        let text = fs::read_to_string(path).unwrap().replace("spirv-opt", "inline");
+        for _ in 0..150 {
+            let mut bytes = text
+                .lines()
+                .filter(|line| !line.starts_with('#'))
+                .collect::<Vec<_>>()
+                .join("\n")
+                .into_bytes();
+            let at = rng.usize(..bytes.len());
+            let end = bytes.len().min(at + rng.usize(..6));
+            bytes.splice(
+                at..end,
+                rng.choose_multiple(*b"\n\t -:,[]{}\"'%*&!=#0x9\xff", rng.clone().usize(..3)),
+            );
+            properties::options_hold(&bytes);
+        }
+    }
+}

@@ -1,0 +1,46 @@
+//! What must hold for any bytes at all. The fuzz targets and the seeded tests share this file.
+
+use std::path::Path;
+
+use spvsect::{Module, Options};
+
+const STEPS: [&str; 8] = [
+    "[inline-all, remove-dead-functions]",
+    "[{inline: '*'}]",
+    "[{nop: '*'}, remove-dead-functions, remove-unused-globals]",
+    "[{nop: {functions: '*', zero_outputs: true, value: 5}}]",
+    "[fix-call-args]",
+    "[hoist-variables, inline-opaque]",
+    "[finalize-linkage]",
+    "[{dont-inline: '*'}, {inline: {callee: '*', site: 1}}]",
+];
+
+fn assert_harmless(text: &str) {
+    assert!(
+        !text.replace("\r\n", "").contains(|it: char| it.is_control() && it != '\n' && it != '\t')
+    );
+}
+
+/// The generator word, which nothing else reads, chooses the steps.
+pub fn module_holds(bytes: &[u8]) {
+    let Ok(module) = Module::from_bytes(bytes) else { return };
+    assert!(module.to_bytes() == bytes);
+    assert_harmless(&spvsect::disassemble(&module));
+    let steps = format!("steps: {}", STEPS[usize::from(bytes[8]) % STEPS.len()]);
+    let options = Options::parse(steps.as_bytes(), Path::new("steps.yaml")).unwrap();
+    if let Ok(replayed) = options.replay(&module, Path::new("module.spv")) {
+        let written = replayed.module.to_bytes();
+        let reread = Module::from_bytes(&written).unwrap();
+        assert!(reread.to_bytes() == written);
+        assert_harmless(&spvsect::diff(&module, &reread));
+    }
+}
+
+pub fn options_hold(bytes: &[u8]) {
+    let module =
+        Module::from_bytes(include_bytes!("../../fixtures/traps/linkage-program.spv")).unwrap();
+    match Options::parse(bytes, Path::new("absent/options")) {
+        Ok(options) => drop(options.replay(&module, Path::new("dump/a.comp"))),
+        Err(error) => assert!(error.to_string().starts_with("absent/options")),
+    }
+}
