@@ -103,6 +103,8 @@ impl Observer for Watcher<'_> {
     }
 
     fn ask(&self, question: &ManualQuestion) -> Answer {
+        // The bar is locked while it is suspended.
+        let (number, phase) = (self.bar.position() + 1, self.bar.message());
         self.bar.suspend(|| {
             if !self.has_explained.swap(true, Ordering::Relaxed) {
                 self.console.note(&question.instructions());
@@ -111,9 +113,7 @@ impl Observer for Watcher<'_> {
             loop {
                 let _ = write!(
                     io::stderr(),
-                    "Probe {} ({}). Is it [g]ood, [b]ad, [s]kip{back} or [q]uit? ",
-                    self.bar.position() + 1,
-                    self.bar.message()
+                    "Probe {number} ({phase}). Is it [g]ood, [b]ad, [s]kip{back} or [q]uit? "
                 );
                 let Some(Ok(line)) = io::stdin().lines().next() else { return Answer::Quit };
                 return match line.trim().to_lowercase().as_str() {

@@ -11,7 +11,7 @@ use crate::host::{files, tools};
 use crate::ir::Module;
 use crate::session::folder::Folder;
 use crate::session::options::Options;
-use crate::session::{Plan, ToolSettings, Toolbox, source};
+use crate::session::{Plan, ToolSettings, Toolbox, parse_environment, source};
 
 /// Several flags given as one argument, split as a shell would.
 #[derive(Clone, Debug, Default)]
@@ -64,7 +64,7 @@ pub struct ToolFlags {
     #[arg(long, value_name = "PATH")]
     spirv_val: Option<PathBuf>,
     /// For both tools, such as vulkan1.2 [default: validate for the strictest that the input passes]
-    #[arg(long, value_name = "ENV")]
+    #[arg(long, value_name = "ENV", value_parser = parse_environment)]
     target_env: Option<String>,
     /// Extra flags for spirv-val, such as --scalar-block-layout
     #[arg(long, value_name = "FLAGS", allow_hyphen_values = true)]

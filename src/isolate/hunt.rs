@@ -15,6 +15,9 @@ use crate::judge::{Failure, Observation};
 use crate::search::Verdict;
 use crate::session::{Plan, Step, Toolbox, Validity, apply_all};
 
+/// Past this many probes, no search starts that would only polish the result.
+pub const THRIFT: usize = 55;
+
 /// A plan as a hunt sees it.
 #[derive(Clone)]
 pub struct Case {

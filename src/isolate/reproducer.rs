@@ -2,7 +2,7 @@
 
 use super::culprit::Culprit;
 use super::functions::{Method, Narrowed};
-use super::hunt::Hunt;
+use super::hunt::{Hunt, THRIFT};
 use super::prober::Trial;
 use super::{Phase, Result};
 use crate::diff::{Diff, TextOptions};
@@ -11,9 +11,6 @@ use crate::judge::{Observation, Processed};
 use crate::passes::dont_inline;
 use crate::search::{Reduction, Verdict};
 use crate::session::Step;
-
-/// Past this many probes, the reproducer is not grown to fail under the whole pipeline too.
-const THRIFT: usize = 58;
 
 pub struct Reproducer {
     pub module: Module,

@@ -50,14 +50,13 @@ impl Variants {
 
     /// A search whose items are positions in [`Self::order`].
     pub fn reduction(&self) -> Reduction {
+        if self.tidying == Tidying::Nothing {
+            return Reduction::of(self.order.len(), MOST_ROUNDS);
+        }
         let graph = CallGraph::of(&self.module);
         let items: IdMap<usize> =
             self.order.iter().enumerate().map(|(item, &id)| (id, item)).collect();
-        let dominators = if self.tidying == Tidying::Nothing {
-            IdMap::default()
-        } else {
-            graph.immediate_dominators()
-        };
+        let dominators = graph.immediate_dominators();
         Reduction {
             dominators: self
                 .order

@@ -1,15 +1,18 @@
 //! The smallest change that keeps the behaviour and cures the whole shader.
 
 use super::culprit::Culprit;
-use super::hunt::Hunt;
+use super::hunt::{Hunt, THRIFT};
 use super::prober::Trial;
 use super::{HuntError, Phase, Result, confirm};
 use crate::ir::{CallGraph, CallSite};
 use crate::judge::Observation;
+use crate::search::Boundary;
 use crate::session::{FunctionTable, InlineTarget, Step};
 
 /// Each try is a probe on the whole shader.
 const MOST_TRIES: usize = 7;
+/// How many kinds of pass may be dropped before the pipeline is simply cut short.
+const MOST_DROPPED: usize = 4;
 
 pub struct Workaround {
     pub description: String,
@@ -35,28 +38,65 @@ impl Hunt<'_> {
         candidates.extend(
             self.changes_to_pipeline(minimal).into_iter().take(MOST_TRIES - candidates.len()),
         );
-        candidates.extend(self.last_resort());
-        for mut candidate in candidates {
-            let passes = [&candidate.steps[..], &candidate.pipeline].concat();
-            let trial = Trial::new(self.module, &passes);
-            if self.prober.pipeline_failure(trial)?.is_some() {
-                continue;
+        for candidate in candidates {
+            if let Some(cure) = self.verify(candidate)? {
+                return Ok(Some(cure));
             }
-            match self.prober.observe(trial) {
-                Ok(Observation::Good) => {}
-                Ok(Observation::Skip(_) | Observation::Unsteady(_))
-                | Err(HuntError::CannotRun(_) | HuntError::Abort(_))
-                    if self.bug.in_pipeline =>
-                {
-                    self.prober.check_pipeline(trial)?;
-                    candidate.description +=
-                        " (the pipeline then succeeds; its output was not run)";
-                }
-                Ok(_) | Err(HuntError::CannotRun(_)) => continue,
-                Err(error) => return Err(error),
+        }
+        match self.drop_each_bad_pass()? {
+            Some(cure) => Ok(Some(cure)),
+            None => self.last_resort().map_or(Ok(None), |candidate| self.verify(candidate)),
+        }
+    }
+
+    fn verify(&self, mut candidate: Workaround) -> Result<Option<Workaround>> {
+        let passes = [&candidate.steps[..], &candidate.pipeline].concat();
+        let trial = Trial::new(self.module, &passes);
+        if self.prober.pipeline_failure(trial)?.is_some() {
+            return Ok(None);
+        }
+        match self.prober.observe(trial) {
+            Ok(Observation::Good) => {}
+            Ok(Observation::Skip(_) | Observation::Unsteady(_)) | Err(HuntError::CannotRun(_))
+                if self.bug.in_pipeline =>
+            {
+                self.prober.check_pipeline(trial)?;
+                candidate.description += " (the pipeline then succeeds; its output was not run)";
             }
-            self.announce(&format!("workaround: {}", candidate.description));
-            return Ok(Some(candidate));
+            Ok(_) | Err(HuntError::CannotRun(_)) => return Ok(None),
+            Err(error) => return Err(error),
+        }
+        self.announce(&format!("workaround: {}", candidate.description));
+        Ok(Some(candidate))
+    }
+
+    /// Several passes may share the faulty code, as those that fold constants do.
+    fn drop_each_bad_pass(&self) -> Result<Option<Workaround>> {
+        let Some((first, sound)) = self.passes.split_last() else { return Ok(None) };
+        let (mut dropped, mut rest) = (vec![first.clone()], self.pipeline[sound.len()..].to_vec());
+        rest.retain(|step| step != first);
+        while !rest.is_empty()
+            && dropped.len() < MOST_DROPPED
+            && self.prober.court.probes() < THRIFT
+        {
+            let judge = |&length: &usize| {
+                self.judge(Trial::new(self.module, &[sound, &rest[..length]].concat()))
+            };
+            let next = rest
+                [self.prober.court.search(Boundary { length: rest.len() }, |_| {}, judge)?.bad - 1]
+                .clone();
+            rest.retain(|step| *step != next);
+            dropped.push(next);
+            let names: Vec<&str> = dropped.iter().map(Step::pass_name).collect();
+            let description =
+                format!("drop {} from pass {} on", names.join(" and "), sound.len() + 1);
+            if let Some(cure) = self.verify(Workaround {
+                description,
+                steps: Vec::new(),
+                pipeline: [sound, &rest].concat(),
+            })? {
+                return Ok(Some(cure));
+            }
         }
         Ok(None)
     }

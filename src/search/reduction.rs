@@ -57,7 +57,10 @@ impl Search for Reduction {
                 };
                 oracle.ask(question).map(|verdict| verdict == Verdict::Bad)
             };
-            if candidates.is_empty() || is_bad(&[], &candidates)? {
+            // Often all that the kept items lack is a way to be reached, and any will do.
+            let path = self.path_to(&kept, &candidates);
+            if candidates.len() == path.len() || is_bad(&path, &candidates)? {
+                kept.extend(path);
                 break;
             }
             if round == self.most_rounds {
@@ -67,7 +70,7 @@ impl Search for Reduction {
                     is_minimal: false,
                 });
             }
-            // Often all that the kept items lack is a way to be reached.
+            // Or one way in particular.
             let above = self.ancestors(&kept, &candidates);
             if !above.is_empty()
                 && above.len() * 4 <= candidates.len()
@@ -103,17 +106,46 @@ impl Reduction {
         self.dominators.get(item).copied().flatten()
     }
 
+    fn callers_of(&self, item: usize) -> &[usize] {
+        self.callers.get(item).map_or(&[], Vec::as_slice)
+    }
+
+    /// Candidates that give every kept item a kept caller.
+    fn path_to(&self, kept: &BTreeSet<usize>, candidates: &[usize]) -> Vec<usize> {
+        let (mut path, mut pending) = (Vec::new(), kept.iter().copied().collect::<Vec<_>>());
+        while let Some(item) = pending.pop() {
+            let callers = self.callers_of(item);
+            if !callers.iter().any(|caller| kept.contains(caller) || path.contains(caller)) {
+                let nearest_root = callers
+                    .iter()
+                    .copied()
+                    .filter(|caller| candidates.binary_search(caller).is_ok())
+                    .min();
+                path.extend(nearest_root);
+                pending.extend(nearest_root);
+            }
+        }
+        path
+    }
+
+    /// The kept item without which another would have no effect.
+    fn support(&self, item: usize, kept: &BTreeSet<usize>) -> Option<usize> {
+        match self
+            .callers_of(item)
+            .iter()
+            .filter(|&&caller| caller != item && kept.contains(&caller))
+            .collect::<Vec<_>>()[..]
+        {
+            [&only] if only < item => Some(only),
+            _ => self.dominator(item),
+        }
+    }
+
     fn ancestors(&self, kept: &BTreeSet<usize>, candidates: &[usize]) -> Vec<usize> {
         let mut reached = kept.clone();
         let mut pending: Vec<usize> = kept.iter().copied().collect();
         while let Some(item) = pending.pop() {
-            pending.extend(
-                self.callers
-                    .get(item)
-                    .into_iter()
-                    .flatten()
-                    .filter(|&&caller| reached.insert(caller)),
-            );
+            pending.extend(self.callers_of(item).iter().filter(|&&caller| reached.insert(caller)));
         }
         candidates.iter().copied().filter(|item| reached.contains(item)).collect()
     }
@@ -127,7 +159,7 @@ impl Reduction {
         'start: loop {
             let required: BTreeSet<usize> = kept
                 .iter()
-                .filter_map(|&item| self.dominator(item))
+                .filter_map(|&item| self.support(item, &kept))
                 .chain(self.fixed.iter().copied())
                 .collect();
             let leaves: Vec<usize> = kept.difference(&required).copied().collect();
@@ -207,9 +239,13 @@ mod tests {
         let is_reached = |items: &Vec<usize>| {
             verdict(items.contains(&1000) && (items.contains(&300) || items.contains(&700)))
         };
-        let (needed, probes) = solve(Reduction { callers, ..Reduction::of(1024, 8) }, is_reached);
-        assert_eq!(needed.items, [300, 1000]);
-        assert!(probes <= 16, "{probes}");
+        let search = Reduction { callers, ..Reduction::of(1024, 8) };
+        let (needed, probes) = solve(search.clone(), is_reached);
+        assert_eq!((needed.items, probes), (vec![300, 1000], 13));
+        let only_one_way = all_of(&[700, 1000]);
+        let (needed, probes) = solve(search, only_one_way);
+        assert_eq!(needed.items, [700, 1000]);
+        assert!(probes <= 17, "{probes}");
     }
 
     #[test]

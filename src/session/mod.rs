@@ -26,4 +26,4 @@ pub use snapshots::Snapshots;
 pub use spirv_opt::OptPass;
 pub use step::{InlineTarget, Step};
 pub use toolbox::{ToolSettings, Toolbox};
-pub use validator::{Validator, Validity};
+pub use validator::{Validator, Validity, parse_environment};

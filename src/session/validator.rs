@@ -41,6 +41,20 @@ impl Validity {
     }
 }
 
+/// Checks the form of a target environment's name. Which ones exist is the tools' business.
+pub fn parse_environment(typed: &str) -> Result<String, &'static str> {
+    let name = typed.to_ascii_lowercase();
+    let version =
+        ["vulkan", "spv", "opencl", "opengl"].iter().find_map(|family| name.strip_prefix(family));
+    let is_plain = |version: &str| {
+        version.contains('.') && version.chars().all(|it| it.is_ascii_alphanumeric() || it == '.')
+    };
+    version
+        .is_some_and(is_plain)
+        .then_some(name)
+        .ok_or("expected an environment such as vulkan1.2, spv1.5 or opencl2.2")
+}
+
 /// A target environment and the flags that go with it.
 type Environment = Vec<String>;
 

@@ -8,10 +8,14 @@
     reason = "a panic fails the test"
 )]
 
+mod bisecting;
 mod comparing;
 mod examples;
+mod folders;
 mod inlining;
 mod modules;
+mod options;
+mod outside_tools;
 mod passes;
 mod robustness;
 mod runner;

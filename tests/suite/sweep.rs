@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
-use crate::support::{Workspace, checks};
+use crate::command;
+use crate::support::{SPVSECT, Workspace, checks, files_in, run, stem, vkrun_program};
 
 const LIBCLC: &str = "/usr/lib/clc/spirv64-mesa3d-.spv";
 
@@ -71,4 +72,95 @@ fn tangled_programs_compute_the_same_after_inlining() {
     seeds()
         .into_par_iter()
         .for_each(|seed| checks::tangled_program_survives_inlining(&Workspace::new(), seed + 100));
+}
+
+/// Debian 12's spirv-opt and lavapipe have the bugs; the recent lavapipe is the reference for oak.
+fn hunt(case: &Path, judge: &[&str]) {
+    let answer = fs::read_to_string(case.join("answer.txt")).unwrap();
+    let field = |key: &str| {
+        answer.lines().find_map(|line| line.strip_prefix(key)?.strip_prefix(": ")).unwrap()
+    };
+    let (work, input) = (Workspace::new(), case.join("shader.spv"));
+    let optimizer = work.script("counting-opt", "echo >> starts\nexec /usr/bin/spirv-opt \"$@\"");
+    let mut bisect = command![
+        SPVSECT,
+        "bisect",
+        input,
+        "--json",
+        "--spirv-opt",
+        optimizer,
+        "-o",
+        work.path("out")
+    ];
+    bisect.args((field("tool") == "spirv-opt").then(|| format!("--opt={}", field("flags"))));
+    let started = std::time::Instant::now();
+    let report =
+        run(bisect.args(judge).env("VK_ICD_FILENAMES", variable("SYSTEM_ICD"))).ok().json();
+    let pass = &report["first_bad_pass"];
+    let found = if pass.is_null() {
+        "none (driver) none".to_owned()
+    } else {
+        format!("{} {}", pass["name"].as_str().unwrap(), pass["index"])
+    };
+    assert_eq!(
+        found,
+        format!("{} {}", field("first_bad_pass"), field("first_bad_pass_index")),
+        "{case:?}"
+    );
+    assert_eq!(report["culprits"][0], field("guilty_function"), "{case:?}");
+    let [probes, repro, whole] =
+        ["probes", "repro_bytes", "input_bytes"].map(|key| report[key].as_u64().unwrap());
+    let starts = work.count_lines("starts");
+    println!(
+        "{}: {probes} probes, {starts} starts, {:.1?}, {whole} to {repro} bytes",
+        stem(case),
+        started.elapsed()
+    );
+    assert!(probes <= 80 && starts <= 100 && repro * 2 <= whole, "{case:?}");
+}
+
+fn variable(name: &str) -> String {
+    std::env::var(name).unwrap_or_else(|_| panic!("{name} is not set; source tests/tools/install"))
+}
+
+fn real_bugs() -> Vec<PathBuf> {
+    files_in(&material().join("miscompiles"), "txt")
+        .iter()
+        .map(|answer| answer.parent().unwrap().to_owned())
+        .collect()
+}
+
+fn answer_has(case: &Path, line: &str) -> bool {
+    fs::read_to_string(case.join("answer.txt")).unwrap().lines().any(|it| it == line)
+}
+
+#[test]
+#[ignore = "part of the sweep"]
+fn real_bugs_are_found_with_an_outside_judge() {
+    let vkrun = format!("'{}'", vkrun_program().display());
+    let two_drivers = format!(
+        "test \"$({vkrun} {{}})\" = \"$(VK_ICD_FILENAMES='{}' {vkrun} {{}})\"",
+        variable("VK_ICD_FILENAMES")
+    );
+    for case in real_bugs() {
+        match (answer_has(&case, "tool: lavapipe"), answer_has(&case, "kind: wrong-result")) {
+            (true, _) => hunt(&case, &["--test", &two_drivers]),
+            (false, true) => hunt(&case, &["--compare", &vkrun]),
+            (false, false) => hunt(&case, &[]),
+        }
+    }
+}
+
+#[test]
+#[ignore = "part of the sweep"]
+fn real_bugs_are_found_by_the_built_in_runner() {
+    for case in real_bugs().iter().filter(|case| answer_has(case, "kind: wrong-result")) {
+        let devices = [
+            "--device",
+            &variable("SYSTEM_ICD"),
+            "--reference-device",
+            &variable("VK_ICD_FILENAMES"),
+        ];
+        hunt(case, if answer_has(case, "tool: lavapipe") { &devices } else { &[] });
+    }
 }

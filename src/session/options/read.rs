@@ -4,6 +4,7 @@ use super::rule::{Rule, parse_hash_range};
 use super::yaml::{self, Node, SyntaxError};
 use super::{FORMAT_VERSION, Mistake, Options, Place, Request, steps};
 use crate::host::text;
+use crate::session::parse_environment;
 
 /// A mistake and the path of the node that it is about.
 pub struct Fault(Vec<usize>, String);
@@ -190,14 +191,8 @@ fn check_version(value: &Located) -> Result<(), Fault> {
 }
 
 fn read_environment(value: &Located) -> Result<String, Fault> {
-    let name = value.text("an environment such as vulkan1.2")?.to_ascii_lowercase();
-    let is_known =
-        ["vulkan", "spv", "opencl", "opengl"].iter().any(|family| name.starts_with(family));
-    if is_known && name.chars().all(|it| it.is_ascii_alphanumeric() || it == '.') {
-        Ok(name)
-    } else {
-        value.fault("expected an environment such as vulkan1.2, spv1.5 or opencl2.2")
-    }
+    parse_environment(value.text("an environment such as vulkan1.2")?)
+        .or_else(|message| value.fault(message))
 }
 
 fn read_rule(value: &Located) -> Result<Rule<Request>, Fault> {

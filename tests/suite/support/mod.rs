@@ -1,6 +1,7 @@
 //! What the tests share: running spvsect and the outside tools that judge it.
 
 pub mod checks;
+pub mod faults;
 pub mod programs;
 pub mod properties;
 pub mod shapes;

@@ -1,0 +1,56 @@
+//! `spvsect bisect` on one module, with faults that the tests inject.
+
+mod drivers;
+mod pipelines;
+mod trust;
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use crate::command;
+use crate::support::{Ran, SPVSECT, Workspace, faults, run};
+
+/// Judges with spvsect's own printer, so that a hunt needs no outside tool.
+fn bad_if_it_has(pattern: &str) -> String {
+    format!("! '{SPVSECT}' show {{}} | grep -q '{pattern}'")
+}
+
+struct Scene {
+    work: Workspace,
+    module: PathBuf,
+}
+
+impl Scene {
+    fn new() -> Self {
+        let work = Workspace::new();
+        Self { module: work.compile("comp", faults::SHADER, &[]), work }
+    }
+
+    fn of(module: &Path) -> Self {
+        Self { work: Workspace::new(), module: module.to_owned() }
+    }
+
+    fn command(&self, flags: &[&str]) -> Command {
+        let mut command =
+            command![SPVSECT, "bisect", self.module, "--json", "-o", self.work.path("out")];
+        command.args(flags).current_dir(self.work.path(""));
+        command
+    }
+
+    fn bisect(&self, flags: &[&str]) -> Ran {
+        run(&mut self.command(flags))
+    }
+
+    /// Bisects `-O` of a spirv-opt with a fault.
+    fn with_fault(&self, trigger: &str, fault: &str, flags: &[&str]) -> Ran {
+        run(self
+            .command(flags)
+            .arg("--opt=-O")
+            .arg("--spirv-opt")
+            .arg(self.work.faulty_optimizer(trigger, fault)))
+    }
+
+    fn read(&self, name: &str) -> Vec<u8> {
+        std::fs::read(self.work.path("out").join(name)).unwrap()
+    }
+}
