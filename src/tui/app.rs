@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 use std::path::PathBuf;
+use std::time::{Duration, Instant};
 
 use crossterm::event::{Event, KeyEvent, KeyEventKind, MouseButton, MouseEvent, MouseEventKind};
 use ratatui::layout::Position;
@@ -18,6 +19,8 @@ use super::shader::ShaderScreen;
 use crate::session::{PassInfo, Step};
 
 const WHEEL_ROWS: isize = 3;
+/// Until keys have waited this long, Esc is only one more of them.
+const PATIENCE: Duration = Duration::from_millis(700);
 
 /// Something that only the owner of the terminal can do.
 #[derive(Debug, PartialEq, Eq)]
@@ -39,6 +42,7 @@ pub struct App {
     pub(super) waker: Waker,
     /// Keys typed ahead of the job that they depend on.
     backlog: VecDeque<Event>,
+    last_handled: Instant,
 }
 
 impl App {
@@ -59,8 +63,17 @@ impl App {
             }
         }
         let (errands, backlog) = (Jobs::new(&waker), VecDeque::new());
-        let mut app =
-            Self { project, folder, shader, dialog, handover: None, errands, waker, backlog };
+        let mut app = Self {
+            project,
+            folder,
+            shader,
+            dialog,
+            handover: None,
+            errands,
+            waker,
+            backlog,
+            last_handled: Instant::now(),
+        };
         app.tell_warnings();
         app
     }
@@ -94,10 +107,14 @@ impl App {
             // These two must get through when a tool hangs.
             Event::Key(key)
                 if self.has_backlog()
+                    && self.last_handled.elapsed() > PATIENCE
                     && matches!(keys::name_of(key).as_deref(), Some("Esc" | "^C")) =>
             {
                 self.backlog.clear();
                 self.dialog.say(Tone::Warning, "dropped the keys that were waiting");
+                if !key.code.is_esc() {
+                    self.act(Action::Quit);
+                }
                 return;
             }
             Event::Key(_) | Event::Mouse(_) | Event::Paste(_) => self.backlog.push_back(event),
@@ -121,6 +138,7 @@ impl App {
             if self.handover.is_some() || self.backlog.front().is_none_or(|it| self.must_wait(it)) {
                 return;
             }
+            self.last_handled = Instant::now();
             match self.backlog.pop_front() {
                 Some(Event::Key(key)) => self.press(key),
                 Some(Event::Mouse(mouse)) => self.point(mouse),

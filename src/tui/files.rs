@@ -184,7 +184,7 @@ impl App {
         let launch = &mut self.project.launch;
         (launch.options_path, launch.options, launch.opt) = (Some(path), options, Vec::new());
         self.project.has_saved = true;
-        self.folder.iter_mut().for_each(|folder| folder.reload(&self.project));
+        self.folder.iter_mut().for_each(|folder| folder.mark_saved(&self.project));
     }
 
     pub(super) fn ask_where_to_write(&mut self) {

@@ -49,7 +49,7 @@ pub fn draw(frame: &mut Frame, app: &mut App, is_coloured: bool) {
 
 fn draw_shader(buffer: &mut Buffer, area: Rect, shader: &mut ShaderScreen, is_coloured: bool) {
     let width =
-        if shader.is_zoomed { 0 } else { (area.width / 3).clamp(37, 60).min(area.width / 2) };
+        if shader.is_zoomed { 0 } else { (area.width / 8 * 3).clamp(37, 64).min(area.width / 2) };
     let [left, main] =
         Layout::horizontal([Constraint::Length(width), Constraint::Fill(1)]).areas(area);
     // Each list gets what it needs, and at least half if both want more.

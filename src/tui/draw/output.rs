@@ -33,6 +33,9 @@ fn verdict(run: &Run) -> Vec<Remark> {
 fn values(run: &Run) -> Vec<Remark> {
     let mut remarks = vec![Tone::Quiet.says(&run.setup)];
     remarks.extend(run.comparison.first.iter().map(|it| Tone::Plain.says(it)));
+    if let more @ 1.. = run.comparison.count - run.comparison.first.len() {
+        remarks.push(Tone::Quiet.says(format!("and {more} more")));
+    }
     for item in run.items.iter().filter(|_| run.comparison.is_same()) {
         remarks.push(Tone::Plain.says(format!("{}: {}", item.name, item.size)));
         for member in item.members.iter().filter(|_| run.pictures.is_empty()) {
@@ -47,7 +50,7 @@ fn values(run: &Run) -> Vec<Remark> {
     remarks
 }
 
-pub fn draw(buffer: &mut Buffer, area: Rect, shader: &ShaderScreen, is_coloured: bool) {
+pub fn draw(buffer: &mut Buffer, area: Rect, shader: &mut ShaderScreen, is_coloured: bool) {
     let area = area.inner(Margin::new(1, 0));
     let Some((shot, run)) = &shader.progress.run else {
         return parts::put(buffer, area, [span("Running on Vulkan…", theme::QUIET)]);
@@ -64,7 +67,10 @@ pub fn draw(buffer: &mut Buffer, area: Rect, shader: &ShaderScreen, is_coloured:
         rest = parts::split_top(rest, used).1;
     }
     if is_current {
-        parts::put_lines(buffer, rest, parts::wrap(&values(run), area.width));
+        let (lines, cursor) = (parts::wrap(&values(run), area.width), &mut shader.viewer.values);
+        cursor.row = cursor.row.min(lines.len().saturating_sub(rest.height.into()));
+        cursor.area = rest;
+        parts::put_lines(buffer, rest, lines.into_iter().skip(cursor.row));
     }
 }
 

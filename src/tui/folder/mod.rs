@@ -104,9 +104,16 @@ impl FolderScreen {
         screen
     }
 
-    /// Starts over from the options file, which now holds or replaces every change.
+    /// The options file now holds every change, which undo would make a second time.
+    pub fn mark_saved(&mut self, project: &Project) {
+        self.reload(project);
+        self.earlier.clear();
+    }
+
+    /// Starts over from the options file.
     pub fn reload(&mut self, project: &Project) {
-        (self.changes, self.earlier, self.undone, self.marked) = Default::default();
+        self.remember();
+        (self.changes, self.marked) = Default::default();
         let (folder, options) = (self.folder.clone(), project.launch.options.clone());
         self.jobs = Jobs::new(&self.waker);
         self.jobs.spawn(move |reporter| {

@@ -45,7 +45,7 @@ impl ShaderScreen {
                 Ok(Some(Step::FinalizeLinkage { keep: std::mem::take(&mut self.kept) }))
             }
             (_, Some(step)) => Ok(Some(step.clone())),
-            _ if !self.is_current() => Err("the selected step is still being worked out".into()),
+
             ("nop", _) => self.nop(Stub::default(), dialog).map(|()| None),
             ("inline", _) => self.inline_every(dialog).map(|()| None),
             _ => self

@@ -151,9 +151,11 @@ impl ShaderScreen {
     /// A key that acts on what is shown waits until that is the selected step.
     pub fn must_wait(&self, action: Action) -> bool {
         use Action::*;
-        let acts_on_scene =
-            matches!(action, Nop | NopZeroing | InlineNext | InlineEvery | Mark | Search);
-        let browses = matches!(action, Move(_) | PickPass) && self.progress.scene.is_none();
+        let acts_on_scene = matches!(
+            action,
+            Nop | NopZeroing | InlineNext | InlineEvery | Mark | Search | PickPass
+        );
+        let browses = matches!(action, Move(_)) && self.progress.scene.is_none();
         self.edits.is_busy() && !action.only_looks()
             || acts_on_scene && !self.is_current()
             || browses
@@ -170,7 +172,7 @@ impl ShaderScreen {
         if std::mem::take(&mut self.is_chain_stale) {
             self.progress.follow(Chain::of(&self.history, project));
         }
-        if self.progress.absorb() {
+        if self.progress.absorb(self.shot()) {
             self.show_scene();
         }
         if self.is_current() {

@@ -3,6 +3,7 @@
 use ratatui::layout::Position;
 
 use super::{Mode, ShaderScreen, Viewer};
+use crate::diff::Layout;
 use crate::tui::cursor::Motion;
 use crate::tui::keys::{Action, Pane};
 use crate::tui::overlay::{Dialog, Tone};
@@ -44,7 +45,12 @@ impl ShaderScreen {
                 self.set_mode(Mode::Output);
             }
             Action::Total => self.viewer.is_total ^= true,
-            Action::SideBySide => self.viewer.adjust(Viewer::toggle_layout),
+            Action::SideBySide => {
+                self.viewer.adjust(Viewer::toggle_layout);
+                if self.viewer.options.layout == Layout::SideBySide && !self.is_zoomed {
+                    dialog.say(Tone::Quiet, "side by side; f gives the diff the whole screen");
+                }
+            }
             Action::Folds => self.viewer.adjust(Viewer::toggle_folds),
             Action::Source => self.toggle_source(dialog),
             Action::NextHunk | Action::PreviousHunk => {
@@ -82,6 +88,9 @@ impl ShaderScreen {
             (Pane::Steps, _) => {
                 self.step_cursor.go(motion, self.step_rows.len());
                 self.history.select(self.step_rows.get(self.step_cursor.row).map_or(0, |&it| it));
+            }
+            (Pane::Code, _) if self.viewer.mode == Mode::Output => {
+                self.viewer.values.go(motion, usize::MAX / 2)
             }
             (Pane::Code, _) => self.viewer.go(motion),
             (Pane::Functions, Some(scene)) => {
@@ -211,7 +220,9 @@ impl ShaderScreen {
             Pane::Code => self.viewer.cursor,
         };
         match wheel {
-            Some(rows) if pane == Pane::Code => self.viewer.cursor.scroll(rows, self.viewer.len()),
+            Some(rows) if pane == Pane::Code && self.viewer.mode != Mode::Output => {
+                self.viewer.cursor.scroll(rows, self.viewer.len())
+            }
             Some(rows) => self.go(pane, Motion::Rows(rows.signum())),
             None => {
                 let had_focus = std::mem::replace(&mut self.focus, pane) == pane;

@@ -60,7 +60,7 @@ pub struct Progress {
     /// For each count that is known to succeed, the last count up to it that changed the module.
     sources: Vec<usize>,
     /// Scenes that failed. The survey finds the step to blame.
-    failed_scenes: FxHashSet<Key>,
+    failed_scenes: Vec<Task>,
     /// Steps to run on Vulkan even when the output is not shown.
     to_run: FxHashSet<Key>,
     tasks: Vec<Task>,
@@ -78,7 +78,7 @@ impl Progress {
             validities: FxHashMap::default(),
             effects: FxHashMap::default(),
             sources: vec![0],
-            failed_scenes: FxHashSet::default(),
+            failed_scenes: Vec::new(),
             to_run: FxHashSet::default(),
             tasks: Vec::new(),
             jobs: Jobs::new(waker),
@@ -149,14 +149,15 @@ impl Progress {
     }
 
     /// Takes in what jobs have found, and says whether the scene is new.
-    pub fn absorb(&mut self) -> bool {
+    pub fn absorb(&mut self, wanted: Shot) -> bool {
         let mut is_new = false;
         while let Some((task, finding)) = self.jobs.next() {
             self.tasks.retain(|it| *it != task);
             match finding {
                 Finding::Counts(counts) => drop(self.counts.insert(task.key, counts)),
-                Finding::Scene(None) => drop(self.failed_scenes.insert(task.key)),
-                Finding::Scene(scene) if self.is_wanted(&task) => {
+                Finding::Scene(None) => self.failed_scenes.push(task),
+                // While the user scrolls, a near miss is better than nothing.
+                Finding::Scene(scene) if self.is_wanted(&task) && !self.shows(wanted) => {
                     (self.scene, is_new) = (scene, true)
                 }
                 Finding::Scene(_) => {}
@@ -197,13 +198,13 @@ impl Progress {
     pub fn schedule(&mut self, demand: &Demand) {
         let (shot, next) = (demand.shot, self.surveyed() + 1);
         // The survey is about to make the next module anyway.
-        let is_ahead = shot.count > next && !self.failed_scenes.contains(&shot.key);
-        if !self.shows(shot) && (is_ahead || shot.count < next) {
-            self.start(
-                if is_ahead { Lane::Ahead } else { Lane::Scene },
-                shot.count,
-                move |engine, chain| Finding::Scene(Scene::new(engine, chain, shot).ok()),
-            );
+        let lane = if shot.count > next { Lane::Ahead } else { Lane::Scene };
+        let has_failed =
+            self.failed_scenes.contains(&Task { lane, count: shot.count, key: shot.key });
+        if !self.shows(shot) && shot.count != next && !has_failed {
+            self.start(lane, shot.count, move |engine, chain| {
+                Finding::Scene(Scene::new(engine, chain, shot).ok())
+            });
         }
         if next <= self.reach() {
             self.start(Lane::Survey, next, move |engine, chain| {

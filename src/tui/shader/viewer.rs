@@ -46,6 +46,8 @@ pub struct Viewer {
     pub options: ViewOptions,
     /// In the output, which image is shown.
     pub picture: usize,
+    /// In the output, the first line of values in sight.
+    pub values: Cursor,
     pub query: String,
     /// Whether the cursor has yet to go to the query's first match.
     seeks_match: bool,
@@ -79,6 +81,7 @@ impl Viewer {
             has_source: false,
             options: ViewOptions::default(),
             picture: 0,
+            values: Cursor::default(),
             query: String::new(),
             seeks_match: false,
             found: None,

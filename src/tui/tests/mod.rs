@@ -1,1 +1,185 @@
+//! Drives the interface by keys, and looks at the screen.
 
+mod files;
+mod folder;
+mod picture;
+mod robustness;
+mod steps;
+mod viewing;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, mpsc};
+use std::time::Duration;
+
+use crossterm::event::{Event, KeyCode, KeyEvent, KeyModifiers};
+use crossterm::event::{MouseEvent, MouseEventKind};
+use ratatui::Terminal;
+use ratatui::backend::TestBackend;
+use ratatui::buffer::Cell;
+use tempfile::TempDir;
+
+use super::app::App;
+use super::{Input, Launch, draw};
+use crate::session::folder::Folder;
+use crate::session::options::Options;
+use crate::session::{Plan, ToolSettings, Toolbox, apply_all, source};
+
+fn in_repository(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+fn blur() -> PathBuf {
+    in_repository("options/blur.frag.spv")
+}
+
+/// What `spvsect replay` writes.
+fn replay(options: &Path, module: &Path) -> Vec<u8> {
+    let toolbox = Toolbox::new(ToolSettings { allow_commands: true, ..ToolSettings::default() });
+    let (options, input) = (Options::load(options).unwrap(), source::open(module, &[]).unwrap());
+    let plan = Plan::new(&options, input, module, &[], &toolbox).unwrap();
+    apply_all(&plan.steps(), &plan.input, &toolbox).unwrap().module.to_bytes()
+}
+
+struct User {
+    app: App,
+    terminal: Terminal<TestBackend>,
+    wakes: mpsc::Receiver<()>,
+    home: TempDir,
+    is_coloured: bool,
+}
+
+impl User {
+    /// Opens an input with `steps.yaml` in a scratch folder, which holds `options` if given.
+    fn open(input: &Path, options: Option<&str>) -> Self {
+        Self::launch(input, options, |_| {})
+    }
+
+    /// spirv-val is missing, unless `adjust` says otherwise.
+    fn launch(input: &Path, options: Option<&str>, adjust: impl FnOnce(&mut Launch)) -> Self {
+        let home = TempDir::new().unwrap();
+        let path = home.path().join("steps.yaml");
+        let mut launch = Launch { input_path: input.to_owned(), ..Launch::default() };
+        if let Some(text) = options {
+            fs::write(&path, text).unwrap();
+            launch.options = Arc::new(Options::load(&path).unwrap());
+        }
+        launch.options_path = Some(path);
+        launch.settings.spirv_val = Some("absent-validator".into());
+        launch.settings.skip_unmatched = input.is_dir();
+        adjust(&mut launch);
+        let input = if input.is_dir() {
+            Input::Folder(Folder::scan(input).unwrap())
+        } else {
+            let (module, toolbox) = (source::open(input, &[]).unwrap(), launch.toolbox());
+            let plan = Box::new(launch.plan(&module, input, &toolbox).unwrap());
+            Input::Shader { module, plan, toolbox }
+        };
+        let (bell, wakes) = mpsc::channel();
+        let app = App::new(launch, input, Arc::new(move || bell.send(()).unwrap_or_default()));
+        let terminal = Terminal::new(TestBackend::new(120, 40)).unwrap();
+        let mut user = Self { app, terminal, wakes, home, is_coloured: true };
+        user.settle();
+        user
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.home.path().join(name)
+    }
+
+    fn draw(&mut self) {
+        self.terminal.draw(|frame| draw::draw(frame, &mut self.app, self.is_coloured)).unwrap();
+    }
+
+    fn settle(&mut self) -> &mut Self {
+        loop {
+            self.app.advance();
+            self.draw();
+            if !self.app.is_working() {
+                return self;
+            }
+            self.wakes.recv_timeout(Duration::from_secs(120)).expect("a job has stalled");
+        }
+    }
+
+    fn resize(&mut self, width: u16, height: u16) -> &mut Self {
+        self.terminal.backend_mut().resize(width, height);
+        self.settle()
+    }
+
+    /// Types without waiting for the screen. Control characters stand for their keys.
+    fn type_ahead(&mut self, keys: &str) -> &mut Self {
+        for key in keys.chars() {
+            let event = match key {
+                '\n' => KeyCode::Enter.into(),
+                '\t' => KeyCode::Tab.into(),
+                '\x1b' => KeyCode::Esc.into(),
+                '\x7f' => KeyCode::Backspace.into(),
+                '\x01'..='\x1a' => {
+                    KeyEvent::new(KeyCode::Char((key as u8 + b'`').into()), KeyModifiers::CONTROL)
+                }
+                _ => KeyCode::Char(key).into(),
+            };
+            self.app.receive(Event::Key(event));
+        }
+        self
+    }
+
+    fn press(&mut self, keys: &str) -> &mut Self {
+        for key in keys.chars() {
+            self.type_ahead(&key.to_string()).settle();
+        }
+        self
+    }
+
+    fn point(&mut self, kind: MouseEventKind, (column, row): (u16, u16)) -> &mut Self {
+        let modifiers = KeyModifiers::NONE;
+        self.app.receive(Event::Mouse(MouseEvent { kind, column, row, modifiers }));
+        self.settle()
+    }
+
+    /// Writes the module with `W`, and returns its bytes.
+    fn write_module(&mut self, name: &str) -> Vec<u8> {
+        let path = self.path(name);
+        self.type_ahead(&format!("W{}\n", path.display())).settle();
+        fs::read(path).unwrap()
+    }
+
+    fn lines(&self) -> Vec<String> {
+        let buffer = self.terminal.backend().buffer();
+        let rows = buffer.content.chunks(usize::from(buffer.area.width).max(1));
+        rows.map(|row| row.iter().map(Cell::symbol).collect()).collect()
+    }
+
+    /// Runs of spaces count as one.
+    fn shows(&self, text: &str) -> bool {
+        let squeeze = |line: &String| line.split_whitespace().collect::<Vec<_>>().join(" ");
+        self.lines().iter().any(|line| squeeze(line).contains(text))
+    }
+
+    #[track_caller]
+    fn sees(&mut self, text: &str) -> &mut Self {
+        assert!(self.shows(text), "no {text:?} in\n{}", self.lines().join("\n"));
+        self
+    }
+
+    #[track_caller]
+    fn misses(&mut self, text: &str) -> &mut Self {
+        assert!(!self.shows(text), "{text:?} in\n{}", self.lines().join("\n"));
+        self
+    }
+
+    #[track_caller]
+    fn find(&self, text: &str) -> (u16, u16) {
+        let lines = self.lines();
+        let column = |line: &String| Some(line[..line.find(text)?].chars().count() as u16);
+        let found = lines.iter().zip(0..).find_map(|(line, row)| Some((column(line)?, row)));
+        found.unwrap_or_else(|| panic!("no {text:?} in\n{}", lines.join("\n")))
+    }
+
+    /// The cell in which some text starts.
+    #[track_caller]
+    fn cell(&self, text: &str) -> &Cell {
+        &self.terminal.backend().buffer()[self.find(text)]
+    }
+}

@@ -1,0 +1,41 @@
+//! A folder of shaders.
+
+use std::fs;
+
+use super::{User, blur, in_repository, replay};
+
+fn hash_of(name: &str) -> String {
+    let module = crate::session::source::open(&in_repository("options").join(name), &[]);
+    module.unwrap().hash().to_string()
+}
+
+#[test]
+fn marked_and_opened_shaders_are_saved_as_rules() {
+    let mut user = User::open(&in_repository("options"), None);
+    user.sees(&format!("blur.frag.spv {} Fragment main", hash_of("blur.frag.spv")));
+    user.press("/glcompute\n").sees("Shaders 2").press("a").sees("2 marked");
+    user.press(&format!("\x1b/{}\n\n", &hash_of("blur.frag.spv")[..6])).sees("Functions 6");
+    user.press("/tap\nI\x1b").sees("new").press("\n").sees("1/1 inline tap");
+    let written = user.write_module("out.spv");
+    user.press("w").sees("saved").press("\x1b\x1b").misses("new").misses("[modified]");
+
+    let saved = user.path("steps.yaml");
+    let text = fs::read_to_string(&saved).unwrap();
+    assert!(text.contains(&hash_of("library.spv")) && text.contains("nop: "), "{text}");
+    assert_eq!(replay(&saved, &blur()), written);
+}
+
+#[test]
+fn saving_keeps_what_the_file_did_to_other_shaders() {
+    let particles = in_repository("options/particles.comp.spv");
+    for rules in [
+        "steps: [hoist-variables]\nrules: [{entry_point: main, steps: [inline-all]}]",
+        "hash:0-ffffffffffffffff\nFunctionControl=1\n",
+    ] {
+        let mut user = User::open(&in_repository("options"), Some(rules));
+        let (old, new) = (user.path("steps.yaml"), user.path("new.yaml"));
+        user.press("premove-dead\n").type_ahead(&format!("w{}\n", new.display())).settle();
+        assert_eq!(replay(&new, &particles), replay(&old, &particles));
+        assert!(replay(&new, &blur()).len() < replay(&old, &blur()).len());
+    }
+}
