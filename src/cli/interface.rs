@@ -8,8 +8,8 @@ use anyhow::Context;
 
 use super::Status;
 use super::console::Console;
+use super::hunt_flags::HuntFlags;
 use super::input::{ToolFlags, scan_folder};
-use crate::gpu::Device;
 use crate::session::options::Options;
 use crate::session::{FunctionTable, Selector};
 use crate::tui::{self, Input, Launch};
@@ -28,22 +28,28 @@ pub struct Arguments {
     /// Select this function, and scroll the diff to it
     #[arg(long, value_name = "NAME")]
     function: Option<String>,
-    /// An index, part of a name, or the path of a driver's manifest [default: the first device]
-    #[arg(long, value_name = "DEVICE")]
-    device: Option<Device>,
+    #[command(flatten)]
+    hunt: HuntFlags,
     #[command(flatten)]
     tools: ToolFlags,
 }
 
 pub fn run(arguments: &Arguments, console: &Console) -> anyhow::Result<Status> {
     let path = arguments.input.as_deref().context("name a module or a folder")?;
+    let options = read_options(arguments.options.as_deref())?;
     let mut launch = Launch {
+        hunt: arguments.hunt.settings(
+            path,
+            arguments.options.as_deref(),
+            &options,
+            &arguments.tools,
+        ),
         input_path: path.to_owned(),
         options_path: arguments.options.clone(),
-        options: Arc::new(read_options(arguments.options.as_deref())?),
+        options: Arc::new(options),
         opt: arguments.tools.opt_words()?,
         settings: arguments.tools.settings(&Options::default())?,
-        device: arguments.device.clone().unwrap_or_default(),
+        device: arguments.hunt.device.clone().unwrap_or_default(),
         step: arguments.step,
         function: arguments.function.clone(),
     };

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use super::options::Entry;
+use super::options::{Entry, Trace};
 use super::spirv_opt::settings_in;
 use super::{OptPass, Plan, Step};
-use crate::ir::Id;
+use crate::ir::{Id, Module};
 
 /// How many edits can be undone.
 const UNDO_DEPTH: usize = 2000;
@@ -93,19 +93,40 @@ impl History {
         (self.now.pending..self.now.slots.len()).filter(|&at| self.now.slots[at].is_on)
     }
 
-    /// The steps that are switched on, pending or not, just as a replay would run them:
-    /// it gives every spirv-opt pass the settings of all.
-    pub fn enabled(&self) -> Vec<Step> {
-        let steps = || self.now.slots.iter().filter(|it| it.is_on).map(|it| &*it.step);
-        let passes = steps().filter_map(Step::as_opt_pass);
+    /// Every step just as a replay would run it: that gives each spirv-opt pass the settings of all.
+    fn entries(&self) -> impl Iterator<Item = Entry<Step>> {
+        let passes =
+            self.now.slots.iter().filter(|it| it.is_on).filter_map(|it| it.step.as_opt_pass());
         let settings = settings_in(passes.flat_map(|pass| pass.settings.iter()));
-        let settle = |step: &Step| match step {
+        let settle = move |step: &Step| match step {
             Step::SpirvOpt(pass) => {
                 Step::SpirvOpt(OptPass { settings: settings.clone(), ..pass.clone() })
             }
             other => other.clone(),
         };
-        steps().map(settle).collect()
+        self.now
+            .slots
+            .iter()
+            .map(move |it| Entry { is_on: it.is_on, ..Entry::new(settle(&it.step)) })
+    }
+
+    /// The steps that are switched on, pending or not.
+    pub fn enabled(&self) -> Vec<Step> {
+        self.entries().filter(|entry| entry.is_on).map(|entry| entry.step).collect()
+    }
+
+    /// Every step, pending or not, as a plan for an input.
+    pub fn plan(&self, input: Module) -> Plan {
+        let mut prepare: Vec<_> = self.entries().collect();
+        let pipeline = prepare.split_off(self.now.pipeline);
+        Plan {
+            input,
+            prepare,
+            pipeline,
+            notes: Vec::new(),
+            is_unmatched: false,
+            trace: Trace::default(),
+        }
     }
 
     /// The steps that prepare the module, and those on trial, pending or not.
@@ -241,6 +262,13 @@ impl History {
         self.mark_saved();
     }
 
+    /// Takes other steps, runs them all and selects the last.
+    pub fn adopt(&mut self, plan: &Plan) {
+        let (next, state) = (State::of(plan), self.edit());
+        let end = next.slots.len();
+        *state = State { edition: state.edition, pending: end, cursor: end, ..next };
+    }
+
     /// The positions of the `inline` steps that the latest edit may have turned to another call.
     /// Such a step names its call by position, or by an id that earlier steps hand out.
     pub fn retargeted(&self, input_bound: Id) -> Vec<usize> {
@@ -252,10 +280,10 @@ impl History {
         let (old, new) = (enabled(earlier), enabled(&self.now));
         let same = old.iter().zip(&new).take_while(|(a, b)| Arc::ptr_eq(&a.1, &b.1)).count();
         let known: rustc_hash::FxHashSet<_> = old.iter().map(|it| Arc::as_ptr(&it.1)).collect();
-        let first_outside = new.iter().chain(&old).find(|it| it.1.is_outside()).map(|it| it.0);
+        let renumbering = new.iter().chain(&old).find(|it| it.1.may_renumber()).map(|it| it.0);
         let is_loose = |(at, step): &&(usize, Arc<Step>)| match &**step {
             Step::Inline(target) if known.contains(&Arc::as_ptr(step)) => match target.call {
-                Some(call) => call >= input_bound || first_outside.is_some_and(|it| it < *at),
+                Some(call) => call >= input_bound || renumbering.is_some_and(|it| it < *at),
                 None => target.site.is_some(),
             },
             _ => false,

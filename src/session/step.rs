@@ -72,6 +72,11 @@ impl Step {
         matches!(self, Self::SpirvOpt(_) | Self::Command(_))
     }
 
+    /// Whether it is known to renumber ids, or might do anything.
+    pub fn may_renumber(&self) -> bool {
+        matches!(self, Self::Command(_)) || self.pass_name().ends_with("-ids")
+    }
+
     /// What this step changed.
     pub fn diff(&self, before: &Module, after: &Module) -> Diff {
         if self.is_outside() { Diff::between(before, after) } else { Diff::of_edit(before, after) }

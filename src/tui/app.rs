@@ -11,11 +11,13 @@ use super::cursor::{Cursor, Motion};
 use super::field::Field;
 use super::files::Errand;
 use super::folder::FolderScreen;
+use super::hunt::Hunt;
 use super::jobs::{Jobs, Waker};
 use super::keys::{self, Action, Scope};
 use super::overlay::{Dialog, Overlay, Purpose, Question, Then, Tone, passes_matching};
 use super::project::{Input, Launch, Project};
 use super::shader::ShaderScreen;
+use crate::isolate::JudgeChoice;
 use crate::session::{PassInfo, Step};
 
 const WHEEL_ROWS: isize = 3;
@@ -36,6 +38,7 @@ pub struct App {
     pub project: Project,
     pub folder: Option<FolderScreen>,
     pub shader: Option<ShaderScreen>,
+    pub hunt: Option<Hunt>,
     pub dialog: Dialog,
     pub handover: Option<Handover>,
     pub(super) errands: Jobs<Errand>,
@@ -68,6 +71,7 @@ impl App {
             folder,
             shader,
             dialog,
+            hunt: None,
             handover: None,
             errands,
             waker,
@@ -80,7 +84,7 @@ impl App {
 
     pub fn scope(&self) -> Scope {
         match &self.shader {
-            Some(shader) if shader.is_hunting() => Scope::Hunt,
+            _ if self.hunt.is_some() => Scope::Hunt,
             Some(_) => Scope::Shader,
             None => Scope::Folder,
         }
@@ -93,6 +97,7 @@ impl App {
 
     pub fn is_working(&self) -> bool {
         self.errands.is_busy()
+            || self.hunt.as_ref().is_some_and(Hunt::is_working)
             || self.shader.as_ref().is_some_and(ShaderScreen::is_working)
             || self.folder.as_ref().is_some_and(FolderScreen::is_working)
     }
@@ -129,6 +134,7 @@ impl App {
             while let Some(errand) = self.errands.next() {
                 self.finish(errand);
             }
+            self.follow_hunt();
             if let Some(folder) = &mut self.folder {
                 folder.advance();
             }
@@ -187,7 +193,6 @@ impl App {
     }
 
     fn act(&mut self, action: Action) {
-        let is_hunting = self.scope() == Scope::Hunt;
         match action {
             Action::Help => self.dialog.overlay = Some(Overlay::Help { top: 0 }),
             Action::Redraw => self.handover = Some(Handover::Redraw),
@@ -197,13 +202,16 @@ impl App {
                 self.dialog.confirm(Question::Quit, vec![text]);
             }
             Action::Quit => self.handover = Some(Handover::Quit),
+            _ if self.hunt.is_some() => self.act_in_hunt(action),
+            Action::Bisect => self.bisect(),
+            Action::ChooseJudge => self.ask_for_judge("Who tells a good candidate from a bad one?"),
             Action::Search => self.dialog.prompt(Purpose::Search, Field::default()),
             Action::Save => self.save(Then::Stay),
             Action::SaveAs => self.ask_where_to_save(Then::Stay),
             Action::Write => self.ask_where_to_write(),
-            Action::Edit if !is_hunting => self.edit(),
-            Action::Reload if !is_hunting => self.reload(),
-            Action::PickPass if !is_hunting => {
+            Action::Edit => self.edit(),
+            Action::Reload => self.reload(),
+            Action::PickPass => {
                 let (field, cursor) = (Field::default(), Cursor::default());
                 self.dialog.overlay = Some(Overlay::Picker { field, cursor });
             }
@@ -239,6 +247,7 @@ impl App {
             },
             (Some(Overlay::Help { .. } | Overlay::Text { .. }), None) => self.dismiss(),
             (Some(_), None) => {}
+            (None, _) if self.hunt.is_some() => {}
             (None, _) => {
                 let opens = match (&mut self.shader, &mut self.folder) {
                     (Some(shader), _) => shader.point(position, wheel),
@@ -333,6 +342,8 @@ impl App {
             Purpose::Save(then) => self.save_as(text, then),
             Purpose::Write { is_final } => self.write_as(text, is_final),
             Purpose::OptFlags => self.expand_flags(text),
+            Purpose::Test => self.start_hunt(JudgeChoice::Test(text.to_owned())),
+            Purpose::Compare => self.compare_with(text),
             Purpose::Command => {
                 self.project.allow(text.to_owned());
                 self.add(vec![Step::Command(text.to_owned())]);
@@ -363,6 +374,17 @@ impl App {
 
     fn answer(&mut self, key: &str) {
         let question = match self.dialog.overlay.take() {
+            Some(Overlay::Confirm { question: Question::Judge, .. }) if self.choose_judge(key) => {
+                return;
+            }
+            Some(Overlay::Confirm { question: Question::OpenFinding(finding), .. })
+                if key == "Enter" =>
+            {
+                Question::OpenFinding(finding)
+            }
+            Some(Overlay::Confirm {
+                question: Question::OpenFinding(_) | Question::Judge, ..
+            }) if key == "q" => return,
             Some(Overlay::Confirm { question, .. }) if matches!(key, "y" | "Y") => question,
             Some(Overlay::Confirm { question: Question::Quit, .. }) if key == "w" => {
                 return self.save(Then::Quit);
@@ -375,6 +397,8 @@ impl App {
             Question::Quit => self.handover = Some(Handover::Quit),
             Question::Save(path, then) => self.save_to(path, then),
             Question::Write { path, is_final } => self.write_to(path, is_final),
+            Question::Judge => {}
+            Question::OpenFinding(finding) => self.open_finding(finding),
             Question::Allow(line) => {
                 self.project.allow(line);
                 self.shader.iter_mut().for_each(ShaderScreen::steps_changed);

@@ -5,20 +5,23 @@ use std::sync::Arc;
 
 use super::app::{App, Handover};
 use super::field::Field;
+use super::hunt::Finding;
 use super::overlay::{Purpose, Question, Remark, Then, Tone};
 use super::project::Launch;
 use super::shader::ShaderScreen;
+use crate::gpu::RunSettings;
 use crate::host::files;
 use crate::host::text::counted;
 use crate::ir::Module;
 use crate::session::options::{Document, Options};
-use crate::session::{Plan, Step, Toolbox};
+use crate::session::{Plan, Step, Toolbox, source};
 
 pub enum Errand {
     Saved { path: PathBuf, options: Arc<Options>, then: Then },
     Written(String),
     Reloaded { launch: Box<Launch>, toolbox: Arc<Toolbox>, plan: Option<Box<Plan>> },
     Opened { path: PathBuf, module: Module, plan: Box<Plan> },
+    Found { plan: Box<Plan>, run: Box<RunSettings>, culprit: Option<String> },
     Expanded(Vec<Step>),
     Failed { title: &'static str, message: String },
 }
@@ -44,15 +47,23 @@ fn typed_path(text: &str) -> PathBuf {
     }
 }
 
+fn failed(title: &'static str) -> impl FnOnce(anyhow::Error) -> Errand {
+    move |error| Errand::Failed { title, message: format!("{error:#}") }
+}
+
+fn open(path: PathBuf, launch: &Launch, toolbox: &Toolbox) -> anyhow::Result<Errand> {
+    let module = source::open(&path, &[])?;
+    let plan = Box::new(launch.plan(&module, &path, toolbox)?);
+    Ok(Errand::Opened { path, module, plan })
+}
+
 impl App {
     fn send(
         &mut self,
         title: &'static str,
         work: impl FnOnce() -> anyhow::Result<Errand> + Send + 'static,
     ) {
-        self.errands.spawn(move |_| {
-            work().unwrap_or_else(|error| Errand::Failed { title, message: format!("{error:#}") })
-        });
+        self.errands.spawn(move |_| work().unwrap_or_else(failed(title)));
     }
 
     pub(super) fn finish(&mut self, errand: Errand) {
@@ -71,6 +82,14 @@ impl App {
                 shader.start(&self.project, &mut self.dialog);
                 self.folder.iter().for_each(|folder| folder.restore(&mut shader));
                 self.shader = Some(shader);
+            }
+            Errand::Found { plan, run, culprit } => {
+                // The bug may show only with the seed that the bisect came to.
+                Arc::make_mut(&mut self.project.launch.options).run = *run;
+                if let Some(shader) = &mut self.shader {
+                    shader.open_finding(*plan, culprit, &self.project, &self.waker);
+                }
+                self.dialog.say(Tone::Plain, "these steps reproduce the bug; u brings yours back");
             }
             Errand::Reloaded { launch, toolbox, plan } => {
                 self.project.reloaded(*launch, toolbox);
@@ -250,10 +269,31 @@ impl App {
     pub(super) fn open_selected(&mut self) {
         let Some(path) = self.folder.as_ref().and_then(|it| it.selected_path()) else { return };
         let (launch, toolbox) = (self.project.launch.clone(), self.project.toolbox.clone());
-        self.send("Not opened", move || {
-            let module = crate::session::source::open(&path, &[])?;
-            let plan = Box::new(launch.plan(&module, &path, &toolbox)?);
-            Ok(Errand::Opened { path, module, plan })
+        self.send("Not opened", move || open(path, &launch, &toolbox));
+    }
+
+    /// Loads a bisect's reproducer, from a folder's list by way of its guilty shader.
+    pub(super) fn open_finding(&mut self, finding: Arc<Finding>) {
+        let (launch, toolbox) = (self.project.launch.clone(), self.project.toolbox.clone());
+        let known = self.shader.as_ref().map(|shader| shader.original.clone());
+        self.errands.spawn(move |reporter| {
+            let attempt = || {
+                let module = match known {
+                    Some(module) => module,
+                    None => {
+                        reporter.send(open(finding.module.clone(), &launch, &toolbox)?);
+                        source::open(&finding.module, &[])?
+                    }
+                };
+                let options = Options::load(&finding.options)?;
+                let plan = Box::new(Plan::new(&options, module, &finding.module, &[], &toolbox)?);
+                Ok(Errand::Found {
+                    plan,
+                    run: Box::new(options.run),
+                    culprit: finding.culprit.clone(),
+                })
+            };
+            attempt().unwrap_or_else(failed("Not opened"))
         });
     }
 

@@ -48,6 +48,7 @@ pub enum Action {
     PreviousMatch,
     Run,
     Bisect,
+    ChooseJudge,
     Good,
     Bad,
     Skip,
@@ -77,7 +78,7 @@ pub enum Scope {
     Anywhere,
     Shader,
     Folder,
-    /// While a bisect runs. These keys win over the shader's own.
+    /// While a bisect runs. These keys win over those for everywhere.
     Hunt,
 }
 
@@ -145,7 +146,7 @@ pub static GROUPS: &[Group] = groups! {
         "H" "hide" "Hide the steps that changed nothing" => Action::HideUnchanged,
         "W" "write" "Write the module" => Action::Write,
         "r" "run" "Run on Vulkan and show the output, or close that" => Action::Run,
-        "b" "bisect" "Bisect: find the pass and the function at fault" => Action::Bisect,
+
     }
     "Diff and IR" in Shader {
         "v" "IR/diff" "The function's plain IR, or the diff" => Action::Listing,
@@ -174,6 +175,8 @@ pub static GROUPS: &[Group] = groups! {
         "/" "search" "Search the list or the diff; Enter selects the match" => Action::Search,
         "u" "undo" "Undo" => Action::Undo,
         "U ^R" "redo" "Redo" => Action::Redo,
+        "b" "bisect" "Bisect: find the shader, pass and function at fault" => Action::Bisect,
+        "B" "judge" "Bisect with another judge" => Action::ChooseJudge,
         "w" "save" "Save the options file" => Action::Save,
         "^S" "save as" "Save it under another name" => Action::SaveAs,
         "e" "edit" "Edit it in $EDITOR, then reload" => Action::Edit,
@@ -234,10 +237,7 @@ pub fn name_of(key: KeyEvent) -> Option<String> {
 }
 
 pub fn groups(scope: Scope) -> impl Iterator<Item = &'static Group> {
-    GROUPS.iter().filter(move |group| {
-        [scope, Scope::Anywhere].contains(&group.scope)
-            || (scope, group.scope) == (Scope::Hunt, Scope::Shader)
-    })
+    GROUPS.iter().filter(move |group| [scope, Scope::Anywhere].contains(&group.scope))
 }
 
 fn bindings(scope: Scope) -> impl Iterator<Item = &'static Binding> {

@@ -9,6 +9,7 @@ mod draw;
 mod field;
 mod files;
 mod folder;
+mod hunt;
 mod jobs;
 mod keys;
 mod overlay;

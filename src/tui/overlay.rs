@@ -1,9 +1,11 @@
 //! What can lie over the screen and take the keys, and the notice below it.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use super::cursor::Cursor;
 use super::field::{self, Field};
+use super::hunt::Finding;
 use crate::session::{CATALOG, PassInfo};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,6 +46,8 @@ pub enum Purpose {
     Write { is_final: bool },
     OptFlags,
     Command,
+    Test,
+    Compare,
 }
 
 #[derive(Clone, Debug)]
@@ -52,6 +56,8 @@ pub enum Question {
     Save(PathBuf, Then),
     Write { path: PathBuf, is_final: bool },
     Allow(String),
+    Judge,
+    OpenFinding(Arc<Finding>),
 }
 
 pub enum Overlay {

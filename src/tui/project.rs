@@ -5,14 +5,15 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
-use crate::gpu::Device;
+use crate::gpu::{Device, RunSettings};
 use crate::ir::Module;
+use crate::isolate::HuntSettings;
 use crate::session::folder::Folder;
 use crate::session::options::Options;
 use crate::session::{Plan, PlanError, ToolSettings, Toolbox};
 
 /// The command line, as far as the interface needs it.
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub struct Launch {
     pub input_path: PathBuf,
     pub options_path: Option<PathBuf>,
@@ -22,6 +23,8 @@ pub struct Launch {
     /// Without anything from the options file, which may change.
     pub settings: ToolSettings,
     pub device: Device,
+    /// The judge follows what the user last chose.
+    pub hunt: HuntSettings,
     pub step: Option<usize>,
     pub function: Option<String>,
 }
@@ -35,6 +38,12 @@ impl Launch {
     pub fn toolbox(&self) -> Arc<Toolbox> {
         let target_env = self.settings.target_env.clone().or(self.options.target_env.clone());
         Arc::new(Toolbox::new(ToolSettings { target_env, ..self.settings.clone() }))
+    }
+
+    /// The options file's, with the command line's tolerance.
+    pub fn run_settings(&self) -> RunSettings {
+        let tolerance = self.hunt.run.tolerance.or(self.options.run.tolerance);
+        RunSettings { tolerance, ..self.options.run.clone() }
     }
 
     pub fn plan(&self, module: &Module, file: &Path, tools: &Toolbox) -> Result<Plan, PlanError> {

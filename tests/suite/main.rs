@@ -13,6 +13,7 @@ mod comparing;
 mod examples;
 mod folders;
 mod inlining;
+mod interface;
 mod modules;
 mod options;
 mod outside_tools;

@@ -117,9 +117,14 @@ pub fn hints(buffer: &mut Buffer, area: Rect, app: &App) {
     use Action::*;
     let mut actions = match &app.shader {
         Some(shader) => suggestions(shader),
-        None => vec![Open, Search, Mark, MarkAll, Nop, PickPass, Save, Undo, Remove, Sort],
+        None => vec![Open, Search, Mark, MarkAll, Nop, PickPass, Save, Bisect, Undo, Remove, Sort],
     };
     actions.splice(..0, (app.shader.is_some() && app.folder.is_some()).then_some(Escape));
+    if let Some(hunt) = &app.hunt {
+        actions = hunt.question.iter().flat_map(|_| [Good, Bad, Skip]).collect();
+        actions.extend(hunt.question.iter().filter(|it| it.can_take_back).map(|_| TakeBack));
+        actions.push(Escape);
+    }
     let spans = |actions: &[Action]| {
         key_hints(actions.iter().filter_map(|&it| keys::hint(it, app.scope())))
     };

@@ -7,7 +7,7 @@ use ratatui::text::Span;
 use super::parts::{self, cell, put, span};
 use super::theme;
 use crate::host::text::counted;
-use crate::ir::{FunctionSummary, InlineControl, Linkage};
+use crate::ir::{FunctionSummary, IdSet, InlineControl, Linkage};
 use crate::passes::name_list;
 use crate::tui::keys::Pane;
 use crate::tui::overlay::{Remark, Tone};
@@ -39,9 +39,20 @@ fn linkage(function: &FunctionSummary) -> &'static str {
     }
 }
 
-fn mark(shader: &ShaderScreen, scene: &Scene, function: &FunctionSummary) -> Span<'static> {
+fn mark(
+    shader: &ShaderScreen,
+    scene: &Scene,
+    suspects: Option<&IdSet>,
+    function: &FunctionSummary,
+) -> Span<'static> {
     let is_kept = || shader.kept.iter().any(|it| scene.table.matches(it).ids == [function.id]);
     let (text, style) = match scene.marks.get(&function.id) {
+        _ if suspects.is_some_and(|it| it.contains(&function.id)) => {
+            match shader.suspects.iter().any(|it| it.is_final) {
+                true => ("BLAMED", theme::BAD.bold()),
+                false => ("?", theme::WARNING.bold()),
+            }
+        }
         Some(Mark::Nop) => ("NOP", theme::BAD),
         Some(Mark::Inline) => ("INLINE", theme::SPECIAL),
         Some(Mark::DontInline) => ("NOINL", theme::WARNING),
@@ -70,6 +81,7 @@ pub fn draw(buffer: &mut Buffer, area: Rect, shader: &mut ShaderScreen) {
     let is_tree = list.is_tree && list.query.is_empty();
     let corner = match list.order {
         _ if !list.query.is_empty() => format!("{} found", list.rows.len()),
+        _ if list.first.is_some() => counted(list.first.iter().flatten().count(), "suspect"),
         _ if is_tree => "call tree".to_owned(),
         Order::File => String::new(),
         order => format!("by {order:?}").to_lowercase(),
@@ -97,6 +109,8 @@ pub fn draw(buffer: &mut Buffer, area: Rect, shader: &mut ShaderScreen) {
     buffer.set_style(heading, theme::QUIET.fg(ratatui::style::Color::Reset));
 
     let count = shader.functions.rows.len();
+    let suspects = shader.suspects.as_ref().filter(|_| shader.has_ids_on_trial());
+    let suspects = suspects.and_then(|it| it.functions.as_ref());
     for (at, line) in shader.functions.cursor.show(body, count) {
         let row = shader.functions.rows[at];
         let Some(function) = scene.table.get(row.function) else { continue };
@@ -108,9 +122,11 @@ pub fn draw(buffer: &mut Buffer, area: Rect, shader: &mut ShaderScreen) {
         let (is_selected, width) =
             (at == shader.functions.cursor.row, usize::from(left.width).saturating_sub(8));
         let changed = if scene.sections.contains_key(&function.id) { "•" } else { " " };
-        let style = if function.dead { theme::QUIET } else { theme::PLAIN };
+        let is_cleared =
+            shader.functions.first.as_ref().is_some_and(|it| !it.contains(&function.id));
+        let style = if function.dead || is_cleared { theme::QUIET } else { theme::PLAIN };
         let name = cell(label(row, function, is_tree, width), width, style);
-        let mark = mark(shader, &scene, function);
+        let mark = mark(shader, &scene, suspects, function);
         put(buffer, left, [parts::pointer(is_selected), mark, span(changed, theme::WARNING), name]);
         if is_selected {
             parts::highlight(buffer, line, has_focus);

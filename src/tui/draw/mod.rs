@@ -4,6 +4,7 @@ mod bars;
 mod code;
 mod folder;
 mod functions;
+mod hunt;
 mod main_pane;
 mod output;
 mod overlay;
@@ -35,7 +36,16 @@ pub fn draw(frame: &mut Frame, app: &mut App, is_coloured: bool) {
     let [header, body, notice_area, hints] = Layout::vertical(heights).areas(area);
     bars::header(buffer, header, app);
     match (&mut app.shader, &mut app.folder) {
-        (Some(shader), _) => draw_shader(buffer, body, shader, is_coloured),
+        (Some(shader), _) => {
+            let main = draw_lists(buffer, body, shader);
+            match &app.hunt {
+                Some(running) => hunt::draw(buffer, main, running),
+                None => main_pane::draw(buffer, main, shader, is_coloured),
+            }
+        }
+        (None, _) if app.hunt.is_some() => {
+            app.hunt.iter().for_each(|it| hunt::draw(buffer, body, it))
+        }
         (None, Some(screen)) => folder::draw(buffer, body, screen),
         (None, None) => {}
     }
@@ -47,7 +57,8 @@ pub fn draw(frame: &mut Frame, app: &mut App, is_coloured: bool) {
     caret.into_iter().for_each(|caret| frame.set_cursor_position(caret));
 }
 
-fn draw_shader(buffer: &mut Buffer, area: Rect, shader: &mut ShaderScreen, is_coloured: bool) {
+/// Returns the area of the main pane.
+fn draw_lists(buffer: &mut Buffer, area: Rect, shader: &mut ShaderScreen) -> Rect {
     let width =
         if shader.is_zoomed { 0 } else { (area.width / 8 * 3).clamp(37, 64).min(area.width / 2) };
     let [left, main] =
@@ -63,5 +74,5 @@ fn draw_shader(buffer: &mut Buffer, area: Rect, shader: &mut ShaderScreen, is_co
         functions::draw(buffer, upper, shader);
         steps::draw(buffer, lower, shader);
     }
-    main_pane::draw(buffer, main, shader, is_coloured);
+    main
 }

@@ -41,6 +41,19 @@ pub fn draw(buffer: &mut Buffer, body: Rect, bottom: Rect, app: &mut App) -> Opt
                     "Quit?",
                     &[("y", "quit without saving"), ("w", "save and quit"), ("n", "stay")],
                 ),
+                Question::Judge => (
+                    "Choose a judge",
+                    &[
+                        ("m", "manual"),
+                        ("t", "test command"),
+                        ("c", "compare command"),
+                        ("r", "built-in runner"),
+                    ],
+                ),
+                Question::OpenFinding(_) => (
+                    "Bisect",
+                    &[("Enter", "open the small reproducer"), ("Esc", "stay with the full shader")],
+                ),
                 Question::Allow(_) => ("Run this command?", &[("y", "allow it"), ("n", "not now")]),
                 Question::Save(..) | Question::Write { .. } => {
                     ("Overwrite?", &[("y", "overwrite"), ("n", "cancel")])
@@ -71,6 +84,8 @@ fn prompt_label(purpose: Purpose, app: &App) -> String {
         }
         (Purpose::Search, _) => "Search: /".into(),
         (Purpose::Save(_), _) => "Save the options file as: ".into(),
+        (Purpose::Test, _) => "Command that exits 0 if {} is good: ".into(),
+        (Purpose::Compare, _) => "Command that prints the result of {}: ".into(),
         (Purpose::OptFlags, _) => "spirv-opt flags: ".into(),
         (Purpose::Command, _) => "Command, with {input} and {output}: ".into(),
         (Purpose::Write { is_final }, shader) => {

@@ -6,6 +6,7 @@ use ratatui::text::Span;
 
 use super::parts::{self, cell, put, span};
 use super::theme;
+use crate::host::text::counted;
 use crate::session::{StepError, ToolFault, Validity};
 use crate::tui::keys::Pane;
 use crate::tui::overlay::{Remark, Tone};
@@ -62,13 +63,18 @@ fn effect(effect: Option<&Effect>) -> Span<'static> {
 pub fn draw(buffer: &mut Buffer, area: Rect, shader: &mut ShaderScreen) {
     let (has_focus, count) = (shader.focus == Pane::Steps, shader.step_rows.len());
     let hidden = shader.history.slots().len() + 1 - count;
-    let corner = shader.hides_unchanged.then(|| span(format!("{hidden} hidden"), theme::QUIET));
+    let suspects =
+        shader.suspects.iter().filter(|it| !it.is_final).find_map(|it| it.steps.as_ref());
+    let corner = suspects
+        .map(|it| counted(it.len(), "suspect"))
+        .or(shader.hides_unchanged.then(|| format!("{hidden} hidden")));
+    let corner = corner.map(|text| span(text, theme::QUIET));
     let all = shader.progress.chain.numbers.last().copied().unwrap_or(0);
     let inside =
         parts::frame(buffer, area, &format!("Steps {all}"), Vec::from_iter(corner), has_focus);
     for (row, line) in shader.step_cursor.show(inside, count) {
         draw_row(buffer, line, shader, shader.step_rows[row], all.to_string().len());
-        if row == shader.step_cursor.row {
+        if shader.step_rows[row] == shader.history.cursor() {
             parts::highlight(buffer, line, has_focus);
         }
     }
@@ -84,7 +90,14 @@ fn draw_row(buffer: &mut Buffer, line: Rect, shader: &ShaderScreen, cursor: usiz
     let has_module = matches!(status, Status::Input | Status::Done(_));
     let has_remarks = matches!(status, Status::Done(counts) if counts.has_remarks);
     let mut right = vec![span(if has_remarks { " ! " } else { " " }, theme::WARNING)];
-    right.extend(outcome(status));
+    let suspects = shader.suspects.as_ref().and_then(|it| Some((it.is_final, it.steps.as_ref()?)));
+    let verdict =
+        suspects.map(|(is_final, places)| (is_final, places.binary_search(&cursor).is_ok()));
+    right.extend(match verdict {
+        Some((true, true)) => vec![span("BLAMED", theme::BAD.bold())],
+        Some((false, true)) => vec![span("suspect", theme::WARNING.bold())],
+        _ => outcome(status),
+    });
     if has_module {
         right.push(validity(progress.validity(number)));
         right.extend(progress.effect(0).map(|_| effect(progress.effect(number))));
@@ -92,6 +105,8 @@ fn draw_row(buffer: &mut Buffer, line: Rect, shader: &ShaderScreen, cursor: usiz
     let left = parts::put_right(buffer, line, right);
     let style = match status {
         Status::Off => theme::QUIET.crossed_out(),
+        _ if verdict == Some((false, true)) => theme::PLAIN,
+        _ if verdict == Some((false, false)) => theme::QUIET,
         Status::Pending | Status::Unreached => theme::QUIET,
         Status::Done(counts) if !counts.is_changed => theme::QUIET,
         _ => theme::PLAIN,

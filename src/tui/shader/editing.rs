@@ -303,13 +303,15 @@ fn selector_before(
     function: &FunctionSummary,
 ) -> Result<Selector, String> {
     let table = FunctionTable::of(module);
-    let may_renumber =
-        |it: &Step| matches!(it, Step::Command(_)) || it.pass_name().ends_with("-ids");
+
     let has_name = !function.full_name.starts_with('%');
     let namesakes = || table.functions().iter().filter(|it| it.full_name == function.full_name);
     let id = match (namesakes().count(), namesakes().next()) {
         (1, Some(only)) if has_name => Some(only.id),
-        _ => table.get(function.id).map(|it| it.id).filter(|_| !passed.iter().any(may_renumber)),
+        _ => table
+            .get(function.id)
+            .map(|it| it.id)
+            .filter(|_| !passed.iter().any(Step::may_renumber)),
     };
     id.map(|id| table.selector_for(id)).ok_or_else(|| {
         format!(

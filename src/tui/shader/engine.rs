@@ -62,7 +62,7 @@ impl Engine {
         Self {
             snapshots: Snapshots::new(input.clone(), toolbox.clone()),
             validator: Validator::new(&input, toolbox.clone()),
-            settings: project.launch.options.run.clone(),
+            settings: project.launch.run_settings(),
             device: project.launch.device.clone(),
             inputs: OnceLock::new(),
             runs: Mutex::default(),

@@ -50,6 +50,8 @@ pub struct FunctionList {
     pub order: Order,
     pub is_tree: bool,
     pub query: String,
+    /// The functions to list before all others.
+    pub first: Option<IdSet>,
     /// The rows of the tree that the user has opened or closed.
     toggled: IdMap<bool>,
     /// The user's choice, which comes back after a search or a step that lacks the function.
@@ -101,6 +103,9 @@ impl FunctionList {
             Order::Size => functions.sort_by_key(|it| Reverse(it.instructions)),
             Order::Uses => functions.sort_by_key(|it| Reverse(it.call_sites)),
         }
+        if let Some(first) = &self.first {
+            functions.sort_by_key(|it| !first.contains(&it.id));
+        }
         let plain = |it: &FunctionSummary| FunctionRow { function: it.id, ..Default::default() };
         if !self.query.is_empty() {
             functions.retain(|it| rank(it, &self.query).is_some());
@@ -114,7 +119,8 @@ impl FunctionList {
             false => functions.into_iter().map(plain).collect(),
         };
         let last = self.rows.len().saturating_sub(1);
-        self.cursor.row = self.chosen_row(scene).unwrap_or(self.cursor.row.min(last));
+        let row = if self.first.is_some() { Some(0) } else { self.chosen_row(scene) };
+        self.cursor.row = row.unwrap_or(self.cursor.row.min(last));
     }
 
     /// Outside tools may renumber functions, so the name counts for more than the id.

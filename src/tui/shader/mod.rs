@@ -9,6 +9,7 @@ mod page;
 mod progress;
 mod scene;
 mod status;
+mod trial;
 mod viewer;
 
 use std::path::PathBuf;
@@ -26,6 +27,7 @@ use progress::{Demand, Progress};
 use scene::Shot;
 pub use scene::{Mark, Scene};
 pub use status::Status;
+use trial::Suspects;
 pub use viewer::{Mode, Viewer, indent, links};
 
 use super::cursor::Cursor;
@@ -35,7 +37,7 @@ use super::overlay::{Dialog, Remark, Tone};
 use super::project::Project;
 use crate::host::text::counted;
 use crate::ir::{Module, ShaderHash};
-use crate::session::{History, Plan, Selector};
+use crate::session::{History, Plan, Selector, Slot};
 
 pub struct ShaderScreen {
     pub path: PathBuf,
@@ -58,6 +60,9 @@ pub struct ShaderScreen {
     pub opening_remarks: Vec<Remark>,
     /// Where each pane was last drawn.
     pub panes: [(Pane, Rect); 3],
+    pub suspects: Option<Suspects>,
+    /// The steps that the last bisect's verdict is about.
+    judged: Option<Vec<Slot>>,
     /// To be selected as soon as the selected step can be shown.
     wanted_function: Option<Selector>,
     is_chain_stale: bool,
@@ -87,6 +92,8 @@ impl ShaderScreen {
             kept: Vec::new(),
             opening_remarks: plan.notes.iter().map(status::remark_of).collect(),
             panes: Default::default(),
+            suspects: None,
+            judged: None,
             wanted_function: None,
             is_chain_stale: true,
             edits: Jobs::new(waker),
@@ -115,6 +122,12 @@ impl ShaderScreen {
 
     pub fn reload(&mut self, plan: Plan, project: &Project, waker: &Waker) {
         self.history.reload(&plan);
+        self.restart(plan, project, waker);
+    }
+
+    /// Forgets all that was worked out, since the input or the tools may have changed.
+    fn restart(&mut self, plan: Plan, project: &Project, waker: &Waker) {
+        self.suspects = None;
         self.opening_remarks = plan.notes.iter().map(status::remark_of).collect();
         let chain = Chain::of(&self.history, project);
         self.progress = Progress::new(Engine::new(plan.input, project), chain, waker);
@@ -144,10 +157,6 @@ impl ShaderScreen {
         self.progress.is_busy() || self.edits.is_busy() || self.viewer.is_searching()
     }
 
-    pub fn is_hunting(&self) -> bool {
-        false
-    }
-
     /// A key that acts on what is shown waits until that is the selected step.
     pub fn must_wait(&self, action: Action) -> bool {
         use Action::*;
@@ -171,6 +180,7 @@ impl ShaderScreen {
         }
         if std::mem::take(&mut self.is_chain_stale) {
             self.progress.follow(Chain::of(&self.history, project));
+            self.expire_suspects();
         }
         if self.progress.absorb(self.shot()) {
             self.show_scene();
@@ -218,6 +228,10 @@ impl ShaderScreen {
                 && matches!(self.status(cursor), Status::Done(counts) if !counts.is_changed)
         };
         self.step_rows = (0..=self.history.slots().len()).filter(|&it| !is_hidden(it)).collect();
-        self.step_cursor.row = self.step_rows.partition_point(|&it| it < selected);
+        // During a bisect the list scrolls to the suspects.
+        let suspects =
+            self.suspects.iter().filter(|it| !it.is_final).find_map(|it| it.steps.as_ref());
+        let in_sight = suspects.and_then(|it| it.get(it.len() / 2)).map_or(selected, |&it| it);
+        self.step_cursor.row = self.step_rows.partition_point(|&it| it < in_sight);
     }
 }

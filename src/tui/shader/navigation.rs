@@ -161,10 +161,7 @@ impl ShaderScreen {
 
     /// Whether Esc has nothing left to close on this screen.
     pub fn is_at_rest(&self) -> bool {
-        self.viewer.query.is_empty()
-            && self.focus != Pane::Code
-            && self.viewer.mode == Mode::Diff
-            && !self.is_hunting()
+        self.viewer.query.is_empty() && self.focus != Pane::Code && self.viewer.mode == Mode::Diff
     }
 
     fn escape(&mut self) {

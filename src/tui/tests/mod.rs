@@ -2,6 +2,7 @@
 
 mod files;
 mod folder;
+mod hunting;
 mod picture;
 mod robustness;
 mod steps;
@@ -21,6 +22,7 @@ use tempfile::TempDir;
 
 use super::app::App;
 use super::{Input, Launch, draw};
+use crate::isolate::{HuntSettings, JudgeChoice};
 use crate::session::folder::Folder;
 use crate::session::options::Options;
 use crate::session::{Plan, ToolSettings, Toolbox, apply_all, source};
@@ -41,6 +43,31 @@ fn replay(options: &Path, module: &Path) -> Vec<u8> {
     apply_all(&plan.steps(), &plan.input, &toolbox).unwrap().module.to_bytes()
 }
 
+fn plain_launch(input: &Path, home: &Path) -> Launch {
+    let hunt = HuntSettings {
+        input: input.to_owned(),
+        options: None,
+        compiler_flags: Vec::new(),
+        output: home.join("report"),
+        judge: JudgeChoice::Runner { device: None, reference_device: None },
+        run: Default::default(),
+        jobs: 1,
+        repeat: 1,
+        fresh: false,
+    };
+    Launch {
+        input_path: input.to_owned(),
+        options_path: None,
+        options: Arc::default(),
+        opt: Vec::new(),
+        settings: ToolSettings::default(),
+        device: Default::default(),
+        hunt,
+        step: None,
+        function: None,
+    }
+}
+
 struct User {
     app: App,
     terminal: Terminal<TestBackend>,
@@ -59,7 +86,7 @@ impl User {
     fn launch(input: &Path, options: Option<&str>, adjust: impl FnOnce(&mut Launch)) -> Self {
         let home = TempDir::new().unwrap();
         let path = home.path().join("steps.yaml");
-        let mut launch = Launch { input_path: input.to_owned(), ..Launch::default() };
+        let mut launch = plain_launch(input, home.path());
         if let Some(text) = options {
             fs::write(&path, text).unwrap();
             launch.options = Arc::new(Options::load(&path).unwrap());

@@ -27,7 +27,7 @@ fn the_diff_marks_operands_and_has_two_layouts() {
     assert_eq!(user.cell("%v2float").fg, Color::Cyan);
     user.press("3j\n").sees("%main = OpFunction").press("z").misses("unchanged lines");
     user.press("zL").sees("; blur.frag:25: if (any(").press("Lf|").misses("Functions 6");
-    assert!(user.find("+ OpSelectionMerge").0 > 55 && user.find("- %218").0 < 5);
+    assert!(user.find("+ OpSelectionMerge").0 > 55 && user.find("%217 = OpLoad").0 < 5);
     user.press("|/opswitch\n").sees("/opswitch 1/1");
     assert!(user.cell("OpSwitch").modifier.contains(Modifier::REVERSED));
 

@@ -1,0 +1,52 @@
+//! A running bisect: its phase, what it has found, and its question.
+
+use ratatui::buffer::Buffer;
+use ratatui::layout::{Margin, Rect};
+use ratatui::text::Line;
+
+use super::parts::{self, span};
+use super::theme;
+use crate::host::text::counted;
+use crate::isolate::{JudgeChoice, Phase, Progress};
+use crate::tui::hunt::Hunt;
+use crate::tui::overlay::Tone;
+
+fn judge(choice: &JudgeChoice) -> String {
+    match choice {
+        JudgeChoice::Test(line) => format!("test {line}"),
+        JudgeChoice::Compare(line, _) => format!("compare {line}"),
+        JudgeChoice::Manual => "manual".to_owned(),
+        JudgeChoice::Runner { .. } => "built-in runner".to_owned(),
+    }
+}
+
+fn gauge(progress: &Progress, width: usize) -> [Line<'static>; 3] {
+    let filled = width * progress.done / (progress.done + progress.left).max(1);
+    let unit = if progress.phase == Phase::Preparing { "shader" } else { "probe" };
+    let counts = format!("{} done, about {} left", counted(progress.done, unit), progress.left);
+    [
+        Line::from(span(progress.phase.to_string(), theme::STRONG)),
+        Line::from(vec![
+            span("━".repeat(filled), theme::KEY),
+            span("─".repeat(width - filled), theme::QUIET),
+        ]),
+        Line::from(span(counts, theme::QUIET)),
+    ]
+}
+
+pub fn draw(buffer: &mut Buffer, area: Rect, hunt: &Hunt) {
+    let title = format!("Bisect · {}", judge(&hunt.settings.judge));
+    let inside = parts::frame(buffer, area, &title, Vec::new(), true).inner(Margin::new(1, 0));
+    let mut lines =
+        Vec::from_iter(hunt.progress.iter().flat_map(|it| gauge(it, inside.width.into())));
+    if let Some(asked) = &hunt.question {
+        lines.push(Line::default());
+        lines.push(Line::styled("Does this candidate show the bug?", theme::WARNING.bold()));
+        lines.extend(parts::wrap(&[Tone::Plain.says(&asked.instructions)], inside.width));
+    }
+    lines.push(Line::default());
+    let room = usize::from(inside.height).saturating_sub(lines.len());
+    let log = parts::wrap(&hunt.log[hunt.log.len().saturating_sub(room)..], inside.width);
+    let scrolled = log.len().saturating_sub(room);
+    parts::put_lines(buffer, inside, lines.into_iter().chain(log.into_iter().skip(scrolled)));
+}

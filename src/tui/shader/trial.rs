@@ -1,0 +1,113 @@
+//! The lists during and after a bisect.
+
+use super::ShaderScreen;
+use crate::ir::IdSet;
+use crate::isolate::{Progress, Report};
+use crate::session::{Plan, Selector};
+use crate::tui::jobs::Waker;
+use crate::tui::keys::Pane;
+use crate::tui::overlay::Dialog;
+use crate::tui::project::Project;
+
+/// What a bisect still suspects or, once it has ended, blames. It holds until the steps change.
+#[derive(Default)]
+pub struct Suspects {
+    pub is_final: bool,
+    /// Places of the history's cursor, rising.
+    pub steps: Option<Vec<usize>>,
+    /// Ids of the module that the pipeline starts from.
+    pub functions: Option<IdSet>,
+}
+
+impl ShaderScreen {
+    /// Selects the module that the pipeline starts from, and gives every step as a plan.
+    /// Gives nothing while a command has yet to be allowed.
+    pub fn go_on_trial(&mut self, project: &Project, dialog: &mut Dialog) -> Option<Plan> {
+        if self.ask_to_allow(self.history.slots().len(), project, dialog) {
+            return None;
+        }
+        let start = self.history.pipeline_start();
+        if self.history.pending_start() < start {
+            self.history.run_until(start);
+            self.steps_changed();
+        }
+        self.history.select(start);
+        (self.focus, self.is_zoomed) = (Pane::Functions, false);
+        self.suspects = Some(Suspects::default());
+        Some(self.history.plan(self.progress.engine.input.clone()))
+    }
+
+    /// The places of the passes at some positions among those on trial.
+    fn places(&self, passes: impl Iterator<Item = usize>) -> Vec<usize> {
+        let chain = &self.progress.chain;
+        let preparing = chain.numbers[self.history.pipeline_start()];
+        let mut places: Vec<_> = passes.map(|it| chain.cursor_of(preparing + it + 1)).collect();
+        places.sort_unstable();
+        places
+    }
+
+    pub fn suspect(&mut self, progress: &Progress) {
+        let steps = progress.passes.as_ref().map(|passes| self.places(passes.iter().copied()));
+        let functions = progress.functions.as_ref().map(|ids| ids.iter().copied().collect());
+        self.set_suspects(Some(Suspects { is_final: false, steps, functions }));
+    }
+
+    fn set_suspects(&mut self, suspects: Option<Suspects>) {
+        let first = suspects.as_ref().filter(|it| !it.is_final).and_then(|it| it.functions.clone());
+        self.suspects = suspects;
+        if first != self.functions.first {
+            self.functions.first = first;
+            self.scene().into_iter().for_each(|scene| self.functions.rebuild(&scene));
+        }
+    }
+
+    /// Selects the first bad pass and the culprit.
+    pub fn end_trial(&mut self, report: Option<&Report>) {
+        let range = report
+            .and_then(|it| it.first_bad_pass.as_ref())
+            .map(|it| it.range.unwrap_or([it.index; 2]));
+        let steps = range.map(|[first, last]| self.places(first - 1..last));
+        let functions = report.map(|it| it.culprit_ids.iter().copied().collect());
+        if let Some((&culprit, scene)) =
+            report.and_then(|it| it.culprit_ids.first()).zip(self.scene())
+        {
+            self.functions.select(culprit, &scene);
+            self.viewer.follow(culprit);
+        }
+        if let Some(&last) = steps.iter().flatten().last() {
+            self.history.run_until(last);
+            self.steps_changed();
+        }
+        self.set_suspects(Some(Suspects { is_final: true, steps, functions }));
+        self.judged = Some(self.history.slots().to_vec());
+    }
+
+    /// Drops a verdict that is about other steps.
+    pub(super) fn expire_suspects(&mut self) {
+        if self.judged.take_if(|slots| slots != self.history.slots()).is_some() {
+            self.suspects.take_if(|it| it.is_final);
+        }
+    }
+
+    /// Whether the function list has the ids that a bisect speaks of.
+    pub fn has_ids_on_trial(&self) -> bool {
+        let (chain, shown) =
+            (&self.progress.chain, self.progress.scene.as_ref().map(|it| it.shot.count));
+        let start = chain.count_at(self.history.pipeline_start());
+        let between = shown.and_then(|shown| chain.steps.get(start.min(shown)..start.max(shown)));
+        between.is_some_and(|steps| !steps.iter().any(|step| step.may_renumber()))
+    }
+
+    /// Takes the steps of a reproducer in place of the present ones, as one edit.
+    pub fn open_finding(
+        &mut self,
+        plan: Plan,
+        culprit: Option<String>,
+        project: &Project,
+        waker: &Waker,
+    ) {
+        self.history.adopt(&plan);
+        self.restart(plan, project, waker);
+        self.wanted_function = culprit.map(Selector::new);
+    }
+}

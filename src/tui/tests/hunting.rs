@@ -1,0 +1,67 @@
+//! Bisecting.
+
+use std::path::Path;
+
+use super::{User, blur, in_repository};
+use crate::ir::summarize;
+use crate::isolate::JudgeChoice;
+use crate::session::source;
+use crate::tui::keys::Scope;
+
+/// The user's bug: it shows for as long as `hash` has its body.
+fn shows_bug(candidate: &Path) -> bool {
+    let functions = summarize(&source::open(candidate, &[]).unwrap());
+    functions.iter().any(|it| it.name == "hash" && !it.dead && it.instructions > 10)
+}
+
+fn candidate(user: &User) -> std::path::PathBuf {
+    let asked = user.app.hunt.as_ref().unwrap().question.as_ref().unwrap();
+    let path = asked.instructions.split(' ').find(|word| word.contains(".spv")).unwrap();
+    path.trim_matches([';', '\'']).into()
+}
+
+#[test]
+fn a_manual_bisect_narrows_the_list_and_names_the_culprit() {
+    let mut user = User::open(&blur(), None);
+    user.press("b").sees("Choose a judge").press("m").sees("Does this candidate show the bug?");
+    user.press("bg").sees("suspects").press("n").misses("NOP").press("gu").sees("took the last");
+    for _ in 0..60 {
+        if user.app.scope() == Scope::Hunt {
+            user.press(if shows_bug(&candidate(&user)) { "b" } else { "g" });
+        }
+    }
+    user.sees("Found").sees("Culprit hash").press("\n").sees("these steps reproduce the bug");
+    user.sees("nop").press("u").sees("Steps 0").misses("[modified]");
+    assert!(user.path("report/report.md").exists());
+}
+
+#[test]
+fn escape_cancels_a_bisect_and_the_session_lives_on() {
+    let mut user = User::launch(&blur(), None, |launch| {
+        launch.hunt.judge = JudgeChoice::Test("sleep 600 #".into());
+    });
+    user.type_ahead("b").draw();
+    user.sees("Bisect · test sleep").press("\x1b").sees("cancelled");
+    user.press("Bm").sees("Does this").press("\x1b").sees("cancelled").press("n").sees("@@ main");
+}
+
+#[test]
+fn the_first_bad_pass_is_selected() {
+    let options = "pipeline: [hoist-variables, {command: 'kill -SEGV $$ #'}, inline-all]";
+    let mut user = User::launch(&blur(), Some(options), |launch| {
+        launch.hunt.judge = JudgeChoice::Test("true".into());
+    });
+    user.press("b").sees("Run this command?").press("yb").sees("First bad pass 2, command");
+    user.press("\x1b").sees("BLAMED").sees("2/3 command").press("x").misses("BLAMED");
+}
+
+#[test]
+fn a_folder_is_bisected_and_its_guilty_shader_opened() {
+    let mut user = User::launch(&in_repository("options"), None, |launch| {
+        launch.hunt.judge = JudgeChoice::Test("test -f {}/particles.comp.spv".into());
+    });
+    user.press("b")
+        .sees("Shaders particles.comp.spv")
+        .press("\n")
+        .sees("particles.comp.spv SPIR-V");
+}
