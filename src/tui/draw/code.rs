@@ -1,7 +1,9 @@
 //! The lines of a diff or a listing.
 
+use std::ops::Range;
+
 use ratatui::buffer::Buffer;
-use ratatui::layout::{Constraint, Layout, Rect};
+use ratatui::layout::Rect;
 use ratatui::style::Style;
 use ratatui::text::Span;
 use ratatui::widgets::{Paragraph, Widget};
@@ -11,12 +13,14 @@ use super::parts::{self, put, span};
 use super::theme;
 use crate::diff::{Diff, Entry, Row, RowKind, Side};
 use crate::host::text::counted;
-use crate::ir::{Line, TokenKind};
+use crate::ir::{Line, Token, TokenKind};
 use crate::tui::field::find_all;
 use crate::tui::shader::{Page, PageLine, Viewer, indent, links};
 
 /// Longer names of an origin are cut, to leave room for the code.
 const ORIGIN_WIDTH: usize = 14;
+const SIGN_WIDTH: u16 = 2;
+const MOST_WRAPPED_ROWS: usize = 5;
 
 struct Painter<'a> {
     buffer: &'a mut Buffer,
@@ -38,9 +42,79 @@ pub fn position(viewer: &Viewer) -> String {
     }
 }
 
+/// The lines in sight, each with its area. A changed line wraps, so that no operand of it is lost.
+fn place(area: Rect, viewer: &mut Viewer, page: &Page) -> Vec<(usize, Rect)> {
+    let text = Rect { width: area.width.saturating_sub(1), ..area };
+    let height = |at: usize| match (&page.lines[at], &page.scene.diff) {
+        (&PageLine::Diff(entry), Some(diff)) if viewer.column == 0 => {
+            let halves = halves(text, entry).into_iter();
+            halves
+                .map(|(area, row, side)| pieces(diff, row, side, area.width).len())
+                .max()
+                .unwrap_or(1)
+        }
+        _ => 1,
+    };
+    let mut cursor = viewer.cursor;
+    let visible: Vec<_> = cursor.show(area, page.lines.len()).map(|(at, _)| at).collect();
+    let mut needed: usize =
+        visible.iter().filter(|&&at| at <= cursor.row).map(|&at| height(at)).sum();
+    while needed > area.height.into() && cursor.top < cursor.row {
+        needed -= height(cursor.top);
+        cursor.top += 1;
+    }
+    let (mut rest, mut placed) = (area, Vec::new());
+    for at in cursor.visible(page.lines.len()) {
+        let (line, below) = parts::split_top(rest, height(at));
+        placed.extend((!line.is_empty()).then_some((at, line)));
+        rest = below;
+    }
+    (viewer.cursor, viewer.placed) = (cursor, placed.clone());
+    placed
+}
+
+/// The sides that an entry shows, each with its part of an area.
+fn halves(area: Rect, entry: Entry) -> Vec<(Rect, Row, Side)> {
+    match entry {
+        Entry::Line(row, side) => vec![(area, row, side)],
+        Entry::Pair(row) => {
+            let width = area.width.saturating_sub(1) / 2;
+            let (left, right) =
+                (Rect { width, ..area }, Rect { x: area.x + width + 1, width, ..area });
+            let both = [(left, row, Side::Before), (right, row, Side::After)];
+            both.into_iter().filter(|it| row.has(it.2)).collect()
+        }
+        Entry::Heading(_) | Entry::Fold(_) => Vec::new(),
+    }
+}
+
+fn origin_width(name: &str, available: u16) -> usize {
+    name.width().min(ORIGIN_WIDTH).min(usize::from(available) / 4)
+}
+
+/// The bytes of a line that go on each row of the screen. It breaks between tokens.
+fn pieces(diff: &Diff, row: Row, side: Side, width: u16) -> Vec<Range<usize>> {
+    let (line, width) = (diff.line(row, side), width.saturating_sub(SIGN_WIDTH));
+    let origin = diff.origin(row).filter(|_| side == Side::After);
+    let mut room =
+        usize::from(width).saturating_sub(origin.map_or(0, |it| origin_width(&it, width) + 1));
+    let (mut pieces, mut start) = (Vec::new(), 0);
+    for Token { span, .. } in line.tokens.iter().filter(|_| row.kind != RowKind::Same) {
+        if pieces.len() + 1 == MOST_WRAPPED_ROWS {
+            break;
+        }
+        if span.start > start && line.text[start..span.end].width() > room {
+            pieces.push(start..span.start - 1);
+            (start, room) = (span.start, usize::from(width.saturating_sub(SIGN_WIDTH)));
+        }
+    }
+    pieces.push(start..line.text.len());
+    pieces
+}
+
 pub fn draw(buffer: &mut Buffer, area: Rect, viewer: &mut Viewer, has_focus: bool) {
     let Some(page) = viewer.page.clone() else { return };
-    let rows = viewer.cursor.show(area, page.lines.len());
+    let rows = place(area, viewer, &page);
     let link = page.printed(viewer.cursor.row).filter(|_| has_focus).and_then(|line| {
         let token = *links(&line).get(viewer.link)?;
         let end = line.text[..line.tokens[token].span.end].width() + indent(&line) + 2;
@@ -51,7 +125,7 @@ pub fn draw(buffer: &mut Buffer, area: Rect, viewer: &mut Viewer, has_focus: boo
     for (at, line) in rows {
         let is_selected = at == viewer.cursor.row && has_focus;
         put(painter.buffer, line, [parts::pointer(is_selected)]);
-        let line = Rect { x: line.x + 1, width: line.width.saturating_sub(1), ..line };
+        let line = parts::split_left(line, 1).1;
         match (&page.lines[at], &page.scene.diff) {
             (PageLine::Source(text), _) => {
                 let text = format!("; {text}");
@@ -83,16 +157,14 @@ impl Painter<'_> {
                 let text = format!("⋯ {}", counted(fold.len as usize, "unchanged line"));
                 put(self.buffer, area, [span(text, theme::QUIET)]);
             }
-            Entry::Line(row, side) => self.side(area, diff, row, side),
-            Entry::Pair(row) => {
-                let widths = [Constraint::Fill(1), Constraint::Length(1), Constraint::Fill(1)];
-                let [left, middle, right] = Layout::horizontal(widths).areas(area);
-                put(self.buffer, middle, [span("│", theme::QUIET)]);
-                for (area, side) in [(left, Side::Before), (right, Side::After)] {
-                    if row.has(side) {
-                        self.side(area, diff, row, side);
-                    }
+            Entry::Line(..) | Entry::Pair(_) => {
+                for line in area.rows().filter(|_| matches!(entry, Entry::Pair(_))) {
+                    let middle = parts::split_left(line, area.width.saturating_sub(1) / 2).1;
+                    put(self.buffer, middle, [span("│", theme::QUIET)]);
                 }
+                halves(area, entry)
+                    .into_iter()
+                    .for_each(|(area, row, side)| self.side(area, diff, row, side));
             }
         }
     }
@@ -100,26 +172,33 @@ impl Painter<'_> {
     /// A changed line takes its side's colour, but types and literals keep their own.
     fn side(&mut self, area: Rect, diff: &Diff, row: Row, side: Side) {
         let (marked, tint) = (diff.marked_line(row, side), theme::side(side));
-        let spans = self.tokens(&marked.line, |at, kind| match kind {
+        let style = |at, kind| match kind {
             _ if row.kind == RowKind::Same => theme::token(kind),
             _ if marked.is_changed(at) => tint.reversed(),
             TokenKind::Result => tint,
             _ => tint.patch(theme::token(kind)),
-        });
+        };
         put(self.buffer, area, [span(row.sign(side), tint.bold())]);
-        let area =
-            Rect { x: area.x + 2.min(area.width), width: area.width.saturating_sub(2), ..area };
-        let area = self.origin(area, diff.origin(row).filter(|_| side == Side::After));
-        self.scrolled(area, spans);
+        let mut pieces = pieces(diff, row, side, area.width);
+        pieces.truncate(area.height.into());
+        pieces.last_mut().into_iter().for_each(|last| last.end = marked.line.text.len());
+        for (piece, line) in pieces.into_iter().zip(parts::split_left(area, SIGN_WIDTH).1.rows()) {
+            let line = match piece.start {
+                0 => self.origin(line, diff.origin(row).filter(|_| side == Side::After)),
+                _ => parts::split_left(line, SIGN_WIDTH).1,
+            };
+            self.scrolled(line, self.tokens(&marked.line, piece, style));
+        }
     }
 
     fn listed(&mut self, area: Rect, page: &Page, position: usize, link: Option<usize>) {
         let instruction = &page.code()[position];
         let line = page.scene.printer().line(instruction);
-        let mut spans = self.tokens(&line, |at, kind| match theme::token(kind) {
-            style if link == Some(at) => style.reversed(),
-            style => style,
-        });
+        let mut spans =
+            self.tokens(&line, 0..line.text.len(), |at, kind| match theme::token(kind) {
+                style if link == Some(at) => style.reversed(),
+                style => style,
+            });
         spans.insert(0, Span::raw(" ".repeat(indent(&line))));
         let area = self.origin(area, instruction.origin().map(|id| page.scene.origin_name(id)));
         self.scrolled(area, spans);
@@ -128,7 +207,7 @@ impl Painter<'_> {
     /// Names the function that a line was inlined from, and returns the area that is left.
     fn origin(&mut self, area: Rect, name: Option<String>) -> Rect {
         let Some(name) = name else { return area };
-        let width = name.width().min(ORIGIN_WIDTH).min(usize::from(area.width) / 4);
+        let width = origin_width(&name, area.width);
         parts::put_right(
             self.buffer,
             area,
@@ -136,8 +215,14 @@ impl Painter<'_> {
         )
     }
 
-    fn tokens(&self, line: &Line, style: impl Fn(usize, TokenKind) -> Style) -> Vec<Span<'static>> {
-        self.searched(&line.text, |byte| {
+    fn tokens(
+        &self,
+        line: &Line,
+        bytes: Range<usize>,
+        style: impl Fn(usize, TokenKind) -> Style,
+    ) -> Vec<Span<'static>> {
+        self.searched(&line.text[bytes.clone()], |offset| {
+            let byte = bytes.start + offset;
             let at = line.tokens.partition_point(|token| token.span.end <= byte);
             let token = line.tokens.get(at).filter(|token| token.span.contains(&byte));
             token.map_or(theme::PLAIN, |token| style(at, token.kind))

@@ -86,6 +86,11 @@ pub fn split_top(area: Rect, rows: usize) -> (Rect, Rect) {
     (Rect { height, ..area }, Rect { y: area.y + height, height: area.height - height, ..area })
 }
 
+pub fn split_left(area: Rect, columns: u16) -> (Rect, Rect) {
+    let width = columns.min(area.width);
+    (Rect { width, ..area }, Rect { x: area.x + width, width: area.width - width, ..area })
+}
+
 /// Draws a pane's border with a title and a corner, and returns its inside.
 pub fn frame(
     buffer: &mut Buffer,

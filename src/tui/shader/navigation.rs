@@ -223,7 +223,13 @@ impl ShaderScreen {
             Some(rows) => self.go(pane, Motion::Rows(rows.signum())),
             None => {
                 let had_focus = std::mem::replace(&mut self.focus, pane) == pane;
-                let Some(row) = cursor.row_at(position) else { return false };
+                let row = cursor.row_at(position).and_then(|row| match pane {
+                    Pane::Code => {
+                        Some(self.viewer.placed.iter().find(|it| it.1.contains(position))?.0)
+                    }
+                    _ => Some(row),
+                });
+                let Some(row) = row else { return false };
                 self.go(pane, Motion::Rows(row as isize - cursor.row as isize));
                 if pane == Pane::Code {
                     self.viewer.point_at(usize::from(position.x - cursor.area.x));

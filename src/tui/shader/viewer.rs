@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use ratatui::layout::Rect;
+
 use super::page::{self, Page, PageLine, Subject};
 use super::scene::Scene;
 use crate::diff::{Entry, Layout, Side, ViewOptions};
@@ -38,6 +40,8 @@ pub struct Viewer {
     pub page: Option<Arc<Page>>,
     pub cursor: Cursor,
     pub column: usize,
+    /// Where each line in sight was last drawn. Some take several rows.
+    pub placed: Vec<(usize, Rect)>,
     /// In a listing, which of the line's ids is selected.
     pub link: usize,
     pub subject: Subject,
@@ -75,6 +79,7 @@ impl Viewer {
             page: None,
             cursor: Cursor::default(),
             column: 0,
+            placed: Vec::new(),
             link: 0,
             subject: None,
             is_total: false,

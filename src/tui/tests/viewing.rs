@@ -42,6 +42,7 @@ fn a_changed_operand_stands_out() {
     let (changed, kept) = (user.cell("DontInline %"), user.cell("OpFunction "));
     assert_eq!((changed.fg, changed.modifier), (Color::Green, Modifier::REVERSED));
     assert!(!kept.modifier.contains(Modifier::REVERSED));
+    user.resize(80, 24).press("|").sees("DontInline");
 }
 
 #[test]
