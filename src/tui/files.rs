@@ -194,6 +194,12 @@ impl App {
             }
         }
         self.dialog.say(Tone::Good, message);
+        if self.shader.as_ref().is_some_and(|shader| shader.is_substituted) {
+            self.dialog.say(
+                Tone::Warning,
+                "saved, but YAML has no ShaderOverride: replay it on the substitute module",
+            );
+        }
         self.handover = match then {
             Then::Stay => None,
             Then::Edit => Some(Handover::Edit(path.clone())),

@@ -3,6 +3,7 @@
 //! [`app::App`] holds the state and updates it on each event; `draw` only paints it. All work
 //! that can take long runs as a job on another thread, which wakes the loop when it is done.
 
+mod answers;
 mod app;
 mod cursor;
 mod draw;

@@ -52,7 +52,7 @@ pub fn draw(buffer: &mut Buffer, area: Rect, shader: &mut ShaderScreen, is_colou
     if mode == Mode::Output {
         return output::draw(buffer, inside, shader, is_coloured);
     }
-    if shader.viewer.len() == 0 && is_current {
+    if shader.viewer.page.as_ref().is_some_and(|it| it.lines.is_empty()) && is_current {
         let text = if is_only_renumbered && !shader.viewer.is_total {
             " Only the numbering or the order changed."
         } else {

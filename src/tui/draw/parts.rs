@@ -115,7 +115,9 @@ pub fn frame(
 
 /// Writes into the bottom border of a pane.
 pub fn footnote(buffer: &mut Buffer, pane: Rect, text: &str, style: Style) {
-    if let Some(bottom) = pane.inner(Margin::new(1, 0)).rows().last().filter(|_| !text.is_empty()) {
+    if let Some(bottom) =
+        pane.inner(Margin::new(1, 0)).rows().next_back().filter(|_| !text.is_empty())
+    {
         put_right(buffer, bottom, vec![span(format!(" {text} "), Style::reset().patch(style))]);
     }
 }

@@ -35,6 +35,7 @@ use super::jobs::{Jobs, Waker};
 use super::keys::{Action, Pane};
 use super::overlay::{Dialog, Remark, Tone};
 use super::project::Project;
+use crate::gpu;
 use crate::host::text::counted;
 use crate::ir::{Module, ShaderHash};
 use crate::session::{History, Plan, Selector, Slot};
@@ -44,6 +45,8 @@ pub struct ShaderScreen {
     /// As it was read, before an options file has set its specialisation constants.
     pub original: Module,
     pub hash: ShaderHash,
+    /// Whether the options file has put another module in its place.
+    pub is_substituted: bool,
     pub history: History,
     pub progress: Progress,
     pub functions: FunctionList,
@@ -69,6 +72,11 @@ pub struct ShaderScreen {
     edits: Jobs<editing::Edit>,
 }
 
+fn is_substituted(original: &Module, plan: &Plan, project: &Project) -> bool {
+    plan.input != *original
+        && gpu::specialize(original, &project.launch.options.run).is_ok_and(|it| it != plan.input)
+}
+
 impl ShaderScreen {
     pub fn new(
         path: PathBuf,
@@ -81,6 +89,7 @@ impl ShaderScreen {
         let chain = Chain::of(&history, project);
         Self {
             hash: original.hash(),
+            is_substituted: is_substituted(&original, &plan, project),
             progress: Progress::new(Engine::new(plan.input, project), chain, waker),
             functions: FunctionList::default(),
             viewer: Viewer::new(waker),
@@ -128,6 +137,7 @@ impl ShaderScreen {
     /// Forgets all that was worked out, since the input or the tools may have changed.
     fn restart(&mut self, plan: Plan, project: &Project, waker: &Waker) {
         self.suspects = None;
+        self.is_substituted = is_substituted(&self.original, &plan, project);
         self.opening_remarks = plan.notes.iter().map(status::remark_of).collect();
         let chain = Chain::of(&self.history, project);
         self.progress = Progress::new(Engine::new(plan.input, project), chain, waker);
@@ -154,7 +164,7 @@ impl ShaderScreen {
     }
 
     pub fn is_working(&self) -> bool {
-        self.progress.is_busy() || self.edits.is_busy() || self.viewer.is_searching()
+        self.progress.is_busy() || self.edits.is_busy() || self.viewer.is_working()
     }
 
     /// A key that acts on what is shown waits until that is the selected step.

@@ -75,7 +75,7 @@ impl ShaderScreen {
     fn toggle_source(&mut self, dialog: &mut Dialog) {
         let lines = self.viewer.len();
         self.viewer.adjust(|viewer| viewer.has_source ^= true);
-        if self.viewer.has_source && self.viewer.len() == lines {
+        if self.viewer.has_source && self.viewer.page.is_some() && self.viewer.len() == lines {
             dialog.say(
                 Tone::Warning,
                 "source lines are on, but this code has none; compile it with -g",

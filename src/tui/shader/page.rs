@@ -26,6 +26,8 @@ pub struct Page {
     /// `None` for a diff.
     pub subject: Option<Subject>,
     function: Option<usize>,
+    /// For each section of a diff, its line.
+    headings: Vec<usize>,
 }
 
 /// Adds a source line whenever it differs from the last.
@@ -53,13 +55,18 @@ pub fn row_of(entry: Entry) -> Option<(Row, Side)> {
 impl Page {
     pub fn diff(scene: &Arc<Scene>, options: &ViewOptions, has_source: bool) -> Self {
         let (mut lines, mut stops, mut last) = (Vec::new(), Vec::new(), None);
+        let mut headings = Vec::new();
         if let Some(diff) = &scene.diff {
+            headings.resize(diff.sections().len(), 0);
             let view = diff.view(options);
             // Code comes first: the module scope mostly follows from it.
             let is_function = |entry: &Entry| matches!(entry, Entry::Heading(at) if matches!(diff.sections()[*at].subject, diff::Subject::Function { .. }));
             let start = view.entries.iter().position(is_function).unwrap_or(0);
             for position in (start..view.entries.len()).chain(0..start) {
                 let entry = view.entries[position];
+                if let Entry::Heading(section) = entry {
+                    headings[section] = lines.len();
+                }
                 match row_of(entry).filter(|_| has_source) {
                     Some((row, side)) => push_source(&mut lines, &mut last, diff.source(row, side)),
                     None => last = None,
@@ -68,7 +75,7 @@ impl Page {
                 lines.push(PageLine::Diff(entry));
             }
         }
-        Self { scene: scene.clone(), lines, stops, subject: None, function: None }
+        Self { scene: scene.clone(), lines, stops, subject: None, function: None, headings }
     }
 
     pub fn listing(scene: &Arc<Scene>, subject: Subject, has_source: bool) -> Self {
@@ -78,8 +85,14 @@ impl Page {
         let map = function.filter(|_| has_source).map(|_| SourceMap::of(&scene.module));
         let sources = map.as_ref().zip(function).map(|(map, at)| map.positions(&functions[at]));
         let subject = Some(subject);
-        let mut page =
-            Self { scene: scene.clone(), lines: vec![], stops: vec![], subject, function };
+        let mut page = Self {
+            scene: scene.clone(),
+            lines: vec![],
+            stops: vec![],
+            subject,
+            function,
+            headings: vec![],
+        };
         for (position, instruction) in page.code().iter().enumerate() {
             let source = || map.as_ref()?.line((*sources.as_ref()?.get(position)?)?);
             push_source(&mut lines, &mut last, source());
@@ -107,10 +120,9 @@ impl Page {
         self.lines.iter().position(is_it).unwrap_or(0)
     }
 
-    pub fn heading_of(&self, section: usize) -> Option<usize> {
-        self.lines
-            .iter()
-            .position(|it| matches!(it, PageLine::Diff(Entry::Heading(at)) if *at == section))
+    /// Where a diff's section for a function starts.
+    pub fn heading_of(&self, function: Id) -> Option<usize> {
+        self.headings.get(*self.scene.sections.get(&function)?).copied()
     }
 
     /// The text that a search looks at.

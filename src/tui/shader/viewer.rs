@@ -15,6 +15,8 @@ use crate::tui::jobs::{Jobs, Waker};
 /// The columns before each line, which hold the cursor.
 const GUTTER: usize = 1;
 const COLUMNS_PER_SCROLL: isize = 8;
+/// A diff of more lines takes too long to lay out between two frames.
+const LARGE_DIFF: usize = 20_000;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Mode {
@@ -22,6 +24,16 @@ pub enum Mode {
     Diff,
     Listing,
     Output,
+}
+
+/// Where the cursor goes on a new page.
+#[derive(Clone, Copy)]
+enum Landing {
+    Stay,
+    /// The subject's section of a diff, or else the top.
+    Subject,
+    Stop(usize),
+    Instruction(usize),
 }
 
 /// Where a jump started.
@@ -37,6 +49,8 @@ type Found = (String, Arc<Page>, Vec<usize>);
 
 pub struct Viewer {
     pub mode: Mode,
+    scene: Option<Arc<Scene>>,
+    /// Absent while a job lays it out.
     pub page: Option<Arc<Page>>,
     pub cursor: Cursor,
     pub column: usize,
@@ -57,6 +71,9 @@ pub struct Viewer {
     seeks_match: bool,
     found: Option<Found>,
     searches: Jobs<Found>,
+    /// The job for a large page, and where the cursor goes once it is done.
+    layout: Option<(Jobs<Page>, Landing)>,
+    waker: Waker,
     trail: Vec<Bookmark>,
 }
 
@@ -91,6 +108,9 @@ impl Viewer {
             seeks_match: false,
             found: None,
             searches: Jobs::new(waker),
+            scene: None,
+            layout: None,
+            waker: waker.clone(),
             trail: Vec::new(),
         }
     }
@@ -109,38 +129,52 @@ impl Viewer {
 
     /// Shows another module. A listing keeps its place, so that steps can be compared by eye.
     pub fn show(&mut self, scene: &Arc<Scene>, subject: Subject) {
-        let was = (self.is_listing(), self.subject);
-        self.subject = subject;
+        let is_same = self.is_listing() && self.subject == subject && self.lists(scene);
+        (self.scene, self.subject) = (Some(scene.clone()), subject);
         self.options.opened.clear();
         self.trail.clear();
-        self.lay_out(scene);
-        if was != (true, subject) || !self.is_listing() {
-            self.rewind();
-            subject.into_iter().for_each(|function| self.follow(function));
-        }
-    }
-
-    fn rewind(&mut self) {
-        self.cursor.reveal(0);
-        (self.column, self.link) = (0, 0);
+        self.lay_out(if is_same { Landing::Stay } else { Landing::Subject });
     }
 
     /// The input has no diff, so it is always listed.
-    pub fn lay_out(&mut self, scene: &Arc<Scene>) {
-        self.page = Some(Arc::new(match self.mode == Mode::Listing || scene.diff.is_none() {
-            true => Page::listing(scene, self.subject, self.has_source),
-            false => Page::diff(scene, &self.options, self.has_source),
-        }));
+    fn lists(&self, scene: &Scene) -> bool {
+        self.mode == Mode::Listing || scene.diff.is_none()
+    }
+
+    fn lay_out(&mut self, landing: Landing) {
+        let Some(scene) = self.scene.clone() else { return };
+        let (options, has_source) = (self.options.clone(), self.has_source);
+        if self.lists(&scene) {
+            self.land(Page::listing(&scene, self.subject, has_source), landing);
+        } else if scene.diff.iter().all(|diff| diff.added() + diff.removed() < LARGE_DIFF) {
+            self.land(Page::diff(&scene, &options, has_source), landing);
+        } else {
+            let mut job = Jobs::new(&self.waker);
+            job.spawn(move |_| Page::diff(&scene, &options, has_source));
+            (self.page, self.layout) = (None, Some((job, landing)));
+        }
+    }
+
+    fn land(&mut self, page: Page, landing: Landing) {
+        match landing {
+            Landing::Stay => {}
+            Landing::Subject => {
+                self.cursor
+                    .put_on_top(self.subject.and_then(|id| page.heading_of(id)).unwrap_or(0));
+                (self.column, self.link) = (0, 0);
+            }
+            Landing::Stop(stop) => self.cursor.reveal(page.stops.get(stop).map_or(0, |&it| it)),
+            Landing::Instruction(position) => self.cursor.reveal(page.line_of(position)),
+        }
+        (self.page, self.layout) = (Some(Arc::new(page)), None);
     }
 
     /// Lays the page out anew after a change of options, and stays in the same hunk.
     pub fn adjust(&mut self, change: impl FnOnce(&mut Self)) {
         change(self);
-        let Some(page) = self.page.clone() else { return };
-        let stop = page.stops.partition_point(|&it| it <= self.cursor.row).checked_sub(1);
-        self.lay_out(&page.scene);
-        let line = self.page.as_ref().zip(stop).and_then(|(page, stop)| page.stops.get(stop));
-        self.cursor.reveal(line.copied().unwrap_or(0));
+        let passed = |page: &Arc<Page>| page.stops.partition_point(|&it| it <= self.cursor.row);
+        let stop = self.page.as_ref().and_then(|page| passed(page).checked_sub(1));
+        self.lay_out(stop.map_or(Landing::Subject, Landing::Stop));
     }
 
     pub fn toggle_layout(&mut self) {
@@ -156,14 +190,11 @@ impl Viewer {
 
     /// Lists a function, or scrolls the diff to it.
     pub fn follow(&mut self, function: Id) {
-        let Some(page) = self.page.clone() else { return };
         let is_new = self.subject.replace(function) != Some(function);
-        if !self.is_listing() {
-            let heading = page.scene.sections.get(&function).and_then(|&at| page.heading_of(at));
-            heading.into_iter().for_each(|line| self.cursor.put_on_top(line));
-        } else if is_new {
-            self.lay_out(&page.scene);
-            self.rewind();
+        match self.page.as_ref().and_then(|page| page.heading_of(function)) {
+            Some(line) => self.cursor.put_on_top(line),
+            None if is_new && self.is_listing() => self.lay_out(Landing::Subject),
+            None => {}
         }
     }
 
@@ -206,7 +237,7 @@ impl Viewer {
         let (subject, position) = match *page.lines.get(self.cursor.row)? {
             PageLine::Diff(Entry::Fold(fold)) => {
                 self.options.opened.insert(fold);
-                self.lay_out(scene);
+                self.lay_out(Landing::Stay);
                 return Some(());
             }
             PageLine::Diff(Entry::Heading(at)) => {
@@ -222,28 +253,28 @@ impl Viewer {
                 return self.go_to_definition(line.tokens[*links(&line).get(self.link)?].id?);
             }
         };
-        self.jump(scene, subject, position)
+        self.jump(subject, position);
+        Some(())
     }
 
     pub fn go_to_definition(&mut self, id: Id) -> Option<()> {
         let scene = self.page.as_ref()?.scene.clone();
         let (subject, position) = page::locate(&scene, |it| it.result() == Some(id))?;
-        self.jump(&scene, subject, position)
+        self.jump(subject, position);
+        Some(())
     }
 
-    fn jump(&mut self, scene: &Arc<Scene>, subject: Subject, position: usize) -> Option<()> {
+    fn jump(&mut self, subject: Subject, position: usize) {
         let (mode, cursor, link) = (self.mode, self.cursor, self.link);
         self.trail.push(Bookmark { mode, subject: self.subject, cursor, link });
         (self.mode, self.subject, self.column, self.link) = (Mode::Listing, subject, 0, 0);
-        self.lay_out(scene);
-        self.cursor.reveal(self.page.as_ref()?.line_of(position));
-        Some(())
+        self.lay_out(Landing::Instruction(position));
     }
 
     pub fn back(&mut self) -> Option<()> {
         let Bookmark { mode, subject, cursor, link } = self.trail.pop()?;
         (self.mode, self.subject, self.cursor, self.link) = (mode, subject, cursor, link);
-        self.lay_out(&self.page.clone()?.scene);
+        self.lay_out(Landing::Stay);
         Some(())
     }
 
@@ -257,8 +288,8 @@ impl Viewer {
         (*query == self.query && Arc::ptr_eq(page, self.page.as_ref()?)).then_some(lines)
     }
 
-    pub fn is_searching(&self) -> bool {
-        self.searches.is_busy()
+    pub fn is_working(&self) -> bool {
+        self.searches.is_busy() || self.layout.is_some()
     }
 
     /// Wraps around at either end.
@@ -271,6 +302,11 @@ impl Viewer {
     }
 
     pub fn advance(&mut self) {
+        if let Some((page, landing)) =
+            self.layout.as_mut().and_then(|(job, landing)| Some((job.next()?, *landing)))
+        {
+            self.land(page, landing);
+        }
         while let Some(found) = self.searches.next() {
             self.found = Some(found);
         }

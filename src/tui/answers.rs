@@ -1,0 +1,163 @@
+//! What the user types into an overlay, and what comes of it.
+
+use ratatui::layout::Rect;
+
+use super::app::{App, Handover};
+use super::cursor::{Cursor, Motion};
+use super::field::Field;
+use super::keys::Action;
+use super::overlay::{Overlay, Purpose, Question, Then, Tone, passes_matching};
+use super::shader::ShaderScreen;
+use crate::isolate::JudgeChoice;
+use crate::session::{PassInfo, Step};
+
+/// About what an overlay shows of a long text, for the keys that turn pages.
+const TEXT_PAGE: Rect = Rect::new(0, 0, 1, 16);
+
+impl App {
+    pub(super) fn type_in(&mut self, change: impl FnOnce(&mut Field)) {
+        match &mut self.dialog.overlay {
+            Some(Overlay::Prompt { purpose, field }) => {
+                change(field);
+                if *purpose == Purpose::Search {
+                    let query = field.text().to_owned();
+                    self.search(&query);
+                }
+            }
+            Some(Overlay::Picker { field, cursor }) => {
+                change(field);
+                cursor.row = 0;
+            }
+            _ => {}
+        }
+    }
+
+    fn search(&mut self, query: &str) {
+        match (&mut self.shader, &mut self.folder) {
+            (Some(shader), _) => shader.search(query),
+            (None, folder) => folder.iter_mut().for_each(|folder| folder.search(query)),
+        }
+    }
+
+    pub(super) fn move_overlay(&mut self, motion: Motion) {
+        match &mut self.dialog.overlay {
+            Some(
+                Overlay::Help { top } | Overlay::Text { top, .. } | Overlay::Confirm { top, .. },
+            ) => {
+                // Drawing knows where the text ends, and pulls this back.
+
+                let mut cursor = Cursor { row: *top, area: TEXT_PAGE, ..Cursor::default() };
+                cursor.go(motion, usize::MAX / 2);
+                *top = cursor.row;
+            }
+            Some(Overlay::Picker { field, cursor }) => {
+                cursor.go(motion, passes_matching(field.text()).len());
+            }
+            Some(Overlay::Prompt { purpose: Purpose::Search, .. }) => {
+                match (&mut self.shader, &mut self.folder) {
+                    (Some(shader), _) => shader.move_among_matches(motion),
+                    (None, Some(folder)) => folder.act(Action::Move(motion), &mut self.dialog),
+                    (None, None) => {}
+                }
+            }
+            _ => {}
+        }
+    }
+
+    pub(super) fn dismiss(&mut self) {
+        if let Some(Overlay::Prompt { purpose: Purpose::Search, .. }) = self.dialog.overlay.take() {
+            self.search("");
+        }
+    }
+
+    pub(super) fn submit(&mut self) {
+        match self.dialog.overlay.take() {
+            Some(Overlay::Prompt { purpose: Purpose::Search, field }) => match &mut self.shader {
+                Some(shader) => shader.accept_search(&mut self.dialog),
+                None => self.search(field.text()),
+            },
+            Some(Overlay::Prompt { purpose, field }) => self.accept(purpose, field.text().trim()),
+            Some(Overlay::Picker { field, .. }) if field.text().starts_with('-') => {
+                self.accept(Purpose::OptFlags, field.text());
+            }
+            Some(Overlay::Picker { field, cursor }) => {
+                match passes_matching(field.text()).get(cursor.row) {
+                    Some(pass) => self.pick(pass),
+                    None => self.dialog.overlay = Some(Overlay::Picker { field, cursor }),
+                }
+            }
+            other => self.dialog.overlay = other,
+        }
+    }
+
+    fn accept(&mut self, purpose: Purpose, text: &str) {
+        match purpose {
+            _ if text.is_empty() => {}
+            Purpose::Search => {}
+            Purpose::Save(then) => self.save_as(text, then),
+            Purpose::Write { is_final } => self.write_as(text, is_final),
+            Purpose::OptFlags => self.expand_flags(text),
+            Purpose::Test => self.start_hunt(JudgeChoice::Test(text.to_owned())),
+            Purpose::Compare => self.compare_with(text),
+            Purpose::Command => {
+                self.project.allow(text.to_owned());
+                self.add(vec![Step::Command(text.to_owned())]);
+            }
+        }
+    }
+
+    fn pick(&mut self, pass: &PassInfo) {
+        match (pass.name, &mut self.shader, &pass.bare) {
+            ("spirv-opt", ..) => self.dialog.prompt(Purpose::OptFlags, Field::suggesting("-O")),
+            ("command", ..) => self.dialog.prompt(Purpose::Command, Field::default()),
+            (_, Some(shader), _) => shader.pick(pass, &mut self.dialog),
+            (_, None, Some(step)) => self.add(vec![step.clone()]),
+            ("nop", None, None) => self.act(Action::Nop),
+            (name, None, None) => {
+                self.dialog.say(Tone::Warning, format!("{name} needs a function: open a shader"));
+            }
+        }
+    }
+
+    pub(super) fn add(&mut self, steps: Vec<Step>) {
+        match (&mut self.shader, &mut self.folder) {
+            (Some(shader), _) => shader.insert(steps, &mut self.dialog),
+            (None, Some(folder)) => folder.add(&steps, &mut self.dialog),
+            (None, None) => {}
+        }
+    }
+
+    pub(super) fn answer(&mut self, key: &str) {
+        let question = match self.dialog.overlay.take() {
+            Some(Overlay::Confirm { question: Question::Judge, .. }) if self.choose_judge(key) => {
+                return;
+            }
+            Some(Overlay::Confirm { question: Question::OpenFinding(finding), .. })
+                if key == "Enter" =>
+            {
+                Question::OpenFinding(finding)
+            }
+            Some(Overlay::Confirm {
+                question: Question::OpenFinding(_) | Question::Judge, ..
+            }) if key == "q" => return,
+            Some(Overlay::Confirm { question, .. }) if matches!(key, "y" | "Y") => question,
+            Some(Overlay::Confirm { question: Question::Quit, .. }) if key == "w" => {
+                return self.save(Then::Quit);
+            }
+            Some(Overlay::Confirm { .. }) if matches!(key, "n" | "N") => return,
+            Some(confirm @ Overlay::Confirm { .. }) => return self.dialog.overlay = Some(confirm),
+            _ => return,
+        };
+        match question {
+            Question::Quit => self.handover = Some(Handover::Quit),
+            Question::Save(path, then) => self.save_to(path, then),
+            Question::Write { path, is_final } => self.write_to(path, is_final),
+            Question::Judge => {}
+            Question::OpenFinding(finding) => self.open_finding(finding),
+            Question::Allow(line) => {
+                self.project.allow(line);
+                self.shader.iter_mut().for_each(ShaderScreen::steps_changed);
+            }
+        }
+    }
+}
