@@ -60,7 +60,7 @@ pub fn draw(buffer: &mut Buffer, area: Rect, screen: &mut FolderScreen) {
         let left = parts::put_right(buffer, line, details(screen, file, is_wide));
         let mark = span(if screen.marked.contains(&file) { "● " } else { "  " }, theme::WARNING);
         let name = screen.folder.files[file].to_string_lossy();
-        let name = cell(name, usize::from(left.width).saturating_sub(3), theme::PLAIN);
+        let name = parts::name_cell(&name, usize::from(left.width).saturating_sub(3), theme::PLAIN);
         put(buffer, left, [parts::pointer(is_selected), mark, name]);
         if is_selected {
             parts::highlight(buffer, line, true);

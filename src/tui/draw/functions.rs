@@ -125,7 +125,7 @@ pub fn draw(buffer: &mut Buffer, area: Rect, shader: &mut ShaderScreen) {
         let is_cleared =
             shader.functions.first.as_ref().is_some_and(|it| !it.contains(&function.id));
         let style = if function.dead || is_cleared { theme::QUIET } else { theme::PLAIN };
-        let name = cell(label(row, function, is_tree, width), width, style);
+        let name = parts::name_cell(&label(row, function, is_tree, width), width, style);
         let mark = mark(shader, &scene, suspects, function);
         put(buffer, left, [parts::pointer(is_selected), mark, span(changed, theme::WARNING), name]);
         if is_selected {

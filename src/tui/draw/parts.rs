@@ -32,6 +32,17 @@ pub fn cell(text: impl AsRef<str>, width: usize, style: Style) -> Span<'static> 
     Span::styled(text + &padding, style)
 }
 
+/// Like [`cell`], but cut in the middle, since names of one family differ at their end.
+pub fn name_cell(name: &str, width: usize, style: Style) -> Span<'static> {
+    let name = span(name, style).content;
+    if name.width() <= width {
+        return cell(name, width, style);
+    }
+    let tail = &name[fitting(&name, name.width() - width / 3)..];
+    let head = &name[..fitting(&name, width.saturating_sub(tail.width() + 1))];
+    cell(format!("{head}…{tail}"), width, style)
+}
+
 /// How many bytes of some text fit into a width.
 fn fitting(text: &str, width: usize) -> usize {
     let mut used = 0;

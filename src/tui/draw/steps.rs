@@ -4,7 +4,7 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::text::Span;
 
-use super::parts::{self, cell, put, span};
+use super::parts::{self, put, span};
 use super::theme;
 use crate::host::text::counted;
 use crate::session::{StepError, ToolFault, Validity};
@@ -119,7 +119,7 @@ fn draw_row(buffer: &mut Buffer, line: Rect, shader: &ShaderScreen, cursor: usiz
         parts::pointer(cursor == shader.history.cursor()),
         span(format!("{number:>digits$}"), theme::QUIET),
         span(rail, theme::HEADING),
-        cell(label, usize::from(left.width).saturating_sub(digits + 2), style),
+        parts::name_cell(&label, usize::from(left.width).saturating_sub(digits + 2), style),
     ];
     put(buffer, left, spans);
 }
