@@ -14,6 +14,7 @@ mod examples;
 mod folders;
 mod inlining;
 mod interface;
+mod layers;
 mod modules;
 mod options;
 mod outside_tools;
