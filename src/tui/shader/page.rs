@@ -79,6 +79,8 @@ impl Page {
     }
 
     pub fn listing(scene: &Arc<Scene>, subject: Subject, has_source: bool) -> Self {
+        // Made now, perhaps in a job, rather than while drawing.
+        scene.printer();
         let functions = &scene.module.functions;
         let function = functions.iter().position(|it| Some(it.id()) == subject);
         let (mut lines, mut stops, mut last) = (Vec::new(), Vec::new(), None);

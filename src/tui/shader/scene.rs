@@ -82,6 +82,10 @@ impl Scene {
         Ok(Arc::new(scene))
     }
 
+    pub fn has_printer(&self) -> bool {
+        self.printer.get().is_some()
+    }
+
     pub fn printer(&self) -> &Printer {
         self.printer.get_or_init(|| Printer::new(&self.module))
     }

@@ -15,8 +15,8 @@ use crate::tui::jobs::{Jobs, Waker};
 /// The columns before each line, which hold the cursor.
 const GUTTER: usize = 1;
 const COLUMNS_PER_SCROLL: isize = 8;
-/// A diff of more lines takes too long to lay out between two frames.
-const LARGE_DIFF: usize = 20_000;
+/// More take too long to lay out or to name between two frames.
+const MOST_LINES_AT_ONCE: usize = 20_000;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Mode {
@@ -144,15 +144,22 @@ impl Viewer {
     fn lay_out(&mut self, landing: Landing) {
         let Some(scene) = self.scene.clone() else { return };
         let (options, has_source) = (self.options.clone(), self.has_source);
-        if self.lists(&scene) {
-            self.land(Page::listing(&scene, self.subject, has_source), landing);
-        } else if scene.diff.iter().all(|diff| diff.added() + diff.removed() < LARGE_DIFF) {
-            self.land(Page::diff(&scene, &options, has_source), landing);
-        } else {
-            let mut job = Jobs::new(&self.waker);
-            job.spawn(move |_| Page::diff(&scene, &options, has_source));
-            (self.page, self.layout) = (None, Some((job, landing)));
+        let (lists, subject) = (self.lists(&scene), self.subject);
+        let lines = match &scene.diff {
+            Some(diff) if !lists => diff.added() + diff.removed(),
+            _ if scene.has_printer() => 0,
+            _ => scene.module.instruction_count(),
+        };
+        let make = move || match lists {
+            true => Page::listing(&scene, subject, has_source),
+            false => Page::diff(&scene, &options, has_source),
+        };
+        if lines < MOST_LINES_AT_ONCE {
+            return self.land(make(), landing);
         }
+        let mut job = Jobs::new(&self.waker);
+        job.spawn(move |_| make());
+        (self.page, self.layout) = (None, Some((job, landing)));
     }
 
     fn land(&mut self, page: Page, landing: Landing) {
@@ -193,7 +200,9 @@ impl Viewer {
         let is_new = self.subject.replace(function) != Some(function);
         match self.page.as_ref().and_then(|page| page.heading_of(function)) {
             Some(line) => self.cursor.put_on_top(line),
-            None if is_new && self.is_listing() => self.lay_out(Landing::Subject),
+            None if is_new && self.scene.iter().any(|scene| self.lists(scene)) => {
+                self.lay_out(Landing::Subject)
+            }
             None => {}
         }
     }
