@@ -11,7 +11,7 @@ rules:
 
   # A rule with several keys needs all of them to match.
   - hash: 0-7fffffffffffffff
-    file: "*.comp.spv"
+    file: "particles*.spv"
     entry_point: main
     steps:
       - inline-all

@@ -23,7 +23,7 @@ pub enum Status<'a> {
 pub fn remark_of(note: &Note) -> Remark {
     match note.kind {
         NoteKind::Changed => Tone::Quiet.says(&note.text),
-        NoteKind::Left => Tone::Plain.says(format!("left: {}", note.text)),
+        NoteKind::Left => Tone::Plain.says(&note.text),
         NoteKind::Warning => Tone::Warning.says(format!("warning: {}", note.text)),
     }
 }

@@ -13,7 +13,7 @@ fn hash_of(name: &str) -> String {
 fn marked_and_opened_shaders_are_saved_as_rules() {
     let mut user = User::open(&in_repository("options"), None);
     user.sees(&format!("blur.frag.spv {} Fragment main", hash_of("blur.frag.spv")));
-    user.press("/glcompute\n").sees("Shaders 2").press("a").sees("2 marked");
+    user.press("/glcompute libr\n").sees("Shaders 1").press("a").sees("1 marked");
     user.press(&format!("\x1b/{}\n\n", &hash_of("blur.frag.spv")[..6])).sees("Functions 6");
     user.press("/tap\nI\x1b").sees("new").press("\n").sees("1/1 inline tap");
     let written = user.write_module("out.spv");
