@@ -15,17 +15,17 @@
 //! ```
 
 mod api;
-pub mod cli;
-pub mod diff;
-pub mod gpu;
-pub mod host;
-pub mod ir;
-pub mod isolate;
-pub mod judge;
-pub mod passes;
-pub mod search;
-pub mod session;
-pub mod tui;
+mod cli;
+mod diff;
+mod gpu;
+mod host;
+mod ir;
+mod isolate;
+mod judge;
+mod passes;
+mod search;
+mod session;
+mod tui;
 
 pub use api::{Error, Options, Replayed, diff, disassemble};
 pub use cli::main;

@@ -1,3 +1,9 @@
+//! The spvsect program.
+
+// Page faults dominate a short run on a large module, and this allocator takes far fewer.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> std::process::ExitCode {
-    spvsect::cli::main()
+    spvsect::main()
 }

@@ -18,12 +18,11 @@ mod view;
 
 use std::sync::{Arc, OnceLock};
 
-pub use lines::MarkedLine;
 pub use matching::renumber_like;
 pub use section::{Row, RowKind, Section, Side, Subject};
 pub use source::{SourceLine, SourceMap, SourcePosition};
 pub use unified::{Painter, Plain, TextOptions};
-pub use view::{Entry, Fold, Layout, View, ViewOptions};
+pub use view::{Entry, Layout, ViewOptions};
 
 use crate::ir::{Globals, Id, IdMap, IdSet, Module, Printer};
 use compare::IdleMarkers;

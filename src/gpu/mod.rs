@@ -17,11 +17,11 @@ mod specialize;
 mod vet;
 mod vulkan;
 
-pub use data::{Item, ItemSummary, Picture};
+pub use data::{ItemSummary, Picture};
 pub use device::{Device, DeviceInfo};
 pub use error::RunError;
 pub use inputs::{Inputs, InputsSummary};
-pub use outputs::{ComparedPictures, Comparison, Difference, Outputs, compare, compare_pictures};
+pub use outputs::{ComparedPictures, Comparison, Outputs, compare, compare_pictures};
 pub use runner::{CHILD_COMMAND, list_devices, run};
 pub use settings::{RunSettings, Tolerance};
 pub use specialize::specialize;

@@ -43,6 +43,19 @@ pub fn read(path: &Path, limit: u64) -> Result<Vec<u8>, FileError> {
 
 /// Replaces a file in one move: a failure or a kill leaves the old content whole.
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<(), FileError> {
+    replace(path, bytes, |_| Ok(()))
+}
+
+/// Also waits for the disk, for work that could not be made again after a GPU hang.
+pub fn write_durably(path: &Path, bytes: &[u8]) -> Result<(), FileError> {
+    replace(path, bytes, File::sync_data)
+}
+
+fn replace(
+    path: &Path,
+    bytes: &[u8],
+    settle: fn(&File) -> io::Result<()>,
+) -> Result<(), FileError> {
     let attempt = || {
         let existing = fs::metadata(path).ok();
         if existing.as_ref().is_some_and(|it| !it.is_file()) {
@@ -63,7 +76,7 @@ pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<(), FileError> {
         // tempfile adds its own random path to errors, which would only puzzle the reader.
         let mut temporary = temporary.map_err(|error| io::Error::from(error.kind()))?;
         temporary.as_file_mut().write_all(bytes)?;
-        temporary.as_file().sync_data()?;
+        settle(temporary.as_file())?;
         temporary.persist(&target).map(drop).map_err(|failure| failure.error)
     };
     attempt().map_err(failed_to("write", path))

@@ -1,10 +1,14 @@
 //! The names and parameters of enumerants, looked up by operand kind.
 
+use std::cell::RefCell;
+use std::rc::Rc;
+
 use rspirv::binary::Disassemble;
 use rspirv::dr;
 use rspirv::grammar::opencl_debuginfo_100::ExtOperandKind as DebugKind;
 use rspirv::grammar::{LogicalOperand, OperandKind};
 use rspirv::spirv;
+use rustc_hash::FxHashMap;
 
 macro_rules! enumerations {
     (masks: $($mask:ident)*; values: $($value:ident)*;) => {
@@ -36,6 +40,28 @@ enumerations! {
         CooperativeMatrixLayout CooperativeMatrixUse TensorClampMode InitializationModeQualifier
         LoadCacheControl StoreCacheControl NamedMaximumNumberOfRegisters FPEncoding
         CooperativeVectorMatrixLayout ComponentType;
+}
+
+/// Either part is `None` for a value that the grammar lacks.
+pub struct Enumerant {
+    pub name: Option<String>,
+    pub parameters: Option<Vec<LogicalOperand>>,
+}
+
+/// A module repeats a few enumerants many times, and rspirv allocates on every lookup.
+pub fn lookup(kind: OperandKind, word: u32) -> Rc<Enumerant> {
+    thread_local!(static KNOWN: RefCell<FxHashMap<(OperandKind, u32), Rc<Enumerant>>> = RefCell::default());
+    KNOWN.with_borrow_mut(|known| {
+        if let Some(enumerant) = known.get(&(kind, word)) {
+            return enumerant.clone();
+        }
+        let enumerant = Rc::new(Enumerant {
+            name: enumerant_name(kind, word),
+            parameters: parameters(kind, word),
+        });
+        known.extend(enumerant.name.is_some().then(|| ((kind, word), enumerant.clone())));
+        enumerant
+    })
 }
 
 /// The spelling that spirv-as reads, or `None` for a value that the grammar lacks.
@@ -86,7 +112,7 @@ fn set_bits(word: u32) -> impl Iterator<Item = u32> {
 }
 
 /// The operands that follow an enumerant, or `None` if the grammar cannot tell.
-pub fn parameters(kind: OperandKind, word: u32) -> Option<Vec<LogicalOperand>> {
+fn parameters(kind: OperandKind, word: u32) -> Option<Vec<LogicalOperand>> {
     if !is_mask(kind) {
         return parameters_of_one(kind, word);
     }

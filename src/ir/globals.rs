@@ -64,15 +64,20 @@ pub struct Decorated<'a> {
     pub instruction: &'a Instruction,
 }
 
+/// With the member that it applies to, if not to the id as a whole.
+type ForMember<T> = (T, Option<u32>);
+
 #[derive(Debug, Default)]
 struct Index {
     definitions: IdMap<u32>,
     names: IdMap<u32>,
-    /// Positions of the decorating instructions, each with the member that it applies to.
-    decorations: IdMap<SmallVec<[(u32, Option<u32>); 1]>>,
-    /// The decoration groups that an id is in, each with the member that it applies to.
-    groups: IdMap<Vec<(Id, Option<u32>)>>,
+    /// Positions of the decorating instructions.
+    decorations: IdMap<SmallVec<[ForMember<u32>; 1]>>,
+    /// The decoration groups that an id is in.
+    groups: IdMap<Vec<ForMember<Id>>>,
     entry_points: Vec<EntryPoint>,
+    /// Each function's first place in `entry_points`.
+    first_entry_points: IdMap<usize>,
 }
 
 #[derive(Debug)]
@@ -122,6 +127,10 @@ impl Globals {
         &self.index().entry_points
     }
 
+    pub fn first_entry_point(&self, function: Id) -> Option<&EntryPoint> {
+        self.entry_points().get(*self.index().first_entry_points.get(&function)?)
+    }
+
     pub fn capabilities(&self) -> impl Iterator<Item = u32> {
         self.instructions.iter().take_while(|it| it.is(Op::Capability)).map(|it| it.arg(0))
     }
@@ -155,20 +164,11 @@ impl Globals {
 
     /// The parameters of a decoration, if the id itself has it.
     pub fn decoration(&self, id: Id, decoration: Decoration) -> Option<&[u32]> {
-        self.find_decoration(id, None, decoration).map(|it| it.parameters)
+        self.find_decoration(id, decoration).map(|it| it.parameters)
     }
 
-    pub fn member_decoration(&self, id: Id, member: u32, decoration: Decoration) -> Option<&[u32]> {
-        self.find_decoration(id, Some(member), decoration).map(|it| it.parameters)
-    }
-
-    fn find_decoration(
-        &self,
-        id: Id,
-        member: Option<u32>,
-        decoration: Decoration,
-    ) -> Option<Decorated<'_>> {
-        self.decorations(id).find(|it| it.member == member && it.decoration == decoration as u32)
+    fn find_decoration(&self, id: Id, decoration: Decoration) -> Option<Decorated<'_>> {
+        self.decorations(id).find(|it| it.member.is_none() && it.decoration == decoration as u32)
     }
 
     pub fn linkage(&self, id: Id) -> Linkage {
@@ -182,7 +182,7 @@ impl Globals {
     }
 
     pub fn linkage_name(&self, id: Id) -> Option<String> {
-        self.find_decoration(id, None, Decoration::LinkageAttributes)
+        self.find_decoration(id, Decoration::LinkageAttributes)
             .map(|it| it.instruction.string_arg(2).0)
     }
 }
@@ -216,6 +216,9 @@ impl Index {
             Op::EntryPoint | Op::ConditionalEntryPointINTEL => {
                 let at = usize::from(instruction.is(Op::ConditionalEntryPointINTEL));
                 let (name, after) = instruction.string_arg(at + 2);
+                self.first_entry_points
+                    .entry(instruction.arg(at + 1))
+                    .or_insert(self.entry_points.len());
                 self.entry_points.push(EntryPoint {
                     model: instruction.arg(at),
                     function: instruction.arg(at + 1),

@@ -33,11 +33,6 @@ impl Instruction {
         Self::from_opcode(op as u16, words)
     }
 
-    /// An `OpExtInst`; `words` start with result type, result, set and instruction number.
-    pub fn extended(set: ExtSet, words: &[u32]) -> Self {
-        Self::new(Op::ExtInst, words).with_context(set.0)
-    }
-
     pub(super) fn from_opcode(opcode: u16, words: &[u32]) -> Self {
         let shape = grammar::core(opcode.into()).map_or(0, |syntax| {
             (u8::from(syntax.has(OperandKind::IdResultType)) * HAS_TYPE)
@@ -90,10 +85,6 @@ impl Instruction {
 
     pub fn words_mut(&mut self) -> &mut [u32] {
         &mut self.words
-    }
-
-    pub fn push(&mut self, word: u32) {
-        self.words.push(word);
     }
 
     pub fn result_type(&self) -> Option<Id> {

@@ -42,9 +42,12 @@ impl Module {
 
     /// The binary, in the byte order that it was read in.
     pub fn to_bytes(&self) -> Vec<u8> {
-        let encode = if self.header.big_endian { u32::swap_bytes } else { std::convert::identity };
-        let bytes: Vec<_> =
-            self.to_words().into_iter().map(|word| encode(word).to_le_bytes()).collect();
+        let is_big_endian = self.header.big_endian;
+        let bytes: Vec<_> = self
+            .to_words()
+            .into_iter()
+            .map(|word| if is_big_endian { word.to_be_bytes() } else { word.to_le_bytes() })
+            .collect();
         bytes.into_flattened()
     }
 
@@ -52,6 +55,7 @@ impl Module {
     pub fn to_words(&self) -> Vec<u32> {
         let Header { version, generator, bound, schema, .. } = self.header;
         let mut words = vec![MAGIC, version, generator, bound, schema];
+        words.reserve_exact(self.instructions().map(|it| it.words().len() + 1).sum());
         self.instructions().for_each(|instruction| {
             words.push(instruction.first_word());
             words.extend_from_slice(instruction.words());

@@ -92,8 +92,8 @@ impl<F: FnMut(Operand)> Walk<'_, F> {
             OperandKind::LiteralSpecConstantOpInteger => self.spec_constant_operation(word),
             _ => {
                 self.take(Class::Enumerant(kind), 1);
-                match enumerants::parameters(kind, word) {
-                    Some(parameters) => self.list(&parameters),
+                match &enumerants::lookup(kind, word).parameters {
+                    Some(parameters) => self.list(parameters),
                     None => self.take_rest(Class::Unknown),
                 }
             }
@@ -127,7 +127,14 @@ impl<F: FnMut(Operand)> Walk<'_, F> {
 
 impl Instruction {
     /// Visits the operands in order; together they cover every word exactly once.
-    pub fn for_each_operand(&self, visit: impl FnMut(Operand)) {
+    pub fn for_each_operand(&self, mut visit: impl FnMut(Operand)) {
+        if self.has_only_ids() {
+            let result = self.result().map(|_| usize::from(self.result_type().is_some()));
+            let class =
+                |at| if Some(at) == result { OperandClass::Result } else { OperandClass::Id };
+            return (0..self.words().len())
+                .for_each(|at| visit(Operand { class: class(at), words: at..at + 1 }));
+        }
         let mut walk = Walk { instruction: self, position: 0, visit };
         walk.list(self.syntax().map_or(&[], |syntax| syntax.operands));
         walk.take_rest(OperandClass::Unknown);
@@ -216,7 +223,8 @@ mod tests {
 
     #[test]
     fn literal_operands_of_extended_instructions_are_not_ids() {
-        let vloadn = Instruction::extended(ExtSet::named("OpenCL.std"), &[1, 2, 3, 171, 5, 6, 4]);
+        let vloadn = Instruction::new(Op::ExtInst, &[1, 2, 3, 171, 5, 6, 4])
+            .with_context(ExtSet::named("OpenCL.std").0);
         assert_eq!(uses(&vloadn), [1, 3, 5, 6]);
     }
 

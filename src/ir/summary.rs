@@ -36,12 +36,7 @@ pub struct FunctionSummary {
 impl Globals {
     /// A function's debug name, else its linkage name, else its entry point's.
     pub fn declared_function_name(&self, id: Id) -> Option<String> {
-        let entry_name = || {
-            self.entry_points()
-                .iter()
-                .find(|entry| entry.function == id)
-                .map(|entry| entry.name.clone())
-        };
+        let entry_name = || self.first_entry_point(id).map(|entry| entry.name.clone());
         self.name(id)
             .or_else(|| self.linkage_name(id))
             .or_else(entry_name)

@@ -29,6 +29,8 @@ use crate::session::{Plan, Toolbox, Validator};
 const MOST_GUILTY: usize = 16;
 const SHOWN_PROBLEMS: usize = 10;
 
+type ByFile<'a, T> = Vec<(&'a PathBuf, T)>;
+
 /// A folder, and what is to be done to each of its modules.
 pub struct Dump<'a> {
     pub folder: &'a Folder,
@@ -98,7 +100,7 @@ impl Dump<'_> {
         &self,
         threads: usize,
         work: impl Fn(&Path) -> Result<T> + Sync,
-    ) -> Result<(Vec<(&PathBuf, T)>, Vec<String>)> {
+    ) -> Result<(ByFile<'_, T>, Vec<String>)> {
         let (court, files) = (self.court, &self.folder.files);
         let finished = AtomicUsize::new(0);
         court.show_modules(0, files.len());

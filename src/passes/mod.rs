@@ -18,7 +18,7 @@ mod unused_globals;
 pub use call_arguments::fix_call_args;
 pub use dead_functions::remove_dead_functions;
 pub use hoist::hoist_variables;
-pub use inline::{GROWTH_LIMIT, inline_all, inline_opaque, inline_sites};
+pub use inline::{GROWTH_LIMIT, inline_all, inline_callees, inline_opaque, inline_sites};
 pub use inline_control::dont_inline;
 pub use linkage::finalize_linkage;
 pub use nop::{Stub, nop};

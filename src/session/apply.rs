@@ -6,6 +6,10 @@ use crate::host::text::counted;
 use crate::ir::{CallGraph, CallSite, Id, IdSet, Module};
 use crate::passes::{self, Note, Outcome, Stub};
 
+/// Up to this many callees are inlined one after another, which gives the bytes of stepping through
+/// their sites. More take one sweep, since each turn costs as much as the module is large.
+const MOST_IN_TURN: usize = 16;
+
 /// Runs steps in order, each stretch of spirv-opt passes in one process.
 pub fn apply_all(
     steps: &[Step],
@@ -197,17 +201,21 @@ impl Targets<'_> {
     fn inline(mut self, target: &InlineTarget) -> Result<Outcome, StepError> {
         let callees = self.select(&target.callees)?;
         let is_one_call = target.site.is_some() || target.call.is_some();
-        let groups: Vec<&[Id]> =
-            if is_one_call { vec![&callees] } else { callees.chunks(1).collect() };
-        let mut module = self.module.clone();
-        let mut any_site = false;
-        for group in groups {
-            let sites = self.sites(target, group, &CallGraph::of(&module))?;
-            if !sites.is_empty() {
-                let mut outcome = passes::inline_sites(&module, &sites)?;
-                self.notes.append(&mut outcome.notes);
-                (module, any_site) = (outcome.module, true);
-            }
+        if callees.len() > MOST_IN_TURN && !is_one_call && target.caller.is_none() {
+            let outcome = passes::inline_callees(self.module, &callees.into_iter().collect())?;
+            return Ok(self.with_notes(outcome));
+        }
+        let mut groups = callees.chunks(if is_one_call { callees.len().max(1) } else { 1 });
+        let (mut module, mut any_site) = (self.module.clone(), false);
+        loop {
+            let graph = CallGraph::of(&module);
+            let mut found = groups.by_ref().map(|group| self.sites(target, group, &graph));
+            let Some(sites) = found.find(|sites| !sites.as_ref().is_ok_and(Vec::is_empty)) else {
+                break;
+            };
+            let mut outcome = passes::inline_sites(&module, &sites?)?;
+            self.notes.append(&mut outcome.notes);
+            (module, any_site) = (outcome.module, true);
         }
         if !any_site && !callees.is_empty() {
             let place = target

@@ -188,6 +188,9 @@ fn deep_chains_and_long_blocks_inline() {
         ran.says("inlined 10000 calls");
         assert_eq!(function_names(&output), ["main"]);
     }
+    work.replay("[{inline: '*'}]", &work.write("deep.spv", shapes::call_chain(10_000, 1)))
+        .1
+        .says("inlined 10000 calls");
 }
 
 #[test]

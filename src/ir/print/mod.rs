@@ -13,9 +13,7 @@ pub use line::{Line, Token, TokenKind};
 pub use names::Names;
 
 use super::instruction::string_bytes;
-use super::{
-    Function, Id, IdMap, Instruction, Module, Operand, OperandClass, enumerant_name, grammar,
-};
+use super::{Function, Id, IdMap, Instruction, Module, Operand, OperandClass, enumerants, grammar};
 use crate::host::text;
 use numbers::NumberType;
 
@@ -47,10 +45,6 @@ impl Printer {
 
     pub fn with_names(module: &Module, names: Names) -> Self {
         Self { module: module.clone(), names, selector_types: std::sync::OnceLock::new() }
-    }
-
-    pub fn names(&self) -> &Names {
-        &self.names
     }
 
     /// One instruction on one line, split into tokens for colouring.
@@ -194,7 +188,7 @@ impl Printer {
                 line.push(TokenKind::String, &["\"", &string(words, form)?, "\""])
             }
             OperandClass::Enumerant(kind) => {
-                line.push(TokenKind::Enumerant, &[&enumerant_name(kind, word)?])
+                line.push(TokenKind::Enumerant, &[enumerants::lookup(kind, word).name.as_deref()?])
             }
             OperandClass::SpecConstantOpcode => {
                 line.push(TokenKind::Opcode, &[grammar::core(word)?.name])

@@ -35,12 +35,19 @@ pub enum Selection<'a> {
         sites: &'a [CallSite],
         pointers: &'a IdSet,
     },
+    /// Every call of these functions, whatever their inline control.
+    Callees(&'a IdSet),
     All,
     Opaque,
 }
 
 pub fn inline_sites(module: &Module, sites: &[CallSite]) -> Result<Outcome, PassError> {
     inline(module, &Selection::Sites(sites))
+}
+
+/// Inlines the calls of many functions in one sweep. One that ends up dead keeps its own calls.
+pub fn inline_callees(module: &Module, callees: &IdSet) -> Result<Outcome, PassError> {
+    inline(module, &Selection::Callees(callees))
 }
 
 /// Inlines every call that an entry point or an export can reach.
@@ -71,7 +78,7 @@ pub fn inline(module: &Module, selection: &Selection) -> Result<Outcome, PassErr
     let graph = CallGraph::of(module);
     let (sites, is_bulk) = match selection {
         Selection::Sites(sites) | Selection::Passing { sites, .. } => (*sites, false),
-        Selection::All | Selection::Opaque => (&[][..], true),
+        Selection::Callees(_) | Selection::All | Selection::Opaque => (&[][..], true),
     };
     let (bottom_up, recursive) = if matches!(selection, Selection::Sites(_)) {
         Default::default()
@@ -81,8 +88,12 @@ pub fn inline(module: &Module, selection: &Selection) -> Result<Outcome, PassErr
     let is_opaque =
         |id: &Id| graph.function(*id).is_some_and(|it| module.globals.has_opaque_signature(it));
     let opaque_functions = bottom_up.iter().copied().filter(is_opaque).collect();
-    let callers =
+    let mut callers =
         if is_bulk { graph.roots() } else { sites.iter().map(|site| site.caller).collect() };
+    if let Selection::Callees(callees) = selection {
+        callers
+            .extend(module.functions.iter().map(|it| it.id()).filter(|id| !callees.contains(id)));
+    }
     let mut inliner = Inliner {
         editor: Editor::new(module),
         graph,
@@ -140,6 +151,7 @@ impl<'a> Inliner<'a> {
             Selection::Sites(_) | Selection::Passing { .. } => {
                 !is_nested && call.result().is_some_and(|id| self.named_calls.contains(&id))
             }
+            Selection::Callees(callees) => callees.contains(&call.arg(0)),
             Selection::All => true,
             Selection::Opaque => self.opaque_functions.contains(&call.arg(0)),
         }
@@ -149,10 +161,10 @@ impl<'a> Inliner<'a> {
     fn check_policy(&self, callee: Id) -> Result<(), Refusal> {
         let function =
             self.graph.function(callee).filter(|it| it.has_body()).ok_or(Refusal::NoBody)?;
-        let is_bulk = matches!(self.selection, Selection::All | Selection::Opaque);
+        let honours_control = matches!(self.selection, Selection::All | Selection::Opaque);
         if self.recursive.contains(&callee) {
             Err(Refusal::Recursive)
-        } else if is_bulk && function.control().contains(FunctionControl::DONT_INLINE) {
+        } else if honours_control && function.control().contains(FunctionControl::DONT_INLINE) {
             Err(Refusal::DontInline)
         } else {
             Ok(())

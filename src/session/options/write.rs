@@ -77,7 +77,7 @@ impl Document {
         let mut document = self.clone();
         // A later reading starts relative paths from the file's own folder.
         document.run.resolve_files(&std::env::current_dir().unwrap_or_default());
-        files::write_atomically(
+        files::write_durably(
             path,
             document.to_yaml(toolbox).map_err(files::failed_to("write", path))?.as_bytes(),
         )

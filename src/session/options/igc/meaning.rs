@@ -31,10 +31,6 @@ impl Trace {
         names(&self.print_after, step)
     }
 
-    pub fn prints_anything(&self) -> bool {
-        !self.print_before.is_empty() || !self.print_after.is_empty()
-    }
-
     /// `is_end` is true for the input and the final module.
     pub fn dumps(&self, file_name: &str, is_end: bool) -> bool {
         (is_end || !self.dumps_only_ends)
