@@ -17,9 +17,19 @@ pub fn on_signal(action: impl FnOnce() + Send + 'static) {
     ON_SIGNAL.lock().unwrap_or_else(PoisonError::into_inner).push(Box::new(action));
 }
 
+/// A long bisect under `nohup` must outlive its terminal.
+fn ignores_hangup() -> bool {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let mask = status
+        .lines()
+        .find_map(|line| u64::from_str_radix(line.strip_prefix("SigIgn:")?.trim(), 16).ok());
+    mask.is_some_and(|mask| mask & 1 << (SIGHUP - 1) != 0)
+}
+
 /// Children are in process groups of their own, so Ctrl-C reaches them only through this.
 pub fn watch_signals() -> io::Result<()> {
-    let mut signals = Signals::new([SIGHUP, SIGINT, SIGQUIT, SIGTERM])?;
+    let hangup = (!ignores_hangup()).then_some(SIGHUP);
+    let mut signals = Signals::new([SIGINT, SIGQUIT, SIGTERM].into_iter().chain(hangup))?;
     std::thread::spawn(move || {
         if let Some(signal) = signals.forever().next() {
             // Held to the end, so that the main thread cannot exit first with another status.

@@ -9,10 +9,12 @@ use super::report::{Conclusion, Report};
 use super::reproducer::Reproducer;
 use super::workaround::Workaround;
 use super::{HuntSettings, JudgeChoice, Observer, Phase, Result, abort, writing};
+use crate::gpu::Inputs;
 use crate::host::text::counted;
 use crate::ir::Module;
-use crate::judge::{Failure, Observation};
+use crate::judge::{Failure, Observation, Symptom};
 use crate::search::Verdict;
+use crate::session::options::Entry;
 use crate::session::{Plan, Step, Toolbox, Validity, apply_all};
 
 /// Past this many probes, no search starts that would only polish the result.
@@ -30,7 +32,7 @@ pub struct Case {
 impl Case {
     /// A `nop` changes what a shader computes, so it is never on trial, wherever it stands.
     pub fn of(plan: &Plan, toolbox: &Toolbox) -> Result<Self> {
-        let on = |entries: &[crate::session::options::Entry<Step>]| -> Vec<Step> {
+        let on = |entries: &[Entry<Step>]| -> Vec<Step> {
             entries.iter().filter(|it| it.is_on).map(|it| it.step.clone()).collect()
         };
         let (nops, pipeline): (Vec<Step>, Vec<Step>) =
@@ -49,7 +51,7 @@ pub struct Finding {
     pub reproducer: Option<Reproducer>,
     pub workaround: Option<Workaround>,
     /// The built-in runner's inputs, with their seed.
-    pub inputs: Option<(crate::gpu::Inputs, u64)>,
+    pub inputs: Option<(Inputs, u64)>,
 }
 
 impl Finding {
@@ -154,6 +156,9 @@ impl Hunt<'_> {
         self.report.symptom = Some(self.bug.symptom);
         self.report.in_pipeline = self.bug.in_pipeline;
         self.announce(&format!("confirmed: {}", self.bug.symptom.describe()));
+        if self.bug.symptom == Symptom::Hang {
+            self.announce("each bad probe waits for the whole timeout, so a shorter --timeout speeds the hunt up");
+        }
         self.find_first_bad_pass()?;
         let narrowed = self.find_functions()?;
         let culprits = self.find_culprits(&narrowed)?;

@@ -4,6 +4,7 @@ mod call_site;
 mod confirm;
 mod court;
 mod culprit;
+mod dump;
 mod exhibit;
 mod folder;
 mod functions;

@@ -51,7 +51,7 @@ impl Hunt<'_> {
         {
             (steps, module, whole_fails) = (variants.steps(&kept), variants.keeping(&kept)?, true);
         }
-        for tidying in self.further_tidying(narrowed, &steps) {
+        for tidying in self.further_tidying(narrowed) {
             let smaller = variants.apply(&tidying, &module)?;
             if smaller.has_same_instructions(&module) {
                 continue;
@@ -106,12 +106,8 @@ impl Hunt<'_> {
     }
 
     /// What else may go, most first. A library's stubbed exports would otherwise all stay.
-    fn further_tidying(&self, narrowed: &Narrowed, steps: &[Step]) -> Vec<Vec<Step>> {
-        if narrowed.method != Method::Stubbing
-            || narrowed.module.functions.len() < 2
-                && steps.len() < 3
-                && self.module.functions.len() < 2
-        {
+    fn further_tidying(&self, narrowed: &Narrowed) -> Vec<Vec<Step>> {
+        if narrowed.method != Method::Stubbing || self.module.functions.len() < 2 {
             return Vec::new();
         }
         let table = &narrowed.variants.table;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use super::confirm::{Confirmation, confirm};
-use super::folder::Dump;
+use super::dump::Dump;
 use super::hunt::{Finding, Hunt};
 use super::prober::Prober;
 use super::report::{BadPass, Group, Report};

@@ -4,7 +4,7 @@ use super::culprit::Culprit;
 use super::hunt::{Hunt, THRIFT};
 use super::prober::Trial;
 use super::{HuntError, Phase, Result, confirm};
-use crate::ir::{CallGraph, CallSite};
+use crate::ir::{CallGraph, CallSite, InlineControl};
 use crate::judge::Observation;
 use crate::search::Boundary;
 use crate::session::{FunctionTable, InlineTarget, Step};
@@ -125,7 +125,7 @@ impl Hunt<'_> {
         }
         // After a pipeline's own inlining, ours would give it the same code.
         if !self.passes.iter().rev().skip(1).any(|step| step.pass_name().starts_with("inline"))
-            || summary.inline_control == crate::ir::InlineControl::DontInline
+            || summary.inline_control == InlineControl::DontInline
         {
             changes.extend(site.map(|site| {
                 change(

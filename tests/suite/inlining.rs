@@ -214,3 +214,22 @@ fn hard_cases_stay_valid() {
         .ok();
     }
 }
+
+#[test]
+#[ignore = "needs SPIRV-Tools"]
+fn a_kernels_debug_info_stays_true() {
+    let work = Workspace::new();
+    let module = work.assemble(
+        &fs::read_to_string(fixture("sources/kernel-debug-info.spvasm")).unwrap(),
+        "spv1.2",
+    );
+    checks::reassembles(&work, &module);
+    checks::survives_every_pass(&work, &module);
+    let text = listing(&work.replay(INLINE_ALL, &module).0);
+    assert!(
+        text.contains("DebugInlinedAt 7 ")
+            && text.contains("DebugInfoNone")
+            && !text.contains("DebugDeclare"),
+        "{text}"
+    );
+}

@@ -57,6 +57,7 @@ fn files_as_people_save_them_give_the_same_result() {
         format!("\u{feff}{clean}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     let variants = [
         clean.replace('\n', "\r\n"),
+        clean.replace('\n', "\r"),
         format!("\u{feff}{clean}"),
         format!("---\n{clean}\n\n  -\n"),
         clean.replace("nop", "NOP").replace("inline-all", "inline_all").replace("steps", "Steps"),
@@ -89,6 +90,7 @@ fn a_mistake_comes_with_its_line_and_its_fix() {
         ("steps:\n  - nop: %42", 2, "as in \"%42\""),
         ("steps:\n  - nop: *", 2, "as in \"*\""),
         ("steps:\n  - nop:inner", 2, "`nop: inner`, with a colon and a space"),
+        ("```yaml\nsteps: []\n```", 1, "Markdown fence"),
         ("steps:\n  - nop", 2, "needs an argument"),
         ("version: 1\nstep:\n  - inline-all", 2, "did you mean `steps`?"),
         ("- inline-all", 1, "needs the line `steps:`"),
@@ -156,7 +158,7 @@ fn lines_that_igc_would_drop_work_with_a_warning() {
         ("hash: 0-ffffffffffffffff\nForceFunctionsToNop=1", "line 1: IGC would misread"),
         ("entry_point:main\nForceFunctionsToNop = 1", "line 2: IGC would ignore"),
         ("entry_point:main\nForceFunctionsToNop=true", "takes only 1 or 0"),
-        ("ForceFunctionsToNop=1", "before any scope"),
+        ("# all\rForceFunctionsToNop=1\r", "before any scope"),
         (
             "entry_point:main\nEnableZEBinary=1,ForceFunctionsToNop=1 # all",
             "`EnableZEBinary` means nothing",

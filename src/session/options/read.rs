@@ -126,6 +126,8 @@ fn explain(options: &Options, error: SyntaxError) -> Mistake {
     let hint =
         if line.chars().take_while(|it| it.is_whitespace() || *it == '-').any(|it| it == '\t') {
             "YAML does not allow a tab here; indent with spaces"
+        } else if line.starts_with("```") {
+            "remove the Markdown fence that was pasted with the text"
         } else if line.contains('\u{a0}') {
             "the line has a non-breaking space, as pasted from a web page; use ordinary spaces"
         } else if starts_a_value('%') {
@@ -145,7 +147,12 @@ fn explain(options: &Options, error: SyntaxError) -> Mistake {
 
 fn read_file(options: &mut Options, root: &Located) -> Result<(), Fault> {
     match root.node {
-        Node::Null => return Ok(()),
+        Node::Null => {
+            options
+                .warnings
+                .push(format!("{} is empty, so it adds no step", options.file.display()));
+            return Ok(());
+        }
         Node::List(_) => return root.fault("a list of steps needs the line `steps:` above it"),
         Node::Text(_) => {
             return root

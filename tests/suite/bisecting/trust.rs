@@ -45,6 +45,14 @@ fn a_killed_hunt_resumes_without_asking_again() {
 }
 
 #[test]
+fn a_hunt_under_nohup_outlives_its_terminal() {
+    let scene = scene();
+    let bisect = scene.command(&["--test", &counting("kill -HUP $PPID")]);
+    let mut command = crate::command!["nohup", bisect.get_program()];
+    run(command.args(bisect.get_args()).current_dir(scene.work.path(""))).ok();
+}
+
+#[test]
 fn a_candidate_that_keeps_taking_the_hunt_down_is_a_hang() {
     let scene = scene();
     let test = format!("{} || kill -KILL $PPID", bad_if_it_has("OpUGreaterThan"));

@@ -1,24 +1,19 @@
 //! What all the probes of one hunt share: the journal, the user's judge and the count.
 
+mod presenting;
+mod searching;
+
 use std::mem::discriminant;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::exhibit::{Exhibit, Side};
 use super::journal::{self, Entry, Journal, Key};
-use super::{
-    Answer, HuntError, HuntSettings, JudgeChoice, ManualQuestion, Observer, Phase, Progress, Result,
-};
-use crate::host::files::Scratch;
+use super::{HuntError, HuntSettings, JudgeChoice, Observer, Phase, Progress, Result};
 use crate::host::process::Finished;
-use crate::judge::{Compare, Failure, Observation, Paths, Symptom, Test};
-use crate::search::{Machine, Question, Search, Verdict};
+use crate::judge::{Observation, Symptom};
 use crate::session::Toolbox;
-
-/// A larger output of `--compare` is not kept for the next probe with the same reference.
-const KEPT_OUTPUT: usize = 1 << 20;
 
 #[derive(Default)]
 struct Tally {
@@ -161,61 +156,6 @@ impl<'a> Court<'a> {
         matches!(self.settings.judge, JudgeChoice::Manual)
     }
 
-    /// Drives a search. Further jobs judge the candidates that may come next, which fills the
-    /// journal and leaves the search's own path as it is.
-    pub fn search<S: Search<Candidate: Send>>(
-        &self,
-        search: S,
-        show: impl Fn(&Question<S::Candidate>),
-        judge: impl Fn(&S::Candidate) -> Result<Verdict> + Sync,
-    ) -> Result<S::Answer>
-    where
-        S::Candidate: PartialEq + Sync,
-    {
-        let mut machine = Machine::new(search);
-        let mut known: Vec<(S::Candidate, Verdict)> = Vec::new();
-        loop {
-            let question = match machine.state() {
-                Ok(answer) => return Ok(answer),
-                Err(question) => question,
-            };
-            show(&question);
-            if let Some((_, verdict)) =
-                known.iter().find(|(candidate, _)| *candidate == question.candidate)
-            {
-                machine.record(*verdict);
-                continue;
-            }
-            let mut ahead: Vec<S::Candidate> = Vec::new();
-            for candidate in machine.upcoming(self.jobs).into_iter().skip(1) {
-                if candidate != question.candidate
-                    && !ahead.contains(&candidate)
-                    && known.iter().all(|(other, _)| *other != candidate)
-                {
-                    ahead.push(candidate);
-                }
-            }
-            let (verdict, guesses) = std::thread::scope(|scope| {
-                let threads: Vec<_> =
-                    ahead.iter().map(|candidate| scope.spawn(|| judge(candidate).ok())).collect();
-                (
-                    judge(&question.candidate),
-                    threads
-                        .into_iter()
-                        .map(|thread| thread.join().ok().flatten())
-                        .collect::<Vec<_>>(),
-                )
-            });
-            known.extend(
-                ahead
-                    .into_iter()
-                    .zip(guesses)
-                    .filter_map(|(candidate, guess)| Some((candidate, guess?))),
-            );
-            known.push((question.candidate, verdict?));
-        }
-    }
-
     pub fn verdict_key(&self, variant: &str, sides: [&Key; 2]) -> Key {
         journal::key(&[
             self.judge_identity.as_bytes(),
@@ -298,84 +238,6 @@ impl<'a> Court<'a> {
                 Ok(Observation::Bad(failure))
             }
             _ => self.judge(&journal::key(&[key.as_bytes(), b"again"]), run),
-        }
-    }
-
-    /// Puts an exhibit before the user's command, or the user.
-    pub fn present(&self, exhibit: &Exhibit) -> Result<Observation> {
-        let (timeout, cancel) = (self.toolbox.settings.timeout, &self.toolbox.cancel);
-        let (first, second) = (Scratch::new()?, Scratch::new()?);
-        let paths = |line: &str, side| -> Result<Paths> {
-            let reference = if line.contains("{reference}") {
-                exhibit.lay_out(Side::Reference, &second)?
-            } else {
-                second.path().join("unused")
-            };
-            Ok(Paths { candidate: exhibit.lay_out(side, &first)?, reference })
-        };
-        match &self.settings.judge {
-            JudgeChoice::Test(line) => {
-                Test { line, timeout }.observe(&paths(line, Side::Candidate)?, cancel)
-            }
-            JudgeChoice::Compare(line, tolerances) => {
-                let compare = Compare { line, timeout, tolerances: *tolerances };
-                self.compare(&compare, exhibit, |side| compare.run(&paths(line, side)?, cancel))
-            }
-            JudgeChoice::Manual | JudgeChoice::Runner { .. } => self.ask(exhibit),
-        }
-    }
-
-    fn compare(
-        &self,
-        compare: &Compare,
-        exhibit: &Exhibit,
-        run: impl Fn(Side) -> Result<Finished>,
-    ) -> Result<Observation> {
-        let key = exhibit.key(Side::Reference);
-        let (kept, is_first) = {
-            let tally = self.tally();
-            (tally.reference_outputs.get(&key).cloned(), tally.judged.is_empty())
-        };
-        let reference = kept.map_or_else(|| run(Side::Reference).map(Arc::new), Ok)?;
-        if let Some(skip) = Compare::unusable(&reference) {
-            return Ok(skip);
-        }
-        if reference.stdout.len() <= KEPT_OUTPUT {
-            self.tally().reference_outputs.insert(key, reference.clone());
-        }
-        let observation = compare.observe(&reference, &run(Side::Candidate)?);
-        if is_first
-            && observation != Observation::Good
-            && let Observation::Bad(failure) = compare.observe(&reference, &run(Side::Reference)?)
-        {
-            return Ok(Observation::Unsteady(format!(
-                "the command does not repeat itself on the reference, so the shader or the command is racy: {}",
-                failure.detail
-            )));
-        }
-        Ok(observation)
-    }
-
-    fn ask(&self, exhibit: &Exhibit) -> Result<Observation> {
-        let paths = exhibit.publish(&self.settings.output)?;
-        let previous = self.tally().answers.last().cloned();
-        let question = ManualQuestion {
-            paths: &paths,
-            is_folder: exhibit.is_folder,
-            has_reference: exhibit.has_two_sides(),
-            can_take_back: previous.is_some(),
-        };
-        match self.observer.ask(&question) {
-            Answer::Good => Ok(Observation::Good),
-            Answer::Bad => {
-                Ok(Observation::Bad(Failure::judged(Symptom::TestFailed, "judged bad by the user")))
-            }
-            Answer::Skip => Ok(Observation::Skip("skipped by the user".to_owned())),
-            Answer::Quit => Err(HuntError::Cancelled),
-            Answer::TakeBack => {
-                previous.iter().try_for_each(|key| self.journal.retract(key))?;
-                Err(HuntError::TakenBack)
-            }
         }
     }
 }
