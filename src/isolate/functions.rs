@@ -96,8 +96,14 @@ impl Hunt<'_> {
         }
     }
 
+    /// In a folder the shader is the answer, and stays certain when no function stands out.
     fn give_up(&mut self, variants: Variants, reason: &str) -> Narrowed {
-        self.report.doubt(format!("no function can be named: {reason}"));
+        let text = format!("no function can be named: {reason}");
+        if self.prober.surroundings.is_some() {
+            self.report.notes.push(text)
+        } else {
+            self.report.doubt(text)
+        }
         Narrowed {
             variants,
             method: Method::Failed,

@@ -158,7 +158,7 @@ fn shaders_that_fail_only_together_are_both_named() {
         "--json"
     ]
     .current_dir(work.path("")));
-    assert_eq!(ran.json()["modules"], json!(["0xaa11.comp", "level 2/0xcc33.frag"]));
+    assert_eq!(ran.ok().json()["modules"], json!(["0xaa11.comp", "level 2/0xcc33.frag"]));
 }
 
 #[test]

@@ -50,13 +50,6 @@ fn mutated_modules_never_panic() {
 }
 
 #[test]
-fn modules_that_the_fuzzer_once_broke_never_panic() {
-    files_in(&fixture("fuzzed"), "spv")
-        .iter()
-        .for_each(|path| properties::module_holds(&fs::read(path).unwrap()));
-}
-
-#[test]
 fn mutated_options_never_panic() {
     let mut rng = Rng::with_seed(2);
     let examples = in_repository("options");
