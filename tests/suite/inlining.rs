@@ -27,7 +27,13 @@ fn every_runnable_trap_computes_the_same() {
 #[ignore = "needs glslang, SPIRV-Tools and a Vulkan driver"]
 fn random_programs_compute_the_same() {
     let work = Workspace::new();
-    (0..10).for_each(|seed| checks::tangled_program_survives_inlining(&work, seed));
+    for seed in 0..8 {
+        checks::tangled_program_survives_inlining(
+            &work,
+            seed,
+            if seed % 3 == 1 { &["-g"] } else { &[] },
+        );
+    }
     for (seed, flags) in [(1, &[][..]), (2, &["-gVS"])] {
         checks::inlining_keeps_the_result(
             &work,
@@ -35,6 +41,15 @@ fn random_programs_compute_the_same() {
             &format!("generated shader {seed}"),
         );
     }
+}
+
+/// glslang 12 crashes on some of these programs when asked for debug info.
+#[test]
+#[ignore = "needs a recent glslang, SPIRV-Tools and a Vulkan driver"]
+fn with_recent_tools_random_programs_with_debug_info_compute_the_same() {
+    (8..10).for_each(|seed| {
+        checks::tangled_program_survives_inlining(&Workspace::new(), seed, &["-gVS"])
+    });
 }
 
 #[test]

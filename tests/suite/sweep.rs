@@ -69,9 +69,10 @@ fn generated_shaders_compute_the_same_after_inlining() {
 #[test]
 #[ignore = "part of the sweep"]
 fn tangled_programs_compute_the_same_after_inlining() {
-    seeds()
-        .into_par_iter()
-        .for_each(|seed| checks::tangled_program_survives_inlining(&Workspace::new(), seed + 100));
+    seeds().into_par_iter().for_each(|seed| {
+        let debug_flags = [&[][..], &["-g"], &[], &["-gVS"], &[]][seed as usize % 5];
+        checks::tangled_program_survives_inlining(&Workspace::new(), seed + 100, debug_flags);
+    });
 }
 
 /// Debian 12's spirv-opt and lavapipe have the bugs; the recent lavapipe is the reference for oak.

@@ -143,13 +143,12 @@ pub fn in_ssa_form(work: &Workspace, module: &Path, passes: &str) -> std::path::
     output
 }
 
-pub fn tangled_program_survives_inlining(work: &Workspace, seed: u64) {
+pub fn tangled_program_survives_inlining(work: &Workspace, seed: u64, debug_flags: &[&str]) {
     const SHAPES: [&str; 3] = [
         "--ssa-rewrite --eliminate-dead-code-aggressive",
         "--ssa-rewrite --eliminate-dead-branches --merge-blocks --redundancy-elimination --simplify-instructions --merge-blocks",
         "--redundancy-elimination --merge-blocks",
     ];
-    let debug_flags: &[&str] = [&[][..], &["-g"], &[], &["-gVS"], &[]][seed as usize % 5];
     let module = work.compile("comp", &super::programs::tangled(seed), debug_flags);
     // Old versions of spirv-opt leave debug info invalid.
     let module = match SHAPES.get(seed as usize % 4).filter(|_| debug_flags != ["-gVS"]) {
