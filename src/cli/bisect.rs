@@ -10,7 +10,8 @@ use super::Status;
 use super::console::{Console, Out};
 use super::hunt_flags::HuntFlags;
 use super::input::{ToolFlags, load_options, scan_folder};
-use crate::host::text::{printable, printable_lines, shell_path};
+use crate::host::shell::shell_path;
+use crate::host::text::{printable, printable_lines};
 use crate::isolate::{self, Answer, Conclusion, ManualQuestion, Observer, Phase, Progress, Report};
 use crate::session::{ToolSettings, Toolbox};
 

@@ -7,7 +7,7 @@ use unicode_width::UnicodeWidthStr;
 
 use super::listing;
 use crate::diff::{Diff, Painter, Plain, Row, RowKind, Side, TextOptions};
-use crate::host::text;
+use crate::host::wording::counted;
 use crate::ir::TokenKind;
 
 /// Longer titles do not push the other counts to the right.
@@ -38,7 +38,7 @@ pub fn write_stat(out: &mut impl Write, diff: &Diff, coloured: bool) -> io::Resu
         write!(out, "{title}{padding}  {green}+{added}{green:#} {red}-{removed}{red:#}")?;
         writeln!(out, "{}", section.fate().map(|fate| format!(" ({fate})")).unwrap_or_default())?;
     }
-    writeln!(out, "{} added, {} removed", text::counted(diff.added(), "line"), diff.removed())
+    writeln!(out, "{} added, {} removed", counted(diff.added(), "line"), diff.removed())
 }
 
 fn tint(side: Side) -> Style {

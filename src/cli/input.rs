@@ -105,9 +105,8 @@ impl ToolFlags {
         for word in flatten(&self.opt) {
             match word.strip_prefix("-Oconfig=") {
                 Some(path) => {
-                    let bytes = files::read(Path::new(path), 1 << 20)?;
-                    let flags =
-                        shlex::split(&encoding_rs::UTF_8.decode(&bytes).0.replace('\r', ""));
+                    let text = files::text_of(&files::read(Path::new(path), 1 << 20)?);
+                    let flags = shlex::split(&text.replace('\r', ""));
                     words.extend(flags.with_context(|| format!("{path}: a quote is not closed"))?);
                 }
                 None => words.push(word),

@@ -9,7 +9,9 @@ use super::Status;
 use super::console::{Console, Out};
 use super::input::{SourceFlags, scan_folder};
 use super::table::write_table;
-use crate::host::text::{counted, printable};
+use crate::host::text::printable;
+use crate::host::wording::counted;
+use crate::host::wording::listed;
 use crate::ir::{
     FunctionSummary, Id, IdMap, InlineControl, Linkage, Module, ShaderHash, summarize,
 };
@@ -134,14 +136,8 @@ pub fn run(arguments: &Arguments, console: &Console) -> anyhow::Result<Status> {
 }
 
 fn or_dash(words: impl IntoIterator<Item = String>) -> String {
-    const SHOWN: usize = 4;
-    match words.into_iter().collect::<Vec<_>>().as_slice() {
-        [] => "-".to_owned(),
-        words if words.len() > SHOWN => {
-            format!("{} +{}", words[..SHOWN].join(", "), words.len() - SHOWN)
-        }
-        words => words.join(", "),
-    }
+    let words: Vec<_> = words.into_iter().collect();
+    if words.is_empty() { "-".to_owned() } else { listed(words, 4) }
 }
 
 fn entry_cell(entry_points: &[EntryListing]) -> String {

@@ -13,7 +13,8 @@ use crate::gpu::{
     RunError, RunSettings,
 };
 use crate::host::process::Cancel;
-use crate::host::text::{counted, printable};
+use crate::host::text::printable;
+use crate::host::wording::counted;
 use crate::ir::Module;
 use crate::session::{ToolSettings, Toolbox, Validator, apply_all};
 

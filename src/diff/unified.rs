@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use rayon::prelude::*;
 
 use super::{Diff, Entry, Row, RowKind, Section, Side, Subject, ViewOptions};
-use crate::host::text;
+use crate::host::wording::counted;
 use crate::ir::IdMap;
 
 /// The lines that one thread prints at a time.
@@ -124,7 +124,7 @@ impl Diff {
                     shown_source = None;
                 }
                 Entry::Fold(fold) => {
-                    let count = text::counted(fold.len as usize, "unchanged line");
+                    let count = counted(fold.len as usize, "unchanged line");
                     painter.aside(out, &format!("  ⋯ {count}"))?;
                     shown_source = None;
                 }

@@ -12,8 +12,9 @@ use super::error::{Result, RunError};
 use super::inputs::Inputs;
 use super::job::{self, Answer, Job, Report, Work};
 use super::outputs::{Output, Outputs};
-use crate::host::files::{self, Scratch};
+use crate::host::files;
 use crate::host::process::{self, Cancel, End, Finished};
+use crate::host::scratch::Scratch;
 use crate::ir::Module;
 
 /// The hidden subcommand that calls [`super::serve`] on the folder that follows it.

@@ -1,12 +1,9 @@
-//! Reading within a limit, writing without losing what was there, and scratch space.
+//! Reading within a limit, and writing without losing what was there.
 
 use std::fs::{self, File, Permissions};
 use std::io::{self, Read, Write};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
-
-use tempfile::TempDir;
 
 #[derive(Debug, thiserror::Error)]
 #[error("cannot {action} {}: {cause}", path.display())]
@@ -92,52 +89,16 @@ pub fn is_same(first: &Path, second: &Path) -> bool {
     identity(first).is_some_and(|first| Some(first) == identity(second))
 }
 
-/// The folder that holds all scratch folders, for as long as there is one.
-fn scratch_root() -> MutexGuard<'static, Weak<TempDir>> {
-    static ROOT: Mutex<Weak<TempDir>> = Mutex::new(Weak::new());
-    ROOT.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-/// A private folder that goes when dropped, or at the latest with [`remove_scratch`].
-pub struct Scratch {
-    folder: TempDir,
-    _root: Arc<TempDir>,
-}
-
-impl Scratch {
-    pub fn new() -> Result<Self, FileError> {
-        let attempt = || {
-            let mut slot = scratch_root();
-            let root = slot
-                .upgrade()
-                .map_or_else(|| TempDir::with_prefix("spvsect-").map(Arc::new), Ok)?;
-            *slot = Arc::downgrade(&root);
-            Ok(Self { folder: TempDir::with_prefix_in("", &*root)?, _root: root })
-        };
-        attempt().map_err(failed_to("make a scratch folder in", &std::env::temp_dir()))
-    }
-
-    pub fn path(&self) -> &Path {
-        self.folder.path()
-    }
-
-    pub fn write(&self, name: impl AsRef<Path>, bytes: &[u8]) -> Result<PathBuf, FileError> {
-        let path = self.path().join(name);
-        fs::write(&path, bytes).map_err(failed_to("write", &path))?;
-        Ok(path)
-    }
-}
-
-pub(super) fn remove_scratch() {
-    // The lock is never given back, so that no other thread makes a new folder before the exit.
-    let slot = std::mem::ManuallyDrop::new(scratch_root());
-    if let Some(root) = slot.upgrade() {
-        let _ = fs::remove_dir_all(root.path());
-    }
+/// UTF-8, or UTF-16 with a byte-order mark. A lone carriage return ends a line, as in YAML.
+pub fn text_of(bytes: &[u8]) -> String {
+    let text = encoding_rs::UTF_8.decode(bytes).0;
+    text.split("\r\n").map(|part| part.replace('\r', "\n")).collect::<Vec<_>>().join("\r\n")
 }
 
 #[cfg(test)]
 mod tests {
+    use tempfile::TempDir;
+
     use super::*;
 
     #[test]

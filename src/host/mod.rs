@@ -2,6 +2,9 @@
 
 pub mod files;
 pub mod process;
+pub mod scratch;
+pub mod shell;
 pub mod shutdown;
 pub mod text;
 pub mod tools;
+pub mod wording;

@@ -6,10 +6,11 @@ use std::io::{self, Read, Seek};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Command, ExitStatus, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
+use std::sync::{Arc, mpsc};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use parking_lot::Mutex;
 use rustix::process::{Pid, Signal, kill_process_group};
 
 /// Output past this many bytes on one stream is dropped.
@@ -95,10 +96,7 @@ fn cannot_run(command: &Command, cause: io::Error) -> ProcessError {
 }
 
 /// The process groups that are running, or `None` once the program is shutting down.
-fn running() -> MutexGuard<'static, Option<Vec<Pid>>> {
-    static GROUPS: Mutex<Option<Vec<Pid>>> = Mutex::new(Some(Vec::new()));
-    GROUPS.lock().unwrap_or_else(PoisonError::into_inner)
-}
+static RUNNING: Mutex<Option<Vec<Pid>>> = Mutex::new(Some(Vec::new()));
 
 fn kill(group: Pid) {
     // It fails only if the group has already ended.
@@ -106,7 +104,7 @@ fn kill(group: Pid) {
 }
 
 pub(super) fn kill_all() {
-    running().take().into_iter().flatten().for_each(kill);
+    RUNNING.lock().take().into_iter().flatten().for_each(kill);
 }
 
 /// A command that runs a line through `sh`.
@@ -140,7 +138,7 @@ fn supervise(
         .stderr(stderr.try_clone()?)
         .process_group(0);
     let (mut child, group) = {
-        let mut guard = running();
+        let mut guard = RUNNING.lock();
         let Some(groups) = guard.as_mut().filter(|_| !cancel.is_cancelled()) else {
             return Ok(None);
         };
@@ -163,7 +161,7 @@ fn supervise(
         }
     };
     // A child that we killed for our own reasons must not be mistaken for a crash.
-    match running().as_mut() {
+    match RUNNING.lock().as_mut() {
         Some(groups) => groups.retain(|&other| other != group),
         None => return Ok(None),
     }

@@ -1,12 +1,12 @@
 //! Leaves nothing behind when the program ends, by itself or by a signal.
 
 use std::io;
-use std::sync::{Mutex, PoisonError};
 
+use parking_lot::Mutex;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 use signal_hook::iterator::Signals;
 
-use super::{files, process};
+use super::{process, scratch};
 
 type Farewell = Box<dyn FnOnce() + Send>;
 
@@ -14,7 +14,7 @@ static ON_SIGNAL: Mutex<Vec<Farewell>> = Mutex::new(Vec::new());
 
 /// Adds something to do before a signal ends the program, such as restoring the terminal.
 pub fn on_signal(action: impl FnOnce() + Send + 'static) {
-    ON_SIGNAL.lock().unwrap_or_else(PoisonError::into_inner).push(Box::new(action));
+    ON_SIGNAL.lock().push(Box::new(action));
 }
 
 /// A long bisect under `nohup` must outlive its terminal.
@@ -33,10 +33,10 @@ pub fn watch_signals() -> io::Result<()> {
     std::thread::spawn(move || {
         if let Some(signal) = signals.forever().next() {
             // Held to the end, so that the main thread cannot exit first with another status.
-            let mut actions = ON_SIGNAL.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut actions = ON_SIGNAL.lock();
             process::kill_all();
             actions.drain(..).for_each(|action| action());
-            files::remove_scratch();
+            scratch::remove_all();
             let _ = signal_hook::low_level::emulate_default_handler(signal);
         }
     });
@@ -48,5 +48,5 @@ pub fn clean_up() {
     // A signal from now on finds nothing left to do, and waits for the exit.
     std::mem::forget(ON_SIGNAL.lock());
     process::kill_all();
-    files::remove_scratch();
+    scratch::remove_all();
 }

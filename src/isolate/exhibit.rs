@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 
 use super::Result;
 use super::journal::{self, Key};
-use crate::host::files::{self, Scratch, failed_to};
+use crate::host::files::{self, failed_to};
+use crate::host::scratch::Scratch;
 use crate::ir::MODULE_SIZE_LIMIT;
 use crate::judge::Paths;
 use crate::session::overrides::OverrideFolder;

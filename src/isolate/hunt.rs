@@ -10,7 +10,7 @@ use super::reproducer::Reproducer;
 use super::workaround::Workaround;
 use super::{HuntSettings, JudgeChoice, Observer, Phase, Result, abort, writing};
 use crate::gpu::Inputs;
-use crate::host::text::counted;
+use crate::host::wording::counted;
 use crate::ir::Module;
 use crate::judge::{Failure, Observation, Symptom};
 use crate::search::Verdict;

@@ -5,8 +5,9 @@
 use std::fs::File;
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
+use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
@@ -176,39 +177,35 @@ impl Journal {
         Ok(journal)
     }
 
-    fn contents(&self) -> MutexGuard<'_, Contents> {
-        self.contents.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     fn write(&self, line: &str) -> Result<()> {
         Ok((&*self.file).write_all(line.as_bytes()).map_err(failed_to("write", &self.path))?)
     }
 
     fn add(&self, record: Record) -> Result<()> {
-        let mut contents = self.contents();
+        let mut contents = self.contents.lock();
         self.write(&line_of(&record))?;
         contents.add(record);
         Ok(())
     }
 
     pub fn clear(&self) -> Result<()> {
-        *self.contents() = Contents::default();
+        *self.contents.lock() = Contents::default();
         self.file.set_len(0).map_err(failed_to("write", &self.path))?;
         self.add(Record::Journal { version: VERSION })
     }
 
     pub fn is_empty(&self) -> bool {
-        let contents = self.contents();
+        let contents = self.contents.lock();
         contents.verdicts.is_empty() && contents.processed.is_empty()
     }
 
     pub fn verdict(&self, key: &Key) -> Option<Entry> {
-        self.contents().verdicts.get(key).cloned()
+        self.contents.lock().verdicts.get(key).cloned()
     }
 
     /// A hang, if judging this has taken the machine down, or has twice ended the hunt.
     pub fn fatality(&self, key: &Key) -> Option<Observation> {
-        let contents = self.contents();
+        let contents = self.contents.lock();
         let starts = contents.unfinished.get(key)?;
         let was_fatal = starts.len() > 1 || starts.iter().any(|boot| *boot != self.boot);
         was_fatal.then(|| {
@@ -234,7 +231,7 @@ impl Journal {
     }
 
     pub fn processed(&self, key: &Key) -> Option<std::result::Result<Key, Observation>> {
-        self.contents().processed.get(key).cloned()
+        self.contents.lock().processed.get(key).cloned()
     }
 
     pub fn record_processed(

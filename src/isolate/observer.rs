@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::host::text::shell_path;
+use crate::host::shell::shell_path;
 use crate::ir::Id;
 use crate::judge::Paths;
 

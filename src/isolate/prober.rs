@@ -2,8 +2,8 @@
 
 use std::collections::VecDeque;
 use std::path::PathBuf;
-use std::sync::{Mutex, PoisonError};
 
+use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 use super::court::Court;
@@ -12,7 +12,7 @@ use super::journal::{self, Key};
 use super::settings::{file_identity, programs_in};
 use super::{HuntError, JudgeChoice, Result};
 use crate::diff;
-use crate::host::files::Scratch;
+use crate::host::scratch::Scratch;
 use crate::ir::{Id, Module};
 use crate::judge::{self, Failure, Observation, Processed, Runner};
 use crate::passes::transplant;
@@ -123,7 +123,7 @@ impl<'a> Prober<'a> {
             return self.with_judge(trial, |key, run| self.court.judge_again(key, run));
         }
         self.court.count_recheck();
-        self.outputs.lock().unwrap_or_else(PoisonError::into_inner).clear();
+        self.outputs.lock().clear();
         Ok(self.suspect(trial)?.err().unwrap_or(Observation::Good))
     }
 
@@ -225,7 +225,7 @@ impl<'a> Prober<'a> {
             1
         } {
             if result.is_ok() {
-                self.outputs.lock().unwrap_or_else(PoisonError::into_inner).clear();
+                self.outputs.lock().clear();
                 result = self.suspect(trial)?.map(|suspect| hash_of(&suspect));
             }
         }
@@ -275,7 +275,7 @@ impl<'a> Prober<'a> {
     /// What the pipeline makes of the reference, valid or not.
     pub fn output(&self, trial: Trial) -> Result<Processed> {
         let key = self.pipeline_key(trial);
-        let outputs = || self.outputs.lock().unwrap_or_else(PoisonError::into_inner);
+        let outputs = || self.outputs.lock();
         if let Some((_, known)) = outputs().iter().find(|(other, _)| *other == key) {
             return Ok(known.clone());
         }
@@ -287,8 +287,7 @@ impl<'a> Prober<'a> {
     }
 
     fn invalidity(&self, module: &Module) -> Option<Failure> {
-        let (key, cache) =
-            (hash_of(module), || self.validity.lock().unwrap_or_else(PoisonError::into_inner));
+        let (key, cache) = (hash_of(module), || self.validity.lock());
         let known = cache().get(&key).cloned();
         known.unwrap_or_else(|| {
             let failure = judge::validate(module, &self.validator);

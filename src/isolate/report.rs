@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use crate::gpu::InputsSummary;
+use crate::host::wording::counted;
+use crate::host::wording::listed;
 use crate::ir::Id;
 use crate::judge::Symptom;
 
@@ -107,15 +109,7 @@ impl Report {
 
     /// The findings as labelled lines, for a terminal or a table.
     pub fn facts(&self) -> Vec<(&'static str, String)> {
-        let list = |names: &[String]| {
-            const SHOWN: usize = 16;
-            let more = if names.len() > SHOWN {
-                format!(" and {} more", names.len() - SHOWN)
-            } else {
-                String::new()
-            };
-            (!names.is_empty()).then(|| names[..names.len().min(SHOWN)].join(", ") + &more)
-        };
+        let list = |names: &[String]| (!names.is_empty()).then(|| listed(names, 16));
         let confidence = match self.confidence {
             Some(Confidence::Isolated) => " (isolated)",
             Some(Confidence::Likely) => " (likely)",
@@ -167,11 +161,6 @@ impl std::fmt::Display for Group {
             .first_bad_pass
             .as_ref()
             .map_or("without the pipeline".to_owned(), |pass| format!("from pass {pass}"));
-        write!(
-            out,
-            "{} {pass}: {}",
-            self.symptom.describe(),
-            crate::host::text::counted(self.modules.len(), "shader")
-        )
+        write!(out, "{} {pass}: {}", self.symptom.describe(), counted(self.modules.len(), "shader"))
     }
 }

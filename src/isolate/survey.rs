@@ -10,7 +10,7 @@ use super::prober::Prober;
 use super::report::{BadPass, Group, Report};
 use super::writing::Guilty;
 use super::{HuntError, Result};
-use crate::host::text::counted;
+use crate::host::wording::counted;
 use crate::judge::Symptom;
 
 enum Health {

@@ -8,8 +8,11 @@ use super::report::{Cure, Report};
 use super::reproducer::Reproducer;
 use super::{HuntError, HuntSettings, JudgeChoice, Result, abort, markdown};
 use crate::gpu::{self, Device, RunSettings};
-use crate::host::files::{self, Scratch};
-use crate::host::text::{self, shell_line, shell_path, shell_word};
+use crate::host::files;
+use crate::host::scratch::Scratch;
+use crate::host::shell::fill_placeholders;
+use crate::host::shell::{shell_line, shell_path, shell_word};
+use crate::host::text;
 use crate::host::tools;
 use crate::ir::{MODULE_SIZE_LIMIT, ShaderHash};
 use crate::judge::Symptom;
@@ -202,7 +205,7 @@ impl Writer<'_> {
         };
         let fill = |line: &str, candidate: &str| {
             let line = if line.contains("{}") { line.to_owned() } else { format!("{line} {{}}") };
-            text::fill_placeholders(
+            fill_placeholders(
                 &line,
                 &[("{}", Path::new(candidate)), ("{reference}", Path::new(REPRO))],
             )

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::{Failure, JudgeError, Observation, Symptom, Tolerances};
 use crate::host::process::{self, Cancel, End, Finished};
-use crate::host::text;
+use crate::host::shell::fill_placeholders;
 
 const SKIP_STATUS: i32 = 125;
 const SHOWN_LINES: usize = 6;
@@ -25,7 +25,7 @@ fn run(
 ) -> Result<Finished, JudgeError> {
     let template =
         if line.contains("{}") { line.to_owned() } else { format!("{} {{}}", line.trim_end()) };
-    let filled = text::fill_placeholders(
+    let filled = fill_placeholders(
         &template,
         &[("{}", &paths.candidate), ("{reference}", &paths.reference)],
     );

@@ -7,7 +7,7 @@ use crate::gpu::{
     self, Cause, Comparison, Device, Doubt, Inputs, Outputs, RunError, RunSettings, Tolerance,
 };
 use crate::host::process::Cancel;
-use crate::host::text::counted;
+use crate::host::wording::counted;
 use crate::ir::Module;
 
 const SHOWN_DIFFERENCES: usize = 4;

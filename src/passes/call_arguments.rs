@@ -7,7 +7,7 @@ use super::editor::{Editor, add_variables, local_variable};
 use super::inline::{self, Selection};
 use super::pointers::{Accesses, base_pointer};
 use super::{Note, Outcome, PassError, name_list};
-use crate::host::text::counted;
+use crate::host::wording::counted;
 use crate::ir::spirv::{Op, StorageClass};
 use crate::ir::{CallGraph, CallSite, Function, Globals, Id, IdMap, IdSet, Instruction, Module};
 

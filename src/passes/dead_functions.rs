@@ -2,7 +2,7 @@
 
 use super::editor::Editor;
 use super::{Note, Outcome, PassError, name_list};
-use crate::host::text::counted;
+use crate::host::wording::counted;
 use crate::ir::{CallGraph, Id, Module};
 
 /// Removes the functions that no entry point, export or function pointer leads to.

@@ -2,7 +2,7 @@
 
 use super::editor::{Editor, add_variables, end_of_variables};
 use super::{Note, Outcome, PassError};
-use crate::host::text::counted;
+use crate::host::wording::counted;
 use crate::ir::spirv::{Decoration, Op};
 use crate::ir::{Function, Globals, IdSet, Instruction, Module};
 

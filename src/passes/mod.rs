@@ -25,6 +25,7 @@ pub use nop::{Stub, nop};
 pub use surgery::{define_imports, hide_result, stub_calls, transplant};
 pub use unused_globals::remove_unused_globals;
 
+use crate::host::wording::listed;
 use crate::ir::{ID_BOUND_LIMIT, Id, Module};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
@@ -77,11 +78,5 @@ pub enum PassError {
 
 /// `a, b, c and 12 more`: function names for a note.
 pub fn name_list(module: &Module, functions: &[Id]) -> String {
-    const SHOWN: usize = 6;
-    let names: Vec<_> =
-        functions.iter().take(SHOWN).map(|&id| module.globals.function_name(id)).collect();
-    match functions.len().saturating_sub(SHOWN) {
-        0 => names.join(", "),
-        more => format!("{} and {more} more", names.join(", ")),
-    }
+    listed(functions.iter().map(|&id| module.globals.function_name(id)), 6)
 }

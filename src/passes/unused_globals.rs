@@ -2,7 +2,7 @@
 
 use super::editor::Editor;
 use super::{Note, Outcome, PassError};
-use crate::host::text::counted;
+use crate::host::wording::counted;
 use crate::ir::spirv::{Decoration, Op, StorageClass};
 use crate::ir::{Globals, Id, IdMap, IdSet, Instruction, Module};
 

@@ -2,7 +2,7 @@
 
 use super::selector::Matches;
 use super::{FunctionTable, InlineTarget, Selector, Step, StepError, StepFailure, Toolbox};
-use crate::host::text::counted;
+use crate::host::wording::counted;
 use crate::ir::{CallGraph, CallSite, Id, IdSet, Module};
 use crate::passes::{self, Note, Outcome, Stub};
 

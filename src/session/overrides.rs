@@ -7,7 +7,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Component, Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+
+use parking_lot::Mutex;
 
 use crate::host::files::{self, FileError, failed_to};
 use crate::ir::MODULE_SIZE_LIMIT;
@@ -109,7 +110,7 @@ impl OverrideFolder {
             None => files::create_folder(path.parent().unwrap_or(&self.root))?,
         }
         {
-            let (list, written) = &mut *self.written.lock().unwrap_or_else(PoisonError::into_inner);
+            let (list, written) = &mut *self.written.lock();
             list.write_all(list_line(file, &hash).as_bytes())
                 .map_err(failed_to("write", &self.root.join(LIST_NAME)))?;
             written.insert(file.to_owned(), hash.clone());
@@ -120,8 +121,7 @@ impl OverrideFolder {
     /// Deletes what only earlier runs wrote. Returns how many went, and those left because
     /// somebody has changed them since.
     pub fn finish(self) -> Result<(usize, Vec<PathBuf>), FileError> {
-        let written =
-            std::mem::take(&mut self.written.lock().unwrap_or_else(PoisonError::into_inner).1);
+        let written = std::mem::take(&mut self.written.lock().1);
         let (mut removed, mut edited) = (0, Vec::new());
         let mut list = String::new();
         for file in self.earlier.keys().chain(written.keys()).collect::<BTreeSet<_>>() {

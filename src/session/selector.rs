@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use wildmatch::WildMatch;
 
 use super::StepError;
-use crate::host::text;
+use crate::host::wording::nearest;
 use crate::ir::{FunctionSummary, Id, IdMap, Module, summarize};
 
 /// A short, full, linkage or entry-point name; a glob over those; or an id such as `%42`.
@@ -109,7 +109,7 @@ impl FunctionTable {
             return Ok(matches);
         }
         let nearest =
-            text::nearest(selector.as_str(), self.functions.iter().map(|it| it.name.as_str()), 3);
+            nearest(selector.as_str(), self.functions.iter().map(|it| it.name.as_str()), 3);
         let hint = if nearest.is_empty() {
             "the module has no functions".to_owned()
         } else {

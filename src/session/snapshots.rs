@@ -1,8 +1,9 @@
 //! The module after any list of steps, made on demand and kept while there is room.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
+use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Step, StepError, StepFailure, Toolbox, apply_all};
@@ -46,10 +47,6 @@ impl Snapshots {
         }
     }
 
-    fn cache(&self) -> MutexGuard<'_, Cache> {
-        self.cache.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     /// The module after some steps, with the notes of the last one.
     /// For a spirv-opt pass, that is one run of its stretch of passes up to it.
     pub fn after(&self, steps: &[Step]) -> Snapshot {
@@ -65,7 +62,7 @@ impl Snapshots {
         let mut missing = Vec::new();
         let mut end = steps.len();
         while end > 0 {
-            if let Some(known) = self.cache().get(keys[end - 1]) {
+            if let Some(known) = self.cache.lock().get(keys[end - 1]) {
                 current = known?;
                 break;
             }
@@ -83,7 +80,7 @@ impl Snapshots {
             if matches!(snapshot, Ok(_) | Err(StepFailure { error: StepError::Tool(_), .. })) {
                 let bytes =
                     snapshot.as_ref().map_or(0, |it| unshared_bytes(&it.module, &current.module));
-                self.cache().insert(
+                self.cache.lock().insert(
                     keys[run.end - 1],
                     Cached { snapshot: snapshot.clone(), steps: run.end, bytes, last_used: 0 },
                 );

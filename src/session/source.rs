@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
-use crate::host::files::{self, FileError, Scratch};
+use crate::host::files::{self, FileError};
 use crate::host::process::{self, Cancel, ProcessError};
+use crate::host::scratch::Scratch;
 use crate::host::tools::{self, MissingTool};
 use crate::ir::{MODULE_SIZE_LIMIT, Module, ReadError};
 

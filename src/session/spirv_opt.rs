@@ -2,11 +2,13 @@
 
 use std::collections::BTreeMap;
 use std::process::Command;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
+
+use parking_lot::Mutex;
 
 use super::{StepError, Toolbox};
-use crate::host::files::Scratch;
 use crate::host::process;
+use crate::host::scratch::Scratch;
 use crate::ir::spirv::{
     AddressingModel, Capability, ExecutionMode, ExecutionModel, MemoryModel, Op,
 };
@@ -125,7 +127,7 @@ impl Toolbox {
     }
 
     fn recipe(&self, recipe: &str) -> Result<Vec<String>, StepError> {
-        let mut known = self.expansions.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut known = self.expansions.0.lock();
         if let Some(flags) = known.get(recipe) {
             return Ok(flags.clone());
         }
@@ -161,7 +163,7 @@ impl Toolbox {
         passes: &[&OptPass],
         wanted: impl Fn(&str, &[String]) -> bool,
     ) -> Vec<String> {
-        let known = self.expansions.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let known = self.expansions.0.lock();
         let all: Vec<String> = passes.iter().map(|pass| pass.flag.clone()).collect();
         let mut flags = settings_in(passes.iter().flat_map(|pass| pass.settings.iter())).to_vec();
         let mut rest = all.as_slice();

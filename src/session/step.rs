@@ -4,6 +4,7 @@ use std::fmt;
 
 use super::{OptPass, Selector};
 use crate::diff::Diff;
+use crate::host::wording::listed;
 use crate::ir::{Id, Module};
 use crate::passes::Stub;
 
@@ -88,12 +89,7 @@ impl Step {
 }
 
 fn list(selectors: &[Selector]) -> String {
-    const SHOWN: usize = 4;
-    let names: Vec<_> = selectors.iter().take(SHOWN).map(Selector::as_str).collect();
-    match selectors.len().saturating_sub(SHOWN) {
-        0 => names.join(", "),
-        more => format!("{} +{more}", names.join(", ")),
-    }
+    listed(selectors.iter().map(Selector::as_str), 4)
 }
 
 /// A short label. It holds the user's text: escape it before it reaches a terminal.

@@ -4,14 +4,17 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
+
+use parking_lot::Mutex;
 
 use super::spirv_opt::Expansions;
 use super::{Selector, Step, StepError, StepFailure, ToolFailure, ToolFault};
-use crate::host::files::{self, Scratch};
+use crate::host::files;
 use crate::host::process::{self, Cancel, End, Finished};
-use crate::host::text;
+use crate::host::scratch::Scratch;
+use crate::host::shell::fill_placeholders;
 use crate::host::tools::{self, MissingTool};
 use crate::ir::{MODULE_SIZE_LIMIT, Module};
 
@@ -111,17 +114,12 @@ impl Toolbox {
     }
 
     pub(super) fn record_selector(&self, selector: &Selector, has_matched: bool) {
-        *self
-            .selectors
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .entry(selector.clone())
-            .or_default() |= has_matched;
+        *self.selectors.lock().entry(selector.clone()).or_default() |= has_matched;
     }
 
     /// With [`ToolSettings::skip_unmatched`], the selectors that have matched in no module.
     pub fn unmatched_selectors(&self) -> Vec<Selector> {
-        let selectors = self.selectors.lock().unwrap_or_else(PoisonError::into_inner);
+        let selectors = self.selectors.lock();
         selectors
             .iter()
             .filter(|(_, has_matched)| !**has_matched)
@@ -141,7 +139,7 @@ impl Toolbox {
         let input = if line.contains("{}") || line.contains("{input}") { "" } else { " {input}" };
         self.transform("the command", module, !line.contains("{output}"), |source, target| {
             let paths = [("{}", source), ("{input}", source), ("{output}", target)];
-            process::shell(&text::fill_placeholders(&format!("{}{input}", line.trim_end()), &paths))
+            process::shell(&fill_placeholders(&format!("{}{input}", line.trim_end()), &paths))
         })
     }
 

@@ -7,8 +7,8 @@ use std::time::Duration;
 
 use super::Toolbox;
 use super::toolbox::excerpt;
-use crate::host::files::Scratch;
 use crate::host::process::{self, End};
+use crate::host::scratch::Scratch;
 use crate::host::tools::{self, MissingTool};
 use crate::ir::Module;
 use crate::ir::spirv::Capability;

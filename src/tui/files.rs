@@ -11,7 +11,7 @@ use super::project::Launch;
 use super::shader::ShaderScreen;
 use crate::gpu::RunSettings;
 use crate::host::files;
-use crate::host::text::counted;
+use crate::host::wording::counted;
 use crate::ir::Module;
 use crate::session::options::{Document, Options};
 use crate::session::{Plan, Step, Toolbox, source};

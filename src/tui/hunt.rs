@@ -1,7 +1,9 @@
 //! A bisect, started and watched from the interface.
 
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, PoisonError, mpsc};
+use std::sync::{Arc, mpsc};
+
+use parking_lot::Mutex;
 
 use super::app::App;
 use super::cursor::Motion;
@@ -62,7 +64,7 @@ impl Observer for Watcher<'_> {
     }
 
     fn ask(&self, question: &ManualQuestion) -> Answer {
-        let answers = self.answers.lock().unwrap_or_else(PoisonError::into_inner);
+        let answers = self.answers.lock();
         let (instructions, can_take_back) = (question.instructions(), question.can_take_back);
         self.reporter.send(News::Question(Asked { instructions, can_take_back }));
         answers.recv().unwrap_or(Answer::Quit)

@@ -3,13 +3,14 @@
 use std::io::{self, BufWriter, Read, Stdout, Write};
 use std::os::unix::net::UnixStream;
 use std::path::Path;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use crossterm::event::{self, DisableBracketedPaste, EnableBracketedPaste, Event};
 use crossterm::style::Print;
 use crossterm::terminal::{self, EnterAlternateScreen, LeaveAlternateScreen};
 use crossterm::{cursor, execute};
+use parking_lot::Mutex;
 use ratatui::backend::CrosstermBackend;
 use ratatui::{Frame, Terminal};
 use rustix::event::{PollFd, PollFlags, poll};
@@ -17,7 +18,8 @@ use signal_hook::consts::{SIGTSTP, SIGWINCH};
 
 use super::jobs::Waker;
 use crate::host::process::{self, End};
-use crate::host::{shutdown, text};
+use crate::host::shell::shell_path;
+use crate::host::shutdown;
 
 /// Buttons and the wheel. crossterm's own command also reports every movement.
 const MOUSE_ON: &str = "\x1b[?1000h\x1b[?1006h";
@@ -30,20 +32,17 @@ const FRAME: Duration = Duration::from_millis(8);
 const PANICKED: i32 = 101;
 
 /// Whether the terminal is ours. Locked while drawing, so that no frame follows [`leave`].
-fn ownership() -> MutexGuard<'static, bool> {
-    static IS_OURS: Mutex<bool> = Mutex::new(false);
-    IS_OURS.lock().unwrap_or_else(PoisonError::into_inner)
-}
+static IS_OURS: Mutex<bool> = Mutex::new(false);
 
 fn enter() -> io::Result<()> {
-    let mut is_ours = ownership();
+    let mut is_ours = IS_OURS.lock();
     terminal::enable_raw_mode()?;
     *is_ours = true;
     execute!(io::stdout(), EnterAlternateScreen, EnableBracketedPaste, Print(MOUSE_ON))
 }
 
 fn leave() {
-    if std::mem::take(&mut *ownership()) {
+    if std::mem::take(&mut *IS_OURS.lock()) {
         // If the terminal is gone there is nothing to restore.
         let (mouse, paste) = (Print(MOUSE_OFF), DisableBracketedPaste);
         let _ = execute!(io::stdout(), mouse, paste, LeaveAlternateScreen, cursor::Show);
@@ -60,7 +59,7 @@ impl Write for Gate {
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        let (frame, is_ours) = (std::mem::take(&mut self.0), ownership());
+        let (frame, is_ours) = (std::mem::take(&mut self.0), IS_OURS.lock());
         if *is_ours { self.1.write_all(&frame).and_then(|()| self.1.flush()) } else { Ok(()) }
     }
 }
@@ -144,7 +143,7 @@ pub fn suspend() -> io::Result<()> {
 pub fn edit(path: &Path) -> Result<(), String> {
     let chosen = ["VISUAL", "EDITOR"].into_iter().filter_map(|name| std::env::var(name).ok());
     let editor = chosen.into_iter().find(|it| !it.trim().is_empty()).unwrap_or_else(|| "vi".into());
-    let line = format!("{editor} {}", text::shell_path(&Path::new(".").join(path)));
+    let line = format!("{editor} {}", shell_path(&Path::new(".").join(path)));
     match process::run_in_foreground(&mut process::shell(&line)).map_err(|it| it.to_string())? {
         End::Exited(0) => Ok(()),
         end => Err(format!("the editor `{editor}` {end}; set EDITOR, or press R to reload anyway")),

@@ -24,7 +24,7 @@ use super::outputs::{Comparison, Outputs};
 use super::runner::Runner;
 use super::settings::Tolerance;
 use crate::host::process::Cancel;
-use crate::host::text::counted;
+use crate::host::wording::counted;
 use crate::ir::Module;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]

@@ -1,9 +1,9 @@
 //! Loads Vulkan and finds its devices.
 
 use std::ffi::{CStr, c_void};
-use std::sync::{Mutex, PoisonError};
 
 use ash::{ext, khr, vk};
+use parking_lot::Mutex;
 
 use crate::gpu::device::{DeviceInfo, Selector};
 use crate::gpu::error::{Result, RunError};
@@ -130,11 +130,11 @@ unsafe extern "system" fn note_error(
         let message = message.to_string_lossy().into_owned();
         // The parent shows this if the driver dies next.
         eprintln!("{message}");
-        API_ERRORS.lock().unwrap_or_else(PoisonError::into_inner).push(message);
+        API_ERRORS.lock().push(message);
     }
     vk::FALSE
 }
 
 pub fn api_errors() -> Vec<String> {
-    API_ERRORS.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    API_ERRORS.lock().clone()
 }

@@ -4,9 +4,10 @@ mod presenting;
 mod searching;
 
 use std::mem::discriminant;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::journal::{self, Entry, Journal, Key};
@@ -85,7 +86,7 @@ impl<'a> Court<'a> {
         loop {
             match hunt() {
                 Err(HuntError::TakenBack) => {
-                    *self.tally() = Tally::default();
+                    *self.tally.lock() = Tally::default();
                     self.show(|progress| (progress.passes, progress.functions) = (None, None));
                 }
                 Ok(result) => return self.journal.finish().map(|()| result),
@@ -94,27 +95,23 @@ impl<'a> Court<'a> {
         }
     }
 
-    fn tally(&self) -> MutexGuard<'_, Tally> {
-        self.tally.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     pub fn probes(&self) -> usize {
-        let tally = self.tally();
+        let tally = self.tally.lock();
         tally.judged.len() + tally.rechecks
     }
 
     pub fn flaky_verdicts(&self) -> usize {
-        self.tally().flaky
+        self.tally.lock().flaky
     }
 
     pub fn count(&self, key: &Key) {
-        if self.tally().judged.insert(key.clone()) {
+        if self.tally.lock().judged.insert(key.clone()) {
             self.show(|progress| progress.left = progress.left.saturating_sub(1).max(1));
         }
     }
 
     pub fn count_recheck(&self) {
-        self.tally().rechecks += 1;
+        self.tally.lock().rechecks += 1;
     }
 
     /// Runs work on many modules, during which no single one's progress is worth showing.
@@ -146,7 +143,7 @@ impl<'a> Court<'a> {
             return;
         }
         let probes = self.probes();
-        let mut progress = self.progress.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut progress = self.progress.lock();
         change(&mut progress);
         progress.done = probes;
         self.observer.progress(&progress);
@@ -206,7 +203,7 @@ impl<'a> Court<'a> {
         {
             self.journal.record(key, entry.clone())?;
         }
-        let mut tally = self.tally();
+        let mut tally = self.tally.lock();
         if !tally.judged.contains(key) {
             tally.flaky +=
                 usize::from(entry.runs > 1 && matches!(entry.observation, Observation::Bad(_)));

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::Court;
-use crate::host::files::Scratch;
 use crate::host::process::Finished;
+use crate::host::scratch::Scratch;
 use crate::isolate::exhibit::{Exhibit, Side};
 use crate::isolate::{Answer, HuntError, JudgeChoice, ManualQuestion, Result};
 use crate::judge::{Compare, Failure, Observation, Paths, Symptom, Test};
@@ -44,7 +44,7 @@ impl Court<'_> {
     ) -> Result<Observation> {
         let key = exhibit.key(Side::Reference);
         let (kept, is_first) = {
-            let tally = self.tally();
+            let tally = self.tally.lock();
             (tally.reference_outputs.get(&key).cloned(), tally.judged.is_empty())
         };
         let reference = kept.map_or_else(|| run(Side::Reference).map(Arc::new), Ok)?;
@@ -52,7 +52,7 @@ impl Court<'_> {
             return Ok(skip);
         }
         if reference.stdout.len() <= KEPT_OUTPUT {
-            self.tally().reference_outputs.insert(key, reference.clone());
+            self.tally.lock().reference_outputs.insert(key, reference.clone());
         }
         let observation = compare.observe(&reference, &run(Side::Candidate)?);
         if is_first
@@ -69,7 +69,7 @@ impl Court<'_> {
 
     fn ask(&self, exhibit: &Exhibit) -> Result<Observation> {
         let paths = exhibit.publish(&self.settings.output)?;
-        let previous = self.tally().answers.last().cloned();
+        let previous = self.tally.lock().answers.last().cloned();
         let question = ManualQuestion {
             paths: &paths,
             is_folder: exhibit.is_folder,

@@ -15,7 +15,7 @@ use std::collections::VecDeque;
 
 use super::editor::Editor;
 use super::{Note, Outcome, PassError, name_list};
-use crate::host::text::counted;
+use crate::host::wording::counted;
 use crate::ir::spirv::{FunctionControl, Op};
 use crate::ir::{CallGraph, CallSite, Id, IdMap, IdSet, Instruction, Module};
 use refusal::{Refusal, Refusals};

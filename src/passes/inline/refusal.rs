@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::host::text::counted;
+use crate::host::wording::counted;
 use crate::ir::{Id, Module};
 use crate::passes::{Note, name_list};
 

@@ -6,7 +6,7 @@ mod values;
 use super::editor::Editor;
 use super::pointers::Accesses;
 use super::{Note, Outcome, PassError, name_list};
-use crate::host::text::counted;
+use crate::host::wording::counted;
 use crate::ir::spirv::{Decoration, ExecutionModel, FunctionParameterAttribute, Op, StorageClass};
 use crate::ir::{CallGraph, Function, Globals, Id, IdSet, Instruction, Module, debug_info};
 use stages::StageDuties;

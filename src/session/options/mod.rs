@@ -122,12 +122,6 @@ pub(super) struct Chosen {
     pub trace: Trace,
 }
 
-/// A lone carriage return ends a line too, so that line numbers agree with YAML's.
-fn decode(bytes: &[u8]) -> String {
-    let text = encoding_rs::UTF_8.decode(bytes).0;
-    text.split("\r\n").map(|part| part.replace('\r', "\n")).collect::<Vec<_>>().join("\r\n")
-}
-
 impl Options {
     pub fn load(path: &Path) -> Result<Self, OptionsError> {
         Ok(Self::parse(&files::read(path, SIZE_LIMIT)?, path)?)
@@ -135,7 +129,7 @@ impl Options {
 
     /// `file` is named in messages, and paths in the file start from its folder.
     pub fn parse(bytes: &[u8], file: &Path) -> Result<Self, Mistake> {
-        let text = decode(bytes);
+        let text = files::text_of(bytes);
         let mut options = Self { file: file.to_owned(), text, ..Self::default() };
         if crate::ir::has_magic(bytes) {
             return Err(options.mistake(

@@ -3,7 +3,7 @@
 use super::rule::{Rule, parse_hash_range};
 use super::yaml::{self, Node, SyntaxError};
 use super::{FORMAT_VERSION, Mistake, Options, Place, Request, steps};
-use crate::host::text;
+use crate::host::wording::nearest;
 use crate::session::parse_environment;
 
 /// A mistake and the path of the node that it is about.
@@ -82,7 +82,7 @@ impl<'a> Located<'a> {
         for (position, (key, value)) in entries.iter().enumerate() {
             let value = self.child(position, value);
             let Some(name) = find_name(key, known.iter().copied()) else {
-                let nearest = text::nearest(key, known.iter().copied(), 1).concat();
+                let nearest = nearest(key, known.iter().copied(), 1).concat();
                 let hint = if steps::is_step(key) {
                     "a step belongs in the list under `steps:`".to_owned()
                 } else {

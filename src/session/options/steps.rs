@@ -3,7 +3,7 @@
 use super::read::{Fault, Located, find_name};
 use super::yaml::Node;
 use super::{Entry, Place, Request};
-use crate::host::text;
+use crate::host::wording::nearest;
 use crate::passes::Stub;
 use crate::session::spirv_opt::normalize_flags;
 use crate::session::{CATALOG, InlineTarget, PassInfo, Selector, Step};
@@ -65,7 +65,7 @@ fn unknown_step(name: &str) -> String {
         _ if name.starts_with('-') => format!("for spirv-opt's flags write `spirv-opt: {name}`"),
         _ => format!(
             "did you mean `{}`? `spvsect passes` lists them",
-            text::nearest(name, CATALOG.iter().map(|pass| pass.name), 1).concat()
+            nearest(name, CATALOG.iter().map(|pass| pass.name), 1).concat()
         ),
     };
     format!("there is no step `{name}`; {hint}")

@@ -7,7 +7,7 @@ use super::yaml::{self, scalar};
 use super::{Entry, FORMAT_VERSION, Rule};
 use crate::gpu::RunSettings;
 use crate::host::files::{self, FileError};
-use crate::host::text;
+use crate::host::shell::shell_line;
 use crate::passes::Stub;
 use crate::session::{InlineTarget, Selector, Step, Toolbox};
 
@@ -146,7 +146,7 @@ fn argument(run: &[Entry<Step>], toolbox: &Toolbox) -> Option<String> {
             let flags = toolbox.opt_flags(
                 &run.iter().filter_map(|entry| entry.step.as_opt_pass()).collect::<Vec<_>>(),
             );
-            scalar(&text::shell_line(&flags))
+            scalar(&shell_line(&flags))
         }
         Step::Command(line) => scalar(line),
         _ => return None,

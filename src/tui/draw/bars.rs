@@ -8,7 +8,7 @@ use ratatui::text::{Line, Span};
 
 use super::parts::{cell, put, put_right, span};
 use super::theme;
-use crate::host::text::counted;
+use crate::host::wording::counted;
 use crate::tui::app::App;
 use crate::tui::keys::{self, Action, Pane};
 use crate::tui::overlay::{Remark, Tone};

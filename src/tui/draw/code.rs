@@ -12,7 +12,7 @@ use unicode_width::UnicodeWidthStr;
 use super::parts::{self, put, span};
 use super::theme;
 use crate::diff::{Diff, Entry, Row, RowKind, Side};
-use crate::host::text::counted;
+use crate::host::wording::counted;
 use crate::ir::{Line, Token, TokenKind};
 use crate::tui::field::find_all;
 use crate::tui::shader::{Page, PageLine, Viewer, indent, links};

@@ -6,7 +6,7 @@ use ratatui::text::Span;
 
 use super::parts::{self, cell, put, span};
 use super::theme;
-use crate::host::text::counted;
+use crate::host::wording::counted;
 use crate::ir::{FunctionSummary, IdSet, InlineControl, Linkage};
 use crate::passes::name_list;
 use crate::tui::keys::Pane;

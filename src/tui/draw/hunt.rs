@@ -6,7 +6,7 @@ use ratatui::text::Line;
 
 use super::parts::{self, span};
 use super::theme;
-use crate::host::text::counted;
+use crate::host::wording::counted;
 use crate::isolate::{JudgeChoice, Phase, Progress};
 use crate::tui::hunt::Hunt;
 use crate::tui::overlay::Tone;

@@ -7,7 +7,7 @@ use ratatui::style::Color;
 use super::parts::{self, span};
 use super::theme;
 use crate::gpu::{ComparedPictures, Picture};
-use crate::host::text::counted;
+use crate::host::wording::counted;
 use crate::tui::overlay::{Remark, Tone};
 use crate::tui::shader::{Effect, Run, ShaderScreen};
 

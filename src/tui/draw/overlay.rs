@@ -8,7 +8,7 @@ use ratatui::widgets::{Clear, Paragraph, Widget};
 use super::bars::{self, key_hints};
 use super::parts::{self, cell, put, span};
 use super::theme;
-use crate::host::text::counted;
+use crate::host::wording::counted;
 use crate::tui::app::App;
 use crate::tui::cursor::Cursor;
 use crate::tui::field::Field;

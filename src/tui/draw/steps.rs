@@ -6,7 +6,7 @@ use ratatui::text::Span;
 
 use super::parts::{self, put, span};
 use super::theme;
-use crate::host::text::counted;
+use crate::host::wording::counted;
 use crate::session::{StepError, ToolFault, Validity};
 use crate::tui::keys::Pane;
 use crate::tui::overlay::{Remark, Tone};

@@ -16,7 +16,7 @@ use super::keys::Action;
 use super::overlay::{Dialog, Remark, Tone};
 use super::project::Project;
 use super::shader::ShaderScreen;
-use crate::host::text::counted;
+use crate::host::wording::counted;
 use crate::ir::ShaderHash;
 use crate::session::folder::Folder;
 use crate::session::options::Options;

@@ -1,7 +1,9 @@
 //! The work that jobs do on one shader. Every call here may take long.
 
 use std::collections::VecDeque;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
+
+use parking_lot::Mutex;
 
 use super::chain::{Chain, Key};
 use crate::gpu::{self, ComparedPictures, Comparison, Device, Inputs, ItemSummary, Outputs};
@@ -140,7 +142,7 @@ impl Engine {
     }
 
     fn outputs(&self, chain: &Chain, count: usize, inputs: &Inputs) -> Result<Outputs, RunError> {
-        let runs = || self.runs.lock().unwrap_or_else(PoisonError::into_inner);
+        let runs = || self.runs.lock();
         let key = chain.keys[count];
         if let Some((_, known)) = runs().iter().find(|(it, _)| *it == key) {
             return known.clone();

@@ -36,7 +36,7 @@ use super::keys::{Action, Pane};
 use super::overlay::{Dialog, Remark, Tone};
 use super::project::Project;
 use crate::gpu;
-use crate::host::text::counted;
+use crate::host::wording::counted;
 use crate::ir::{Module, ShaderHash};
 use crate::session::{History, Plan, Selector, Slot};
 

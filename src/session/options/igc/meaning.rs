@@ -171,15 +171,11 @@ fn choose_inlining(keys: &InForce, folder: &Path, chosen: &mut Chosen) -> Result
 
 /// The functions to inline, and those to keep as calls.
 fn read_function_list(path: &Path, chosen: &mut Chosen) -> Result<[Vec<Selector>; 2], OpenError> {
-    let bytes = files::read(path, SIZE_LIMIT)?;
+    let text = files::text_of(&files::read(path, SIZE_LIMIT)?);
     let table = FunctionTable::of(&chosen.module);
     let (mut lists, mut current, mut unknown) = ([Vec::new(), Vec::new()], None, 0);
-    for line in encoding_rs::UTF_8
-        .decode(&bytes)
-        .0
-        .lines()
-        .map(str::trim)
-        .filter(|line| !line.is_empty() && !line.starts_with("//"))
+    for line in
+        text.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with("//"))
     {
         match (line.strip_prefix("FLAG_FCALL_"), current) {
             (Some("FORCE_INLINE:"), _) => current = Some(0),

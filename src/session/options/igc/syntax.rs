@@ -2,7 +2,7 @@
 
 use super::keys::{KEYS, Key, Value};
 use super::{Scope, Setting};
-use crate::host::text;
+use crate::host::wording::nearest;
 use crate::session::options::rule::parse_hash_range;
 use crate::session::options::{Mistake, Options, Place};
 
@@ -143,7 +143,7 @@ impl Reader {
         let Some(&(name, key, kind)) =
             KEYS.iter().find(|(name, ..)| name.eq_ignore_ascii_case(bare))
         else {
-            let nearest = text::nearest(bare, KEYS.iter().map(|(name, ..)| *name), 1).concat();
+            let nearest = nearest(bare, KEYS.iter().map(|(name, ..)| *name), 1).concat();
             let hint = if strsim::levenshtein(bare, &nearest) <= 3 {
                 format!("; did you mean `{nearest}`?")
             } else {
