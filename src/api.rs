@@ -4,7 +4,7 @@ use std::path::Path;
 
 use crate::diff::{Diff, TextOptions};
 use crate::ir::{Module, Printer};
-use crate::session::{self, Plan, ToolSettings, Toolbox, apply_all};
+use crate::session::{self, Plan, ToolSettings, Toolbox};
 
 /// A mistake in an options file, or a step that failed. The message names the place and the cause.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -22,7 +22,8 @@ impl Error {
 pub struct Options(session::options::Options);
 
 impl Options {
-    /// Reads a file's content. `path` is named in messages, and paths in the file start from its folder.
+    /// Reads a file's content. `path` is named in messages, and paths in the file start from its
+    /// folder.
     pub fn parse(content: &[u8], path: &Path) -> Result<Self, Error> {
         session::options::Options::parse(content, path).map(Self).map_err(Error::of)
     }
@@ -40,10 +41,7 @@ impl Options {
             ..ToolSettings::default()
         });
         let plan = Plan::new(&self.0, module.clone(), file, &[], &toolbox).map_err(Error::of)?;
-        let outcome = apply_all(&plan.steps(), &plan.input, &toolbox).map_err(|failure| {
-            let place = plan.entries().nth(failure.index).map(|entry| entry.place.clone());
-            Error::of(self.0.mistake(&place.unwrap_or_default(), failure.to_string()))
-        })?;
+        let outcome = plan.run(&self.0, &toolbox).map_err(Error::of)?;
         Ok(Replayed {
             module: outcome.module,
             notes: plan.notes.into_iter().chain(outcome.notes).map(|note| note.text).collect(),

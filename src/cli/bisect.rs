@@ -1,6 +1,5 @@
 use std::io::{self, Write};
-use std::path::PathBuf;
-use std::sync::Arc;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use anstyle::{AnsiColor, Style};
@@ -13,7 +12,6 @@ use super::input::{ToolFlags, load_options, scan_folder};
 use crate::host::shell::shell_path;
 use crate::host::text::{printable, printable_lines};
 use crate::isolate::{self, Answer, Conclusion, ManualQuestion, Observer, Phase, Progress, Report};
-use crate::session::{ToolSettings, Toolbox};
 
 /// Find the shader, the pass and the function behind a bug, and write a small reproducer
 #[derive(clap::Args)]
@@ -23,7 +21,7 @@ use crate::session::{ToolSettings, Toolbox};
   spvsect bisect shader.spv --device nvidia --reference-device llvmpipe
   spvsect bisect dump/ --test 'MESA_SPIRV_READ_PATH={} ./app'
 
-The exit status is 0 if the bug was found, 1 if it does not reproduce, and 3 if the answer is uncertain.
+Exit status: 0 found; 1 the bug does not reproduce; 3 the answer is uncertain.
 After an interruption, the same command resumes.")]
 pub struct Arguments {
     #[arg(value_name = "MODULE|DIR")]
@@ -55,10 +53,7 @@ pub fn run(arguments: &Arguments, console: &Console) -> anyhow::Result<Status> {
     };
     let result = if arguments.input.is_dir() {
         let folder = scan_folder(&arguments.input, console)?;
-        let toolbox = Arc::new(Toolbox::new(ToolSettings {
-            skip_unmatched: true,
-            ..arguments.tools.settings(&options)?
-        }));
+        let toolbox = arguments.tools.toolbox(&options, &arguments.input)?;
         isolate::bisect_folder(
             &folder,
             &options,
@@ -133,17 +128,17 @@ impl Observer for Watcher<'_> {
 fn write_report(
     out: &mut Out,
     report: &Report,
-    folder: &std::path::Path,
+    folder: &Path,
     console: &Console,
 ) -> io::Result<()> {
-    let (headline, colour) = match report.outcome {
-        Conclusion::Found => ("Found", AnsiColor::Green),
-        Conclusion::Uncertain => ("Uncertain", AnsiColor::Yellow),
-        Conclusion::NotReproduced => ("Not reproduced: nothing was found", AnsiColor::Cyan),
+    let colour = match report.outcome {
+        Conclusion::Found => AnsiColor::Green,
+        Conclusion::Uncertain => AnsiColor::Yellow,
+        Conclusion::NotReproduced => AnsiColor::Cyan,
     };
     let (bold, colour) =
         (console.style(Style::new().bold()), console.style(colour.on_default().bold()));
-    writeln!(out, "{colour}{headline}{colour:#}")?;
+    writeln!(out, "{colour}{}{colour:#}", report.outcome.headline())?;
     for (label, value) in report.facts() {
         writeln!(out, "  {bold}{label:17}{bold:#}{}", printable(&value))?;
     }

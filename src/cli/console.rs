@@ -14,7 +14,7 @@ pub type Out = BufWriter<StdoutLock<'static>>;
 
 #[derive(Clone, Copy)]
 pub struct Console {
-    pub choice: ColorChoice,
+    choice: ColorChoice,
 }
 
 impl Console {

@@ -9,9 +9,10 @@ use crate::session::{FunctionTable, Selector};
 
 /// Compare two modules, whatever their numbering; exit 0 if the same, 1 if not
 #[derive(clap::Args)]
-#[command(
-    after_help = "Examples:\n  spvsect diff before.spv after.spv\n  spvsect diff before.spv after.spv --function tap --source\n  spvsect diff before.spv after.spv --stat"
-)]
+#[command(after_help = "Examples:
+  spvsect diff before.spv after.spv
+  spvsect diff before.spv after.spv --function tap --source
+  spvsect diff before.spv after.spv --stat")]
 pub struct Arguments {
     before: PathBuf,
     after: PathBuf,

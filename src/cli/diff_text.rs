@@ -35,8 +35,8 @@ pub fn write_stat(out: &mut impl Write, diff: &Diff, coloured: bool) -> io::Resu
     for (section, title) in diff.sections().iter().zip(titles) {
         let padding = " ".repeat(width.saturating_sub(title.width()));
         let (added, removed) = (section.added, section.removed);
-        write!(out, "{title}{padding}  {green}+{added}{green:#} {red}-{removed}{red:#}")?;
-        writeln!(out, "{}", section.fate().map(|fate| format!(" ({fate})")).unwrap_or_default())?;
+        let fate = section.fate();
+        writeln!(out, "{title}{padding}  {green}+{added}{green:#} {red}-{removed}{red:#}{fate}")?;
     }
     writeln!(out, "{} added, {} removed", counted(diff.added(), "line"), diff.removed())
 }

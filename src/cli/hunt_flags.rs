@@ -15,10 +15,10 @@ const MOST_JOBS: usize = 256;
 #[derive(clap::Args, Clone)]
 #[command(next_help_heading = "Bisecting")]
 pub struct HuntFlags {
-    /// A shell line that judges {}: status 0 is good, 125 skips, 126 and 127 abort, all else is bad
+    /// A shell line that judges {}: 0 is good, 125 skips, 126 and 127 abort, all else is bad
     #[arg(long, value_name = "CMD", group = "judge", value_parser = command_line)]
     test: Option<String>,
-    /// A shell line that is run with {} as each side of the pipeline; other output or status is bad
+    /// A shell line, run with {} as each side of the pipeline; other output or status is bad
     #[arg(long, value_name = "CMD", group = "judge", value_parser = command_line)]
     compare: Option<String>,
     /// Ask about each candidate
@@ -30,8 +30,9 @@ pub struct HuntFlags {
     /// The device whose results are trusted [default: the same one, before the pipeline]
     #[arg(long, value_name = "DEVICE", conflicts_with = "judge")]
     reference_device: Option<Device>,
-    /// How far floats may differ, relative above 1 [default: exact for --compare, 0.001 for the runner]
-    #[arg(long, value_name = "EPSILON", value_parser = tolerance, conflicts_with_all = ["test", "manual"])]
+    /// How far floats may differ, relative above 1 [default: 0.001; exact for --compare]
+    #[arg(long, value_name = "EPSILON", value_parser = tolerance)]
+    #[arg(conflicts_with_all = ["test", "manual"])]
     tolerance: Option<Tolerance>,
     /// With --tolerance, read words of 8 hexadecimal digits in --compare's output as floats
     #[arg(long, requires_all = ["compare", "tolerance"])]

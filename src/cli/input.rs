@@ -15,7 +15,7 @@ use crate::session::{Plan, ToolSettings, Toolbox, parse_environment, source};
 
 /// Several flags given as one argument, split as a shell would.
 #[derive(Clone, Debug, Default)]
-pub struct Flags(pub Vec<String>);
+struct Flags(Vec<String>);
 
 impl std::str::FromStr for Flags {
     type Err = &'static str;
@@ -25,7 +25,7 @@ impl std::str::FromStr for Flags {
     }
 }
 
-pub fn flatten(flags: &[Flags]) -> Vec<String> {
+fn flatten(flags: &[Flags]) -> Vec<String> {
     flags.iter().flat_map(|flags| flags.0.clone()).collect()
 }
 
@@ -46,7 +46,7 @@ impl SourceFlags {
     }
 }
 
-pub fn seconds(text: &str) -> Result<Duration, &'static str> {
+fn seconds(text: &str) -> Result<Duration, &'static str> {
     let duration = text.parse().ok().and_then(|it| Duration::try_from_secs_f64(it).ok());
     duration.filter(|it| !it.is_zero()).ok_or("expected a number of seconds above 0")
 }
@@ -63,13 +63,13 @@ pub struct ToolFlags {
     /// The validator to run [default: the one on PATH]
     #[arg(long, value_name = "PATH")]
     spirv_val: Option<PathBuf>,
-    /// For both tools, such as vulkan1.2 [default: validate for the strictest that the input passes]
+    /// For both tools, such as vulkan1.2 [default: the strictest that the input passes]
     #[arg(long, value_name = "ENV", value_parser = parse_environment)]
     target_env: Option<String>,
     /// Extra flags for spirv-val, such as --scalar-block-layout
     #[arg(long, value_name = "FLAGS", allow_hyphen_values = true)]
     val: Vec<Flags>,
-    /// How long one run of a tool, a test or a shader may take before it counts as hung [default: 120]
+    /// How long a tool, a test or a shader may run before it counts as hung [default: 120]
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     pub timeout: Option<Duration>,
     /// Let the options file's `command:` steps run
@@ -99,6 +99,12 @@ impl ToolFlags {
         })
     }
 
+    /// The tools for a module, or for a folder, in which a name need not match in every module.
+    pub fn toolbox(&self, options: &Options, input: &Path) -> anyhow::Result<Arc<Toolbox>> {
+        let settings = ToolSettings { skip_unmatched: input.is_dir(), ..self.settings(options)? };
+        Ok(Arc::new(Toolbox::new(settings)))
+    }
+
     /// The words of `--opt`, with each `-Oconfig` file read in.
     pub fn opt_words(&self) -> anyhow::Result<Vec<String>> {
         let mut words = Vec::new();
@@ -122,7 +128,7 @@ impl ToolFlags {
         path: &Path,
         console: &Console,
     ) -> anyhow::Result<(Plan, Arc<Toolbox>)> {
-        let toolbox = Arc::new(Toolbox::new(self.settings(options)?));
+        let toolbox = self.toolbox(options, path)?;
         let plan = Plan::new(options, self.source.open(path)?, path, &self.opt_words()?, &toolbox)?;
         plan.notes.iter().for_each(|note| console.tell(note));
         Ok((plan, toolbox))

@@ -41,7 +41,7 @@ pub fn run(arguments: &Arguments, console: &Console) -> anyhow::Result<Status> {
         hunt: arguments.hunt.settings(
             path,
             arguments.options.as_deref(),
-            &options,
+            &Options::default(),
             &arguments.tools,
         ),
         input_path: path.to_owned(),
@@ -65,7 +65,8 @@ pub fn run(arguments: &Arguments, console: &Console) -> anyhow::Result<Status> {
     };
     anyhow::ensure!(
         io::stdin().is_terminal() && io::stdout().is_terminal(),
-        "the interface needs a terminal; in a script or a pipe use `spvsect list`, `spvsect show` or `spvsect replay`"
+        "the interface needs a terminal; in a script or a pipe use `spvsect list`, `spvsect show` \
+         or `spvsect replay`"
     );
     tui::run(launch, input, console.is_coloured()).context("cannot use the terminal")?;
     Ok(Status::Done)

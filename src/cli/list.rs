@@ -13,7 +13,7 @@ use crate::host::text::printable;
 use crate::host::wording::counted;
 use crate::host::wording::listed;
 use crate::ir::{
-    FunctionSummary, Id, IdMap, InlineControl, Linkage, Module, ShaderHash, summarize,
+    EntryPoint, FunctionSummary, Id, IdMap, InlineControl, Linkage, Module, ShaderHash, summarize,
 };
 
 /// List a module's functions, or a folder's modules
@@ -64,7 +64,7 @@ struct FunctionListing {
     opaque: bool,
 }
 
-fn entries(entry_points: &[crate::ir::EntryPoint]) -> Vec<EntryListing> {
+fn entries(entry_points: &[EntryPoint]) -> Vec<EntryListing> {
     entry_points
         .iter()
         .map(|entry| EntryListing { name: entry.name.clone(), stage: entry.stage() })

@@ -12,9 +12,8 @@ use crate::host::files;
 
 /// Print a completion script for a shell
 #[derive(clap::Args)]
-#[command(
-    after_help = "Example:\n  spvsect completions bash > ~/.local/share/bash-completion/completions/spvsect"
-)]
+#[command(after_help = "Example:
+  spvsect completions bash > ~/.local/share/bash-completion/completions/spvsect")]
 pub struct Completions {
     shell: Shell,
 }

@@ -8,9 +8,9 @@ use crate::session::{FunctionTable, Selector};
 
 /// Print a module as assembly that spirv-as reads back
 #[derive(clap::Args)]
-#[command(
-    after_help = "Examples:\n  spvsect show blur.frag.spv\n  spvsect show blur.frag.spv --function tap"
-)]
+#[command(after_help = "Examples:
+  spvsect show blur.frag.spv
+  spvsect show blur.frag.spv --function tap")]
 pub struct Arguments {
     module: PathBuf,
     /// Print only this function: a name, a glob or an id; may be repeated

@@ -36,7 +36,7 @@ impl Diff {
     fn declarations_for(&self, scope: usize, functions: &IdSet) -> Section {
         let needed = Sides::of(|side| self.ids_needed(side, functions));
         let mut narrowed = Section::new(Subject::ModuleScope, Sides::default());
-        for row in self.sections[scope].rows(scope).filter(|row| row.kind != RowKind::Same) {
+        for row in self.sections[scope].rows(scope, 0).filter(|row| row.kind != RowKind::Same) {
             let matters = |side| {
                 let described = self.instruction(row, side).map(described_ids);
                 described.into_iter().flatten().any(|id| needed[side].contains(&id))

@@ -83,7 +83,12 @@ impl Diff {
         Line { text, tokens: vec![token] }
     }
 
-    /// A section's heading: a function's short name, safe to print, or what else it covers.
+    /// The line that opens a section.
+    pub fn heading(&self, section: &Section) -> String {
+        format!("@@ {}{}", self.title(section), section.fate())
+    }
+
+    /// A function's short name, safe to print, or what else a section covers.
     pub fn title(&self, section: &Section) -> String {
         let name = |side: Side| {
             let module = &self.modules[side];

@@ -5,45 +5,25 @@ use rustc_hash::FxHashSet;
 
 use super::align::{Link, gaps};
 use super::section::{Listing, Side, Sides};
-use crate::ir::spirv::Op;
-use crate::ir::{Instruction, debug_info};
+use crate::ir::debug_info::Marker;
 
-/// What a marker sets, until the next of its kind or the end of the block.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Kind {
-    Line,
-    DebugLine,
-    Scope,
-}
-
-/// A marker's kind and value. One that clears its kind has no value.
-fn marker(instruction: &Instruction) -> Option<(Kind, Option<&[u32]>)> {
-    Some(match instruction.debug_info() {
-        Some(debug_info::LINE) => (Kind::DebugLine, Some(instruction.args())),
-        Some(debug_info::NO_LINE) => (Kind::DebugLine, None),
-        Some(debug_info::SCOPE) => (Kind::Scope, Some(instruction.args())),
-        Some(debug_info::NO_SCOPE) => (Kind::Scope, None),
-        _ if instruction.is(Op::Line) => (Kind::Line, Some(instruction.args())),
-        _ if instruction.is(Op::NoLine) => (Kind::Line, None),
-        _ => return None,
-    })
-}
-
-/// The idle markers that only one side has. One that was moved or edited is a change like any other.
+/// The idle markers that only one side has. One that was moved or edited is a change like any
+/// other.
 pub fn noise(code: Sides<Listing>, unchanged: &[Link]) -> Sides<FxHashSet<usize>> {
     let gaps = gaps(unchanged, (0..code.before.len(), 0..code.after.len()));
     let gaps: Vec<_> = gaps.map(|((before, after), _)| Sides { before, after }).collect();
     let values = Sides::of(|side| {
         let lines = gaps.iter().flat_map(|gap| gap[side].clone());
-        lines.filter_map(|line| marker(code[side].at(line))).collect::<FxHashSet<_>>()
+        lines.filter_map(|line| code[side].at(line).marker()).collect::<FxHashSet<_>>()
     });
     Sides::of(|side: Side| {
         if values[side].is_empty() {
             return FxHashSet::default();
         }
         let idle = idle_markers(code[side]);
-        let has_moved =
-            |line| marker(code[side].at(line)).is_some_and(|it| values[side.other()].contains(&it));
+        let has_moved = |line| {
+            code[side].at(line).marker().is_some_and(|it| values[side.other()].contains(&it))
+        };
         let one_sided = gaps.iter().filter(|gap| gap[side.other()].is_empty());
         let lines = one_sided.flat_map(|gap| gap[side].clone());
         lines.filter(|&line| idle[line] && !has_moved(line)).collect()
@@ -56,14 +36,15 @@ pub fn idle_markers(code: Listing) -> Vec<bool> {
     let mut in_force = [None; 3];
     let mut start = 0;
     // Between two other instructions, at most one marker of a kind has an effect.
-    for (end, instruction) in code.iter().enumerate().filter(|(_, it)| marker(it).is_none()) {
+    for (end, instruction) in code.iter().enumerate().filter(|(_, it)| it.marker().is_none()) {
         idle[start..end].fill(true);
-        for kind in [Kind::Line, Kind::DebugLine, Kind::Scope] {
-            let value = |at| Some((at, marker(code.at(at)).filter(|it| it.0 == kind)?.1));
+        for kind in [Marker::Line, Marker::DebugLine, Marker::Scope] {
+            let value = |at| Some((at, code.at(at).marker().filter(|it| it.0 == kind)?.1));
             let latest_first = (start..end).rev().filter_map(value);
             let Some((_, last)) = latest_first.clone().next() else { continue };
-            // spirv-opt ends the scope before a merge, as nothing may stand between it and its branch.
-            let is_habit = kind == Kind::Scope && last.is_none() && instruction.is_merge();
+            // spirv-opt ends the scope before a merge, as nothing may stand between it and its
+            // branch.
+            let is_habit = kind == Marker::Scope && last.is_none() && instruction.is_merge();
             if std::mem::replace(&mut in_force[kind as usize], last) != last
                 && !is_habit
                 && let Some((first, _)) = latest_first.take_while(|it| it.1 == last).last()

@@ -126,6 +126,8 @@ impl Row {
 #[derive(Clone, Copy, Debug)]
 struct Run {
     first: Row,
+    /// How many rows of the section come before it.
+    start: u32,
     len: u32,
 }
 
@@ -157,9 +159,19 @@ impl Section {
             row.after = after as u32;
             self.added += usize::from(kind != RowKind::Same);
         }
+        let start = self.runs.last().map_or(0, |run| run.start + run.len);
         match self.runs.last_mut() {
             Some(run) if run.first.offset(run.len) == row => run.len += 1,
-            _ => self.runs.push(Run { first: row, len: 1 }),
+            _ => self.runs.push(Run { first: row, start, len: 1 }),
+        }
+    }
+
+    /// What follows the title of a whole function that came or went.
+    pub fn fate(&self) -> &'static str {
+        match self.subject {
+            Subject::Function { before: None, .. } => " (added)",
+            Subject::Function { after: None, .. } => " (removed)",
+            _ => "",
         }
     }
 
@@ -167,10 +179,12 @@ impl Section {
         self.added + self.removed > 0
     }
 
-    /// Every row, given the section's own position in the diff.
-    pub(super) fn rows(&self, section: usize) -> impl Iterator<Item = Row> {
-        self.runs.iter().flat_map(move |run| {
-            (0..run.len).map(move |by| Row { section: section as u32, ..run.first.offset(by) })
+    /// The rows from the `start`-th on, given the section's own position in the diff.
+    pub(super) fn rows(&self, section: usize, start: u32) -> impl Iterator<Item = Row> {
+        let passed = self.runs.partition_point(|run| run.start + run.len <= start);
+        self.runs[passed..].iter().flat_map(move |run| {
+            let offsets = start.saturating_sub(run.start)..run.len;
+            offsets.map(move |by| Row { section: section as u32, ..run.first.offset(by) })
         })
     }
 

@@ -7,10 +7,7 @@ use rustc_hash::FxHashMap;
 
 use crate::host::text;
 use crate::ir::spirv::Op;
-use crate::ir::{Function, Globals, Id, IdMap, Instruction, Module, debug_info};
-
-const DEBUG_SOURCE: u32 = 35;
-const DEBUG_SOURCE_CONTINUED: u32 = 102;
+use crate::ir::{Function, Globals, Id, IdMap, Instruction, Module, debug_info, string_bytes};
 
 /// Minified source can be one endless line, which would be repeated above every row.
 const LONGEST_TEXT: usize = 400;
@@ -77,21 +74,22 @@ impl SourceMap {
                 }
                 (Op::Source, _) => (Some(instruction.arg(2)), Some(instruction.args_from(3))),
                 (Op::SourceContinued, _) => (None, Some(instruction.args())),
-                (_, Some(DEBUG_SOURCE)) => {
+                (_, Some(debug_info::SOURCE)) => {
                     if let Some(&file) = self.files_by_id.get(&instruction.arg(2)) {
                         self.files_by_id.insert(result, file);
                     }
                     (Some(instruction.arg(2)), strings.remove(&instruction.arg(3)))
                 }
-                (_, Some(DEBUG_SOURCE_CONTINUED)) => (None, strings.remove(&instruction.arg(2))),
+                (_, Some(debug_info::SOURCE_CONTINUED)) => {
+                    (None, strings.remove(&instruction.arg(2)))
+                }
                 _ => continue,
             };
             if let Some(id) = file {
                 texts.push((self.files_by_id.get(&id).copied().unwrap_or(u32::MAX), Vec::new()));
             }
             if let Some((_, text)) = texts.last_mut() {
-                let bytes = piece.into_iter().flatten().flat_map(|word| word.to_le_bytes());
-                text.extend(bytes.take_while(|&byte| byte != 0));
+                text.extend(string_bytes(piece.unwrap_or_default()));
             }
         }
         texts

@@ -4,8 +4,7 @@ use std::io::{self, Write};
 
 use rayon::prelude::*;
 
-use super::{Diff, Entry, Row, RowKind, Section, Side, Subject, ViewOptions};
-use crate::host::wording::counted;
+use super::{Diff, Entry, Row, RowKind, Side, ViewOptions};
 use crate::ir::IdMap;
 
 /// The lines that one thread prints at a time.
@@ -62,17 +61,6 @@ impl Row {
     }
 }
 
-impl Section {
-    /// Whether the section is a whole function that came or went.
-    pub fn fate(&self) -> Option<&'static str> {
-        match self.subject {
-            Subject::Function { before: None, .. } => Some("added"),
-            Subject::Function { after: None, .. } => Some("removed"),
-            _ => None,
-        }
-    }
-}
-
 impl Diff {
     /// The unified diff without colour; [`Self::of_functions`] narrows it.
     pub fn to_text(&self, options: TextOptions) -> String {
@@ -118,14 +106,11 @@ impl Diff {
         for &entry in entries {
             match entry {
                 Entry::Heading(position) => {
-                    let section = &self.sections[position];
-                    let fate = section.fate().map(|fate| format!(" ({fate})")).unwrap_or_default();
-                    painter.heading(out, &format!("@@ {}{fate}", self.title(section)))?;
+                    painter.heading(out, &self.heading(&self.sections[position]))?;
                     shown_source = None;
                 }
                 Entry::Fold(fold) => {
-                    let count = counted(fold.len as usize, "unchanged line");
-                    painter.aside(out, &format!("  ⋯ {count}"))?;
+                    painter.aside(out, &format!("  {fold}"))?;
                     shown_source = None;
                 }
                 Entry::Line(row, side) => {

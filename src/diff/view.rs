@@ -1,8 +1,11 @@
-//! Lays a diff out as screen lines, with unchanged runs folded. No text is made here.
+//! Lays a diff out as screen lines, with unchanged runs folded.
+
+use std::fmt;
 
 use rustc_hash::FxHashSet;
 
 use super::{Diff, Row, RowKind, Side};
+use crate::host::wording::counted;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Layout {
@@ -15,8 +18,15 @@ pub enum Layout {
 /// Unchanged rows that are not shown.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Fold {
-    pub first: Row,
+    section: u32,
+    start: u32,
     pub len: u32,
+}
+
+impl fmt::Display for Fold {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "⋯ {}", counted(self.len as usize, "unchanged line"))
+    }
 }
 
 /// One screen line.
@@ -58,9 +68,15 @@ impl Diff {
         let mut view = View::default();
         for (position, section) in self.sections.iter().enumerate() {
             view.entries.push(Entry::Heading(position));
-            view.push_section(&section.rows(position).collect::<Vec<_>>(), options);
+            view.push_section(&section.rows(position, 0).collect::<Vec<_>>(), options);
         }
         view
+    }
+
+    /// The rows that a fold of this diff hides.
+    pub fn folded(&self, fold: Fold) -> impl Iterator<Item = Row> {
+        let section = fold.section as usize;
+        self.sections[section].rows(section, fold.start).take(fold.len as usize)
     }
 }
 
@@ -72,7 +88,7 @@ impl View {
             if is_same(&run[0]) {
                 let kept = |is_edge| if is_edge { 0 } else { options.context };
                 let (head, tail) = (kept(done == 0), kept(done + run.len() == rows.len()));
-                self.push_unchanged(run, head, tail, options);
+                self.push_unchanged(run, done, (head, tail), options);
                 starts_hunk |= run.len() > 2 * options.context.min(ViewOptions::default().context);
             } else {
                 if std::mem::take(&mut starts_hunk) {
@@ -84,10 +100,21 @@ impl View {
         }
     }
 
-    fn push_unchanged(&mut self, rows: &[Row], head: usize, tail: usize, options: &ViewOptions) {
+    /// `rows` start at the `start`-th of their section, and keep `head` and `tail` in sight.
+    fn push_unchanged(
+        &mut self,
+        rows: &[Row],
+        start: usize,
+        (head, tail): (usize, usize),
+        options: &ViewOptions,
+    ) {
         let hidden = rows.len().saturating_sub(head).saturating_sub(tail);
         // A fold takes a line itself, so hiding one row would gain nothing.
-        let fold = (hidden > 1).then(|| Fold { first: rows[head], len: hidden as u32 });
+        let fold = (hidden > 1).then(|| Fold {
+            section: rows[0].section,
+            start: (start + head) as u32,
+            len: hidden as u32,
+        });
         match fold.filter(|fold| !options.opened.contains(fold)) {
             Some(fold) => {
                 self.push_rows(&rows[..head], &[Side::After], options.layout);

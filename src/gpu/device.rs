@@ -8,14 +8,14 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
-pub(super) enum Selector {
+pub(super) enum Choice {
     #[default]
     Any,
     Index(usize),
     Name(String),
 }
 
-impl Selector {
+impl Choice {
     pub fn matches(&self, device: &DeviceInfo) -> bool {
         match self {
             Self::Any => true,
@@ -30,7 +30,7 @@ impl Selector {
 /// An index, part of a name, or the path of a driver's manifest. The default is the first device.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Device {
-    pub(super) selector: Selector,
+    pub(super) selector: Choice,
     pub(super) manifest: Option<PathBuf>,
     pub(super) validate_api: bool,
 }
@@ -52,7 +52,7 @@ impl FromStr for Device {
         }
         // A larger number is a model, as in "4090".
         let index = text.parse().ok().filter(|&index| index < 64);
-        let selector = index.map_or_else(|| Selector::Name(text.to_owned()), Selector::Index);
+        let selector = index.map_or_else(|| Choice::Name(text.to_owned()), Choice::Index);
         Ok(Self { selector, ..Self::default() })
     }
 }
@@ -62,9 +62,9 @@ impl fmt::Display for Device {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match (&self.manifest, &self.selector) {
             (Some(manifest), _) => write!(formatter, "{}", manifest.display()),
-            (None, Selector::Any) => write!(formatter, "0"),
-            (None, Selector::Index(index)) => write!(formatter, "{index}"),
-            (None, Selector::Name(name)) => write!(formatter, "{name}"),
+            (None, Choice::Any) => write!(formatter, "0"),
+            (None, Choice::Index(index)) => write!(formatter, "{index}"),
+            (None, Choice::Name(name)) => write!(formatter, "{name}"),
         }
     }
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use super::data::{Image, Role};
-use super::device::{DeviceInfo, Selector};
+use super::device::{Choice, DeviceInfo};
 use super::error::Result;
 use super::reflect::{Descriptor, Sampling};
 
@@ -20,7 +20,7 @@ pub const ANSWER_FILE: &str = "answer.json";
 
 #[derive(Deserialize, Serialize)]
 pub struct Job {
-    pub selector: Selector,
+    pub selector: Choice,
     pub validate_api: bool,
     /// Without work, the child describes the devices that the selector matches.
     pub work: Option<Work>,

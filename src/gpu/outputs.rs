@@ -75,7 +75,8 @@ impl Outputs {
 pub struct Comparison {
     /// How many scalars differ.
     pub count: usize,
-    /// How many more differ, but were found by [`super::vet`] to be unsteady in the reference.
+    /// How many more differ, but were found by [`super::Runner::vet`] to be unsteady in the
+    /// reference.
     pub excused: usize,
     pub first: Vec<Difference>,
 }

@@ -24,31 +24,27 @@ const LISTING_TIMEOUT: Duration = Duration::from_secs(60);
 /// How much of what a dying driver printed is passed on.
 const LAST_LINES: usize = 12;
 
-/// Hands the driver the module's exact words. `timeout` covers compiling and running.
-pub fn run(
-    module: &Module,
-    inputs: &Inputs,
-    device: &Device,
-    timeout: Duration,
-    cancel: &Cancel,
-) -> Result<Outputs> {
-    Runner { inputs, device, timeout, cancel }.run(module, inputs.work_for(module)?)
-}
-
 /// Every device that a choice matches. A run takes the first.
 pub fn list_devices(device: &Device) -> Result<Vec<DeviceInfo>> {
     Ok(ask(&Scratch::new()?, device, None, LISTING_TIMEOUT, &Cancel::default())?.devices)
 }
 
-pub(super) struct Runner<'a> {
+/// What all the runs of a comparison share.
+pub struct Runner<'a> {
     pub inputs: &'a Inputs,
     pub device: &'a Device,
+    /// For compiling and running together.
     pub timeout: Duration,
     pub cancel: &'a Cancel,
 }
 
 impl Runner<'_> {
-    pub fn run(&self, module: &Module, work: Work) -> Result<Outputs> {
+    /// Hands the driver the module's exact words.
+    pub fn run(&self, module: &Module) -> Result<Outputs> {
+        self.perform(module, self.inputs.work_for(module)?)
+    }
+
+    pub(super) fn perform(&self, module: &Module, work: Work) -> Result<Outputs> {
         let (scratch, items) = (Scratch::new()?, &self.inputs.items);
         scratch.write(job::MODULE_FILE, &module.to_bytes())?;
         if let Some(vertex_shader) = &self.inputs.vertex_shader {

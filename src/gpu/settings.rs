@@ -193,8 +193,9 @@ mod tests {
 
     #[test]
     fn settings_survive_saving() {
-        let text = "{dispatch: [2, 3], image_size: 8, tolerance: 0, spec_constants: {3: -1, fast: true},
-            bindings: [{name: params, values: {tint: [1, 0.5], lights: {2: 0}}}, {binding: 1, file: a}]}";
+        let text = "{dispatch: [2, 3], image_size: 8, tolerance: 0,
+            spec_constants: {3: -1, fast: true},
+            bindings: [{name: p, values: {tint: [1, 0.5], lights: {2: 0}}}, {binding: 1, file: a}]}";
         let settings: RunSettings = serde_yaml::from_str(text).unwrap();
         assert_eq!(settings.spec_constants[&Key::Index(3)], Number::Signed(-1));
         let saved = serde_yaml::to_string(&settings).unwrap();

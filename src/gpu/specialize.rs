@@ -12,6 +12,15 @@ use crate::ir::{Globals, Id, Instruction, Module};
 
 /// Apply it to the original module, before any step and before making [`super::Inputs`].
 pub fn specialize(module: &Module, settings: &RunSettings) -> Result<Module> {
+    write_defaults(module, settings, false)
+}
+
+/// For a folder, most of whose shaders lack the constants that are set for one of them.
+pub fn specialize_where_present(module: &Module, settings: &RunSettings) -> Result<Module> {
+    write_defaults(module, settings, true)
+}
+
+fn write_defaults(module: &Module, settings: &RunSettings, skips_absent: bool) -> Result<Module> {
     if settings.spec_constants.is_empty() {
         return Ok(module.clone());
     }
@@ -30,6 +39,9 @@ pub fn specialize(module: &Module, settings: &RunSettings) -> Result<Module> {
             Key::Index(index) => index == spec_id,
             Key::Name(wanted) => name.as_ref() == Some(wanted) || *wanted == spec_id.to_string(),
         });
+        if chosen.is_none() && skips_absent {
+            continue;
+        }
         let &(_, chosen, _) = chosen.ok_or_else(|| failed(offer(&constants)))?;
         // Constants may share a SpecId, as a workgroup size and its named twin do.
         for &(position, ..) in constants.iter().filter(|&&(_, spec_id, _)| spec_id == chosen) {

@@ -95,9 +95,10 @@ fn debug_name(kind: DebugKind, word: u32) -> Option<String> {
 }
 
 fn debug_flags(word: u32) -> Option<String> {
-    const BITS: &str = "IsProtected IsPrivate IsLocal IsDefinition FwdDecl Artificial Explicit Prototyped \
-        ObjectPointer StaticMember IndirectVariable LValueReference RValueReference IsOptimized \
-        IsEnumClass TypePassByValue TypePassByReference";
+    const BITS: &str = "IsProtected IsPrivate IsLocal IsDefinition FwdDecl Artificial Explicit \
+                        Prototyped ObjectPointer StaticMember IndirectVariable LValueReference \
+                        RValueReference IsOptimized IsEnumClass TypePassByValue \
+                        TypePassByReference";
     if word == 0 {
         return Some("None".to_owned());
     }

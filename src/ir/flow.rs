@@ -99,7 +99,8 @@ impl Flow {
             if block.merge.is_some() {
                 inner.depth += 1;
                 inner.breakable = if block.is_breakable { Some(index) } else { outer.breakable };
-                // A header that is its own continue target makes the whole loop a continue construct.
+                // A header that is its own continue target makes the whole loop a continue
+                // construct.
                 inner.in_continue |= block.continue_target == Some(index);
             }
             // A header claims its merge and continue blocks before any branch inside it can.

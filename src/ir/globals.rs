@@ -3,7 +3,9 @@
 use std::sync::OnceLock;
 
 use rspirv::grammar::OperandKind;
-use rspirv::spirv::{Capability, Decoration, ExecutionModel, LinkageType, Op};
+use rspirv::spirv::{
+    Capability, Decoration, ExecutionModel, FunctionParameterAttribute, LinkageType, Op,
+};
 use smallvec::SmallVec;
 
 use super::{Id, IdMap, Instruction, enumerant_name};
@@ -169,6 +171,22 @@ impl Globals {
 
     fn find_decoration(&self, id: Id, decoration: Decoration) -> Option<Decorated<'_>> {
         self.decorations(id).find(|it| it.member.is_none() && it.decoration == decoration as u32)
+    }
+
+    pub fn has_attribute(&self, parameter: Id, attribute: FunctionParameterAttribute) -> bool {
+        self.decorations(parameter).any(|it| {
+            it.decoration == Decoration::FuncParamAttr as u32 && it.parameters == [attribute as u32]
+        })
+    }
+
+    /// The ids that have a linkage, each after the position of the instruction that says so.
+    pub fn linked(&self) -> impl Iterator<Item = (usize, Id)> {
+        let states_linkage = |it: &Instruction| {
+            it.is(Op::Decorate) && it.arg(1) == Decoration::LinkageAttributes as u32
+        };
+        let stating =
+            self.instructions.iter().enumerate().filter(move |(_, it)| states_linkage(it));
+        stating.map(|(position, it)| (position, it.arg(0)))
     }
 
     pub fn linkage(&self, id: Id) -> Linkage {

@@ -223,7 +223,8 @@ impl Hash for Instruction {
     }
 }
 
-pub(super) fn string_bytes(words: &[u32]) -> Vec<u8> {
+/// A literal string's bytes, without the terminator.
+pub fn string_bytes(words: &[u32]) -> Vec<u8> {
     words.iter().flat_map(|word| word.to_le_bytes()).take_while(|&byte| byte != 0).collect()
 }
 

@@ -28,7 +28,7 @@ pub use function::Function;
 pub use globals::{EntryPoint, Globals, Linkage};
 pub use grammar::ExtSet;
 pub use hash::ShaderHash;
-pub use instruction::{Instruction, string_words};
+pub use instruction::{Instruction, string_bytes, string_words};
 pub use module::{Header, ID_BOUND_LIMIT, Module};
 pub use operands::{Operand, OperandClass};
 pub use print::{Line, Names, Printer, Token, TokenKind};

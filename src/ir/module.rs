@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use super::read::MAGIC;
+use rspirv::spirv::MAGIC_NUMBER;
+
 use super::{Function, Globals, Id, Instruction, ShaderHash};
 
 /// The largest id bound that every consumer must accept (SPIR-V, "Universal Limits").
@@ -54,7 +55,7 @@ impl Module {
     /// The words, as a driver takes them.
     pub fn to_words(&self) -> Vec<u32> {
         let Header { version, generator, bound, schema, .. } = self.header;
-        let mut words = vec![MAGIC, version, generator, bound, schema];
+        let mut words = vec![MAGIC_NUMBER, version, generator, bound, schema];
         words.reserve_exact(self.instructions().map(|it| it.words().len() + 1).sum());
         self.instructions().for_each(|instruction| {
             words.push(instruction.first_word());

@@ -2,11 +2,10 @@
 
 use std::sync::Arc;
 
-use rspirv::spirv::Op;
+use rspirv::spirv::{MAGIC_NUMBER, Op};
 
 use super::{ExtSet, Function, Globals, Header, IdMap, Instruction, Module};
 
-pub(super) const MAGIC: u32 = 0x0723_0203;
 const HEADER_WORDS: usize = 5;
 
 /// The largest binary that is read, in bytes: a hundred times the OpenCL C library.
@@ -28,24 +27,27 @@ pub enum ReadError {
     #[error("damaged module: it ends after {0} bytes, inside its 20-byte header")]
     ShortHeader(usize),
     #[error(
-        "damaged module: its {0} bytes are not a whole number of 32-bit words; was it cut short, or saved as text?"
+        "damaged module: its {0} bytes are not a whole number of 32-bit words; was it cut short, \
+         or saved as text?"
     )]
     PartialWord(usize),
     #[error("damaged module: the instruction at byte {0} has a word count of zero")]
     ZeroWordCount(usize),
     #[error(
-        "the module is followed by zero padding, which no driver accepts; keep only its first {0} bytes"
+        "the module is followed by zero padding, which no driver accepts; keep only its first {0} \
+         bytes"
     )]
     Padded(usize),
     #[error(
-        "damaged module: it is cut short in the instruction at byte {offset}, which needs {needed} words and has {present}"
+        "damaged module: it is cut short in the instruction at byte {offset}, which needs \
+         {needed} words and has {present}"
     )]
     Truncated { offset: usize, needed: usize, present: usize },
 }
 
 /// Whether a file that starts with these bytes is a SPIR-V binary, in either byte order.
 pub fn has_magic(bytes: &[u8]) -> bool {
-    bytes.starts_with(&MAGIC.to_le_bytes()) || bytes.starts_with(&MAGIC.to_be_bytes())
+    bytes.starts_with(&MAGIC_NUMBER.to_le_bytes()) || bytes.starts_with(&MAGIC_NUMBER.to_be_bytes())
 }
 
 fn identify_other(bytes: &[u8]) -> ReadError {
@@ -80,7 +82,7 @@ impl Module {
         if bytes.len() as u64 > MODULE_SIZE_LIMIT {
             return Err(ReadError::TooLarge);
         }
-        let big_endian = bytes.starts_with(&MAGIC.to_be_bytes());
+        let big_endian = bytes.starts_with(&MAGIC_NUMBER.to_be_bytes());
         let (whole, partial) = bytes.as_chunks();
         let words: Vec<u32> = whole
             .iter()
@@ -212,7 +214,11 @@ mod tests {
     use super::*;
 
     fn binary(body: &[u32]) -> Vec<u8> {
-        [MAGIC, 0x10000, 0, 9, 0].iter().chain(body).flat_map(|word| word.to_le_bytes()).collect()
+        [MAGIC_NUMBER, 0x10000, 0, 9, 0]
+            .iter()
+            .chain(body)
+            .flat_map(|word| word.to_le_bytes())
+            .collect()
     }
 
     fn error(bytes: &[u8]) -> String {

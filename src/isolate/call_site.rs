@@ -39,20 +39,20 @@ impl Hunt<'_> {
         let needed = self.prober.court.search(Reduction::of(sites.len(), 1), |_| {}, keeping)?;
         let &[item] = needed.items.as_slice() else { return Ok(None) };
         let site = sites[item];
-        if self.judge_module(&stub_calls(
-            self.module,
-            culprit.id,
-            &IdSet::from_iter([site.call]),
-            PROBE_STUB,
-        )?)? != Verdict::Good
-        {
+        let without_call =
+            stub_calls(self.module, culprit.id, &IdSet::from_iter([site.call]), PROBE_STUB)?;
+        if self.judge_module(&without_call)? != Verdict::Good {
             return Ok(None);
         }
         let (callee, caller) = (
             self.module.globals.function_name(site.callee),
             self.module.globals.function_name(site.caller),
         );
-        self.report.evidence.push(format!("Of the {count} calls of {callee}, only %{} in {caller} is at fault: stubbing that call alone cures the whole shader.", site.call));
+        self.report.evidence.push(format!(
+            "Of the {count} calls of {callee}, only %{} in {caller} is at fault: stubbing that \
+             call alone cures the whole shader.",
+            site.call
+        ));
         let number =
             InlineTarget::of_site(site, &whole, &FunctionTable::of(self.module)).site.unwrap_or(1);
         self.report.call_site =

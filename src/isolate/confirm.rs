@@ -1,9 +1,10 @@
 //! The first probes: is there a bug, and is it the pipeline's?
 
-use super::prober::{Prober, Trial};
+use super::prober::Prober;
+use super::processor::Trial;
 use super::{HuntError, JudgeChoice, Result, abort};
 use crate::ir::Module;
-use crate::judge::{Failure, Observation, Runner, Symptom};
+use crate::judge::{Failure, Observation, RunnerJudge, Symptom};
 use crate::session::{Step, StepError};
 
 /// How many sets of inputs the runner tries before it says that it found nothing.
@@ -54,7 +55,8 @@ fn check_accepted(
         .filter(|_| failure.signature.starts_with("error"))
         && let Err(StepError::Tool(refusal)) = prober.court.toolbox.check_accepted(pass, module)
     {
-        let hint = "add the flag that it needs, such as --opt=--scalar-block-layout or --opt=--skip-validation";
+        let hint = "add the flag that it needs, such as --opt=--scalar-block-layout or \
+                    --opt=--skip-validation";
         return abort(format!(
             "spirv-opt rejects the input before any pass runs; {hint}. {refusal}"
         ));
@@ -84,8 +86,9 @@ fn blame(
 pub fn equip(prober: &mut Prober, module: &Module, seed: u64) -> Result<()> {
     let (settings, timeout) = (prober.court.settings, prober.court.toolbox.settings.timeout);
     if let JudgeChoice::Runner { device, reference_device } = &settings.judge {
-        let devices = (&device.clone().unwrap_or_default(), reference_device.as_ref());
-        prober.runner = Some((Runner::new(module, &settings.run, seed, devices, timeout)?, seed));
+        let (device, reference) = (device.clone().unwrap_or_default(), reference_device.clone());
+        prober.runner =
+            Some(RunnerJudge::new(module, &settings.run, seed, device, reference, timeout)?);
     }
     Ok(())
 }
@@ -104,15 +107,17 @@ fn confirm_by_running(
             Observation::Bad(failure) => return blame(prober, module, passes, failure),
             Observation::Unsteady(reason) => race = race.or(Some(reason)),
             Observation::Skip(reason)
-                if reason.starts_with(Runner::REFERENCE_FAILS) && seed == first_seed =>
+                if reason.starts_with(RunnerJudge::REFERENCE_FAILS) && seed == first_seed =>
             {
-                // A crash on the module as it is can only be the driver's; a hang may be our inputs'.
+                // A crash on the module as it is can only be the driver's; a hang may be our
+                // inputs'.
                 return match prober.observe(Trial::new(module, &[]))? {
                     Observation::Bad(failure) if failure.symptom == Symptom::Crash => {
                         Ok(Confirmation::Bug(failure, false))
                     }
                     _ => Err(HuntError::CannotRun(format!(
-                        "{reason}; set its inputs in the options file's `run:` section, or judge it with --test"
+                        "{reason}; set its inputs in the options file's `run:` section, or judge \
+                         it with --test"
                     ))),
                 };
             }
@@ -127,7 +132,8 @@ fn confirm_by_running(
     } else {
         "no difference that a compiler can be blamed for"
     };
-    let advice = "a bug that needs other inputs can be given them in the options file's `run:` section, or judged with --test";
+    let advice = "a bug that needs other inputs can be given them in the options file's `run:` \
+                  section, or judged with --test";
     skips.insert(0, format!("{SEEDS} sets of made-up inputs showed {found}; {advice}"));
     Ok(Confirmation::Nothing(skips))
 }

@@ -5,13 +5,15 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
 
+use super::case::Case;
 use super::court::Court;
 use super::exhibit::Override;
-use super::hunt::{Case, Finding, investigate};
+use super::hunt::{Finding, investigate};
 use super::prober::Surroundings;
+use super::processor::hash_of;
 use super::report::{Conclusion, Report};
 use super::writing::Guilty;
-use super::{HuntError, Result, abort, journal};
+use super::{HuntError, Result, abort};
 use crate::ir::Module;
 use crate::session::Plan;
 use crate::session::folder::Folder;
@@ -104,7 +106,7 @@ impl Dump<'_> {
         let surroundings = others.map(|others| Surroundings {
             file: file.clone(),
             others,
-            original: Some(journal::key(&[&original.to_bytes()])),
+            original: Some(hash_of(&original)),
         });
         self.court.observer.announce(&format!("going on inside {}", file.display()));
         let mut finding = investigate(self.court, &case, surroundings)?;

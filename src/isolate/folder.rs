@@ -44,7 +44,10 @@ pub fn bisect_folder(
 ) -> Result<Report> {
     let has_pipeline = !opt.is_empty() || options.has_pipeline();
     check_judge(settings, has_pipeline).or_else(|error| match settings.judge {
-        JudgeChoice::Runner { .. } => abort("a folder needs a pipeline (--opt=-O), or --test or --manual to find the shader whose stubbing cures the bug"),
+        JudgeChoice::Runner { .. } => abort(
+            "a folder needs a pipeline (--opt=-O), or --test or --manual to find the shader whose \
+             stubbing cures the bug",
+        ),
         _ => Err(error),
     })?;
     writing::check_output(settings)?;
@@ -147,9 +150,20 @@ impl FolderHunt<'_> {
         let mut report = Report::default();
         let bug = match self.observe(faulty)? {
             Observation::Bad(bug) => bug,
-            Observation::Good if !broken.is_empty() => return self.dump.go_inside(&broken, Some(without(self.overrides(&[]).cloned().collect(), broken[0]))),
-            Observation::Good => return end(Report { notes: vec!["the judge finds the whole folder good; check that the application reads the overrides, and that its shader cache is off".to_owned()], ..report }),
-            Observation::Skip(reason) => return abort(format!("the first probe, the whole folder, cannot be judged: {reason}")),
+            Observation::Good if !broken.is_empty() => {
+                let others = without(self.overrides(&[]).cloned().collect(), broken[0]);
+                return self.dump.go_inside(&broken, Some(others));
+            }
+            Observation::Good => {
+                let note = "the judge finds the whole folder good; check that the application \
+                            reads the overrides, and that its shader cache is off";
+                return end(Report { notes: vec![note.to_owned()], ..report });
+            }
+            Observation::Skip(reason) => {
+                return abort(format!(
+                    "the first probe, the whole folder, cannot be judged: {reason}"
+                ));
+            }
             Observation::Unsteady(reason) => {
                 report.doubt(format!("nothing can be blamed while {reason}"));
                 return end(report);
@@ -160,7 +174,8 @@ impl FolderHunt<'_> {
             && verdict(&self.observe(sound)?, &bug) == Verdict::Bad
         {
             let state = if self.has_pipeline {
-                "with no shader processed; leave out the pipeline to look for the shader by stubbing"
+                "with no shader processed; leave out the pipeline to look for the shader by \
+                 stubbing"
             } else {
                 "with every shader stubbed; check that the application reads the overrides"
             };
@@ -168,7 +183,10 @@ impl FolderHunt<'_> {
             return end(report);
         }
         let Some((guilty, is_sure)) = self.reduce(&all, &bug)? else {
-            report.doubt(format!("no shader can be named: more than {MOST_GUILTY} are needed, or most probes were skipped"));
+            report.doubt(format!(
+                "no shader can be named: more than {MOST_GUILTY} are needed, or most probes were \
+                 skipped"
+            ));
             return end(report);
         };
         let files: Vec<&PathBuf> = guilty.iter().map(|&at| self.shaders[at].0).collect();
@@ -181,7 +199,12 @@ impl FolderHunt<'_> {
             );
         }
         if let Some(first) = broken.first() {
-            finding.report.notes.push(format!("the pipeline itself fails on {}, such as {}, which stayed unprocessed; bisect without a judge lists them", counted(broken.len(), "shader"), first.display()));
+            finding.report.notes.push(format!(
+                "the pipeline itself fails on {}, such as {}, which stayed unprocessed; bisect \
+                 without a judge lists them",
+                counted(broken.len(), "shader"),
+                first.display()
+            ));
         }
         Ok((finding, guilty))
     }

@@ -1,7 +1,7 @@
 //! Which functions the bug needs.
 
 use super::hunt::Hunt;
-use super::prober::Trial;
+use super::processor::Trial;
 use super::variants::{Tidying, Variants};
 use super::{Phase, Result};
 use crate::ir::{Id, IdSet, Module};
@@ -62,7 +62,7 @@ impl Hunt<'_> {
     }
 
     /// The functions, and those of them that are unsure.
-    pub fn reduce_functions(
+    fn reduce_functions(
         &self,
         variants: &Variants,
         search: Reduction,
@@ -125,17 +125,26 @@ impl Hunt<'_> {
         let lean = self.variants(Tidying::Globals);
         if self.judge_module(&lean.keeping(&[])?)? != Verdict::Bad {
             if self.judge_module(&lean.keeping(&lean.order)?)? == Verdict::Bad {
-                self.report.evidence.push("The fault is in a declaration at module scope; the functions named are those that use it.".to_owned());
+                self.report.evidence.push(
+                    "The fault is in a declaration at module scope; the functions named are those \
+                     that use it."
+                        .to_owned(),
+                );
                 return self.by_stubbing(lean);
             }
         } else if self.passes.is_empty() {
-            let advice = "If the test expects a fixed output, make it compare with a trusted run of the same candidate, since a stub changes the right output";
+            let advice = "If the test expects a fixed output, make it compare with a trusted run \
+                          of the same candidate, since a stub changes the right output";
             return Ok(self.give_up(
                 variants,
                 &format!("the judge objects even with every function stubbed. {advice}"),
             ));
         }
-        self.report.evidence.push("The bug stays with every function stubbed, so the fault is at module scope, in no function's code.".to_owned());
+        self.report.evidence.push(
+            "The bug stays with every function stubbed, so the fault is at module scope, in no \
+             function's code."
+                .to_owned(),
+        );
         Ok(Narrowed {
             variants,
             method: Method::Stubbing,
@@ -147,7 +156,12 @@ impl Hunt<'_> {
 
     /// A test against a fixed expectation can judge only candidates that compute the same.
     fn by_keeping_behaviour(&mut self, variants: Variants) -> Result<Narrowed> {
-        self.report.notes.push("the test fails on any stubbed shader, even before the pipeline, so only probes that keep the behaviour were used, and repro.spv is not reduced; with --compare it would be".to_owned());
+        self.report.notes.push(
+            "the test fails on any stubbed shader, even before the pipeline, so only probes that \
+             keep the behaviour were used, and repro.spv is not reduced; with --compare it would \
+             be"
+            .to_owned(),
+        );
         let out_of_line_except = |free: &[Id]| -> Result<Module> {
             let free: IdSet = free.iter().copied().collect();
             Ok(dont_inline(

@@ -2,9 +2,11 @@
 
 use std::sync::Arc;
 
+use super::case::Case;
 use super::confirm::{Confirmation, confirm};
 use super::court::Court;
-use super::prober::{Prober, Surroundings, Trial, verdict};
+use super::prober::{Prober, Surroundings, verdict};
+use super::processor::Trial;
 use super::report::{Conclusion, Report};
 use super::reproducer::Reproducer;
 use super::workaround::Workaround;
@@ -14,34 +16,10 @@ use crate::host::wording::counted;
 use crate::ir::Module;
 use crate::judge::{Failure, Observation, Symptom};
 use crate::search::Verdict;
-use crate::session::options::Entry;
-use crate::session::{Plan, Step, Toolbox, Validity, apply_all};
+use crate::session::{Plan, Step, Toolbox, Validity};
 
 /// Past this many probes, no search starts that would only polish the result.
 pub const THRIFT: usize = 55;
-
-/// A plan as a hunt sees it.
-#[derive(Clone)]
-pub struct Case {
-    pub prepare: Vec<Step>,
-    pub pipeline: Vec<Step>,
-    /// The module after the steps that prepare it.
-    pub module: Module,
-}
-
-impl Case {
-    /// A `nop` changes what a shader computes, so it is never on trial, wherever it stands.
-    pub fn of(plan: &Plan, toolbox: &Toolbox) -> Result<Self> {
-        let on = |entries: &[Entry<Step>]| -> Vec<Step> {
-            entries.iter().filter(|it| it.is_on).map(|it| it.step.clone()).collect()
-        };
-        let (nops, pipeline): (Vec<Step>, Vec<Step>) =
-            on(&plan.pipeline).into_iter().partition(|step| matches!(step, Step::Nop { .. }));
-        let prepare = [on(&plan.prepare), nops].concat();
-        toolbox.check_allowed(&pipeline)?;
-        Ok(Self { module: apply_all(&prepare, &plan.input, toolbox)?.module, prepare, pipeline })
-    }
-}
 
 /// What a hunt leaves, before it is written.
 pub struct Finding {
@@ -50,8 +28,8 @@ pub struct Finding {
     pub case: Option<Case>,
     pub reproducer: Option<Reproducer>,
     pub workaround: Option<Workaround>,
-    /// The built-in runner's inputs, with their seed.
-    pub inputs: Option<(Inputs, u64)>,
+    /// The built-in runner's inputs.
+    pub inputs: Option<Inputs>,
 }
 
 impl Finding {
@@ -69,10 +47,7 @@ pub fn bisect_module(
 ) -> Result<Report> {
     let case = Case::of(plan, toolbox)?;
     check_judge(settings, !case.pipeline.is_empty())?;
-    if let Some(first) = case.pipeline.first().filter(|step| !step.is_outside()) {
-        // Probes are lenient about names, so a mistyped one has to be caught here.
-        apply_all(std::slice::from_ref(first), &case.module, toolbox)?;
-    }
+    case.check_names(toolbox)?;
     writing::check_output(settings)?;
     let court = Court::open(settings, toolbox, observer)?;
     let finding = court.hear(|| investigate(&court, &case, None))?;
@@ -82,10 +57,12 @@ pub fn bisect_module(
 pub fn check_judge(settings: &HuntSettings, has_pipeline: bool) -> Result<()> {
     match &settings.judge {
         JudgeChoice::Compare(..) if !has_pipeline => abort(
-            "--compare needs a pipeline, such as --opt=-O, to have two sides to compare; for a bug in a driver use --test",
+            "--compare needs a pipeline, such as --opt=-O, to have two sides to compare; for a \
+             bug in a driver use --test",
         ),
         JudgeChoice::Runner { device: None, reference_device: None } if !has_pipeline => abort(
-            "nothing is on trial: give a pipeline (--opt=-O), or for a bug in a driver --test, --manual, or --device with --reference-device",
+            "nothing is on trial: give a pipeline (--opt=-O), or for a bug in a driver --test, \
+             --manual, or --device with --reference-device",
         ),
         _ => Ok(()),
     }
@@ -114,17 +91,22 @@ pub fn investigate(
         (progress.phase, progress.left) =
             (Phase::Confirming, 1 + Phase::Confirming.probes_after(!case.pipeline.is_empty()))
     });
-    match prober.validator.input_validity() {
+    match prober.processor.validator.input_validity() {
         Validity::Valid { .. } => {}
-        Validity::Invalid { message } => report.notes.push(format!("the input is itself invalid, which may be the bug; no candidate was validated: {message}")),
-        Validity::Unchecked { reason } => report.notes.push(format!("no candidate was validated, so invalid output went unnoticed: {reason}")),
+        Validity::Invalid { message } => report.notes.push(format!(
+            "the input is itself invalid, which may be the bug; no candidate was validated: \
+             {message}"
+        )),
+        Validity::Unchecked { reason } => report.notes.push(format!(
+            "no candidate was validated, so invalid output went unnoticed: {reason}"
+        )),
     }
     report.notes.iter().for_each(|note| court.observer.announce(note));
     let (mut reproducer, mut workaround) = (None, None);
     match confirm(&mut prober, &case.module, &case.pipeline)? {
         Confirmation::Nothing(notes) => {
             report.notes.extend(notes);
-            if let Some((runner, _)) = &prober.runner {
+            if let Some(runner) = &prober.runner {
                 report.notes.extend(runner.doubts(&case.module, &court.toolbox.cancel)?);
             }
         }
@@ -137,27 +119,39 @@ pub fn investigate(
                     .notes
                     .push("the bug shows without the pipeline, so no pass is at fault".to_owned());
             }
-            let pipeline = if needs_pipeline { &case.pipeline[..] } else { &[] };
-            let mut hunt =
-                Hunt { prober, module: &case.module, pipeline, passes: pipeline, bug, report };
+            let mut hunt = Hunt::new(prober, case, bug, needs_pipeline, report);
             (reproducer, workaround) =
                 hunt.pursue().map(|(reproducer, workaround)| (Some(reproducer), workaround))?;
             (prober, report) = (hunt.prober, hunt.report);
         }
     }
-    report.validator_flags = prober.validator.flags();
-    let inputs = prober.runner.map(|(runner, seed)| (runner.inputs, seed));
+    report.validator_flags = prober.processor.validator.flags();
+    let inputs = prober.runner.map(|runner| runner.inputs);
     Ok(Finding { report, case: Some(case.clone()), reproducer, workaround, inputs })
 }
 
-impl Hunt<'_> {
+impl<'a> Hunt<'a> {
+    pub fn new(
+        prober: Prober<'a>,
+        case: &'a Case,
+        bug: Failure,
+        needs_pipeline: bool,
+        report: Report,
+    ) -> Self {
+        let pipeline = if needs_pipeline { &case.pipeline[..] } else { &[] };
+        Self { prober, module: &case.module, pipeline, passes: pipeline, bug, report }
+    }
+
     fn pursue(&mut self) -> Result<(Reproducer, Option<Workaround>)> {
         self.report.outcome = Conclusion::Found;
         self.report.symptom = Some(self.bug.symptom);
         self.report.in_pipeline = self.bug.in_pipeline;
         self.announce(&format!("confirmed: {}", self.bug.symptom.describe()));
         if self.bug.symptom == Symptom::Hang {
-            self.announce("each bad probe waits for the whole timeout, so a shorter --timeout speeds the hunt up");
+            self.announce(
+                "each bad probe waits for the whole timeout, so a shorter --timeout speeds the \
+                 hunt up",
+            );
         }
         self.find_first_bad_pass()?;
         let narrowed = self.find_functions()?;
@@ -215,7 +209,10 @@ impl Hunt<'_> {
             let [before, after] =
                 if first == Verdict::Bad { ["bad", "not"] } else { ["good", "bad"] };
             let repeat = self.prober.court.settings.repeat.saturating_mul(2).max(5);
-            self.report.doubt(format!("contradiction: {what} was {before} at first and {after} when judged again, so the judge is flaky and the answer may be wrong; run again with --repeat {repeat}"));
+            self.report.doubt(format!(
+                "contradiction: {what} was {before} at first and {after} when judged again, so \
+                 the judge is flaky and the answer may be wrong; run again with --repeat {repeat}"
+            ));
         }
         Ok(())
     }

@@ -135,14 +135,16 @@ impl Journal {
             Some(Record::Journal { version: VERSION }) => {}
             Some(Record::Journal { version }) if !fresh => {
                 return abort(format!(
-                    "{} has format version {version}, which needs a newer spvsect; --fresh discards it",
+                    "{} has format version {version}, which needs a newer spvsect; --fresh \
+                     discards it",
                     path.display()
                 ));
             }
             _ if fresh || bytes.is_empty() => {}
             _ => {
                 return abort(format!(
-                    "{} is not a bisect's journal; choose another folder with -o, or overwrite it with --fresh",
+                    "{} is not a bisect's journal; choose another folder with -o, or overwrite it \
+                     with --fresh",
                     path.display()
                 ));
             }

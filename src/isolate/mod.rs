@@ -1,6 +1,8 @@
 //! A hunt: proposes variants of a module, asks a judge about each, and writes the report.
 
 mod call_site;
+mod case;
+mod commands;
 mod confirm;
 mod court;
 mod culprit;
@@ -14,6 +16,7 @@ mod markdown;
 mod observer;
 mod pipeline;
 mod prober;
+mod processor;
 mod report;
 mod reproducer;
 mod settings;

@@ -1,7 +1,7 @@
 //! Which pass is the first bad one, and which others it needs.
 
 use super::hunt::Hunt;
-use super::prober::Trial;
+use super::processor::Trial;
 use super::report::BadPass;
 use super::{Phase, Result};
 use crate::ir::Module;
@@ -65,7 +65,11 @@ impl Hunt<'_> {
                 Observation::Skip(reason) | Observation::Unsteady(reason) => reason,
                 Observation::Good => String::new(),
             };
-            self.report.doubt(format!("the first bad pass is one of {} to {bad}, because the probes between were skipped; {reason}", good + 1));
+            self.report.doubt(format!(
+                "the first bad pass is one of {} to {bad}, because the probes between were \
+                 skipped; {reason}",
+                good + 1
+            ));
         }
         let name = self.pipeline[index - 1].pass_name().to_owned();
         self.announce(&format!("first bad pass: {index} of {}, {name}", self.pipeline.len()));

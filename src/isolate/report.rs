@@ -19,6 +19,16 @@ pub enum Conclusion {
     NotReproduced,
 }
 
+impl Conclusion {
+    pub fn headline(self) -> &'static str {
+        match self {
+            Self::Found => "Found",
+            Self::Uncertain => "Uncertain",
+            Self::NotReproduced => "Not reproduced: nothing was found",
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Confidence {

@@ -3,7 +3,7 @@
 use super::culprit::Culprit;
 use super::functions::{Method, Narrowed};
 use super::hunt::{Hunt, THRIFT};
-use super::prober::Trial;
+use super::processor::Trial;
 use super::{Phase, Result};
 use crate::diff::{Diff, TextOptions};
 use crate::ir::{CallGraph, Id, IdSet, Module, Printer};
@@ -65,7 +65,11 @@ impl Hunt<'_> {
             }
         }
         if !whole_fails {
-            self.report.notes.push("repro.spv shows the bug under the minimal passes, but later passes of the whole pipeline hide it".to_owned());
+            self.report.notes.push(
+                "repro.spv shows the bug under the minimal passes, but later passes of the whole \
+                 pipeline hide it"
+                    .to_owned(),
+            );
         }
         if let Observation::Bad(failure) =
             self.prober.observe_for(Trial::new(&module, &passes), &self.bug)?
@@ -79,7 +83,7 @@ impl Hunt<'_> {
     /// Later passes may turn the same fault into another message, so only the symptom counts.
     fn fails_whole_pipeline(&self, module: &Module) -> Result<bool> {
         let observation = self.prober.observe_for(Trial::new(module, self.pipeline), &self.bug)?;
-        Ok(matches!(observation, Observation::Bad(failure) if failure.symptom == self.bug.symptom))
+        Ok(observation.shows(self.bug.symptom))
     }
 
     /// Stubs give constants, with which later passes can fold the faulty code away.
@@ -171,11 +175,15 @@ impl Hunt<'_> {
             return Ok(listing(module, &ids, format!("The code of {names}")));
         };
         let output = |module: &Module, passes: &[Step]| -> Result<Option<Module>> {
-            Ok(if let Processed::Module(output) = self.prober.output(Trial::new(module, passes))? {
-                Some(output)
-            } else {
-                None
-            })
+            Ok(
+                if let Processed::Module(output) =
+                    self.prober.processor.output(Trial::new(module, passes))?
+                {
+                    Some(output)
+                } else {
+                    None
+                },
+            )
         };
         let Some(mut before) = output(module, earlier)? else { return Ok(None) };
         let is_called =

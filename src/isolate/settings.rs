@@ -49,7 +49,8 @@ impl HuntSettings {
 }
 
 impl JudgeChoice {
-    /// Differs whenever a saved verdict might no longer hold: for another line, or an edited script.
+    /// Differs whenever a saved verdict might no longer hold: for another line, or an edited
+    /// script.
     pub(super) fn identity(&self) -> String {
         match self {
             Self::Test(line) | Self::Compare(line, _) => format!("{self:?} {}", programs_in(line)),

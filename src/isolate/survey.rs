@@ -28,16 +28,8 @@ fn check(dump: &Dump, file: &Path) -> Result<Health> {
         Ok(Confirmation::Nothing(_)) => Ok(Health::Sound),
         Ok(Confirmation::Unsteady(_)) => Ok(Health::Racy),
         Ok(Confirmation::Bug(bug, needs_pipeline)) => {
-            let (symptom, pipeline) =
-                (bug.symptom, if needs_pipeline { &case.pipeline[..] } else { &[] });
-            let mut hunt = Hunt {
-                prober,
-                module: &case.module,
-                pipeline,
-                passes: pipeline,
-                bug,
-                report: Report::default(),
-            };
+            let symptom = bug.symptom;
+            let mut hunt = Hunt::new(prober, &case, bug, needs_pipeline, Report::default());
             hunt.find_first_bad_pass()?;
             Ok(Health::Failing(symptom, hunt.report.first_bad_pass))
         }

@@ -2,7 +2,7 @@
 
 use super::culprit::Culprit;
 use super::hunt::{Hunt, THRIFT};
-use super::prober::Trial;
+use super::processor::Trial;
 use super::{HuntError, Phase, Result, confirm};
 use crate::ir::{CallGraph, CallSite, InlineControl};
 use crate::judge::Observation;
@@ -82,9 +82,9 @@ impl Hunt<'_> {
             let judge = |&length: &usize| {
                 self.judge(Trial::new(self.module, &[sound, &rest[..length]].concat()))
             };
-            let next = rest
-                [self.prober.court.search(Boundary { length: rest.len() }, |_| {}, judge)?.bad - 1]
-                .clone();
+            let bracket =
+                self.prober.court.search(Boundary { length: rest.len() }, |_| {}, judge)?;
+            let next = rest[bracket.bad - 1].clone();
             rest.retain(|step| *step != next);
             dropped.push(next);
             let names: Vec<&str> = dropped.iter().map(Step::pass_name).collect();

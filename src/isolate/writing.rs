@@ -1,27 +1,23 @@
-//! The files that a hunt leaves, and the commands that go with them.
+//! The files that a hunt leaves.
 
 use std::path::{Path, PathBuf};
 
 use super::court::Court;
 use super::hunt::Finding;
 use super::report::{Cure, Report};
-use super::reproducer::Reproducer;
 use super::{HuntError, HuntSettings, JudgeChoice, Result, abort, markdown};
 use crate::gpu::{self, Device, RunSettings};
 use crate::host::files;
 use crate::host::scratch::Scratch;
-use crate::host::shell::fill_placeholders;
-use crate::host::shell::{shell_line, shell_path, shell_word};
 use crate::host::text;
 use crate::host::tools;
 use crate::ir::{MODULE_SIZE_LIMIT, ShaderHash};
-use crate::judge::Symptom;
 use crate::session::options::{Document, Entry, Rule, options_txt};
 use crate::session::overrides::OverrideFolder;
-use crate::session::{FunctionTable, Step, Toolbox};
+use crate::session::{Step, Toolbox};
 
-const REPRO: &str = "repro.spv";
-const OPTIONS: &str = "options.yaml";
+pub const REPRO: &str = "repro.spv";
+pub const OPTIONS: &str = "options.yaml";
 const WORKAROUND: &str = "workaround.yaml";
 const FILES: [&str; 6] = [REPRO, OPTIONS, WORKAROUND, "Options.txt", "report.json", "report.md"];
 
@@ -57,7 +53,7 @@ pub fn write(mut finding: Finding, court: &Court, guilty: Option<&Guilty>) -> Re
         toolbox,
         guilty,
         run: RunSettings {
-            seed: finding.inputs.as_ref().map(|it| it.1).filter(|&seed| seed != 0),
+            seed: finding.inputs.as_ref().map(|it| it.seed).filter(|&seed| seed != 0),
             ..settings.run.clone()
         },
     };
@@ -85,7 +81,7 @@ pub fn write(mut finding: Finding, court: &Court, guilty: Option<&Guilty>) -> Re
     if let Some(guilty) = guilty {
         save("Options.txt", options_txt(&guilty.hashes).as_bytes())?;
     }
-    if let Some((inputs, _)) = finding.inputs.as_ref().filter(|_| finding.reproducer.is_some()) {
+    if let Some(inputs) = finding.inputs.as_ref().filter(|_| finding.reproducer.is_some()) {
         save_inputs(inputs, &folder)?;
         report.inputs = Some(inputs.summary());
     }
@@ -123,11 +119,11 @@ fn save_inputs(inputs: &gpu::Inputs, folder: &OverrideFolder) -> Result<()> {
     Ok(())
 }
 
-struct Writer<'a> {
-    settings: &'a HuntSettings,
-    toolbox: &'a Toolbox,
-    guilty: Option<&'a Guilty>,
-    run: RunSettings,
+pub struct Writer<'a> {
+    pub settings: &'a HuntSettings,
+    pub toolbox: &'a Toolbox,
+    pub guilty: Option<&'a Guilty>,
+    pub run: RunSettings,
 }
 
 impl Writer<'_> {
@@ -146,116 +142,6 @@ impl Writer<'_> {
         document.to_yaml(self.toolbox).map_err(|error| HuntError::Abort(error.to_string()))
     }
 
-    fn module_path(&self) -> String {
-        shell_path(
-            &self
-                .guilty
-                .map_or(self.settings.input.clone(), |it| self.settings.input.join(&it.file)),
-        )
-    }
-
-    /// The flags without which another command would not see the same modules.
-    fn tool_flags(&self) -> String {
-        let tools = &self.toolbox.settings;
-        let paths = [("--spirv-opt", &tools.spirv_opt), ("--spirv-val", &tools.spirv_val)]
-            .map(|(flag, path)| Some(format!(" {flag} {}", shell_path(path.as_ref()?))));
-        let lists =
-            [("--val", &tools.val_flags), ("--compiler-flags", &self.settings.compiler_flags)].map(
-                |(flag, words)| {
-                    (!words.is_empty())
-                        .then(|| format!(" {flag}={}", shell_word(&shell_line(words))))
-                },
-            );
-        paths.into_iter().chain(lists).flatten().collect()
-    }
-
-    fn open_command(&self, report: &Report, reproducer: &Reproducer, preparing: usize) -> String {
-        let table = FunctionTable::of(&reproducer.module);
-        let function = report
-            .culprit_ids
-            .first()
-            .filter(|&&id| table.get(id).is_some())
-            .map(|&id| format!(" --function {}", shell_word(table.selector_for(id).as_str())));
-        let (options, step) =
-            (shell_path(&self.settings.output.join(OPTIONS)), preparing + reproducer.passes.len());
-        format!(
-            "spvsect {} --options {options} --step {step}{}{}",
-            self.module_path(),
-            function.unwrap_or_default(),
-            self.tool_flags()
-        )
-    }
-
-    /// To be run in the report's folder. Where possible they need only the tool with the bug.
-    fn commands(&self, report: &Report, reproducer: &Reproducer) -> Vec<String> {
-        let passes: Option<Vec<_>> = reproducer.passes.iter().map(Step::as_opt_pass).collect();
-        let environment =
-            self.toolbox.settings.target_env.iter().map(|name| format!("--target-env={name}"));
-        let (mut commands, output) = match passes {
-            Some(passes) if passes.is_empty() => (Vec::new(), REPRO),
-            Some(passes) => {
-                let flags: Vec<String> =
-                    environment.chain(self.toolbox.opt_flags(&passes)).collect();
-                (vec![format!("spirv-opt {} {REPRO} -o out.spv", shell_line(&flags))], "out.spv")
-            }
-            None => (
-                vec![format!("spvsect replay {OPTIONS} {} -o out.spv", self.module_path())],
-                "out.spv",
-            ),
-        };
-        let fill = |line: &str, candidate: &str| {
-            let line = if line.contains("{}") { line.to_owned() } else { format!("{line} {{}}") };
-            fill_placeholders(
-                &line,
-                &[("{}", Path::new(candidate)), ("{reference}", Path::new(REPRO))],
-            )
-        };
-        match &self.settings.judge {
-            _ if report.symptom == Some(Symptom::InvalidOutput) => {
-                commands.push(format!("spirv-val {} out.spv", shell_line(&report.validator_flags)))
-            }
-            _ if report.in_pipeline => {}
-            JudgeChoice::Test(_) | JudgeChoice::Compare(..) | JudgeChoice::Manual
-                if self.guilty.is_some() =>
-            {
-                commands.push(format!(
-                    "# then run the application with {output} as the override for {}",
-                    shell_word(report.modules.first().map_or("", String::as_str))
-                ));
-            }
-            JudgeChoice::Test(line) => commands.push(fill(line, output)),
-            JudgeChoice::Compare(line, _) => commands.extend(
-                [(REPRO, "before"), (output, "after")]
-                    .map(|(module, name)| format!("({}) > {name}.txt", fill(line, module)))
-                    .into_iter()
-                    .chain(["diff before.txt after.txt".to_owned()]),
-            ),
-            JudgeChoice::Manual => {}
-            JudgeChoice::Runner { device, reference_device } => {
-                let seed = self.run.seed.map(|seed| format!(" --seed {seed}")).unwrap_or_default();
-                let on = |device: &Option<Device>| {
-                    device
-                        .as_ref()
-                        .map(|it| format!(" --device {}", shell_word(&it.to_string())))
-                        .unwrap_or_default()
-                };
-                match reference_device {
-                    None if output == REPRO => {
-                        commands.push(format!("spvsect run {REPRO}{seed}{}", on(device)))
-                    }
-                    None => commands.push(format!(
-                        "spvsect run {REPRO} --against {output}{seed}{}",
-                        on(device)
-                    )),
-                    Some(_) => commands.extend([(REPRO, reference_device), (output, device)].map(
-                        |(module, device)| format!("spvsect run {module}{seed}{}", on(device)),
-                    )),
-                }
-            }
-        }
-        commands
-    }
-
     fn versions<'s>(
         &self,
         mut steps: impl Iterator<Item = &'s Step>,
@@ -265,10 +151,7 @@ impl Writer<'_> {
             .any(|step| step.as_opt_pass().is_some())
             .then(|| self.toolbox.optimizer_version().map(str::to_owned))
             .flatten();
-        let validator = tools::SPIRV_VAL
-            .find(self.toolbox.settings.spirv_val.as_deref())
-            .ok()
-            .and_then(|path| tools::version(&path));
+        let validator = self.toolbox.validator().ok().and_then(|path| tools::version(&path));
         let describe = |device: &Device| Some(gpu::list_devices(device).ok()?.first()?.to_string());
         let (device, reference) = match &self.settings.judge {
             JudgeChoice::Runner { device, reference_device } if has_run => (

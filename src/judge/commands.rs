@@ -17,19 +17,22 @@ pub struct Paths {
     pub reference: PathBuf,
 }
 
+impl Paths {
+    /// A judge's shell line with the paths put in. Without `{}`, the candidate's is appended.
+    pub fn fill(&self, line: &str) -> String {
+        let template =
+            if line.contains("{}") { line.to_owned() } else { format!("{} {{}}", line.trim_end()) };
+        fill_placeholders(&template, &[("{}", &self.candidate), ("{reference}", &self.reference)])
+    }
+}
+
 fn run(
     line: &str,
     paths: &Paths,
     timeout: Duration,
     cancel: &Cancel,
 ) -> Result<Finished, JudgeError> {
-    let template =
-        if line.contains("{}") { line.to_owned() } else { format!("{} {{}}", line.trim_end()) };
-    let filled = fill_placeholders(
-        &template,
-        &[("{}", &paths.candidate), ("{reference}", &paths.reference)],
-    );
-    let finished = process::run(&mut process::shell(&filled), timeout, cancel)?;
+    let finished = process::run(&mut process::shell(&paths.fill(line)), timeout, cancel)?;
     if let End::Exited(126 | 127) = finished.end {
         return Err(JudgeError::Abort(format!(
             "the command `{line}` could not be run: it {}",

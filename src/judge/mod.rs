@@ -8,7 +8,7 @@ mod runner;
 pub use commands::{Compare, Paths, Test};
 pub use outputs::Tolerances;
 pub use pipeline::{Processed, process, validate};
-pub use runner::Runner;
+pub use runner::RunnerJudge;
 
 use serde::{Deserialize, Serialize};
 
@@ -63,6 +63,12 @@ pub enum Observation {
     Skip(String),
     /// The reference does not determine its own result, for this reason.
     Unsteady(String),
+}
+
+impl Observation {
+    pub fn shows(&self, symptom: Symptom) -> bool {
+        matches!(self, Self::Bad(failure) if failure.symptom == symptom)
+    }
 }
 
 /// A reason to stop the whole hunt.

@@ -12,7 +12,7 @@ use crate::ir::Module;
 
 const SHOWN_DIFFERENCES: usize = 4;
 
-pub struct Runner {
+pub struct RunnerJudge {
     /// Made from the whole module, so that every variant of it gets the same.
     pub inputs: Inputs,
     device: Device,
@@ -31,7 +31,7 @@ impl From<RunError> for JudgeError {
     }
 }
 
-impl Runner {
+impl RunnerJudge {
     /// How a skip's reason starts when the reference itself crashes or hangs.
     pub const REFERENCE_FAILS: &str = "the reference does not run";
 
@@ -39,10 +39,10 @@ impl Runner {
         module: &Module,
         settings: &RunSettings,
         seed: u64,
-        devices: (&Device, Option<&Device>),
+        device: Device,
+        reference_device: Option<Device>,
         timeout: Duration,
     ) -> Result<Self, JudgeError> {
-        let (device, reference_device) = (devices.0.clone(), devices.1.cloned());
         Ok(Self {
             inputs: Inputs::new(module, settings, seed)?,
             device,
@@ -56,6 +56,10 @@ impl Runner {
         self.reference_device.as_ref().unwrap_or(&self.device)
     }
 
+    fn on<'a>(&'a self, device: &'a Device, cancel: &'a Cancel) -> gpu::Runner<'a> {
+        gpu::Runner { inputs: &self.inputs, device, timeout: self.timeout, cancel }
+    }
+
     /// The outputs, or the driver's crash or hang.
     fn run(
         &self,
@@ -63,14 +67,15 @@ impl Runner {
         device: &Device,
         cancel: &Cancel,
     ) -> Result<Result<Outputs, Failure>, JudgeError> {
-        match gpu::run(module, &self.inputs, device, self.timeout, cancel) {
+        match self.on(device, cancel).run(module) {
             Err(RunError::Crashed(detail)) => Ok(Err(Failure::judged(Symptom::Crash, detail))),
             Err(RunError::Hung(detail)) => Ok(Err(Failure::judged(Symptom::Hang, detail))),
             other => Ok(Ok(other?)),
         }
     }
 
-    /// With one module on one device there is nothing to compare, and only a crash or a hang is bad.
+    /// With one module on one device there is nothing to compare, and only a crash or a hang is
+    /// bad.
     pub fn observe(
         &self,
         reference: &Module,
@@ -115,15 +120,7 @@ impl Runner {
         outputs: &mut Outputs,
         cancel: &Cancel,
     ) -> Result<Vec<Doubt>, JudgeError> {
-        match gpu::vet(
-            module,
-            &self.inputs,
-            outputs,
-            self.trusted_device(),
-            self.tolerance,
-            self.timeout,
-            cancel,
-        ) {
+        match self.on(self.trusted_device(), cancel).vet(module, outputs, self.tolerance) {
             Err(RunError::Crashed(_) | RunError::Hung(_)) => {
                 Ok(vec![Doubt { cause: Cause::Unrepeatable, evidence: Comparison::default() }])
             }

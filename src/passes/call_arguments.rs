@@ -3,10 +3,11 @@
 //! A shader may pass only whole variables by pointer. A part of a local goes through a temporary;
 //! where a copy could change the result, the call is inlined instead.
 
-use super::editor::{Editor, add_variables, local_variable};
+use super::editor::Editor;
 use super::inline::{self, Selection};
 use super::pointers::{Accesses, base_pointer};
-use super::{Note, Outcome, PassError, name_list};
+use super::variables::{add_variables, local_variable};
+use super::{Note, Outcome, PassError};
 use crate::host::wording::counted;
 use crate::ir::spirv::{Op, StorageClass};
 use crate::ir::{CallGraph, CallSite, Function, Globals, Id, IdMap, IdSet, Instruction, Module};
@@ -135,7 +136,8 @@ impl<'a> Scope<'a> {
             };
             if self.globals.storage_class(pointer_type) != Some(StorageClass::Function) {
                 Some(
-                    "an argument points outside the function's own memory, which a copy cannot stand for",
+                    "an argument points outside the function's own memory, which a copy cannot \
+                     stand for",
                 )
             } else if self
                 .globals
@@ -265,10 +267,5 @@ fn remove_spent_callees(editor: &mut Editor, inlined: IdSet) {
     let needed = graph.reachable(ids().filter(|id| !candidates.contains(id)).chain(graph.roots()));
     let spent: Vec<Id> = ids().filter(|id| !needed.contains(id)).collect();
     spent.iter().for_each(|&id| editor.remove(id));
-    if !spent.is_empty() {
-        editor.notes.push(Note::changed(format!(
-            "removed callees that are no longer called: {}",
-            name_list(editor.input, &spent)
-        )));
-    }
+    editor.note_about(Note::changed, "removed callees that are no longer called", &spent);
 }

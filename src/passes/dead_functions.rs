@@ -1,7 +1,7 @@
 //! `remove-dead-functions`.
 
 use super::editor::Editor;
-use super::{Note, Outcome, PassError, name_list};
+use super::{Note, Outcome, PassError};
 use crate::host::wording::counted;
 use crate::ir::{CallGraph, Id, Module};
 
@@ -12,12 +12,7 @@ pub fn remove_dead_functions(module: &Module) -> Result<Outcome, PassError> {
         module.functions.iter().map(|it| it.id()).filter(|id| !live.contains(id)).collect();
     let mut editor = Editor::new(module);
     dead.iter().for_each(|&id| editor.remove(id));
-    if !dead.is_empty() {
-        editor.notes.push(Note::changed(format!(
-            "removed {}: {}",
-            counted(dead.len(), "dead function"),
-            name_list(module, &dead)
-        )));
-    }
+    let removed = format!("removed {}", counted(dead.len(), "dead function"));
+    editor.note_about(Note::changed, &removed, &dead);
     editor.finish()
 }

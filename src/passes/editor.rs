@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::{Note, Outcome, PassError, removal};
-use crate::ir::spirv::{Op, StorageClass};
+use super::{Note, Outcome, PassError, name_list, removal};
+use crate::ir::spirv::Op;
 use crate::ir::{Function, Globals, ID_BOUND_LIMIT, Id, IdMap, IdSet, Instruction, Module};
 
 /// Ids from here up are never given out, so a pass may use them as placeholders.
@@ -179,6 +179,13 @@ impl<'a> Editor<'a> {
         self.removed.insert(id);
     }
 
+    /// Adds a note that ends in the names of some ids, unless there are none.
+    pub fn note_about(&mut self, note: fn(String) -> Note, text: &str, ids: &[Id]) {
+        if !ids.is_empty() {
+            self.notes.push(note(format!("{text}: {}", name_list(self.input, ids))));
+        }
+    }
+
     pub fn finish(mut self) -> Result<Outcome, PassError> {
         let mut module = self.input.clone();
         for (position, function) in self.changed_functions.drain() {
@@ -245,25 +252,4 @@ fn reusable_declarations(globals: &Globals) -> FxHashMap<Instruction, Id> {
         }
     }
     known
-}
-
-pub fn local_variable(pointer_type: Id, id: Id) -> Instruction {
-    Instruction::new(Op::Variable, &[pointer_type, id, StorageClass::Function as u32])
-}
-
-/// The position after the variables that open the first block of a function's code.
-pub fn end_of_variables(code: &[Instruction]) -> usize {
-    let start = code.iter().position(|it| it.is(Op::Label)).map_or(code.len(), |label| label + 1);
-    let opening =
-        code[start..].iter().take_while(|it| it.is_variable() || it.is_non_semantic()).count();
-    code[start..start + opening]
-        .iter()
-        .rposition(Instruction::is_variable)
-        .map_or(start, |last| start + last + 1)
-}
-
-/// Adds variables to a function's code, after those that it has.
-pub fn add_variables(code: &mut Vec<Instruction>, variables: Vec<Instruction>) {
-    let position = end_of_variables(code);
-    code.splice(position..position, variables);
 }

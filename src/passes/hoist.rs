@@ -1,10 +1,13 @@
 //! `hoist-variables`, after DXC's HLPreprocess.
 
-use super::editor::{Editor, add_variables, end_of_variables};
+use super::editor::Editor;
+use super::variables::{
+    add_variables, end_of_variables, is_variable_length_array, split_initializer,
+};
 use super::{Note, Outcome, PassError};
 use crate::host::wording::counted;
-use crate::ir::spirv::{Decoration, Op};
-use crate::ir::{Function, Globals, IdSet, Instruction, Module};
+use crate::ir::spirv::Op;
+use crate::ir::{Function, IdSet, Instruction, Module};
 
 /// Moves variables to the start of their function, and drops stack saves and restores.
 pub fn hoist_variables(module: &Module) -> Result<Outcome, PassError> {
@@ -17,28 +20,6 @@ pub fn hoist_variables(module: &Module) -> Result<Outcome, PassError> {
         }
     }
     editor.finish()
-}
-
-/// A variable as it must be declared once moved, and the store that stands in its old place.
-pub fn split_initializer(
-    globals: &Globals,
-    variable: &Instruction,
-) -> (Instruction, Option<Instruction>) {
-    let id = variable.result().unwrap_or(0);
-    let initializer = if variable.is(Op::Variable) { 1 } else { 2 };
-    match variable.args_from(initializer) {
-        // A read-only variable may not be stored to, and one initialisation serves it for good.
-        &[value] if globals.decoration(id, Decoration::NonWritable).is_none() => {
-            let bare = variable.with_words(&variable.words()[..variable.words().len() - 1]);
-            (bare, Some(Instruction::new(Op::Store, &[id, value])))
-        }
-        _ => (variable.clone(), None),
-    }
-}
-
-pub fn is_variable_length_array(instruction: &Instruction) -> bool {
-    instruction.is(Op::VariableLengthArrayINTEL)
-        || instruction.is(Op::UntypedVariableLengthArrayINTEL)
 }
 
 fn move_variables(editor: &mut Editor, function: &Function, code: &mut Vec<Instruction>) -> bool {
@@ -67,7 +48,8 @@ fn move_variables(editor: &mut Editor, function: &Function, code: &mut Vec<Instr
 fn drop_stack_marks(editor: &mut Editor, function: &Function, code: &mut Vec<Instruction>) -> bool {
     let name = || editor.globals.function_name(function.id());
     if code.iter().any(is_variable_length_array) {
-        let reason = "it cannot move above its length, and without its stack saves and restores a loop would leak stack";
+        let reason = "it cannot move above its length, and without its stack saves and restores a \
+                      loop would leak stack";
         editor
             .notes
             .push(Note::left(format!("left a variable-length array in {}: {reason}", name())));

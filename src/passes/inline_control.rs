@@ -1,7 +1,7 @@
 //! `dont-inline`.
 
 use super::editor::Editor;
-use super::{Note, Outcome, PassError, name_list};
+use super::{Note, Outcome, PassError};
 use crate::ir::spirv::FunctionControl;
 use crate::ir::{IdSet, Module};
 
@@ -19,10 +19,6 @@ pub fn dont_inline(module: &Module, functions: &IdSet) -> Result<Outcome, PassEr
             marked.push(function.id());
         }
     }
-    if !marked.is_empty() {
-        editor
-            .notes
-            .push(Note::changed(format!("marked DontInline: {}", name_list(module, &marked))));
-    }
+    editor.note_about(Note::changed, "marked DontInline", &marked);
     editor.finish()
 }

@@ -1,8 +1,8 @@
 //! `finalize-linkage`, after LLVM's DXILFinalizeLinkage.
 
 use super::editor::Editor;
-use super::{Note, Outcome, PassError, name_list, remove_dead_functions};
-use crate::ir::spirv::{Capability, Decoration, Op};
+use super::{Note, Outcome, PassError, remove_dead_functions};
+use crate::ir::spirv::{Capability, Op};
 use crate::ir::{Id, IdSet, Instruction, Linkage, Module};
 
 /// Leaves only entry points and `keep` visible, and removes what that makes dead.
@@ -16,26 +16,15 @@ pub fn finalize_linkage(module: &Module, keep: &IdSet) -> Result<Outcome, PassEr
     Ok(outcome)
 }
 
-/// The ids that have a linkage, each with the position of the instruction that says so.
-fn linked(module: &Module) -> impl Iterator<Item = (usize, Id)> {
-    let is_linkage =
-        |it: &Instruction| it.is(Op::Decorate) && it.arg(1) == Decoration::LinkageAttributes as u32;
-    module
-        .globals
-        .instructions()
-        .iter()
-        .enumerate()
-        .filter(move |(_, it)| is_linkage(it))
-        .map(|(position, it)| (position, it.arg(0)))
-}
-
 fn internalize(module: &Module, keep: &IdSet) -> Result<Outcome, PassError> {
     let mut editor = Editor::new(module);
     let globals = editor.globals;
     let entry_points: IdSet = globals.entry_points().iter().map(|entry| entry.function).collect();
     let is_plain_library = entry_points.is_empty() && keep.is_empty();
     let (mut kept, mut hidden) = (Vec::new(), Vec::new());
-    for (position, id) in linked(module).filter(|&(_, id)| globals.linkage(id).is_exported()) {
+    for (position, id) in
+        module.globals.linked().filter(|&(_, id)| globals.linkage(id).is_exported())
+    {
         if is_plain_library || keep.contains(&id) && !entry_points.contains(&id) {
             kept.push(id);
         } else {
@@ -54,21 +43,17 @@ fn internalize(module: &Module, keep: &IdSet) -> Result<Outcome, PassError> {
     } else {
         "kept as exports"
     };
-    for (ids, note, text) in [
-        (hidden, Note::changed as fn(String) -> Note, "made internal"),
-        (kept, Note::left, why_kept),
-        (never_exported, Note::warning, "named in `keep` but not exported"),
-    ] {
-        if !ids.is_empty() {
-            editor.notes.push(note(format!("{text}: {}", name_list(module, &ids))));
-        }
-    }
+    editor.note_about(Note::changed, "made internal", &hidden);
+    editor.note_about(Note::left, why_kept, &kept);
+    editor.note_about(Note::warning, "named in `keep` but not exported", &never_exported);
     editor.finish()
 }
 
 fn remove_unused_imports(module: &Module) -> Result<Outcome, PassError> {
     let mut editor = Editor::new(module);
-    let mut imports: Vec<Id> = linked(module)
+    let mut imports: Vec<Id> = module
+        .globals
+        .linked()
         .map(|(_, id)| id)
         .filter(|&id| module.globals.linkage(id) == Linkage::Import)
         .collect();
@@ -84,18 +69,8 @@ fn remove_unused_imports(module: &Module) -> Result<Outcome, PassError> {
     }
     let removed: Vec<Id> = imports.extract_if(.., |id| unused.contains(id)).collect();
     removed.iter().for_each(|&id| editor.remove(id));
-    if !removed.is_empty() {
-        editor.notes.push(Note::changed(format!(
-            "removed unused imported variables: {}",
-            name_list(module, &removed)
-        )));
-    }
-    if !imports.is_empty() {
-        editor.notes.push(Note::left(format!(
-            "imports that are still used: {}",
-            name_list(module, &imports)
-        )));
-    }
+    editor.note_about(Note::changed, "removed unused imported variables", &removed);
+    editor.note_about(Note::left, "imports that are still used", &imports);
     editor.finish()
 }
 
@@ -103,8 +78,10 @@ fn remove_unused_imports(module: &Module) -> Result<Outcome, PassError> {
 fn remove_linkage_support(module: &Module) -> Result<Outcome, PassError> {
     let mut editor = Editor::new(module);
     let globals = editor.globals;
-    let needs_capability = linked(module).next().is_some() || globals.entry_points().is_empty();
-    let needs_extension = linked(module).any(|(_, id)| globals.linkage(id) == Linkage::LinkOnceOdr);
+    let needs_capability =
+        module.globals.linked().next().is_some() || globals.entry_points().is_empty();
+    let needs_extension =
+        module.globals.linked().any(|(_, id)| globals.linkage(id) == Linkage::LinkOnceOdr);
     for (position, instruction) in globals.instructions().iter().enumerate() {
         let what = match instruction.op() {
             Op::Capability

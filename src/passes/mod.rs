@@ -14,6 +14,7 @@ mod pointers;
 mod removal;
 mod surgery;
 mod unused_globals;
+mod variables;
 
 pub use call_arguments::fix_call_args;
 pub use dead_functions::remove_dead_functions;
@@ -67,11 +68,13 @@ pub struct Outcome {
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum PassError {
     #[error(
-        "the result would need ids above SPIR-V's limit of {ID_BOUND_LIMIT}; if the module's ids are sparse, run `spirv-opt: --compact-ids` first"
+        "the result would need ids above SPIR-V's limit of {ID_BOUND_LIMIT}; if the module's ids \
+         are sparse, run `spirv-opt: --compact-ids` first"
     )]
     OutOfIds,
     #[error(
-        "inlining into {0} would add more than the limit of {GROWTH_LIMIT} instructions; inline fewer calls, or nop some callees first"
+        "inlining into {0} would add more than the limit of {GROWTH_LIMIT} instructions; inline \
+         fewer calls, or nop some callees first"
     )]
     TooMuchGrowth(String),
 }

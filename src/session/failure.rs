@@ -41,7 +41,8 @@ pub enum StepError {
     #[error(transparent)]
     MissingTool(#[from] MissingTool),
     #[error(
-        "the step wants to run `{0}`; options files get shared, so read it first, then allow it with --allow-commands"
+        "the step wants to run `{0}`; options files get shared, so read it first, then allow it \
+         with --allow-commands"
     )]
     CommandNotAllowed(String),
     #[error("cancelled")]

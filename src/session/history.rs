@@ -93,7 +93,8 @@ impl History {
         (self.now.pending..self.now.slots.len()).filter(|&at| self.now.slots[at].is_on)
     }
 
-    /// Every step just as a replay would run it: that gives each spirv-opt pass the settings of all.
+    /// Every step just as a replay would run it: that gives each spirv-opt pass the settings of
+    /// all.
     fn entries(&self) -> impl Iterator<Item = Entry<Step>> {
         let passes =
             self.now.slots.iter().filter(|it| it.is_on).filter_map(|it| it.step.as_opt_pass());
@@ -125,6 +126,7 @@ impl History {
             pipeline,
             notes: Vec::new(),
             is_unmatched: false,
+            is_substituted: false,
             trace: Trace::default(),
         }
     }

@@ -93,7 +93,8 @@ impl OverrideFolder {
         match self.present(file) {
             Some(present) if !self.is_ours(file, &present) => {
                 Err(failed_to("write", &self.root.join(file))(io::Error::other(
-                    "a file that spvsect did not write, or that was edited since, is in the way; move it, or choose another folder",
+                    "a file that spvsect did not write, or that was edited since, is in the way; \
+                     move it, or choose another folder",
                 )))
             }
             _ => Ok(()),

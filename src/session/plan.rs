@@ -1,14 +1,15 @@
 //! The steps that an options file and a command line ask for on one module.
 
 use std::path::Path;
+use std::sync::Arc;
 
-use super::options::{Entry, Options, Request, Trace};
+use super::options::{Chosen, Entry, Mistake, Options, Request, Trace};
 use super::source::OpenError;
 use super::spirv_opt::{normalize_flags, settings_in};
-use super::{Step, StepError, Toolbox};
+use super::{Step, StepError, Toolbox, apply_all};
 use crate::gpu::{self, RunError};
 use crate::ir::Module;
-use crate::passes::Note;
+use crate::passes::{Note, Outcome};
 
 #[derive(Debug, thiserror::Error)]
 pub enum PlanError {
@@ -34,6 +35,8 @@ pub struct Plan {
     pub notes: Vec<Note>,
     /// Whether the file has rules, none of which matches.
     pub is_unmatched: bool,
+    /// Whether the file has put another module in the place of the one that was read.
+    pub is_substituted: bool,
     pub trace: Trace,
 }
 
@@ -46,84 +49,83 @@ impl Plan {
         opt: &[String],
         toolbox: &Toolbox,
     ) -> Result<Self, PlanError> {
+        let mut chosen = options.choose(module, file)?;
+        let flags = normalize_flags(opt).map_err(PlanError::BadFlags)?;
+        chosen.pipeline.push(Entry::new(Request::SpirvOpt(flags)));
+        Self::of(chosen, options, file, toolbox)
+    }
+
+    /// Only the steps that prepare the module, so the pipeline's tools need not be installed.
+    pub fn without_pipeline(
+        options: &Options,
+        module: Module,
+        file: &Path,
+        toolbox: &Toolbox,
+    ) -> Result<Self, PlanError> {
         let chosen = options.choose(module, file)?;
-        let (mut prepare, pipeline) = (chosen.steps, chosen.pipeline);
-        let first_outside =
-            prepare.iter().position(|entry| entry.step.is_outside()).unwrap_or(prepare.len());
-        let mut pipeline = pipeline.unwrap_or_else(|| prepare.split_off(first_outside));
-        pipeline.push(Entry::new(Request::SpirvOpt(
-            normalize_flags(opt).map_err(PlanError::BadFlags)?,
-        )));
+        let chosen = Chosen { pipeline: Vec::new(), filter: Default::default(), ..chosen };
+        Self::of(chosen, options, file, toolbox)
+    }
 
-        if options.ignores_pipeline {
-            pipeline.clear();
-        }
-
-        let enabled = prepare.iter().chain(&pipeline).filter(|entry| entry.is_on);
-        let settings = settings_in(
-            enabled
-                .filter_map(|entry| {
-                    if let Request::SpirvOpt(flags) = &entry.step { Some(flags) } else { None }
-                })
-                .flatten(),
-        );
-        let expand = |entries: Vec<Entry<Request>>| -> Result<Vec<Entry<Step>>, StepError> {
-            let mut expanded = Vec::new();
-            for Entry { step, is_on, place } in entries {
-                let steps = match step {
-                    Request::Step(step) => vec![step],
-                    Request::SpirvOpt(flags) => {
-                        toolbox.expand(&flags, &settings)?.into_iter().map(Step::SpirvOpt).collect()
-                    }
-                };
-                expanded.extend(steps.into_iter().map(|step| Entry {
-                    step,
-                    is_on,
-                    place: place.clone(),
-                }));
-            }
-            Ok(expanded)
+    fn of(
+        chosen: Chosen,
+        options: &Options,
+        file: &Path,
+        toolbox: &Toolbox,
+    ) -> Result<Self, PlanError> {
+        let enabled = chosen.steps.iter().chain(&chosen.pipeline).filter(|entry| entry.is_on);
+        let settings = settings_in(enabled.flat_map(|entry| match &entry.step {
+            Request::SpirvOpt(flags) => &flags[..],
+            Request::Step(_) => &[],
+        }));
+        let specialize = if toolbox.settings.skip_unmatched {
+            gpu::specialize_where_present
+        } else {
+            gpu::specialize
         };
-        // In a folder, most shaders lack the constants that are set for one of them.
-        let input = gpu::specialize(&chosen.module, &options.run).or_else(|error| {
-            if toolbox.settings.skip_unmatched { Ok(chosen.module) } else { Err(error) }
-        })?;
         let mut plan = Self {
-            input,
-            prepare: expand(prepare)?,
-            pipeline: expand(pipeline)?,
+            input: specialize(&chosen.module, &options.run)?,
+            prepare: expand(chosen.steps, &settings, toolbox)?,
+            pipeline: expand(chosen.pipeline, &settings, toolbox)?,
             notes: chosen.notes,
             is_unmatched: chosen.is_unmatched,
+            is_substituted: chosen.is_substituted,
             trace: chosen.trace,
         };
-        if plan.is_unmatched {
-            let effect = if plan.entries().next().is_none() {
-                "so it passes through unchanged"
-            } else {
-                "so only the steps for all shaders run"
-            };
-            plan.notes.push(Note::left(format!(
-                "no rule matches {} (hash {}), {effect}",
-                file.display(),
-                plan.input.hash()
-            )));
-        }
-        if !options.ignores_pipeline {
-            plan.notes.extend(chosen.filter.switch_off(&mut plan.pipeline));
-        }
-        if let Some(recorded) = options
-            .optimizer_version
-            .as_deref()
-            .filter(|_| plan.entries().any(|it| it.step.as_opt_pass().is_some()))
-            && let Some(installed) =
-                toolbox.optimizer_version().filter(|&installed| installed != recorded)
-        {
-            let text = format!(
-                "the options file was saved with spirv-opt version `{recorded}`, but this is `{installed}`, so the result may differ; choose the other with --spirv-opt"
-            );
-            plan.notes.push(Note::warning(text));
-        }
+        plan.notes.extend(plan.is_unmatched.then(|| plan.unmatched_note(file)));
+        plan.notes.extend(chosen.filter.switch_off(&mut plan.pipeline));
+        plan.notes.extend(plan.version_warning(options, toolbox));
         Ok(plan)
+    }
+
+    fn unmatched_note(&self, file: &Path) -> Note {
+        let effect = match self.entries().next() {
+            None => "so it passes through unchanged",
+            Some(_) => "so only the steps for all shaders run",
+        };
+        Note::left(format!(
+            "no rule matches {} (hash {}), {effect}",
+            file.display(),
+            self.input.hash()
+        ))
+    }
+
+    fn version_warning(&self, options: &Options, toolbox: &Toolbox) -> Option<Note> {
+        let recorded = options.optimizer_version.as_deref()?;
+        self.entries().find_map(|entry| entry.step.as_opt_pass())?;
+        let installed = toolbox.optimizer_version().filter(|&installed| installed != recorded)?;
+        Some(Note::warning(format!(
+            "the options file was saved with spirv-opt version `{recorded}`, but this is \
+             `{installed}`, so the result may differ; choose the other with --spirv-opt"
+        )))
+    }
+
+    /// Runs every step. A failure is reported at the step's line in `options`.
+    pub fn run(&self, options: &Options, toolbox: &Toolbox) -> Result<Outcome, Mistake> {
+        apply_all(&self.steps(), &self.input, toolbox).map_err(|failure| {
+            let place = self.entries().nth(failure.index).map(|entry| entry.place.clone());
+            options.mistake(&place.unwrap_or_default(), failure.to_string())
+        })
     }
 
     /// The steps that are switched on, of both parts.
@@ -134,4 +136,22 @@ impl Plan {
     pub fn steps(&self) -> Vec<Step> {
         self.entries().map(|entry| entry.step.clone()).collect()
     }
+}
+
+fn expand(
+    entries: Vec<Entry<Request>>,
+    settings: &Arc<[String]>,
+    toolbox: &Toolbox,
+) -> Result<Vec<Entry<Step>>, StepError> {
+    let mut expanded = Vec::new();
+    for Entry { step, is_on, place } in entries {
+        let steps = match step {
+            Request::Step(step) => vec![step],
+            Request::SpirvOpt(flags) => {
+                toolbox.expand(&flags, settings)?.into_iter().map(Step::SpirvOpt).collect()
+            }
+        };
+        expanded.extend(steps.into_iter().map(|step| Entry { step, is_on, place: place.clone() }));
+    }
+    Ok(expanded)
 }

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use wildmatch::WildMatch;
 
-use super::StepError;
+use super::{Step, StepError};
 use crate::host::wording::nearest;
 use crate::ir::{FunctionSummary, Id, IdMap, Module, summarize};
 
@@ -116,6 +116,17 @@ impl FunctionTable {
             format!("the nearest are {}", nearest.join(", "))
         };
         Err(StepError::NoMatch { selector: selector.clone(), hint })
+    }
+
+    /// Finds a function of a later module here, given the steps between the two.
+    pub fn trace_back(&self, later: &FunctionSummary, steps: &[Step]) -> Option<Selector> {
+        let has_name = !later.full_name.starts_with('%');
+        let mut namesakes = self.functions.iter().filter(|it| it.full_name == later.full_name);
+        let function = match (namesakes.next(), namesakes.next()) {
+            (Some(only), None) if has_name => Some(only),
+            _ => self.get(later.id).filter(|_| !steps.iter().any(Step::may_renumber)),
+        };
+        Some(self.selector_for(function?.id))
     }
 
     /// The most readable selector that picks this function alone.

@@ -1,12 +1,11 @@
 //! The module after any list of steps, made on demand and kept while there is room.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
 use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Step, StepError, StepFailure, Toolbox, apply_all};
+use super::{Step, StepError, StepFailure, Toolbox, apply_all, prefix_keys};
 use crate::ir::{Instruction, Module};
 use crate::passes::Outcome;
 
@@ -50,19 +49,12 @@ impl Snapshots {
     /// The module after some steps, with the notes of the last one.
     /// For a spirv-opt pass, that is one run of its stretch of passes up to it.
     pub fn after(&self, steps: &[Step]) -> Snapshot {
-        let mut hasher = DefaultHasher::new();
-        let keys: Vec<u64> = steps
-            .iter()
-            .map(|step| {
-                step.hash(&mut hasher);
-                hasher.finish()
-            })
-            .collect();
+        let keys = prefix_keys(steps);
         let mut current = self.input.clone();
         let mut missing = Vec::new();
         let mut end = steps.len();
         while end > 0 {
-            if let Some(known) = self.cache.lock().get(keys[end - 1]) {
+            if let Some(known) = self.cache.lock().get(keys[end]) {
                 current = known?;
                 break;
             }
@@ -81,7 +73,7 @@ impl Snapshots {
                 let bytes =
                     snapshot.as_ref().map_or(0, |it| unshared_bytes(&it.module, &current.module));
                 self.cache.lock().insert(
-                    keys[run.end - 1],
+                    keys[run.end],
                     Cached { snapshot: snapshot.clone(), steps: run.end, bytes, last_used: 0 },
                 );
             }

@@ -41,7 +41,11 @@ pub enum OpenError {
     MissingTool(#[from] MissingTool),
     #[error(transparent)]
     Process(#[from] ProcessError),
-    #[error("{}: the name does not give the shader's stage; rename it like blur.frag.{extension}, or pass --compiler-flags='{example}'", path.display())]
+    #[error(
+        "{}: the name does not give the shader's stage; rename it like blur.frag.{extension}, or \
+         pass --compiler-flags='{example}'",
+        path.display()
+    )]
     UnknownStage { path: PathBuf, extension: &'static str, example: &'static str },
     #[error("{} does not compile with {}:\n{message}", path.display(), compiler.display())]
     Compile { path: PathBuf, compiler: PathBuf, message: String },
@@ -72,8 +76,12 @@ pub fn open(path: &Path, compiler_flags: &[String]) -> Result<Module, OpenError>
     match (Module::from_bytes(&bytes), language_of(path)) {
         (Err(ReadError::NoMagic), Some(language))
         | (Err(ReadError::OtherFormat(..)), Some(language @ Language::LlvmIr)) => {
-            let source =
-                Source { path, text: &String::from_utf8_lossy(&bytes), flags: compiler_flags };
+            let source = Source {
+                path,
+                text: &String::from_utf8_lossy(&bytes),
+                has_byte_order_mark: encoding_rs::Encoding::for_bom(&bytes).is_some(),
+                flags: compiler_flags,
+            };
             Module::from_bytes(&source.compile(language)?).map_err(unreadable)
         }
         (result, _) => result.map_err(unreadable),
@@ -83,6 +91,7 @@ pub fn open(path: &Path, compiler_flags: &[String]) -> Result<Module, OpenError>
 struct Source<'a> {
     path: &'a Path,
     text: &'a str,
+    has_byte_order_mark: bool,
     flags: &'a [String],
 }
 
@@ -103,7 +112,10 @@ impl Source<'_> {
         command.args(self.flags).arg(output_flag).arg(&output).arg(self.path_argument());
         let finished = process::run(&mut command, COMPILE_TIMEOUT, &Cancel::default())?;
         if !finished.succeeded() || !output.exists() {
-            let message = format!("{}\n(it {})", finished.message(), finished.end);
+            let mut message = format!("{}\n(it {})", finished.message(), finished.end);
+            if self.has_byte_order_mark {
+                message += "\nthe file starts with a byte-order mark; save it as UTF-8 without one";
+            }
             return Err(OpenError::Compile {
                 path: self.path.to_owned(),
                 compiler: command.get_program().into(),

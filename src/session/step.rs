@@ -1,6 +1,7 @@
 //! A step: a value that turns one module into the next.
 
 use std::fmt;
+use std::hash::{DefaultHasher, Hash, Hasher};
 
 use super::{OptPass, Selector};
 use crate::diff::Diff;
@@ -83,9 +84,34 @@ impl Step {
         if self.is_outside() { Diff::between(before, after) } else { Diff::of_edit(before, after) }
     }
 
+    /// Whether the next step, if it follows directly, runs in the same process of spirv-opt.
+    pub fn shares_run_with(&self, next: &Self) -> bool {
+        self.as_opt_pass().is_some() && next.as_opt_pass().is_some()
+    }
+
+    /// Whether it names functions, which a module may lack.
+    pub fn has_targets(&self) -> bool {
+        match self {
+            Self::Nop { .. } | Self::Inline(_) | Self::DontInline(_) => true,
+            Self::FinalizeLinkage { keep } => !keep.is_empty(),
+            _ => false,
+        }
+    }
+
     pub fn as_opt_pass(&self) -> Option<&OptPass> {
         if let Self::SpirvOpt(pass) = self { Some(pass) } else { None }
     }
+}
+
+/// For each number of steps from none to all, a key that stands for those steps.
+pub fn prefix_keys(steps: &[Step]) -> Vec<u64> {
+    let mut hasher = DefaultHasher::new();
+    let mut keys = vec![hasher.finish()];
+    keys.extend(steps.iter().map(|step| {
+        step.hash(&mut hasher);
+        hasher.finish()
+    }));
+    keys
 }
 
 fn list(selectors: &[Selector]) -> String {

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
@@ -54,51 +53,39 @@ impl Default for ToolSettings {
 pub struct Toolbox {
     pub settings: ToolSettings,
     pub cancel: Cancel,
-    commands_allowed: AtomicBool,
+
     optimizer_version: OnceLock<Option<String>>,
     pub(super) expansions: Arc<Expansions>,
     /// Whether each selector that was tried has matched in any module.
-    selectors: Mutex<BTreeMap<Selector, bool>>,
+    selectors: Arc<Mutex<BTreeMap<Selector, bool>>>,
 }
 
 impl Toolbox {
     pub fn new(settings: ToolSettings) -> Self {
         Self {
-            commands_allowed: settings.allow_commands.into(),
             settings,
             cancel: Cancel::default(),
             optimizer_version: OnceLock::new(),
             expansions: Arc::default(),
-            selectors: Mutex::default(),
+            selectors: Arc::default(),
         }
     }
 
     /// The same tools, for modules that may lack what a step names.
     pub fn lenient(&self) -> Self {
-        let settings = ToolSettings {
-            skip_unmatched: true,
-            allow_commands: self.commands_allowed(),
-            ..self.settings.clone()
-        };
+        let settings = ToolSettings { skip_unmatched: true, ..self.settings.clone() };
         Self {
             cancel: self.cancel.clone(),
             expansions: self.expansions.clone(),
+            selectors: self.selectors.clone(),
             ..Self::new(settings)
         }
-    }
-
-    pub fn allow_commands(&self) {
-        self.commands_allowed.store(true, Ordering::Relaxed);
-    }
-
-    pub fn commands_allowed(&self) -> bool {
-        self.commands_allowed.load(Ordering::Relaxed)
     }
 
     /// Finds a command that may not run, before any step has done work for nothing.
     pub fn check_allowed(&self, steps: &[Step]) -> Result<(), StepFailure> {
         steps.iter().enumerate().try_for_each(|(index, step)| match step {
-            Step::Command(line) if !self.commands_allowed() => {
+            Step::Command(line) if !self.settings.allow_commands => {
                 Err(StepFailure { index, error: StepError::CommandNotAllowed(line.clone()) })
             }
             _ => Ok(()),
@@ -107,6 +94,10 @@ impl Toolbox {
 
     pub fn optimizer(&self) -> Result<PathBuf, MissingTool> {
         tools::SPIRV_OPT.find(self.settings.spirv_opt.as_deref())
+    }
+
+    pub fn validator(&self) -> Result<PathBuf, MissingTool> {
+        tools::SPIRV_VAL.find(self.settings.spirv_val.as_deref())
     }
 
     pub fn optimizer_version(&self) -> Option<&str> {
@@ -133,7 +124,7 @@ impl Toolbox {
         line: &str,
         module: &Module,
     ) -> Result<(Module, String), StepError> {
-        if !self.commands_allowed() {
+        if !self.settings.allow_commands {
             return Err(StepError::CommandNotAllowed(line.to_owned()));
         }
         let input = if line.contains("{}") || line.contains("{input}") { "" } else { " {input}" };

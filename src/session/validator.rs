@@ -9,7 +9,7 @@ use super::Toolbox;
 use super::toolbox::excerpt;
 use crate::host::process::{self, End};
 use crate::host::scratch::Scratch;
-use crate::host::tools::{self, MissingTool};
+use crate::host::tools::MissingTool;
 use crate::ir::Module;
 use crate::ir::spirv::Capability;
 
@@ -68,7 +68,7 @@ pub struct Validator {
 
 impl Validator {
     pub fn new(input: &Module, toolbox: Arc<Toolbox>) -> Self {
-        let program = tools::SPIRV_VAL.find(toolbox.settings.spirv_val.as_deref());
+        let program = toolbox.validator();
         Self { input: input.clone(), toolbox, program, baseline: OnceLock::new() }
     }
 

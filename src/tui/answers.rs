@@ -98,7 +98,9 @@ impl App {
             Purpose::Write { is_final } => self.write_as(text, is_final),
             Purpose::OptFlags => self.expand_flags(text),
             Purpose::Test => self.start_hunt(JudgeChoice::Test(text.to_owned())),
-            Purpose::Compare => self.compare_with(text),
+            Purpose::Compare => {
+                self.start_hunt(JudgeChoice::Compare(text.to_owned(), Default::default()))
+            }
             Purpose::Command => {
                 self.project.allow(text.to_owned());
                 self.add(vec![Step::Command(text.to_owned())]);

@@ -8,8 +8,8 @@ use crossterm::event::{Event, KeyEvent, KeyEventKind, MouseButton, MouseEvent, M
 use ratatui::layout::Position;
 
 use super::cursor::{Cursor, Motion};
+use super::errands::Errand;
 use super::field::Field;
-use super::files::Errand;
 use super::folder::FolderScreen;
 use super::hunt::Hunt;
 use super::jobs::{Jobs, Waker};

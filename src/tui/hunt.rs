@@ -7,15 +7,13 @@ use parking_lot::Mutex;
 
 use super::app::App;
 use super::cursor::Motion;
-use super::field::Field;
 use super::jobs::{Jobs, Reporter};
 use super::keys::Action;
-use super::overlay::{Purpose, Question, Remark, Tone};
+use super::overlay::{Question, Remark, Tone};
+use crate::gpu::Tolerance;
 use crate::host::process::Cancel;
 use crate::isolate::{self, Answer, Conclusion, HuntError, HuntSettings, JudgeChoice};
 use crate::isolate::{ManualQuestion, Observer, Progress, Report};
-use crate::judge::Tolerances;
-use crate::session::{Plan, Step, Toolbox};
 
 enum News {
     Progress(Progress),
@@ -87,76 +85,26 @@ impl Hunt {
     }
 }
 
-/// A toolbox must have expanded a recipe itself to run the step that stands for its rest.
-fn learn_recipes(plan: &Plan, toolbox: &Toolbox) -> Result<(), HuntError> {
-    let steps = plan.steps();
-    for pass in steps.iter().filter_map(Step::as_opt_pass).filter(|pass| pass.is_rest()) {
-        let expanded = toolbox.expand(std::slice::from_ref(&pass.flag), &pass.settings);
-        expanded.map_err(|error| HuntError::Abort(error.to_string()))?;
-    }
-    Ok(())
-}
-
 impl App {
-    /// Starts with the command line's judge, and asks for one only if that has nothing to judge.
-    pub(super) fn bisect(&mut self) {
-        let launch = &self.project.launch;
-        let has_pipeline = match &self.shader {
-            Some(shader) => shader.history.parts().1.iter().any(|entry| entry.is_on),
-            None => !launch.opt.is_empty() || launch.options.has_pipeline(),
-        };
-        match launch.hunt.judge.clone() {
-            JudgeChoice::Runner { device: None, reference_device: None } if !has_pipeline => {
-                self.ask_for_judge("No pipeline is on trial (p adds spirv-opt's passes), so the bisect looks for the function behind a bug in a driver.");
-            }
-            judge => self.start_hunt(judge),
-        }
-    }
-
-    pub(super) fn ask_for_judge(&mut self, why: &str) {
-        self.dialog.confirm(Question::Judge, vec![Tone::Plain.says(why)]);
-    }
-
-    /// Says whether the key names a judge.
-    pub(super) fn choose_judge(&mut self, key: &str) -> bool {
-        let known = self.project.launch.hunt.judge.clone();
-        let line = match &known {
-            JudgeChoice::Test(line) | JudgeChoice::Compare(line, _) => line.as_str(),
-            _ => "",
-        };
-        match key {
-            "m" => self.start_hunt(JudgeChoice::Manual),
-            "t" => self.dialog.prompt(Purpose::Test, Field::suggesting(line)),
-            "c" => self.dialog.prompt(Purpose::Compare, Field::suggesting(line)),
-            "r" if matches!(known, JudgeChoice::Runner { .. }) => self.start_hunt(known),
-            "r" => self.start_hunt(JudgeChoice::Runner { device: None, reference_device: None }),
-            _ => return false,
-        }
-        true
-    }
-
-    pub(super) fn compare_with(&mut self, line: &str) {
-        let floats = self.project.launch.run_settings().tolerance.map(|it| it.value());
-        self.start_hunt(JudgeChoice::Compare(
-            line.into(),
-            Tolerances { floats, hex_floats: false },
-        ));
-    }
-
     pub(super) fn start_hunt(&mut self, judge: JudgeChoice) {
         self.project.launch.hunt.judge = judge;
         let launch = self.project.launch.clone();
         let (options, run) = (launch.options_path.clone(), launch.run_settings());
         let mut settings = HuntSettings { options, run, ..launch.hunt.clone() };
-        // A toolbox of its own, since cancelling one is for good.
-        let toolbox = launch.toolbox();
+        if let JudgeChoice::Compare(_, tolerances) = &mut settings.judge {
+            tolerances.floats = settings.run.tolerance.map(Tolerance::value);
+        }
+        // A toolbox of its own, since cancelling one is for good. A shader's commands are asked
+        // about below; a folder's cannot be.
+        let toolbox =
+            launch.toolbox_allowing(self.shader.is_some() || launch.settings.allow_commands);
         let (mut plan, folder) = (None, self.folder.as_ref().map(|it| it.folder.clone()));
         if let Some(shader) = &mut self.shader {
             plan = shader.go_on_trial(&self.project, &mut self.dialog);
             if plan.is_none() {
                 return;
             }
-            toolbox.allow_commands();
+
             settings.input = shader.path.clone();
         } else if self.is_dirty() {
             return self
@@ -169,8 +117,7 @@ impl App {
         jobs.spawn(move |reporter| {
             let watcher = Watcher { reporter, answers: Mutex::new(waiting) };
             let report = match (plan, folder) {
-                (Some(plan), _) => learn_recipes(&plan, &toolbox)
-                    .and_then(|()| isolate::bisect_module(&plan, &shared, &toolbox, &watcher)),
+                (Some(plan), _) => isolate::bisect_module(&plan, &shared, &toolbox, &watcher),
                 (None, Some(folder)) => isolate::bisect_folder(
                     &folder,
                     &launch.options,
@@ -260,11 +207,12 @@ impl App {
 }
 
 fn summary(report: &Report, settings: &HuntSettings) -> Vec<Remark> {
-    let mut remarks = vec![match report.outcome {
-        Conclusion::Found => Tone::Good.says("Found"),
-        Conclusion::Uncertain => Tone::Warning.says("Uncertain"),
-        Conclusion::NotReproduced => Tone::Plain.says("Not reproduced: nothing was found"),
-    }];
+    let tone = match report.outcome {
+        Conclusion::Found => Tone::Good,
+        Conclusion::Uncertain => Tone::Warning,
+        Conclusion::NotReproduced => Tone::Plain,
+    };
+    let mut remarks = vec![tone.says(report.outcome.headline())];
     remarks.extend(report.doubts.iter().map(|doubt| Tone::Warning.says(doubt)));
     let facts = report.facts().into_iter();
     remarks.extend(facts.map(|(label, value)| Tone::Plain.says(format!("{label:17}{value}"))));

@@ -7,14 +7,16 @@ mod answers;
 mod app;
 mod cursor;
 mod draw;
+mod errands;
 mod field;
-mod files;
 mod folder;
 mod hunt;
 mod jobs;
+mod judges;
 mod keys;
 mod overlay;
 mod project;
+mod saving;
 mod shader;
 mod terminal;
 #[cfg(test)]

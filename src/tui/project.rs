@@ -10,7 +10,7 @@ use crate::ir::Module;
 use crate::isolate::HuntSettings;
 use crate::session::folder::Folder;
 use crate::session::options::Options;
-use crate::session::{Plan, PlanError, ToolSettings, Toolbox};
+use crate::session::{Plan, PlanError, Step, ToolSettings, Toolbox};
 
 /// The command line, as far as the interface needs it.
 #[derive(Clone)]
@@ -23,7 +23,7 @@ pub struct Launch {
     /// Without anything from the options file, which may change.
     pub settings: ToolSettings,
     pub device: Device,
-    /// The judge follows what the user last chose.
+    /// Without anything from the options file, too. The judge follows what the user last chose.
     pub hunt: HuntSettings,
     pub step: Option<usize>,
     pub function: Option<String>,
@@ -35,9 +35,14 @@ pub enum Input {
 }
 
 impl Launch {
+    /// The interface's own. It runs any command, so [`Project::barred`] must be asked first.
     pub fn toolbox(&self) -> Arc<Toolbox> {
+        self.toolbox_allowing(true)
+    }
+
+    pub fn toolbox_allowing(&self, allow_commands: bool) -> Arc<Toolbox> {
         let target_env = self.settings.target_env.clone().or(self.options.target_env.clone());
-        Arc::new(Toolbox::new(ToolSettings { target_env, ..self.settings.clone() }))
+        Arc::new(Toolbox::new(ToolSettings { target_env, allow_commands, ..self.settings.clone() }))
     }
 
     /// The options file's, with the command line's tolerance.
@@ -63,8 +68,6 @@ pub struct Project {
 
 impl Project {
     pub fn new(launch: Launch, toolbox: Arc<Toolbox>) -> Self {
-        // The toolbox can only allow all or none. No step reaches it without `allows`.
-        toolbox.allow_commands();
         Self { launch, toolbox, has_saved: false, allowed: FxHashSet::default() }
     }
 
@@ -76,7 +79,9 @@ impl Project {
         self.allowed.insert(line);
     }
 
-    pub fn allows(&self, line: &str) -> bool {
-        self.launch.settings.allow_commands || self.allowed.contains(line)
+    /// The line of a `command` step that the user has yet to allow.
+    pub fn barred<'a>(&self, step: &'a Step) -> Option<&'a str> {
+        let Step::Command(line) = step else { return None };
+        (!self.launch.settings.allow_commands && !self.allowed.contains(line)).then_some(line)
     }
 }

@@ -247,3 +247,29 @@ fn with_recent_tools_mesa_s_overrides_lead_to_the_function() {
             .contains(&"guilty".to_owned())
     );
 }
+
+#[test]
+fn a_name_that_no_module_has_stops_a_survey() {
+    let work = Workspace::new();
+    work.write("dump/a.spv", fs::read(fixture("traps/linkage-library.spv")).unwrap());
+    let options = work.write("steps.yaml", "pipeline: [hoist-variables, {inline: absent}]");
+    spvsect!["bisect", work.path("dump"), "--options", options, "-o", work.path("out")]
+        .exits(2)
+        .says("no function in any module matches `absent`");
+}
+
+#[test]
+#[ignore = "needs glslang"]
+fn each_shader_takes_the_specialisation_constants_that_it_has() {
+    let work = Workspace::new();
+    for (file, name) in [("a.spv", "WIDTH"), ("b.spv", "HEIGHT")] {
+        let glsl = format!(
+            "#version 450\nlayout(constant_id = 0) const uint {name} = 1u;\nlayout(binding = 0) buffer B {{ uint w; }};\nvoid main() {{ w = {name}; }}"
+        );
+        work.write(&format!("dump/{file}"), fs::read(work.compile("comp", &glsl, &[])).unwrap());
+    }
+    replay(&work, "run: {spec_constants: {WIDTH: 640, HEIGHT: 480}}").ok();
+    spvsect!["show", work.path("out/a.spv")].says("%WIDTH = OpSpecConstant %uint 640");
+    spvsect!["show", work.path("out/b.spv")].says("%HEIGHT = OpSpecConstant %uint 480");
+    replay(&work, "run: {spec_constants: {WIDTH: 0.5}}").exits(2).says("not a value of type u32");
+}

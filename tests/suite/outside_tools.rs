@@ -208,3 +208,30 @@ fn a_binary_is_known_by_its_magic_and_a_missing_compiler_is_named() {
     .exits(2)
     .says("glslang is not on PATH");
 }
+
+#[test]
+#[ignore = "needs glslang and SPIRV-Tools"]
+fn a_byte_order_mark_is_named_when_it_stops_a_compiler() {
+    let work = Workspace::new();
+    let assembly = fs::read_to_string(fixture("traps/inline-early-return.spvasm")).unwrap();
+    let utf16 = |text: &str| -> Vec<u8> {
+        format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect()
+    };
+    let glsl = "#version 450\nvoid main() {}";
+    for source in [work.write("a.spvasm", utf16(&assembly)), work.write("b.comp", utf16(glsl))] {
+        spvsect!["list", source].exits(2).says("byte-order mark");
+    }
+}
+
+#[test]
+fn a_flag_file_may_end_its_lines_in_any_way() {
+    let work = Workspace::new();
+    for ending in ["\n", "\r\n", "\r"] {
+        let flags =
+            work.write("flags", ["\u{feff}# passes", "--ccp", "--merge-blocks", ""].join(ending));
+        let config =
+            shlex::try_quote(&format!("-Oconfig={}", flags.display())).unwrap().into_owned();
+        let listed = spvsect!["passes", "--json", format!("--opt={config}")].ok().json();
+        assert_eq!(listed["passes"][1], serde_json::json!({"index": 2, "name": "merge-blocks"}));
+    }
+}

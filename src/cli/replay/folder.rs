@@ -2,25 +2,23 @@
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use anyhow::{Context, ensure};
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::Arguments;
+use super::Request;
 use crate::cli::console::Console;
 use crate::cli::input::scan_folder;
 use crate::cli::{Status, diff_text};
-use crate::diff::{Diff, TextOptions};
+use crate::diff::Diff;
+use crate::host::files;
 use crate::host::text::printable;
 use crate::host::wording::counted;
-use crate::host::{files, tools};
 use crate::passes::{Note, NoteKind};
 use crate::session::folder::Folder;
-use crate::session::options::Options;
 use crate::session::overrides::OverrideFolder;
-use crate::session::{Plan, Step, StepError, ToolSettings, Toolbox, Validator, apply_all};
+use crate::session::{Step, StepError, Validator, apply_all};
 
 /// Notes tend to repeat for every module; `--json` has them all.
 const SHOWN_NOTES: usize = 20;
@@ -48,36 +46,23 @@ struct ModuleReport {
 }
 
 struct FolderReplay<'a> {
-    arguments: &'a Arguments,
-    options: &'a Options,
-    opt: &'a [String],
+    request: &'a Request<'a>,
     console: &'a Console,
     folder: &'a Folder,
-    toolbox: Arc<Toolbox>,
+
     output: Option<OverrideFolder>,
 }
 
-pub fn run(
-    arguments: &Arguments,
-    options: &Options,
-    opt: &[String],
-    console: &Console,
-) -> anyhow::Result<Status> {
+pub fn run(request: &Request, console: &Console) -> anyhow::Result<Status> {
+    let Request { arguments, opt, toolbox, .. } = request;
     ensure!(arguments.dump.is_none(), "--dump works on one module, not on a folder");
     let folder = scan_folder(&arguments.input, console)?;
-    let toolbox = Arc::new(Toolbox::new(ToolSettings {
-        skip_unmatched: true,
-        ..arguments.tools.settings(options)?
-    }));
+
     if !opt.is_empty() {
         toolbox.optimizer()?;
         toolbox.parse_opt_flags(opt).context("--opt")?;
     }
-    if let Err(missing) = tools::SPIRV_VAL
-        .find(toolbox.settings.spirv_val.as_deref())
-        .map(drop)
-        .or_else(|it| if arguments.no_validate { Ok(()) } else { Err(it) })
-    {
+    if let Some(missing) = toolbox.validator().err().filter(|_| !arguments.no_validate) {
         console.warning(&format!("nothing is validated: {missing}"));
     }
     let open = |output: &PathBuf| {
@@ -88,8 +73,7 @@ pub fn run(
         Ok(OverrideFolder::open(output)?)
     };
     let output = arguments.output.as_ref().map(open).transpose()?;
-    let replay =
-        FolderReplay { arguments, options, opt, console, folder: &folder, toolbox, output };
+    let replay = FolderReplay { request, console, folder: &folder, output };
     let bar = console.progress_bar(folder.files.len(), "replaying");
     let reports: Vec<ModuleReport> =
         folder.files.par_iter().map(|file| replay.module(file)).inspect(|_| bar.inc(1)).collect();
@@ -112,25 +96,25 @@ impl FolderReplay<'_> {
         notes: &mut Vec<Note>,
     ) -> anyhow::Result<(Fate, Option<String>)> {
         let original = self.folder.open(file)?;
-        let plan = Plan::new(
-            self.options,
-            original.clone(),
-            &self.folder.root.join(file),
-            self.opt,
-            &self.toolbox,
-        )?;
-        let steps: Vec<Step> =
-            self.arguments.chosen(&plan).into_iter().map(|entry| entry.step.clone()).collect();
+        let plan = self.request.plan(original.clone(), &self.folder.root.join(file))?;
+        let steps: Vec<Step> = self
+            .request
+            .arguments
+            .chosen(&plan)
+            .into_iter()
+            .map(|entry| entry.step.clone())
+            .collect();
         if plan.is_unmatched && steps.is_empty() {
             return Ok((Fate::Unmatched, None));
         }
-        let outcome =
-            match apply_all(&steps, &plan.input, &self.toolbox).map_err(|failure| failure.error) {
-                Err(StepError::Tool(failure)) => {
-                    return Ok((Fate::ToolFailed, Some(failure.to_string())));
-                }
-                other => other?,
-            };
+        let outcome = match apply_all(&steps, &plan.input, &self.request.toolbox)
+            .map_err(|failure| failure.error)
+        {
+            Err(StepError::Tool(failure)) => {
+                return Ok((Fate::ToolFailed, Some(failure.to_string())));
+            }
+            other => other?,
+        };
         notes.extend(plan.notes.into_iter().filter(|_| !plan.is_unmatched).chain(outcome.notes));
         if outcome.module.has_same_instructions(&original) {
             return Ok((Fate::Unchanged, None));
@@ -138,21 +122,24 @@ impl FolderReplay<'_> {
         if let Some(output) = &self.output {
             output.write(file, &outcome.module.to_bytes())?;
         }
-        if self.arguments.diff {
+        if self.request.arguments.diff {
             let diff = Diff::between(&original, &outcome.module);
             self.console.print(|out| {
                 writeln!(out, "=== {}", printable(&file.to_string_lossy()))?;
                 diff_text::write_diff(
                     out,
                     &diff,
-                    TextOptions { source: self.arguments.source, ..TextOptions::default() },
+                    self.request.arguments.text_options(),
                     self.console.is_coloured(),
                 )
             })?;
         }
-        let validator = Validator::new(&original, self.toolbox.clone());
-        let error =
-            if self.arguments.no_validate { None } else { validator.regression(&outcome.module) };
+        let validator = Validator::new(&original, self.request.toolbox.clone());
+        let error = if self.request.arguments.no_validate {
+            None
+        } else {
+            validator.regression(&outcome.module)
+        };
         let error =
             error.map(|message| format!("the steps made a valid module invalid:\n{message}"));
         Ok((if error.is_some() { Fate::Invalid } else { Fate::Changed }, error))
@@ -163,7 +150,11 @@ impl FolderReplay<'_> {
         let (removed, edited) =
             self.output.map(OverrideFolder::finish).transpose()?.unwrap_or_default();
         for path in edited {
-            console.warning(&format!("{} is from an earlier replay but has been edited since, so it stays, and the driver will read it", path.display()));
+            console.warning(&format!(
+                "{} is from an earlier replay but has been edited since, so it stays, and the \
+                 driver will read it",
+                path.display()
+            ));
         }
         let notes =
             reports.iter().flat_map(|report| report.notes.iter().map(move |note| (report, note)));
@@ -190,16 +181,27 @@ impl FolderReplay<'_> {
             count(&[Fate::Unmatched]),
         );
         let failed = count(&[Fate::ToolFailed, Fate::Error]);
-        if self.arguments.json {
+        if self.request.arguments.json {
             console.print_json(&serde_json::json!({
-                "changed": changed, "unchanged": unchanged, "unmatched": unmatched, "failed": failed, "removed": removed, "modules": reports,
+                "changed": changed,
+                "unchanged": unchanged,
+                "unmatched": unmatched,
+                "failed": failed,
+                "removed": removed,
+                "modules": reports,
             }))?;
         } else {
             let (total, stale) =
                 (counted(reports.len(), "module"), counted(removed, "stale override"));
-            console.print(|out| writeln!(out, "{total}: {changed} changed, {unchanged} unchanged, {unmatched} matched by no rule, {failed} failed; {stale} removed"))?;
+            console.print(|out| {
+                writeln!(
+                    out,
+                    "{total}: {changed} changed, {unchanged} unchanged, {unmatched} matched by no \
+                     rule, {failed} failed; {stale} removed"
+                )
+            })?;
         }
-        let unmatched_selectors = self.toolbox.unmatched_selectors();
+        let unmatched_selectors = self.request.toolbox.unmatched_selectors();
         for selector in &unmatched_selectors {
             console.error(&format!("no function in any module matches `{}`", selector.as_str()));
         }

@@ -1,13 +1,18 @@
 mod folder;
+mod report;
 mod single;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::Status;
 use super::console::Console;
 use super::input::{ToolFlags, load_options};
-use crate::session::options::Entry;
-use crate::session::{Plan, Step};
+use crate::diff::TextOptions;
+use crate::host::files;
+use crate::ir::Module;
+use crate::session::options::{Entry, Options};
+use crate::session::{Plan, PlanError, Step, Toolbox};
 
 /// Run an options file's steps on a module, or on every module of a folder
 #[derive(clap::Args)]
@@ -53,29 +58,50 @@ pub struct Arguments {
     tools: ToolFlags,
 }
 
+/// What a replay of one module and of a folder share.
+struct Request<'a> {
+    arguments: &'a Arguments,
+    options: Options,
+    /// The words of `--opt`.
+    opt: Vec<String>,
+    toolbox: Arc<Toolbox>,
+}
+
+impl Request<'_> {
+    fn plan(&self, module: Module, file: &Path) -> Result<Plan, PlanError> {
+        if self.arguments.no_pipeline {
+            Plan::without_pipeline(&self.options, module, file, &self.toolbox)
+        } else {
+            Plan::new(&self.options, module, file, &self.opt, &self.toolbox)
+        }
+    }
+}
+
 impl Arguments {
     fn chosen<'a>(&self, plan: &'a Plan) -> Vec<&'a Entry<Step>> {
         plan.entries().take(self.stop_after.unwrap_or(usize::MAX)).collect()
     }
+
+    fn text_options(&self) -> TextOptions {
+        TextOptions { source: self.source, ..TextOptions::default() }
+    }
 }
 
 pub fn run(arguments: &Arguments, console: &Console) -> anyhow::Result<Status> {
-    let mut options = load_options(Some(&arguments.options), console)?;
-    let mut opt = arguments.tools.opt_words()?;
-    if arguments.no_pipeline {
-        options.ignores_pipeline = true;
-        opt.clear();
-    }
+    let options = load_options(Some(&arguments.options), console)?;
+    let opt = if arguments.no_pipeline { Vec::new() } else { arguments.tools.opt_words()? };
     if let Some(output) = &arguments.output {
         anyhow::ensure!(
-            !crate::host::files::is_same(output, &arguments.options),
+            !files::is_same(output, &arguments.options),
             "the output {} is the options file",
             output.display()
         );
     }
+    let toolbox = arguments.tools.toolbox(&options, &arguments.input)?;
+    let request = Request { arguments, options, opt, toolbox };
     if arguments.input.is_dir() {
-        folder::run(arguments, &options, &opt, console)
+        folder::run(&request, console)
     } else {
-        single::run(arguments, &options, &opt, console)
+        single::run(&request, console)
     }
 }

@@ -4,50 +4,15 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::sync::Arc;
 
-use anstyle::{AnsiColor, Style};
-use serde::Serialize;
-
-use super::Arguments;
+use super::report::{Failure, Report, StepReport, write_module, write_pass_names, write_step};
+use super::{Arguments, Request};
 use crate::cli::console::{Console, Out};
-use crate::cli::{Status, diff_text, listing};
-use crate::diff::TextOptions;
+use crate::cli::{Status, diff_text};
 use crate::host::files;
-use crate::host::text::printable;
-use crate::ir::{Module, Printer, ShaderHash};
+use crate::ir::Module;
 use crate::passes::{Note, NoteKind};
-use crate::session::options::{Options, Trace};
+use crate::session::options::Trace;
 use crate::session::{Plan, Snapshots, Step, StepError, Toolbox, Validator, Validity};
-
-#[derive(Serialize)]
-struct StepReport {
-    index: usize,
-    name: String,
-    step: String,
-    changed: bool,
-    instructions: usize,
-    added: Option<usize>,
-    removed: Option<usize>,
-    validity: Option<Validity>,
-    notes: Vec<Note>,
-}
-
-#[derive(Serialize)]
-struct Report {
-    input_hash: ShaderHash,
-    input_validity: Option<Validity>,
-    steps: Vec<StepReport>,
-    /// The first step that made a valid module invalid.
-    first_invalid_step: Option<usize>,
-    failure: Option<Failure>,
-    output_hash: Option<ShaderHash>,
-}
-
-#[derive(Serialize)]
-struct Failure {
-    index: usize,
-    name: String,
-    message: String,
-}
 
 struct Replay<'a> {
     arguments: &'a Arguments,
@@ -61,30 +26,19 @@ struct Replay<'a> {
     first_invalid_step: Option<usize>,
 }
 
-pub fn run(
-    arguments: &Arguments,
-    options: &Options,
-    opt: &[String],
-    console: &Console,
-) -> anyhow::Result<Status> {
-    let toolbox = Arc::new(Toolbox::new(arguments.tools.settings(options)?));
-    let plan = Plan::new(
-        options,
-        arguments.tools.source.open(&arguments.input)?,
-        &arguments.input,
-        opt,
-        &toolbox,
-    )?;
+pub fn run(request: &Request, console: &Console) -> anyhow::Result<Status> {
+    let Request { arguments, options, toolbox, .. } = request;
+    let plan = request.plan(arguments.tools.source.open(&arguments.input)?, &arguments.input)?;
     plan.notes.iter().for_each(|note| console.tell(note));
     let entries = arguments.chosen(&plan);
     let steps: Vec<Step> = entries.iter().map(|entry| entry.step.clone()).collect();
     toolbox
         .check_allowed(&steps)
         .map_err(|failure| options.mistake(&entries[failure.index].place, failure.to_string()))?;
-    let mut replay = Replay::start(arguments, console, &plan, steps.len(), &toolbox)?;
+    let mut replay = Replay::start(arguments, console, &plan, steps.len(), toolbox)?;
     let input_validity = replay.validity.clone();
 
-    let snapshots = Snapshots::new(plan.input.clone(), toolbox);
+    let snapshots = Snapshots::new(plan.input.clone(), toolbox.clone());
     let (mut module, mut failure) = (plan.input.clone(), None);
     for (position, entry) in entries.iter().enumerate() {
         let message =
@@ -238,12 +192,7 @@ impl<'a> Replay<'a> {
                 write_step(out, &report, before.instruction_count(), self.console)?;
             }
             if let Some(diff) = diff.filter(|it| !it.is_empty()) {
-                diff_text::write_diff(
-                    out,
-                    &diff,
-                    TextOptions { source: self.arguments.source, ..TextOptions::default() },
-                    coloured,
-                )?;
+                diff_text::write_diff(out, &diff, self.arguments.text_options(), coloured)?;
                 writeln!(out)?;
             }
             if self.trace.prints_after(step) {
@@ -269,53 +218,4 @@ impl<'a> Replay<'a> {
         self.steps.push(report);
         self.dump(index, step.pass_name(), after)
     }
-}
-
-fn write_step(
-    out: &mut Out,
-    report: &StepReport,
-    instructions_before: usize,
-    console: &Console,
-) -> io::Result<()> {
-    let (verdict, colour) = match &report.validity {
-        Some(Validity::Valid { environment }) => {
-            (format!("valid for {environment}"), AnsiColor::Green)
-        }
-        Some(Validity::Invalid { .. }) => ("invalid".to_owned(), AnsiColor::Red),
-        Some(Validity::Unchecked { .. }) | None => ("unchecked".to_owned(), AnsiColor::Yellow),
-    };
-    let size = match report.added.zip(report.removed) {
-        _ if !report.changed => "no change".to_owned(),
-        Some((added, removed)) => format!("+{added} -{removed}"),
-        None => format!("{instructions_before} -> {} instructions", report.instructions),
-    };
-    let (bold, colour) = (console.style(Style::new().bold()), console.style(colour.on_default()));
-    writeln!(
-        out,
-        "{bold}{:>3} {:32}{bold:#}  {size:28}  {colour}{}{colour:#}",
-        report.index,
-        printable(&report.step),
-        printable(&verdict)
-    )?;
-    report
-        .notes
-        .iter()
-        .filter(|note| note.kind == NoteKind::Changed)
-        .try_for_each(|note| writeln!(out, "      {}", printable(&note.text)))
-}
-
-fn write_module(out: &mut Out, title: &str, module: &Module, coloured: bool) -> io::Result<()> {
-    writeln!(out, "; {}", printable(title))?;
-    Printer::new(module).write_module(out, |out, line| listing::write_line(out, line, coloured))
-}
-
-/// As ShaderPassDisable counts them: positions from 0, occurrences from 1.
-fn write_pass_names(out: &mut Out, plan: &Plan) -> io::Result<()> {
-    let mut seen = rustc_hash::FxHashMap::<&str, usize>::default();
-    for (position, entry) in plan.pipeline.iter().enumerate() {
-        let occurrence =
-            seen.entry(entry.step.pass_name()).and_modify(|count| *count += 1).or_insert(1);
-        writeln!(out, "pass {position}: {}:{occurrence}", printable(entry.step.pass_name()))?;
-    }
-    Ok(())
 }

@@ -133,7 +133,7 @@ fn assert_truthful(diff: &Diff, before: &Module) {
     for (position, section) in diff.sections.iter().enumerate() {
         for side in Side::BOTH {
             let mut lines: Vec<_> =
-                section.rows(position).filter_map(|it| it.position(side)).collect();
+                section.rows(position, 0).filter_map(|it| it.position(side)).collect();
             if section.subject == Subject::ModuleScope {
                 lines.sort_unstable();
             }
@@ -141,7 +141,7 @@ fn assert_truthful(diff: &Diff, before: &Module) {
             let idle = markers::idle_markers(section.listing(&diff.modules, side));
             assert!((0..idle.len()).all(|line| idle[line] || lines.binary_search(&line).is_ok()));
         }
-        for row in section.rows(position).filter(|row| row.kind == RowKind::Same) {
+        for row in section.rows(position, 0).filter(|row| row.kind == RowKind::Same) {
             let [before, after] = Side::BOTH.map(|side| diff.instruction(row, side).unwrap());
             assert!(before == after || before.is(Op::EntryPoint));
         }

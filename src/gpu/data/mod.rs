@@ -1,11 +1,17 @@
 //! Typed views of the bytes in buffers and images.
 
+mod format;
 mod image;
 mod item;
+mod picture;
 mod scalar;
 mod shape;
+mod summary;
 
-pub use image::{Format, Image, Picture, View};
-pub use item::{Item, ItemSummary, Role};
+pub use format::Format;
+pub use image::{Image, View};
+pub use item::{Item, Role};
+pub use picture::Picture;
 pub use scalar::{Kind, Scalar};
-pub use shape::{Leaf, Member, Shape, Step};
+pub use shape::{Leaf, Member, Part, Shape};
+pub use summary::ItemSummary;

@@ -17,6 +17,12 @@ pub enum Kind {
     Snorm,
 }
 
+impl Kind {
+    pub fn is_integer(self) -> bool {
+        matches!(self, Self::Unsigned | Self::Signed)
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize, Serialize)]
 pub struct Scalar {
     pub kind: Kind,
@@ -28,7 +34,7 @@ impl Scalar {
     pub const WORD: Self = Self { kind: Kind::Unsigned, bits: 32 };
 
     pub fn is_integer(self) -> bool {
-        matches!(self.kind, Kind::Unsigned | Kind::Signed)
+        self.kind.is_integer()
     }
 
     fn mask(self) -> u64 {

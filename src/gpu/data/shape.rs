@@ -37,14 +37,15 @@ pub struct Member {
     pub shape: Arc<Shape>,
 }
 
+/// One level of the way from a buffer to a scalar.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Step<'a> {
+pub enum Part<'a> {
     Member(&'a str),
     Index(u64),
     Column(u64),
 }
 
-impl fmt::Display for Step<'_> {
+impl fmt::Display for Part<'_> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Member(name) => write!(formatter, ".{name}"),
@@ -54,7 +55,7 @@ impl fmt::Display for Step<'_> {
 }
 
 pub struct Leaf<'a, 'path> {
-    pub path: &'path [Step<'a>],
+    pub path: &'path [Part<'a>],
     pub offset: u64,
     pub scalar: Scalar,
     /// The pointer type, if this is a device address.
@@ -122,16 +123,16 @@ impl Shape {
 
     /// The member or element at a position, with its offset, if this starts at `offset` in a
     /// buffer of `end` bits.
-    pub fn part(&self, index: u64, offset: u64, end: u64) -> Option<(Step<'_>, &Self, u64)> {
+    pub fn part(&self, index: u64, offset: u64, end: u64) -> Option<(Part<'_>, &Self, u64)> {
         match &self.form {
             Form::Scalar(_) | Form::Address(_) => None,
             Form::Struct(members) => members.get(index as usize).map(|member| {
-                (Step::Member(&member.name), &*member.shape, offset.saturating_add(member.offset))
+                (Part::Member(&member.name), &*member.shape, offset.saturating_add(member.offset))
             }),
             Form::Array { element, length, stride, of_columns } => {
                 let start = offset.saturating_add(stride.saturating_mul(index));
                 let fits = start.saturating_add(element.bits) <= end;
-                let step = if *of_columns { Step::Column(index) } else { Step::Index(index) };
+                let step = if *of_columns { Part::Column(index) } else { Part::Index(index) };
                 (fits && length.is_none_or(|length| index < length))
                     .then_some((step, &**element, start))
             }
@@ -152,7 +153,7 @@ impl Shape {
 
     fn walk_from<'a>(
         &'a self,
-        path: &mut Vec<Step<'a>>,
+        path: &mut Vec<Part<'a>>,
         offset: u64,
         end: u64,
         visit: &mut impl FnMut(Leaf<'a, '_>),

@@ -5,7 +5,7 @@ use std::f64::consts::TAU;
 
 use fastrand::Rng;
 
-use crate::gpu::data::{Image, Kind, Leaf, Role, Scalar, Shape, Step, View};
+use crate::gpu::data::{Image, Kind, Leaf, Part, Role, Scalar, Shape, View};
 
 /// Larger uniform buffers tend to hold weights, whose sums saturate if all are positive.
 const TABLE_BYTES: usize = 2048;
@@ -59,12 +59,12 @@ impl Dice {
         }
     }
 
-    fn float(&mut self, path: &[Step<'_>], is_data: bool, is_large: bool) -> f64 {
+    fn float(&mut self, path: &[Part<'_>], is_data: bool, is_large: bool) -> f64 {
         let value = match (path, self.seed % 4) {
-            ([.., Step::Column(column), Step::Index(row)], _) if column == row => {
+            ([.., Part::Column(column), Part::Index(row)], _) if column == row => {
                 self.between(0.8, 1.2)
             }
-            ([.., Step::Column(_), Step::Index(_)], _) => self.between(0.0, 0.15),
+            ([.., Part::Column(_), Part::Index(_)], _) => self.between(0.0, 0.15),
             (_, 2) => self.between(0.1, 4.0),
             (_, 3) if is_data => self.between(-2.0, 2.0),
             (_, 1 | 3) if is_large && !is_data => self.between(-0.4, 0.4),
@@ -76,7 +76,7 @@ impl Dice {
 
     pub fn image(&mut self, image: &Image, is_data: bool) -> Vec<u8> {
         let size = image.byte_size() as usize;
-        let is_integer = matches!(image.format.kind, Kind::Signed | Kind::Unsigned);
+        let is_integer = image.format.kind.is_integer();
         if image.view == View::Buffer || is_integer && is_data && !image.multisampled {
             return self.buffer(&image.shape(), size, true);
         }

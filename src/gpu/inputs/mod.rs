@@ -20,7 +20,7 @@ use crate::ir::Module;
 
 #[derive(Clone, Debug)]
 pub struct Inputs {
-    seed: u64,
+    pub seed: u64,
     work: Work,
     /// One for each of the work's resources.
     pub(super) items: Vec<Item>,

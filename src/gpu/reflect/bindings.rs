@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::usage::Usage;
 use super::{Constants, NESTING_LIMIT, Variable, scalar_type};
-use crate::gpu::data::{Format, Image, Kind, Scalar, View};
+use crate::gpu::data::{Format, Image, Scalar, View};
 use crate::gpu::error::{Result, refused};
 use crate::ir::spirv::{Decoration, Dim, Op, StorageClass};
 use crate::ir::{Globals, Id, Instruction};
@@ -100,7 +100,7 @@ impl Binding {
             let kind = globals.op_of(variable.type_id);
             refused(format!("the runner cannot make up `{name}`, an Op{kind:?}"))
         })?;
-        let is_integer = |image: Image| matches!(image.format.kind, Kind::Signed | Kind::Unsigned);
+        let is_integer = |image: Image| image.format.kind.is_integer();
         let sampling = if compared {
             Sampling::Compare
         } else if usage.unfiltered.contains(&id) || image.is_some_and(is_integer) {

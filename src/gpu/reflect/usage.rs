@@ -1,7 +1,7 @@
 //! Which variables an entry point uses, and how, found by following pointers and handles back
 //! from the instructions that use them.
 
-use crate::gpu::reflect::scalar_type;
+use super::scalar_type;
 use crate::ir::spirv::{Op, StorageClass};
 use crate::ir::{CallGraph, Function, Globals, Id, IdMap, IdSet, Instruction, Module};
 

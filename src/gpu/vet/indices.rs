@@ -1,7 +1,7 @@
 //! Wraps each computed index into its array. An index within bounds stays, and one outside was
 //! undefined, since robust access covers only buffers and images. Made-up integers often stray.
 
-use super::editor::Editor;
+use super::rewriter::Rewriter;
 use crate::gpu::data::Scalar;
 use crate::gpu::reflect::{Constants, scalar_type};
 use crate::ir::spirv::{Op, StorageClass};
@@ -22,7 +22,7 @@ pub fn wrapped(module: &Module) -> Option<Module> {
             .pointee(pointer)
             .filter(|_| !matches!(class, Uniform | StorageBuffer | PhysicalStorageBuffer))
     };
-    Editor::keeping_globals(module).rewrite(module, |editor, instruction, code| {
+    Rewriter::keeping_globals(module).rewrite(module, |rewriter, instruction, code| {
         let mut chain = instruction.clone();
         let mut within = unguarded_pointee(instruction);
         for (position, &index) in instruction.args().iter().enumerate().skip(1) {
@@ -39,8 +39,8 @@ pub fn wrapped(module: &Module) -> Option<Module> {
                 && globals.definition(index).is_none()
                 && scalar_type(globals, index_type).is_some_and(|it| it.bits == Scalar::WORD.bits)
             {
-                let length = editor.constant(Op::Constant, index_type, &[length as u32]);
-                let wrapped = editor.fresh_id();
+                let length = rewriter.constant(Op::Constant, index_type, &[length as u32]);
+                let wrapped = rewriter.fresh_id();
                 code.push(Instruction::new(Op::SMod, &[index_type, wrapped, index, length]));
                 chain.set_arg(position, wrapped);
             }

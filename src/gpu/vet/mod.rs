@@ -4,26 +4,22 @@
 //! The shader is therefore also run in other ways that a compiler or a device may choose. A sound
 //! shader cannot tell them apart, so whatever changes was never determined.
 
-mod editor;
 mod indices;
 mod mirror;
+mod rewriter;
 mod rounding;
 mod undefined;
 
 use std::fmt;
-use std::time::Duration;
 
 use serde::Serialize;
 
 use super::data::Role;
-use super::device::Device;
 use super::error::{Result, RunError};
-use super::inputs::Inputs;
 use super::job::{Launch, Work};
 use super::outputs::{Comparison, Outputs};
 use super::runner::Runner;
 use super::settings::Tolerance;
-use crate::host::process::Cancel;
 use crate::host::wording::counted;
 use crate::ir::Module;
 
@@ -72,40 +68,40 @@ impl fmt::Display for Doubt {
     }
 }
 
-/// Runs the module up to five more times, and marks in its `outputs` the values that changed,
-/// which [`super::compare`] then excuses when these are the reference. Use a device that is trusted.
-pub fn vet(
-    module: &Module,
-    inputs: &Inputs,
-    outputs: &mut Outputs,
-    device: &Device,
-    tolerance: Tolerance,
-    timeout: Duration,
-    cancel: &Cancel,
-) -> Result<Vec<Doubt>> {
-    let (runner, work) = (Runner { inputs, device, timeout, cancel }, inputs.work_for(module)?);
-    let again = runner.run(module, work.clone())?;
-    // Once runs differ by themselves, no other change proves anything.
-    if let Some(doubt) = mark(outputs, &again, Cause::Unrepeatable, tolerance) {
-        return Ok(vec![doubt]);
-    }
-    let with_work = |variant: Option<Module>| variant.map(|variant| (variant, work.clone()));
-    let trials = [
-        (Cause::Racy, reordered(module, &work)),
-        (Cause::Undefined, with_work(defined(module))),
-        (Cause::Rounding, with_work(rounding::nudged(module, false))),
-        (Cause::Rounding, with_work(rounding::nudged(module, true))),
-    ];
-    let mut doubts = Vec::new();
-    for (cause, trial) in trials {
-        match trial.map(|(variant, work)| runner.run(&variant, work)) {
-            Some(Ok(other)) => doubts.extend(mark(outputs, &other, cause, tolerance)),
-            None | Some(Err(RunError::Crashed(_) | RunError::Hung(_) | RunError::Refused(_))) => {}
-            Some(Err(error)) => return Err(error),
+impl Runner<'_> {
+    /// Runs the module up to five more times, and marks in its `outputs` the values that changed.
+    /// [`super::compare`] excuses those when these are the reference. Use a trusted device.
+    pub fn vet(
+        &self,
+        module: &Module,
+        outputs: &mut Outputs,
+        tolerance: Tolerance,
+    ) -> Result<Vec<Doubt>> {
+        let work = self.inputs.work_for(module)?;
+        let again = self.perform(module, work.clone())?;
+        // Once runs differ by themselves, no other change proves anything.
+        if let Some(doubt) = mark(outputs, &again, Cause::Unrepeatable, tolerance) {
+            return Ok(vec![doubt]);
         }
+        let with_work = |variant: Option<Module>| variant.map(|variant| (variant, work.clone()));
+        let trials = [
+            (Cause::Racy, reordered(module, &work)),
+            (Cause::Undefined, with_work(defined(module))),
+            (Cause::Rounding, with_work(rounding::nudged(module, false))),
+            (Cause::Rounding, with_work(rounding::nudged(module, true))),
+        ];
+        let mut doubts = Vec::new();
+        for (cause, trial) in trials {
+            match trial.map(|(variant, work)| self.perform(&variant, work)) {
+                Some(Ok(other)) => doubts.extend(mark(outputs, &other, cause, tolerance)),
+                None
+                | Some(Err(RunError::Crashed(_) | RunError::Hung(_) | RunError::Refused(_))) => {}
+                Some(Err(error)) => return Err(error),
+            }
+        }
+        doubts.dedup_by_key(|doubt| doubt.cause);
+        Ok(doubts)
     }
-    doubts.dedup_by_key(|doubt| doubt.cause);
-    Ok(doubts)
 }
 
 fn defined(module: &Module) -> Option<Module> {
@@ -154,7 +150,7 @@ fn mark(
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::gpu::RunSettings;
+    use crate::gpu::{Inputs, RunSettings};
 
     #[test]
     fn damaged_modules_are_planned_and_rewritten_without_a_panic() {

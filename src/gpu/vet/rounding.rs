@@ -1,7 +1,7 @@
 //! Makes float arithmetic round a little differently, as it does when a compiler reassociates or
 //! fuses it. What then moves past the tolerance, as hash noise does, cannot be judged.
 
-use super::editor::Editor;
+use super::rewriter::Rewriter;
 use crate::ir::spirv::{Decoration, GlslStd450Op, Op};
 use crate::ir::{ExtSet, Globals, Instruction, Module};
 
@@ -15,22 +15,22 @@ const GROUP_BITS_DOWN: u32 = 4;
 pub fn nudged(module: &Module, up: bool) -> Option<Module> {
     let globals = &module.globals;
     let (group, step) = if up { (GROUP_BITS_UP, Op::IAdd) } else { (GROUP_BITS_DOWN, Op::ISub) };
-    Editor::keeping_globals(module).rewrite(module, |editor, instruction, code| {
+    Rewriter::keeping_globals(module).rewrite(module, |rewriter, instruction, code| {
         let mut instruction = instruction.clone();
         if let Some(lanes) = rounded_lanes(globals, &instruction) {
             let (float, result) = (instruction.result_type()?, instruction.result()?);
-            let scalar = editor.declared_type(Op::TypeInt, &[32, 0]);
+            let scalar = rewriter.declared_type(Op::TypeInt, &[32, 0]);
             let mut word = scalar;
             let mut constants =
-                [group, (1 << group) - 1].map(|it| editor.constant(Op::Constant, scalar, &[it]));
+                [group, (1 << group) - 1].map(|it| rewriter.constant(Op::Constant, scalar, &[it]));
             if lanes > 1 {
-                word = editor.declared_type(Op::TypeVector, &[scalar, lanes]);
+                word = rewriter.declared_type(Op::TypeVector, &[scalar, lanes]);
                 let splat =
-                    |it| editor.constant(Op::ConstantComposite, word, &vec![it; lanes as usize]);
+                    |it| rewriter.constant(Op::ConstantComposite, word, &vec![it; lanes as usize]);
                 constants = constants.map(splat);
             }
             let [shift, mask] = constants;
-            let [own, bits, shifted, both, low, moved] = [(); 6].map(|()| editor.fresh_id());
+            let [own, bits, shifted, both, low, moved] = [(); 6].map(|()| rewriter.fresh_id());
             instruction.words_mut()[1] = own;
             code.extend([
                 instruction,

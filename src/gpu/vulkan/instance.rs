@@ -5,7 +5,7 @@ use std::ffi::{CStr, c_void};
 use ash::{ext, khr, vk};
 use parking_lot::Mutex;
 
-use crate::gpu::device::{DeviceInfo, Selector};
+use crate::gpu::device::{Choice, DeviceInfo};
 use crate::gpu::error::{Result, RunError};
 
 /// The newest version whose features this code knows.
@@ -13,7 +13,7 @@ pub const API_VERSION: u32 = vk::API_VERSION_1_3;
 
 const VALIDATION_LAYER: &CStr = c"VK_LAYER_KHRONOS_validation";
 const INSTALL: &str = "Install the Vulkan loader and a driver: the packages libvulkan1 and \
-    mesa-vulkan-drivers give lavapipe, which needs no GPU";
+                       mesa-vulkan-drivers give lavapipe, which needs no GPU";
 
 static API_ERRORS: Mutex<Vec<String>> = Mutex::new(Vec::new());
 
@@ -67,7 +67,7 @@ impl Instance {
     }
 
     /// At least one.
-    pub fn devices(&self, selector: &Selector) -> Result<Vec<(vk::PhysicalDevice, DeviceInfo)>> {
+    pub fn devices(&self, selector: &Choice) -> Result<Vec<(vk::PhysicalDevice, DeviceInfo)>> {
         let physical = unsafe { self.handle.enumerate_physical_devices() }.unwrap_or_default();
         let all =
             physical.into_iter().enumerate().map(|(index, it)| (it, self.describe(index, it)));
@@ -76,8 +76,8 @@ impl Instance {
             others.iter().map(|(_, info)| format!("{}: {}", info.index, info.name)).collect();
         let wanted = match selector {
             _ if !chosen.is_empty() => return Ok(chosen),
-            Selector::Index(index) if !others.is_empty() => format!("has the index {index}"),
-            Selector::Name(name) if !others.is_empty() => format!("has `{name}` in its name"),
+            Choice::Index(index) if !others.is_empty() => format!("has the index {index}"),
+            Choice::Name(name) if !others.is_empty() => format!("has `{name}` in its name"),
             _ => return Err(unavailable("Vulkan has no device")),
         };
         Err(RunError::Unavailable(format!("no device {wanted}; there are {}", others.join(", "))))

@@ -185,10 +185,13 @@ impl<'a> Court<'a> {
     pub fn judge(&self, key: &Key, run: impl Fn() -> Result<Observation>) -> Result<Observation> {
         let mut known = self.journal.verdict(key);
         if let Some(fatal) = self.journal.fatality(key).filter(|_| known.is_none()) {
-            self.observer.announce("the last run ended while one candidate was being judged, so that one counts as a hang");
+            self.observer.announce(
+                "the last run ended while one candidate was being judged, so that one counts as a \
+                 hang",
+            );
             known = Some(Entry { observation: fatal, runs: 1 });
         }
-        let is_hang = matches!(&known, Some(Entry { observation: Observation::Bad(failure), .. }) if failure.symptom == Symptom::Hang);
+        let is_hang = known.as_ref().is_some_and(|entry| entry.observation.shows(Symptom::Hang));
         let doubted = if self.trusts_journal() || is_hang { None } else { known.take() };
         let mut entry = known.clone().unwrap_or(Entry { observation: Observation::Good, runs: 0 });
         let wanted = if self.is_manual() { 1 } else { self.settings.repeat };
@@ -229,11 +232,7 @@ impl<'a> Court<'a> {
         run: impl Fn() -> Result<Observation>,
     ) -> Result<Observation> {
         match self.journal.verdict(key) {
-            Some(Entry { observation: Observation::Bad(failure), .. })
-                if failure.symptom == Symptom::Hang =>
-            {
-                Ok(Observation::Bad(failure))
-            }
+            Some(entry) if entry.observation.shows(Symptom::Hang) => Ok(entry.observation),
             _ => self.judge(&journal::key(&[key.as_bytes(), b"again"]), run),
         }
     }

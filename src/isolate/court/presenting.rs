@@ -60,7 +60,8 @@ impl Court<'_> {
             && let Observation::Bad(failure) = compare.observe(&reference, &run(Side::Reference)?)
         {
             return Ok(Observation::Unsteady(format!(
-                "the command does not repeat itself on the reference, so the shader or the command is racy: {}",
+                "the command does not repeat itself on the reference, so the shader or the \
+                 command is racy: {}",
                 failure.detail
             )));
         }

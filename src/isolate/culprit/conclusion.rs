@@ -64,9 +64,15 @@ impl Examination<'_, '_> {
         let names = name_list(self.hunt.module, culprits);
         self.hunt.report.confidence = Some(confidence);
         if confidence == Confidence::Undecided {
-            self.record(format!("The probes cannot tell which of {names} is at fault: the bug shows only with them together."));
+            self.record(format!(
+                "The probes cannot tell which of {names} is at fault: the bug shows only with \
+                 them together."
+            ));
         } else if culprits.iter().all(|id| self.standings.get(id) == Some(&Standing::Unexamined)) {
-            self.record(format!("{names} is the deepest function that no stub can stand in for. A caller that goes wrong only on its exact result cannot be ruled out."));
+            self.record(format!(
+                "{names} is the deepest function that no stub can stand in for. A caller that \
+                 goes wrong only on its exact result cannot be ruled out."
+            ));
         }
         let unsure: Vec<Id> = culprits
             .iter()

@@ -98,7 +98,10 @@ impl Examination<'_, '_> {
         let names = name_list(self.hunt.module, &narrowed.needed);
         match narrowed.method {
             Method::Grafting => {
-                self.record(format!("With only {names} taken from the optimised module, and all else unoptimised, the bug shows."));
+                self.record(format!(
+                    "With only {names} taken from the optimised module, and all else unoptimised, \
+                     the bug shows."
+                ));
                 self.hunt.report.confidence = Some(Confidence::Isolated);
                 self.standings.extend(narrowed.needed.iter().map(|&id| (id, Standing::Isolated)));
                 return Ok(narrowed.needed.clone());

@@ -2,10 +2,10 @@
 
 use super::{Examination, Standing};
 use crate::ir::spirv::FunctionControl;
-use crate::ir::{Id, IdSet};
+use crate::ir::{Id, IdSet, Module};
 use crate::isolate::Result;
 use crate::isolate::functions::Method;
-use crate::isolate::prober::Trial;
+use crate::isolate::processor::Trial;
 use crate::isolate::report::Confidence;
 use crate::isolate::variants::PROBE_STUB;
 use crate::judge::Symptom;
@@ -30,18 +30,11 @@ impl Examination<'_, '_> {
                 .filter(|item| !items.contains(item))
                 .map(|item| imports[item])
                 .collect();
-            // Out of line and not zero, so that the stand-in is as opaque to an optimiser as the import.
-            self.judge(
-                &dont_inline(
-                    &define_imports(
-                        module,
-                        &defined,
-                        Stub { value: FEED_VALUES[0], ..PROBE_STUB },
-                    )?,
-                    &defined,
-                )?
-                .module,
-            )
+            // Out of line and not zero, so that the stand-in is as opaque to an optimiser as the
+            // import.
+            let stubbed =
+                define_imports(module, &defined, Stub { value: FEED_VALUES[0], ..PROBE_STUB })?;
+            self.judge(&dont_inline(&stubbed, &defined)?.module)
         };
         if leaving(&Vec::new())? != Verdict::Good {
             return Ok(Vec::new());
@@ -110,6 +103,15 @@ impl Examination<'_, '_> {
         Ok(false)
     }
 
+    /// Judges the module with only one function optimised. A crash leaves nothing to graft from.
+    fn judge_graft(&self, module: &Module, id: Id) -> Result<Verdict> {
+        let bug = &self.hunt.bug;
+        if bug.in_pipeline && bug.symptom != Symptom::InvalidOutput {
+            return Ok(Verdict::Skip);
+        }
+        self.hunt.judge(Trial { graft: Some(&[id]), ..Trial::new(module, self.hunt.passes) })
+    }
+
     fn examine_optimized(&mut self, id: Id, is_root: bool) -> Result<Standing> {
         let (module, name) = (&self.narrowed.module, self.name(id));
         let is_apart = is_root
@@ -122,32 +124,29 @@ impl Examination<'_, '_> {
             dont_inline(module, &IdSet::from_iter([id]))?.module
         };
         let out_of_line = self.judge(&apart)?;
-        let has_output =
-            !self.hunt.bug.in_pipeline || self.hunt.bug.symptom == Symptom::InvalidOutput;
+
         let (standing, evidence) = match out_of_line {
             Verdict::Skip => return Ok(Standing::Unexamined),
-            Verdict::Bad => match if has_output {
-                self.hunt
-                    .judge(Trial { graft: Some(&[id]), ..Trial::new(&apart, self.hunt.passes) })?
-            } else {
-                Verdict::Skip
-            } {
+            Verdict::Bad => match self.judge_graft(&apart, id)? {
                 Verdict::Bad => (
                     Standing::Isolated,
                     format!(
-                        "With only {name} taken from the optimised module, and all else unoptimised, the bug shows."
+                        "With only {name} taken from the optimised module, and all else \
+                         unoptimised, the bug shows."
                     ),
                 ),
                 Verdict::Good if !self.hunt.bug.in_pipeline => (
                     Standing::Feeder,
                     format!(
-                        "{name} is optimised correctly: its optimised code, in the unoptimised module, gives the right result."
+                        "{name} is optimised correctly: its optimised code, in the unoptimised \
+                         module, gives the right result."
                     ),
                 ),
                 _ if self.hunt.bug.in_pipeline => (
                     Standing::SelfContained,
                     format!(
-                        "The bug stays when {name} is kept out of line, and goes when it is stubbed."
+                        "The bug stays when {name} is kept out of line, and goes when it is \
+                         stubbed."
                     ),
                 ),
                 _ => return Ok(Standing::Unexamined),
@@ -157,7 +156,8 @@ impl Examination<'_, '_> {
                     Some(Verdict::Bad) => (
                         Standing::ContainedOnceInlined,
                         format!(
-                            "The bug needs {name} inlined, but stays when its result is hidden from the optimiser, so it arises before {name} returns."
+                            "The bug needs {name} inlined, but stays when its result is hidden \
+                             from the optimiser, so it arises before {name} returns."
                         ),
                     ),
                     Some(Verdict::Good) => (

@@ -1,6 +1,6 @@
 //! Keeps line markers and debug scopes true on both sides of an inlined call.
 
-use crate::ir::debug_info::{INLINED_AT, LINE, NO_LINE, NO_SCOPE, OPERANDS, SCOPE};
+use crate::ir::debug_info::{INLINED_AT, Marker, NO_LINE, NO_SCOPE, OPERANDS};
 use crate::ir::spirv::Op;
 use crate::ir::{ExtSet, Id, IdMap, Instruction};
 use crate::passes::editor::Editor;
@@ -15,15 +15,17 @@ pub struct Position {
 
 impl Position {
     pub fn observe(&mut self, instruction: &Instruction) {
-        match (instruction.op(), instruction.debug_info()) {
-            (Op::Label, _) => *self = Self::default(),
-            (Op::Line, _) => self.line = Some(instruction.clone()),
-            (Op::NoLine, _) => self.line = None,
-            (_, Some(SCOPE)) => self.scope = Some(instruction.clone()),
-            (_, Some(NO_SCOPE)) => self.scope = None,
-            (_, Some(LINE)) => self.debug_line = Some(instruction.clone()),
-            (_, Some(NO_LINE)) => self.debug_line = None,
-            _ => {}
+        match instruction.marker() {
+            Some((kind, value)) => {
+                let slot = match kind {
+                    Marker::Line => &mut self.line,
+                    Marker::DebugLine => &mut self.debug_line,
+                    Marker::Scope => &mut self.scope,
+                };
+                *slot = value.map(|_| instruction.clone());
+            }
+            None if instruction.is(Op::Label) => *self = Self::default(),
+            None => {}
         }
     }
 

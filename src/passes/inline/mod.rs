@@ -117,7 +117,8 @@ pub fn inline(module: &Module, selection: &Selection) -> Result<Outcome, PassErr
         };
         passed_over = module.functions.iter().map(|it| it.id()).filter(has_work).collect();
     }
-    // Legalisation wants no opaque call anywhere, which is cheap to grant unless the chains are deep.
+    // Legalisation wants no opaque call anywhere, which is cheap to grant unless the chains are
+    // deep.
     let dead_growth = passed_over
         .iter()
         .map(|&id| inliner.growth_of(id, false, &sizes))
@@ -242,13 +243,8 @@ impl<'a> Inliner<'a> {
             self.editor.notes.push(Note::changed(text));
         }
         self.editor.notes.extend(self.refusals.notes(module));
-        if !passed_over.is_empty() {
-            let text = format!(
-                "left the calls inside dead functions, which remove-dead-functions deletes: {}",
-                name_list(module, passed_over)
-            );
-            self.editor.notes.push(Note::left(text));
-        }
+        let text = "left the calls inside dead functions, which remove-dead-functions deletes";
+        self.editor.note_about(Note::left, text, passed_over);
         self.editor.finish()
     }
 }

@@ -18,23 +18,28 @@ pub enum Refusal {
     #[error("it is marked DontInline; `inline` with its name overrides that")]
     DontInline,
     #[error(
-        "it can end the invocation (as OpKill does), which may not happen inside a loop's continue construct"
+        "it can end the invocation (as OpKill does), which may not happen inside a loop's \
+         continue construct"
     )]
     EndsInvocationInContinue,
     #[error(
-        "it returns different images, samplers or pointers on different paths, and a shader cannot merge those"
+        "it returns different images, samplers or pointers on different paths, and a shader \
+         cannot merge those"
     )]
     UnmergeableResults,
     #[error(
-        "%{0} is used after a loop or switch that holds a return, and can be neither merged nor recomputed there"
+        "%{0} is used after a loop or switch that holds a return, and can be neither merged nor \
+         recomputed there"
     )]
     UnmovableValue(Id),
     #[error(
-        "it holds an instruction (opcode {0}) with operands that spvsect does not know, so its ids cannot be renumbered"
+        "it holds an instruction (opcode {0}) with operands that spvsect does not know, so its \
+         ids cannot be renumbered"
     )]
     UnknownInstruction(u16),
     #[error(
-        "its control flow is malformed: a block has no terminator, or a label is missing or repeated"
+        "its control flow is malformed: a block has no terminator, or a label is missing or \
+         repeated"
     )]
     Malformed,
     #[error("the call's arguments do not match its parameters")]

@@ -13,7 +13,8 @@ use super::template::{Place, Template, branch, label, places};
 use crate::ir::spirv::{Decoration, Op};
 use crate::ir::{Function, Id, IdMap, IdSet, Instruction, debug_info};
 use crate::passes::PassError;
-use crate::passes::editor::{Editor, add_variables, end_of_variables};
+use crate::passes::editor::Editor;
+use crate::passes::variables::{add_variables, end_of_variables};
 
 /// The caller's body or one copy, part of the way through.
 struct Frame {

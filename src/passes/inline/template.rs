@@ -10,9 +10,8 @@ use crate::ir::spirv::{
     Capability, Decoration, FunctionParameterAttribute, MemoryModel, Op, StorageClass,
 };
 use crate::ir::{Block, Flow, Function, Globals, Id, IdMap, Instruction, Nesting, debug_info};
-use crate::passes::editor::{Editor, FIRST_PLACEHOLDER, local_variable};
-use crate::passes::hoist::{is_variable_length_array, split_initializer};
-use crate::passes::nop::has_attribute;
+use crate::passes::editor::{Editor, FIRST_PLACEHOLDER};
+use crate::passes::variables::{is_variable_length_array, local_variable, split_initializer};
 
 /// What the splicer must know about a block.
 #[derive(Clone, Copy, Default)]
@@ -224,7 +223,7 @@ impl Draft<'_, '_> {
         let &[type_id, id] = parameter.words() else { return Err(Refusal::Malformed) };
         self.parameter_types.insert(id, type_id);
         let argument = self.placeholder();
-        let copy = if has_attribute(globals, id, FunctionParameterAttribute::ByVal) {
+        let copy = if globals.has_attribute(id, FunctionParameterAttribute::ByVal) {
             if globals.pointee(type_id).is_none()
                 || globals.storage_class(type_id) != Some(StorageClass::Function)
             {

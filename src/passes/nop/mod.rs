@@ -5,10 +5,10 @@ mod values;
 
 use super::editor::Editor;
 use super::pointers::Accesses;
-use super::{Note, Outcome, PassError, name_list};
+use super::{Note, Outcome, PassError};
 use crate::host::wording::counted;
 use crate::ir::spirv::{Decoration, ExecutionModel, FunctionParameterAttribute, Op, StorageClass};
-use crate::ir::{CallGraph, Function, Globals, Id, IdSet, Instruction, Module, debug_info};
+use crate::ir::{CallGraph, Function, Id, IdSet, Instruction, Module, debug_info};
 use stages::StageDuties;
 use values::Values;
 
@@ -99,7 +99,7 @@ fn write_outputs(
         let Some(pointee) = globals.pointee(pointer_type) else { continue };
         let is_output = globals.storage_class(pointer_type) == Some(StorageClass::Function)
             && accesses.parameter(function.id(), index).is_output();
-        let is_result = has_attribute(globals, id, FunctionParameterAttribute::Sret);
+        let is_result = globals.has_attribute(id, FunctionParameterAttribute::Sret);
         if (is_result || is_output && stub.zero_outputs) && !globals.is_opaque(pointee) {
             let value = values.of(pointee);
             values.code.push(Instruction::new(Op::Store, &[id, value]));
@@ -108,16 +108,6 @@ fn write_outputs(
         }
     }
     findings.unwritten_parameters.extend(any_unwritten.then_some(function.id()));
-}
-
-pub fn has_attribute(
-    globals: &Globals,
-    parameter: Id,
-    attribute: FunctionParameterAttribute,
-) -> bool {
-    globals.decorations(parameter).any(|it| {
-        it.decoration == Decoration::FuncParamAttr as u32 && it.parameters == [attribute as u32]
-    })
 }
 
 /// Initialises the variables that the stubs no longer write, or warns about them.
@@ -155,18 +145,8 @@ fn settle_globals(editor: &mut Editor, accesses: &Accesses, stub: Stub) {
             unwritten.push(id);
         }
     }
-    if !zeroed.is_empty() {
-        editor.notes.push(Note::changed(format!(
-            "now start as zero: {}",
-            name_list(editor.input, &zeroed)
-        )));
-    }
-    if !unwritten.is_empty() {
-        editor.notes.push(Note::warning(format!(
-            "may now be left unwritten: {}",
-            name_list(editor.input, &unwritten)
-        )));
-    }
+    editor.note_about(Note::changed, "now start as zero", &zeroed);
+    editor.note_about(Note::warning, "may now be left unwritten", &unwritten);
 }
 
 impl Findings {
@@ -175,21 +155,13 @@ impl Findings {
         let unwritten = if stub.zero_outputs {
             "out-parameters that hold an image or a sampler stay unwritten in"
         } else {
-            "out-parameters stay unwritten, so callers may read garbage (`zero_outputs: true` zeroes them), in"
+            "out-parameters stay unwritten, so callers may read garbage (`zero_outputs: true` \
+             zeroes them), in"
         };
-        for (functions, note, text) in [
-            (&self.stubbed, Note::changed as fn(String) -> Note, stubbed.as_str()),
-            (&self.bodiless, Note::left, "no body to stub"),
-            (
-                &self.unusable_result,
-                Note::warning,
-                "there is no usable zero of this type, so using the result is undefined, in",
-            ),
-            (&self.unwritten_parameters, Note::warning, unwritten),
-        ] {
-            if !functions.is_empty() {
-                editor.notes.push(note(format!("{text}: {}", name_list(editor.input, functions))));
-            }
-        }
+        let unusable = "there is no usable zero of this type, so using the result is undefined, in";
+        editor.note_about(Note::changed, &stubbed, &self.stubbed);
+        editor.note_about(Note::left, "no body to stub", &self.bodiless);
+        editor.note_about(Note::warning, unusable, &self.unusable_result);
+        editor.note_about(Note::warning, unwritten, &self.unwritten_parameters);
     }
 }

@@ -6,8 +6,8 @@ pub use transplant::transplant;
 
 use super::editor::Editor;
 use super::{PassError, Stub, nop};
-use crate::ir::spirv::{Decoration, FunctionControl, Op};
-use crate::ir::{Function, Id, IdMap, IdSet, Instruction, Module};
+use crate::ir::spirv::{FunctionControl, Op};
+use crate::ir::{Id, IdMap, IdSet, Instruction, Module};
 
 /// Sends a function's result through a call that cannot be inlined, which hides it from an
 /// optimiser and changes nothing else. `None` if there is no plain result to hide.
@@ -94,13 +94,8 @@ pub fn stub_calls(
 /// Turns imported functions into stubs that the module defines itself.
 pub fn define_imports(module: &Module, imports: &IdSet, stub: Stub) -> Result<Module, PassError> {
     let mut editor = Editor::new(module);
-    for (position, instruction) in editor.globals.instructions().iter().enumerate() {
-        if instruction.is(Op::Decorate)
-            && instruction.arg(1) == Decoration::LinkageAttributes as u32
-            && imports.contains(&instruction.arg(0))
-        {
-            editor.set_global(position, Vec::new());
-        }
+    for (position, _) in module.globals.linked().filter(|(_, id)| imports.contains(id)) {
+        editor.set_global(position, Vec::new());
     }
     for (position, import) in
         module.functions.iter().enumerate().filter(|(_, it)| imports.contains(&it.id()))
@@ -114,6 +109,6 @@ pub fn define_imports(module: &Module, imports: &IdSet, stub: Stub) -> Result<Mo
     }
     let mut defined = nop(&editor.finish()?.module, imports, stub)?.module;
     // Declarations must come before definitions.
-    defined.functions.sort_by_key(|function: &std::sync::Arc<Function>| function.has_body());
+    defined.functions.sort_by_key(|function| function.has_body());
     Ok(defined)
 }

@@ -1,16 +1,18 @@
 //! Options files: spvsect's YAML, and IGC's Options.txt.
 
 mod igc;
+mod located;
+mod mistake;
 mod read;
 mod rule;
 mod steps;
 mod write;
 mod yaml;
 
-use std::fmt;
 use std::path::{Path, PathBuf};
 
 pub use igc::{Trace, options_txt};
+pub use mistake::{Mistake, Place};
 pub use rule::Rule;
 pub use write::Document;
 
@@ -38,16 +40,6 @@ impl Request {
     }
 }
 
-/// Where in its file something stands.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub enum Place {
-    #[default]
-    Nowhere,
-    Line(usize),
-    /// The position within each list or mapping, from the outside in.
-    Path(Vec<usize>),
-}
-
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Entry<S> {
     pub step: S,
@@ -58,29 +50,6 @@ pub struct Entry<S> {
 impl<S> Entry<S> {
     pub fn new(step: S) -> Self {
         Self { step, is_on: true, place: Place::Nowhere }
-    }
-}
-
-/// A mistake in an options file, with its line and, in the message, the likely fix.
-#[derive(Debug, thiserror::Error)]
-pub struct Mistake {
-    pub file: PathBuf,
-    pub line: Option<(usize, String)>,
-    pub message: String,
-}
-
-impl fmt::Display for Mistake {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.line {
-            Some((number, text)) => write!(
-                out,
-                "{}, line {number}: {}\n{number:>5} | {text}",
-                self.file.display(),
-                self.message
-            ),
-            None if self.file.as_os_str().is_empty() => out.write_str(&self.message),
-            None => write!(out, "{}: {}", self.file.display(), self.message),
-        }
     }
 }
 
@@ -104,8 +73,7 @@ pub struct Options {
     pub run: RunSettings,
     /// What was read otherwise than it was written, or not at all.
     pub warnings: Vec<String>,
-    /// Not from the file: plan only the steps that prepare a module.
-    pub ignores_pipeline: bool,
+
     igc: Vec<igc::Setting>,
     file: PathBuf,
     text: String,
@@ -115,9 +83,10 @@ pub struct Options {
 pub(super) struct Chosen {
     pub module: Module,
     pub steps: Vec<Entry<Request>>,
-    pub pipeline: Option<Vec<Entry<Request>>>,
+    pub pipeline: Vec<Entry<Request>>,
     pub notes: Vec<Note>,
     pub is_unmatched: bool,
+    pub is_substituted: bool,
     pub filter: igc::PassFilter,
     pub trace: Trace,
 }
@@ -174,30 +143,6 @@ impl Options {
         self.file.parent().unwrap_or(Path::new(""))
     }
 
-    /// Reports something about a place in the file, such as a step that has failed.
-    pub fn mistake(&self, place: &Place, message: impl Into<String>) -> Mistake {
-        const SHOWN: usize = 160;
-        let number = match place {
-            Place::Nowhere => None,
-            Place::Line(number) => Some(*number),
-            Place::Path(path) => yaml::line_of(&self.text, path),
-        };
-        let text_of = |number: usize| {
-            self.text
-                .lines()
-                .nth(number.wrapping_sub(1))
-                .unwrap_or("")
-                .chars()
-                .take(SHOWN)
-                .collect()
-        };
-        Mistake {
-            file: self.file.clone(),
-            line: number.map(|number| (number, text_of(number))),
-            message: message.into(),
-        }
-    }
-
     /// The rules that match a module, by their position in the file.
     pub fn matching_rules(&self, module: &Module, file: &Path) -> Vec<usize> {
         if self.rules.is_empty() && self.igc.is_empty() {
@@ -218,19 +163,24 @@ impl Options {
         let mut chosen = Chosen {
             module,
             steps: self.steps.clone(),
-            pipeline: self.pipeline.clone(),
+            pipeline: Vec::new(),
             notes: Vec::new(),
+            is_substituted: false,
             is_unmatched: matching.is_empty() && !(self.rules.is_empty() && self.igc.is_empty()),
             filter: igc::PassFilter::default(),
             trace: Trace::default(),
         };
+        let mut pipeline = self.pipeline.clone();
         for rule in matching.iter().filter_map(|&position| self.rules.get(position)) {
             chosen.steps.extend_from_slice(&rule.steps);
-            if let Some(pipeline) = &rule.pipeline {
-                chosen.pipeline.get_or_insert_default().extend_from_slice(pipeline);
+            if let Some(more) = &rule.pipeline {
+                pipeline.get_or_insert_default().extend_from_slice(more);
             }
         }
         igc::apply(self, &mut chosen)?;
+        // Without the key, the first step of an outside tool starts the pipeline.
+        let own = chosen.steps.iter().take_while(|entry| !entry.step.is_outside()).count();
+        chosen.pipeline = pipeline.unwrap_or_else(|| chosen.steps.split_off(own));
         Ok(chosen)
     }
 }

@@ -1,106 +1,10 @@
 //! Reads the YAML form: the file's keys and its rules.
 
+use super::located::{Fault, Located};
 use super::rule::{Rule, parse_hash_range};
 use super::yaml::{self, Node, SyntaxError};
 use super::{FORMAT_VERSION, Mistake, Options, Place, Request, steps};
-use crate::host::wording::nearest;
 use crate::session::parse_environment;
-
-/// A mistake and the path of the node that it is about.
-pub struct Fault(Vec<usize>, String);
-
-/// A node that knows where it is.
-#[derive(Clone)]
-pub struct Located<'a> {
-    pub node: &'a Node,
-    pub path: Vec<usize>,
-}
-
-/// Keys and step names ignore case, and whether `-`, `_` or nothing parts their words.
-pub fn find_name(
-    typed: &str,
-    known: impl IntoIterator<Item = &'static str>,
-) -> Option<&'static str> {
-    let fold = |name: &str| name.replace(['-', '_', ' ', '\u{a0}'], "").to_lowercase();
-    known.into_iter().find(|name| fold(name) == fold(typed))
-}
-
-impl<'a> Located<'a> {
-    pub fn fault<T>(&self, message: impl Into<String>) -> Result<T, Fault> {
-        Err(Fault(self.path.clone(), message.into()))
-    }
-
-    pub fn child(&self, position: usize, node: &'a Node) -> Self {
-        Self { node, path: [&self.path[..], &[position]].concat() }
-    }
-
-    /// A list's items; a single value counts as a list of one.
-    pub fn items(&self) -> Vec<Self> {
-        match self.node {
-            Node::Null => Vec::new(),
-            Node::List(items) => items
-                .iter()
-                .enumerate()
-                .map(|(position, item)| self.child(position, item))
-                .collect(),
-            _ => vec![self.clone()],
-        }
-    }
-
-    pub fn text(&self, what: &str) -> Result<&'a str, Fault> {
-        match self.node {
-            Node::Text(text) if !text.trim().is_empty() => Ok(text),
-            _ => self.fault(format!("expected {what}")),
-        }
-    }
-
-    /// At least one piece of text.
-    pub fn texts(&self, what: &str) -> Result<Vec<&'a str>, Fault> {
-        let items = self.items();
-        if items.is_empty() {
-            self.fault(format!("expected {what}"))
-        } else {
-            items.iter().map(|item| item.text(what)).collect()
-        }
-    }
-
-    pub fn parse<T: std::str::FromStr>(&self, what: &str) -> Result<T, Fault> {
-        self.text(what)?.trim().parse().or_else(|_| self.fault(format!("expected {what}")))
-    }
-
-    /// A mapping's entries, each under its proper name.
-    pub fn fields(
-        &self,
-        owner: &str,
-        known: &[&'static str],
-    ) -> Result<Vec<(&'static str, Self)>, Fault> {
-        let Node::Map(entries) = self.node else {
-            return self
-                .fault(format!("{owner} must be a mapping; its keys are {}", known.join(", ")));
-        };
-        let mut fields: Vec<(&'static str, Self)> = Vec::new();
-        for (position, (key, value)) in entries.iter().enumerate() {
-            let value = self.child(position, value);
-            let Some(name) = find_name(key, known.iter().copied()) else {
-                let nearest = nearest(key, known.iter().copied(), 1).concat();
-                let hint = if steps::is_step(key) {
-                    "a step belongs in the list under `steps:`".to_owned()
-                } else {
-                    format!("did you mean `{nearest}`?")
-                };
-                return value.fault(format!(
-                    "{owner} has no key `{key}`; {hint} (the keys are {})",
-                    known.join(", ")
-                ));
-            };
-            if fields.iter().any(|(other, _)| *other == name) {
-                return value.fault(format!("`{name}` is given twice; join the two"));
-            }
-            fields.push((name, value));
-        }
-        Ok(fields)
-    }
-}
 
 pub fn read(options: &mut Options) -> Result<(), Mistake> {
     let root = yaml::parse(&options.text).map_err(|error| explain(options, error))?;
@@ -192,7 +96,10 @@ fn read_file(options: &mut Options, root: &Located) -> Result<(), Fault> {
 fn check_version(value: &Located) -> Result<(), Fault> {
     let version: f64 = value.parse("a version number, such as 1")?;
     if version != f64::from(FORMAT_VERSION) {
-        return value.fault(format!("this spvsect reads version {FORMAT_VERSION} of the format, not {version}; a later version needs a newer spvsect"));
+        return value.fault(format!(
+            "this spvsect reads version {FORMAT_VERSION} of the format, not {version}; a later \
+             version needs a newer spvsect"
+        ));
     }
     Ok(())
 }
@@ -216,7 +123,10 @@ fn read_rule(value: &Located) -> Result<Rule<Request>, Fault> {
                 {
                     let range = parse_hash_range(text).or_else(|message| value.fault(message))?;
                     if range.is_empty() {
-                        return value.fault(format!("the range `{text}` is reversed, and would match nothing; put the lower hash first"));
+                        return value.fault(format!(
+                            "the range `{text}` is reversed, and would match nothing; put the \
+                             lower hash first"
+                        ));
                     }
                     rule.hashes.push(range);
                 }

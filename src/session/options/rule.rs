@@ -55,8 +55,14 @@ pub(super) fn parse_hash_range(text: &str) -> Result<RangeInclusive<u64>, String
         let part = part.trim();
         let digits = part.strip_prefix("0x").or_else(|| part.strip_prefix("0X")).unwrap_or(part);
         u64::from_str_radix(digits, 16).map_err(|_| match digits.len() {
-            17.. => format!("`{part}` is longer than the 16 digits that `spvsect list` prints; to match a driver's own hash in a dump's name, use `file: \"*{digits}*\"`"),
-            _ => format!("`{text}` is not a hash; write up to 16 hexadecimal digits, or a range such as 0-7fffffffffffffff"),
+            17.. => format!(
+                "`{part}` is longer than the 16 digits that `spvsect list` prints; to match a \
+                 driver's own hash in a dump's name, use `file: \"*{digits}*\"`"
+            ),
+            _ => format!(
+                "`{text}` is not a hash; write up to 16 hexadecimal digits, or a range such as \
+                 0-7fffffffffffffff"
+            ),
         })
     };
     let (low, high) = text.split_once('-').unwrap_or((text, text));

@@ -1,6 +1,6 @@
 //! Reads a list of steps.
 
-use super::read::{Fault, Located, find_name};
+use super::located::{Fault, Located, find_name};
 use super::yaml::Node;
 use super::{Entry, Place, Request};
 use crate::host::wording::nearest;
@@ -28,7 +28,10 @@ pub fn read_list(list: &Located) -> Result<Vec<Entry<Request>>, Fault> {
 pub fn read_pipeline(list: &Located) -> Result<Vec<Entry<Request>>, Fault> {
     for item in list.items().iter().filter(|item| *item.node != Node::Null) {
         if matches!(read_entry(item)?.step, Request::Step(Step::Nop { .. })) {
-            return item.fault("`nop` changes what a shader computes, so it cannot be on trial in `pipeline`; move it to `steps`");
+            return item.fault(
+                "`nop` changes what a shader computes, so it cannot be on trial in `pipeline`; \
+                 move it to `steps`",
+            );
         }
     }
     read_list(list)
@@ -39,7 +42,12 @@ fn read_entry(item: &Located) -> Result<Entry<Request>, Fault> {
         Node::Text(name) => (name, Located { node: &Node::Null, path: item.path.clone() }),
         Node::Map(entries) => match entries.as_slice() {
             [(name, argument)] => (name, item.child(0, argument)),
-            _ => return item.fault("a step has one name; start each step with `- `, and indent a step's own keys further than its name"),
+            _ => {
+                return item.fault(
+                    "a step has one name; start each step with `- `, and indent a step's own keys \
+                     further than its name",
+                );
+            }
         },
         _ => return item.fault("expected a step, such as `- inline-all` or `- nop: noise`"),
     };

@@ -105,9 +105,7 @@ fn rule_lines(rule: &Rule<Step>, toolbox: &Toolbox) -> Vec<String> {
 
 fn section(key: &str, entries: &[Entry<Step>], toolbox: &Toolbox) -> Vec<String> {
     let mut lines = vec![format!("{key}:{}", if entries.is_empty() { " []" } else { "" })];
-    for run in entries.chunk_by(|a, b| {
-        a.is_on == b.is_on && a.step.as_opt_pass().and(b.step.as_opt_pass()).is_some()
-    }) {
+    for run in entries.chunk_by(|a, b| a.is_on == b.is_on && a.step.shares_run_with(&b.step)) {
         let name = run[0].step.key();
         lines.push(match (run[0].is_on, argument(run, toolbox)) {
             (true, None) => format!("  - {name}"),

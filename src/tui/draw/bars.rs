@@ -100,7 +100,7 @@ fn suggestions(shader: &ShaderScreen) -> Vec<Action> {
             &[NextHunk, SideBySide, Folds, Source, Total, Zoom, Search, Listing, NextStep, NextPane]
         }
     });
-    actions.splice(..0, (!viewer.query.is_empty()).then_some(NextMatch));
+    actions.splice(..0, (viewer.search.is_active()).then_some(NextMatch));
     actions.retain(|&it| it != Back || viewer.has_trail());
     actions.dedup();
     actions

@@ -12,7 +12,6 @@ use unicode_width::UnicodeWidthStr;
 use super::parts::{self, put, span};
 use super::theme;
 use crate::diff::{Diff, Entry, Row, RowKind, Side};
-use crate::host::wording::counted;
 use crate::ir::{Line, Token, TokenKind};
 use crate::tui::field::find_all;
 use crate::tui::shader::{Page, PageLine, Viewer, indent, links};
@@ -31,9 +30,14 @@ struct Painter<'a> {
 pub fn position(viewer: &Viewer) -> String {
     let row = viewer.cursor.row;
     match viewer.matches() {
-        Some([]) => format!("/{}: no match", viewer.query),
+        Some([]) => format!("/{}: no match", viewer.search.query),
         Some(lines) => {
-            format!("/{} {}/{}", viewer.query, lines.partition_point(|&it| it <= row), lines.len())
+            format!(
+                "/{} {}/{}",
+                viewer.search.query,
+                lines.partition_point(|&it| it <= row),
+                lines.len()
+            )
         }
         None if viewer.len() > viewer.cursor.area.height.into() => {
             format!("{}/{}", row + 1, viewer.len())
@@ -121,7 +125,7 @@ pub fn draw(buffer: &mut Buffer, area: Rect, viewer: &mut Viewer, has_focus: boo
         viewer.column = if viewer.link == 0 { 0 } else { end.saturating_sub(area.width.into()) };
         Some(token)
     });
-    let mut painter = Painter { buffer, query: &viewer.query, column: viewer.column };
+    let mut painter = Painter { buffer, query: &viewer.search.query, column: viewer.column };
     for (at, line) in rows {
         let is_selected = at == viewer.cursor.row && has_focus;
         put(painter.buffer, line, [parts::pointer(is_selected)]);
@@ -131,7 +135,11 @@ pub fn draw(buffer: &mut Buffer, area: Rect, viewer: &mut Viewer, has_focus: boo
                 let text = format!("; {text}");
                 painter.scrolled(line, painter.searched(&text, |_| theme::SOURCE));
             }
-            (&PageLine::Diff(entry), Some(diff)) => painter.entry(line, diff, entry),
+            (&PageLine::Diff(entry), Some(diff)) => {
+                let holds_match =
+                    viewer.matches().is_some_and(|lines| lines.binary_search(&at).is_ok());
+                painter.entry(line, diff, entry, holds_match)
+            }
             (&PageLine::Code(position), _) => {
                 painter.listed(line, &page, position, link.filter(|_| is_selected))
             }
@@ -142,21 +150,20 @@ pub fn draw(buffer: &mut Buffer, area: Rect, viewer: &mut Viewer, has_focus: boo
 }
 
 impl Painter<'_> {
-    fn entry(&mut self, area: Rect, diff: &Diff, entry: Entry) {
+    fn entry(&mut self, area: Rect, diff: &Diff, entry: Entry, holds_match: bool) {
         match entry {
             Entry::Heading(at) => {
                 let section = &diff.sections()[at];
-                let fate = section.fate().map(|fate| format!(" ({fate})")).unwrap_or_default();
-                let mut spans = self
-                    .searched(&format!("@@ {}{fate} ", diff.title(section)), |_| theme::HEADING);
+                let mut spans = self.searched(&(diff.heading(section) + " "), |_| theme::HEADING);
                 spans.extend(parts::counts(section.added, section.removed));
                 spans.push(span(format!(" {}", "─".repeat(area.width.into())), theme::QUIET));
                 put(self.buffer, area, spans);
             }
-            Entry::Fold(fold) => {
-                let text = format!("⋯ {}", counted(fold.len as usize, "unchanged line"));
-                put(self.buffer, area, [span(text, theme::QUIET)]);
+            Entry::Fold(fold) if holds_match => {
+                let text = format!("{fold}, with a match: Enter opens them");
+                put(self.buffer, area, [span(text, theme::MATCH)]);
             }
+            Entry::Fold(fold) => put(self.buffer, area, [span(fold.to_string(), theme::QUIET)]),
             Entry::Line(..) | Entry::Pair(_) => {
                 for line in area.rows().filter(|_| matches!(entry, Entry::Pair(_))) {
                     let middle = parts::split_left(line, area.width.saturating_sub(1) / 2).1;

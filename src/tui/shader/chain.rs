@@ -1,8 +1,6 @@
 //! The steps that run, as jobs see them.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
-
-use crate::session::{History, Step};
+use crate::session::{History, Step, prefix_keys};
 use crate::tui::project::Project;
 
 /// Stands for a list of steps, and so for the module after them.
@@ -28,14 +26,10 @@ impl Chain {
         }
         let mut steps = history.enabled();
         steps.truncate(numbers[history.pending_start()]);
-        let mut hasher = DefaultHasher::new();
-        let mut keys = vec![hasher.finish()];
-        keys.extend(steps.iter().map(|step| {
-            step.hash(&mut hasher);
-            hasher.finish()
-        }));
-        let is_barred = |step: &Step| matches!(step, Step::Command(line) if !project.allows(line));
-        let allowed = steps.iter().position(is_barred).unwrap_or(steps.len());
+        let keys = prefix_keys(&steps);
+
+        let allowed =
+            steps.iter().position(|step| project.barred(step).is_some()).unwrap_or(steps.len());
         Self { steps, keys, numbers, allowed }
     }
 

@@ -110,16 +110,17 @@ impl Engine {
     fn compare(&self, chain: &Chain, earlier: usize, count: usize) -> Result<Run, RunError> {
         let make = || Inputs::new(&self.input, &self.settings, self.settings.seed.unwrap_or(0));
         let inputs = self.inputs.get_or_init(make).as_ref().map_err(RunError::clone)?;
+        let (timeout, cancel) = (self.toolbox.settings.timeout, &self.toolbox.cancel);
+        let runner = gpu::Runner { inputs, device: &self.device, timeout, cancel };
         let tolerance = self.settings.tolerance.unwrap_or_default();
-        let after = self.outputs(chain, count, inputs)?;
-        let mut before = self.outputs(chain, earlier, inputs);
+        let after = self.outputs(chain, count, &runner)?;
+        let mut before = self.outputs(chain, earlier, &runner);
         let mut doubts: Vec<String> =
             before.as_ref().err().map(|it| format!("before this step: {it}")).into_iter().collect();
         if let (Ok(before), Ok(module)) = (&mut before, self.module(chain, earlier))
             && !gpu::compare(before, &after, tolerance).is_same()
         {
-            let (timeout, cancel) = (self.toolbox.settings.timeout, &self.toolbox.cancel);
-            match gpu::vet(&module, inputs, before, &self.device, tolerance, timeout, cancel) {
+            match runner.vet(&module, before, tolerance) {
                 Ok(found) => doubts.extend(found.iter().map(ToString::to_string)),
                 Err(error) => doubts.push(format!("races were not looked for: {error}")),
             }
@@ -141,16 +142,19 @@ impl Engine {
         })
     }
 
-    fn outputs(&self, chain: &Chain, count: usize, inputs: &Inputs) -> Result<Outputs, RunError> {
-        let runs = || self.runs.lock();
+    fn outputs(
+        &self,
+        chain: &Chain,
+        count: usize,
+        runner: &gpu::Runner,
+    ) -> Result<Outputs, RunError> {
         let key = chain.keys[count];
-        if let Some((_, known)) = runs().iter().find(|(it, _)| *it == key) {
+        if let Some((_, known)) = self.runs.lock().iter().find(|(it, _)| *it == key) {
             return known.clone();
         }
         let module = self.module(chain, count).map_err(|it| RunError::Refused(it.to_string()))?;
-        let (timeout, cancel) = (self.toolbox.settings.timeout, &self.toolbox.cancel);
-        let outputs = gpu::run(&module, inputs, &self.device, timeout, cancel);
-        let mut runs = runs();
+        let outputs = runner.run(&module);
+        let mut runs = self.runs.lock();
         runs.push_front((key, outputs.clone()));
         runs.truncate(KEPT_RUNS);
         outputs

@@ -3,11 +3,13 @@
 mod chain;
 mod editing;
 mod engine;
+mod function_steps;
 mod functions;
 mod navigation;
 mod page;
 mod progress;
 mod scene;
+mod search;
 mod status;
 mod trial;
 mod viewer;
@@ -35,7 +37,6 @@ use super::jobs::{Jobs, Waker};
 use super::keys::{Action, Pane};
 use super::overlay::{Dialog, Remark, Tone};
 use super::project::Project;
-use crate::gpu;
 use crate::host::wording::counted;
 use crate::ir::{Module, ShaderHash};
 use crate::session::{History, Plan, Selector, Slot};
@@ -72,11 +73,6 @@ pub struct ShaderScreen {
     edits: Jobs<editing::Edit>,
 }
 
-fn is_substituted(original: &Module, plan: &Plan, project: &Project) -> bool {
-    plan.input != *original
-        && gpu::specialize(original, &project.launch.options.run).is_ok_and(|it| it != plan.input)
-}
-
 impl ShaderScreen {
     pub fn new(
         path: PathBuf,
@@ -89,7 +85,7 @@ impl ShaderScreen {
         let chain = Chain::of(&history, project);
         Self {
             hash: original.hash(),
-            is_substituted: is_substituted(&original, &plan, project),
+            is_substituted: plan.is_substituted,
             progress: Progress::new(Engine::new(plan.input, project), chain, waker),
             functions: FunctionList::default(),
             viewer: Viewer::new(waker),
@@ -137,7 +133,7 @@ impl ShaderScreen {
     /// Forgets all that was worked out, since the input or the tools may have changed.
     fn restart(&mut self, plan: Plan, project: &Project, waker: &Waker) {
         self.suspects = None;
-        self.is_substituted = is_substituted(&self.original, &plan, project);
+        self.is_substituted = plan.is_substituted;
         self.opening_remarks = plan.notes.iter().map(status::remark_of).collect();
         let chain = Chain::of(&self.history, project);
         self.progress = Progress::new(Engine::new(plan.input, project), chain, waker);

@@ -161,12 +161,14 @@ impl ShaderScreen {
 
     /// Whether Esc has nothing left to close on this screen.
     pub fn is_at_rest(&self) -> bool {
-        self.viewer.query.is_empty() && self.focus != Pane::Code && self.viewer.mode == Mode::Diff
+        !self.viewer.search.is_active()
+            && self.focus != Pane::Code
+            && self.viewer.mode == Mode::Diff
     }
 
     fn escape(&mut self) {
-        if !self.viewer.query.is_empty() {
-            self.viewer.search("");
+        if self.viewer.search.is_active() {
+            self.viewer.search.look_for("");
         } else if self.is_zoomed {
             self.is_zoomed = false;
         } else {
@@ -178,7 +180,7 @@ impl ShaderScreen {
     /// From either list, a search is for a function.
     pub fn search(&mut self, query: &str) {
         let Some(scene) = self.scene().filter(|_| self.focus != Pane::Code) else {
-            return self.viewer.search(query);
+            return self.viewer.search.look_for(query);
         };
         if self.functions.query.is_empty() {
             self.functions.choose(&scene);

@@ -60,7 +60,12 @@ impl Page {
             headings.resize(diff.sections().len(), 0);
             let view = diff.view(options);
             // Code comes first: the module scope mostly follows from it.
-            let is_function = |entry: &Entry| matches!(entry, Entry::Heading(at) if matches!(diff.sections()[*at].subject, diff::Subject::Function { .. }));
+            let is_function = |entry: &Entry| match *entry {
+                Entry::Heading(at) => {
+                    matches!(diff.sections()[at].subject, diff::Subject::Function { .. })
+                }
+                _ => false,
+            };
             let start = view.entries.iter().position(is_function).unwrap_or(0);
             for position in (start..view.entries.len()).chain(0..start) {
                 let entry = view.entries[position];
@@ -127,7 +132,7 @@ impl Page {
         self.headings.get(*self.scene.sections.get(&function)?).copied()
     }
 
-    /// The text that a search looks at.
+    /// The text that a search looks at. A fold stands for the lines that it hides.
     pub fn text(&self, line: usize) -> String {
         match (&self.lines[line], &self.scene.diff) {
             (PageLine::Source(text), _) => text.to_string(),
@@ -135,6 +140,9 @@ impl Page {
             (&PageLine::Diff(Entry::Line(row, side)), Some(diff)) => diff.line(row, side).text,
             (&PageLine::Diff(Entry::Pair(row)), Some(diff)) => {
                 [Side::Before, Side::After].map(|side| diff.line(row, side).text).join("\n")
+            }
+            (&PageLine::Diff(Entry::Fold(fold)), Some(diff)) => {
+                diff.folded(fold).map(|row| diff.line(row, Side::After).text + "\n").collect()
             }
             _ => self.printed(line).unwrap_or_default().text,
         }

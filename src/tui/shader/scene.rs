@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::chain::{Chain, Key};
 use super::engine::Engine;
-use crate::diff::{Diff, Side, Subject};
+use crate::diff::{Diff, Entry, Side, Subject};
 use crate::ir::{CallGraph, Id, IdMap, Module, Printer};
 use crate::passes::Note;
 use crate::session::{FunctionTable, Selector, Step, StepFailure};
@@ -103,9 +103,7 @@ impl Scene {
             return;
         };
         let view = diff.view(&Default::default());
-        if let Some(&crate::diff::Entry::Line(row, _)) =
-            view.hunks.first().map(|&at| &view.entries[at])
-        {
+        if let Some(&Entry::Line(row, _)) = view.hunks.first().map(|&at| &view.entries[at]) {
             diff.line(row, Side::Before);
             diff.line(row, Side::After);
         }

@@ -1,4 +1,4 @@
-//! The code pane: what it shows, where its cursor is, and the search in it.
+//! The code pane: what it shows, and where its cursor is.
 
 use std::sync::Arc;
 
@@ -6,10 +6,10 @@ use ratatui::layout::Rect;
 
 use super::page::{self, Page, PageLine, Subject};
 use super::scene::Scene;
+use super::search::Search;
 use crate::diff::{Entry, Layout, Side, ViewOptions};
 use crate::ir::{Id, Line, TokenKind};
 use crate::tui::cursor::{Cursor, Motion};
-use crate::tui::field;
 use crate::tui::jobs::{Jobs, Waker};
 
 /// The columns before each line, which hold the cursor.
@@ -44,9 +44,6 @@ struct Bookmark {
     link: usize,
 }
 
-/// A query, the page that it was looked for in, and the lines that hold it.
-type Found = (String, Arc<Page>, Vec<usize>);
-
 pub struct Viewer {
     pub mode: Mode,
     scene: Option<Arc<Scene>>,
@@ -66,11 +63,7 @@ pub struct Viewer {
     pub picture: usize,
     /// In the output, the first line of values in sight.
     pub values: Cursor,
-    pub query: String,
-    /// Whether the cursor has yet to go to the query's first match.
-    seeks_match: bool,
-    found: Option<Found>,
-    searches: Jobs<Found>,
+    pub search: Search,
     /// The job for a large page, and where the cursor goes once it is done.
     layout: Option<(Jobs<Page>, Landing)>,
     waker: Waker,
@@ -104,10 +97,7 @@ impl Viewer {
             options: ViewOptions::default(),
             picture: 0,
             values: Cursor::default(),
-            query: String::new(),
-            seeks_match: false,
-            found: None,
-            searches: Jobs::new(waker),
+            search: Search::new(waker),
             scene: None,
             layout: None,
             waker: waker.clone(),
@@ -245,6 +235,9 @@ impl Viewer {
         let scene = &page.scene;
         let (subject, position) = match *page.lines.get(self.cursor.row)? {
             PageLine::Diff(Entry::Fold(fold)) => {
+                if self.is_on_match() {
+                    self.search.seek_again();
+                }
                 self.options.opened.insert(fold);
                 self.lay_out(Landing::Stay);
                 return Some(());
@@ -287,18 +280,16 @@ impl Viewer {
         Some(())
     }
 
-    pub fn search(&mut self, query: &str) {
-        (self.query, self.seeks_match) = (query.to_owned(), !query.is_empty());
+    pub fn matches(&self) -> Option<&[usize]> {
+        self.search.matches(self.page.as_ref()?)
     }
 
-    /// The lines that match, once the search has caught up with the query and the page.
-    pub fn matches(&self) -> Option<&[usize]> {
-        let (query, page, lines) = self.found.as_ref()?;
-        (*query == self.query && Arc::ptr_eq(page, self.page.as_ref()?)).then_some(lines)
+    fn is_on_match(&self) -> bool {
+        self.matches().is_some_and(|lines| lines.binary_search(&self.cursor.row).is_ok())
     }
 
     pub fn is_working(&self) -> bool {
-        self.searches.is_busy() || self.layout.is_some()
+        self.search.is_working() || self.layout.is_some()
     }
 
     /// Wraps around at either end.
@@ -316,26 +307,9 @@ impl Viewer {
         {
             self.land(page, landing);
         }
-        while let Some(found) = self.searches.next() {
-            self.found = Some(found);
-        }
-        match (self.matches(), self.page.clone()) {
-            _ if self.query.is_empty() => self.found = None,
-            (Some(lines), _) => {
-                if lines.binary_search(&self.cursor.row).is_err() && self.seeks_match {
-                    self.go_to_match(true);
-                }
-                self.seeks_match = false;
-            }
-            (None, Some(page)) if !self.searches.is_busy() => {
-                let query = self.query.clone();
-                self.searches.spawn(move |_| {
-                    let holds = |&line: &usize| field::matches(&page.text(line), &query);
-                    let lines = (0..page.lines.len()).filter(holds).collect();
-                    (query, page, lines)
-                });
-            }
-            _ => {}
+
+        if self.search.advance(self.page.as_ref()) && !self.is_on_match() {
+            self.go_to_match(true);
         }
     }
 }

@@ -10,7 +10,7 @@ fn a_file_written_by_hand_is_not_replaced_without_asking() {
     let text = "# mine\nsteps: [{nop: noise}]\n";
     let mut user = User::open(&blur(), Some(text));
     let path = user.path("steps.yaml");
-    user.press("nw").sees("written by hand");
+    user.press("nw").sees("saving over it would lose");
     user.type_ahead(&format!("{}\n", path.display())).settle().sees("Overwrite?").press("n");
     assert_eq!(fs::read_to_string(&path).unwrap(), text);
     user.type_ahead(&format!("w{}\ny", path.display())).settle().sees("1 pending step");

@@ -65,3 +65,15 @@ fn a_folder_is_bisected_and_its_guilty_shader_opened() {
         .press("\n")
         .sees("particles.comp.spv SPIR-V");
 }
+
+#[test]
+fn a_reloaded_tolerance_reaches_the_judge() {
+    let options = |tolerance| format!("pipeline: [inline-all]\nrun: {{tolerance: {tolerance}}}");
+    let mut user = User::launch(&blur(), Some(&options(0.1)), |launch| {
+        let line = "cmp -s {} {reference} && echo 1.0 || echo 1.01";
+        launch.hunt.judge = JudgeChoice::Compare(line.into(), Default::default());
+    });
+    user.press("b").sees("Not reproduced").press("\x1b");
+    std::fs::write(user.path("steps.yaml"), options(0.001)).unwrap();
+    user.press("Rb").sees("First bad pass 1, inline-all");
+}

@@ -75,8 +75,8 @@ fn to_svg(buffer: &Buffer) -> String {
     let (width, height) = ((columns + 2) * CELL.0, (rows + 1) * CELL.1);
     let mut svg = format!(
         "<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 {width} {height}' font-size='15' \
-         font-family='DejaVu Sans Mono,Menlo,Consolas,monospace'>\n\
-         <rect width='{width}' height='{height}' rx='8' fill='{BACKGROUND}'/>\n"
+         font-family='DejaVu Sans Mono,Menlo,Consolas,monospace'>\n<rect width='{width}' \
+         height='{height}' rx='8' fill='{BACKGROUND}'/>\n"
     );
     let look = |cell: &Cell| (cell.style(), stroke(cell.symbol()));
     for (row, cells) in buffer.content.chunks(columns).enumerate() {

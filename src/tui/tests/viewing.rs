@@ -112,3 +112,11 @@ fn no_key_has_two_meanings_and_the_manual_lists_each() {
         assert!(manual.contains(&row), "docs/keys.md lacks the row {row}");
     }
 }
+
+#[test]
+fn a_search_finds_what_a_fold_hides() {
+    let mut user = User::open(&blur(), None);
+    user.press("/tap\ni3").misses("%main = OpFunction").press("/%main = OpF\n");
+    user.sees("/%main = OpF 1/1").sees("with a match").press("\n").sees("%main = OpFunction");
+    user.misses("with a match").sees("/%main = OpF 1/1");
+}

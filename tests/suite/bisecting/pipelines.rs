@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use super::Scene;
 use crate::spvsect;
 use crate::support::faults::{BAD_PASS, CRASH, HANG, HAS_BOTH, HAS_GUILTY, INVALIDATE, MISCOMPILE};
+use crate::support::in_repository;
 use crate::support::{checks, validate, vkrun, vkrun_program};
 
 fn bad_pass() -> Value {
@@ -222,4 +223,26 @@ fn an_input_that_spirv_opt_rejects_is_no_pass_s_fault() {
         .bisect(&["--opt=-O"])
         .exits(2)
         .says("rejects the input");
+}
+
+#[test]
+fn a_mistyped_name_anywhere_in_the_pipeline_is_an_error() {
+    let scene = Scene::of(&in_repository("options/blur.frag.spv"));
+    for step in ["{inline: noize}", "{dont-inline: noize}", "{finalize-linkage: {keep: noize}}"] {
+        let options = format!("pipeline: [hoist-variables, {{command: cat}}, {step}, inline-all]");
+        scene.work.write("steps.yaml", options);
+        let ran = scene.bisect(&["--options", "steps.yaml", "--allow-commands", "--test", "false"]);
+        ran.exits(2).says("pass 3 of the pipeline").says("`noize`; the nearest are noise");
+    }
+}
+
+#[test]
+fn a_crash_before_a_named_step_is_still_the_bug() {
+    let scene = Scene::of(&in_repository("options/blur.frag.spv"));
+    scene.work.write("steps.yaml", "pipeline: [{command: 'kill -SEGV $$ #'}, {inline: noise}]");
+    let report = scene.bisect(&["--options", "steps.yaml", "--allow-commands"]).ok().json();
+    assert_eq!(
+        (&report["symptom"], &report["first_bad_pass"]["index"]),
+        (&json!("crash"), &json!(1))
+    );
 }

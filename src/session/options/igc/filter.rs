@@ -89,7 +89,14 @@ impl PassFilter {
             .iter()
             .filter_map(|range| range.name.as_ref())
             .filter(|name| !occurrences.contains_key(*name));
-        let mut notes: Vec<Note> = unknown.map(|name| Note::warning(format!("ShaderPassDisable names `{name}`, which is not in the pipeline (give one with --opt)"))).collect();
+        let mut notes: Vec<Note> = unknown
+            .map(|name| {
+                Note::warning(format!(
+                    "ShaderPassDisable names `{name}`, which is not in the pipeline (give one \
+                     with --opt)"
+                ))
+            })
+            .collect();
         if !skipped.is_empty() {
             notes.push(Note::left(format!(
                 "Options.txt skips these passes, counted from 0: {}",

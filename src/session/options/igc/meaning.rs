@@ -95,6 +95,7 @@ pub fn apply(options: &Options, chosen: &mut Chosen) -> Result<(), OpenError> {
         let substitute = folder.join(format!("OCL_asm{hash}.spv"));
         if substitute.exists() {
             chosen.module = source::open(&substitute, &[])?;
+            chosen.is_substituted = true;
             chosen.notes.push(Note::changed(format!(
                 "ShaderOverride: using {} in place of the input",
                 substitute.display()

@@ -45,7 +45,12 @@ struct Reader {
 pub fn read(options: &mut Options) -> Result<(), Mistake> {
     let mut reader = Reader::default();
     if let Some(position) = options.text.split('\n').position(|line| line.ends_with('\r')) {
-        reader.warnings.push((position + 1, "lines end in CRLF, so IGC would ignore the flags and entry points on them; save with LF".to_owned()));
+        reader.warnings.push((
+            position + 1,
+            "lines end in CRLF, so IGC would ignore the flags and entry points on them; save with \
+             LF"
+            .to_owned(),
+        ));
     }
     for (number, line) in (1..).zip(options.text.lines()) {
         reader.line = number;
@@ -85,13 +90,19 @@ impl Reader {
             .min()
             .map_or(whole, |at| whole[..at].trim_end());
         if line != whole {
-            self.warn("IGC has no trailing comments, and would misread this line; move the comment to its own line");
+            self.warn(
+                "IGC has no trailing comments, and would misread this line; move the comment to \
+                 its own line",
+            );
         }
         match (scope_of(line), assignment_of(line)) {
             (Some((name, list)), _) => self.read_scope(line, name, list),
             (None, Some(_)) => self.read_assignments(line),
             (None, None) => {
-                self.warn("this is neither a scope such as `hash:…` nor `Key=Value`, so it is skipped, as IGC skips it");
+                self.warn(
+                    "this is neither a scope such as `hash:…` nor `Key=Value`, so it is skipped, \
+                     as IGC skips it",
+                );
                 Ok(())
             }
         }
@@ -109,12 +120,18 @@ impl Reader {
             "hash" | "asmhash" => {
                 let ranges: Vec<_> = items.map(parse_hash_range).collect::<Result<_, _>>()?;
                 if ranges.iter().any(|range| range.is_empty()) {
-                    self.warn("a reversed range matches nothing, here as in IGC; put the lower hash first");
+                    self.warn(
+                        "a reversed range matches nothing, here as in IGC; put the lower hash \
+                         first",
+                    );
                 }
                 self.scope.hashes = Some(ranges.into());
             }
             _ => {
-                self.warn(format!("a `{name}` comes from the driver and cannot be derived from a module, so it matches nothing here"));
+                self.warn(format!(
+                    "a `{name}` comes from the driver and cannot be derived from a module, so it \
+                     matches nothing here"
+                ));
                 self.scope.hashes = Some([].into());
             }
         }
@@ -158,13 +175,19 @@ impl Reader {
             return Ok(());
         }
         if typed != name || raw_value.trim().trim_matches('"') != raw_value {
-            self.warn(format!("IGC would ignore or misread this line; it wants exactly `{name}={text}`, with no spaces"));
+            self.warn(format!(
+                "IGC would ignore or misread this line; it wants exactly `{name}={text}`, with no \
+                 spaces"
+            ));
         }
         let (value, difference) =
             kind.parse(text).map_err(|message| format!("{name}: {message}"))?;
         difference.into_iter().chain(limitation(key, &value)?).for_each(|text| self.warn(text));
         if self.scope.is_unset() {
-            self.warn(format!("`{name}` stands before any scope, so IGC would ignore it; here it applies to every shader, as after `hash:0-ffffffffffffffff`"));
+            self.warn(format!(
+                "`{name}` stands before any scope, so IGC would ignore it; here it applies to \
+                 every shader, as after `hash:0-ffffffffffffffff`"
+            ));
         }
         self.settings.push(Setting { scope: self.scope.clone(), key, value, line: self.line });
         Ok(())

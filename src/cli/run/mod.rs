@@ -1,25 +1,18 @@
-use std::io::{self, Write};
+mod report;
+
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use anstyle::Style;
-use serde::Serialize;
 
 use super::Status;
-use super::console::{Console, Out};
+use super::console::Console;
 use super::input::{ToolFlags, load_options};
-use crate::gpu::{
-    self, Comparison, Device, DeviceInfo, Doubt, Inputs, InputsSummary, ItemSummary, Outputs,
-    RunError, RunSettings,
-};
+use crate::gpu::{self, Device, Inputs, Outputs, RunError, RunSettings};
 use crate::host::process::Cancel;
-use crate::host::text::printable;
-use crate::host::wording::counted;
 use crate::ir::Module;
-use crate::session::{ToolSettings, Toolbox, Validator, apply_all};
-
-/// How many members of one buffer, and how many differences, are printed.
-const SHOWN_LINES: usize = 16;
+use crate::session::{ToolSettings, Toolbox, Validator};
+use report::{Report, write_report};
 
 /// Run a compute or fragment shader on Vulkan, with made-up inputs
 #[derive(clap::Args)]
@@ -63,20 +56,6 @@ pub struct Arguments {
     tools: ToolFlags,
 }
 
-#[derive(Serialize)]
-struct Report {
-    outcome: &'static str,
-    device: DeviceInfo,
-    inputs: InputsSummary,
-    outputs: Vec<ItemSummary>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    api_errors: Option<Vec<String>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    doubts: Option<Vec<Doubt>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    comparison: Option<Comparison>,
-}
-
 pub fn run(arguments: &Arguments, console: &Console) -> anyhow::Result<Status> {
     let error = match attempt(arguments, console) {
         Err(error) => error.downcast::<RunError>()?,
@@ -100,9 +79,7 @@ fn attempt(arguments: &Arguments, console: &Console) -> anyhow::Result<Status> {
     let options = load_options(arguments.options.as_deref(), console)?;
     let (plan, toolbox) = arguments.tools.plan(&options, &arguments.module, console)?;
     let settings = &options.run;
-    let entries: Vec<_> = plan.entries().collect();
-    let applied = apply_all(&plan.steps(), &plan.input, &toolbox)
-        .map_err(|failure| options.mistake(&entries[failure.index].place, failure.to_string()))?;
+    let applied = plan.run(&options, &toolbox)?;
     applied.notes.iter().for_each(|note| console.tell(note));
     let seed = arguments.seed.or(settings.seed).unwrap_or(0);
     // A step may have removed what the runner cannot supply.
@@ -152,17 +129,17 @@ fn examine(
     let device =
         arguments.device.clone().unwrap_or_default().validating_api(arguments.validate_api);
     let timeout = arguments.tools.timeout.unwrap_or(ToolSettings::default().timeout);
-    let cancel = Cancel::default();
+    let runner = gpu::Runner { inputs, device: &device, timeout, cancel: &Cancel::default() };
     let tolerance = settings.tolerance.unwrap_or_default();
-    let mut outputs = gpu::run(module, inputs, &device, timeout, &cancel)?;
-    let vet = || gpu::vet(module, inputs, &mut outputs, &device, tolerance, timeout, &cancel);
+    let mut outputs = runner.run(module)?;
+    let vet = || runner.vet(module, &mut outputs, tolerance);
     let doubts = arguments.vet.then(vet).transpose()?;
     let mut api_errors = outputs.api_errors.clone();
     let mut comparison = None;
     if let Some(path) = &arguments.against {
         let variant = gpu::specialize(&arguments.tools.source.open(path)?, settings)?;
-        let suspect = gpu::run(&variant, inputs, &device, timeout, &cancel)
-            .map_err(|error| error.about(&path.display().to_string()))?;
+        let suspect =
+            runner.run(&variant).map_err(|error| error.about(&path.display().to_string()))?;
         comparison = Some(gpu::compare(&outputs, &suspect, tolerance));
         api_errors.extend(suspect.api_errors);
     }
@@ -176,63 +153,4 @@ fn examine(
         comparison,
     };
     Ok((outputs, report))
-}
-
-fn write_report(out: &mut Out, report: &Report, inputs: &Inputs, bold: Style) -> io::Result<()> {
-    writeln!(out, "ran {}", printable(&inputs.describe()))?;
-    writeln!(out, "on {}", printable(&report.device.to_string()))?;
-    report.outputs.iter().try_for_each(|item| write_item(out, item, bold))?;
-    if report.outputs.is_empty() {
-        writeln!(out, "\nthe shader writes nothing")?;
-    }
-    if report.doubts.as_ref().is_some_and(Vec::is_empty) {
-        writeln!(out, "\nno race, undefined value or magnified rounding showed")?;
-    }
-    for doubt in report.doubts.iter().flatten() {
-        writeln!(out, "\n{}", printable(&doubt.to_string()))?;
-    }
-    report.comparison.iter().try_for_each(|comparison| write_comparison(out, comparison))
-}
-
-fn write_item(out: &mut Out, item: &ItemSummary, bold: Style) -> io::Result<()> {
-    let ItemSummary { name, role, size, hash, members, .. } = item;
-    writeln!(out, "\n{bold}{}{bold:#}  {role}, {size}, hash {hash}", printable(name))?;
-    for member in members.iter().take(SHOWN_LINES) {
-        write!(out, "  {}: {}", printable(&member.name), member.scalar_type)?;
-        if member.count > 1 {
-            write!(out, " x {}", member.count)?;
-        }
-        write!(out, " = {}", member.first.join(" "))?;
-        if member.count > member.first.len() as u64 {
-            write!(out, " ...")?;
-            if let Some([least, greatest]) = &member.range {
-                write!(out, "  from {least} to {greatest}")?;
-            }
-            if member.not_finite > 0 {
-                write!(out, "  {} not finite", member.not_finite)?;
-            }
-        }
-        writeln!(out)?;
-    }
-    write_rest(out, members.len())
-}
-
-fn write_comparison(out: &mut Out, comparison: &Comparison) -> io::Result<()> {
-    let Comparison { count, excused, first } = comparison;
-    writeln!(out, "\n{}", counted(*count, "difference"))?;
-    for difference in first.iter().take(SHOWN_LINES) {
-        writeln!(out, "  {}", printable(&difference.to_string()))?;
-    }
-    write_rest(out, *count)?;
-    if *excused > 0 {
-        writeln!(out, "  not counting {excused} in values that the shader leaves to chance")?;
-    }
-    Ok(())
-}
-
-fn write_rest(out: &mut Out, total: usize) -> io::Result<()> {
-    match total.saturating_sub(SHOWN_LINES) {
-        0 => Ok(()),
-        rest => writeln!(out, "  and {rest} more"),
-    }
 }

@@ -1,4 +1,5 @@
 //! Rewrites a copy of a module, instruction by instruction, for a trial run.
+//! Unlike a pass, it may put a new constant just before the variable that it initialises.
 
 use std::sync::Arc;
 
@@ -7,7 +8,7 @@ use rustc_hash::FxHashMap;
 use crate::ir::spirv::Op;
 use crate::ir::{Globals, Id, Instruction, Module};
 
-pub struct Editor {
+pub struct Rewriter {
     bound: Id,
     /// The copy's globals so far.
     pub globals: Vec<Instruction>,
@@ -15,7 +16,7 @@ pub struct Editor {
     declared: FxHashMap<(u16, Vec<u32>), Id>,
 }
 
-impl Editor {
+impl Rewriter {
     pub fn new(module: &Module) -> Self {
         Self { bound: module.header.bound, globals: Vec::new(), declared: FxHashMap::default() }
     }

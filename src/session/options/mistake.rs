@@ -1,0 +1,67 @@
+//! Says where in an options file something is wrong.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use super::{Options, yaml};
+
+/// How many characters of the line are quoted.
+const SHOWN: usize = 160;
+
+/// Where in its file something stands.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Place {
+    #[default]
+    Nowhere,
+    Line(usize),
+    /// The position within each list or mapping, from the outside in.
+    Path(Vec<usize>),
+}
+
+/// A mistake in an options file, with its line and, in the message, the likely fix.
+#[derive(Debug, thiserror::Error)]
+pub struct Mistake {
+    pub file: PathBuf,
+    pub line: Option<(usize, String)>,
+    pub message: String,
+}
+
+impl fmt::Display for Mistake {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.line {
+            Some((number, text)) => write!(
+                out,
+                "{}, line {number}: {}\n{number:>5} | {text}",
+                self.file.display(),
+                self.message
+            ),
+            None if self.file.as_os_str().is_empty() => out.write_str(&self.message),
+            None => write!(out, "{}: {}", self.file.display(), self.message),
+        }
+    }
+}
+
+impl Options {
+    /// Reports something about a place in the file, such as a step that has failed.
+    pub fn mistake(&self, place: &Place, message: impl Into<String>) -> Mistake {
+        let number = match place {
+            Place::Nowhere => None,
+            Place::Line(number) => Some(*number),
+            Place::Path(path) => yaml::line_of(&self.text, path),
+        };
+        let text_of = |number: usize| {
+            self.text
+                .lines()
+                .nth(number.wrapping_sub(1))
+                .unwrap_or("")
+                .chars()
+                .take(SHOWN)
+                .collect()
+        };
+        Mistake {
+            file: self.file.clone(),
+            line: number.map(|number| (number, text_of(number))),
+            message: message.into(),
+        }
+    }
+}

@@ -1,0 +1,121 @@
+//! Tells spirv-opt's passes from its settings and recipes, and from words that are neither.
+
+use std::sync::Arc;
+
+const LEGALIZE: &str = "--legalize-hlsl";
+
+/// Flags that stand for a list of passes, which differs between versions.
+pub const RECIPES: [&str; 3] = ["-O", "-Os", LEGALIZE];
+
+/// Flags that configure a run instead of adding a pass to it.
+const SETTINGS: [&str; 16] = [
+    "--before-hlsl-legalization",
+    "--loop-peeling-threshold",
+    "--max-id-bound",
+    "--preserve-bindings",
+    "--preserve-interface",
+    "--preserve-spec-constants",
+    "--relax-block-layout",
+    "--relax-logical-pointer",
+    "--relax-struct-store",
+    "--scalar-block-layout",
+    "--skip-block-layout",
+    "--skip-validation",
+    "--target-env",
+    "--uniform-buffer-standard-layout",
+    "--validate-after-all",
+    "--workgroup-scalar-block-layout",
+];
+
+fn without_value(flag: &str) -> &str {
+    flag.split('=').next().unwrap_or(flag)
+}
+
+pub fn is_setting(flag: &str) -> bool {
+    SETTINGS.contains(&without_value(flag))
+}
+
+/// Joins values to their flags, and refuses all that could name a file or replace the result.
+pub fn normalize_flags(words: &[String]) -> Result<Vec<String>, String> {
+    let mut flags: Vec<String> = Vec::new();
+    for word in words {
+        let name = without_value(word);
+        match flags.last_mut() {
+            _ if ["--help", "--version", "--print-all", "--time-report"].contains(&name) => {
+                return Err(format!("`{word}` is not a pass; leave it out"));
+            }
+            _ if RECIPES.contains(&word.as_str()) || name.starts_with("--") && name.len() > 2 => {
+                flags.push(word.clone())
+            }
+            _ if name == "-Oconfig" => {
+                return Err("-Oconfig works only with --opt on the command line; list the file's \
+                            flags here instead"
+                    .to_owned());
+            }
+            Some(flag)
+                if flag.starts_with("--") && !flag.contains('=') && !word.starts_with('-') =>
+            {
+                *flag = format!("{flag}={word}")
+            }
+            _ if name.starts_with("-o") || word.ends_with(".spv") => {
+                return Err(format!(
+                    "`{word}`: spvsect chooses spirv-opt's input and output itself; give only \
+                     passes"
+                ));
+            }
+            _ => {
+                return Err(format!(
+                    "`{word}` is not a spirv-opt flag; write -O, -Os, or a pass such as --{}",
+                    word.trim_start_matches('-')
+                ));
+            }
+        }
+    }
+    Ok(flags)
+}
+
+/// The settings among some flags, with those that a recipe's single passes need.
+pub fn settings_in<'a>(flags: impl IntoIterator<Item = &'a String>) -> Arc<[String]> {
+    let mut settings = Vec::new();
+    for flag in flags {
+        let setting = if flag == LEGALIZE { "--before-hlsl-legalization" } else { flag };
+        if is_setting(setting) && !settings.iter().any(|known| known == setting) {
+            settings.push(setting.to_owned());
+        }
+    }
+    settings.into()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn normalize(line: &str) -> Result<Vec<String>, String> {
+        normalize_flags(&shlex::split(line).unwrap())
+    }
+
+    #[test]
+    fn no_word_can_reach_spirv_opt_as_a_path() {
+        for line in [
+            "-o out.spv",
+            "-O -o /tmp/x",
+            "-O in.spv",
+            "-Oconfig=flags",
+            "-",
+            "-O --",
+            "--ccp -oout",
+        ] {
+            assert!(normalize(line).is_err(), "{line}");
+        }
+        assert_eq!(
+            normalize("--set-spec-const-default-value '1:2 3:4'").unwrap(),
+            ["--set-spec-const-default-value=1:2 3:4"]
+        );
+    }
+
+    #[test]
+    fn settings_are_told_from_passes() {
+        let flags = normalize("--preserve-bindings --relax-float-ops --max-id-bound=9").unwrap();
+        assert_eq!(*settings_in(&flags), ["--preserve-bindings", "--max-id-bound=9"]);
+    }
+}

@@ -1,0 +1,160 @@
+//! Saving the options file and writing the module, without losing what a file holds.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::app::{App, Handover};
+use super::field::Field;
+use super::overlay::{Purpose, Question, Remark, Then, Tone};
+use crate::host::files;
+use crate::host::wording::counted;
+use crate::session::options::{Document, Options};
+
+use super::errands::Errand;
+
+/// A name in the working folder that no file has yet.
+fn unused_name(stem: &str, extension: &str) -> String {
+    let numbered = (2..).map(|number| format!("{stem}-{number}.{extension}"));
+    let mut names = std::iter::once(format!("{stem}.{extension}")).chain(numbered);
+    names.find(|name| Path::new(name).symlink_metadata().is_err()).unwrap_or_default()
+}
+
+fn stem_of(path: &Path) -> String {
+    let path = std::path::absolute(path).unwrap_or_default();
+    let is_binary = path.extension().is_some_and(|it| it == "spv");
+    let stem = if is_binary { path.file_stem() } else { path.file_name() };
+    stem.map_or("steps".into(), |it| it.to_string_lossy().into_owned())
+}
+
+fn typed_path(text: &str) -> PathBuf {
+    match text.strip_prefix("~/").zip(std::env::home_dir()) {
+        Some((rest, home)) => home.join(rest),
+        None => text.into(),
+    }
+}
+
+impl App {
+    /// Saves at once, unless that would lose something.
+    pub(super) fn save(&mut self, then: Then) {
+        let launch = &self.project.launch;
+        let default = PathBuf::from(format!("{}.yaml", stem_of(&launch.input_path)));
+        match &launch.options_path {
+            Some(path) if self.may_replace(path) => self.save_to(path.clone(), then),
+            None if default.symlink_metadata().is_err() => self.save_to(default, then),
+            _ => self.ask_where_to_save(then),
+        }
+    }
+
+    /// The file is read again, since it may have been edited from outside.
+    fn may_replace(&self, path: &Path) -> bool {
+        let known = &self.project.launch.options;
+        let is_ours = self.project.has_saved || !known.is_hand_written();
+        !path.exists() || is_ours && Options::load(path).is_ok_and(|it| it.has_text_of(known))
+    }
+
+    pub(super) fn ask_where_to_save(&mut self, then: Then) {
+        let launch = &self.project.launch;
+        if let Some(path) = launch.options_path.as_ref().filter(|it| !self.may_replace(it)) {
+            let text = "has comments, rules or edits that saving over it would lose";
+            self.dialog.say(Tone::Warning, format!("{} {text}", path.display()));
+        }
+        let name = unused_name(&stem_of(&launch.input_path), "yaml");
+        self.dialog.prompt(Purpose::Save(then), Field::suggesting(name));
+    }
+
+    fn overwrite_warning(&self, path: &Path) -> Option<Vec<Remark>> {
+        let launch = &self.project.launch;
+        let is_input = self.shader.as_ref().is_some_and(|it| files::is_same(path, &it.path));
+        let what = match &launch.options_path {
+            _ if is_input => "is the input module",
+            Some(options) if files::is_same(path, options) => "is the options file",
+            _ => path.is_file().then_some("already exists")?,
+        };
+        Some(vec![Tone::Plain.says(format!("{} {what}.", path.display()))])
+    }
+
+    pub(super) fn save_as(&mut self, typed: &str, then: Then) {
+        let path = typed_path(typed);
+        match self.overwrite_warning(&path) {
+            Some(warning) => self.dialog.confirm(Question::Save(path, then), warning),
+            None => self.save_to(path, then),
+        }
+    }
+
+    pub(super) fn save_to(&mut self, path: PathBuf, then: Then) {
+        let rules = self.folder.as_mut().map(|folder| {
+            self.shader.iter().for_each(|shader| folder.keep(shader));
+            folder.rules()
+        });
+        let (steps, pipeline) =
+            self.shader.as_ref().map(|it| it.history.parts()).unwrap_or_default();
+        let (launch, toolbox) = (self.project.launch.clone(), self.project.toolbox.clone());
+        self.send("Not saved", move || {
+            let mut document = match rules {
+                Some(rules) => rules.document(&launch, &toolbox)?,
+                None => Document { steps, pipeline, ..Document::default() },
+            };
+            document.run = launch.options.run.clone();
+            document.save(&path, &toolbox)?;
+            Ok(Errand::Saved { options: Arc::new(Options::load(&path)?), path, then })
+        });
+    }
+
+    pub(super) fn saved(&mut self, path: PathBuf, options: Arc<Options>, then: Then) {
+        let mut message = format!("saved {}", path.display());
+        if let Some(shader) = &mut self.shader {
+            shader.history.mark_saved();
+            if let pending @ 1.. = shader.history.pending().count() {
+                message +=
+                    &format!(", with {} that a replay runs too", counted(pending, "pending step"));
+            }
+        }
+        self.dialog.say(Tone::Good, message);
+        if self.shader.as_ref().is_some_and(|shader| shader.is_substituted) {
+            self.dialog.say(
+                Tone::Warning,
+                "saved, but YAML has no ShaderOverride: replay it on the substitute module",
+            );
+        }
+        self.handover = match then {
+            Then::Stay => None,
+            Then::Edit => Some(Handover::Edit(path.clone())),
+            Then::Quit => Some(Handover::Quit),
+        };
+        // The file now holds the passes of `--opt`, which must not be added to it again.
+        let launch = &mut self.project.launch;
+        (launch.options_path, launch.options, launch.opt) = (Some(path), options, Vec::new());
+        self.project.has_saved = true;
+        self.folder.iter_mut().for_each(|folder| folder.mark_saved(&self.project));
+    }
+
+    pub(super) fn ask_where_to_write(&mut self) {
+        let Some(shader) = &self.shader else { return };
+        let name = unused_name(&format!("{}.out", stem_of(&shader.path)), "spv");
+        self.dialog.prompt(Purpose::Write { is_final: true }, Field::suggesting(name));
+    }
+
+    pub(super) fn write_as(&mut self, typed: &str, is_final: bool) {
+        let path = typed_path(typed);
+        match self.overwrite_warning(&path) {
+            Some(warning) => self.dialog.confirm(Question::Write { path, is_final }, warning),
+            None => self.write_to(path, is_final),
+        }
+    }
+
+    pub(super) fn write_to(&mut self, path: PathBuf, is_final: bool) {
+        let Some(shader) = &self.shader else { return };
+        let (count, chain) = (shader.steps_to_write(is_final), shader.progress.chain.clone());
+        let (engine, all) = (shader.progress.engine.clone(), shader.history.enabled().len());
+        self.send("Not written", move || {
+            anyhow::ensure!(count <= chain.allowed, "a `command` step has not been allowed yet");
+            let outcome = engine.snapshots.after(&chain.steps[..count])?;
+            files::write_atomically(&path, &outcome.module.to_bytes())?;
+            let mut message = format!("wrote {} after {}", path.display(), counted(count, "step"));
+            if count < all {
+                message += &format!(" of {all}; a replay needs --stop-after {count} to match");
+            }
+            Ok(Errand::Written(message))
+        });
+    }
+}

@@ -1,0 +1,137 @@
+//! The keys that make a step for the selected function.
+
+use super::ShaderScreen;
+use super::scene::{Mark, Scene};
+use crate::ir::{CallGraph, FunctionSummary};
+use crate::passes::Stub;
+use crate::session::{FunctionTable, InlineTarget, PassInfo, Selector, Step};
+use crate::tui::overlay::{Dialog, Tone};
+
+use super::editing::{Attempt, Edit};
+
+impl ShaderScreen {
+    pub fn pick(&mut self, pass: &PassInfo, dialog: &mut Dialog) {
+        let step = match (pass.name, &pass.bare) {
+            (_, Some(Step::FinalizeLinkage { .. })) => {
+                Ok(Some(Step::FinalizeLinkage { keep: std::mem::take(&mut self.kept) }))
+            }
+            (_, Some(step)) => Ok(Some(step.clone())),
+
+            ("nop", _) => self.nop(Stub::default(), dialog).map(|()| None),
+            ("inline", _) => self.inline_every(dialog).map(|()| None),
+            _ => self
+                .target()
+                .map(|(scene, it)| Some(Step::DontInline(vec![scene.table.selector_for(it.id)]))),
+        };
+        match step {
+            Ok(step) => step.into_iter().for_each(|step| self.insert(vec![step], dialog)),
+            Err(refusal) => dialog.say(Tone::Warning, refusal),
+        }
+    }
+
+    fn target(&self) -> Result<(&Scene, &FunctionSummary), String> {
+        let scene = self.progress.scene.as_deref();
+        let found =
+            scene.and_then(|it| Some((it, it.table.get(self.functions.selected()?.function)?)));
+        found.ok_or_else(|| "no function is selected".to_owned())
+    }
+
+    pub(super) fn nop(&mut self, stub: Stub, dialog: &mut Dialog) -> Attempt {
+        let (scene, function) = self.target()?;
+        let name = &function.name;
+        if !function.has_body {
+            return Err(format!("{name} is an import, so it has no body to nop; nop its callers"));
+        }
+        if scene.marks.get(&function.id) == Some(&Mark::Nop) {
+            return Err(format!("{name} is already a nop; switch that step off to get it back"));
+        }
+        let nop = move |selector| Step::Nop { functions: vec![selector], stub };
+        let step = nop(scene.table.selector_for(function.id));
+        let (chain, shown) = (self.progress.chain.clone(), scene.shot.count);
+        let count = chain.count_at(self.history.place_for(&step));
+        if count >= shown {
+            self.insert(vec![step], dialog);
+            return Ok(());
+        }
+        let (engine, function) = (self.progress.engine.clone(), function.clone());
+        self.edits.spawn(move |_| {
+            let module = engine.module(&chain, count).map_err(|error| error.to_string());
+            let passed = &chain.steps[count..shown];
+            let name = &function.name;
+            let lost = || {
+                format!(
+                    "{name} cannot be traced back through the pipeline; nop it at an earlier step"
+                )
+            };
+            let selector = module.and_then(|it| {
+                FunctionTable::of(&it).trace_back(&function, passed).ok_or_else(lost)
+            });
+            Edit::Insert(selector.map(nop))
+        });
+        Ok(())
+    }
+
+    pub(super) fn inline_next(&mut self, dialog: &mut Dialog) -> Attempt {
+        let (scene, function) = self.target()?;
+        let graph = CallGraph::of(&scene.module);
+        let sites = graph.sites_of(function.id);
+        // A call that is still there after its step was refused, and would be again.
+        let tried: Vec<_> = (self.progress.chain.steps[..scene.shot.count].iter().rev())
+            .take_while(|step| !step.is_outside())
+            .filter_map(|step| if let Step::Inline(target) = step { target.call } else { None })
+            .collect();
+        let untried = || sites.iter().copied().find(|site| !tried.contains(&site.call));
+        let site = match self.functions.selected().and_then(|row| row.site).or_else(untried) {
+            Some(site) => site,
+            None if sites.is_empty() => return Err(format!("nothing calls {}", function.name)),
+            None => {
+                return Err(format!(
+                    "every call of {} was refused; its step says why",
+                    function.name
+                ));
+            }
+        };
+        self.insert(vec![Step::Inline(InlineTarget::of_site(site, &graph, &scene.table))], dialog);
+        Ok(())
+    }
+
+    pub(super) fn inline_every(&mut self, dialog: &mut Dialog) -> Attempt {
+        let (scene, function) = self.target()?;
+        if function.call_sites == 0 {
+            return Err(format!("nothing calls {}", function.name));
+        }
+        let callees = vec![scene.table.selector_for(function.id)];
+        self.insert(vec![Step::Inline(InlineTarget { callees, ..Default::default() })], dialog);
+        Ok(())
+    }
+
+    /// Changes the list's `finalize-linkage` if it has one, and else the one yet to be picked.
+    pub(super) fn toggle_keep(&mut self, dialog: &mut Dialog) -> Attempt {
+        let (scene, function) = self.target()?;
+        let name = function.name.clone();
+        if !self.original.globals.linkage(function.id).is_exported()
+            && !function.linkage.is_exported()
+        {
+            return Err(format!(
+                "{name} is not an export, so finalize-linkage has nothing to keep"
+            ));
+        }
+        let mut slots = self.history.slots().iter().enumerate();
+        let found = slots.find_map(|(at, slot)| match &*slot.step {
+            Step::FinalizeLinkage { keep } if slot.is_on => Some((at, keep)),
+            _ => None,
+        });
+        let (at, old) = (found.map(|it| it.0), found.map_or(&self.kept, |it| it.1));
+        let others = old.iter().filter(|it| scene.table.matches(it).ids != [function.id]);
+        let mut keep: Vec<Selector> = others.cloned().collect();
+        let is_kept = keep.len() == old.len();
+        keep.extend(is_kept.then(|| scene.table.selector_for(function.id)));
+        match at {
+            Some(at) => self.history.replace(at, Step::FinalizeLinkage { keep }),
+            None => self.kept = keep,
+        }
+        let verb = if is_kept { "keeps" } else { "no longer keeps" };
+        dialog.say(Tone::Plain, format!("finalize-linkage {verb} {name}"));
+        Ok(())
+    }
+}
