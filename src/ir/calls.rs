@@ -1,9 +1,10 @@
 //! Who calls whom.
 
-use petgraph::algo::{dominators, kosaraju_scc};
+use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 use rspirv::spirv::Op;
 
+use super::dominators::immediate_dominators;
 use super::{Function, Id, IdMap, IdSet, Module};
 
 /// An `OpFunctionCall` and the function that it stands in.
@@ -140,8 +141,10 @@ impl<'a> CallGraph<'a> {
     /// For each live function, the nearest function that every path to it passes through.
     pub fn immediate_dominators(&self) -> IdMap<Id> {
         let (graph, outside) = self.graph();
-        let tree = dominators::simple_fast(&graph, outside);
-        let parent = |node| tree.immediate_dominator(node).filter(|&parent| parent != outside);
+        let successors = |node| graph.neighbors(NodeIndex::new(node)).map(NodeIndex::index);
+        let tree = immediate_dominators(graph.node_count(), outside.index(), successors);
+        let parent =
+            |node: NodeIndex| tree[node.index()].map(NodeIndex::new).filter(|&it| it != outside);
         graph.node_indices().filter_map(|node| Some((graph[node], graph[parent(node)?]))).collect()
     }
 }

@@ -2,33 +2,21 @@
 
 use std::ops::Range;
 
-use petgraph::algo::dominators;
-use petgraph::graph::{DiGraph, NodeIndex};
-
 use super::Flow;
+use super::dominators::immediate_dominators;
 
 pub struct Dominance {
     parents: Vec<Option<usize>>,
+    /// For each block, a dominator further up, so that any is found in logarithmic time.
+    jumps: Vec<usize>,
     /// Each block's subtree as a run of preorder numbers; empty if the block is unreachable.
     subtrees: Vec<Range<usize>>,
 }
 
 impl Dominance {
     pub fn of(flow: &Flow) -> Self {
-        let count = flow.blocks.len();
-        let mut graph = DiGraph::<(), ()>::with_capacity(count, count * 2);
-        // Node 0 must exist even for a body without blocks.
-        (0..count.max(1)).for_each(|_| _ = graph.add_node(()));
-        for (from, block) in flow.blocks.iter().enumerate() {
-            graph.extend_with_edges(
-                block.successors.iter().map(|&to| (NodeIndex::new(from), NodeIndex::new(to))),
-            );
-        }
-        let tree = dominators::simple_fast(&graph, NodeIndex::new(0));
-        let parents: Vec<_> = graph
-            .node_indices()
-            .map(|node| tree.immediate_dominator(node).map(NodeIndex::index))
-            .collect();
+        let successors = |block: usize| flow.blocks[block].successors.iter().copied();
+        let parents = immediate_dominators(flow.blocks.len(), 0, successors);
         let mut children = vec![Vec::new(); parents.len()];
         for (block, parent) in parents.iter().enumerate() {
             if let Some(parent) = *parent {
@@ -36,9 +24,14 @@ impl Dominance {
             }
         }
         let mut subtrees = vec![0..0; parents.len()];
-        let (mut path, mut next) = (vec![0], 1);
+        let (mut jumps, mut depths) = (vec![0; parents.len()], vec![0_usize; parents.len()]);
+        let (mut path, mut next) = (Vec::from_iter((!parents.is_empty()).then_some(0)), 1);
         while let Some(&block) = path.last() {
             if let Some(child) = children[block].pop() {
+                // Two jumps of one length make one of twice that, as in a skew-binary number.
+                let (near, far) = (jumps[block], jumps[jumps[block]]);
+                let doubles = depths[block] - depths[near] == depths[near] - depths[far];
+                (jumps[child], depths[child]) = (if doubles { far } else { block }, path.len());
                 subtrees[child].start = next;
                 next += 1;
                 path.push(child);
@@ -47,7 +40,7 @@ impl Dominance {
                 path.pop();
             }
         }
-        Self { parents, subtrees }
+        Self { parents, jumps, subtrees }
     }
 
     pub fn is_reachable(&self, block: usize) -> bool {
@@ -56,6 +49,15 @@ impl Dominance {
 
     pub fn parent(&self, block: usize) -> Option<usize> {
         self.parents[block]
+    }
+
+    /// The highest block that dominates `block` but not `other`; `block` if there is none.
+    pub fn highest_apart_from(&self, mut block: usize, other: usize) -> usize {
+        let is_apart = |&above: &usize| !self.dominates(above, other);
+        while let Some(parent) = self.parent(block).filter(is_apart) {
+            block = Some(self.jumps[block]).filter(is_apart).unwrap_or(parent);
+        }
+        block
     }
 
     pub fn dominates(&self, above: usize, below: usize) -> bool {

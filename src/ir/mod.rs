@@ -6,6 +6,7 @@ mod calls;
 pub mod debug_info;
 mod demangle;
 mod dominance;
+mod dominators;
 mod enumerants;
 mod flow;
 mod function;

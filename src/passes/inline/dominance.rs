@@ -118,7 +118,8 @@ impl Repair<'_, '_, '_> {
         }
         let mut definition = self.definitions[&value].1.clone();
         let type_id = definition.result_type().unwrap_or(0);
-        // Even where a phi could take a pointer, it would put it under the rules for variable pointers.
+        // Even where a phi could take a pointer, it would put it under the rules for variable
+        // pointers.
         let is_repeatable = depth < LONGEST_CHAIN && self.is_repeatable(&definition);
         let id = if self.draft.can_merge(type_id)
             && !(is_repeatable && self.draft.editor.globals.is_logical_pointer(type_id))
@@ -188,15 +189,14 @@ impl Repair<'_, '_, '_> {
             return value;
         }
         let home = self.definitions[&value].0;
+        // The definition can lie between a block and its dominator only if that dominates it too.
+        block = self.dominance.highest_apart_from(block, home);
         loop {
             if let Some(&known) = self.stand_ins.get(&(value, block)) {
                 return known;
             }
             let Some(parent) = self.dominance.parent(block) else { return self.undef_like(value) };
-            // The definition can lie between a block and its dominator only if that dominates it too.
-            if self.flow.blocks[block].predecessors.len() > 1
-                && self.dominance.dominates(parent, home)
-            {
+            if self.flow.blocks[block].predecessors.len() > 1 {
                 let id = self.placeholder_for(value);
                 self.stand_ins.insert((value, block), id);
                 self.unfilled.push((value, block, id));
