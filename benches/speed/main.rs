@@ -1,5 +1,5 @@
 //! Times whole spvsect processes beside SPIRV-Tools, and prints Markdown tables.
-//! Arguments choose among the sections: `peers`, `scaling`, `shapes` and `folder`.
+//! Arguments choose among the sections: `peers`, `scaling`, `shapes`, `folder` and `interface`.
 
 #![allow(
     clippy::unwrap_used,
@@ -9,8 +9,11 @@
 )]
 
 #[allow(dead_code, reason = "the tests use the rest")]
-#[path = "../tests/suite/support/mod.rs"]
+#[path = "../../tests/suite/support/mod.rs"]
 mod support;
+
+mod interface;
+mod terminal;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -133,15 +136,19 @@ fn scaling(work: &Workspace) {
 
 fn extreme_shapes(work: &Workspace) {
     println!("\n| Shape | {COLUMNS}");
-    let statements = "if (x == y) return x; x = x * 3u + y; y ^= x >> 3u;\n".repeat(10_000);
-    let long = format!(
-        "#version 450\nlayout(binding = 0) buffer B {{ uint w[]; }};\nuint f(uint x, uint y) {{ for (uint i = 0u; i < w[2]; ++i) {{\n{statements}}} return y; }}\nvoid main() {{ w[0] = f(w[0], w[1]); }}"
-    );
+    let shader = |body: String| {
+        let glsl = format!(
+            "#version 450\nlayout(binding = 0) buffer B {{ uint w[]; }};\nuint f(uint x, uint y) \
+             {{\n{body} return y; }}\nvoid main() {{ w[0] = f(w[0], w[1]); }}"
+        );
+        work.compile("comp", &glsl, &[])
+    };
+    let statements = "if (x == y) return x; x = x * 3u + y; y ^= x >> 3u;\n";
+    let one_loop = format!("for (uint i = 0u; i < w[2]; ++i) {{ {} }}", statements.repeat(10_000));
+    let many_loops = format!("do {{ {statements} }} while (x < 7u);").repeat(10_000);
     for (name, input) in [
-        (
-            "one function of 200,000 instructions, with 10,000 returns in a loop",
-            work.compile("comp", &long, &[]),
-        ),
+        ("one function of 200,000 instructions, with 10,000 returns in a loop", shader(one_loop)),
+        ("10,000 loops that each hold a return", shader(many_loops)),
         ("a call chain 10,000 deep", work.write("deep.spv", shapes::call_chain(10_000, 1))),
         ("10,000 calls in one block", work.write("wide.spv", shapes::call_chain(1, 10_000))),
     ] {
@@ -149,8 +156,8 @@ fn extreme_shapes(work: &Workspace) {
     }
 }
 
-/// Copies of a few shaders, told apart by their generator words.
-fn folder(work: &Workspace) {
+/// 10,000 copies of a few shaders, told apart by their generator words, and their size in kB.
+fn write_dump(work: &Workspace) -> (PathBuf, usize) {
     let models: Vec<Vec<u8>> =
         (0..8).map(|seed| fs::read(work.generate(3 + seed, seed as u64, &[])).unwrap()).collect();
     for (number, model) in (0..10_000_u32).zip(models.iter().cycle()) {
@@ -159,8 +166,11 @@ fn folder(work: &Workspace) {
             [&model[..8], &number.to_le_bytes(), &model[12..]].concat(),
         );
     }
-    let (dump, average) =
-        (work.path("dump"), models.iter().map(Vec::len).sum::<usize>() / models.len() / 1000);
+    (work.path("dump"), models.iter().map(Vec::len).sum::<usize>() / models.len() / 1000)
+}
+
+fn folder(work: &Workspace) {
+    let (dump, average) = write_dump(work);
     println!("\n| On 10,000 modules of {average} kB | Cost |\n|---|---|");
     println!("| `list --json` | {} |", measure(work, command![SPVSECT, "list", dump, "--json"]));
     println!(
@@ -208,6 +218,7 @@ fn main() {
         ("scaling", scaling),
         ("shapes", extreme_shapes),
         ("folder", folder),
+        ("interface", interface::measure),
     ];
     for (name, section) in sections {
         if chosen.is_empty() || chosen.iter().any(|word| word == name) {
