@@ -97,10 +97,12 @@ fn peers(work: &Workspace) {
         let passes =
             ["--merge-return", "--inline-entry-points-exhaustive", "--eliminate-dead-functions"];
         row(&format!("inline {functions} functions"), ours, optimize(&input, &passes));
-        let [ours, theirs] =
-            [command![SPVSECT, "diff", input, inlined], command!["spirv-diff", input, inlined]]
-                .map(|it| measure(work, it));
-        row(&format!("`diff` across that, {functions} functions"), ours, theirs);
+        for (inliner, after) in [("spvsect", &inlined), ("spirv-opt", &output)] {
+            let commands =
+                [command![SPVSECT, "diff", input, after], command!["spirv-diff", input, after]];
+            let [ours, theirs] = commands.map(|it| measure(work, it));
+            row(&format!("`diff` across {inliner}'s inlining of {functions}"), ours, theirs);
+        }
     }
 }
 

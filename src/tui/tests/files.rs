@@ -2,7 +2,8 @@
 
 use std::fs;
 
-use super::{User, blur, replay};
+use super::{User, blur, in_repository, replay};
+use crate::session::source;
 use crate::tui::app::Handover;
 
 #[test]
@@ -66,4 +67,19 @@ fn the_file_is_saved_for_the_editor_and_reloaded() {
     user.settle().sees("line 5").sees("`inline-all`").press("\x1b").sees("Steps 1");
     fs::write(&path, format!("{saved}  - inline-all\n")).unwrap();
     user.press("R").sees("1/2 nop tap").sees("inline-all pending").misses("[modified]");
+}
+
+#[test]
+fn saving_warns_that_a_substitute_module_is_left_out() {
+    let overrides = tempfile::tempdir().unwrap();
+    let name = format!("OCL_asm{}.spv", source::open(&blur(), &[]).unwrap().hash());
+    fs::copy(in_repository("options/library.spv"), overrides.path().join(name)).unwrap();
+    let options = format!(
+        "hash:0-ffffffffffffffff\nShaderOverride=1\nShaderOverrideFromDir={}",
+        overrides.path().display()
+    );
+    let mut user = User::open(&blur(), Some(&options));
+    let saved = user.path("other.yaml");
+    user.sees("square").type_ahead(&format!("w{}\n", saved.display())).settle();
+    user.sees("YAML has no ShaderOverride");
 }

@@ -77,3 +77,12 @@ fn a_reloaded_tolerance_reaches_the_judge() {
     std::fs::write(user.path("steps.yaml"), options(0.001)).unwrap();
     user.press("Rb").sees("First bad pass 1, inline-all");
 }
+
+#[test]
+fn a_folder_is_not_bisected_with_a_command_that_nobody_allowed() {
+    let mut user =
+        User::launch(&in_repository("options"), Some("pipeline: [{command: cat}]"), |launch| {
+            launch.hunt.judge = JudgeChoice::Test("true".into());
+        });
+    user.press("b").sees("The bisect stopped").sees("--allow-commands");
+}
