@@ -18,6 +18,7 @@ mod layers;
 mod modules;
 mod options;
 mod outside_tools;
+mod packaging;
 mod passes;
 mod robustness;
 mod runner;
