@@ -16,7 +16,8 @@ pub struct Editor<'a> {
     pub input: &'a Module,
     pub globals: &'a Globals,
     first_id: Id,
-    next_id: Id,
+    /// Counted apart from the ids, which saturate when a module claims the largest bound.
+    fresh_ids: u64,
     /// New types, constants and debug info, for the end of the module scope.
     declarations: Vec<Instruction>,
     /// Types and constants by content, with a result id of 0.
@@ -49,7 +50,7 @@ impl<'a> Editor<'a> {
             input,
             globals: &input.globals,
             first_id,
-            next_id: first_id,
+            fresh_ids: 0,
             declarations: Vec::new(),
             interned: None,
             names: Vec::new(),
@@ -65,19 +66,19 @@ impl<'a> Editor<'a> {
 
     /// Running out is reported by [`Self::finish`].
     pub fn fresh_id(&mut self) -> Id {
-        let id = self.next_id;
-        self.next_id = id.saturating_add(1);
+        let id = self.bound();
+        self.fresh_ids += 1;
         id
+    }
+
+    fn bound(&self) -> Id {
+        Id::try_from(u64::from(self.first_id) + self.fresh_ids).unwrap_or(Id::MAX)
     }
 
     pub fn check_ids(&self) -> Result<(), PassError> {
         // Whoever made a module that is already past the limit has raised it.
         let limit = if self.first_id > ID_BOUND_LIMIT { FIRST_PLACEHOLDER } else { ID_BOUND_LIMIT };
-        if self.next_id > limit && self.next_id != self.first_id {
-            Err(PassError::OutOfIds)
-        } else {
-            Ok(())
-        }
+        if self.fresh_ids > 0 && self.bound() > limit { Err(PassError::OutOfIds) } else { Ok(()) }
     }
 
     pub fn declare(&mut self, instruction: Instruction) {
@@ -198,8 +199,8 @@ impl<'a> Editor<'a> {
         let removed = std::mem::take(&mut self.removed);
         removal::remove(&mut module, removed, || self.fresh_id());
         self.check_ids()?;
-        if self.next_id != self.first_id {
-            module.header.bound = self.next_id;
+        if self.fresh_ids > 0 {
+            module.header.bound = self.bound();
         }
         Ok(Outcome { module, notes: self.notes })
     }

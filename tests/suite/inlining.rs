@@ -248,3 +248,15 @@ fn a_kernels_debug_info_stays_true() {
         "{text}"
     );
 }
+
+#[test]
+fn a_bound_that_leaves_no_id_is_refused() {
+    let work = Workspace::new();
+    let options = work.write("steps.yaml", "steps: [inline-all]");
+    let mut bytes = std::fs::read(fixture("traps/inline-early-return.spv")).unwrap();
+    for bound in [1 << 31, u32::MAX - 1, u32::MAX] {
+        bytes[12..16].copy_from_slice(&bound.to_le_bytes());
+        let module = work.write("module.spv", &bytes);
+        spvsect!["replay", options, module, "--no-validate"].exits(2).says("--compact-ids");
+    }
+}

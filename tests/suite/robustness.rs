@@ -35,7 +35,8 @@ fn mutate_module(bytes: &[u8], rng: &mut Rng) -> Vec<u8> {
     instructions
         .iter_mut()
         .for_each(|words| words[0] = (words.len() as u32) << 16 | words[0] & 0xffff);
-    let header = [words[0], words[1], rng.u32(..), words[3], 0];
+    let bound = [words[3], words[3], words[3], 0, u32::MAX][rng.usize(..5)];
+    let header = [words[0], words[1], rng.u32(..), bound, 0];
     header.into_iter().chain(instructions.concat()).flat_map(u32::to_le_bytes).collect()
 }
 

@@ -1,5 +1,6 @@
 //! What must hold for any bytes at all. The fuzz targets and the seeded tests share this file.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use spvsect::{Module, Options};
@@ -21,11 +22,21 @@ fn assert_harmless(text: &str) {
     );
 }
 
+/// Whether no two instructions of the functions have one result. `None` if a string, which may
+/// span lines, or bare words leave that open.
+fn has_distinct_results(listing: &str) -> Option<bool> {
+    let code = &listing[listing.find(" = OpFunction ")?..];
+    let mut seen = HashSet::new();
+    let mut results = code.lines().filter_map(|line| line.split_once(" = "));
+    (!code.contains(['"', '!'])).then(|| results.all(|(result, _)| seen.insert(result.trim())))
+}
+
 /// The generator word, which nothing else reads, chooses the steps.
 pub fn module_holds(bytes: &[u8]) {
     let Ok(module) = Module::from_bytes(bytes) else { return };
     assert!(module.to_bytes() == bytes);
-    assert_harmless(&spvsect::disassemble(&module));
+    let listing = spvsect::disassemble(&module);
+    assert_harmless(&listing);
     let steps = format!("steps: {}", STEPS[usize::from(bytes[8]) % STEPS.len()]);
     let options = Options::parse(steps.as_bytes(), Path::new("steps.yaml")).unwrap();
     if let Ok(replayed) = options.replay(&module, Path::new("module.spv")) {
@@ -33,6 +44,9 @@ pub fn module_holds(bytes: &[u8]) {
         let reread = Module::from_bytes(&written).unwrap();
         assert!(reread.to_bytes() == written);
         assert_harmless(&spvsect::diff(&module, &reread));
+        if has_distinct_results(&listing) == Some(true) {
+            assert_ne!(has_distinct_results(&spvsect::disassemble(&reread)), Some(false));
+        }
     }
 }
 
