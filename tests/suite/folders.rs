@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde_json::json;
 
 use crate::support::faults::{self, CRASH, HAS_GUILTY, MISCOMPILE};
-use crate::support::{SPVSECT, Workspace, checks, fixture, run, vkrun_program};
+use crate::support::{Ran, SPVSECT, Workspace, checks, fixture, run, vkrun_program};
 use crate::{command, spvsect};
 
 /// Modules under driver-like names, among other files.
@@ -37,7 +37,7 @@ fn visible_files(folder: &Path) -> Vec<String> {
         .collect()
 }
 
-fn replay(work: &Workspace, options: &str) -> crate::support::Ran {
+fn replay(work: &Workspace, options: &str) -> Ran {
     spvsect![
         "replay",
         work.write("rules.yaml", options),

@@ -4,8 +4,7 @@ use std::fs;
 
 use crate::spvsect;
 use crate::support::checks::{self, INLINE_ALL, function_names, listing};
-use crate::support::shapes;
-use crate::support::{Workspace, fixture, stem, traps, validate};
+use crate::support::{Workspace, files_in, fixture, shapes, stem, traps, validate};
 
 #[test]
 #[ignore = "needs spirv-val and a Vulkan driver"]
@@ -212,7 +211,7 @@ fn deep_chains_and_long_blocks_inline() {
 #[ignore = "needs SPIRV-Tools"]
 fn hard_cases_stay_valid() {
     let work = Workspace::new();
-    for source in crate::support::files_in(&fixture("inlining"), "spvasm") {
+    for source in files_in(&fixture("inlining"), "spvasm") {
         let text = fs::read_to_string(&source).unwrap();
         let prelude = fs::read_to_string(fixture("inlining/prelude.txt")).unwrap();
         let module = work.assemble(&(prelude + &text), "spv1.3");

@@ -5,7 +5,7 @@ use std::fs;
 use serde_json::json;
 
 use crate::support::faults::{self, CRASH, HAS_GUILTY, INVALIDATE};
-use crate::support::{Workspace, checks, fixture, run, validate};
+use crate::support::{SPVSECT, Workspace, checks, fixture, run, validate};
 use crate::{command, spvsect};
 
 #[test]
@@ -203,10 +203,9 @@ fn a_binary_is_known_by_its_magic_and_a_missing_compiler_is_named() {
         ),
         ["main"]
     );
-    run(command![crate::support::SPVSECT, "list", work.write("a.comp", faults::SHADER)]
-        .env("PATH", ""))
-    .exits(2)
-    .says("glslang is not on PATH");
+    run(command![SPVSECT, "list", work.write("a.comp", faults::SHADER)].env("PATH", ""))
+        .exits(2)
+        .says("glslang is not on PATH");
 }
 
 #[test]

@@ -6,7 +6,8 @@ use std::process::Stdio;
 use serde_json::{Value, json};
 
 use super::{Scene, bad_if_it_has};
-use crate::support::{Workspace, checks, fixture};
+use crate::spvsect;
+use crate::support::{Workspace, checks, fixture, generated_glsl};
 
 #[test]
 fn a_test_alone_finds_the_function() {
@@ -32,7 +33,7 @@ fn inlining_is_offered_when_it_cures() {
         "inline inner"
     );
     let cured = scene.work.fresh("spv");
-    crate::spvsect![
+    spvsect![
         "replay",
         scene.work.path("out/workaround.yaml"),
         scene.module,
@@ -66,13 +67,7 @@ fn a_dead_function_can_be_guilty() {
 #[ignore = "needs glslang"]
 fn one_function_among_hundreds_takes_few_probes() {
     let work = Workspace::new();
-    let glsl = crate::support::run(&mut crate::command![
-        "python3",
-        crate::support::in_repository("tests/tools/gen_large.py"),
-        "200"
-    ])
-    .ok()
-    .stdout;
+    let glsl = generated_glsl(200, 1);
     let (before, after) = glsl.split_at(glsl.find(" f170(").unwrap());
     let planted = before.to_owned() + &after.replacen(";\n", "; x *= 77777u;\n", 1);
     let scene = Scene { module: work.compile("comp", &planted, &[]), work };

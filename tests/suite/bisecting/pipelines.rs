@@ -4,9 +4,10 @@ use serde_json::{Value, json};
 
 use super::Scene;
 use crate::spvsect;
-use crate::support::faults::{BAD_PASS, CRASH, HANG, HAS_BOTH, HAS_GUILTY, INVALIDATE, MISCOMPILE};
-use crate::support::in_repository;
-use crate::support::{checks, validate, vkrun, vkrun_program};
+use crate::support::faults::{
+    self, BAD_PASS, CRASH, HANG, HAS_BOTH, HAS_GUILTY, INVALIDATE, MISCOMPILE,
+};
+use crate::support::{checks, fixture, in_repository, validate, vkrun, vkrun_program};
 
 fn bad_pass() -> Value {
     let passes = spvsect!["passes", "--opt=-O", "--json"].ok().json();
@@ -204,8 +205,7 @@ fn a_users_nop_is_never_on_trial() {
 #[ignore = "needs glslang, SPIRV-Tools and a Vulkan driver"]
 fn only_the_faulty_call_is_named() {
     let scene = Scene::new();
-    let glsl =
-        crate::support::faults::SHADER.replace("clampTo(x) + partner", "guilty(0u) + partner");
+    let glsl = faults::SHADER.replace("clampTo(x) + partner", "guilty(0u) + partner");
     let scene = Scene { module: scene.work.compile("comp", &glsl, &[]), ..scene };
     let report =
         scene.with_fault(HAS_GUILTY, MISCOMPILE, &["--compare", &vkrun_line()]).ok().json();
@@ -219,7 +219,7 @@ fn only_the_faulty_call_is_named() {
 #[test]
 #[ignore = "needs SPIRV-Tools"]
 fn an_input_that_spirv_opt_rejects_is_no_pass_s_fault() {
-    Scene::of(&crate::support::fixture("traps/hoist-late-in-first-block.illegal.spv"))
+    Scene::of(&fixture("traps/hoist-late-in-first-block.illegal.spv"))
         .bisect(&["--opt=-O"])
         .exits(2)
         .says("rejects the input");

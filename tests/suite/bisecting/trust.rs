@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{Scene, bad_if_it_has};
+use crate::command;
 use crate::support::{fixture, run};
 
 fn scene() -> Scene {
@@ -48,7 +49,7 @@ fn a_killed_hunt_resumes_without_asking_again() {
 fn a_hunt_under_nohup_outlives_its_terminal() {
     let scene = scene();
     let bisect = scene.command(&["--test", &counting("kill -HUP $PPID")]);
-    let mut command = crate::command!["nohup", bisect.get_program()];
+    let mut command = command!["nohup", bisect.get_program()];
     run(command.args(bisect.get_args()).current_dir(scene.work.path(""))).ok();
 }
 

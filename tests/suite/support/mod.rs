@@ -178,12 +178,13 @@ impl Workspace {
 
     /// A well-defined compute shader of many functions.
     pub fn generate(&self, functions: usize, seed: u64, flags: &[&str]) -> PathBuf {
-        let script = in_repository("tests/tools/gen_large.py");
-        let glsl = run(&mut command!["python3", script, functions.to_string(), seed.to_string()])
-            .ok()
-            .stdout;
-        self.compile("comp", &glsl, flags)
+        self.compile("comp", &generated_glsl(functions, seed), flags)
     }
+}
+
+pub fn generated_glsl(functions: usize, seed: u64) -> String {
+    let script = in_repository("tests/tools/gen_large.py");
+    run(&mut command!["python3", script, functions.to_string(), seed.to_string()]).ok().stdout
 }
 
 pub fn validate(module: &Path, environment: &str) -> Ran {
