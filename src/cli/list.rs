@@ -10,8 +10,7 @@ use super::console::{Console, Out};
 use super::input::{SourceFlags, scan_folder};
 use super::table::write_table;
 use crate::host::text::printable;
-use crate::host::wording::counted;
-use crate::host::wording::listed;
+use crate::host::wording::{counted, listed};
 use crate::ir::{
     EntryPoint, FunctionSummary, Id, IdMap, InlineControl, Linkage, Module, ShaderHash, summarize,
 };

@@ -1,6 +1,6 @@
 //! Temporary folders that do not outlive the program, even when a signal ends it.
 
-use std::fs::{self};
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Weak};
 

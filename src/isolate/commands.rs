@@ -3,13 +3,11 @@
 use super::JudgeChoice;
 use super::report::Report;
 use super::reproducer::Reproducer;
+use super::writing::{OPTIONS, REPRO, Writer};
 use crate::gpu::Device;
 use crate::host::shell::{shell_line, shell_path, shell_word};
-use crate::judge::Symptom;
+use crate::judge::{Paths, Symptom};
 use crate::session::{FunctionTable, Step};
-
-use super::writing::{OPTIONS, REPRO, Writer};
-use crate::judge::Paths;
 
 impl Writer<'_> {
     fn module_path(&self) -> String {

@@ -5,8 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use crate::gpu::InputsSummary;
-use crate::host::wording::counted;
-use crate::host::wording::listed;
+use crate::host::wording::{counted, listed};
 use crate::ir::Id;
 use crate::judge::Symptom;
 

@@ -49,7 +49,6 @@ struct FolderReplay<'a> {
     request: &'a Request<'a>,
     console: &'a Console,
     folder: &'a Folder,
-
     output: Option<OverrideFolder>,
 }
 
@@ -95,20 +94,15 @@ impl FolderReplay<'_> {
         file: &Path,
         notes: &mut Vec<Note>,
     ) -> anyhow::Result<(Fate, Option<String>)> {
+        let Request { arguments, toolbox, .. } = self.request;
         let original = self.folder.open(file)?;
         let plan = self.request.plan(original.clone(), &self.folder.root.join(file))?;
-        let steps: Vec<Step> = self
-            .request
-            .arguments
-            .chosen(&plan)
-            .into_iter()
-            .map(|entry| entry.step.clone())
-            .collect();
+        let steps: Vec<Step> =
+            arguments.chosen(&plan).into_iter().map(|entry| entry.step.clone()).collect();
         if plan.is_unmatched && steps.is_empty() {
             return Ok((Fate::Unmatched, None));
         }
-        let outcome = match apply_all(&steps, &plan.input, &self.request.toolbox)
-            .map_err(|failure| failure.error)
+        let outcome = match apply_all(&steps, &plan.input, toolbox).map_err(|failure| failure.error)
         {
             Err(StepError::Tool(failure)) => {
                 return Ok((Fate::ToolFailed, Some(failure.to_string())));
@@ -122,24 +116,21 @@ impl FolderReplay<'_> {
         if let Some(output) = &self.output {
             output.write(file, &outcome.module.to_bytes())?;
         }
-        if self.request.arguments.diff {
+        if arguments.diff {
             let diff = Diff::between(&original, &outcome.module);
             self.console.print(|out| {
                 writeln!(out, "=== {}", printable(&file.to_string_lossy()))?;
                 diff_text::write_diff(
                     out,
                     &diff,
-                    self.request.arguments.text_options(),
+                    arguments.text_options(),
                     self.console.is_coloured(),
                 )
             })?;
         }
-        let validator = Validator::new(&original, self.request.toolbox.clone());
-        let error = if self.request.arguments.no_validate {
-            None
-        } else {
-            validator.regression(&outcome.module)
-        };
+        let validator = Validator::new(&original, toolbox.clone());
+        let error =
+            if arguments.no_validate { None } else { validator.regression(&outcome.module) };
         let error =
             error.map(|message| format!("the steps made a valid module invalid:\n{message}"));
         Ok((if error.is_some() { Fate::Invalid } else { Fate::Changed }, error))

@@ -2,9 +2,7 @@
 
 use serde::Serialize;
 
-use super::{Image, Part, Scalar};
-
-use super::{Item, Role};
+use super::{Image, Item, Part, Role, Scalar};
 
 /// How many values of each member a summary shows.
 const SHOWN_INTEGERS: usize = 8;

@@ -136,9 +136,7 @@ pub fn draw(buffer: &mut Buffer, area: Rect, viewer: &mut Viewer, has_focus: boo
                 painter.scrolled(line, painter.searched(&text, |_| theme::SOURCE));
             }
             (&PageLine::Diff(entry), Some(diff)) => {
-                let holds_match =
-                    viewer.matches().is_some_and(|lines| lines.binary_search(&at).is_ok());
-                painter.entry(line, diff, entry, holds_match)
+                painter.entry(line, diff, entry, viewer.holds_match(at))
             }
             (&PageLine::Code(position), _) => {
                 painter.listed(line, &page, position, link.filter(|_| is_selected))

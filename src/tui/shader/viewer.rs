@@ -235,7 +235,7 @@ impl Viewer {
         let scene = &page.scene;
         let (subject, position) = match *page.lines.get(self.cursor.row)? {
             PageLine::Diff(Entry::Fold(fold)) => {
-                if self.is_on_match() {
+                if self.holds_match(self.cursor.row) {
                     self.search.seek_again();
                 }
                 self.options.opened.insert(fold);
@@ -284,8 +284,8 @@ impl Viewer {
         self.search.matches(self.page.as_ref()?)
     }
 
-    fn is_on_match(&self) -> bool {
-        self.matches().is_some_and(|lines| lines.binary_search(&self.cursor.row).is_ok())
+    pub fn holds_match(&self, line: usize) -> bool {
+        self.matches().is_some_and(|lines| lines.binary_search(&line).is_ok())
     }
 
     pub fn is_working(&self) -> bool {
@@ -308,7 +308,7 @@ impl Viewer {
             self.land(page, landing);
         }
 
-        if self.search.advance(self.page.as_ref()) && !self.is_on_match() {
+        if self.search.advance(self.page.as_ref()) && !self.holds_match(self.cursor.row) {
             self.go_to_match(true);
         }
     }
