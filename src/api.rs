@@ -4,7 +4,7 @@ use std::path::Path;
 
 use crate::diff::{Diff, TextOptions};
 use crate::ir::{Module, Printer};
-use crate::session::{self, Plan, ToolSettings, Toolbox};
+use crate::session::{self, ExternalTools, Plan, ToolSettings};
 
 /// A mistake in an options file, or a step that failed. The message names the place and the cause.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -36,12 +36,12 @@ impl Options {
     /// Runs the steps on a module, as `spvsect replay --no-validate` does. `file` is the name that
     /// `file` rules see. spirv-opt is taken from `PATH`, and `command` steps are refused.
     pub fn replay(&self, module: &Module, file: &Path) -> Result<Replayed, Error> {
-        let toolbox = Toolbox::new(ToolSettings {
+        let tools = ExternalTools::new(ToolSettings {
             target_env: self.0.target_env.clone(),
             ..ToolSettings::default()
         });
-        let plan = Plan::new(&self.0, module.clone(), file, &[], &toolbox).map_err(Error::of)?;
-        let outcome = plan.run(&self.0, &toolbox).map_err(Error::of)?;
+        let plan = Plan::new(&self.0, module.clone(), file, &[], &tools).map_err(Error::of)?;
+        let outcome = plan.run(&self.0, &tools).map_err(Error::of)?;
         Ok(Replayed {
             module: outcome.module,
             notes: plan.notes.into_iter().chain(outcome.notes).map(|note| note.text).collect(),

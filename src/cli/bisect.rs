@@ -53,18 +53,18 @@ pub fn run(arguments: &Arguments, console: &Console) -> anyhow::Result<Status> {
     };
     let result = if arguments.input.is_dir() {
         let folder = scan_folder(&arguments.input, console)?;
-        let toolbox = arguments.tools.toolbox(&options, &arguments.input)?;
+        let tools = arguments.tools.external_tools(&options, &arguments.input)?;
         isolate::bisect_folder(
             &folder,
             &options,
             &arguments.tools.opt_words()?,
             &settings,
-            &toolbox,
+            &tools,
             &watcher,
         )
     } else {
-        let (plan, toolbox) = arguments.tools.plan(&options, &arguments.input, console)?;
-        isolate::bisect_module(&plan, &settings, &toolbox, &watcher)
+        let (plan, tools) = arguments.tools.plan(&options, &arguments.input, console)?;
+        isolate::bisect_module(&plan, &settings, &tools, &watcher)
     };
     watcher.bar.finish_and_clear();
     let report = result?;

@@ -11,7 +11,7 @@ use crate::host::{files, tools};
 use crate::ir::Module;
 use crate::session::folder::Folder;
 use crate::session::options::Options;
-use crate::session::{Plan, ToolSettings, Toolbox, parse_environment, source};
+use crate::session::{ExternalTools, Plan, ToolSettings, parse_environment, source};
 
 /// Several flags given as one argument, split as a shell would.
 #[derive(Clone, Debug, Default)]
@@ -100,9 +100,13 @@ impl ToolFlags {
     }
 
     /// The tools for a module, or for a folder, in which a name need not match in every module.
-    pub fn toolbox(&self, options: &Options, input: &Path) -> anyhow::Result<Arc<Toolbox>> {
+    pub fn external_tools(
+        &self,
+        options: &Options,
+        input: &Path,
+    ) -> anyhow::Result<Arc<ExternalTools>> {
         let settings = ToolSettings { skip_unmatched: input.is_dir(), ..self.settings(options)? };
-        Ok(Arc::new(Toolbox::new(settings)))
+        Ok(Arc::new(ExternalTools::new(settings)))
     }
 
     /// The words of `--opt`, with each `-Oconfig` file read in.
@@ -127,11 +131,11 @@ impl ToolFlags {
         options: &Options,
         path: &Path,
         console: &Console,
-    ) -> anyhow::Result<(Plan, Arc<Toolbox>)> {
-        let toolbox = self.toolbox(options, path)?;
-        let plan = Plan::new(options, self.source.open(path)?, path, &self.opt_words()?, &toolbox)?;
+    ) -> anyhow::Result<(Plan, Arc<ExternalTools>)> {
+        let tools = self.external_tools(options, path)?;
+        let plan = Plan::new(options, self.source.open(path)?, path, &self.opt_words()?, &tools)?;
         plan.notes.iter().for_each(|note| console.tell(note));
-        Ok((plan, toolbox))
+        Ok((plan, tools))
     }
 }
 

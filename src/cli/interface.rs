@@ -84,12 +84,12 @@ fn read_options(path: Option<&Path>) -> anyhow::Result<Options> {
 }
 
 fn open_shader(arguments: &Arguments, launch: &Launch) -> anyhow::Result<Input> {
-    let (module, toolbox) = (arguments.tools.source.open(&launch.input_path)?, launch.toolbox());
-    let plan = launch.plan(&module, &launch.input_path, &toolbox)?;
+    let (module, tools) = (arguments.tools.source.open(&launch.input_path)?, launch.tools());
+    let plan = launch.plan(&module, &launch.input_path, &tools)?;
     let (asked, count) = (launch.step.unwrap_or(0), plan.entries().count());
     anyhow::ensure!(asked <= count, "--step {asked}: the last step is {count}");
     if let Some(name) = launch.function.as_ref().filter(|_| asked == 0) {
         FunctionTable::of(&module).require(&Selector::new(name)).context("--function")?;
     }
-    Ok(Input::Shader { module, plan: Box::new(plan), toolbox })
+    Ok(Input::Shader { module, plan: Box::new(plan), tools })
 }

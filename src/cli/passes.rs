@@ -7,7 +7,7 @@ use super::console::Console;
 use super::input::ToolFlags;
 use super::table::write_table;
 use crate::session::options::Options;
-use crate::session::{CATALOG, Toolbox};
+use crate::session::{CATALOG, ExternalTools};
 
 /// List the passes that a step can run, or those that --opt stands for
 #[derive(clap::Args)]
@@ -36,8 +36,8 @@ pub fn run(arguments: &Arguments, console: &Console) -> anyhow::Result<Status> {
             Ok(())
         })?;
     } else {
-        let passes =
-            Toolbox::new(arguments.tools.settings(&Options::default())?).parse_opt_flags(&words)?;
+        let passes = ExternalTools::new(arguments.tools.settings(&Options::default())?)
+            .parse_opt_flags(&words)?;
         let numbered = || (1..).zip(&passes);
         if arguments.json {
             let listed: Vec<_> = numbered()

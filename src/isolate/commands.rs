@@ -20,7 +20,7 @@ impl Writer<'_> {
 
     /// The flags without which another command would not see the same modules.
     fn tool_flags(&self) -> String {
-        let tools = &self.toolbox.settings;
+        let tools = &self.tools.settings;
         let paths = [("--spirv-opt", &tools.spirv_opt), ("--spirv-val", &tools.spirv_val)]
             .map(|(flag, path)| Some(format!(" {flag} {}", shell_path(path.as_ref()?))));
         let lists =
@@ -59,12 +59,11 @@ impl Writer<'_> {
     pub fn commands(&self, report: &Report, reproducer: &Reproducer) -> Vec<String> {
         let passes: Option<Vec<_>> = reproducer.passes.iter().map(Step::as_opt_pass).collect();
         let environment =
-            self.toolbox.settings.target_env.iter().map(|name| format!("--target-env={name}"));
+            self.tools.settings.target_env.iter().map(|name| format!("--target-env={name}"));
         let (mut commands, output) = match passes {
             Some(passes) if passes.is_empty() => (Vec::new(), REPRO),
             Some(passes) => {
-                let flags: Vec<String> =
-                    environment.chain(self.toolbox.opt_flags(&passes)).collect();
+                let flags: Vec<String> = environment.chain(self.tools.opt_flags(&passes)).collect();
                 (vec![format!("spirv-opt {} {REPRO} -o out.spv", shell_line(&flags))], "out.spv")
             }
             None => (

@@ -53,7 +53,7 @@ fn check_accepted(
         .first()
         .and_then(Step::as_opt_pass)
         .filter(|_| failure.signature.starts_with("error"))
-        && let Err(StepError::Tool(refusal)) = prober.court.toolbox.check_accepted(pass, module)
+        && let Err(StepError::Tool(refusal)) = prober.court.tools.check_accepted(pass, module)
     {
         let hint = "add the flag that it needs, such as --opt=--scalar-block-layout or \
                     --opt=--skip-validation";
@@ -84,7 +84,7 @@ fn blame(
 
 /// Gives the prober the built-in runner, if that is the judge.
 pub fn equip(prober: &mut Prober, module: &Module, seed: u64) -> Result<()> {
-    let (settings, timeout) = (prober.court.settings, prober.court.toolbox.settings.timeout);
+    let (settings, timeout) = (prober.court.settings, prober.court.tools.settings.timeout);
     if let JudgeChoice::Runner { device, reference_device } = &settings.judge {
         let (device, reference) = (device.clone().unwrap_or_default(), reference_device.clone());
         prober.runner =

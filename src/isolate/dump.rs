@@ -41,9 +41,9 @@ impl Dump<'_> {
             original.clone(),
             &self.folder.root.join(file),
             self.opt,
-            self.court.toolbox,
+            self.court.tools,
         )?;
-        Ok((original, Case::of(&plan, self.court.toolbox)?))
+        Ok((original, Case::of(&plan, self.court.tools)?))
     }
 
     /// Works through the modules. One that cannot be worked on becomes a note, unless all are so.
@@ -60,7 +60,7 @@ impl Dump<'_> {
             .build()
             .map_err(|error| HuntError::Abort(error.to_string()))?;
         let work = |file: &PathBuf| {
-            let result = if court.toolbox.cancel.is_cancelled() {
+            let result = if court.tools.cancel.is_cancelled() {
                 Err(HuntError::Cancelled)
             } else {
                 work(file)
@@ -81,7 +81,7 @@ impl Dump<'_> {
         if let Some(first) = problems.first().filter(|_| done.is_empty()) {
             return abort(format!("no module could be used; {first}"));
         }
-        if let Some(selector) = court.toolbox.unmatched_selectors().first() {
+        if let Some(selector) = court.tools.unmatched_selectors().first() {
             return abort(format!("no function in any module matches `{}`", selector.as_str()));
         }
         if problems.len() > SHOWN_PROBLEMS {

@@ -19,7 +19,7 @@ use crate::judge::{self, Failure, Observation, Processed};
 use crate::search::{Question, Reduction, Verdict};
 use crate::session::folder::Folder;
 use crate::session::options::Options;
-use crate::session::{Toolbox, Validator};
+use crate::session::{ExternalTools, Validator};
 
 /// More shaders than this failing only together points to the judge, not to them.
 const MOST_GUILTY: usize = 16;
@@ -39,7 +39,7 @@ pub fn bisect_folder(
     options: &Options,
     opt: &[String],
     settings: &HuntSettings,
-    toolbox: &Arc<Toolbox>,
+    tools: &Arc<ExternalTools>,
     observer: &dyn Observer,
 ) -> Result<Report> {
     let has_pipeline = !opt.is_empty() || options.has_pipeline();
@@ -51,7 +51,7 @@ pub fn bisect_folder(
         _ => Err(error),
     })?;
     writing::check_output(settings)?;
-    let court = Court::open(settings, toolbox, observer)?;
+    let court = Court::open(settings, tools, observer)?;
     let dump = Dump { folder, options, opt, court: &court };
     let (finding, guilty) = if matches!(settings.judge, JudgeChoice::Runner { .. }) {
         court.hear(|| survey::survey(&dump))?
@@ -70,11 +70,11 @@ pub fn bisect_folder(
 
 impl Dump<'_> {
     fn store(&self, file: &Path, has_pipeline: bool, store: &Scratch) -> Result<Shader> {
-        let ((original, case), toolbox) = (self.case(file)?, self.court.toolbox);
+        let ((original, case), tools) = (self.case(file)?, self.court.tools);
         let changed = if has_pipeline {
-            match judge::process(&case.module, &case.pipeline, toolbox)? {
+            match judge::process(&case.module, &case.pipeline, tools)? {
                 Processed::Module(output) => {
-                    judge::validate(&output, &Validator::new(&case.module, toolbox.clone()))
+                    judge::validate(&output, &Validator::new(&case.module, tools.clone()))
                         .is_none()
                         .then_some(output)
                 }
@@ -82,7 +82,7 @@ impl Dump<'_> {
                 Processed::Inapplicable(reason) => return abort(reason),
             }
         } else {
-            Some(Variants::new(&case.module, Tidying::DeadFunctions, toolbox).keeping(&[])?)
+            Some(Variants::new(&case.module, Tidying::DeadFunctions, tools).keeping(&[])?)
         };
         let keep = |module: &Module| Stored::new(&module.to_bytes(), store);
         let pair = |reference: &Module, candidate: &Module| -> Result<Override> {

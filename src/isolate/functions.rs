@@ -33,7 +33,7 @@ pub struct Narrowed {
 
 impl Hunt<'_> {
     fn variants(&self, tidying: Tidying) -> Variants {
-        Variants::new(self.module, tidying, self.prober.court.toolbox)
+        Variants::new(self.module, tidying, self.prober.court.tools)
     }
 
     pub fn find_functions(&mut self) -> Result<Narrowed> {

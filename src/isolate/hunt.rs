@@ -16,7 +16,7 @@ use crate::host::wording::counted;
 use crate::ir::Module;
 use crate::judge::{Failure, Observation, Symptom};
 use crate::search::Verdict;
-use crate::session::{Plan, Step, Toolbox, Validity};
+use crate::session::{ExternalTools, Plan, Step, Validity};
 
 /// Past this many probes, no search starts that would only polish the result.
 pub const THRIFT: usize = 55;
@@ -42,14 +42,14 @@ impl Finding {
 pub fn bisect_module(
     plan: &Plan,
     settings: &HuntSettings,
-    toolbox: &Arc<Toolbox>,
+    tools: &Arc<ExternalTools>,
     observer: &dyn Observer,
 ) -> Result<Report> {
-    let case = Case::of(plan, toolbox)?;
+    let case = Case::of(plan, tools)?;
     check_judge(settings, !case.pipeline.is_empty())?;
-    case.check_names(toolbox)?;
+    case.check_names(tools)?;
     writing::check_output(settings)?;
-    let court = Court::open(settings, toolbox, observer)?;
+    let court = Court::open(settings, tools, observer)?;
     let finding = court.hear(|| investigate(&court, &case, None))?;
     writing::write(finding, &court, None)
 }
@@ -107,7 +107,7 @@ pub fn investigate(
         Confirmation::Nothing(notes) => {
             report.notes.extend(notes);
             if let Some(runner) = &prober.runner {
-                report.notes.extend(runner.doubts(&case.module, &court.toolbox.cancel)?);
+                report.notes.extend(runner.doubts(&case.module, &court.tools.cancel)?);
             }
         }
         Confirmation::Unsteady(reason) => {

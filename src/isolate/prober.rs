@@ -129,7 +129,7 @@ impl<'a> Prober<'a> {
                 let runner = self.runner.as_ref().ok_or_else(|| {
                     HuntError::CannotRun("the runner has no inputs for this module".to_owned())
                 })?;
-                return runner.observe(trial.reference, &suspect, &self.court.toolbox.cancel);
+                return runner.observe(trial.reference, &suspect, &self.court.tools.cancel);
             }
             let store = Scratch::new()?;
             let own = Override {

@@ -13,7 +13,7 @@ use crate::diff;
 use crate::ir::{Id, Module};
 use crate::judge::{self, Failure, Observation, Processed};
 use crate::passes::transplant;
-use crate::session::{Step, Toolbox, Validator};
+use crate::session::{ExternalTools, Step, Validator};
 
 /// How many of the pipeline's outputs are kept, to spare spirv-opt a second start.
 const KEPT_OUTPUTS: usize = 8;
@@ -45,7 +45,7 @@ pub struct Processor<'a> {
     court: &'a Court<'a>,
     pub validator: Validator,
     /// Lenient, since a step's target may be stubbed out of a candidate.
-    toolbox: Toolbox,
+    tools: ExternalTools,
     outputs: Mutex<VecDeque<(Key, Processed)>>,
     validity: Mutex<FxHashMap<Key, Option<Failure>>>,
 }
@@ -54,8 +54,8 @@ impl<'a> Processor<'a> {
     pub fn new(court: &'a Court<'a>, module: &Module) -> Self {
         Self {
             court,
-            validator: Validator::new(module, court.toolbox.clone()),
-            toolbox: court.toolbox.lenient(),
+            validator: Validator::new(module, court.tools.clone()),
+            tools: court.tools.lenient(),
             outputs: Mutex::default(),
             validity: Mutex::default(),
         }
@@ -64,7 +64,7 @@ impl<'a> Processor<'a> {
     fn pipeline_key(&self, trial: Trial) -> Key {
         let tool = |step: &Step| match step {
             Step::SpirvOpt(_) => {
-                self.toolbox.optimizer().map(|path| file_identity(&path)).unwrap_or_default()
+                self.tools.optimizer().map(|path| file_identity(&path)).unwrap_or_default()
             }
             Step::Command(line) => programs_in(line),
             _ => env!("CARGO_PKG_VERSION").to_owned(),
@@ -72,7 +72,7 @@ impl<'a> Processor<'a> {
         let tools: String =
             trial.passes.chunk_by(Step::shares_run_with).map(|run| tool(&run[0])).collect();
         let (settings, validator) =
-            (&self.toolbox.settings, self.validator.program().map(|path| file_identity(path)).ok());
+            (&self.tools.settings, self.validator.program().map(|path| file_identity(path)).ok());
         let context = format!(
             "{:?} {tools} {validator:?} {:?} {:?} {:?}",
             trial.passes, settings.target_env, settings.val_flags, settings.timeout
@@ -135,7 +135,7 @@ impl<'a> Processor<'a> {
         }
         let invalidity = self.invalidity(&suspect);
         // A validator that was cut short has given no verdict.
-        if self.toolbox.cancel.is_cancelled() {
+        if self.tools.cancel.is_cancelled() {
             return Err(HuntError::Cancelled);
         }
         Ok(invalidity.map(Observation::Bad).map_or(Ok(suspect), Err))
@@ -148,7 +148,7 @@ impl<'a> Processor<'a> {
         if let Some((_, known)) = self.outputs.lock().iter().find(|(other, _)| *other == key) {
             return Ok(known.clone());
         }
-        let output = judge::process(trial.reference, trial.passes, &self.toolbox)?;
+        let output = judge::process(trial.reference, trial.passes, &self.tools)?;
         let mut outputs = self.outputs.lock();
         outputs.truncate(KEPT_OUTPUTS.max(self.court.jobs));
         outputs.push_front((key, output.clone()));

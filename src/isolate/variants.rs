@@ -6,7 +6,7 @@ use super::Result;
 use crate::ir::{CallGraph, Id, IdMap, IdSet, Module};
 use crate::passes::Stub;
 use crate::search::Reduction;
-use crate::session::{FunctionTable, Step, Toolbox, apply_all};
+use crate::session::{ExternalTools, FunctionTable, Step, apply_all};
 
 /// Stubs define their outputs: reading undefined memory would give false differences.
 pub const PROBE_STUB: Stub = Stub { zero_outputs: true, value: 0 };
@@ -28,11 +28,11 @@ pub struct Variants {
     pub tidying: Tidying,
     /// The functions that can be stubbed, callers first.
     pub order: Vec<Id>,
-    toolbox: Arc<Toolbox>,
+    tools: Arc<ExternalTools>,
 }
 
 impl Variants {
-    pub fn new(module: &Module, tidying: Tidying, toolbox: &Arc<Toolbox>) -> Self {
+    pub fn new(module: &Module, tidying: Tidying, tools: &Arc<ExternalTools>) -> Self {
         let table = FunctionTable::of(module);
         let takes_part = |id: &Id| {
             table
@@ -41,7 +41,7 @@ impl Variants {
         };
         let order =
             CallGraph::of(module).bottom_up().0.into_iter().rev().filter(takes_part).collect();
-        Self { module: module.clone(), table, tidying, order, toolbox: toolbox.clone() }
+        Self { module: module.clone(), table, tidying, order, tools: tools.clone() }
     }
 
     pub fn ids(&self, items: &[usize]) -> Vec<Id> {
@@ -112,7 +112,7 @@ impl Variants {
     }
 
     pub fn apply(&self, steps: &[Step], module: &Module) -> Result<Module> {
-        Ok(apply_all(steps, module, &self.toolbox)?.module)
+        Ok(apply_all(steps, module, &self.tools)?.module)
     }
 
     pub fn keeping(&self, kept: &[Id]) -> Result<Module> {

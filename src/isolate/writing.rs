@@ -14,7 +14,7 @@ use crate::host::tools;
 use crate::ir::{MODULE_SIZE_LIMIT, ShaderHash};
 use crate::session::options::{Document, Entry, Rule, options_txt};
 use crate::session::overrides::OverrideFolder;
-use crate::session::{Step, Toolbox};
+use crate::session::{ExternalTools, Step};
 
 pub const REPRO: &str = "repro.spv";
 pub const OPTIONS: &str = "options.yaml";
@@ -45,12 +45,12 @@ pub struct Guilty {
 }
 
 pub fn write(mut finding: Finding, court: &Court, guilty: Option<&Guilty>) -> Result<Report> {
-    let (settings, toolbox) = (court.settings, &**court.toolbox);
+    let (settings, tools) = (court.settings, &**court.tools);
     let folder = OverrideFolder::open(&settings.output)?;
     let save = |name: &str, bytes: &[u8]| folder.write(Path::new(name), bytes);
     let writer = Writer {
         settings,
-        toolbox,
+        tools,
         guilty,
         run: RunSettings {
             seed: finding.inputs.as_ref().map(|it| it.seed).filter(|&seed| seed != 0),
@@ -121,7 +121,7 @@ fn save_inputs(inputs: &gpu::Inputs, folder: &OverrideFolder) -> Result<()> {
 
 pub struct Writer<'a> {
     pub settings: &'a HuntSettings,
-    pub toolbox: &'a Toolbox,
+    pub tools: &'a ExternalTools,
     pub guilty: Option<&'a Guilty>,
     pub run: RunSettings,
 }
@@ -139,7 +139,7 @@ impl Writer<'_> {
             None => Document { steps, pipeline, ..Document::default() },
         };
         document.run = self.run.clone();
-        document.to_yaml(self.toolbox).map_err(|error| HuntError::Abort(error.to_string()))
+        document.to_yaml(self.tools).map_err(|error| HuntError::Abort(error.to_string()))
     }
 
     fn versions<'s>(
@@ -149,9 +149,9 @@ impl Writer<'_> {
     ) -> impl Iterator<Item = (String, String)> {
         let optimizer = steps
             .any(|step| step.as_opt_pass().is_some())
-            .then(|| self.toolbox.optimizer_version().map(str::to_owned))
+            .then(|| self.tools.optimizer_version().map(str::to_owned))
             .flatten();
-        let validator = self.toolbox.validator().ok().and_then(|path| tools::version(&path));
+        let validator = self.tools.validator().ok().and_then(|path| tools::version(&path));
         let describe = |device: &Device| Some(gpu::list_devices(device).ok()?.first()?.to_string());
         let (device, reference) = match &self.settings.judge {
             JudgeChoice::Runner { device, reference_device } if has_run => (

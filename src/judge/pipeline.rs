@@ -2,7 +2,7 @@
 
 use super::{Failure, JudgeError, Symptom};
 use crate::ir::Module;
-use crate::session::{Step, StepError, ToolFault, Toolbox, Validator, apply_all};
+use crate::session::{ExternalTools, Step, StepError, ToolFault, Validator, apply_all};
 
 #[derive(Clone)]
 pub enum Processed {
@@ -15,9 +15,9 @@ pub enum Processed {
 pub fn process(
     module: &Module,
     passes: &[Step],
-    toolbox: &Toolbox,
+    tools: &ExternalTools,
 ) -> Result<Processed, JudgeError> {
-    match apply_all(passes, module, toolbox).map_err(|failure| failure.error) {
+    match apply_all(passes, module, tools).map_err(|failure| failure.error) {
         Ok(outcome) => Ok(Processed::Module(outcome.module)),
         Err(StepError::Tool(failure)) => {
             let (symptom, signature) = match failure.fault {

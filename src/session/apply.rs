@@ -1,7 +1,7 @@
 //! Runs steps, each through a pass or an outside tool.
 
 use super::targets::Targets;
-use super::{Step, StepError, StepFailure, Toolbox};
+use super::{ExternalTools, Step, StepError, StepFailure};
 use crate::ir::Module;
 use crate::passes::{self, Note, Outcome};
 
@@ -9,13 +9,13 @@ use crate::passes::{self, Note, Outcome};
 pub fn apply_all(
     steps: &[Step],
     module: &Module,
-    toolbox: &Toolbox,
+    tools: &ExternalTools,
 ) -> Result<Outcome, StepFailure> {
     let mut outcome = Outcome { module: module.clone(), notes: Vec::new() };
     let mut done = 0;
     for run in steps.chunk_by(Step::shares_run_with) {
         done += run.len();
-        let next = apply_run(run, &outcome.module, toolbox)
+        let next = apply_run(run, &outcome.module, tools)
             .map_err(|error| StepFailure { index: done - 1, error })?;
         outcome.module = next.module;
         outcome.notes.extend(next.notes);
@@ -24,11 +24,11 @@ pub fn apply_all(
 }
 
 /// `run` is one step, or several spirv-opt passes.
-fn apply_run(run: &[Step], module: &Module, toolbox: &Toolbox) -> Result<Outcome, StepError> {
-    if toolbox.cancel.is_cancelled() {
+fn apply_run(run: &[Step], module: &Module, tools: &ExternalTools) -> Result<Outcome, StepError> {
+    if tools.cancel.is_cancelled() {
         return Err(StepError::Cancelled);
     }
-    let targets = || Targets::new(module, toolbox);
+    let targets = || Targets::new(module, tools);
     let from_tool = |(module, printed): (Module, String)| Outcome {
         module,
         notes: printed.lines().map(Note::warning).collect(),
@@ -45,9 +45,9 @@ fn apply_run(run: &[Step], module: &Module, toolbox: &Toolbox) -> Result<Outcome
         Step::RemoveDeadFunctions => passes::remove_dead_functions(module)?,
         Step::RemoveUnusedGlobals => passes::remove_unused_globals(module)?,
         Step::SpirvOpt(_) => from_tool(
-            toolbox
+            tools
                 .optimize(&run.iter().filter_map(Step::as_opt_pass).collect::<Vec<_>>(), module)?,
         ),
-        Step::Command(line) => from_tool(toolbox.run_command(line, module)?),
+        Step::Command(line) => from_tool(tools.run_command(line, module)?),
     })
 }

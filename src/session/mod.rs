@@ -2,6 +2,7 @@
 
 mod apply;
 mod catalog;
+mod external_tools;
 mod failure;
 pub mod folder;
 mod history;
@@ -14,11 +15,11 @@ pub mod source;
 mod spirv_opt;
 mod step;
 mod targets;
-mod toolbox;
 mod validator;
 
 pub use apply::apply_all;
 pub use catalog::{CATALOG, PassInfo};
+pub use external_tools::{ExternalTools, ToolSettings};
 pub use failure::{StepError, StepFailure, ToolFailure, ToolFault};
 pub use history::{History, Slot};
 pub use plan::{Plan, PlanError};
@@ -27,5 +28,4 @@ pub use snapshots::Snapshots;
 pub use spirv_opt::OptPass;
 pub use step::{InlineTarget, Step, prefix_keys};
 pub use targets::single_sites;
-pub use toolbox::{ToolSettings, Toolbox};
 pub use validator::{Validator, Validity, parse_environment};

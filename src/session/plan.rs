@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::options::{Chosen, Entry, Mistake, Options, Request, Trace};
 use super::source::OpenError;
 use super::spirv_opt::{normalize_flags, settings_in};
-use super::{Step, StepError, Toolbox, apply_all};
+use super::{ExternalTools, Step, StepError, apply_all};
 use crate::gpu::{self, RunError};
 use crate::ir::Module;
 use crate::passes::{Note, Outcome};
@@ -47,12 +47,12 @@ impl Plan {
         module: Module,
         file: &Path,
         opt: &[String],
-        toolbox: &Toolbox,
+        tools: &ExternalTools,
     ) -> Result<Self, PlanError> {
         let mut chosen = options.choose(module, file)?;
         let flags = normalize_flags(opt).map_err(PlanError::BadFlags)?;
         chosen.pipeline.push(Entry::new(Request::SpirvOpt(flags)));
-        Self::of(chosen, options, file, toolbox)
+        Self::of(chosen, options, file, tools)
     }
 
     /// Only the steps that prepare the module, so the pipeline's tools need not be installed.
@@ -60,33 +60,33 @@ impl Plan {
         options: &Options,
         module: Module,
         file: &Path,
-        toolbox: &Toolbox,
+        tools: &ExternalTools,
     ) -> Result<Self, PlanError> {
         let chosen = options.choose(module, file)?;
         let chosen = Chosen { pipeline: Vec::new(), filter: Default::default(), ..chosen };
-        Self::of(chosen, options, file, toolbox)
+        Self::of(chosen, options, file, tools)
     }
 
     fn of(
         chosen: Chosen,
         options: &Options,
         file: &Path,
-        toolbox: &Toolbox,
+        tools: &ExternalTools,
     ) -> Result<Self, PlanError> {
         let enabled = chosen.steps.iter().chain(&chosen.pipeline).filter(|entry| entry.is_on);
         let settings = settings_in(enabled.flat_map(|entry| match &entry.step {
             Request::SpirvOpt(flags) => &flags[..],
             Request::Step(_) => &[],
         }));
-        let specialize = if toolbox.settings.skip_unmatched {
+        let specialize = if tools.settings.skip_unmatched {
             gpu::specialize_where_present
         } else {
             gpu::specialize
         };
         let mut plan = Self {
             input: specialize(&chosen.module, &options.run)?,
-            prepare: expand(chosen.steps, &settings, toolbox)?,
-            pipeline: expand(chosen.pipeline, &settings, toolbox)?,
+            prepare: expand(chosen.steps, &settings, tools)?,
+            pipeline: expand(chosen.pipeline, &settings, tools)?,
             notes: chosen.notes,
             is_unmatched: chosen.is_unmatched,
             is_substituted: chosen.is_substituted,
@@ -94,7 +94,7 @@ impl Plan {
         };
         plan.notes.extend(plan.is_unmatched.then(|| plan.unmatched_note(file)));
         plan.notes.extend(chosen.filter.switch_off(&mut plan.pipeline));
-        plan.notes.extend(plan.version_warning(options, toolbox));
+        plan.notes.extend(plan.version_warning(options, tools));
         Ok(plan)
     }
 
@@ -110,10 +110,10 @@ impl Plan {
         ))
     }
 
-    fn version_warning(&self, options: &Options, toolbox: &Toolbox) -> Option<Note> {
+    fn version_warning(&self, options: &Options, tools: &ExternalTools) -> Option<Note> {
         let recorded = options.optimizer_version.as_deref()?;
         self.entries().find_map(|entry| entry.step.as_opt_pass())?;
-        let installed = toolbox.optimizer_version().filter(|&installed| installed != recorded)?;
+        let installed = tools.optimizer_version().filter(|&installed| installed != recorded)?;
         Some(Note::warning(format!(
             "the options file was saved with spirv-opt version `{recorded}`, but this is \
              `{installed}`, so the result may differ; choose the other with --spirv-opt"
@@ -121,8 +121,8 @@ impl Plan {
     }
 
     /// Runs every step. A failure is reported at the step's line in `options`.
-    pub fn run(&self, options: &Options, toolbox: &Toolbox) -> Result<Outcome, Mistake> {
-        apply_all(&self.steps(), &self.input, toolbox).map_err(|failure| {
+    pub fn run(&self, options: &Options, tools: &ExternalTools) -> Result<Outcome, Mistake> {
+        apply_all(&self.steps(), &self.input, tools).map_err(|failure| {
             let place = self.entries().nth(failure.index).map(|entry| entry.place.clone());
             options.mistake(&place.unwrap_or_default(), failure.to_string())
         })
@@ -141,14 +141,14 @@ impl Plan {
 fn expand(
     entries: Vec<Entry<Request>>,
     settings: &Arc<[String]>,
-    toolbox: &Toolbox,
+    tools: &ExternalTools,
 ) -> Result<Vec<Entry<Step>>, StepError> {
     let mut expanded = Vec::new();
     for Entry { step, is_on, place } in entries {
         let steps = match step {
             Request::Step(step) => vec![step],
             Request::SpirvOpt(flags) => {
-                toolbox.expand(&flags, settings)?.into_iter().map(Step::SpirvOpt).collect()
+                tools.expand(&flags, settings)?.into_iter().map(Step::SpirvOpt).collect()
             }
         };
         expanded.extend(steps.into_iter().map(|step| Entry { step, is_on, place: place.clone() }));

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Step, StepError, StepFailure, Toolbox, apply_all, prefix_keys};
+use super::{ExternalTools, Step, StepError, StepFailure, apply_all, prefix_keys};
 use crate::ir::{Instruction, Module};
 use crate::passes::Outcome;
 
@@ -33,15 +33,15 @@ struct Cache {
 /// Shared between threads. Undo, reordering and switching off are just other lists of steps.
 pub struct Snapshots {
     input: Arc<Outcome>,
-    toolbox: Arc<Toolbox>,
+    tools: Arc<ExternalTools>,
     cache: Mutex<Cache>,
 }
 
 impl Snapshots {
-    pub fn new(input: Module, toolbox: Arc<Toolbox>) -> Self {
+    pub fn new(input: Module, tools: Arc<ExternalTools>) -> Self {
         Self {
             input: Arc::new(Outcome { module: input, notes: Vec::new() }),
-            toolbox,
+            tools,
             cache: Mutex::default(),
         }
     }
@@ -64,7 +64,7 @@ impl Snapshots {
             end -= passes.max(1);
         }
         for run in missing.into_iter().rev() {
-            let result = apply_all(&steps[run.clone()], &current.module, &self.toolbox);
+            let result = apply_all(&steps[run.clone()], &current.module, &self.tools);
             let snapshot = result
                 .map(Arc::new)
                 .map_err(|failure| StepFailure { index: run.end - 1, ..failure });

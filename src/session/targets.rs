@@ -1,7 +1,7 @@
 //! Finds the functions and calls that a step names, and hands them to its pass.
 
 use super::selector::Matches;
-use super::{FunctionTable, InlineTarget, Selector, Step, StepError, Toolbox};
+use super::{ExternalTools, FunctionTable, InlineTarget, Selector, Step, StepError};
 use crate::host::wording::counted;
 use crate::ir::{CallGraph, CallSite, Id, IdSet, Module};
 use crate::passes::{self, Note, Outcome, Stub};
@@ -13,7 +13,7 @@ const MOST_IN_TURN: usize = 16;
 /// Resolves the selectors of one step.
 pub struct Targets<'a> {
     module: &'a Module,
-    toolbox: &'a Toolbox,
+    tools: &'a ExternalTools,
     table: FunctionTable,
     notes: Vec<Note>,
 }
@@ -23,9 +23,9 @@ pub struct Targets<'a> {
 pub fn single_sites(
     target: &InlineTarget,
     module: &Module,
-    toolbox: &Toolbox,
+    tools: &ExternalTools,
 ) -> Result<Vec<Step>, StepError> {
-    let mut targets = Targets::new(module, toolbox);
+    let mut targets = Targets::new(module, tools);
     let callees = targets.select(&target.callees)?;
     let graph = CallGraph::of(module);
     let called = if target.is_one_call() {
@@ -65,14 +65,14 @@ impl InlineTarget {
 }
 
 impl<'a> Targets<'a> {
-    pub fn new(module: &'a Module, toolbox: &'a Toolbox) -> Self {
-        Self { module, toolbox, table: FunctionTable::of(module), notes: Vec::new() }
+    pub fn new(module: &'a Module, tools: &'a ExternalTools) -> Self {
+        Self { module, tools, table: FunctionTable::of(module), notes: Vec::new() }
     }
 
     fn matches(&mut self, selector: &Selector) -> Result<Matches, StepError> {
         let mut found = self.table.require(selector);
-        if self.toolbox.settings.skip_unmatched {
-            self.toolbox.record_selector(selector, found.is_ok());
+        if self.tools.settings.skip_unmatched {
+            self.tools.record_selector(selector, found.is_ok());
             found = found.or(Ok(Matches { ids: Vec::new(), is_glob: false }));
         }
         let matches = found?;
@@ -117,7 +117,7 @@ impl<'a> Targets<'a> {
             if !is_glob
                 && !ids.is_empty()
                 && !ids.iter().any(has_body)
-                && !self.toolbox.settings.skip_unmatched
+                && !self.tools.settings.skip_unmatched
             {
                 return Err(StepError::BadTarget(format!(
                     "`{}` is an import, so it has no body to nop; nop its callers instead",

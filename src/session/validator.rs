@@ -5,8 +5,8 @@ use std::process::Command;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use super::Toolbox;
-use super::toolbox::excerpt;
+use super::ExternalTools;
+use super::external_tools::excerpt;
 use crate::host::process::{self, End};
 use crate::host::scratch::Scratch;
 use crate::host::tools::MissingTool;
@@ -61,15 +61,15 @@ type Environment = Vec<String>;
 /// Shared between threads. Every check blocks until spirv-val has answered.
 pub struct Validator {
     input: Module,
-    toolbox: Arc<Toolbox>,
+    tools: Arc<ExternalTools>,
     program: Result<PathBuf, MissingTool>,
     baseline: OnceLock<(Validity, Option<Environment>)>,
 }
 
 impl Validator {
-    pub fn new(input: &Module, toolbox: Arc<Toolbox>) -> Self {
-        let program = toolbox.validator();
-        Self { input: input.clone(), toolbox, program, baseline: OnceLock::new() }
+    pub fn new(input: &Module, tools: Arc<ExternalTools>) -> Self {
+        let program = tools.validator();
+        Self { input: input.clone(), tools, program, baseline: OnceLock::new() }
     }
 
     pub fn program(&self) -> Result<&PathBuf, &MissingTool> {
@@ -143,7 +143,7 @@ impl Validator {
 
     /// Strictest first.
     fn environments(&self, module: &Module) -> Vec<Environment> {
-        if let Some(chosen) = &self.toolbox.settings.target_env {
+        if let Some(chosen) = &self.tools.settings.target_env {
             return vec![vec![chosen.clone()]];
         }
         let minor = module.version().1.min(6);
@@ -170,7 +170,7 @@ impl Validator {
     }
 
     fn arguments(&self, environment: &Environment) -> Vec<String> {
-        [&["--target-env".to_owned()], environment.as_slice(), &self.toolbox.settings.val_flags]
+        [&["--target-env".to_owned()], environment.as_slice(), &self.tools.settings.val_flags]
             .concat()
     }
 
@@ -181,7 +181,7 @@ impl Validator {
             command
                 .args(self.arguments(environment))
                 .arg(scratch.write("module.spv", &module.to_bytes())?);
-            let finished = process::run(&mut command, TIMEOUT, &self.toolbox.cancel)?;
+            let finished = process::run(&mut command, TIMEOUT, &self.tools.cancel)?;
             let message = excerpt(&finished, scratch.path());
             // A wrong flag also ends with status 1, and is no verdict on the module.
             let is_misused = ["Unrecognized target env", "USAGE:", "More than one input file"]

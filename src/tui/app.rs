@@ -48,11 +48,11 @@ pub struct App {
 
 impl App {
     pub fn new(launch: Launch, input: Input, waker: Waker) -> Self {
-        let toolbox = match &input {
-            Input::Shader { toolbox, .. } => toolbox.clone(),
-            Input::Folder(_) => launch.toolbox(),
+        let tools = match &input {
+            Input::Shader { tools, .. } => tools.clone(),
+            Input::Folder(_) => launch.tools(),
         };
-        let (project, mut dialog) = (Project::new(launch, toolbox), Dialog::default());
+        let (project, mut dialog) = (Project::new(launch, tools), Dialog::default());
         let (mut folder, mut shader) = (None, None);
         match input {
             Input::Folder(found) => folder = Some(FolderScreen::new(found, &project, &waker)),

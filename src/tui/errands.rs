@@ -11,12 +11,12 @@ use super::shader::ShaderScreen;
 use crate::gpu::RunSettings;
 use crate::ir::Module;
 use crate::session::options::Options;
-use crate::session::{Plan, Step, Toolbox, source};
+use crate::session::{ExternalTools, Plan, Step, source};
 
 pub enum Errand {
     Saved { path: PathBuf, options: Arc<Options>, then: Then },
     Written(String),
-    Reloaded { launch: Box<Launch>, toolbox: Arc<Toolbox>, plan: Option<Box<Plan>> },
+    Reloaded { launch: Box<Launch>, tools: Arc<ExternalTools>, plan: Option<Box<Plan>> },
     Opened { path: PathBuf, module: Module, plan: Box<Plan> },
     Found { plan: Box<Plan>, run: Box<RunSettings>, culprit: Option<String> },
     Expanded(Vec<Step>),
@@ -27,9 +27,9 @@ fn failed(title: &'static str) -> impl FnOnce(anyhow::Error) -> Errand {
     move |error| Errand::Failed { title, message: format!("{error:#}") }
 }
 
-fn open(path: PathBuf, launch: &Launch, toolbox: &Toolbox) -> anyhow::Result<Errand> {
+fn open(path: PathBuf, launch: &Launch, tools: &ExternalTools) -> anyhow::Result<Errand> {
     let module = source::open(&path, &[])?;
-    let plan = Box::new(launch.plan(&module, &path, toolbox)?);
+    let plan = Box::new(launch.plan(&module, &path, tools)?);
     Ok(Errand::Opened { path, module, plan })
 }
 
@@ -67,8 +67,8 @@ impl App {
                 }
                 self.dialog.say(Tone::Plain, "these steps reproduce the bug; u brings yours back");
             }
-            Errand::Reloaded { launch, toolbox, plan } => {
-                self.project.reloaded(*launch, toolbox);
+            Errand::Reloaded { launch, tools, plan } => {
+                self.project.reloaded(*launch, tools);
                 self.folder.iter_mut().for_each(|folder| folder.reload(&self.project));
                 if let Some((shader, plan)) = self.shader.as_mut().zip(plan) {
                     shader.reload(*plan, &self.project, &self.waker);
@@ -117,34 +117,34 @@ impl App {
         let shader = self.shader.as_ref().map(|it| (it.original.clone(), it.path.clone()));
         self.send("Not reloaded: e edits the file again", move || {
             launch.options = Arc::new(Options::load(&path)?);
-            let toolbox = launch.toolbox();
-            let plan = shader.map(|(module, file)| launch.plan(&module, &file, &toolbox));
+            let tools = launch.tools();
+            let plan = shader.map(|(module, file)| launch.plan(&module, &file, &tools));
             let plan = plan.transpose()?.map(Box::new);
-            Ok(Errand::Reloaded { launch: Box::new(launch), toolbox, plan })
+            Ok(Errand::Reloaded { launch: Box::new(launch), tools, plan })
         });
     }
 
     pub(super) fn open_selected(&mut self) {
         let Some(path) = self.folder.as_ref().and_then(|it| it.selected_path()) else { return };
-        let (launch, toolbox) = (self.project.launch.clone(), self.project.toolbox.clone());
-        self.send("Not opened", move || open(path, &launch, &toolbox));
+        let (launch, tools) = (self.project.launch.clone(), self.project.tools.clone());
+        self.send("Not opened", move || open(path, &launch, &tools));
     }
 
     /// Loads a bisect's reproducer, from a folder's list by way of its guilty shader.
     pub(super) fn open_finding(&mut self, finding: Arc<Finding>) {
-        let (launch, toolbox) = (self.project.launch.clone(), self.project.toolbox.clone());
+        let (launch, tools) = (self.project.launch.clone(), self.project.tools.clone());
         let known = self.shader.as_ref().map(|shader| shader.original.clone());
         self.errands.spawn(move |reporter| {
             let attempt = || {
                 let module = match known {
                     Some(module) => module,
                     None => {
-                        reporter.send(open(finding.module.clone(), &launch, &toolbox)?);
+                        reporter.send(open(finding.module.clone(), &launch, &tools)?);
                         source::open(&finding.module, &[])?
                     }
                 };
                 let options = Options::load(&finding.options)?;
-                let plan = Box::new(Plan::new(&options, module, &finding.module, &[], &toolbox)?);
+                let plan = Box::new(Plan::new(&options, module, &finding.module, &[], &tools)?);
                 Ok(Errand::Found {
                     plan,
                     run: Box::new(options.run),
@@ -156,10 +156,10 @@ impl App {
     }
 
     pub(super) fn expand_flags(&mut self, typed: &str) {
-        let (words, toolbox) = (shlex::split(typed), self.project.toolbox.clone());
+        let (words, tools) = (shlex::split(typed), self.project.tools.clone());
         self.send("spirv-opt", move || {
             let words = words.ok_or_else(|| anyhow::anyhow!("a quote is not closed"))?;
-            let passes = toolbox.parse_opt_flags(&words)?;
+            let passes = tools.parse_opt_flags(&words)?;
             Ok(Errand::Expanded(passes.into_iter().map(Step::SpirvOpt).collect()))
         });
     }

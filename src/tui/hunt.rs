@@ -94,10 +94,9 @@ impl App {
         if let JudgeChoice::Compare(_, tolerances) = &mut settings.judge {
             tolerances.floats = settings.run.tolerance.map(Tolerance::value);
         }
-        // A toolbox of its own, since cancelling one is for good. A shader's commands are asked
+        // Tools of its own, since cancelling them is for good. A shader's commands are asked
         // about below; a folder's cannot be.
-        let toolbox =
-            launch.toolbox_allowing(self.shader.is_some() || launch.settings.allow_commands);
+        let tools = launch.tools_allowing(self.shader.is_some() || launch.settings.allow_commands);
         let (mut plan, folder) = (None, self.folder.as_ref().map(|it| it.folder.clone()));
         if let Some(shader) = &mut self.shader {
             plan = shader.go_on_trial(&self.project, &mut self.dialog);
@@ -112,18 +111,18 @@ impl App {
                 .say(Tone::Warning, "a folder is bisected by its options file; w saves it");
         }
         let (answers, waiting) = mpsc::channel();
-        let (cancel, mut jobs) = (toolbox.cancel.clone(), Jobs::new(&self.waker));
+        let (cancel, mut jobs) = (tools.cancel.clone(), Jobs::new(&self.waker));
         let shared = settings.clone();
         jobs.spawn(move |reporter| {
             let watcher = Watcher { reporter, answers: Mutex::new(waiting) };
             let report = match (plan, folder) {
-                (Some(plan), _) => isolate::bisect_module(&plan, &shared, &toolbox, &watcher),
+                (Some(plan), _) => isolate::bisect_module(&plan, &shared, &tools, &watcher),
                 (None, Some(folder)) => isolate::bisect_folder(
                     &folder,
                     &launch.options,
                     &launch.opt,
                     &shared,
-                    &toolbox,
+                    &tools,
                     &watcher,
                 ),
                 (None, None) => Err(HuntError::Cancelled),

@@ -10,7 +10,7 @@ use crate::ir::Module;
 use crate::isolate::HuntSettings;
 use crate::session::folder::Folder;
 use crate::session::options::Options;
-use crate::session::{Plan, PlanError, Step, ToolSettings, Toolbox};
+use crate::session::{ExternalTools, Plan, PlanError, Step, ToolSettings};
 
 /// The command line, as far as the interface needs it.
 #[derive(Clone)]
@@ -30,19 +30,23 @@ pub struct Launch {
 }
 
 pub enum Input {
-    Shader { module: Module, plan: Box<Plan>, toolbox: Arc<Toolbox> },
+    Shader { module: Module, plan: Box<Plan>, tools: Arc<ExternalTools> },
     Folder(Folder),
 }
 
 impl Launch {
     /// The interface's own. It runs any command, so [`Project::barred`] must be asked first.
-    pub fn toolbox(&self) -> Arc<Toolbox> {
-        self.toolbox_allowing(true)
+    pub fn tools(&self) -> Arc<ExternalTools> {
+        self.tools_allowing(true)
     }
 
-    pub fn toolbox_allowing(&self, allow_commands: bool) -> Arc<Toolbox> {
+    pub fn tools_allowing(&self, allow_commands: bool) -> Arc<ExternalTools> {
         let target_env = self.settings.target_env.clone().or(self.options.target_env.clone());
-        Arc::new(Toolbox::new(ToolSettings { target_env, allow_commands, ..self.settings.clone() }))
+        Arc::new(ExternalTools::new(ToolSettings {
+            target_env,
+            allow_commands,
+            ..self.settings.clone()
+        }))
     }
 
     /// The options file's, with the command line's tolerance.
@@ -51,7 +55,12 @@ impl Launch {
         RunSettings { tolerance, ..self.options.run.clone() }
     }
 
-    pub fn plan(&self, module: &Module, file: &Path, tools: &Toolbox) -> Result<Plan, PlanError> {
+    pub fn plan(
+        &self,
+        module: &Module,
+        file: &Path,
+        tools: &ExternalTools,
+    ) -> Result<Plan, PlanError> {
         Plan::new(&self.options, module.clone(), file, &self.opt, tools)
     }
 }
@@ -59,7 +68,7 @@ impl Launch {
 pub struct Project {
     /// Follows the options file as it is saved and reloaded.
     pub launch: Launch,
-    pub toolbox: Arc<Toolbox>,
+    pub tools: Arc<ExternalTools>,
     /// Whether the options file was last written here, which makes it safe to write again.
     pub has_saved: bool,
     /// The `command:` lines that the user has typed, or has read and allowed.
@@ -67,12 +76,12 @@ pub struct Project {
 }
 
 impl Project {
-    pub fn new(launch: Launch, toolbox: Arc<Toolbox>) -> Self {
-        Self { launch, toolbox, has_saved: false, allowed: FxHashSet::default() }
+    pub fn new(launch: Launch, tools: Arc<ExternalTools>) -> Self {
+        Self { launch, tools, has_saved: false, allowed: FxHashSet::default() }
     }
 
-    pub fn reloaded(&mut self, launch: Launch, toolbox: Arc<Toolbox>) {
-        *self = Self { allowed: std::mem::take(&mut self.allowed), ..Self::new(launch, toolbox) };
+    pub fn reloaded(&mut self, launch: Launch, tools: Arc<ExternalTools>) {
+        *self = Self { allowed: std::mem::take(&mut self.allowed), ..Self::new(launch, tools) };
     }
 
     pub fn allow(&mut self, line: String) {

@@ -88,14 +88,14 @@ impl App {
         });
         let (steps, pipeline) =
             self.shader.as_ref().map(|it| it.history.parts()).unwrap_or_default();
-        let (launch, toolbox) = (self.project.launch.clone(), self.project.toolbox.clone());
+        let (launch, tools) = (self.project.launch.clone(), self.project.tools.clone());
         self.send("Not saved", move || {
             let mut document = match rules {
-                Some(rules) => rules.document(&launch, &toolbox)?,
+                Some(rules) => rules.document(&launch, &tools)?,
                 None => Document { steps, pipeline, ..Document::default() },
             };
             document.run = launch.options.run.clone();
-            document.save(&path, &toolbox)?;
+            document.save(&path, &tools)?;
             Ok(Errand::Saved { options: Arc::new(Options::load(&path)?), path, then })
         });
     }

@@ -53,15 +53,15 @@ struct FolderReplay<'a> {
 }
 
 pub fn run(request: &Request, console: &Console) -> anyhow::Result<Status> {
-    let Request { arguments, opt, toolbox, .. } = request;
+    let Request { arguments, opt, tools, .. } = request;
     ensure!(arguments.dump.is_none(), "--dump works on one module, not on a folder");
     let folder = scan_folder(&arguments.input, console)?;
 
     if !opt.is_empty() {
-        toolbox.optimizer()?;
-        toolbox.parse_opt_flags(opt).context("--opt")?;
+        tools.optimizer()?;
+        tools.parse_opt_flags(opt).context("--opt")?;
     }
-    if let Some(missing) = toolbox.validator().err().filter(|_| !arguments.no_validate) {
+    if let Some(missing) = tools.validator().err().filter(|_| !arguments.no_validate) {
         console.warning(&format!("nothing is validated: {missing}"));
     }
     let open = |output: &PathBuf| {
@@ -94,7 +94,7 @@ impl FolderReplay<'_> {
         file: &Path,
         notes: &mut Vec<Note>,
     ) -> anyhow::Result<(Fate, Option<String>)> {
-        let Request { arguments, toolbox, .. } = self.request;
+        let Request { arguments, tools, .. } = self.request;
         let original = self.folder.open(file)?;
         let plan = self.request.plan(original.clone(), &self.folder.root.join(file))?;
         let steps: Vec<Step> =
@@ -102,8 +102,7 @@ impl FolderReplay<'_> {
         if plan.is_unmatched && steps.is_empty() {
             return Ok((Fate::Unmatched, None));
         }
-        let outcome = match apply_all(&steps, &plan.input, toolbox).map_err(|failure| failure.error)
-        {
+        let outcome = match apply_all(&steps, &plan.input, tools).map_err(|failure| failure.error) {
             Err(StepError::Tool(failure)) => {
                 return Ok((Fate::ToolFailed, Some(failure.to_string())));
             }
@@ -128,7 +127,7 @@ impl FolderReplay<'_> {
                 )
             })?;
         }
-        let validator = Validator::new(&original, toolbox.clone());
+        let validator = Validator::new(&original, tools.clone());
         let error =
             if arguments.no_validate { None } else { validator.regression(&outcome.module) };
         let error =
@@ -192,7 +191,7 @@ impl FolderReplay<'_> {
                 )
             })?;
         }
-        let unmatched_selectors = self.request.toolbox.unmatched_selectors();
+        let unmatched_selectors = self.request.tools.unmatched_selectors();
         for selector in &unmatched_selectors {
             console.error(&format!("no function in any module matches `{}`", selector.as_str()));
         }

@@ -12,7 +12,7 @@ use crate::diff::TextOptions;
 use crate::host::files;
 use crate::ir::Module;
 use crate::session::options::{Entry, Options};
-use crate::session::{Plan, PlanError, Step, Toolbox};
+use crate::session::{ExternalTools, Plan, PlanError, Step};
 
 /// Run an options file's steps on a module, or on every module of a folder
 #[derive(clap::Args)]
@@ -64,15 +64,15 @@ struct Request<'a> {
     options: Options,
     /// The words of `--opt`.
     opt: Vec<String>,
-    toolbox: Arc<Toolbox>,
+    tools: Arc<ExternalTools>,
 }
 
 impl Request<'_> {
     fn plan(&self, module: Module, file: &Path) -> Result<Plan, PlanError> {
         if self.arguments.no_pipeline {
-            Plan::without_pipeline(&self.options, module, file, &self.toolbox)
+            Plan::without_pipeline(&self.options, module, file, &self.tools)
         } else {
-            Plan::new(&self.options, module, file, &self.opt, &self.toolbox)
+            Plan::new(&self.options, module, file, &self.opt, &self.tools)
         }
     }
 }
@@ -97,8 +97,8 @@ pub fn run(arguments: &Arguments, console: &Console) -> anyhow::Result<Status> {
             output.display()
         );
     }
-    let toolbox = arguments.tools.toolbox(&options, &arguments.input)?;
-    let request = Request { arguments, options, opt, toolbox };
+    let tools = arguments.tools.external_tools(&options, &arguments.input)?;
+    let request = Request { arguments, options, opt, tools };
     if arguments.input.is_dir() {
         folder::run(&request, console)
     } else {

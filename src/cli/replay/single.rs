@@ -12,7 +12,7 @@ use crate::host::files;
 use crate::ir::Module;
 use crate::passes::{Note, NoteKind};
 use crate::session::options::Trace;
-use crate::session::{Plan, Snapshots, Step, StepError, Toolbox, Validator, Validity};
+use crate::session::{ExternalTools, Plan, Snapshots, Step, StepError, Validator, Validity};
 
 struct Replay<'a> {
     arguments: &'a Arguments,
@@ -27,18 +27,18 @@ struct Replay<'a> {
 }
 
 pub fn run(request: &Request, console: &Console) -> anyhow::Result<Status> {
-    let Request { arguments, options, toolbox, .. } = request;
+    let Request { arguments, options, tools, .. } = request;
     let plan = request.plan(arguments.tools.source.open(&arguments.input)?, &arguments.input)?;
     plan.notes.iter().for_each(|note| console.tell(note));
     let entries = arguments.chosen(&plan);
     let steps: Vec<Step> = entries.iter().map(|entry| entry.step.clone()).collect();
-    toolbox
+    tools
         .check_allowed(&steps)
         .map_err(|failure| options.mistake(&entries[failure.index].place, failure.to_string()))?;
-    let mut replay = Replay::start(arguments, console, &plan, steps.len(), toolbox)?;
+    let mut replay = Replay::start(arguments, console, &plan, steps.len(), tools)?;
     let input_validity = replay.validity.clone();
 
-    let snapshots = Snapshots::new(plan.input.clone(), toolbox.clone());
+    let snapshots = Snapshots::new(plan.input.clone(), tools.clone());
     let (mut module, mut failure) = (plan.input.clone(), None);
     for (position, entry) in entries.iter().enumerate() {
         let message =
@@ -89,10 +89,10 @@ impl<'a> Replay<'a> {
         console: &'a Console,
         plan: &'a Plan,
         step_count: usize,
-        toolbox: &Arc<Toolbox>,
+        tools: &Arc<ExternalTools>,
     ) -> anyhow::Result<Self> {
         let validator =
-            (!arguments.no_validate).then(|| Validator::new(&plan.input, toolbox.clone()));
+            (!arguments.no_validate).then(|| Validator::new(&plan.input, tools.clone()));
         let validity = validator.as_ref().map(|it| it.input_validity().clone());
         match &validity {
             Some(Validity::Invalid { message }) => console.warning(&format!(

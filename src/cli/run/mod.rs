@@ -11,7 +11,7 @@ use super::input::{ToolFlags, load_options};
 use crate::gpu::{self, Device, Inputs, Outputs, RunError, RunSettings};
 use crate::host::process::Cancel;
 use crate::ir::Module;
-use crate::session::{ToolSettings, Toolbox, Validator};
+use crate::session::{ExternalTools, ToolSettings, Validator};
 use report::{Report, write_report};
 
 /// Run a compute or fragment shader on Vulkan, with made-up inputs
@@ -77,9 +77,9 @@ pub fn run(arguments: &Arguments, console: &Console) -> anyhow::Result<Status> {
 
 fn attempt(arguments: &Arguments, console: &Console) -> anyhow::Result<Status> {
     let options = load_options(arguments.options.as_deref(), console)?;
-    let (plan, toolbox) = arguments.tools.plan(&options, &arguments.module, console)?;
+    let (plan, tools) = arguments.tools.plan(&options, &arguments.module, console)?;
     let settings = &options.run;
-    let applied = plan.run(&options, &toolbox)?;
+    let applied = plan.run(&options, &tools)?;
     applied.notes.iter().for_each(|note| console.tell(note));
     let seed = arguments.seed.or(settings.seed).unwrap_or(0);
     // A step may have removed what the runner cannot supply.
@@ -92,7 +92,7 @@ fn attempt(arguments: &Arguments, console: &Console) -> anyhow::Result<Status> {
     if let Err(error) = &examined
         && let Some(RunError::Crashed(_)) = error.downcast_ref()
     {
-        warn_if_invalid(&applied.module, &toolbox.settings, console);
+        warn_if_invalid(&applied.module, &tools.settings, console);
     }
     let (outputs, report) = examined?;
     if let Some(folder) = &arguments.output {
@@ -114,8 +114,8 @@ fn attempt(arguments: &Arguments, console: &Console) -> anyhow::Result<Status> {
 
 fn warn_if_invalid(module: &Module, tools: &ToolSettings, console: &Console) {
     let target_env = tools.target_env.clone().or(Some("vulkan1.3".to_owned()));
-    let toolbox = Arc::new(Toolbox::new(ToolSettings { target_env, ..tools.clone() }));
-    if let Some(cause) = Validator::new(module, toolbox).input_validity().error() {
+    let tools = Arc::new(ExternalTools::new(ToolSettings { target_env, ..tools.clone() }));
+    if let Some(cause) = Validator::new(module, tools).input_validity().error() {
         console.warning(&format!("the module is invalid, so the driver may be blameless: {cause}"));
     }
 }

@@ -14,7 +14,7 @@ use super::journal::{self, Entry, Journal, Key};
 use super::{HuntError, HuntSettings, JudgeChoice, Observer, Phase, Progress, Result};
 use crate::host::process::Finished;
 use crate::judge::{Observation, Symptom};
-use crate::session::Toolbox;
+use crate::session::ExternalTools;
 
 #[derive(Default)]
 struct Tally {
@@ -30,7 +30,7 @@ struct Tally {
 /// Shared between threads.
 pub struct Court<'a> {
     pub settings: &'a HuntSettings,
-    pub toolbox: &'a Arc<Toolbox>,
+    pub tools: &'a Arc<ExternalTools>,
     pub observer: &'a dyn Observer,
     pub journal: Journal,
     pub jobs: usize,
@@ -45,7 +45,7 @@ pub struct Court<'a> {
 impl<'a> Court<'a> {
     pub fn open(
         settings: &'a HuntSettings,
-        toolbox: &'a Arc<Toolbox>,
+        tools: &'a Arc<ExternalTools>,
         observer: &'a dyn Observer,
     ) -> Result<Self> {
         let journal = Journal::open(&settings.output, settings.fresh)?;
@@ -63,7 +63,7 @@ impl<'a> Court<'a> {
         let is_manual = matches!(settings.judge, JudgeChoice::Manual);
         Ok(Self {
             jobs: if is_manual || journal.died_in_parallel { 1 } else { settings.jobs },
-            judge_identity: format!("{} {:?}", settings.judge.identity(), toolbox.settings.timeout),
+            judge_identity: format!("{} {:?}", settings.judge.identity(), tools.settings.timeout),
             doubts_journal: (journal.was_finished && !is_manual).into(),
             progress: Mutex::new(Progress {
                 phase: Phase::Confirming,
@@ -75,7 +75,7 @@ impl<'a> Court<'a> {
             is_quiet: false.into(),
             tally: Mutex::default(),
             settings,
-            toolbox,
+            tools,
             observer,
             journal,
         })
@@ -218,7 +218,7 @@ impl<'a> Court<'a> {
     }
 
     fn run_once(&self, key: &Key, run: impl Fn() -> Result<Observation>) -> Result<Observation> {
-        if self.toolbox.cancel.is_cancelled() {
+        if self.tools.cancel.is_cancelled() {
             return Err(HuntError::Cancelled);
         }
         self.journal.start(key)?;

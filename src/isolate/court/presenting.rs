@@ -14,7 +14,7 @@ const KEPT_OUTPUT: usize = 1 << 20;
 
 impl Court<'_> {
     pub fn present(&self, exhibit: &Exhibit) -> Result<Observation> {
-        let (timeout, cancel) = (self.toolbox.settings.timeout, &self.toolbox.cancel);
+        let (timeout, cancel) = (self.tools.settings.timeout, &self.tools.cancel);
         let (first, second) = (Scratch::new()?, Scratch::new()?);
         let paths = |line: &str, side| -> Result<Paths> {
             let reference = if line.contains("{reference}") {

@@ -9,7 +9,7 @@ use crate::gpu::RunSettings;
 use crate::host::files::{self, FileError};
 use crate::host::shell::shell_line;
 use crate::passes::Stub;
-use crate::session::{InlineTarget, Selector, Step, Toolbox};
+use crate::session::{ExternalTools, InlineTarget, Selector, Step};
 
 pub(super) const HEADING: &str =
     "# spvsect options. Run them with: spvsect replay THIS_FILE MODULE -o OUTPUT";
@@ -24,11 +24,11 @@ pub struct Document {
 }
 
 impl Document {
-    /// Records the toolbox's target environment, and its spirv-opt's version if a step needs it.
-    pub fn to_yaml(&self, toolbox: &Toolbox) -> std::io::Result<String> {
+    /// Records the target environment, and spirv-opt's version if a step needs it.
+    pub fn to_yaml(&self, tools: &ExternalTools) -> std::io::Result<String> {
         let mut lines = vec![HEADING.to_owned(), format!("version: {FORMAT_VERSION}")];
         lines.extend(
-            toolbox.settings.target_env.iter().map(|name| format!("target_env: {}", scalar(name))),
+            tools.settings.target_env.iter().map(|name| format!("target_env: {}", scalar(name))),
         );
         let in_rules = self
             .rules
@@ -42,13 +42,13 @@ impl Document {
             .any(|entry| entry.step.as_opt_pass().is_some())
         {
             lines.extend(
-                toolbox
+                tools
                     .optimizer_version()
                     .map(|version| format!("tools: {{spirv-opt: {}}}", scalar(version))),
             );
         }
         if !self.steps.is_empty() || self.rules.is_empty() {
-            lines.extend(section("steps", &self.steps, toolbox));
+            lines.extend(section("steps", &self.steps, tools));
         }
         if !self.rules.is_empty() {
             lines.push("rules:".to_owned());
@@ -57,13 +57,13 @@ impl Document {
             let prefixes = std::iter::once("  - ").chain(std::iter::repeat("    "));
             lines.extend(
                 prefixes
-                    .zip(rule_lines(rule, toolbox))
+                    .zip(rule_lines(rule, tools))
                     .map(|(prefix, line)| format!("{prefix}{line}")),
             );
         }
         // Without the key, an outside tool among the steps would start the pipeline.
         if !self.pipeline.is_empty() || self.steps.iter().any(|entry| entry.step.is_outside()) {
-            lines.extend(section("pipeline", &self.pipeline, toolbox));
+            lines.extend(section("pipeline", &self.pipeline, tools));
         }
         let run = if self.run.is_default() {
             String::new()
@@ -73,18 +73,18 @@ impl Document {
         Ok(format!("{}\n{run}", lines.join("\n")))
     }
 
-    pub fn save(&self, path: &Path, toolbox: &Toolbox) -> Result<(), FileError> {
+    pub fn save(&self, path: &Path, tools: &ExternalTools) -> Result<(), FileError> {
         let mut document = self.clone();
         // A later reading starts relative paths from the file's own folder.
         document.run.resolve_files(&std::env::current_dir().unwrap_or_default());
         files::write_durably(
             path,
-            document.to_yaml(toolbox).map_err(files::failed_to("write", path))?.as_bytes(),
+            document.to_yaml(tools).map_err(files::failed_to("write", path))?.as_bytes(),
         )
     }
 }
 
-fn rule_lines(rule: &Rule<Step>, toolbox: &Toolbox) -> Vec<String> {
+fn rule_lines(rule: &Rule<Step>, tools: &ExternalTools) -> Vec<String> {
     let hashes = rule.hashes.iter().map(|range| match (range.start(), range.end()) {
         (low, high) if low == high => format!("{low:016x}"),
         (low, high) => format!("{low:x}-{high:x}"),
@@ -98,16 +98,16 @@ fn rule_lines(rule: &Rule<Step>, toolbox: &Toolbox) -> Vec<String> {
     let mut lines: Vec<String> = stated
         .map(|(key, items)| format!("{key}: {}", list(items.iter().map(String::as_str))))
         .collect();
-    lines.extend(section("steps", &rule.steps, toolbox));
-    lines.extend(rule.pipeline.iter().flat_map(|pipeline| section("pipeline", pipeline, toolbox)));
+    lines.extend(section("steps", &rule.steps, tools));
+    lines.extend(rule.pipeline.iter().flat_map(|pipeline| section("pipeline", pipeline, tools)));
     lines
 }
 
-fn section(key: &str, entries: &[Entry<Step>], toolbox: &Toolbox) -> Vec<String> {
+fn section(key: &str, entries: &[Entry<Step>], tools: &ExternalTools) -> Vec<String> {
     let mut lines = vec![format!("{key}:{}", if entries.is_empty() { " []" } else { "" })];
     for run in entries.chunk_by(|a, b| a.is_on == b.is_on && a.step.shares_run_with(&b.step)) {
         let name = run[0].step.key();
-        lines.push(match (run[0].is_on, argument(run, toolbox)) {
+        lines.push(match (run[0].is_on, argument(run, tools)) {
             (true, None) => format!("  - {name}"),
             (true, Some(argument)) => format!("  - {name}: {argument}"),
             (false, None) => format!("  - {OFF}: {name}"),
@@ -118,7 +118,7 @@ fn section(key: &str, entries: &[Entry<Step>], toolbox: &Toolbox) -> Vec<String>
 }
 
 /// `run` is one step, or several spirv-opt passes.
-fn argument(run: &[Entry<Step>], toolbox: &Toolbox) -> Option<String> {
+fn argument(run: &[Entry<Step>], tools: &ExternalTools) -> Option<String> {
     let names = |selectors: &[Selector]| list(selectors.iter().map(Selector::as_str));
     Some(match &run[0].step {
         Step::Nop { functions, stub } if *stub == Stub::default() => names(functions),
@@ -141,7 +141,7 @@ fn argument(run: &[Entry<Step>], toolbox: &Toolbox) -> Option<String> {
             mapping([("keep", Some(names(keep)))])
         }
         Step::SpirvOpt(_) => {
-            let flags = toolbox.opt_flags(
+            let flags = tools.opt_flags(
                 &run.iter().filter_map(|entry| entry.step.as_opt_pass()).collect::<Vec<_>>(),
             );
             scalar(&shell_line(&flags))

@@ -10,7 +10,7 @@ use flags::{RECIPES, is_setting};
 pub use flags::{normalize_flags, settings_in};
 pub use recipes::Expansions;
 
-use super::{StepError, Toolbox};
+use super::{ExternalTools, StepError};
 use crate::ir::Module;
 
 /// One pass, and the settings of the run that it is part of.
@@ -31,7 +31,7 @@ impl OptPass {
     }
 }
 
-impl Toolbox {
+impl ExternalTools {
     /// The passes that some normalised flags stand for.
     pub fn expand(
         &self,

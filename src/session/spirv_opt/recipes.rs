@@ -11,7 +11,7 @@ use crate::ir::spirv::{
     AddressingModel, Capability, ExecutionMode, ExecutionModel, MAGIC_NUMBER, MemoryModel, Op,
 };
 use crate::ir::{Instruction, string_words};
-use crate::session::{StepError, Toolbox};
+use crate::session::{ExternalTools, StepError};
 
 use super::OptPass;
 use super::flags::settings_in;
@@ -20,7 +20,7 @@ use super::flags::settings_in;
 #[derive(Default)]
 pub struct Expansions(Mutex<BTreeMap<String, Vec<String>>>);
 
-impl Toolbox {
+impl ExternalTools {
     pub(super) fn recipe(&self, recipe: &str) -> Result<Vec<String>, StepError> {
         let mut known = self.expansions.0.lock();
         if let Some(flags) = known.get(recipe) {
@@ -58,7 +58,7 @@ impl Toolbox {
         passes: &[&OptPass],
         wanted: impl Fn(&str, &[String]) -> bool,
     ) -> Vec<String> {
-        // Another toolbox may have expanded it. If spirv-opt cannot be asked, running it will say
+        // It may have been expanded elsewhere. If spirv-opt cannot be asked, running it will say
         // why.
         passes.iter().filter(|pass| pass.is_rest()).for_each(|pass| drop(self.recipe(&pass.flag)));
         let known = self.expansions.0.lock();
@@ -110,12 +110,16 @@ mod tests {
     use crate::session::ToolSettings;
 
     #[test]
-    fn any_toolbox_runs_the_rest_of_a_recipe_as_the_whole_recipe() {
+    fn any_tools_run_the_rest_of_a_recipe_as_the_whole_recipe() {
         let program = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/tools/secret-pass-opt");
-        let toolbox =
-            || Toolbox::new(ToolSettings { spirv_opt: Some(program.into()), ..Default::default() });
-        let passes = toolbox().parse_opt_flags(&["-O".to_owned()]).unwrap();
+        let tools = || {
+            ExternalTools::new(ToolSettings {
+                spirv_opt: Some(program.into()),
+                ..Default::default()
+            })
+        };
+        let passes = tools().parse_opt_flags(&["-O".to_owned()]).unwrap();
         assert_eq!(passes.iter().map(|pass| &pass.flag).collect::<Vec<_>>(), ["--ccp", "-O"]);
-        assert_eq!(toolbox().opt_flags(&passes.iter().collect::<Vec<_>>()), ["-O"]);
+        assert_eq!(tools().opt_flags(&passes.iter().collect::<Vec<_>>()), ["-O"]);
     }
 }

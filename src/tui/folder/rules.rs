@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use crate::ir::ShaderHash;
 use crate::session::folder::Folder;
 use crate::session::options::{Document, Entry, Options, Rule};
-use crate::session::{History, Selector, Step, Toolbox};
+use crate::session::{ExternalTools, History, Selector, Step};
 use crate::tui::project::Launch;
 
 /// What the user has done to one shader.
@@ -50,11 +50,11 @@ pub struct Rules {
 
 impl Rules {
     /// What the file says for all shaders stays so, as far as every shader still starts with it.
-    pub fn document(&self, launch: &Launch, toolbox: &Toolbox) -> anyhow::Result<Document> {
+    pub fn document(&self, launch: &Launch, tools: &ExternalTools) -> anyhow::Result<Document> {
         let has_file = launch.options_path.is_some() || !launch.opt.is_empty();
         let files = (0..self.folder.files.len()).into_par_iter();
         let files = files.filter(|file| has_file || self.changes.contains_key(file));
-        let shaders = files.filter_map(|file| self.parts_of(file, launch, toolbox).transpose());
+        let shaders = files.filter_map(|file| self.parts_of(file, launch, tools).transpose());
         let groups = shaders.try_fold(Groups::default, |mut groups, shader| {
             let (hash, is_edited, parts) = shader?;
             groups.add(parts, [(hash, is_edited)]);
@@ -64,7 +64,7 @@ impl Rules {
             more.0.into_iter().for_each(|(parts, hashes)| all.add(parts, hashes));
             Ok(all)
         })?;
-        let (mut steps, mut pipeline) = self.for_all(launch, toolbox)?;
+        let (mut steps, mut pipeline) = self.for_all(launch, tools)?;
         for ((own_steps, own_pipeline), _) in &groups.0 {
             steps.truncate(steps.iter().zip(own_steps).take_while(|(a, b)| a == b).count());
             pipeline
@@ -87,25 +87,25 @@ impl Rules {
         &self,
         file: usize,
         launch: &Launch,
-        toolbox: &Toolbox,
+        tools: &ExternalTools,
     ) -> anyhow::Result<Option<(ShaderHash, bool, Parts)>> {
         let name = &self.folder.files[file];
         let Ok(module) = self.folder.open(name) else { return Ok(None) };
-        let history = History::new(&launch.plan(&module, &self.folder.root.join(name), toolbox)?);
+        let history = History::new(&launch.plan(&module, &self.folder.root.join(name), tools)?);
         let change = self.changes.get(&file);
         let parts =
             change.map_or_else(|| history.parts(), |it| it.applied_to(history.clone()).parts());
         Ok(Some((module.hash(), change.is_some(), parts)))
     }
 
-    fn for_all(&self, launch: &Launch, toolbox: &Toolbox) -> anyhow::Result<Parts> {
+    fn for_all(&self, launch: &Launch, tools: &ExternalTools) -> anyhow::Result<Parts> {
         let mut options = Options::default();
         (options.steps, options.pipeline) =
             (launch.options.steps.clone(), launch.options.pipeline.clone());
         let mut modules = self.folder.files.iter().filter_map(|file| self.folder.open(file).ok());
         let any = modules.next().context("no module of the folder can be read")?;
         let launch = Launch { options: Arc::new(options), ..launch.clone() };
-        Ok(History::new(&launch.plan(&any, Path::new(""), toolbox)?).parts())
+        Ok(History::new(&launch.plan(&any, Path::new(""), tools)?).parts())
     }
 }
 

@@ -98,7 +98,7 @@ impl ShaderScreen {
         // If the step cannot be split, running it whole shows why.
         self.edits.spawn(move |_| {
             let module = engine.module(&chain, chain.steps.len());
-            let parts = module.and_then(|module| single_sites(&target, &module, &engine.toolbox));
+            let parts = module.and_then(|module| single_sites(&target, &module, &engine.tools));
             Edit::Split { at, parts: parts.unwrap_or_default() }
         });
         Ok(())

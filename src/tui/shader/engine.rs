@@ -10,7 +10,7 @@ use crate::gpu::{self, ComparedPictures, Comparison, Device, Inputs, ItemSummary
 use crate::gpu::{RunError, RunSettings};
 use crate::ir::Module;
 use crate::passes::NoteKind;
-use crate::session::{Snapshots, StepError, Toolbox, Validator, Validity};
+use crate::session::{ExternalTools, Snapshots, StepError, Validator, Validity};
 use crate::tui::project::Project;
 
 /// Enough for walking the steps without running any of them twice.
@@ -50,7 +50,7 @@ pub struct Run {
 pub struct Engine {
     pub input: Module,
     pub snapshots: Snapshots,
-    pub toolbox: Arc<Toolbox>,
+    pub tools: Arc<ExternalTools>,
     pub validator: Validator,
     settings: RunSettings,
     device: Device,
@@ -60,16 +60,16 @@ pub struct Engine {
 
 impl Engine {
     pub fn new(input: Module, project: &Project) -> Self {
-        let toolbox = project.toolbox.clone();
+        let tools = project.tools.clone();
         Self {
-            snapshots: Snapshots::new(input.clone(), toolbox.clone()),
-            validator: Validator::new(&input, toolbox.clone()),
+            snapshots: Snapshots::new(input.clone(), tools.clone()),
+            validator: Validator::new(&input, tools.clone()),
             settings: project.launch.run_settings(),
             device: project.launch.device.clone(),
             inputs: OnceLock::new(),
             runs: Mutex::default(),
             input,
-            toolbox,
+            tools,
         }
     }
 
@@ -110,7 +110,7 @@ impl Engine {
     fn compare(&self, chain: &Chain, earlier: usize, count: usize) -> Result<Run, RunError> {
         let make = || Inputs::new(&self.input, &self.settings, self.settings.seed.unwrap_or(0));
         let inputs = self.inputs.get_or_init(make).as_ref().map_err(RunError::clone)?;
-        let (timeout, cancel) = (self.toolbox.settings.timeout, &self.toolbox.cancel);
+        let (timeout, cancel) = (self.tools.settings.timeout, &self.tools.cancel);
         let runner = gpu::Runner { inputs, device: &self.device, timeout, cancel };
         let tolerance = self.settings.tolerance.unwrap_or_default();
         let after = self.outputs(chain, count, &runner)?;

@@ -25,7 +25,7 @@ use super::{Input, Launch, draw};
 use crate::isolate::{HuntSettings, JudgeChoice};
 use crate::session::folder::Folder;
 use crate::session::options::Options;
-use crate::session::{Plan, ToolSettings, Toolbox, apply_all, source};
+use crate::session::{ExternalTools, Plan, ToolSettings, apply_all, source};
 
 fn in_repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
@@ -37,10 +37,11 @@ fn blur() -> PathBuf {
 
 /// What `spvsect replay` writes.
 fn replay(options: &Path, module: &Path) -> Vec<u8> {
-    let toolbox = Toolbox::new(ToolSettings { allow_commands: true, ..ToolSettings::default() });
+    let tools =
+        ExternalTools::new(ToolSettings { allow_commands: true, ..ToolSettings::default() });
     let (options, input) = (Options::load(options).unwrap(), source::open(module, &[]).unwrap());
-    let plan = Plan::new(&options, input, module, &[], &toolbox).unwrap();
-    apply_all(&plan.steps(), &plan.input, &toolbox).unwrap().module.to_bytes()
+    let plan = Plan::new(&options, input, module, &[], &tools).unwrap();
+    apply_all(&plan.steps(), &plan.input, &tools).unwrap().module.to_bytes()
 }
 
 fn plain_launch(input: &Path, home: &Path) -> Launch {
@@ -98,9 +99,9 @@ impl User {
         let input = if input.is_dir() {
             Input::Folder(Folder::scan(input).unwrap())
         } else {
-            let (module, toolbox) = (source::open(input, &[]).unwrap(), launch.toolbox());
-            let plan = Box::new(launch.plan(&module, input, &toolbox).unwrap());
-            Input::Shader { module, plan, toolbox }
+            let (module, tools) = (source::open(input, &[]).unwrap(), launch.tools());
+            let plan = Box::new(launch.plan(&module, input, &tools).unwrap());
+            Input::Shader { module, plan, tools }
         };
         let (bell, wakes) = mpsc::channel();
         let app = App::new(launch, input, Arc::new(move || bell.send(()).unwrap_or_default()));

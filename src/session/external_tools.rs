@@ -50,7 +50,7 @@ impl Default for ToolSettings {
 }
 
 /// Shared between threads. It remembers what it has asked the tools.
-pub struct Toolbox {
+pub struct ExternalTools {
     pub settings: ToolSettings,
     pub cancel: Cancel,
 
@@ -60,7 +60,7 @@ pub struct Toolbox {
     selectors: Arc<Mutex<BTreeMap<Selector, bool>>>,
 }
 
-impl Toolbox {
+impl ExternalTools {
     pub fn new(settings: ToolSettings) -> Self {
         Self {
             settings,
