@@ -17,15 +17,17 @@
 mod api;
 mod cli;
 mod diff;
-mod gpu;
 mod host;
 mod ir;
 mod isolate;
 mod judge;
 mod passes;
+mod run;
 mod search;
 mod session;
 mod tui;
+mod vulkan;
+mod workload;
 
 pub use api::{Error, Options, Replayed, diff, disassemble};
 pub use cli::main;

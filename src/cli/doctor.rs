@@ -5,9 +5,10 @@ use serde::Serialize;
 
 use super::Status;
 use super::console::{Console, Out};
-use crate::gpu::{self, Device, DeviceInfo};
 use crate::host::text::{printable, printable_lines};
 use crate::host::tools::{self, Tool};
+use crate::run::{Device, list_devices};
+use crate::workload::DeviceInfo;
 
 /// List the Vulkan devices and the outside tools that spvsect finds
 #[derive(clap::Args)]
@@ -52,7 +53,7 @@ fn look_for(tool: Tool) -> ToolReport {
 
 /// What is missing is the answer, not a failure: spvsect works without any of it.
 pub fn run(arguments: &Arguments, console: &Console) -> anyhow::Result<Status> {
-    let devices = gpu::list_devices(&arguments.device.clone().unwrap_or_default());
+    let devices = list_devices(&arguments.device.clone().unwrap_or_default());
     let report = Report {
         version: env!("CARGO_PKG_VERSION"),
         vulkan_error: devices.as_ref().err().map(ToString::to_string),

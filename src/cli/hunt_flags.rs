@@ -4,10 +4,11 @@ use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::{Path, PathBuf};
 
 use super::input::ToolFlags;
-use crate::gpu::{Device, Tolerance};
 use crate::isolate::{HuntSettings, JudgeChoice};
 use crate::judge::Tolerances;
+use crate::run::Device;
 use crate::session::options::Options;
+use crate::workload::Tolerance;
 
 /// More threads than this would only wait for each other.
 const MOST_JOBS: usize = 256;

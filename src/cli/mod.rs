@@ -60,7 +60,7 @@ enum Command {
     Doctor(doctor::Arguments),
     Completions(manual::Completions),
     Man(manual::Man),
-    #[command(name = crate::gpu::CHILD_COMMAND, hide = true)]
+    #[command(name = crate::vulkan::CHILD_COMMAND, hide = true)]
     VulkanChild {
         folder: std::path::PathBuf,
     },
@@ -114,7 +114,7 @@ pub fn main() -> ExitCode {
             Command::Diff(arguments) => diff::run(&arguments, &console),
             Command::Run(arguments) => run::run(&arguments, &console),
             Command::Doctor(arguments) => doctor::run(&arguments, &console),
-            Command::VulkanChild { folder } => crate::gpu::serve(&folder),
+            Command::VulkanChild { folder } => crate::vulkan::serve(&folder),
         }
     });
     shutdown::clean_up();

@@ -4,9 +4,9 @@ use super::JudgeChoice;
 use super::report::Report;
 use super::reproducer::Reproducer;
 use super::writing::{OPTIONS, REPRO, Writer};
-use crate::gpu::Device;
 use crate::host::shell::{shell_line, shell_path, shell_word};
 use crate::judge::{Paths, Symptom};
+use crate::run::Device;
 use crate::session::{FunctionTable, Step};
 
 impl Writer<'_> {

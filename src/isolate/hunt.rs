@@ -11,12 +11,12 @@ use super::report::{Conclusion, Report};
 use super::reproducer::Reproducer;
 use super::workaround::Workaround;
 use super::{HuntSettings, JudgeChoice, Observer, Phase, Result, abort, writing};
-use crate::gpu::Inputs;
 use crate::host::wording::counted;
 use crate::ir::Module;
 use crate::judge::{Failure, Observation, Symptom};
 use crate::search::Verdict;
 use crate::session::{ExternalTools, Plan, Step, Validity};
+use crate::workload::Inputs;
 
 /// Past this many probes, no search starts that would only polish the result.
 pub const THRIFT: usize = 55;

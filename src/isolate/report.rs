@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use crate::gpu::InputsSummary;
 use crate::host::wording::{counted, listed};
 use crate::ir::Id;
 use crate::judge::Symptom;
+use crate::workload::InputsSummary;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]

@@ -3,8 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
-use crate::gpu::{Device, RunSettings};
 use crate::judge::Tolerances;
+use crate::run::Device;
+use crate::workload::RunSettings;
 
 #[derive(Clone, Debug)]
 pub enum JudgeChoice {

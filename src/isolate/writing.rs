@@ -6,15 +6,16 @@ use super::court::Court;
 use super::hunt::Finding;
 use super::report::{Cure, Report};
 use super::{HuntError, HuntSettings, JudgeChoice, Result, abort, markdown};
-use crate::gpu::{self, Device, RunSettings};
 use crate::host::files;
 use crate::host::scratch::Scratch;
 use crate::host::text;
 use crate::host::tools;
 use crate::ir::{MODULE_SIZE_LIMIT, ShaderHash};
+use crate::run::{Device, list_devices};
 use crate::session::options::{Document, Entry, Rule, options_txt};
 use crate::session::overrides::OverrideFolder;
 use crate::session::{ExternalTools, Step};
+use crate::workload::{self, RunSettings};
 
 pub const REPRO: &str = "repro.spv";
 pub const OPTIONS: &str = "options.yaml";
@@ -107,7 +108,7 @@ pub fn write(mut finding: Finding, court: &Court, guilty: Option<&Guilty>) -> Re
     Ok(finding.report)
 }
 
-fn save_inputs(inputs: &gpu::Inputs, folder: &OverrideFolder) -> Result<()> {
+fn save_inputs(inputs: &workload::Inputs, folder: &OverrideFolder) -> Result<()> {
     let scratch = Scratch::new()?;
     inputs.write(scratch.path())?;
     for entry in std::fs::read_dir(scratch.path()).into_iter().flatten().flatten() {
@@ -152,7 +153,7 @@ impl Writer<'_> {
             .then(|| self.tools.optimizer_version().map(str::to_owned))
             .flatten();
         let validator = self.tools.validator().ok().and_then(|path| tools::version(&path));
-        let describe = |device: &Device| Some(gpu::list_devices(device).ok()?.first()?.to_string());
+        let describe = |device: &Device| Some(list_devices(device).ok()?.first()?.to_string());
         let (device, reference) = match &self.settings.judge {
             JudgeChoice::Runner { device, reference_device } if has_run => (
                 describe(&device.clone().unwrap_or_default()),

@@ -3,12 +3,11 @@
 use std::time::Duration;
 
 use super::{Failure, JudgeError, Observation, Symptom};
-use crate::gpu::{
-    self, Cause, Comparison, Device, Doubt, Inputs, Outputs, RunError, RunSettings, Tolerance,
-};
 use crate::host::process::Cancel;
 use crate::host::wording::counted;
 use crate::ir::Module;
+use crate::run::{Cause, Device, Doubt, Runner};
+use crate::workload::{self, Comparison, Inputs, Outputs, RunError, RunSettings, Tolerance};
 
 const SHOWN_DIFFERENCES: usize = 4;
 
@@ -56,8 +55,8 @@ impl RunnerJudge {
         self.reference_device.as_ref().unwrap_or(&self.device)
     }
 
-    fn on<'a>(&'a self, device: &'a Device, cancel: &'a Cancel) -> gpu::Runner<'a> {
-        gpu::Runner { inputs: &self.inputs, device, timeout: self.timeout, cancel }
+    fn on<'a>(&'a self, device: &'a Device, cancel: &'a Cancel) -> Runner<'a> {
+        Runner { inputs: &self.inputs, device, timeout: self.timeout, cancel }
     }
 
     /// The outputs, or the driver's crash or hang.
@@ -99,11 +98,11 @@ impl RunnerJudge {
             Ok(outputs) => outputs,
             Err(failure) => return Ok(Observation::Bad(failure)),
         };
-        if gpu::compare(&expected, &found, self.tolerance).is_same() {
+        if workload::compare(&expected, &found, self.tolerance).is_same() {
             return Ok(Observation::Good);
         }
         let doubts = self.vet(reference, &mut expected, cancel)?;
-        let comparison = gpu::compare(&expected, &found, self.tolerance);
+        let comparison = workload::compare(&expected, &found, self.tolerance);
         // A race may reach further than the values that it was seen to change.
         Ok(match (doubts.iter().find(|doubt| doubt.cause.is_race()), doubts.first()) {
             (Some(race), _) => Observation::Unsteady(race.to_string()),

@@ -7,9 +7,9 @@ use super::options::{Chosen, Entry, Mistake, Options, Request, Trace};
 use super::source::OpenError;
 use super::spirv_opt::{normalize_flags, settings_in};
 use super::{ExternalTools, Step, StepError, apply_all};
-use crate::gpu::{self, RunError};
 use crate::ir::Module;
 use crate::passes::{Note, Outcome};
+use crate::workload::{self, RunError};
 
 #[derive(Debug, thiserror::Error)]
 pub enum PlanError {
@@ -79,9 +79,9 @@ impl Plan {
             Request::Step(_) => &[],
         }));
         let specialize = if tools.settings.skip_unmatched {
-            gpu::specialize_where_present
+            workload::specialize_where_present
         } else {
-            gpu::specialize
+            workload::specialize
         };
         let mut plan = Self {
             input: specialize(&chosen.module, &options.run)?,

@@ -8,10 +8,10 @@ use super::hunt::Finding;
 use super::overlay::{Remark, Then, Tone};
 use super::project::Launch;
 use super::shader::ShaderScreen;
-use crate::gpu::RunSettings;
 use crate::ir::Module;
 use crate::session::options::Options;
 use crate::session::{ExternalTools, Plan, Step, source};
+use crate::workload::RunSettings;
 
 pub enum Errand {
     Saved { path: PathBuf, options: Arc<Options>, then: Then },

@@ -10,10 +10,10 @@ use super::cursor::Motion;
 use super::jobs::{Jobs, Reporter};
 use super::keys::Action;
 use super::overlay::{Question, Remark, Tone};
-use crate::gpu::Tolerance;
 use crate::host::process::Cancel;
 use crate::isolate::{self, Answer, Conclusion, HuntError, HuntSettings, JudgeChoice};
 use crate::isolate::{ManualQuestion, Observer, Progress, Report};
+use crate::workload::Tolerance;
 
 enum News {
     Progress(Progress),

@@ -5,12 +5,13 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
-use crate::gpu::{Device, RunSettings};
 use crate::ir::Module;
 use crate::isolate::HuntSettings;
+use crate::run::Device;
 use crate::session::folder::Folder;
 use crate::session::options::Options;
 use crate::session::{ExternalTools, Plan, PlanError, Step, ToolSettings};
+use crate::workload::RunSettings;
 
 /// The command line, as far as the interface needs it.
 #[derive(Clone)]

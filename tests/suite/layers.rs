@@ -5,10 +5,12 @@ use std::fs;
 use crate::support::{files_in, in_repository};
 
 /// From the bottom up. Layers in one row do not know each other.
-const LAYERS: [&[&str]; 8] = [
+const LAYERS: [&[&str]; 10] = [
     &["host"],
     &["ir"],
-    &["passes", "diff", "gpu"],
+    &["workload"],
+    &["vulkan"],
+    &["passes", "diff", "run"],
     &["session"],
     &["search", "judge"],
     &["isolate"],

@@ -8,10 +8,11 @@ use anstyle::Style;
 use super::Status;
 use super::console::Console;
 use super::input::{ToolFlags, load_options};
-use crate::gpu::{self, Device, Inputs, Outputs, RunError, RunSettings};
 use crate::host::process::Cancel;
 use crate::ir::Module;
+use crate::run::{Device, Runner};
 use crate::session::{ExternalTools, ToolSettings, Validator};
+use crate::workload::{self, Inputs, Outputs, RunError, RunSettings};
 use report::{Report, write_report};
 
 /// Run a compute or fragment shader on Vulkan, with made-up inputs
@@ -129,7 +130,7 @@ fn examine(
     let device =
         arguments.device.clone().unwrap_or_default().validating_api(arguments.validate_api);
     let timeout = arguments.tools.timeout.unwrap_or(ToolSettings::default().timeout);
-    let runner = gpu::Runner { inputs, device: &device, timeout, cancel: &Cancel::default() };
+    let runner = Runner { inputs, device: &device, timeout, cancel: &Cancel::default() };
     let tolerance = settings.tolerance.unwrap_or_default();
     let mut outputs = runner.run(module)?;
     let vet = || runner.vet(module, &mut outputs, tolerance);
@@ -137,10 +138,10 @@ fn examine(
     let mut api_errors = outputs.api_errors.clone();
     let mut comparison = None;
     if let Some(path) = &arguments.against {
-        let variant = gpu::specialize(&arguments.tools.source.open(path)?, settings)?;
+        let variant = workload::specialize(&arguments.tools.source.open(path)?, settings)?;
         let suspect =
             runner.run(&variant).map_err(|error| error.about(&path.display().to_string()))?;
-        comparison = Some(gpu::compare(&outputs, &suspect, tolerance));
+        comparison = Some(workload::compare(&outputs, &suspect, tolerance));
         api_errors.extend(suspect.api_errors);
     }
     let report = Report {

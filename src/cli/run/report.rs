@@ -6,9 +6,10 @@ use anstyle::Style;
 use serde::Serialize;
 
 use crate::cli::console::Out;
-use crate::gpu::{Comparison, DeviceInfo, Doubt, Inputs, InputsSummary, ItemSummary};
 use crate::host::text::printable;
 use crate::host::wording::counted;
+use crate::run::Doubt;
+use crate::workload::{Comparison, DeviceInfo, Inputs, InputsSummary, ItemSummary};
 
 /// How many members of one buffer, and how many differences, are printed.
 const SHOWN_LINES: usize = 16;

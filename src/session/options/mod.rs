@@ -18,10 +18,10 @@ pub use write::Document;
 
 use super::Step;
 use super::source::OpenError;
-use crate::gpu::RunSettings;
 use crate::host::files::{self, FileError};
 use crate::ir::Module;
 use crate::passes::Note;
+use crate::workload::RunSettings;
 
 /// The version that is written, and the newest that is read.
 const FORMAT_VERSION: u32 = 1;

@@ -5,11 +5,11 @@ use std::path::Path;
 use super::steps::OFF;
 use super::yaml::{self, scalar};
 use super::{Entry, FORMAT_VERSION, Rule};
-use crate::gpu::RunSettings;
 use crate::host::files::{self, FileError};
 use crate::host::shell::shell_line;
 use crate::passes::Stub;
 use crate::session::{ExternalTools, InlineTarget, Selector, Step};
+use crate::workload::RunSettings;
 
 pub(super) const HEADING: &str =
     "# spvsect options. Run them with: spvsect replay THIS_FILE MODULE -o OUTPUT";

@@ -4,8 +4,8 @@ use std::fmt;
 
 use serde::de::{self, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 
-use crate::gpu::RunSettings;
 use crate::host::text;
+use crate::workload::RunSettings;
 
 /// Aliases can make a small file stand for a huge tree.
 const NODE_LIMIT: usize = 1_000_000;

@@ -6,10 +6,10 @@ use ratatui::style::Color;
 
 use super::parts::{self, span};
 use super::theme;
-use crate::gpu::{ComparedPictures, Picture};
 use crate::host::wording::counted;
 use crate::tui::overlay::{Remark, Tone};
 use crate::tui::shader::{Effect, Run, ShaderScreen};
+use crate::workload::{ComparedPictures, Picture};
 
 /// Without colour, brightness is shown by density.
 const SHADES: [char; 5] = [' ', '░', '▒', '▓', '█'];

@@ -6,12 +6,13 @@ use std::sync::{Arc, OnceLock};
 use parking_lot::Mutex;
 
 use super::chain::{Chain, Key};
-use crate::gpu::{self, ComparedPictures, Comparison, Device, Inputs, ItemSummary, Outputs};
-use crate::gpu::{RunError, RunSettings};
 use crate::ir::Module;
 use crate::passes::NoteKind;
+use crate::run::{Device, Runner};
 use crate::session::{ExternalTools, Snapshots, StepError, Validator, Validity};
 use crate::tui::project::Project;
+use crate::workload::{self, ComparedPictures, Comparison, Inputs, ItemSummary, Outputs};
+use crate::workload::{RunError, RunSettings};
 
 /// Enough for walking the steps without running any of them twice.
 const KEPT_RUNS: usize = 4;
@@ -111,14 +112,14 @@ impl Engine {
         let make = || Inputs::new(&self.input, &self.settings, self.settings.seed.unwrap_or(0));
         let inputs = self.inputs.get_or_init(make).as_ref().map_err(RunError::clone)?;
         let (timeout, cancel) = (self.tools.settings.timeout, &self.tools.cancel);
-        let runner = gpu::Runner { inputs, device: &self.device, timeout, cancel };
+        let runner = Runner { inputs, device: &self.device, timeout, cancel };
         let tolerance = self.settings.tolerance.unwrap_or_default();
         let after = self.outputs(chain, count, &runner)?;
         let mut before = self.outputs(chain, earlier, &runner);
         let mut doubts: Vec<String> =
             before.as_ref().err().map(|it| format!("before this step: {it}")).into_iter().collect();
         if let (Ok(before), Ok(module)) = (&mut before, self.module(chain, earlier))
-            && !gpu::compare(before, &after, tolerance).is_same()
+            && !workload::compare(before, &after, tolerance).is_same()
         {
             match runner.vet(&module, before, tolerance) {
                 Ok(found) => doubts.extend(found.iter().map(ToString::to_string)),
@@ -126,7 +127,7 @@ impl Engine {
             }
         }
         let reference = before.as_ref().unwrap_or(&after);
-        let comparison = gpu::compare(reference, &after, tolerance);
+        let comparison = workload::compare(reference, &after, tolerance);
         let effect = match comparison.is_same() {
             _ if earlier == count || before.is_err() => Effect::Ran,
             true => Effect::Same,
@@ -134,7 +135,7 @@ impl Engine {
         };
         Ok(Run {
             setup: format!("ran {} on {}", inputs.describe(), after.device.name),
-            pictures: gpu::compare_pictures(reference, &after, tolerance),
+            pictures: workload::compare_pictures(reference, &after, tolerance),
             items: after.summary(),
             effect,
             comparison,
@@ -142,12 +143,7 @@ impl Engine {
         })
     }
 
-    fn outputs(
-        &self,
-        chain: &Chain,
-        count: usize,
-        runner: &gpu::Runner,
-    ) -> Result<Outputs, RunError> {
+    fn outputs(&self, chain: &Chain, count: usize, runner: &Runner) -> Result<Outputs, RunError> {
         let key = chain.keys[count];
         if let Some((_, known)) = self.runs.lock().iter().find(|(it, _)| *it == key) {
             return known.clone();

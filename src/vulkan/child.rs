@@ -1,0 +1,40 @@
+//! The child process: the only code that loads Vulkan.
+//!
+//! It does one job and exits, so it destroys nothing: every handle and mapping lives to the end.
+//! That, and the checks against the device's features and limits, are what its `unsafe` calls
+//! rely on.
+
+use std::fs;
+use std::path::Path;
+
+use rustix::process::{Resource, Rlimit};
+
+use super::execute;
+use super::instance::{self, Instance};
+use super::job::{self, Answer, Job, Report, read};
+use crate::workload::RunError;
+
+/// Does the job in a folder, writes the answer beside it, and ends the process.
+pub fn serve(folder: &Path) -> ! {
+    // A crash is an expected answer, and a hung shader must not outlive a killed spvsect.
+    let _ =
+        rustix::process::setrlimit(Resource::Core, Rlimit { current: Some(0), maximum: Some(0) });
+    #[cfg(target_os = "linux")]
+    let _ = rustix::process::set_parent_process_death_signal(Some(rustix::process::Signal::KILL));
+    let written = serde_json::to_vec(&answer(folder))
+        .is_ok_and(|answer| fs::write(folder.join(job::ANSWER_FILE), answer).is_ok());
+    // A driver's exit handlers can block on its threads.
+    signal_hook::low_level::exit(if written { 0 } else { 2 })
+}
+
+fn answer(folder: &Path) -> Answer {
+    let job: Job = serde_json::from_slice(&read(folder, job::JOB_FILE)?)
+        .map_err(|error| RunError::Unavailable(format!("cannot read the job: {error}")))?;
+    let instance = Instance::new(job.validate_api)?;
+    let devices = instance.devices(&job.selector)?;
+    if let (Some(work), Some(&(physical, _))) = (&job.work, devices.first()) {
+        execute::execute(&instance.handle, physical, work, folder)?;
+    }
+    let devices = devices.into_iter().map(|(_, info)| info).collect();
+    Ok(Report { devices, api_errors: instance::api_errors() })
+}

@@ -1,0 +1,205 @@
+//! Creates the work's buffers and images, and binds them.
+
+use ash::vk::{self, BufferUsageFlags as BufferUsage, ImageUsageFlags as ImageUsage};
+
+use super::convert;
+use super::failure::Doing;
+use super::gpu::{Buffer, Gpu};
+use super::images::{DeviceImage, LAYOUT, attachment_usage};
+use super::paint::paint;
+use super::scene;
+use crate::workload::{Descriptor, Image, Resource, Result, Role, Sampling, Slot, View, refused};
+
+/// Nothing guards an access through an address, so zeros follow each pointee.
+const POINTEE_SLACK: usize = 64 << 10;
+
+pub struct Created {
+    /// For an image, what it is copied from and to.
+    pub buffer: Buffer,
+    pub image: Option<DeviceImage>,
+    texel_view: vk::BufferView,
+}
+
+pub fn create(gpu: &Gpu<'_>, resource: &Resource, bytes: &[u8]) -> Result<Created> {
+    let usage = match (resource.role, resource.descriptor) {
+        (Role::Pointee { .. }, _) => {
+            BufferUsage::STORAGE_BUFFER | BufferUsage::SHADER_DEVICE_ADDRESS
+        }
+        (_, Some(Descriptor::UniformBuffer)) => BufferUsage::UNIFORM_BUFFER,
+        (_, Some(Descriptor::StorageBuffer)) => BufferUsage::STORAGE_BUFFER,
+        (_, Some(Descriptor::UniformTexelBuffer)) => BufferUsage::UNIFORM_TEXEL_BUFFER,
+        (_, Some(Descriptor::StorageTexelBuffer)) => BufferUsage::STORAGE_TEXEL_BUFFER,
+        _ => BufferUsage::TRANSFER_SRC | BufferUsage::TRANSFER_DST,
+    };
+    let size = match (resource.role, resource.descriptor) {
+        (Role::Pointee { .. }, _) => bytes.len() + POINTEE_SLACK,
+        // A driver may load the last member as part of a whole vector.
+        (_, Some(Descriptor::UniformBuffer)) => bytes.len().next_multiple_of(16),
+        _ => bytes.len(),
+    };
+    let buffer = gpu.buffer(size, usage)?;
+    buffer.write(0, bytes);
+    let mut created = Created { buffer, image: None, texel_view: vk::BufferView::null() };
+    let Some(image) = resource.image else { return Ok(created) };
+    if image.view == View::Buffer {
+        created.texel_view = texel_view(gpu, &created.buffer, &image, usage)?;
+        return Ok(created);
+    }
+    let usage = match resource.descriptor {
+        None => attachment_usage(&image),
+        Some(Descriptor::StorageImage) => ImageUsage::STORAGE,
+        Some(Descriptor::InputAttachment { .. }) => ImageUsage::INPUT_ATTACHMENT,
+        Some(_) => ImageUsage::SAMPLED,
+    };
+    created.image = Some(if image.multisampled {
+        let target = DeviceImage::new(gpu, image, usage | attachment_usage(&image))?;
+        paint(gpu, target, bytes)?;
+        target
+    } else {
+        DeviceImage::filled(gpu, image, usage, &created.buffer)?
+    });
+    Ok(created)
+}
+
+fn texel_view(
+    gpu: &Gpu<'_>,
+    buffer: &Buffer,
+    image: &Image,
+    usage: BufferUsage,
+) -> Result<vk::BufferView> {
+    let format = convert::format(image.format);
+    let needed = match usage {
+        BufferUsage::STORAGE_TEXEL_BUFFER => vk::FormatFeatureFlags::STORAGE_TEXEL_BUFFER,
+        _ => vk::FormatFeatureFlags::UNIFORM_TEXEL_BUFFER,
+    };
+    let support =
+        unsafe { gpu.instance.get_physical_device_format_properties(gpu.physical, format) };
+    if !support.buffer_features.contains(needed) {
+        return Err(refused(format!("the device lacks {needed:?} for {format:?}")));
+    }
+    let info = vk::BufferViewCreateInfo::default()
+        .buffer(buffer.handle)
+        .format(format)
+        .range(vk::WHOLE_SIZE);
+    unsafe { gpu.device.create_buffer_view(&info, None) }.doing("create a buffer view")
+}
+
+/// Makes the pipeline's layout, and records the commands that bind everything to it.
+pub fn bind(
+    gpu: &Gpu<'_>,
+    slots: &[Slot],
+    created: &[Created],
+    push_constants: Option<&[u8]>,
+    stage: vk::ShaderStageFlags,
+) -> Result<vk::PipelineLayout> {
+    let (device, commands) = (&gpu.device, gpu.commands);
+    let set_count = slots.last().map_or(0, |slot| slot.set + 1);
+    let layouts = (0..set_count).map(|set| set_layout(gpu, slots, set, stage));
+    let layouts = layouts.collect::<Result<Vec<_>>>()?;
+    let range =
+        |bytes: &[u8]| vk::PushConstantRange::default().stage_flags(stage).size(bytes.len() as u32);
+    let range = push_constants.map(range);
+    let info = vk::PipelineLayoutCreateInfo::default()
+        .set_layouts(&layouts)
+        .push_constant_ranges(range.as_slice());
+    let layout = unsafe { device.create_pipeline_layout(&info, None) }.doing("create a layout")?;
+    if let Some(bytes) = push_constants {
+        unsafe { device.cmd_push_constants(commands, layout, stage, 0, bytes) };
+    }
+    if !slots.is_empty() {
+        let sets = allocate_sets(gpu, slots, &layouts)?;
+        slots.iter().try_for_each(|slot| write(gpu, sets[slot.set as usize], slot, created))?;
+        let point = match stage {
+            vk::ShaderStageFlags::COMPUTE => vk::PipelineBindPoint::COMPUTE,
+            _ => vk::PipelineBindPoint::GRAPHICS,
+        };
+        unsafe { device.cmd_bind_descriptor_sets(commands, point, layout, 0, &sets, &[]) };
+    }
+    Ok(layout)
+}
+
+fn set_layout(
+    gpu: &Gpu<'_>,
+    slots: &[Slot],
+    set: u32,
+    stage: vk::ShaderStageFlags,
+) -> Result<vk::DescriptorSetLayout> {
+    let describe = |slot: &Slot| {
+        vk::DescriptorSetLayoutBinding::default()
+            .binding(slot.binding)
+            .descriptor_type(convert::descriptor_type(slot.descriptor))
+            .descriptor_count(slot.count)
+            .stage_flags(stage)
+    };
+    let bindings: Vec<_> = slots.iter().filter(|slot| slot.set == set).map(describe).collect();
+    let info = vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings);
+    unsafe { gpu.device.create_descriptor_set_layout(&info, None) }.doing("create a set's layout")
+}
+
+fn allocate_sets(
+    gpu: &Gpu<'_>,
+    slots: &[Slot],
+    layouts: &[vk::DescriptorSetLayout],
+) -> Result<Vec<vk::DescriptorSet>> {
+    let size = |slot: &Slot| vk::DescriptorPoolSize {
+        ty: convert::descriptor_type(slot.descriptor),
+        descriptor_count: slot.count,
+    };
+    let sizes: Vec<_> = slots.iter().map(size).collect();
+    let info =
+        vk::DescriptorPoolCreateInfo::default().max_sets(layouts.len() as u32).pool_sizes(&sizes);
+    let pool = unsafe { gpu.device.create_descriptor_pool(&info, None) }.doing("create a pool")?;
+    let info = vk::DescriptorSetAllocateInfo::default().descriptor_pool(pool).set_layouts(layouts);
+    unsafe { gpu.device.allocate_descriptor_sets(&info) }.doing("allocate descriptor sets")
+}
+
+fn write(gpu: &Gpu<'_>, set: vk::DescriptorSet, slot: &Slot, created: &[Created]) -> Result<()> {
+    let count = slot.count as usize;
+    let elements = created[slot.resources.clone()].iter().cycle().take(count);
+    let write = vk::WriteDescriptorSet::default()
+        .dst_set(set)
+        .dst_binding(slot.binding)
+        .descriptor_type(convert::descriptor_type(slot.descriptor));
+    let update = |write| unsafe { gpu.device.update_descriptor_sets(&[write], &[]) };
+    let (buffers, views, images, scenes): (Vec<_>, Vec<_>, Vec<_>, Vec<_>);
+    let mut structures;
+    update(match slot.descriptor {
+        Descriptor::UniformBuffer | Descriptor::StorageBuffer => {
+            let whole = vk::DescriptorBufferInfo::default().range(vk::WHOLE_SIZE);
+            buffers = elements.map(|it| whole.buffer(it.buffer.handle)).collect();
+            write.buffer_info(&buffers)
+        }
+        Descriptor::UniformTexelBuffer | Descriptor::StorageTexelBuffer => {
+            views = elements.map(|it| it.texel_view).collect();
+            write.texel_buffer_view(&views)
+        }
+        Descriptor::AccelerationStructure => {
+            scenes = vec![scene::build(gpu)?; count];
+            structures = vk::WriteDescriptorSetAccelerationStructureKHR::default()
+                .acceleration_structures(&scenes);
+            write.descriptor_count(slot.count).push_next(&mut structures)
+        }
+        _ => {
+            let sampler = sampler(gpu, slot.sampling)?;
+            let views = elements.flat_map(|it| it.image).map(|it| it.view);
+            let views = views.chain(std::iter::repeat(vk::ImageView::null())).take(count);
+            let info =
+                |image_view| vk::DescriptorImageInfo { sampler, image_view, image_layout: LAYOUT };
+            images = views.map(info).collect();
+            write.image_info(&images)
+        }
+    });
+    Ok(())
+}
+
+/// It repeats beyond the edges.
+fn sampler(gpu: &Gpu<'_>, sampling: Sampling) -> Result<vk::Sampler> {
+    let filter =
+        if sampling == Sampling::Linear { vk::Filter::LINEAR } else { vk::Filter::NEAREST };
+    let info = vk::SamplerCreateInfo::default()
+        .mag_filter(filter)
+        .min_filter(filter)
+        .compare_enable(sampling == Sampling::Compare)
+        .compare_op(vk::CompareOp::LESS_OR_EQUAL);
+    unsafe { gpu.device.create_sampler(&info, None) }.doing("create a sampler")
+}

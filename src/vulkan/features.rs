@@ -1,0 +1,220 @@
+//! Works out which features and extensions to enable for a module, or which one is missing.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::c_void;
+use std::mem::offset_of;
+
+use ash::vk;
+use rspirv::grammar::OperandKind;
+
+use super::instance::{API_VERSION, dotted};
+use super::requirements::{self, Flag, Need, Source};
+use crate::ir::spirv::{Capability, Op};
+use crate::ir::{Module, enumerant_name};
+use crate::workload::{Result, RunError, refused};
+
+/// Any structure of features or properties, with room for the largest.
+#[repr(C)]
+struct Block {
+    structure: vk::StructureType,
+    next: *mut c_void,
+    words: [u32; 256],
+}
+
+impl Block {
+    fn new(structure: vk::StructureType) -> Box<Self> {
+        Box::new(Self { structure, next: std::ptr::null_mut(), words: [0; 256] })
+    }
+
+    fn word(&mut self, flag: Flag) -> &mut u32 {
+        &mut self.words[(flag.offset - offset_of!(Self, words)) / 4]
+    }
+
+    fn pointer(&mut self) -> *mut c_void {
+        std::ptr::from_mut(self).cast()
+    }
+}
+
+pub struct Features<'a> {
+    instance: &'a ash::Instance,
+    physical: vk::PhysicalDevice,
+    device_name: String,
+    version: u32,
+    offered: BTreeSet<String>,
+    pub extensions: BTreeSet<String>,
+    /// Everything that the device supports in these structures is enabled.
+    blocks: BTreeMap<vk::StructureType, Box<Block>>,
+}
+
+impl<'a> Features<'a> {
+    pub fn new(instance: &'a ash::Instance, physical: vk::PhysicalDevice) -> Result<Self> {
+        let properties = unsafe { instance.get_physical_device_properties(physical) };
+        let name = properties.device_name_as_c_str().unwrap_or_default();
+        let offered = unsafe { instance.enumerate_device_extension_properties(physical) };
+        let offered = offered.unwrap_or_default();
+        let names =
+            offered.iter().filter_map(|it| it.extension_name_as_c_str().ok()?.to_str().ok());
+        let mut features = Self {
+            instance,
+            physical,
+            device_name: name.to_string_lossy().into_owned(),
+            version: properties.api_version.min(API_VERSION),
+            offered: names.map(str::to_owned).collect(),
+            extensions: BTreeSet::new(),
+            blocks: BTreeMap::new(),
+        };
+        features.require_version(vk::API_VERSION_1_1, "the runner")?;
+        features.enable_extension("VK_KHR_portability_subset");
+        for flag in requirements::ALWAYS {
+            features.enable(flag);
+        }
+        features.require(requirements::ROBUST_BUFFERS, "the runner")?;
+        Ok(features)
+    }
+
+    fn lacks(&self, what: &str, user: &str) -> RunError {
+        refused(format!("{} lacks {what}, which {user} needs", self.device_name))
+    }
+
+    fn require_version(&self, version: u32, user: &str) -> Result<()> {
+        let lacks = || self.lacks(&format!("Vulkan {}", dotted(version)), user);
+        (self.version >= version).then_some(()).ok_or_else(lacks)
+    }
+
+    fn enable_extension(&mut self, name: &str) -> bool {
+        self.extensions.extend(self.offered.get(name).cloned());
+        self.offered.contains(name)
+    }
+
+    fn exists(&self, flag: Flag) -> bool {
+        match flag.source {
+            Source::Version(version) => self.version >= version,
+            Source::Extensions(names) => names.iter().all(|&name| self.offered.contains(name)),
+        }
+    }
+
+    /// Enables a feature's whole structure, and says whether the device has the feature.
+    pub fn enable(&mut self, flag: Flag) -> bool {
+        if !self.exists(flag) {
+            return false;
+        }
+        if let Source::Extensions(names) = flag.source {
+            self.extensions.extend(names.iter().map(|&name| name.to_owned()));
+        }
+        let block = self.blocks.entry(flag.structure).or_insert_with(|| {
+            let mut block = Block::new(flag.structure);
+            let mut head =
+                vk::PhysicalDeviceFeatures2 { p_next: block.pointer(), ..Default::default() };
+            // SAFETY: a block has the layout of the structure that it names, and more room.
+            let head = match flag.structure {
+                vk::StructureType::PHYSICAL_DEVICE_FEATURES_2 => unsafe {
+                    &mut *block.pointer().cast()
+                },
+                _ => &mut head,
+            };
+            unsafe { self.instance.get_physical_device_features2(self.physical, head) };
+            block
+        });
+        *block.word(flag) != 0
+    }
+
+    pub fn require(&mut self, flag: Flag, user: &str) -> Result<()> {
+        self.meet(Need::Feature(vec![flag]), user)
+    }
+
+    fn has_property(&self, flag: Flag) -> bool {
+        let mut block = Block::new(flag.structure);
+        if self.exists(flag) {
+            let mut head =
+                vk::PhysicalDeviceProperties2 { p_next: block.pointer(), ..Default::default() };
+            unsafe { self.instance.get_physical_device_properties2(self.physical, &mut head) };
+        }
+        *block.word(flag) != 0
+    }
+
+    fn has_subgroup_operations(&self, operations: vk::SubgroupFeatureFlags) -> bool {
+        let mut subgroup = vk::PhysicalDeviceSubgroupProperties::default();
+        let mut head = vk::PhysicalDeviceProperties2::default().push_next(&mut subgroup);
+        unsafe { self.instance.get_physical_device_properties2(self.physical, &mut head) };
+        subgroup.supported_operations.contains(operations)
+    }
+
+    fn meet(&mut self, need: Need, user: &str) -> Result<()> {
+        let missing = match need {
+            Need::Nothing => return Ok(()),
+            Need::Feature(flags) if flags.iter().any(|&flag| self.enable(flag)) => return Ok(()),
+            Need::Property(flags) if flags.iter().any(|&it| self.has_property(it)) => return Ok(()),
+            Need::Subgroup(operations) if self.has_subgroup_operations(operations) => return Ok(()),
+            Need::Feature(flags) | Need::Property(flags) => describe(flags[0]),
+            Need::Subgroup(operations) => format!("VK_SUBGROUP_FEATURE_{operations:?}_BIT"),
+            Need::Unsupported => {
+                return Err(refused(format!("the runner cannot enable {user}; use --test")));
+            }
+        };
+        Err(self.lacks(&missing, user))
+    }
+
+    pub fn require_module(&mut self, module: &Module) -> Result<()> {
+        let (major, minor) = module.version();
+        let version = match (major, minor) {
+            (1, 0..=3) => vk::API_VERSION_1_1,
+            (1, 4..=5) => vk::API_VERSION_1_2,
+            (1, 6) => vk::API_VERSION_1_3,
+            _ => return Err(refused(format!("Vulkan does not take SPIR-V {major}.{minor}"))),
+        };
+        self.require_version(version, &format!("SPIR-V {major}.{minor}"))?;
+        for word in module.globals.capabilities() {
+            let name = enumerant_name(OperandKind::Capability, word).unwrap_or(word.to_string());
+            let need = match Capability::from_u32(word) {
+                Some(Capability::Linkage) => {
+                    return Err(refused(
+                        "Vulkan does not allow the capability Linkage; add a finalize-linkage step",
+                    ));
+                }
+                known => known.map_or(Need::Unsupported, requirements::of_capability),
+            };
+            self.meet(need, &format!("the capability {name}"))?;
+        }
+        let mut extensions = module.globals.instructions().iter().filter(|it| it.is(Op::Extension));
+        extensions.try_for_each(|extension| self.require_extension(&extension.string_arg(0).0))
+    }
+
+    fn require_extension(&mut self, name: &str) -> Result<()> {
+        self.meet(requirements::of_extension(name), name)?;
+        if requirements::core_since(name).is_some_and(|version| self.version >= version) {
+            return Ok(());
+        }
+        let candidates = requirements::vulkan_names(name);
+        let is_offered = candidates.iter().any(|candidate| self.enable_extension(candidate));
+        is_offered
+            .then_some(())
+            .ok_or_else(|| self.lacks(&format!("support for {name}"), "the module"))
+    }
+
+    /// The `pNext` of a device's creation, which lives as long as this does.
+    pub fn chain(&mut self) -> *const c_void {
+        for flag in requirements::NEVER {
+            if let Some(block) = self.blocks.get_mut(&flag.structure) {
+                *block.word(flag) = vk::FALSE;
+            }
+        }
+        let link = |next, block: &mut Box<Block>| {
+            block.next = next;
+            block.pointer()
+        };
+        self.blocks.values_mut().fold(std::ptr::null_mut(), link).cast_const()
+    }
+}
+
+/// In the specification's spelling, such as `the feature shaderInt64`.
+fn describe(flag: Flag) -> String {
+    let mut words = flag.name.split('_');
+    let mut name = words.next().unwrap_or_default().to_owned();
+    for word in words {
+        name.extend([&word[..1].to_uppercase(), &word[1..]]);
+    }
+    match flag.source {
+        Source::Extensions([extension, ..]) => format!("the feature {name} of {extension}"),
+        _ => format!("the feature {name}"),
+    }
+}

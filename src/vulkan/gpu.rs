@@ -1,0 +1,165 @@
+//! A logical device with one queue, one command buffer, and memory that the host can see.
+
+use std::ffi::CString;
+
+use ash::vk;
+
+use super::failure::Doing;
+use super::features::Features;
+use crate::workload::{Result, RunError, refused};
+
+pub struct Gpu<'a> {
+    pub instance: &'a ash::Instance,
+    pub physical: vk::PhysicalDevice,
+    pub device: ash::Device,
+    /// Recording from the start; [`Self::submit`] runs it.
+    pub commands: vk::CommandBuffer,
+    queue: vk::Queue,
+}
+
+pub struct Buffer {
+    pub handle: vk::Buffer,
+    mapped: *mut u8,
+    size: usize,
+}
+
+impl Buffer {
+    pub fn write(&self, offset: usize, bytes: &[u8]) {
+        // SAFETY: the mapping holds `size` bytes for good, and the device is idle.
+        let content = unsafe { std::slice::from_raw_parts_mut(self.mapped, self.size) };
+        content[offset..][..bytes.len()].copy_from_slice(bytes);
+    }
+
+    pub fn read(&self, into: &mut [u8]) {
+        // SAFETY: as for `write`.
+        let content = unsafe { std::slice::from_raw_parts(self.mapped, self.size) };
+        into.copy_from_slice(&content[..into.len()]);
+    }
+}
+
+impl<'a> Gpu<'a> {
+    pub fn open(
+        instance: &'a ash::Instance,
+        physical: vk::PhysicalDevice,
+        features: &mut Features<'_>,
+        needed: vk::QueueFlags,
+    ) -> Result<Self> {
+        let families = unsafe { instance.get_physical_device_queue_family_properties(physical) };
+        let family = families.iter().position(|family| family.queue_flags.contains(needed));
+        let family =
+            family.ok_or_else(|| refused(format!("the device has no {needed:?} queue")))?;
+        let family = family as u32;
+        let queues = [vk::DeviceQueueCreateInfo::default()
+            .queue_family_index(family)
+            .queue_priorities(&[1.0])];
+        let names: Vec<_> = features.extensions.iter().flat_map(|it| CString::new(&**it)).collect();
+        let names: Vec<_> = names.iter().map(|name| name.as_ptr()).collect();
+        let info = vk::DeviceCreateInfo { p_next: features.chain(), ..Default::default() }
+            .queue_create_infos(&queues)
+            .enabled_extension_names(&names);
+        let device = unsafe { instance.create_device(physical, &info, None) }.map_err(|code| {
+            RunError::Unavailable(format!("cannot open the device: VK_{code:?}"))
+        })?;
+        let commands = begin(&device, family).doing("begin a command buffer")?;
+        let queue = unsafe { device.get_device_queue(family, 0) };
+        Ok(Self { instance, physical, device, commands, queue })
+    }
+
+    pub fn allocate(
+        &self,
+        needs: vk::MemoryRequirements,
+        properties: vk::MemoryPropertyFlags,
+        flags: vk::MemoryAllocateFlags,
+    ) -> Result<vk::DeviceMemory> {
+        let memory = unsafe { self.instance.get_physical_device_memory_properties(self.physical) };
+        let fits = |&(index, kind): &(u32, &vk::MemoryType)| {
+            needs.memory_type_bits >> index & 1 != 0 && kind.property_flags.contains(properties)
+        };
+        let (index, _) = ((0..).zip(memory.memory_types_as_slice()).find(fits))
+            .ok_or_else(|| refused(format!("the device has no {properties:?} memory")))?;
+        let mut flags = vk::MemoryAllocateFlagsInfo::default().flags(flags);
+        let info = vk::MemoryAllocateInfo::default()
+            .allocation_size(needs.size)
+            .memory_type_index(index)
+            .push_next(&mut flags);
+        unsafe { self.device.allocate_memory(&info, None) }.doing("allocate memory")
+    }
+
+    /// Starts as zeros.
+    pub fn buffer(&self, size: usize, usage: vk::BufferUsageFlags) -> Result<Buffer> {
+        let device = &self.device;
+        let info = vk::BufferCreateInfo::default().size(size as u64).usage(usage);
+        let handle = unsafe { device.create_buffer(&info, None) }.doing("create a buffer")?;
+        let needs = unsafe { device.get_buffer_memory_requirements(handle) };
+        let visible =
+            vk::MemoryPropertyFlags::HOST_VISIBLE | vk::MemoryPropertyFlags::HOST_COHERENT;
+        let flags = if usage.contains(vk::BufferUsageFlags::SHADER_DEVICE_ADDRESS) {
+            vk::MemoryAllocateFlags::DEVICE_ADDRESS
+        } else {
+            vk::MemoryAllocateFlags::empty()
+        };
+        let memory = self.allocate(needs, visible, flags)?;
+        unsafe { device.bind_buffer_memory(handle, memory, 0) }.doing("bind a buffer")?;
+        let mapped = unsafe { device.map_memory(memory, 0, vk::WHOLE_SIZE, Default::default()) };
+        let mapped: *mut u8 = mapped.doing("map a buffer")?.cast();
+        // SAFETY: the whole allocation is mapped. A robust access may read past `size` into it.
+        unsafe { mapped.write_bytes(0, needs.size as usize) };
+        Ok(Buffer { handle, mapped, size })
+    }
+
+    pub fn buffer_with(&self, bytes: &[u8], usage: vk::BufferUsageFlags) -> Result<Buffer> {
+        self.buffer(bytes.len(), usage).inspect(|buffer| buffer.write(0, bytes))
+    }
+
+    pub fn address(&self, buffer: &Buffer) -> vk::DeviceAddress {
+        let info = vk::BufferDeviceAddressInfo::default().buffer(buffer.handle);
+        unsafe { self.device.get_buffer_device_address(&info) }
+    }
+
+    pub fn shader(&self, words: &[u32]) -> Result<vk::ShaderModule> {
+        let info = vk::ShaderModuleCreateInfo::default().code(words);
+        unsafe { self.device.create_shader_module(&info, None) }.doing("take the module")
+    }
+
+    /// Makes all earlier writes visible to all that follows, the host included.
+    pub fn barrier(&self, images: &[vk::ImageMemoryBarrier<'_>]) {
+        use vk::{AccessFlags as Access, PipelineStageFlags as Stage};
+        let memory = vk::MemoryBarrier::default()
+            .src_access_mask(Access::MEMORY_WRITE)
+            .dst_access_mask(Access::MEMORY_READ | Access::MEMORY_WRITE | Access::HOST_READ);
+        let (before, after) = (Stage::ALL_COMMANDS, Stage::ALL_COMMANDS | Stage::HOST);
+        let flags = vk::DependencyFlags::empty();
+        unsafe {
+            self.device.cmd_pipeline_barrier(
+                self.commands,
+                before,
+                after,
+                flags,
+                &[memory],
+                &[],
+                images,
+            );
+        }
+    }
+
+    /// Waits for as long as it takes; the parent keeps the time.
+    pub fn submit(&self) -> Result<()> {
+        let (device, commands) = (&self.device, [self.commands]);
+        let submission = vk::SubmitInfo::default().command_buffers(&commands);
+        unsafe { device.end_command_buffer(self.commands) }
+            .and_then(|()| unsafe {
+                device.queue_submit(self.queue, &[submission], vk::Fence::null())
+            })
+            .and_then(|()| unsafe { device.queue_wait_idle(self.queue) })
+            .doing("run the shader")
+    }
+}
+
+fn begin(device: &ash::Device, family: u32) -> ash::prelude::VkResult<vk::CommandBuffer> {
+    let pool = vk::CommandPoolCreateInfo::default().queue_family_index(family);
+    let pool = unsafe { device.create_command_pool(&pool, None) }?;
+    let info = vk::CommandBufferAllocateInfo::default().command_pool(pool).command_buffer_count(1);
+    let commands = unsafe { device.allocate_command_buffers(&info) }?[0];
+    unsafe { device.begin_command_buffer(commands, &Default::default()) }?;
+    Ok(commands)
+}

@@ -1,0 +1,97 @@
+//! Holds the work against a device's limits. Passing one is undefined, and would look like a bug
+//! in the driver.
+
+use ash::vk::{self, DescriptorType as Type};
+
+use super::convert;
+use crate::workload::{Descriptor, Launch, Resource, Result, Role, Slot, Work, refused};
+
+/// Drivers allocate by the highest binding number and input attachment index.
+const NUMBER_LIMIT: u32 = 1 << 16;
+
+fn within(needed: impl Into<u64>, limit: u32, name: &str) -> Result<()> {
+    let needed = needed.into();
+    let passed = || refused(format!("it needs {needed} where {name} is {limit}"));
+    (needed <= limit.into()).then_some(()).ok_or_else(passed)
+}
+
+/// Shortens the open descriptor arrays to what fits, and refuses anything else that does not.
+pub fn fit(work: &mut Work, limits: &vk::PhysicalDeviceLimits) -> Result<()> {
+    fit_slots(&mut work.slots, limits)?;
+    work.resources.iter().try_for_each(|resource| check_resource(resource, limits))?;
+    match work.launch {
+        Launch::GLCompute { dispatch, workgroup } => {
+            for axis in 0..3 {
+                let (size, count) =
+                    (limits.max_compute_work_group_size, limits.max_compute_work_group_count);
+                within(workgroup[axis], size[axis], "maxComputeWorkGroupSize")?;
+                within(dispatch[axis], count[axis], "maxComputeWorkGroupCount")?;
+            }
+            let shared = limits.max_compute_shared_memory_size;
+            within(work.shared_bytes, shared, "maxComputeSharedMemorySize")?;
+            let invocations = workgroup.into_iter().map(u64::from).fold(1, u64::saturating_mul);
+            let most = limits.max_compute_work_group_invocations;
+            within(invocations, most, "maxComputeWorkGroupInvocations")
+        }
+        Launch::Fragment { size: [width, height], .. } => {
+            within(width, limits.max_framebuffer_width, "maxFramebufferWidth")?;
+            within(height, limits.max_framebuffer_height, "maxFramebufferHeight")
+        }
+    }
+}
+
+fn check_resource(resource: &Resource, limits: &vk::PhysicalDeviceLimits) -> Result<()> {
+    let size = resource.bytes.len() as u64;
+    match (resource.role, resource.descriptor) {
+        (Role::PushConstants, _) => {
+            within(size, limits.max_push_constants_size, "maxPushConstantsSize")
+        }
+        (Role::Color { location }, _) => {
+            within(location + 1, limits.max_color_attachments, "maxColorAttachments")
+        }
+        (_, Some(Descriptor::UniformBuffer)) => {
+            within(size, limits.max_uniform_buffer_range, "maxUniformBufferRange")
+        }
+        (_, Some(Descriptor::StorageBuffer)) => {
+            within(size, limits.max_storage_buffer_range, "maxStorageBufferRange")
+        }
+        (_, Some(Descriptor::UniformTexelBuffer | Descriptor::StorageTexelBuffer)) => {
+            let texels = resource.image.map_or(0, |image| image.size[0]);
+            within(texels, limits.max_texel_buffer_elements, "maxTexelBufferElements")
+        }
+        (_, Some(Descriptor::InputAttachment { index })) => {
+            within(index, NUMBER_LIMIT, "the runner's highest input attachment index")
+        }
+        _ => Ok(()),
+    }
+}
+
+fn fit_slots(slots: &mut [Slot], limits: &vk::PhysicalDeviceLimits) -> Result<()> {
+    #[rustfmt::skip]
+    let classes: [(&str, u32, &[Type]); 6] = [
+        ("Samplers", limits.max_per_stage_descriptor_samplers, &[Type::SAMPLER, Type::COMBINED_IMAGE_SAMPLER]),
+        ("SampledImages", limits.max_per_stage_descriptor_sampled_images, &[Type::SAMPLED_IMAGE, Type::COMBINED_IMAGE_SAMPLER, Type::UNIFORM_TEXEL_BUFFER]),
+        ("StorageImages", limits.max_per_stage_descriptor_storage_images, &[Type::STORAGE_IMAGE, Type::STORAGE_TEXEL_BUFFER]),
+        ("UniformBuffers", limits.max_per_stage_descriptor_uniform_buffers, &[Type::UNIFORM_BUFFER]),
+        ("StorageBuffers", limits.max_per_stage_descriptor_storage_buffers, &[Type::STORAGE_BUFFER]),
+        ("InputAttachments", limits.max_per_stage_descriptor_input_attachments, &[Type::INPUT_ATTACHMENT]),
+    ];
+    for (name, limit, types) in classes {
+        let class = slots
+            .iter_mut()
+            .filter(|slot| types.contains(&convert::descriptor_type(slot.descriptor)));
+        let (open, fixed): (Vec<_>, Vec<_>) = class.partition(|slot| slot.open);
+        let mut total: u64 = fixed.iter().map(|slot| u64::from(slot.count)).sum();
+        let share = u64::from(limit).saturating_sub(total) / open.len().max(1) as u64;
+        for slot in open {
+            slot.count = slot.count.min(share.max(1) as u32);
+            total += u64::from(slot.count);
+        }
+        within(total, limit, &format!("maxPerStageDescriptor{name}"))?;
+    }
+    slots.iter().try_for_each(|slot| {
+        within(slot.binding, NUMBER_LIMIT, "the runner's highest binding")?;
+        within(slot.count, NUMBER_LIMIT * 16, "the runner's longest descriptor array")?;
+        within(u64::from(slot.set) + 1, limits.max_bound_descriptor_sets, "maxBoundDescriptorSets")
+    })
+}

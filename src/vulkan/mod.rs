@@ -1,0 +1,24 @@
+//! The Vulkan back end. A driver is loaded only in a child process, so that its crash or hang is
+//! an answer: `parent` starts the child, `job` is what they exchange, and the rest runs in it.
+
+mod attachments;
+mod child;
+mod convert;
+mod descriptors;
+mod execute;
+mod failure;
+mod features;
+mod gpu;
+mod graphics;
+mod images;
+mod instance;
+mod job;
+mod limits;
+mod paint;
+mod parent;
+mod requirements;
+mod scene;
+
+pub use child::serve;
+pub use job::Selector;
+pub use parent::{CHILD_COMMAND, Vulkan};

@@ -1,0 +1,130 @@
+//! Runs a module in a child process, so that a driver's crash or hang is only an answer.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
+
+use super::job::{self, Answer, Job, Report, Selector};
+use crate::host::files;
+use crate::host::process::{self, Cancel, End, Finished};
+use crate::host::scratch::Scratch;
+use crate::ir::Module;
+use crate::workload::{DeviceInfo, Inputs, Outputs, Result, RunError, Work};
+
+/// The hidden subcommand that calls [`super::serve`] on the folder that follows it.
+pub const CHILD_COMMAND: &str = "vulkan-child";
+
+const LISTING_TIMEOUT: Duration = Duration::from_secs(60);
+/// How much of what a dying driver printed is passed on.
+const LAST_LINES: usize = 12;
+
+/// A choice among Vulkan's devices. The default is the first.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Vulkan {
+    pub selector: Selector,
+    /// The only driver to load.
+    pub manifest: Option<PathBuf>,
+    /// Whether to run under Khronos's validation layer, which must then be installed.
+    pub validate_api: bool,
+}
+
+impl Vulkan {
+    /// Every device that the choice matches. A run takes the first.
+    pub fn devices(&self) -> Result<Vec<DeviceInfo>> {
+        Ok(ask(&Scratch::new()?, self, None, LISTING_TIMEOUT, &Cancel::default())?.devices)
+    }
+
+    /// Hands the driver the module's exact words. The timeout is for compiling and running.
+    pub fn run(
+        &self,
+        module: &Module,
+        inputs: &Inputs,
+        work: &Work,
+        timeout: Duration,
+        cancel: &Cancel,
+    ) -> Result<Outputs> {
+        let scratch = Scratch::new()?;
+        scratch.write(job::MODULE_FILE, &module.to_bytes())?;
+        if let Some(vertex_shader) = &inputs.vertex_shader {
+            scratch.write(job::VERTEX_FILE, vertex_shader)?;
+        }
+        let contents: Vec<&[u8]> = inputs.items.iter().map(|item| item.bytes.as_slice()).collect();
+        let memory_file = scratch.write(job::MEMORY_FILE, &contents.concat())?;
+        let report = ask(&scratch, self, Some(work.clone()), timeout, cancel)?;
+        let memory = files::read(&memory_file, u32::MAX.into())?;
+        let is_whole = memory.len() == work.resources.last().map_or(0, |it| it.bytes.end);
+        let device = report.devices.into_iter().next().filter(|_| is_whole).ok_or_else(|| {
+            RunError::Unavailable("the Vulkan process's answer is cut short".into())
+        })?;
+        let left = |resource: usize| &memory[work.resources[resource].bytes.clone()];
+        let mut outputs = Outputs::new(device, work, &inputs.items, left);
+        outputs.api_errors = report.api_errors;
+        Ok(outputs)
+    }
+}
+
+fn ask(
+    scratch: &Scratch,
+    device: &Vulkan,
+    work: Option<Work>,
+    timeout: Duration,
+    cancel: &Cancel,
+) -> Result<Report> {
+    let job = Job { selector: device.selector.clone(), validate_api: device.validate_api, work };
+    let job = serde_json::to_vec(&job).map_err(|it| RunError::Unavailable(it.to_string()))?;
+    scratch.write(job::JOB_FILE, &job)?;
+    let finished = process::run(&mut child(scratch.path(), device)?, timeout, cancel)?;
+    let read = |name| fs::read(scratch.path().join(name)).unwrap_or_default();
+    match serde_json::from_slice::<Answer>(&read(job::ANSWER_FILE)) {
+        Ok(Err(RunError::Crashed(message))) => {
+            Err(RunError::Crashed(message + &last_words(&finished)))
+        }
+        Ok(answer) => answer,
+        Err(_) => Err(death(&finished, &String::from_utf8_lossy(&read(job::PHASE_FILE)), timeout)),
+    }
+}
+
+fn child(folder: &Path, device: &Vulkan) -> Result<Command> {
+    // The link still works after the program on disk has been replaced.
+    let link = Path::new("/proc/self/exe");
+    let program = if link.exists() { Ok(link.to_owned()) } else { std::env::current_exe() };
+    let program = program
+        .map_err(|error| RunError::Unavailable(format!("cannot find spvsect itself: {error}")))?;
+    let mut command = Command::new(program);
+    command.arg(CHILD_COMMAND).arg(folder);
+    // A cached or substituted shader would hide the compiler under test, and a dump folder
+    // would fill with probes.
+    command
+        .env("MESA_SHADER_CACHE_DISABLE", "true")
+        .env("__GL_SHADER_DISK_CACHE", "0")
+        .env("AMD_VK_USE_PIPELINE_CACHE", "false")
+        .env_remove("MESA_SPIRV_READ_PATH")
+        .env_remove("MESA_SPIRV_DUMP_PATH");
+    if let Some(manifest) = &device.manifest {
+        fs::metadata(manifest).map_err(files::failed_to("find the driver's manifest", manifest))?;
+        command
+            .env("VK_DRIVER_FILES", manifest)
+            .env("VK_ICD_FILENAMES", manifest)
+            .env_remove("VK_ADD_DRIVER_FILES");
+    }
+    Ok(command)
+}
+
+/// Until the child names a phase it has not touched the module, which is then not to blame.
+fn death(finished: &Finished, phase: &str, timeout: Duration) -> RunError {
+    let (end, said) = (finished.end, last_words(finished));
+    match (end, phase) {
+        (_, "") => RunError::Unavailable(format!("Vulkan did not start: its process {end}{said}")),
+        (End::TimedOut, _) => {
+            RunError::Hung(format!("the driver was still {phase} after {timeout:?}{said}"))
+        }
+        _ => RunError::Crashed(format!("the driver crashed while {phase}: it {end}{said}")),
+    }
+}
+
+fn last_words(finished: &Finished) -> String {
+    let message = finished.message();
+    let lines: Vec<_> = message.lines().collect();
+    lines[lines.len().saturating_sub(LAST_LINES)..].iter().flat_map(|line| ["\n", line]).collect()
+}

@@ -1,0 +1,23 @@
+//! What a back end says about the device that it ran on.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize)]
+pub struct DeviceInfo {
+    pub index: usize,
+    pub name: String,
+    /// Such as `discrete_gpu` or `cpu`.
+    pub kind: String,
+    pub driver: String,
+    pub driver_version: String,
+    pub vulkan_version: String,
+}
+
+impl fmt::Display for DeviceInfo {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { name, driver, driver_version, vulkan_version, .. } = self;
+        write!(formatter, "{name}, driver {driver} {driver_version}, Vulkan {vulkan_version}")
+    }
+}

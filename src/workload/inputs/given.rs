@@ -1,0 +1,223 @@
+//! The sizes, files and values that the user gave for a resource.
+
+use std::path::Path;
+
+use crate::host::files;
+use crate::ir::Globals;
+use crate::ir::spirv::StorageClass;
+use crate::workload::data::{Image, Picture, Shape};
+use crate::workload::error::{Result, RunError};
+use crate::workload::reflect::Variable;
+use crate::workload::settings::{BindingSettings, Extent, Key, Number, Values};
+
+/// The most that one buffer or image may hold.
+pub const ITEM_BYTE_LIMIT: u64 = 128 << 20;
+
+impl BindingSettings {
+    pub(super) fn selects(&self, variable: &Variable) -> bool {
+        let is_pushed = variable.class == StorageClass::PushConstant;
+        let by_name =
+            |name: &String| variable.names.contains(name) || is_pushed && name == "push_constants";
+        let by_number =
+            |binding| (variable.set, variable.binding) == (self.set.or(Some(0)), Some(binding));
+        (is_pushed || variable.binding.is_some())
+            && self.name.as_ref().is_none_or(by_name)
+            && self.binding.is_none_or(by_number)
+    }
+}
+
+/// An entry may name a resource that the entry point leaves unused, but not an absent one.
+pub fn check_selectors(globals: &Globals, entries: &[BindingSettings]) -> Result<()> {
+    let variables: Vec<_> = Variable::all(globals).collect();
+    for (number, entry) in (1..).zip(entries) {
+        let failed =
+            |cause: &str| Err(RunError::Settings(format!("bindings: entry {number} {cause}")));
+        if entry.name.is_none() && entry.binding.is_none() {
+            return failed("needs a `name` or a `binding`");
+        }
+        if !variables.iter().any(|variable| entry.selects(variable)) {
+            let describe = |variable: &Variable| match (variable.set, variable.binding) {
+                (Some(set), Some(binding)) => {
+                    Some(format!("{} (set {set} binding {binding})", variable.name()))
+                }
+                _ => {
+                    (variable.class == StorageClass::PushConstant).then(|| "push_constants".into())
+                }
+            };
+            let known: Vec<_> = variables.iter().filter_map(describe).collect();
+            let known = if known.is_empty() { "none".to_owned() } else { known.join(", ") };
+            return failed(&format!("matches no resource; the module has {known}"));
+        }
+    }
+    Ok(())
+}
+
+pub enum Content {
+    Raw(Vec<u8>),
+    Picture(Picture),
+}
+
+/// The entries that apply to one item. A later one wins.
+pub struct Given<'a> {
+    pub name: &'a str,
+    pub entries: Vec<&'a BindingSettings>,
+}
+
+impl Given<'_> {
+    pub fn error(&self, cause: impl std::fmt::Display) -> RunError {
+        RunError::Settings(format!("{}: {cause}", self.name))
+    }
+
+    pub fn size(&self) -> Option<&Extent> {
+        self.entries.iter().rev().find_map(|entry| entry.size.as_ref())
+    }
+
+    fn file(&self) -> Option<&Path> {
+        self.entries.iter().rev().find_map(|entry| entry.file.as_deref())
+    }
+
+    pub fn bytes(&self) -> Result<Option<Vec<u8>>> {
+        let read = |path| files::read(path, ITEM_BYTE_LIMIT).map_err(|error| self.error(error));
+        self.file().map(read).transpose()
+    }
+
+    pub fn texels(&self) -> Result<Option<Content>> {
+        let extension = self.file().and_then(Path::extension);
+        let Some(bytes) = self.bytes()? else { return Ok(None) };
+        if !extension.is_some_and(|it| it.eq_ignore_ascii_case("png")) {
+            return Ok(Some(Content::Raw(bytes)));
+        }
+        let picture = Picture::from_png(&bytes, ITEM_BYTE_LIMIT / 16)
+            .map_err(|cause| self.error(format!("cannot use the PNG: {cause}")))?;
+        Ok(Some(Content::Picture(picture)))
+    }
+
+    pub fn fit(&self, content: Content, image: &Image) -> Result<Vec<u8>> {
+        let ([width, height, slices], size) = (image.size, image.byte_size());
+        let wanted = format!("{width}x{height}x{slices} {}", image.format);
+        match content {
+            Content::Raw(bytes) if bytes.len() as u64 == size => Ok(bytes),
+            Content::Raw(bytes) => Err(self.error(format!(
+                "the file has {} bytes, but {wanted} takes {size}; set `size`",
+                bytes.len()
+            ))),
+            Content::Picture(picture) if picture.width != width || picture.height % height != 0 => {
+                let Picture { width, height, .. } = picture;
+                Err(self.error(format!("the PNG is {width}x{height}, but the image is {wanted}")))
+            }
+            Content::Picture(picture) => Ok(texels_of(&picture, image)),
+        }
+    }
+
+    pub fn write_values(&self, shape: &Shape, bytes: &mut [u8], is_image: bool) -> Result<()> {
+        let mut writer = Writer { end: bytes.len() as u64 * 8, bytes };
+        for values in self.entries.iter().filter_map(|entry| entry.values.as_ref()) {
+            let written = if is_image {
+                writer.write_texels(values, shape)
+            } else {
+                writer.write(values, shape, 0)
+            };
+            written.map_err(|cause| self.error(cause))?;
+        }
+        Ok(())
+    }
+}
+
+/// A picture with too few rows for every slice repeats.
+fn texels_of(picture: &Picture, image: &Image) -> Vec<u8> {
+    let mut bytes = vec![0; image.byte_size() as usize];
+    image.shape().walk(0, u64::MAX, &mut |leaf| {
+        let texel = (leaf.offset / image.format.texel_bits()) as usize;
+        let level = picture.pixels[texel % picture.pixels.len()][Image::locate(leaf.path).1];
+        let scale = if leaf.scalar.is_integer() { 1.0 } else { 255.0 };
+        leaf.store(&mut bytes, leaf.scalar.nearest(f64::from(level) / scale));
+    });
+    bytes
+}
+
+struct Writer<'a> {
+    bytes: &'a mut [u8],
+    end: u64,
+}
+
+fn numbers(list: &[Values]) -> Option<Vec<Number>> {
+    list.iter().map(|it| if let Values::All(number) = it { Some(*number) } else { None }).collect()
+}
+
+impl Writer<'_> {
+    fn write(&mut self, values: &Values, shape: &Shape, offset: u64) -> Result<(), String> {
+        match values {
+            Values::All(number) => {
+                self.write_scalars(shape, offset, &mut std::iter::repeat(*number))
+            }
+            Values::List(list) => match numbers(list) {
+                Some(numbers) => {
+                    let mut rest = numbers.into_iter();
+                    self.write_scalars(shape, offset, &mut rest)?;
+                    match list.len() - rest.len() {
+                        room if room < list.len() => {
+                            Err(format!("{} values are given, but {room} fit", list.len()))
+                        }
+                        _ => Ok(()),
+                    }
+                }
+                None => (0..).zip(list).try_for_each(|(index, values)| {
+                    self.write_part(&Key::Index(index), values, shape, offset)
+                }),
+            },
+            Values::Members(members) => members
+                .iter()
+                .try_for_each(|(key, values)| self.write_part(key, values, shape, offset)),
+        }
+    }
+
+    fn write_part(
+        &mut self,
+        key: &Key,
+        values: &Values,
+        shape: &Shape,
+        offset: u64,
+    ) -> Result<(), String> {
+        let names = || shape.members().iter().map(|member| member.name.as_str());
+        let index = match key {
+            Key::Index(index) => Some(*index as usize),
+            Key::Name(name) => names().position(|known| known == name).or(name.parse().ok()),
+        };
+        let part = index.and_then(|index| shape.part(index as u64, offset, self.end));
+        let (_, part, start) =
+            part.ok_or_else(|| match names().collect::<Vec<_>>().join(", ") {
+                known if known.is_empty() => format!("there is no element {key}"),
+                known => format!("there is no member `{key}`, only {known}"),
+            })?;
+        self.write(values, part, start).map_err(|cause| format!("{key}: {cause}"))
+    }
+
+    /// A list is a colour, or a run of texels, that repeats.
+    fn write_texels(&mut self, values: &Values, shape: &Shape) -> Result<(), String> {
+        let repeated = match values {
+            Values::All(number) => Some(vec![*number]),
+            Values::List(list) => numbers(list),
+            Values::Members(_) => None,
+        };
+        let repeated = repeated.ok_or("an image's values are a number or a list of numbers")?;
+        self.write_scalars(shape, 0, &mut repeated.into_iter().cycle())
+    }
+
+    fn write_scalars(
+        &mut self,
+        shape: &Shape,
+        offset: u64,
+        numbers: &mut impl Iterator<Item = Number>,
+    ) -> Result<(), String> {
+        let mut result = Ok(());
+        shape.walk(offset, self.end, &mut |leaf| {
+            if result.is_ok()
+                && leaf.pointer.is_none()
+                && let Some(number) = numbers.next()
+            {
+                result = leaf.scalar.encode(number).map(|raw| leaf.store(self.bytes, raw));
+            }
+        });
+        result
+    }
+}

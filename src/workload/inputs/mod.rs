@@ -1,0 +1,127 @@
+//! Everything that a run is given, made once so that every variant of a module gets the same.
+
+mod given;
+mod made_up;
+mod plan;
+mod sizes;
+mod vertex;
+
+use std::path::Path;
+
+use serde::Serialize;
+
+use super::data::{Item, ItemSummary, Role};
+use super::error::{Result, refused};
+use super::reflect::{Binding, Interface, Stage};
+use super::settings::RunSettings;
+use super::work::{Launch, Work};
+use crate::host::files::{self, FileError};
+use crate::ir::Module;
+
+#[derive(Clone, Debug)]
+pub struct Inputs {
+    pub seed: u64,
+    work: Work,
+    /// One for each of the work's resources.
+    pub items: Vec<Item>,
+    /// The vertex stage that feeds a fragment shader.
+    pub vertex_shader: Option<Vec<u8>>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct InputsSummary {
+    pub entry_point: String,
+    #[serde(flatten)]
+    launch: Launch,
+    pub seed: u64,
+    pub items: Vec<ItemSummary>,
+}
+
+impl Inputs {
+    /// Make them from the whole module, after [`super::specialize`] and before any step.
+    /// `seed` takes the place of the settings' own.
+    pub fn new(module: &Module, settings: &RunSettings, seed: u64) -> Result<Self> {
+        let interface = Interface::read(module, settings.entry_point.as_deref())?;
+        let (work, items) = plan::plan(&module.globals, &interface, settings, seed)?;
+        let vertex_shader = (interface.stage == Stage::Fragment)
+            .then(|| vertex::feeding(&module.globals, &interface.varyings, seed))
+            .transpose()?;
+        Ok(Self { seed, work, items, vertex_shader })
+    }
+
+    /// Such as `main, 1x1x1 workgroups of 64x1x1, seed 0`.
+    pub fn describe(&self) -> String {
+        let launch = match self.work.launch {
+            Launch::GLCompute { dispatch: [x, y, z], workgroup: [width, height, depth] } => {
+                format!("{x}x{y}x{z} workgroups of {width}x{height}x{depth}")
+            }
+            Launch::Fragment { size: [width, height], .. } => format!("{width}x{height} pixels"),
+        };
+        format!("{}, {launch}, seed {}", self.work.entry_point, self.seed)
+    }
+
+    /// Render targets start blank, so they are left out.
+    fn given(&self) -> impl Iterator<Item = &Item> {
+        self.items.iter().filter(|item| !matches!(item.role, Role::Color { .. } | Role::Depth))
+    }
+
+    pub fn summary(&self) -> InputsSummary {
+        InputsSummary {
+            entry_point: self.work.entry_point.clone(),
+            launch: self.work.launch,
+            seed: self.seed,
+            items: self.given().map(Item::summary).collect(),
+        }
+    }
+
+    /// Writes the files that the summary names, and the vertex stage if there is one.
+    pub fn write(&self, folder: &Path) -> Result<(), FileError> {
+        files::create_folder(folder)?;
+        if let Some(vertex_shader) = &self.vertex_shader {
+            files::write_atomically(&folder.join("vertex.spv"), vertex_shader)?;
+        }
+        self.given().try_for_each(|item| item.write(folder))
+    }
+
+    /// The work for a variant, which may use less than the original did but nothing else.
+    pub fn work_for(&self, variant: &Module) -> Result<Work> {
+        let mut work = self.work.clone();
+        let interface = Interface::read(variant, Some(&work.entry_point))?;
+        work.shared_bytes = interface.shared_bytes;
+        match (&mut work.launch, interface.stage) {
+            (Launch::GLCompute { workgroup, .. }, Stage::Compute { workgroup: own }) => {
+                *workgroup = own;
+            }
+            (Launch::Fragment { .. }, Stage::Fragment) => {}
+            _ => return Err(refused("its inputs were made for another stage")),
+        }
+        if let Some(binding) = interface.bindings.values().find(|it| !self.serves(it)) {
+            let Binding { set, binding: number, .. } = binding;
+            return Err(refused(format!(
+                "it uses `{}` at set {set} binding {number} in a way that the original does not",
+                binding.name()
+            )));
+        }
+        let pushes = work.resources.iter().any(|it| it.role == Role::PushConstants);
+        if interface.push_constants.is_some() && !pushes {
+            return Err(refused("it uses push constants, which the original does not"));
+        }
+        // An attachment that no output feeds would take undefined values.
+        for resource in &mut work.resources {
+            if let (Role::Color { location }, Some(image)) = (resource.role, &mut resource.image) {
+                image.channels &= interface.targets.get(&location).map_or(0, |it| it.channels);
+            }
+        }
+        Ok(work)
+    }
+
+    fn serves(&self, wanted: &Binding) -> bool {
+        let slots = &self.work.slots;
+        let key = (wanted.set, wanted.binding);
+        slots.binary_search_by_key(&key, |slot| (slot.set, slot.binding)).is_ok_and(|position| {
+            let slot = &slots[position];
+            slot.descriptor.serves(wanted.descriptor)
+                && (slot.open || wanted.count.is_none_or(|count| count <= slot.count))
+        })
+    }
+}

@@ -1,0 +1,24 @@
+//! What any back end is given and returns: a shader's interface, its inputs and its outputs.
+//!
+//! [`specialize`] the module and make [`Inputs`] from it once. They give the [`Work`] for it and
+//! for any variant of it, which a back end turns into [`Outputs`].
+
+mod data;
+mod device;
+mod error;
+mod inputs;
+mod outputs;
+mod reflect;
+mod settings;
+mod specialize;
+mod work;
+
+pub use data::{Format, Image, ItemSummary, Kind, Picture, Role, Scalar, View};
+pub use device::DeviceInfo;
+pub use error::{Result, RunError, refused};
+pub use inputs::{Inputs, InputsSummary};
+pub use outputs::{ComparedPictures, Comparison, Outputs, compare, compare_pictures};
+pub use reflect::{Constants, Descriptor, NESTING_LIMIT, Sampling, Variable, scalar_type};
+pub use settings::{RunSettings, Tolerance};
+pub use specialize::{specialize, specialize_where_present};
+pub use work::{Launch, Resource, Slot, Work};
