@@ -2,9 +2,10 @@
 
 use super::align::{align, key_of};
 use super::section::Sides;
-use super::{Diff, Row, RowKind, Section, Side, SourceLine, SourceMap, Subject};
+use super::{Diff, Row, RowKind, Section, Side, Subject};
 use crate::host::text;
 use crate::ir::{Id, Instruction, Line, Names, Printer, Token, TokenKind};
+use crate::ir::{SourceLine, SourceMap};
 
 /// A printed line, with the tokens that differ from the line that it is paired with.
 #[derive(Clone, Debug, Default)]

@@ -10,7 +10,6 @@ mod lines;
 mod markers;
 mod matching;
 mod section;
-mod source;
 #[cfg(test)]
 mod tests;
 mod unified;
@@ -20,11 +19,10 @@ use std::sync::{Arc, OnceLock};
 
 pub use matching::renumber_like;
 pub use section::{Row, RowKind, Section, Side, Subject};
-pub use source::{SourceLine, SourceMap, SourcePosition};
 pub use unified::{Painter, Plain, TextOptions};
 pub use view::{Entry, Layout, ViewOptions};
 
-use crate::ir::{Globals, Id, IdMap, IdSet, Module, Printer};
+use crate::ir::{Globals, Id, IdMap, IdSet, Module, Printer, SourceMap};
 use compare::IdleMarkers;
 use section::Sides;
 

@@ -3,7 +3,7 @@
 use std::ops::Index;
 use std::sync::OnceLock;
 
-use super::SourcePosition;
+use crate::ir::SourcePosition;
 use crate::ir::{Function, Id, Instruction, Module};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

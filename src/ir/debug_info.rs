@@ -7,6 +7,9 @@ use rspirv::spirv::Op;
 use super::Instruction;
 
 pub const INFO_NONE: u32 = 0;
+pub const FUNCTION: u32 = 20;
+pub const LEXICAL_BLOCK: u32 = 21;
+pub const LEXICAL_BLOCK_DISCRIMINATOR: u32 = 22;
 pub const SCOPE: u32 = 23;
 pub const NO_SCOPE: u32 = 24;
 pub const INLINED_AT: u32 = 25;

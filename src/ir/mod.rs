@@ -14,10 +14,12 @@ mod globals;
 mod grammar;
 mod hash;
 mod instruction;
+mod location;
 mod module;
 mod operands;
 mod print;
 mod read;
+mod source;
 mod summary;
 mod types;
 
@@ -30,11 +32,13 @@ pub use globals::{EntryPoint, Globals, Linkage};
 pub use grammar::ExtSet;
 pub use hash::ShaderHash;
 pub use instruction::{Instruction, string_bytes, string_words};
+pub use location::SourceLocation;
 pub use module::{Header, ID_BOUND_LIMIT, Module};
 pub use operands::{Operand, OperandClass};
 pub use print::{Line, Names, Printer, Token, TokenKind};
 pub use read::{MODULE_SIZE_LIMIT, ReadError, has_magic};
 pub use rspirv::spirv;
+pub use source::{SourceLine, SourceMap, SourcePosition};
 pub use summary::{FunctionSummary, InlineControl, summarize};
 
 /// A SPIR-V `<id>`.

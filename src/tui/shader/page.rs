@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use super::scene::Scene;
-use crate::diff::{self, Entry, Row, Side, SourceLine, SourceMap, ViewOptions};
+use crate::diff::{self, Entry, Row, Side, ViewOptions};
 use crate::ir::spirv::Op;
 use crate::ir::{Id, Instruction, Line};
+use crate::ir::{SourceLine, SourceMap};
 
 /// What a listing shows: a function, or with `None` the module scope.
 pub type Subject = Option<Id>;

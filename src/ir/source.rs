@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use super::spirv::Op;
+use super::{Function, Globals, Id, IdMap, Instruction, Module, debug_info, string_bytes};
 use crate::host::text;
-use crate::ir::spirv::Op;
-use crate::ir::{Function, Globals, Id, IdMap, Instruction, Module, debug_info, string_bytes};
 
 /// Minified source can be one endless line, which would be repeated above every row.
 const LONGEST_TEXT: usize = 400;
@@ -35,7 +35,7 @@ impl fmt::Display for SourceLine<'_> {
 }
 
 pub struct SourceMap {
-    globals: Arc<Globals>,
+    pub(super) globals: Arc<Globals>,
     files: Vec<String>,
     files_by_name: FxHashMap<String, u32>,
     /// The file that each `OpString` or `DebugSource` stands for.

@@ -1,0 +1,122 @@
+//! Where an instruction stands in the user's source: its function, file and line.
+
+use std::fmt;
+
+use super::debug_info::{self, Marker, OPERANDS};
+use super::demangle::short_name;
+use super::source::SourceMap;
+use super::{Function, Globals, Id};
+
+/// Scopes of a damaged module can form a circle.
+const DEEPEST_SCOPE: usize = 1024;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct SourceLocation {
+    /// For inlined code, the function that it was written in, where the module records that.
+    /// The name is the module's own: escape it before it reaches a terminal.
+    pub function: String,
+    /// The file's name and the text are safe to print.
+    pub file: Option<String>,
+    pub line: Option<u32>,
+    pub text: Option<String>,
+}
+
+/// `blur.frag:12 in tap`, or `tap` alone.
+impl fmt::Display for SourceLocation {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        if let (Some(file), Some(line)) = (&self.file, self.line) {
+            write!(out, "{file}:{line} in ")?;
+        }
+        out.write_str(&self.function)
+    }
+}
+
+impl SourceMap {
+    /// The location of `function.code()[index]`. It scans the function; use [`Self::locations`]
+    /// for many.
+    pub fn location(&self, function: &Function, index: usize) -> SourceLocation {
+        self.locations(function)(index)
+    }
+
+    /// Scans a function once, to give the location of any index into [`Function::code`].
+    pub fn locations(&self, function: &Function) -> impl Fn(usize) -> SourceLocation {
+        let (positions, scopes) = (self.positions(function), scopes(function));
+        move |index| {
+            let line = positions.get(index).and_then(|&position| self.line(position?));
+            let inlined_from = function.code().get(index).and_then(|it| it.origin());
+            let scope = scopes.get(index).copied().flatten();
+            SourceLocation {
+                function: scope
+                    .and_then(|scope| function_of_scope(&self.globals, scope))
+                    .unwrap_or_else(|| {
+                        self.globals.function_name(inlined_from.unwrap_or(function.id()))
+                    }),
+                file: line.map(|it| it.file.to_owned()),
+                line: line.map(|it| it.line),
+                text: line.and_then(|it| it.text).map(str::to_owned),
+            }
+        }
+    }
+}
+
+/// The debug scope that holds at each instruction.
+fn scopes(function: &Function) -> Vec<Option<Id>> {
+    let code = function.code();
+    let mut current = None;
+    let scope_at = |index: usize| {
+        match code[index].marker() {
+            // spirv-opt ends the scope before a merge, though the branch still belongs to it.
+            Some((Marker::Scope, None)) if code.get(index + 1).is_some_and(|it| it.is_merge()) => {}
+            Some((Marker::Scope, operands)) => {
+                current = operands.and_then(|it| it.get(OPERANDS)).copied();
+            }
+            _ => {}
+        }
+        if code[index].is_terminator() { current.take() } else { current }
+    };
+    (0..code.len()).map(scope_at).collect()
+}
+
+fn function_of_scope(globals: &Globals, mut scope: Id) -> Option<String> {
+    for _ in 0..DEEPEST_SCOPE {
+        let definition = globals.definition(scope)?;
+        scope = match definition.debug_info()? {
+            debug_info::LEXICAL_BLOCK => definition.arg(OPERANDS + 3),
+            debug_info::LEXICAL_BLOCK_DISCRIMINATOR => definition.arg(OPERANDS + 2),
+            debug_info::FUNCTION => {
+                let name = globals.definition(definition.arg(OPERANDS))?.string_arg(0).0;
+                return (!name.is_empty()).then(|| short_name(&name));
+            }
+            _ => return None,
+        };
+    }
+    None
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::ir::Module;
+    use crate::ir::spirv::Op;
+
+    fn location_of(fixture: &str, op: Op) -> SourceLocation {
+        let path = format!("{}/tests/fixtures/locations/{fixture}", env!("CARGO_MANIFEST_DIR"));
+        let module = Module::from_bytes(&std::fs::read(path).unwrap()).unwrap();
+        let found = module.functions.iter().find_map(|function| {
+            Some((function, function.code().iter().position(|it| it.is(op))?))
+        });
+        let (function, index) = found.unwrap();
+        SourceMap::of(&module).location(function, index)
+    }
+
+    #[test]
+    fn both_kinds_of_debug_info_give_the_function_the_line_and_its_text() {
+        for fixture in ["lines.spv", "scopes.spv", "scopes-inlined.spv"] {
+            let location = location_of(fixture, Op::UDiv);
+            assert_eq!(location.to_string(), "rows.comp:6 in rowOf", "{fixture}");
+            assert_eq!(location.text.as_deref(), Some("return cell / 12u;"), "{fixture}");
+            assert_eq!(location_of(fixture, Op::IMul).to_string(), "rows.comp:11 in main");
+        }
+        assert_eq!(location_of("scopes-inlined.spv", Op::BranchConditional).function, "rowOf");
+    }
+}
