@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use super::Result;
 use crate::ir::{CallGraph, Id, IdMap, IdSet, Module};
-use crate::passes::Stub;
+use crate::passes::{Stub, StubValue};
 use crate::search::Reduction;
 use crate::session::{ExternalTools, FunctionTable, Step, apply_all};
 
 /// Stubs define their outputs: reading undefined memory would give false differences.
-pub const PROBE_STUB: Stub = Stub { zero_outputs: true, value: 0 };
+pub const PROBE_STUB: Stub = Stub { zero_outputs: true, value: StubValue::ZERO };
 /// A bug that needs more functions than this, besides their callers, is not worth more probes.
 const MOST_ROUNDS: usize = 10;
 

@@ -22,7 +22,7 @@ pub use hoist::hoist_variables;
 pub use inline::{GROWTH_LIMIT, inline_all, inline_callees, inline_opaque, inline_sites};
 pub use inline_control::dont_inline;
 pub use linkage::finalize_linkage;
-pub use nop::{Stub, nop};
+pub use nop::{Stub, StubValue, nop};
 pub use surgery::{define_imports, hide_result, stub_calls, transplant};
 pub use unused_globals::remove_unused_globals;
 

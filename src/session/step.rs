@@ -7,7 +7,7 @@ use super::{OptPass, Selector};
 use crate::diff::Diff;
 use crate::host::wording::listed;
 use crate::ir::{Id, Module};
-use crate::passes::Stub;
+use crate::passes::{Stub, StubValue};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Step {
@@ -123,7 +123,7 @@ impl fmt::Display for Step {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         out.write_str(self.pass_name())?;
         match self {
-            Self::Nop { functions, stub } if stub.value != 0 => {
+            Self::Nop { functions, stub } if stub.value != StubValue::ZERO => {
                 write!(out, " {} = {}", list(functions), stub.value)
             }
             Self::Nop { functions, .. } | Self::DontInline(functions) => {

@@ -205,6 +205,9 @@ fn stubs_return_their_value_and_can_define_their_outputs() {
             [..4],
         [8, 4, 5, 0]
     );
+    let halves = OUTPUTS.replace("uint(pair.high[1])", "uint(pair.high[1] * 100.0)");
+    let steps = "[{nop: {functions: split, zero_outputs: true, value: 2.5}}]";
+    assert_eq!(vkrun(&work.replay(steps, &work.compile("comp", &halves, &[])).0)[..2], [252, 2]);
 }
 
 #[test]

@@ -9,7 +9,7 @@ use crate::isolate::processor::Trial;
 use crate::isolate::report::Confidence;
 use crate::isolate::variants::PROBE_STUB;
 use crate::judge::Symptom;
-use crate::passes::{Stub, define_imports, dont_inline, hide_result, name_list};
+use crate::passes::{Stub, StubValue, define_imports, dont_inline, hide_result, name_list};
 use crate::search::{Reduction, Verdict};
 use crate::session::{Selector, Step};
 
@@ -32,8 +32,11 @@ impl Examination<'_, '_> {
                 .collect();
             // Out of line and not zero, so that the stand-in is as opaque to an optimiser as the
             // import.
-            let stubbed =
-                define_imports(module, &defined, Stub { value: FEED_VALUES[0], ..PROBE_STUB })?;
+            let stubbed = define_imports(
+                module,
+                &defined,
+                Stub { value: StubValue::whole(FEED_VALUES[0]), ..PROBE_STUB },
+            )?;
             self.judge(&dont_inline(&stubbed, &defined)?.module)
         };
         if leaving(&Vec::new())? != Verdict::Good {
@@ -74,7 +77,7 @@ impl Examination<'_, '_> {
         let (variants, module) = (&self.narrowed.variants, &self.narrowed.module);
         let stub = |value| Step::Nop {
             functions: vec![Selector::new(format!("%{id}"))],
-            stub: Stub { value, ..PROBE_STUB },
+            stub: Stub { value: StubValue::whole(value), ..PROBE_STUB },
         };
         // To a tool that fails at compile time, a value is either constant or it is not.
         let stand_ins = match self.hunt.bug.in_pipeline {

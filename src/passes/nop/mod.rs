@@ -1,5 +1,6 @@
 //! `nop`, after IGC's ForceFunctionsToNop: a function returns zero at once.
 
+mod number;
 mod stages;
 mod values;
 
@@ -9,6 +10,7 @@ use super::{Note, Outcome, PassError};
 use crate::host::wording::counted;
 use crate::ir::spirv::{Decoration, ExecutionModel, FunctionParameterAttribute, Op, StorageClass};
 use crate::ir::{CallGraph, Function, Id, IdSet, Instruction, Module, debug_info};
+pub use number::StubValue;
 use stages::StageDuties;
 use values::Values;
 
@@ -18,7 +20,7 @@ pub struct Stub {
     /// Give a value to what the function used to write, so that nothing reads undefined memory.
     pub zero_outputs: bool,
     /// The number in every scalar of the result.
-    pub value: i32,
+    pub value: StubValue,
 }
 
 /// The functions to mention in each note.

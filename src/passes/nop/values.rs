@@ -1,5 +1,6 @@
 //! The value that a stub gives back, for any type.
 
+use super::number::StubValue;
 use crate::ir::spirv::{Capability, Op, StorageClass};
 use crate::ir::{Globals, Id, IdMap, Instruction};
 use crate::passes::editor::Editor;
@@ -15,7 +16,7 @@ pub struct Values<'a, 'm> {
     pub code: Vec<Instruction>,
     /// Whether some value validates but may not be used.
     pub made_unusable: bool,
-    fill: i32,
+    fill: StubValue,
     made: IdMap<Id>,
 }
 
@@ -39,7 +40,7 @@ pub fn has_null(globals: &Globals, type_id: Id) -> bool {
 }
 
 impl<'a, 'm> Values<'a, 'm> {
-    pub fn new(editor: &'a mut Editor<'m>, code: Vec<Instruction>, fill: i32) -> Self {
+    pub fn new(editor: &'a mut Editor<'m>, code: Vec<Instruction>, fill: StubValue) -> Self {
         Self { editor, code, made_unusable: false, fill, made: IdMap::default() }
     }
 
@@ -60,7 +61,7 @@ impl<'a, 'm> Values<'a, 'm> {
         }
         let globals = self.editor.globals;
         let is_nullable = has_null(globals, type_id);
-        let needs_building = (self.fill != 0 || !is_nullable)
+        let needs_building = (self.fill != StubValue::ZERO || !is_nullable)
             && depth <= DEEPEST_TYPE
             && !globals.is_opaque(type_id);
         let built = globals
@@ -85,7 +86,7 @@ impl<'a, 'm> Values<'a, 'm> {
                 return Some(self.editor.intern(
                     Op::Constant,
                     Some(type_id),
-                    &number(definition, self.fill)?,
+                    &self.fill.literal(definition)?,
                 ));
             }
             _ if is_buffer_reference(globals, type_id) => return Some(self.address_zero(type_id)),
@@ -125,18 +126,4 @@ impl<'a, 'm> Values<'a, 'm> {
         self.code.push(Instruction::new(op, &[&[type_id, id], operands].concat()));
         id
     }
-}
-
-/// The literal for a number in a scalar type; an integer wraps to the type's width.
-fn number(scalar: &Instruction, value: i32) -> Option<Vec<u32>> {
-    let width = scalar.arg(0);
-    let bits = match (scalar.op(), scalar.args()) {
-        (Op::TypeInt, &[1..=64, 0]) => (i64::from(value) as u64) << (64 - width) >> (64 - width),
-        (Op::TypeInt, &[1..=64, _]) => (i64::from(value) << (64 - width) >> (64 - width)) as u64,
-        (Op::TypeFloat, &[16]) => half::f16::from_f64(value.into()).to_bits().into(),
-        (Op::TypeFloat, &[32]) => (value as f32).to_bits().into(),
-        (Op::TypeFloat, &[64]) => f64::from(value).to_bits(),
-        _ => return None,
-    };
-    Some([bits as u32, (bits >> 32) as u32][..width.div_ceil(32) as usize].to_vec())
 }

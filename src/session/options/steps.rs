@@ -124,7 +124,9 @@ fn read_nop(argument: &Located) -> Result<Step, Fault> {
     for (key, value) in argument.fields("`nop`", &["functions", "zero_outputs", "value"])? {
         match key {
             "functions" => functions = selectors(&value)?,
-            "value" => stub.value = value.parse("a whole number")?,
+            "value" => {
+                stub.value = value.parse("a number that a double can hold, such as 3 or 0.5")?
+            }
             _ => {
                 stub.zero_outputs = match value.text("true or false")?.to_ascii_lowercase().as_str()
                 {

@@ -7,7 +7,7 @@ use super::yaml::{self, scalar};
 use super::{Entry, FORMAT_VERSION, Rule};
 use crate::host::files::{self, FileError};
 use crate::host::shell::shell_line;
-use crate::passes::Stub;
+use crate::passes::{Stub, StubValue};
 use crate::session::{ExternalTools, InlineTarget, Selector, Step};
 use crate::workload::RunSettings;
 
@@ -125,7 +125,7 @@ fn argument(run: &[Entry<Step>], tools: &ExternalTools) -> Option<String> {
         Step::Nop { functions, stub } => mapping([
             ("functions", Some(names(functions))),
             ("zero_outputs", stub.zero_outputs.then(|| "true".to_owned())),
-            ("value", (stub.value != 0).then(|| stub.value.to_string())),
+            ("value", (stub.value != StubValue::ZERO).then(|| stub.value.to_string())),
         ]),
         Step::Inline(InlineTarget { callees, caller: None, site: None, call: None }) => {
             names(callees)
