@@ -126,7 +126,7 @@ pub fn investigate(
         }
     }
     report.validator_flags = prober.processor.validator.flags();
-    let inputs = prober.runner.map(|runner| runner.inputs);
+    let inputs = prober.runner.map(|runner| runner.inputs().clone());
     Ok(Finding { report, case: Some(case.clone()), reproducer, workaround, inputs })
 }
 

@@ -118,7 +118,7 @@ impl<'a> Prober<'a> {
             ),
         ];
         let inputs = self.runner.as_ref().map_or(String::new(), |runner| {
-            serde_json::json!([runner.inputs.summary(), self.court.settings.run]).to_string()
+            serde_json::json!([runner.inputs().summary(), self.court.settings.run]).to_string()
         });
         consult(&self.court.verdict_key(&inputs, [&sides[0], &sides[1]]), &|| {
             let suspect = match self.processor.suspect(trial)? {

@@ -7,6 +7,14 @@ use crate::ir::Module;
 use crate::vulkan::Vulkan;
 use crate::workload::{DeviceInfo, Inputs, Outputs, Result, Work};
 
+/// What ends a run early.
+#[derive(Clone, Copy)]
+pub struct Limits<'a> {
+    /// For compiling and running together.
+    pub timeout: Duration,
+    pub cancel: &'a Cancel,
+}
+
 pub trait BackEnd {
     fn devices(&self) -> Result<Vec<DeviceInfo>>;
 
@@ -15,8 +23,7 @@ pub trait BackEnd {
         module: &Module,
         inputs: &Inputs,
         work: &Work,
-        timeout: Duration,
-        cancel: &Cancel,
+        limits: Limits<'_>,
     ) -> Result<Outputs>;
 }
 
@@ -30,9 +37,8 @@ impl BackEnd for Vulkan {
         module: &Module,
         inputs: &Inputs,
         work: &Work,
-        timeout: Duration,
-        cancel: &Cancel,
+        limits: Limits<'_>,
     ) -> Result<Outputs> {
-        self.run(module, inputs, work, timeout, cancel)
+        self.run(module, inputs, work, limits.timeout, limits.cancel)
     }
 }

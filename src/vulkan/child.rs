@@ -24,7 +24,7 @@ pub fn serve(folder: &Path) -> ! {
     let written = serde_json::to_vec(&answer(folder))
         .is_ok_and(|answer| fs::write(folder.join(job::ANSWER_FILE), answer).is_ok());
     // A driver's exit handlers can block on its threads.
-    signal_hook::low_level::exit(if written { 0 } else { 2 })
+    signal_hook::low_level::exit(if written { 0 } else { job::UNWRITTEN_ANSWER })
 }
 
 fn answer(folder: &Path) -> Answer {

@@ -12,7 +12,7 @@ use super::failure::Doing;
 use super::features::Features;
 use super::gpu::Gpu;
 use super::graphics::Drawing;
-use super::job::{self, read};
+use super::job::{self, Phase, read};
 use super::{limits, requirements};
 use crate::host::files;
 use crate::ir::Module;
@@ -28,6 +28,7 @@ pub fn execute(
         let path = folder.join(name);
         fs::write(&path, bytes).map_err(files::failed_to("write", &path))
     };
+    let enter = |phase| write(job::PHASE_FILE, &serde_json::to_vec(&phase).unwrap_or_default());
     let mut work = work.clone();
     let module = read_module(folder, job::MODULE_FILE)?;
     let mut features = Features::new(instance, physical)?;
@@ -39,7 +40,7 @@ pub fn execute(
 
     let mut memory = read(folder, job::MEMORY_FILE)?;
     let (created, layout) = prepare(&gpu, &work, &memory)?;
-    write(job::PHASE_FILE, b"compiling the shader")?;
+    enter(Phase::Compiling)?;
     let entry = CString::new(work.entry_point.as_str()).unwrap_or_default();
     let stage = vk::PipelineShaderStageCreateInfo::default()
         .stage(stage_of(&work))
@@ -54,7 +55,7 @@ pub fn execute(
             Drawing { attachments, stages, layout, size, clamps_depth, backwards }.record(&gpu)?;
         }
     }
-    write(job::PHASE_FILE, b"running the shader")?;
+    enter(Phase::Running)?;
     finish(&gpu, &work, &created, &mut memory)?;
     Ok(write(job::MEMORY_FILE, &memory)?)
 }
@@ -121,7 +122,7 @@ fn record_dispatch(
     let (device, commands) = (&gpu.device, gpu.commands);
     let info = vk::ComputePipelineCreateInfo::default().stage(stage).layout(layout);
     let made = unsafe { device.create_compute_pipelines(Default::default(), &[info], None) };
-    let pipeline = made.map_err(|(_, code)| code).doing("compile the shader")?[0];
+    let pipeline = made.map_err(|(_, code)| code).during(Phase::Compiling)?[0];
     unsafe {
         device.cmd_bind_pipeline(commands, vk::PipelineBindPoint::COMPUTE, pipeline);
         device.cmd_dispatch(commands, x, y, z);

@@ -1,22 +1,132 @@
-//! What a failed Vulkan call means.
+//! What a failed Vulkan call or a dead child means, and whose fault it is.
+
+use std::time::Duration;
 
 use ash::prelude::VkResult;
 use ash::vk;
+use signal_hook::consts::{SIGKILL, SIGXFSZ};
 
-use crate::workload::{Result, RunError, refused};
+use super::job::{Phase, UNWRITTEN_ANSWER};
+use crate::host::process::{End, Finished};
+use crate::workload::{FaultKind, Result, RunError, refused};
+
+/// How much of what a dying driver printed is passed on.
+const LAST_LINES: usize = 12;
+/// What Rust, C++, LLVM and the C library print as they abort for lack of memory.
+const OUT_OF_MEMORY: [&str; 4] =
+    ["memory allocation of", "bad_alloc", "out of memory", "cannot allocate memory"];
 
 pub trait Doing<T> {
-    /// Says what a failed call was for. Running out of memory is no fault of the driver.
+    /// For a call that has not seen the module, which is then not to blame.
     fn doing(self, what: &str) -> Result<T>;
+    fn during(self, phase: Phase) -> Result<T>;
 }
 
 impl<T> Doing<T> for VkResult<T> {
     fn doing(self, what: &str) -> Result<T> {
-        self.map_err(|code| match code {
-            vk::Result::ERROR_OUT_OF_DEVICE_MEMORY | vk::Result::ERROR_TOO_MANY_OBJECTS => {
-                refused(format!("the device has too little memory to {what}"))
-            }
-            _ => RunError::Crashed(format!("the driver failed to {what}: VK_{code:?}")),
+        self.map_err(|code| failed(code, what, RunError::Unavailable))
+    }
+
+    fn during(self, phase: Phase) -> Result<T> {
+        self.map_err(|code| {
+            let (what, kind) = match phase {
+                Phase::Compiling => ("compile the shader", FaultKind::CompilerCrash),
+                Phase::Running => ("run the shader", FaultKind::RunCrash),
+            };
+            let is_lost = code == vk::Result::ERROR_DEVICE_LOST;
+            let kind = if is_lost { FaultKind::DeviceLost } else { kind };
+            failed(code, what, |message| RunError::fault(kind, message))
         })
+    }
+}
+
+pub fn failed(code: vk::Result, what: &str, otherwise: impl Fn(String) -> RunError) -> RunError {
+    match code {
+        vk::Result::ERROR_OUT_OF_HOST_MEMORY | vk::Result::ERROR_OUT_OF_DEVICE_MEMORY => {
+            RunError::Exhausted(format!("there is too little memory to {what}: VK_{code:?}"))
+        }
+        vk::Result::ERROR_TOO_MANY_OBJECTS => {
+            refused(format!("the device has too many objects to {what}"))
+        }
+        _ => otherwise(format!("the driver failed to {what}: VK_{code:?}")),
+    }
+}
+
+/// For a child that left no answer. Until it names a phase it has not touched the module.
+pub fn death(finished: &Finished, phase: Option<Phase>, timeout: Duration) -> RunError {
+    let (end, said) = (finished.end, last_words(finished));
+    let lacked_memory = OUT_OF_MEMORY.iter().any(|words| said.to_lowercase().contains(words));
+    let exhausted = |cause| RunError::Exhausted(format!("{cause}: the Vulkan process {end}{said}"));
+    let fault = |phase, [compiling, running]: [FaultKind; 2], message| {
+        RunError::fault(if phase == Phase::Compiling { compiling } else { running }, message)
+    };
+    match (end, phase) {
+        (End::Signalled(SIGKILL), _) => exhausted("memory ran out, or someone ended the run"),
+        (End::Signalled(SIGXFSZ), _) => exhausted("a file passed the limit on its size"),
+        (End::Exited(UNWRITTEN_ANSWER), _) => exhausted("the scratch folder cannot be written"),
+        _ if lacked_memory => exhausted("memory ran out"),
+        (_, None) => {
+            RunError::Unavailable(format!("Vulkan did not start: its process {end}{said}"))
+        }
+        (End::TimedOut, Some(phase)) => fault(
+            phase,
+            [FaultKind::CompilerHang, FaultKind::RunHang],
+            format!("the driver was still {phase} after {timeout:?}{said}"),
+        ),
+        (_, Some(phase)) => fault(
+            phase,
+            [FaultKind::CompilerCrash, FaultKind::RunCrash],
+            format!("the driver crashed while {phase}: it {end}{said}"),
+        ),
+    }
+}
+
+pub fn last_words(finished: &Finished) -> String {
+    let message = finished.message();
+    let lines: Vec<_> = message.lines().collect();
+    lines[lines.len().saturating_sub(LAST_LINES)..].iter().flat_map(|line| ["\n", line]).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use signal_hook::consts::{SIGABRT, SIGSEGV};
+
+    use super::*;
+
+    fn kind(error: RunError) -> Option<FaultKind> {
+        match error {
+            RunError::Fault(fault) => Some(fault.kind),
+            RunError::Exhausted(_) => None,
+            other => panic!("{other:?}"),
+        }
+    }
+
+    #[test]
+    fn a_death_is_blamed_on_the_compiler_the_run_or_the_machine() {
+        let died = |end, phase, said: &str| {
+            let finished = Finished { end, stdout: Vec::new(), stderr: said.into() };
+            kind(death(&finished, Some(phase), Duration::ZERO))
+        };
+        let segfault = End::Signalled(SIGSEGV);
+        assert_eq!(died(segfault, Phase::Compiling, ""), Some(FaultKind::CompilerCrash));
+        assert_eq!(died(segfault, Phase::Running, ""), Some(FaultKind::RunCrash));
+        assert_eq!(died(End::TimedOut, Phase::Compiling, ""), Some(FaultKind::CompilerHang));
+        assert_eq!(died(End::TimedOut, Phase::Running, ""), Some(FaultKind::RunHang));
+        for end in [End::Signalled(SIGKILL), End::Signalled(SIGXFSZ), End::Exited(UNWRITTEN_ANSWER)]
+        {
+            assert_eq!(died(end, Phase::Compiling, ""), None);
+        }
+        assert_eq!(
+            died(End::Signalled(SIGABRT), Phase::Running, "LLVM ERROR: out of memory"),
+            None
+        );
+    }
+
+    #[test]
+    fn a_lost_device_and_exhausted_memory_are_no_crash_of_the_compiler() {
+        let compiled = |code| kind(Err::<(), _>(code).during(Phase::Compiling).unwrap_err());
+        assert_eq!(compiled(vk::Result::ERROR_UNKNOWN), Some(FaultKind::CompilerCrash));
+        assert_eq!(compiled(vk::Result::ERROR_DEVICE_LOST), Some(FaultKind::DeviceLost));
+        assert_eq!(compiled(vk::Result::ERROR_OUT_OF_HOST_MEMORY), None);
     }
 }

@@ -6,7 +6,8 @@ use ash::vk;
 
 use super::failure::Doing;
 use super::features::Features;
-use crate::workload::{Result, RunError, refused};
+use super::job::Phase;
+use crate::workload::{Result, refused};
 
 pub struct Gpu<'a> {
     pub instance: &'a ash::Instance,
@@ -57,9 +58,8 @@ impl<'a> Gpu<'a> {
         let info = vk::DeviceCreateInfo { p_next: features.chain(), ..Default::default() }
             .queue_create_infos(&queues)
             .enabled_extension_names(&names);
-        let device = unsafe { instance.create_device(physical, &info, None) }.map_err(|code| {
-            RunError::Unavailable(format!("cannot open the device: VK_{code:?}"))
-        })?;
+        let device =
+            unsafe { instance.create_device(physical, &info, None) }.doing("open the device")?;
         let commands = begin(&device, family).doing("begin a command buffer")?;
         let queue = unsafe { device.get_device_queue(family, 0) };
         Ok(Self { instance, physical, device, commands, queue })
@@ -118,7 +118,7 @@ impl<'a> Gpu<'a> {
 
     pub fn shader(&self, words: &[u32]) -> Result<vk::ShaderModule> {
         let info = vk::ShaderModuleCreateInfo::default().code(words);
-        unsafe { self.device.create_shader_module(&info, None) }.doing("take the module")
+        unsafe { self.device.create_shader_module(&info, None) }.during(Phase::Compiling)
     }
 
     /// Makes all earlier writes visible to all that follows, the host included.
@@ -151,7 +151,7 @@ impl<'a> Gpu<'a> {
                 device.queue_submit(self.queue, &[submission], vk::Fence::null())
             })
             .and_then(|()| unsafe { device.queue_wait_idle(self.queue) })
-            .doing("run the shader")
+            .during(Phase::Running)
     }
 }
 

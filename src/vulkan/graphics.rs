@@ -6,6 +6,7 @@ use super::attachments::{Attachments, rectangle};
 use super::failure::Doing;
 use super::gpu::Gpu;
 use super::images::DeviceImage;
+use super::job::Phase;
 use crate::workload::Result;
 
 /// Drawing backwards takes at most this many tiles along each side.
@@ -84,6 +85,6 @@ impl Drawing<'_> {
             .render_pass(pass);
         let made =
             unsafe { gpu.device.create_graphics_pipelines(Default::default(), &[info], None) };
-        Ok(made.map_err(|(_, code)| code).doing("compile the shader")?[0])
+        Ok(made.map_err(|(_, code)| code).during(Phase::Compiling)?[0])
     }
 }

@@ -5,6 +5,7 @@ use std::ffi::{CStr, c_void};
 use ash::{ext, khr, vk};
 use parking_lot::Mutex;
 
+use super::failure::failed;
 use super::job::Selector;
 use crate::workload::{DeviceInfo, Result, RunError};
 
@@ -21,14 +22,14 @@ pub struct Instance {
     pub handle: ash::Instance,
 }
 
-fn unavailable(cause: impl std::fmt::Display) -> RunError {
-    RunError::Unavailable(format!("{cause}. {INSTALL}"))
+fn no_vulkan(cause: impl std::fmt::Display) -> RunError {
+    RunError::NoVulkan(format!("{cause}. {INSTALL}"))
 }
 
 impl Instance {
     pub fn new(validate_api: bool) -> Result<Self> {
         let entry = unsafe { ash::Entry::load() }
-            .map_err(|error| unavailable(format!("Vulkan is needed to run shaders: {error}")))?;
+            .map_err(|error| no_vulkan(format!("Vulkan is needed to run shaders: {error}")))?;
         // Dropping it would unload the library.
         let entry = Box::leak(Box::new(entry));
         let offered = unsafe { entry.enumerate_instance_extension_properties(None) };
@@ -58,7 +59,9 @@ impl Instance {
                  vulkan-validationlayers, or the Vulkan SDK"
                     .into(),
             ),
-            _ => unavailable(format!("no Vulkan driver could be loaded (VK_{code:?})")),
+            _ => failed(code, "start", |_| {
+                no_vulkan(format!("no Vulkan driver could be loaded (VK_{code:?})"))
+            }),
         })?;
         if validate_api {
             listen(entry, &handle)?;
@@ -78,9 +81,9 @@ impl Instance {
             _ if !chosen.is_empty() => return Ok(chosen),
             Selector::Index(index) if !others.is_empty() => format!("has the index {index}"),
             Selector::Name(name) if !others.is_empty() => format!("has `{name}` in its name"),
-            _ => return Err(unavailable("Vulkan has no device")),
+            _ => return Err(no_vulkan("Vulkan has no device")),
         };
-        Err(RunError::Unavailable(format!("no device {wanted}; there are {}", others.join(", "))))
+        Err(RunError::NoSuchDevice(format!("no device {wanted}; there are {}", others.join(", "))))
     }
 
     fn describe(&self, index: usize, physical: vk::PhysicalDevice) -> DeviceInfo {

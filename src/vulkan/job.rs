@@ -1,5 +1,6 @@
 //! What passes between spvsect and the child process that talks to Vulkan, as files in a folder.
 
+use std::fmt;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
@@ -12,9 +13,26 @@ pub const MODULE_FILE: &str = "module.spv";
 pub const VERTEX_FILE: &str = "vertex.spv";
 /// The bytes of every resource, which the child overwrites with what the shader left.
 pub const MEMORY_FILE: &str = "memory.bin";
-/// What the child is doing, as words that complete "it crashed while ...".
+/// The [`Phase`] that the child is in.
 pub const PHASE_FILE: &str = "phase";
 pub const ANSWER_FILE: &str = "answer.json";
+/// The exit status of a child that could not write its answer: `EX_IOERR`.
+pub const UNWRITTEN_ANSWER: i32 = 74;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+pub enum Phase {
+    Compiling,
+    Running,
+}
+
+impl fmt::Display for Phase {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::Compiling => "compiling the shader",
+            Self::Running => "running the shader",
+        })
+    }
+}
 
 #[derive(Deserialize, Serialize)]
 pub struct Job {

@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
+use super::failure::{death, last_words};
 use super::job::{self, Answer, Job, Report, Selector};
 use crate::host::files;
-use crate::host::process::{self, Cancel, End, Finished};
+use crate::host::process::{self, Cancel};
 use crate::host::scratch::Scratch;
 use crate::ir::Module;
 use crate::workload::{DeviceInfo, Inputs, Outputs, Result, RunError, Work};
@@ -16,8 +17,6 @@ use crate::workload::{DeviceInfo, Inputs, Outputs, Result, RunError, Work};
 pub const CHILD_COMMAND: &str = "vulkan-child";
 
 const LISTING_TIMEOUT: Duration = Duration::from_secs(60);
-/// How much of what a dying driver printed is passed on.
-const LAST_LINES: usize = 12;
 
 /// A choice among Vulkan's devices. The default is the first.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -77,11 +76,16 @@ fn ask(
     let finished = process::run(&mut child(scratch.path(), device)?, timeout, cancel)?;
     let read = |name| fs::read(scratch.path().join(name)).unwrap_or_default();
     match serde_json::from_slice::<Answer>(&read(job::ANSWER_FILE)) {
-        Ok(Err(RunError::Crashed(message))) => {
-            Err(RunError::Crashed(message + &last_words(&finished)))
+        Ok(Err(RunError::Fault(fault))) => {
+            Err(RunError::fault(fault.kind, fault.message + &last_words(&finished)))
+        }
+        Ok(Err(RunError::NoVulkan(message))) if device.manifest.is_some() => {
+            Err(RunError::NoSuchDevice(message))
         }
         Ok(answer) => answer,
-        Err(_) => Err(death(&finished, &String::from_utf8_lossy(&read(job::PHASE_FILE)), timeout)),
+        Err(_) => {
+            Err(death(&finished, serde_json::from_slice(&read(job::PHASE_FILE)).ok(), timeout))
+        }
     }
 }
 
@@ -102,29 +106,13 @@ fn child(folder: &Path, device: &Vulkan) -> Result<Command> {
         .env_remove("MESA_SPIRV_READ_PATH")
         .env_remove("MESA_SPIRV_DUMP_PATH");
     if let Some(manifest) = &device.manifest {
-        fs::metadata(manifest).map_err(files::failed_to("find the driver's manifest", manifest))?;
+        fs::metadata(manifest)
+            .map_err(files::failed_to("find the driver's manifest", manifest))
+            .map_err(|error| RunError::NoSuchDevice(error.to_string()))?;
         command
             .env("VK_DRIVER_FILES", manifest)
             .env("VK_ICD_FILENAMES", manifest)
             .env_remove("VK_ADD_DRIVER_FILES");
     }
     Ok(command)
-}
-
-/// Until the child names a phase it has not touched the module, which is then not to blame.
-fn death(finished: &Finished, phase: &str, timeout: Duration) -> RunError {
-    let (end, said) = (finished.end, last_words(finished));
-    match (end, phase) {
-        (_, "") => RunError::Unavailable(format!("Vulkan did not start: its process {end}{said}")),
-        (End::TimedOut, _) => {
-            RunError::Hung(format!("the driver was still {phase} after {timeout:?}{said}"))
-        }
-        _ => RunError::Crashed(format!("the driver crashed while {phase}: it {end}{said}")),
-    }
-}
-
-fn last_words(finished: &Finished) -> String {
-    let message = finished.message();
-    let lines: Vec<_> = message.lines().collect();
-    lines[lines.len().saturating_sub(LAST_LINES)..].iter().flat_map(|line| ["\n", line]).collect()
 }

@@ -1,24 +1,58 @@
+//! Why a run gave no outputs.
+
+use std::io::ErrorKind;
+
 use serde::{Deserialize, Serialize};
 
 use crate::host::files::FileError;
 use crate::host::process::ProcessError;
 
-/// Why a shader gave no outputs. Only `Crashed` and `Hung` are verdicts on a shader or a driver.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum FaultKind {
+    /// The driver died or gave up while it compiled the module.
+    CompilerCrash,
+    RunCrash,
+    /// Any stray access or long loop can lose a device, so this says nothing of its compiler.
+    DeviceLost,
+    CompilerHang,
+    RunHang,
+}
+
+/// A crash or a hang, which is a verdict on the shader or on the driver.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error, Deserialize, Serialize)]
-#[serde(tag = "outcome", content = "message", rename_all = "snake_case")]
+#[error("{message}")]
+pub struct Fault {
+    pub kind: FaultKind,
+    pub message: String,
+}
+
+impl Fault {
+    pub fn is_hang(&self) -> bool {
+        matches!(self.kind, FaultKind::CompilerHang | FaultKind::RunHang)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error, Deserialize, Serialize)]
 pub enum RunError {
-    /// The driver died, lost its device, or failed to compile the module.
-    #[error("{0}")]
-    Crashed(String),
-    #[error("{0}")]
-    Hung(String),
-    /// The runner or the device cannot run this module.
+    #[error(transparent)]
+    Fault(Fault),
+    /// The device cannot run this module.
     #[error("cannot run this shader: {0}")]
     Refused(String),
     /// The `run:` section does not fit the module.
     #[error("run: {0}")]
     Settings(String),
-    /// Nothing can run: there is no Vulkan, no such device, or no scratch space.
+    /// There is no loader, no driver or no device at all.
+    #[error("{0}")]
+    NoVulkan(String),
+    /// The device that the user named is not there.
+    #[error("{0}")]
+    NoSuchDevice(String),
+    /// The machine has run out of memory or of disk space.
+    #[error("{0}")]
+    Exhausted(String),
+    /// Something else keeps any shader from running.
     #[error("{0}")]
     Unavailable(String),
     #[error("cancelled")]
@@ -26,10 +60,14 @@ pub enum RunError {
 }
 
 impl RunError {
-    /// Says which of several modules a verdict or a refusal is on.
-    pub fn about(mut self, module: &str) -> Self {
-        if let Self::Crashed(message) | Self::Hung(message) | Self::Refused(message) = &mut self {
-            message.insert_str(0, &format!("with {module}, "));
+    pub fn fault(kind: FaultKind, message: impl Into<String>) -> Self {
+        Self::Fault(Fault { kind, message: message.into() })
+    }
+
+    /// Says which of several modules or devices a verdict or a refusal is on.
+    pub fn about(mut self, subject: &str) -> Self {
+        if let Self::Fault(Fault { message, .. }) | Self::Refused(message) = &mut self {
+            message.insert_str(0, &format!("with {subject}, "));
         }
         self
     }
@@ -41,17 +79,25 @@ pub fn refused(reason: impl Into<String>) -> RunError {
     RunError::Refused(reason.into())
 }
 
+fn of_host(kind: ErrorKind, message: String) -> RunError {
+    use ErrorKind::*;
+    match kind {
+        StorageFull | QuotaExceeded | FileTooLarge | OutOfMemory => RunError::Exhausted(message),
+        _ => RunError::Unavailable(message),
+    }
+}
+
 impl From<FileError> for RunError {
     fn from(error: FileError) -> Self {
-        Self::Unavailable(error.to_string())
+        of_host(error.cause.kind(), error.to_string())
     }
 }
 
 impl From<ProcessError> for RunError {
     fn from(error: ProcessError) -> Self {
-        match error {
+        match &error {
             ProcessError::Cancelled => Self::Cancelled,
-            other => Self::Unavailable(other.to_string()),
+            ProcessError::Start { cause, .. } => of_host(cause.kind(), error.to_string()),
         }
     }
 }

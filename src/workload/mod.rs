@@ -13,11 +13,13 @@ mod settings;
 mod specialize;
 mod work;
 
-pub use data::{Format, Image, ItemSummary, Kind, Picture, Role, Scalar, View};
+pub use data::{
+    Format, Image, Item, ItemSummary, Kind, Leaf, Member, Part, Picture, Role, Scalar, Shape, View,
+};
 pub use device::DeviceInfo;
-pub use error::{Result, RunError, refused};
+pub use error::{Fault, FaultKind, Result, RunError, refused};
 pub use inputs::{Inputs, InputsSummary};
-pub use outputs::{ComparedPictures, Comparison, Outputs, compare, compare_pictures};
+pub use outputs::{Output, Outputs};
 pub use reflect::{Constants, Descriptor, NESTING_LIMIT, Sampling, Variable, scalar_type};
 pub use settings::{RunSettings, Tolerance};
 pub use specialize::{specialize, specialize_where_present};

@@ -39,6 +39,23 @@ impl RunSettings {
         }
     }
 
+    /// The same settings with every file moved into `folder`, which is relative to their options
+    /// file, and the copies that this takes: from where, and to which relative path.
+    pub fn self_contained(&self, folder: &Path) -> (Self, Vec<(PathBuf, PathBuf)>) {
+        let (mut settings, mut copies) = (self.clone(), Vec::<(PathBuf, PathBuf)>::new());
+        for file in settings.bindings.iter_mut().filter_map(|binding| binding.file.as_mut()) {
+            let known = copies.iter().position(|(from, _)| from == file);
+            let position = known.unwrap_or_else(|| {
+                // The number keeps files of one name apart; the extension tells a PNG from bytes.
+                let name = file.file_name().unwrap_or_default().display();
+                copies.push((file.clone(), folder.join(format!("{}-{name}", copies.len() + 1))));
+                copies.len() - 1
+            });
+            file.clone_from(&copies[position].1);
+        }
+        (settings, copies)
+    }
+
     pub fn is_default(&self) -> bool {
         *self == Self::default()
     }
@@ -201,6 +218,18 @@ mod tests {
         let saved = serde_yaml::to_string(&settings).unwrap();
         assert_eq!(serde_yaml::from_str::<RunSettings>(&saved).unwrap(), settings);
         assert_eq!(serde_yaml::to_string(&RunSettings::default()).unwrap(), "{}\n");
+    }
+
+    #[test]
+    fn files_of_one_name_travel_apart_and_one_file_travels_once() {
+        let text = "bindings: [{binding: 0, file: /a/x.png}, {binding: 1, file: /b/x.png},
+            {binding: 2, file: /a/x.png}, {binding: 3, values: 1}]";
+        let settings: RunSettings = serde_yaml::from_str(text).unwrap();
+        let (moved, copies) = settings.self_contained(Path::new("given"));
+        let files: Vec<_> = moved.bindings.iter().map(|it| it.file.as_ref()?.to_str()).collect();
+        let (first, second) = ("given/1-x.png", "given/2-x.png");
+        assert_eq!(files, [Some(first), Some(second), Some(first), None]);
+        assert_eq!(copies, [("/a/x.png".into(), first.into()), ("/b/x.png".into(), second.into())]);
     }
 
     #[test]

@@ -10,10 +10,10 @@ use super::console::Console;
 use super::input::{ToolFlags, load_options};
 use crate::host::process::Cancel;
 use crate::ir::Module;
-use crate::run::{Device, Runner};
+use crate::run::{Check, Device, Limits, Run, Runner};
 use crate::session::{ExternalTools, ToolSettings, Validator};
-use crate::workload::{self, Inputs, Outputs, RunError, RunSettings};
-use report::{Report, write_report};
+use crate::workload::{self, RunError, RunSettings};
+use report::{Failure, Report, Verdict, write_report};
 
 /// Run a compute or fragment shader on Vulkan, with made-up inputs
 #[derive(clap::Args)]
@@ -22,13 +22,18 @@ use report::{Report, write_report};
   spvsect run blur.frag.spv --options steps.yaml
   spvsect run sort.comp.spv --device llvmpipe --vet
   spvsect run before.spv --against after.spv
+  spvsect run blur.frag.spv --device radv --reference-device llvmpipe
 
-The exit status is 1 if the driver crashed or hung, or a check that was asked for failed.")]
+The exit status is 1 if the driver crashed or hung, or a check that was asked for failed. It is 3 if
+the results differ only where the shader leaves them open.")]
 pub struct Arguments {
     module: PathBuf,
     /// An index, part of a name, or the path of a driver's manifest [default: the first device]
     #[arg(long, value_name = "DEVICE")]
     device: Option<Device>,
+    /// Run the module on this trusted device too, or else --against's on --device, and compare
+    #[arg(long, value_name = "DEVICE")]
+    reference_device: Option<Device>,
     /// Steps to apply first, and a `run:` section that sets the inputs
     #[arg(long, value_name = "FILE")]
     options: Option<PathBuf>,
@@ -63,11 +68,11 @@ pub fn run(arguments: &Arguments, console: &Console) -> anyhow::Result<Status> {
         done => return done,
     };
     if arguments.json {
-        console.print_json(&error)?;
+        console.print_json(&Failure::of(&error))?;
     }
-    let is_verdict = matches!(error, RunError::Crashed(_) | RunError::Hung(_));
+    let is_verdict = matches!(error, RunError::Fault(_));
     console.error(&format!("{}: {error}", arguments.module.display()));
-    if matches!(error, RunError::Hung(_)) {
+    if matches!(&error, RunError::Fault(fault) if fault.is_hang()) {
         console.note(
             "made-up inputs can make a loop endless: try another --seed, or give values in the \
              run: section of an options file",
@@ -84,33 +89,37 @@ fn attempt(arguments: &Arguments, console: &Console) -> anyhow::Result<Status> {
     applied.notes.iter().for_each(|note| console.tell(note));
     let seed = arguments.seed.or(settings.seed).unwrap_or(0);
     // A step may have removed what the runner cannot supply.
-    let inputs = Inputs::new(&plan.input, settings, seed)
-        .or_else(|error| Inputs::new(&applied.module, settings, seed).map_err(|_| error))?;
+    let runner = Runner::new(&plan.input, settings, seed)
+        .or_else(|error| Runner::new(&applied.module, settings, seed).map_err(|_| error))?;
     if let Some(folder) = &arguments.save_inputs {
-        inputs.write(folder)?;
+        runner.inputs().write(folder)?;
     }
-    let examined = examine(arguments, &applied.module, &inputs, settings);
+    let examined = examine(arguments, &applied.module, &runner, settings);
     if let Err(error) = &examined
-        && let Some(RunError::Crashed(_)) = error.downcast_ref()
+        && let Some(RunError::Fault(fault)) = error.downcast_ref()
+        && !fault.is_hang()
     {
         warn_if_invalid(&applied.module, &tools.settings, console);
     }
-    let (outputs, report) = examined?;
+    let (run, report) = examined?;
     if let Some(folder) = &arguments.output {
-        outputs.write(folder)?;
+        run.outputs().write(folder)?;
     }
     if arguments.json {
         console.print_json(&report)?;
     } else {
         let bold = console.style(Style::new().bold());
-        console.print(|out| write_report(out, &report, &inputs, bold))?;
+        console.print(|out| write_report(out, &report, runner.inputs(), bold))?;
     }
     let api_errors = report.api_errors.unwrap_or_default();
     api_errors.iter().for_each(|error| console.error(error));
-    let passed = api_errors.is_empty()
-        && report.doubts.is_none_or(|doubts| doubts.is_empty())
-        && report.comparison.is_none_or(|comparison| comparison.is_same());
-    Ok(if passed { Status::Done } else { Status::Negative })
+    let is_doubted = arguments.vet && report.doubts.is_some_and(|doubts| !doubts.is_empty());
+    Ok(match report.verdict {
+        _ if is_doubted || !api_errors.is_empty() => Status::Negative,
+        Some(Verdict::Differs) => Status::Negative,
+        Some(Verdict::Uncertain) => Status::Uncertain,
+        Some(Verdict::Same) | None => Status::Done,
+    })
 }
 
 fn warn_if_invalid(module: &Module, tools: &ToolSettings, console: &Console) {
@@ -121,37 +130,55 @@ fn warn_if_invalid(module: &Module, tools: &ToolSettings, console: &Console) {
     }
 }
 
+/// Gives the run that the report shows: that of the module itself, on `--device` if it ran there.
 fn examine(
     arguments: &Arguments,
     module: &Module,
-    inputs: &Inputs,
+    runner: &Runner,
     settings: &RunSettings,
-) -> anyhow::Result<(Outputs, Report)> {
-    let device =
-        arguments.device.clone().unwrap_or_default().validating_api(arguments.validate_api);
+) -> anyhow::Result<(Run, Report)> {
     let timeout = arguments.tools.timeout.unwrap_or(ToolSettings::default().timeout);
-    let runner = Runner { inputs, device: &device, timeout, cancel: &Cancel::default() };
-    let tolerance = settings.tolerance.unwrap_or_default();
-    let mut outputs = runner.run(module)?;
-    let vet = || runner.vet(module, &mut outputs, tolerance);
-    let doubts = arguments.vet.then(vet).transpose()?;
-    let mut api_errors = outputs.api_errors.clone();
-    let mut comparison = None;
-    if let Some(path) = &arguments.against {
-        let variant = workload::specialize(&arguments.tools.source.open(path)?, settings)?;
-        let suspect =
-            runner.run(&variant).map_err(|error| error.about(&path.display().to_string()))?;
-        comparison = Some(workload::compare(&outputs, &suspect, tolerance));
-        api_errors.extend(suspect.api_errors);
-    }
+    let limits = Limits { timeout, cancel: &Cancel::default() };
+    let run_on = |module: &Module, device: Option<&Device>| {
+        let device = device.cloned().unwrap_or_default().validating_api(arguments.validate_api);
+        runner.run(module, &device, limits)
+    };
+    let device = arguments.device.as_ref();
+    let reference = match &arguments.reference_device {
+        Some(trusted) => {
+            run_on(module, Some(trusted)).map_err(|it| it.about("the reference device"))
+        }
+        None => run_on(module, device),
+    }?;
+    let suspect = match &arguments.against {
+        Some(path) => {
+            let variant = workload::specialize(&arguments.tools.source.open(path)?, settings)?;
+            Some(run_on(&variant, device).map_err(|it| it.about(&path.display().to_string()))?)
+        }
+        None => arguments.reference_device.as_ref().map(|_| run_on(module, device)).transpose()?,
+    };
+    let check = suspect.as_ref().map(|it| reference.compare(it, limits)).transpose()?;
+    let vetting = arguments.vet.then(|| reference.vetting(limits)).transpose()?;
+    let runs = [&reference].into_iter().chain(&suspect);
+    let api_errors =
+        runs.map(|it| &it.outputs().api_errors).chain(vetting.map(|it| &it.api_errors));
+    let excuses = check.as_ref().map(Check::doubts).filter(|doubts| !doubts.is_empty());
+    let shows_suspect = arguments.against.is_none();
+    let shown = suspect.as_ref().filter(|_| shows_suspect).unwrap_or(&reference);
     let report = Report {
         outcome: "ran",
-        device: outputs.device.clone(),
-        inputs: inputs.summary(),
-        outputs: outputs.summary(),
-        api_errors: arguments.validate_api.then_some(api_errors),
-        doubts,
-        comparison,
+        device: suspect.as_ref().unwrap_or(&reference).outputs().device.clone(),
+        reference_device: arguments
+            .reference_device
+            .as_ref()
+            .map(|_| reference.outputs().device.clone()),
+        inputs: runner.inputs().summary(),
+        outputs: shown.outputs().summary(),
+        wrote_anything: shown.wrote_anything(),
+        api_errors: arguments.validate_api.then(|| api_errors.flatten().cloned().collect()),
+        doubts: vetting.map(|it| &it.doubts[..]).or(excuses).map(<[_]>::to_vec),
+        verdict: check.as_ref().map(Verdict::of),
+        comparison: check.as_ref().map(|it| it.comparison().cloned().unwrap_or_default()),
     };
-    Ok((outputs, report))
+    Ok((suspect.filter(|_| shows_suspect).unwrap_or(reference), report))
 }

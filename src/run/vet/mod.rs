@@ -10,93 +10,78 @@ mod rewriter;
 mod rounding;
 mod undefined;
 
-use std::fmt;
+use rustc_hash::FxHashSet;
 
-use serde::Serialize;
-
-use super::runner::Runner;
-use crate::host::wording::counted;
+use super::comparison::Comparison;
+use super::doubt::{Cause, Doubt};
 use crate::ir::Module;
-use crate::workload::{Comparison, Launch, Outputs, Result, Role, RunError, Tolerance, Work};
+use crate::workload::{Launch, Outputs, Result, Role, RunError, Tolerance, Work};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Cause {
-    /// The same run gave other values.
-    Unrepeatable,
-    /// The invocations gave other values in another order.
-    Racy,
-    /// The values depend on something that was never written, or on an index out of bounds.
-    Undefined,
-    /// Floats moved past the tolerance when arithmetic rounded differently.
-    Rounding,
+/// What the trial runs showed.
+#[derive(Debug, Default)]
+pub struct Trials {
+    pub doubts: Vec<Doubt>,
+    pub api_errors: Vec<String>,
+    /// The resource and the offset of each scalar that changed.
+    pub unsteady: FxHashSet<(usize, u64)>,
 }
 
-impl Cause {
-    /// A race may reach further than the values that it was seen to change, so the others are
-    /// suspect too. With the other causes, the rest can be judged.
-    pub fn is_race(self) -> bool {
-        matches!(self, Self::Unrepeatable | Self::Racy)
-    }
-}
-
-#[derive(Clone, Debug, Serialize)]
-pub struct Doubt {
-    pub cause: Cause,
-    /// The first run against the one that differed.
-    pub evidence: Comparison,
-}
-
-impl fmt::Display for Doubt {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (verdict, change) = match self.cause {
-            Cause::Unrepeatable => ("is racy", "when it ran again"),
-            Cause::Racy => ("is racy", "when its invocations ran in another order"),
-            Cause::Undefined => (
-                "uses undefined values",
-                "when unwritten variables were preset and stray indices wrapped",
-            ),
-            Cause::Rounding => ("magnifies rounding errors", "when its arithmetic was nudged"),
-        };
-        let values = counted(self.evidence.count, "value");
-        write!(formatter, "the shader {verdict}: {values} changed {change}")?;
-        self.evidence.first.first().map_or(Ok(()), |first| write!(formatter, " ({first})"))
-    }
-}
-
-impl Runner<'_> {
-    /// Runs the module up to five more times, and marks in its `outputs` the values that changed.
-    /// A comparison excuses those when these are the reference. Use a trusted device.
-    pub fn vet(
-        &self,
+impl Trials {
+    /// Runs the module up to five more times through `run`, which gave `outputs` the first time.
+    pub fn run(
         module: &Module,
-        outputs: &mut Outputs,
+        work: &Work,
+        outputs: &Outputs,
         tolerance: Tolerance,
-    ) -> Result<Vec<Doubt>> {
-        let work = self.inputs.work_for(module)?;
-        let again = self.perform(module, work.clone())?;
+        run: impl Fn(&Module, &Work) -> Result<Outputs>,
+    ) -> Result<Self> {
+        let mut trials = Self::default();
+        match run(module, work) {
+            Ok(again) => trials.note(outputs, &again, Cause::Unrepeatable, tolerance),
+            Err(RunError::Fault(_)) => {
+                trials
+                    .doubts
+                    .push(Doubt { cause: Cause::Unrepeatable, evidence: Comparison::default() });
+            }
+            Err(error) => return Err(error),
+        }
         // Once runs differ by themselves, no other change proves anything.
-        if let Some(doubt) = mark(outputs, &again, Cause::Unrepeatable, tolerance) {
-            return Ok(vec![doubt]);
+        if !trials.doubts.is_empty() {
+            return Ok(trials);
         }
         let with_work = |variant: Option<Module>| variant.map(|variant| (variant, work.clone()));
-        let trials = [
-            (Cause::Racy, reordered(module, &work)),
+        let variants = [
+            (Cause::Racy, reordered(module, work)),
             (Cause::Undefined, with_work(defined(module))),
             (Cause::Rounding, with_work(rounding::nudged(module, false))),
             (Cause::Rounding, with_work(rounding::nudged(module, true))),
         ];
-        let mut doubts = Vec::new();
-        for (cause, trial) in trials {
-            match trial.map(|(variant, work)| self.perform(&variant, work)) {
-                Some(Ok(other)) => doubts.extend(mark(outputs, &other, cause, tolerance)),
-                None
-                | Some(Err(RunError::Crashed(_) | RunError::Hung(_) | RunError::Refused(_))) => {}
+        for (cause, variant) in variants {
+            match variant.map(|(variant, work)| run(&variant, &work)) {
+                Some(Ok(other)) => trials.note(outputs, &other, cause, tolerance),
+                None | Some(Err(RunError::Fault(_) | RunError::Refused(_))) => {}
                 Some(Err(error)) => return Err(error),
             }
         }
-        doubts.dedup_by_key(|doubt| doubt.cause);
-        Ok(doubts)
+        trials.doubts.dedup_by_key(|doubt| doubt.cause);
+        Ok(trials)
+    }
+
+    fn note(&mut self, outputs: &Outputs, other: &Outputs, cause: Cause, tolerance: Tolerance) {
+        self.api_errors.extend_from_slice(&other.api_errors);
+        let mut evidence = Comparison::default();
+        for (output, other) in outputs.outputs.iter().zip(&other.outputs) {
+            output.differences(other, |leaf, before, after| {
+                // Integers are held to be exact, even those made from floats.
+                if !leaf.scalar.agree(before, after, tolerance)
+                    && (cause != Cause::Rounding || !leaf.scalar.is_integer())
+                    && self.unsteady.insert((output.resource, leaf.offset))
+                {
+                    evidence.add(&output.item, &leaf, before, after);
+                }
+            });
+        }
+        self.doubts.extend((!evidence.is_same()).then_some(Doubt { cause, evidence }));
     }
 }
 
@@ -119,28 +104,6 @@ fn reordered(module: &Module, work: &Work) -> Option<(Module, Work)> {
             shares_memory.then(|| (module.clone(), work))
         }
     }
-}
-
-fn mark(
-    outputs: &mut Outputs,
-    other: &Outputs,
-    cause: Cause,
-    tolerance: Tolerance,
-) -> Option<Doubt> {
-    outputs.api_errors.extend_from_slice(&other.api_errors);
-    let mut evidence = Comparison::default();
-    for (output, other) in outputs.outputs.iter_mut().zip(&other.outputs) {
-        let mut changed = Vec::new();
-        output.differences(other, tolerance, |leaf, before, after| {
-            // Integers are held to be exact, even those made from floats.
-            if cause != Cause::Rounding || !leaf.scalar.is_integer() {
-                evidence.add(output, &leaf, before, after);
-                changed.push(leaf.offset);
-            }
-        });
-        output.unsteady.extend(changed);
-    }
-    (!evidence.is_same()).then_some(Doubt { cause, evidence })
 }
 
 #[cfg(test)]

@@ -7,9 +7,10 @@ use ratatui::style::Color;
 use super::parts::{self, span};
 use super::theme;
 use crate::host::wording::counted;
+use crate::run::ComparedPictures;
 use crate::tui::overlay::{Remark, Tone};
 use crate::tui::shader::{Effect, Run, ShaderScreen};
-use crate::workload::{ComparedPictures, Picture};
+use crate::workload::Picture;
 
 /// Without colour, brightness is shown by density.
 const SHADES: [char; 5] = [' ', '░', '▒', '▓', '█'];

@@ -8,11 +8,10 @@ use parking_lot::Mutex;
 use super::chain::{Chain, Key};
 use crate::ir::Module;
 use crate::passes::NoteKind;
-use crate::run::{Device, Runner};
+use crate::run::{self, ComparedPictures, Comparison, Device, Limits, Runner};
 use crate::session::{ExternalTools, Snapshots, StepError, Validator, Validity};
 use crate::tui::project::Project;
-use crate::workload::{self, ComparedPictures, Comparison, Inputs, ItemSummary, Outputs};
-use crate::workload::{RunError, RunSettings};
+use crate::workload::{ItemSummary, RunError, RunSettings};
 
 /// Enough for walking the steps without running any of them twice.
 const KEPT_RUNS: usize = 4;
@@ -48,6 +47,8 @@ pub struct Run {
     pub doubts: Vec<String>,
 }
 
+type Ran = Result<Arc<run::Run>, RunError>;
+
 pub struct Engine {
     pub input: Module,
     pub snapshots: Snapshots,
@@ -55,8 +56,8 @@ pub struct Engine {
     pub validator: Validator,
     settings: RunSettings,
     device: Device,
-    inputs: OnceLock<Result<Inputs, RunError>>,
-    runs: Mutex<VecDeque<(Key, Result<Outputs, RunError>)>>,
+    runner: OnceLock<Result<Runner, RunError>>,
+    runs: Mutex<VecDeque<(Key, Ran)>>,
 }
 
 impl Engine {
@@ -67,7 +68,7 @@ impl Engine {
             validator: Validator::new(&input, tools.clone()),
             settings: project.launch.run_settings(),
             device: project.launch.device.clone(),
-            inputs: OnceLock::new(),
+            runner: OnceLock::new(),
             runs: Mutex::default(),
             input,
             tools,
@@ -109,50 +110,48 @@ impl Engine {
     }
 
     fn compare(&self, chain: &Chain, earlier: usize, count: usize) -> Result<Run, RunError> {
-        let make = || Inputs::new(&self.input, &self.settings, self.settings.seed.unwrap_or(0));
-        let inputs = self.inputs.get_or_init(make).as_ref().map_err(RunError::clone)?;
-        let (timeout, cancel) = (self.tools.settings.timeout, &self.tools.cancel);
-        let runner = Runner { inputs, device: &self.device, timeout, cancel };
-        let tolerance = self.settings.tolerance.unwrap_or_default();
-        let after = self.outputs(chain, count, &runner)?;
-        let mut before = self.outputs(chain, earlier, &runner);
-        let mut doubts: Vec<String> =
-            before.as_ref().err().map(|it| format!("before this step: {it}")).into_iter().collect();
-        if let (Ok(before), Ok(module)) = (&mut before, self.module(chain, earlier))
-            && !workload::compare(before, &after, tolerance).is_same()
-        {
-            match runner.vet(&module, before, tolerance) {
-                Ok(found) => doubts.extend(found.iter().map(ToString::to_string)),
-                Err(error) => doubts.push(format!("races were not looked for: {error}")),
-            }
-        }
-        let reference = before.as_ref().unwrap_or(&after);
-        let comparison = workload::compare(reference, &after, tolerance);
+        let make = || Runner::new(&self.input, &self.settings, self.settings.seed.unwrap_or(0));
+        let runner = self.runner.get_or_init(make).as_ref().map_err(RunError::clone)?;
+        let after = self.ran(chain, count, runner)?;
+        let before = self.ran(chain, earlier, runner);
+        let check = before
+            .as_ref()
+            .map_err(RunError::clone)
+            .and_then(|it| it.compare(&after, self.limits()));
+        let comparison = check.iter().find_map(|it| it.comparison().cloned()).unwrap_or_default();
         let effect = match comparison.is_same() {
-            _ if earlier == count || before.is_err() => Effect::Ran,
+            _ if earlier == count || check.is_err() => Effect::Ran,
             true => Effect::Same,
             false => Effect::Differs,
         };
+        let doubts = match check {
+            Ok(check) => check.doubts().iter().map(ToString::to_string).collect(),
+            Err(error) => vec![format!("before this step: {error}")],
+        };
         Ok(Run {
-            setup: format!("ran {} on {}", inputs.describe(), after.device.name),
-            pictures: workload::compare_pictures(reference, &after, tolerance),
-            items: after.summary(),
+            setup: format!("ran {} on {}", runner.inputs().describe(), after.outputs().device.name),
+            pictures: before.as_ref().unwrap_or(&after).pictures(&after),
+            items: after.outputs().summary(),
             effect,
             comparison,
             doubts,
         })
     }
 
-    fn outputs(&self, chain: &Chain, count: usize, runner: &Runner) -> Result<Outputs, RunError> {
+    fn limits(&self) -> Limits<'_> {
+        Limits { timeout: self.tools.settings.timeout, cancel: &self.tools.cancel }
+    }
+
+    fn ran(&self, chain: &Chain, count: usize, runner: &Runner) -> Ran {
         let key = chain.keys[count];
         if let Some((_, known)) = self.runs.lock().iter().find(|(it, _)| *it == key) {
             return known.clone();
         }
         let module = self.module(chain, count).map_err(|it| RunError::Refused(it.to_string()))?;
-        let outputs = runner.run(&module);
+        let ran = runner.run(&module, &self.device, self.limits()).map(Arc::new);
         let mut runs = self.runs.lock();
-        runs.push_front((key, outputs.clone()));
+        runs.push_front((key, ran.clone()));
         runs.truncate(KEPT_RUNS);
-        outputs
+        ran
     }
 }

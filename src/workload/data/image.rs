@@ -60,7 +60,7 @@ impl Image {
     /// The texel, as x, y and slice, and the channel that a path through [`Self::shape`] leads to.
     pub fn locate(path: &[Part<'_>]) -> ([u64; 3], usize) {
         match *path {
-            [Part::Index(z), Part::Index(y), Part::Index(x), Part::Member(name)] => {
+            [Part::Index(z), Part::Index(y), Part::Index(x), Part::Member(name, _)] => {
                 ([x, y, z], CHANNELS.iter().position(|&channel| channel == name).unwrap_or(0))
             }
             _ => ([0; 3], 0),

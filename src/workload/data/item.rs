@@ -11,7 +11,7 @@ use super::{Image, Leaf, Part, Picture, Shape, View};
 use crate::host::files::{self, FileError};
 
 /// How the shader reaches an item.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize, Serialize)]
 #[serde(tag = "role", rename_all = "snake_case")]
 pub enum Role {
     Descriptor {

@@ -40,7 +40,8 @@ pub struct Member {
 /// One level of the way from a buffer to a scalar.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Part<'a> {
-    Member(&'a str),
+    /// Its name and its position.
+    Member(&'a str, u32),
     Index(u64),
     Column(u64),
 }
@@ -48,7 +49,7 @@ pub enum Part<'a> {
 impl fmt::Display for Part<'_> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Member(name) => write!(formatter, ".{name}"),
+            Self::Member(name, _) => write!(formatter, ".{name}"),
             Self::Index(index) | Self::Column(index) => write!(formatter, "[{index}]"),
         }
     }
@@ -127,7 +128,11 @@ impl Shape {
         match &self.form {
             Form::Scalar(_) | Form::Address(_) => None,
             Form::Struct(members) => members.get(index as usize).map(|member| {
-                (Part::Member(&member.name), &*member.shape, offset.saturating_add(member.offset))
+                (
+                    Part::Member(&member.name, index as u32),
+                    &*member.shape,
+                    offset.saturating_add(member.offset),
+                )
             }),
             Form::Array { element, length, stride, of_columns } => {
                 let start = offset.saturating_add(stride.saturating_mul(index));

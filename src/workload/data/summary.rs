@@ -104,8 +104,8 @@ impl Item {
             name.clear();
             for step in leaf.path {
                 match step {
-                    Part::Member(member) if name.is_empty() => name.push_str(member),
-                    Part::Member(member) => name.extend([".", member]),
+                    Part::Member(member, _) if name.is_empty() => name.push_str(member),
+                    Part::Member(member, _) => name.extend([".", member]),
                     _ if self.image.is_some() => {}
                     _ => name.push_str("[]"),
                 }

@@ -120,9 +120,31 @@ fn magnified_rounding_is_excused_but_exact_arithmetic_is_not() {
     };
     let reference = shader("(uv.x + uv.y) * 78.2", "gl_FragCoord.x * 2");
     let rounded = shader("(uv.x + uv.y) * 78.20001", "gl_FragCoord.x * 2");
-    reference.against(&rounded, &[]).exits(1).says("color(");
+    reference.against(&rounded, &[]).exits(3).says("color(");
     let ran = reference.against(&rounded, &["--vet"]);
     ran.says("magnifies rounding errors").says("\n0 differences");
     let wrong = shader("(uv.x + uv.y) * 78.2", "gl_FragCoord.x * 2 - 1");
     reference.against(&wrong, &["--vet"]).says("\n4096 differences");
+}
+
+#[test]
+#[ignore = "needs glslang and Vulkan"]
+fn a_run_that_changes_no_byte_says_so() {
+    let gated = Shader::compute("void main() { if (w[1] == 777) w[0] = 5; }");
+    assert_eq!(gated.run(&["--json"]).ok().json()["wrote_anything"], false);
+    let opened = gated.run_with("bindings: [{binding: 0, values: [0, 777]}]", &["--json"]);
+    assert_eq!(opened.ok().json()["wrote_anything"], true);
+}
+
+#[test]
+#[ignore = "needs glslang and Vulkan"]
+fn the_reference_runs_on_the_reference_device() {
+    let (reference, other) = (particles("age = 1"), particles("age = 2"));
+    let older = std::env::var("SYSTEM_ICD").expect("SYSTEM_ICD names a second driver");
+    let report = reference.run(&["--reference-device", &older, "--json"]).ok().json();
+    let listed = crate::spvsect!["doctor", "--device", older, "--json"].ok().json();
+    assert_eq!(report["reference_device"], listed["devices"][0]);
+    assert_eq!(report["verdict"], "same");
+    let ran = reference.against(&other, &["--reference-device", &older]);
+    ran.exits(1).says("particles.items[2].age: 1 became 2");
 }

@@ -22,7 +22,20 @@ fn a_crash_is_a_verdict() {
          void main() { head.next.next.next.next.value = w[3]; }",
     );
     let ran = shader.run(&["--json"]).exits(1).says("crashed while running the shader");
-    assert_eq!(ran.says("SIGSEGV").json()["outcome"], "crashed");
+    let report = ran.says("SIGSEGV").json();
+    assert_eq!([&report["outcome"], &report["cause"]], ["crashed", "running"]);
+}
+
+#[test]
+#[ignore = "needs glslang and Vulkan"]
+fn a_child_that_is_killed_from_outside_is_no_verdict() {
+    let shader = Shader::compute("void main() { while (atomicOr(w[1], 1) != 0) w[2]++; }");
+    let options = shader.workspace.write("options.yaml", "run: {dispatch: [65535, 30000]}");
+    // At the hard limit on CPU time the kernel sends SIGKILL, as it does when memory runs out.
+    let line = "ulimit -t 2; exec \"$@\" --device 0 --json";
+    let mut limited = command!["sh", "-c", line, "sh", SPVSECT, "run", shader.module];
+    let report = support::run(limited.arg("--options").arg(options)).exits(2).json();
+    assert_eq!([&report["outcome"], &report["cause"]], ["unavailable", "exhausted"]);
 }
 
 #[test]
@@ -76,7 +89,11 @@ fn a_device_is_chosen_by_index_name_or_manifest() {
         shader.run(&["--device", device]).ok().says(name);
     }
     shader.run(&["--device", "abacus"]).exits(2).says("has `abacus` in its name").says(name);
-    shader.run(&["--device", "9"]).exits(2).says("the index 9");
+    let absent = shader.run(&["--device", "9", "--json"]).exits(2).says("the index 9");
+    assert_eq!(absent.json()["cause"], "no_such_device");
+    let mut driverless = command![SPVSECT, "run", shader.module, "--device", "0", "--json"];
+    driverless.env("VK_ICD_FILENAMES", "absent.json").env_remove("VK_DRIVER_FILES");
+    assert_eq!(support::run(&mut driverless).exits(2).json()["cause"], "no_vulkan");
     shader.run(&["--device", "absent.json"]).exits(2).says("absent.json");
     let broken = shader.workspace.write("broken.json", "{}");
     shader.run(&["--device", text(&broken)]).exits(2).says("mesa-vulkan-drivers");
