@@ -105,6 +105,21 @@ impl Globals {
         )
     }
 
+    /// Whether a type holds an 8- or 16-bit number that the module may load, store and convert,
+    /// but may not compute with or make a constant of.
+    pub fn is_storage_only(&self, type_id: Id) -> bool {
+        use Capability::{DotProductInput4x8Bit, Float16, Int8, Int16, Kernel};
+        self.type_contains(type_id, false, |part| {
+            let needs_one_of: &[_] = match self.definition(part).map(|it| (it.op(), it.args())) {
+                Some((Op::TypeInt, [8, _])) => &[Int8, DotProductInput4x8Bit, Kernel],
+                Some((Op::TypeInt, [16, _])) => &[Int16, Kernel],
+                Some((Op::TypeFloat, [16])) => &[Float16, Kernel],
+                _ => return false,
+            };
+            !needs_one_of.iter().any(|&capability| self.declares(capability))
+        })
+    }
+
     /// Whether a type holds or points to a handle.
     pub fn is_opaque(&self, type_id: Id) -> bool {
         self.type_contains(type_id, true, |part| self.is_handle(part))

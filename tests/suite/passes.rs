@@ -2,9 +2,9 @@
 
 use std::fs;
 
-use crate::spvsect;
 use crate::support::checks::{self, function_names, functions, listing};
-use crate::support::{Workspace, fixture, stem, traps, validate, vkrun};
+use crate::support::{Workspace, fixture, run, stem, traps, validate, vkrun};
+use crate::{command, spvsect};
 
 fn trap(name: &str) -> std::path::PathBuf {
     fixture(&format!("traps/{name}.spv"))
@@ -208,6 +208,39 @@ fn stubs_return_their_value_and_can_define_their_outputs() {
     let halves = OUTPUTS.replace("uint(pair.high[1])", "uint(pair.high[1] * 100.0)");
     let steps = "[{nop: {functions: split, zero_outputs: true, value: 2.5}}]";
     assert_eq!(vkrun(&work.replay(steps, &work.compile("comp", &halves, &[])).0)[..2], [252, 2]);
+}
+
+#[test]
+#[ignore = "needs glslang and spirv-val"]
+fn numbers_that_may_only_be_stored_get_no_constants() {
+    let work = Workspace::new();
+    let header = "#version 450
+        #extension GL_EXT_shader_explicit_arithmetic_types : require
+        layout(location = 0) in vec4 uv;
+        layout(location = 0) out f16vec4 color;
+        layout(location = 1) out int16_t signs[2];
+        layout(location = 3) out u16vec2 counts;
+        layout(push_constant) uniform Push { uint8_t scale; };
+        layout(binding = 0) buffer Data { uint8_t bytes[4]; float16_t halves[4]; };
+        void paint() {
+            color = f16vec4(uv); signs[1] = int16_t(int(uv.x)); counts = u16vec2(uvec2(uv.xy));
+            bytes[1] = uint8_t(uint(scale) + 1u); halves[2] = float16_t(uv.y);
+        }";
+    for (stage, zeroed) in [("frag", 4), ("vert", 0)] {
+        let module = work.compile(stage, &format!("{header} void main() {{ paint(); }}"), &[]);
+        let text = run(&mut command!["spirv-dis", module]).ok().stdout;
+        let computes = ["Int8", "Int16", "Float16"].map(|it| format!("OpCapability {it}\n"));
+        let text = computes.iter().fold(text, |text, it| text.replace(it, ""));
+        let module = work.assemble(&text, "vulkan1.2");
+        validate(&module, "vulkan1.2").ok();
+        for function in ["paint", "'*'"] {
+            let steps =
+                format!("[{{nop: {{functions: {function}, zero_outputs: true, value: 1}}}}]");
+            let output = work.replay(&steps, &module).0;
+            validate(&output, "vulkan1.2").ok();
+            assert_eq!(listing(&output).matches("OpStore").count(), zeroed, "{stage}");
+        }
+    }
 }
 
 #[test]

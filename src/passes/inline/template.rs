@@ -246,18 +246,12 @@ impl Draft<'_, '_> {
     /// Whether `OpPhi` may produce a type.
     pub fn can_merge(&self, type_id: Id) -> bool {
         let globals = self.editor.globals;
-        let is_storage_only = |scalar: &Instruction| match (scalar.op(), scalar.args()) {
-            (Op::TypeInt, [8, _]) => !globals.declares(Capability::Int8),
-            (Op::TypeInt, [16, _]) => !globals.declares(Capability::Int16),
-            (Op::TypeFloat, [16]) => !globals.declares(Capability::Float16),
-            _ => false,
-        };
         !self.is_structured
-            || !globals.type_contains(type_id, false, |part| {
-                globals.is_handle(part)
-                    || globals.is_logical_pointer(part) && !globals.is_variable_pointer(part)
-                    || globals.definition(part).is_some_and(is_storage_only)
-            })
+            || !globals.is_storage_only(type_id)
+                && !globals.type_contains(type_id, false, |part| {
+                    globals.is_handle(part)
+                        || globals.is_logical_pointer(part) && !globals.is_variable_pointer(part)
+                })
     }
 }
 

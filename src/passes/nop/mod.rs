@@ -143,12 +143,39 @@ fn settle_globals(editor: &mut Editor, accesses: &Accesses, stub: Stub) {
             ];
             editor.set_global(position, declarations);
             zeroed.push(id);
+        } else if stub.zero_outputs
+            && may_initialize
+            && globals.is_storage_only(pointee)
+            && zero_on_entry(editor, variable, pointee).is_some()
+        {
+            zeroed.push(id);
         } else {
             unwritten.push(id);
         }
     }
     editor.note_about(Note::changed, "now start as zero", &zeroed);
     editor.note_about(Note::warning, "may now be left unwritten", &unwritten);
+}
+
+/// In place of an initialiser, stores zero at the start of each entry point that has a variable.
+fn zero_on_entry(editor: &mut Editor, variable: &Instruction, pointee: Id) -> Option<()> {
+    let (module, id) = (editor.input, variable.result()?);
+    let entry_points = module.globals.entry_points().iter().filter(|it| it.interface.contains(&id));
+    let users: IdSet = entry_points.map(|entry| entry.function).collect();
+    for position in
+        (0..module.functions.len()).filter(|&it| users.contains(&module.functions[it].id()))
+    {
+        let mut values = Values::new(editor, Vec::new(), StubValue::ZERO);
+        values.store_narrow_zero(id, pointee, variable.arg(0))?;
+        let stores = values.code;
+        let function = editor.function(position);
+        let is_code =
+            |it: &Instruction| !(it.is(Op::Label) || it.is_variable() || it.is_non_semantic());
+        let start = function.signature().len() + function.body().iter().position(is_code)?;
+        let (before, after) = function.code().split_at(start);
+        editor.set_code(position, [before, &stores, after].concat());
+    }
+    (!users.is_empty()).then_some(())
 }
 
 impl Findings {

@@ -27,16 +27,32 @@ fn is_buffer_reference(globals: &Globals, type_id: Id) -> bool {
 /// Whether `OpConstantNull` accepts a type.
 pub fn has_null(globals: &Globals, type_id: Id) -> bool {
     use Op::*;
-    !globals.type_contains(type_id, false, |part| match globals.op_of(part) {
-        TypeBool | TypeInt | TypeFloat | TypeVector | TypeMatrix | TypeArray | TypeStruct => false,
-        TypeEvent | TypeDeviceEvent | TypeReserveId | TypeQueue => false,
-        TypeCooperativeMatrixKHR | TypeCooperativeMatrixNV | TypeVectorIdEXT => false,
-        TypePointer | TypeUntypedPointerKHR => {
-            is_buffer_reference(globals, part)
-                || globals.is_logical_pointer(part) && !globals.is_variable_pointer(part)
+    !globals.is_storage_only(type_id)
+        && !globals.type_contains(type_id, false, |part| match globals.op_of(part) {
+            TypeBool | TypeInt | TypeFloat | TypeVector | TypeMatrix | TypeArray | TypeStruct => {
+                false
+            }
+            TypeEvent | TypeDeviceEvent | TypeReserveId | TypeQueue => false,
+            TypeCooperativeMatrixKHR | TypeCooperativeMatrixNV | TypeVectorIdEXT => false,
+            TypePointer | TypeUntypedPointerKHR => {
+                is_buffer_reference(globals, part)
+                    || globals.is_logical_pointer(part) && !globals.is_variable_pointer(part)
+            }
+            _ => true,
+        })
+}
+
+/// The type of each part of a composite whose size is fixed, and small enough to spell out.
+fn part_types(globals: &Globals, composite: &Instruction) -> Option<Vec<Id>> {
+    let count = match composite.op() {
+        Op::TypeStruct => return Some(composite.args().to_vec()),
+        Op::TypeVector | Op::TypeMatrix => composite.arg(1).into(),
+        Op::TypeArray if globals.op_of(composite.arg(1)) == Op::Constant => {
+            globals.integer_value(composite.arg(1))?
         }
-        _ => true,
-    })
+        _ => return None,
+    };
+    (count <= MOST_PARTS).then(|| vec![composite.arg(0); count as usize])
 }
 
 impl<'a, 'm> Values<'a, 'm> {
@@ -78,8 +94,6 @@ impl<'a, 'm> Values<'a, 'm> {
 
     fn build(&mut self, type_id: Id, definition: &Instruction, depth: usize) -> Option<Id> {
         let globals = self.editor.globals;
-        let repeated =
-            |count: u64| (count <= MOST_PARTS).then(|| vec![definition.arg(0); count as usize]);
         let part_types = match definition.op() {
             Op::TypeBool => return Some(self.editor.intern(Op::ConstantTrue, Some(type_id), &[])),
             Op::TypeInt | Op::TypeFloat => {
@@ -90,12 +104,7 @@ impl<'a, 'm> Values<'a, 'm> {
                 ));
             }
             _ if is_buffer_reference(globals, type_id) => return Some(self.address_zero(type_id)),
-            Op::TypeStruct => definition.args().to_vec(),
-            Op::TypeVector | Op::TypeMatrix => repeated(definition.arg(1).into())?,
-            Op::TypeArray if globals.op_of(definition.arg(1)) == Op::Constant => {
-                repeated(globals.integer_value(definition.arg(1))?)?
-            }
-            _ => return None,
+            _ => part_types(globals, definition)?,
         };
         let parts: Vec<Id> =
             part_types.into_iter().map(|part| self.nested(part, depth + 1)).collect();
@@ -107,6 +116,54 @@ impl<'a, 'm> Values<'a, 'm> {
             type_id,
             parts.get(..parts.len().min(MOST_PARTS as usize))?,
         ))
+    }
+
+    /// Stores zero through a pointer to a storage-only type, which has no constants: each scalar
+    /// or vector is narrowed from 32 bits. `None` if the type has no fixed size, or is too large.
+    pub fn store_narrow_zero(&mut self, pointer: Id, type_id: Id, class: u32) -> Option<()> {
+        let globals = self.editor.globals;
+        let mut pending = vec![(pointer, type_id)];
+        while let Some((pointer, type_id)) = pending.pop() {
+            let definition = globals.definition(type_id)?;
+            let parts = match definition.op() {
+                _ if !globals.is_storage_only(type_id) => Vec::new(),
+                Op::TypeStruct | Op::TypeArray | Op::TypeMatrix => part_types(globals, definition)?,
+                _ => Vec::new(),
+            };
+            if parts.is_empty() {
+                let zero = self.narrow_zero(type_id)?;
+                self.code.push(Instruction::new(Op::Store, &[pointer, zero]));
+            } else if self.code.len() + parts.len() > MOST_PARTS as usize {
+                return None;
+            }
+            for (index, part) in (0..).zip(parts) {
+                let part_pointer = self.editor.intern(Op::TypePointer, None, &[class, part]);
+                let index = self.editor.uint(index);
+                pending
+                    .push((self.compute(Op::AccessChain, part_pointer, &[pointer, index]), part));
+            }
+        }
+        Some(())
+    }
+
+    fn narrow_zero(&mut self, type_id: Id) -> Option<Id> {
+        let globals = self.editor.globals;
+        if !globals.is_storage_only(type_id) {
+            return Some(self.editor.null(type_id));
+        }
+        let vector = globals.definition(type_id).filter(|it| it.is(Op::TypeVector));
+        let scalar = globals.definition(vector.map_or(type_id, |it| it.arg(0)))?;
+        let (cast, mut wide) = match scalar.op() {
+            Op::TypeFloat => (Op::FConvert, self.editor.intern(Op::TypeFloat, None, &[32])),
+            Op::TypeInt if scalar.arg(1) == 0 => (Op::UConvert, self.editor.uint_type(32)),
+            Op::TypeInt => (Op::SConvert, self.editor.uint_type(32)),
+            _ => return None,
+        };
+        if let Some(vector) = vector {
+            wide = self.editor.intern(Op::TypeVector, None, &[wide, vector.arg(1)]);
+        }
+        let zero = self.editor.null(wide);
+        Some(self.compute(cast, type_id, &[zero]))
     }
 
     /// Buffer references have no null constant, so address zero comes from a cast.
