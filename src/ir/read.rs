@@ -43,6 +43,8 @@ pub enum ReadError {
          {needed} words and has {present}"
     )]
     Truncated { offset: usize, needed: usize, present: usize },
+    #[error("not a whole module: it has no OpMemoryModel; was it cut short?")]
+    NoMemoryModel,
 }
 
 /// Whether a file that starts with these bytes is a SPIR-V binary, in either byte order.
@@ -74,8 +76,15 @@ fn identify_other(bytes: &[u8]) -> ReadError {
 }
 
 impl Module {
-    /// Reads a binary of either byte order. Only the framing must be sound, not the content.
+    /// Reads a binary of either byte order. It need not be valid: only its framing must be sound,
+    /// and it must have the one instruction that every module has, `OpMemoryModel`.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, ReadError> {
+        let module = Self::from_any_instructions(bytes)?;
+        let is_whole = module.globals.instructions().iter().any(|it| it.is(Op::MemoryModel));
+        if is_whole { Ok(module) } else { Err(ReadError::NoMemoryModel) }
+    }
+
+    pub(crate) fn from_any_instructions(bytes: &[u8]) -> Result<Self, ReadError> {
         if !has_magic(bytes) {
             return Err(identify_other(bytes));
         }
@@ -243,9 +252,16 @@ mod tests {
     }
 
     #[test]
+    fn a_module_has_a_memory_model() {
+        assert!(error(&binary(&[])).contains("no OpMemoryModel"));
+        assert!(error(&binary(&[0x20011, 1])).contains("no OpMemoryModel"));
+        assert!(Module::from_bytes(&binary(&[0x3000e, 0, 1])).is_ok());
+    }
+
+    #[test]
     fn a_function_without_an_end_round_trips() {
         let bytes = binary(&[0x50036, 1, 2, 0, 3, 0x200f8, 4, 0x50036, 1, 5, 0, 3]);
-        let module = Module::from_bytes(&bytes).unwrap();
+        let module = Module::from_any_instructions(&bytes).unwrap();
         assert_eq!(module.functions.len(), 2);
         assert_eq!(module.to_bytes(), bytes);
     }

@@ -1,6 +1,6 @@
 //! Opens a binary, or compiles a source file with the user's own compilers.
 
-use std::ffi::OsString;
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
@@ -11,6 +11,7 @@ use crate::host::scratch::Scratch;
 use crate::host::tools::{self, MissingTool};
 use crate::ir::{MODULE_SIZE_LIMIT, Module, ReadError};
 
+const BITCODE: &[u8] = b"BC\xc0\xde";
 const COMPILE_TIMEOUT: Duration = Duration::from_secs(600);
 
 /// glslang's name for each stage, which is also its file extension, and DXC's profile.
@@ -76,12 +77,9 @@ pub fn open(path: &Path, compiler_flags: &[String]) -> Result<Module, OpenError>
     match (Module::from_bytes(&bytes), language_of(path)) {
         (Err(ReadError::NoMagic), Some(language))
         | (Err(ReadError::OtherFormat(..)), Some(language @ Language::LlvmIr)) => {
-            let source = Source {
-                path,
-                text: &String::from_utf8_lossy(&bytes),
-                has_byte_order_mark: encoding_rs::Encoding::for_bom(&bytes).is_some(),
-                flags: compiler_flags,
-            };
+            let text = files::text_of(&bytes);
+            let needs_copy = !bytes.starts_with(BITCODE) && text != String::from_utf8_lossy(&bytes);
+            let source = Source { path, text: &text, needs_copy, flags: compiler_flags };
             Module::from_bytes(&source.compile(language)?).map_err(unreadable)
         }
         (result, _) => result.map_err(unreadable),
@@ -91,7 +89,8 @@ pub fn open(path: &Path, compiler_flags: &[String]) -> Result<Module, OpenError>
 struct Source<'a> {
     path: &'a Path,
     text: &'a str,
-    has_byte_order_mark: bool,
+    /// Compilers misread a byte-order mark, and do not end a line at a lone carriage return.
+    needs_copy: bool,
     flags: &'a [String],
 }
 
@@ -109,13 +108,15 @@ impl Source<'_> {
                 None => (self.glslang(language)?, "-o"),
             },
         };
-        command.args(self.flags).arg(output_flag).arg(&output).arg(self.path_argument());
+        command.arg(output_flag).arg(&output);
+        if self.needs_copy {
+            self.pass_copy(&mut command, language, &scratch)?;
+        } else {
+            command.args(self.flags).arg(path_argument(self.path));
+        }
         let finished = process::run(&mut command, COMPILE_TIMEOUT, &Cancel::default())?;
         if !finished.succeeded() || !output.exists() {
-            let mut message = format!("{}\n(it {})", finished.message(), finished.end);
-            if self.has_byte_order_mark {
-                message += "\nthe file starts with a byte-order mark; save it as UTF-8 without one";
-            }
+            let message = format!("{}\n(it {})", finished.message(), finished.end);
             return Err(OpenError::Compile {
                 path: self.path.to_owned(),
                 compiler: command.get_program().into(),
@@ -125,10 +126,31 @@ impl Source<'_> {
         Ok(files::read(&output, MODULE_SIZE_LIMIT)?)
     }
 
-    /// The path as typed, since debug info records it, unless it would read as a flag.
-    fn path_argument(&self) -> OsString {
-        let is_flag = matches!(self.path.as_os_str().as_encoded_bytes(), [b'-' | b'@', ..]);
-        if is_flag { Path::new(".").join(self.path).into() } else { self.path.into() }
+    /// Compiles a clean copy in the scratch folder, so that debug info names no temporary path.
+    fn pass_copy(
+        &self,
+        command: &mut Command,
+        language: Language,
+        scratch: &Scratch,
+    ) -> Result<(), OpenError> {
+        let name = self.path.file_name().unwrap_or_default().to_string_lossy();
+        scratch.write(&*name, self.text.as_bytes())?;
+        let here = std::env::current_dir().unwrap_or_default();
+        let include =
+            |folder: &Path| ["-I".as_ref(), here.join(folder).as_os_str()].join(OsStr::new(""));
+        if matches!(language, Language::Glsl | Language::Hlsl) {
+            command.arg(include(self.path.parent().unwrap_or(self.path)));
+        }
+        let mut flags = self.flags.iter();
+        while let Some(flag) = flags.next() {
+            command.arg(match flag.strip_prefix("-I") {
+                Some("") => include(flags.next().map_or("", String::as_str).as_ref()),
+                Some(folder) => include(folder.as_ref()),
+                None => flag.into(),
+            });
+        }
+        command.current_dir(scratch.path()).arg(path_argument(Path::new(&*name)));
+        Ok(())
     }
 
     fn has_flag(&self, prefix: &str) -> bool {
@@ -219,4 +241,10 @@ impl Source<'_> {
         }
         Ok(command)
     }
+}
+
+/// The path as typed, since debug info records it, unless it would read as a flag.
+fn path_argument(path: &Path) -> PathBuf {
+    let is_flag = matches!(path.as_os_str().as_encoded_bytes(), [b'-' | b'@', ..]);
+    if is_flag { Path::new(".").join(path) } else { path.to_owned() }
 }

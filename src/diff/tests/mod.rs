@@ -39,7 +39,8 @@ fn module_of<'a>(instructions: impl IntoIterator<Item = &'a Instruction>) -> Mod
         words.push(instruction.first_word());
         words.extend(instruction.words());
     }
-    Module::from_bytes(&words.into_iter().flat_map(u32::to_le_bytes).collect::<Vec<_>>()).unwrap()
+    Module::from_any_instructions(&words.into_iter().flat_map(u32::to_le_bytes).collect::<Vec<_>>())
+        .unwrap()
 }
 
 /// The same module with other ids, and its declarations, interfaces and functions in another order.
