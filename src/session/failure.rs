@@ -34,6 +34,9 @@ pub enum StepError {
     /// The step names something that cannot be acted on.
     #[error("{0}")]
     BadTarget(String),
+    /// spirv-opt's own complaint about a flag or its argument, whatever the module.
+    #[error("spirv-opt rejects its flags: {0}")]
+    RejectedFlags(String),
     #[error(transparent)]
     Pass(#[from] PassError),
     #[error(transparent)]

@@ -74,10 +74,12 @@ impl Plan {
         tools: &ExternalTools,
     ) -> Result<Self, PlanError> {
         let enabled = chosen.steps.iter().chain(&chosen.pipeline).filter(|entry| entry.is_on);
-        let settings = settings_in(enabled.flat_map(|entry| match &entry.step {
+        let flags = enabled.flat_map(|entry| match &entry.step {
             Request::SpirvOpt(flags) => &flags[..],
             Request::Step(_) => &[],
-        }));
+        });
+        tools.check_flags(flags.clone())?;
+        let settings = settings_in(flags);
         let specialize = if tools.settings.skip_unmatched {
             workload::specialize_where_present
         } else {

@@ -210,16 +210,72 @@ fn a_binary_is_known_by_its_magic_and_a_missing_compiler_is_named() {
 
 #[test]
 #[ignore = "needs glslang and SPIRV-Tools"]
-fn a_byte_order_mark_is_named_when_it_stops_a_compiler() {
+fn a_source_compiles_alike_however_it_was_saved() {
     let work = Workspace::new();
+    work.write("source/size.h", "layout(local_size_x = 2) in;\n");
     let assembly = fs::read_to_string(fixture("traps/inline-early-return.spvasm")).unwrap();
-    let utf16 = |text: &str| -> Vec<u8> {
-        format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect()
-    };
-    let glsl = "#version 450\nvoid main() {}";
-    for source in [work.write("a.spvasm", utf16(&assembly)), work.write("b.comp", utf16(glsl))] {
-        spvsect!["list", source].exits(2).says("byte-order mark");
+    let glsl = "#version 450\n#extension GL_GOOGLE_include_directive : enable\n#include \"size.h\"\n\
+                shared int line; // note\nvoid main() { line = __LINE__; }\n";
+    let hlsl = "RWBuffer<uint> w; // note\n[numthreads(1, 1, 1)]\nvoid main() { w[0] = __LINE__; }";
+    for (name, text) in [("a.spvasm", assembly.as_str()), ("b.comp", glsl), ("c.hlsl", hlsl)] {
+        let listing = |bytes: &[u8]| checks::listing(&work.write(&format!("source/{name}"), bytes));
+        let (clean, marked) = (listing(text.as_bytes()), format!("\u{feff}{text}"));
+        let utf16: Vec<u8> = marked.encode_utf16().flat_map(u16::to_le_bytes).collect();
+        for saved in [text.replace('\n', "\r").as_bytes(), marked.as_bytes(), &utf16] {
+            assert_eq!(listing(saved), clean, "{name}");
+        }
     }
+    spvsect!["list", work.write("notes.spvasm", "; only a comment")]
+        .exits(2)
+        .says("no OpMemoryModel");
+}
+
+#[test]
+#[ignore = "needs SPIRV-Tools"]
+fn a_flag_that_spirv_opt_rejects_is_a_mistake_in_every_command() {
+    let work = Workspace::new();
+    let (module, empty) = (fixture("traps/inline-early-return.spv"), work.write("empty.yaml", ""));
+    work.write("dump/a.spv", fs::read(&module).unwrap());
+    let (dump, out) = (work.path("dump"), work.path("out"));
+    for (flags, cause) in [
+        ("--scalar-replacement=abc", "--scalar-replacement must have"),
+        ("-O --loop-fission", "--loop-fission must have"),
+        ("--loop-unroll-partial --ccp", "--loop-unroll-partial must have"),
+        ("--max-id-bound=7 --ccp", "max id bound"),
+        ("--no-such-pass", "Unknown flag '--no-such-pass'"),
+    ] {
+        let opt = format!("--opt={flags}");
+        spvsect!["passes", opt].exits(2).says(cause);
+        for input in [&module, &dump] {
+            spvsect!["replay", empty, input, opt, "-o", out].exits(2).says(cause);
+            spvsect!["bisect", input, opt, "-o", out].exits(2).says(cause);
+        }
+    }
+    let skipped = work.write("skipped.yaml", "steps: [{skip: {spirv-opt: --no-such-pass}}]");
+    spvsect!["replay", skipped, module].ok();
+    let failing = work.script("failing-opt", "echo 'error: out of registers' >&2; exit 1");
+    spvsect!["passes", "--opt=--ccp", "--spirv-opt", failing].ok();
+}
+
+#[test]
+#[ignore = "needs SPIRV-Tools"]
+fn a_pass_that_is_switched_off_inside_a_recipe_never_runs() {
+    let work = Workspace::new();
+    let module = fixture("traps/inline-early-return.spv");
+    let spy = work.script("spy-opt", r#"echo "$*" > last; exec spirv-opt "$@""#);
+    let replay = |passes: &str| {
+        let text = format!("hash:0-ffffffffffffffff\nShaderPassDisable={passes}\n");
+        let options = work.write("Options.txt", text);
+        spvsect!["replay", options, module, "--opt=--legalize-hlsl", "--spirv-opt", spy]
+    };
+    replay("loop-unroll").exits(2).says("switch it off too");
+    replay("loop-unroll;legalize-hlsl").ok();
+    let flags = fs::read_to_string(work.path("last")).unwrap();
+    assert!(
+        flags.contains("--ccp") && !flags.contains("unroll") && !flags.contains("--legalize-h")
+    );
+    let saved = work.write("saved.yaml", "steps: [{spirv-opt: --ccp --legalize-hlsl=rest}]");
+    spvsect!["replay", saved, module].exits(2).says("switch it off too");
 }
 
 #[test]

@@ -27,7 +27,14 @@ const SETTINGS: [&str; 16] = [
     "--workgroup-scalar-block-layout",
 ];
 
-fn without_value(flag: &str) -> &str {
+/// Follows a recipe's flag to mean only its last passes, which have no flags of their own.
+pub const REST: &str = "=rest";
+
+pub fn rest_of_recipe(flag: &str) -> Option<&str> {
+    flag.strip_suffix(REST).filter(|recipe| RECIPES.contains(recipe))
+}
+
+pub fn without_value(flag: &str) -> &str {
     flag.split('=').next().unwrap_or(flag)
 }
 
@@ -44,7 +51,9 @@ pub fn normalize_flags(words: &[String]) -> Result<Vec<String>, String> {
             _ if ["--help", "--version", "--print-all", "--time-report"].contains(&name) => {
                 return Err(format!("`{word}` is not a pass; leave it out"));
             }
-            _ if RECIPES.contains(&word.as_str()) || name.starts_with("--") && name.len() > 2 => {
+            _ if RECIPES.contains(&word.trim_end_matches(REST))
+                || name.starts_with("--") && name.len() > 2 =>
+            {
                 flags.push(word.clone())
             }
             _ if name == "-Oconfig" => {
@@ -78,7 +87,8 @@ pub fn normalize_flags(words: &[String]) -> Result<Vec<String>, String> {
 pub fn settings_in<'a>(flags: impl IntoIterator<Item = &'a String>) -> Arc<[String]> {
     let mut settings = Vec::new();
     for flag in flags {
-        let setting = if flag == LEGALIZE { "--before-hlsl-legalization" } else { flag };
+        let setting =
+            if without_value(flag) == LEGALIZE { "--before-hlsl-legalization" } else { flag };
         if is_setting(setting) && !settings.iter().any(|known| known == setting) {
             settings.push(setting.to_owned());
         }

@@ -1,35 +1,20 @@
 //! spirv-opt's flags as steps, one for each pass.
 
+mod check;
 mod flags;
+mod pass;
 mod recipes;
 
 use std::process::Command;
 use std::sync::Arc;
 
-use flags::{RECIPES, is_setting};
+use flags::{RECIPES, is_setting, rest_of_recipe};
 pub use flags::{normalize_flags, settings_in};
+pub use pass::OptPass;
 pub use recipes::Expansions;
 
 use super::{ExternalTools, StepError};
 use crate::ir::Module;
-
-/// One pass, and the settings of the run that it is part of.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct OptPass {
-    pub flag: String,
-    pub settings: Arc<[String]>,
-}
-
-impl OptPass {
-    pub fn name(&self) -> &str {
-        self.flag.trim_start_matches('-')
-    }
-
-    /// Whether this stands for the end of a recipe, whose passes have no flags of their own.
-    pub fn is_rest(&self) -> bool {
-        RECIPES.contains(&self.flag.as_str())
-    }
-}
 
 impl ExternalTools {
     /// The passes that some normalised flags stand for.
@@ -40,10 +25,10 @@ impl ExternalTools {
     ) -> Result<Vec<OptPass>, StepError> {
         let mut passes = Vec::new();
         for flag in flags.iter().filter(|flag| !is_setting(flag)) {
-            let expanded = if RECIPES.contains(&flag.as_str()) {
-                self.recipe(flag)?
-            } else {
-                vec![flag.clone()]
+            let expanded = match rest_of_recipe(flag) {
+                Some(recipe) => vec![recipe.to_owned()],
+                None if RECIPES.contains(&flag.as_str()) => self.recipe(flag)?,
+                None => vec![flag.clone()],
             };
             passes.extend(
                 expanded.into_iter().map(|flag| OptPass { flag, settings: settings.clone() }),
@@ -55,6 +40,7 @@ impl ExternalTools {
     /// The passes for a line such as `-O --ccp`, as a user types it.
     pub fn parse_opt_flags(&self, words: &[String]) -> Result<Vec<OptPass>, StepError> {
         let flags = normalize_flags(words).map_err(StepError::BadTarget)?;
+        self.check_flags(&flags)?;
         self.expand(&flags, &settings_in(&flags))
     }
 
@@ -78,7 +64,16 @@ impl ExternalTools {
         let ends_in_itself = |recipe: &str, expansion: &[String]| {
             expansion.last().is_some_and(|last| last == recipe)
         };
-        self.run_optimizer(self.collapse(passes, ends_in_itself), module)
+        let flags = self.collapse(passes, ends_in_itself);
+        if let Some(recipe) = flags.iter().find_map(|flag| rest_of_recipe(flag)) {
+            return Err(StepError::BadTarget(format!(
+                "the last passes of {recipe} have no flags, so they run only with the whole \
+                 recipe, but some of that is switched off, moved or removed; restore it, or find \
+                 the step `{}` (the rest) and switch it off too",
+                recipe.trim_start_matches('-')
+            )));
+        }
+        self.run_optimizer(flags, module)
     }
 
     fn run_optimizer(
@@ -86,24 +81,17 @@ impl ExternalTools {
         flags: Vec<String>,
         module: &Module,
     ) -> Result<(Module, String), StepError> {
+        let environment = self.settings.target_env.iter().map(|it| format!("--target-env={it}"));
+        let flags: Vec<String> = environment.chain(flags).collect();
         let mut command = Command::new(self.optimizer()?);
-        command
-            .args(
-                self.settings
-                    .target_env
-                    .iter()
-                    .map(|environment| format!("--target-env={environment}")),
-            )
-            .args(flags);
         let result = self.transform("spirv-opt", module, false, |source, target| {
-            command.arg(source).arg("-o").arg(target);
+            command.args(&flags).arg(source).arg("-o").arg(target);
             command
         });
-        match result {
-            Err(StepError::Tool(failure)) if failure.output.contains("Unknown flag") => {
-                Err(StepError::BadTarget(format!("spirv-opt: {}", failure.output)))
-            }
-            other => other,
+        // A step that was switched on later has not been checked yet.
+        if let Err(StepError::Tool(_)) = result {
+            self.check_flags(&flags)?;
         }
+        result
     }
 }
