@@ -70,7 +70,7 @@ pub struct Decorated<'a> {
 type ForMember<T> = (T, Option<u32>);
 
 #[derive(Debug, Default)]
-struct Index {
+struct Lookup {
     definitions: IdMap<u32>,
     names: IdMap<u32>,
     /// Positions of the decorating instructions.
@@ -85,7 +85,7 @@ struct Index {
 #[derive(Debug)]
 pub struct Globals {
     instructions: Vec<Instruction>,
-    index: OnceLock<Index>,
+    index: OnceLock<Lookup>,
 }
 
 impl Globals {
@@ -97,9 +97,9 @@ impl Globals {
         &self.instructions
     }
 
-    fn index(&self) -> &Index {
+    fn index(&self) -> &Lookup {
         self.index.get_or_init(|| {
-            let mut index = Index::default();
+            let mut index = Lookup::default();
             for (position, instruction) in (0..).zip(&self.instructions) {
                 index.add(position, instruction);
             }
@@ -205,7 +205,7 @@ impl Globals {
     }
 }
 
-impl Index {
+impl Lookup {
     fn add(&mut self, position: u32, instruction: &Instruction) {
         let target = instruction.arg(0);
         match instruction.op() {

@@ -30,6 +30,17 @@ pub struct Module {
 }
 
 impl Module {
+    /// SPIR-V 1.`minor` with no instructions yet, for an editor to fill.
+    pub(crate) fn empty(minor: u8) -> Self {
+        let version = u32::from_be_bytes([0, 1, minor, 0]);
+        Self {
+            header: Header { version, generator: 0, bound: 1, schema: 0, big_endian: false },
+            globals: Arc::new(Globals::new(Vec::new())),
+            functions: Vec::new(),
+            trailer: Arc::default(),
+        }
+    }
+
     /// The SPIR-V version, as major and minor.
     pub fn version(&self) -> (u8, u8) {
         let [_, major, minor, _] = self.header.version.to_be_bytes();

@@ -3,14 +3,15 @@
 //! A shader may pass only whole variables by pointer. A part of a local goes through a temporary;
 //! where a copy could change the result, the call is inlined instead.
 
-use super::editor::Editor;
 use super::inline::{self, Selection};
 use super::pointers::{Accesses, base_pointer};
 use super::variables::{add_variables, local_variable};
-use super::{Note, Outcome, PassError};
+use super::{Note, Notes, Outcome, PassError};
 use crate::host::wording::counted;
 use crate::ir::spirv::{Op, StorageClass};
-use crate::ir::{CallGraph, CallSite, Function, Globals, Id, IdMap, IdSet, Instruction, Module};
+use crate::ir::{
+    CallGraph, CallSite, Editor, Function, Globals, Id, IdMap, IdSet, Index, Instruction, Module,
+};
 
 enum Remedy {
     /// For each argument that needs a temporary: its index, and whether to write it back.
@@ -56,10 +57,11 @@ pub fn fix_call_args(input: &Module) -> Result<Outcome, PassError> {
         outcome.notes.extend(next.notes);
     };
     let mut editor = Editor::new(&outcome.module);
-    editor.notes = outcome.notes;
-    add_temporaries(&mut editor, remedies);
-    remove_spent_callees(&mut editor, inlined_callees);
-    editor.finish()
+    let mut notes = Notes::on(&outcome.module);
+    notes.extend(outcome.notes);
+    add_temporaries(&mut editor, &mut notes, remedies);
+    remove_spent_callees(&mut editor, &mut notes, inlined_callees);
+    notes.finish(editor)
 }
 
 fn diagnose(module: &Module) -> Vec<(CallSite, Remedy)> {
@@ -68,46 +70,41 @@ fn diagnose(module: &Module) -> Vec<(CallSite, Remedy)> {
         Accesses::below(&module.globals, &graph, module.functions.iter().map(|it| it.id()));
     let mut remedies = Vec::new();
     for function in module.functions.iter().filter(|it| !it.calls().is_empty()) {
-        let scope = Scope::of(&module.globals, function);
+        let caller = Caller::of(&module.globals, function);
         for call in function.body().iter().filter(|it| it.is(Op::FunctionCall)) {
             let site = CallSite {
                 caller: function.id(),
                 callee: call.arg(0),
                 call: call.result().unwrap_or(0),
             };
-            remedies.extend(scope.remedy(call, &accesses).map(|remedy| (site, remedy)));
+            remedies.extend(caller.remedy(call, &accesses).map(|remedy| (site, remedy)));
         }
     }
     remedies
 }
 
-/// The definitions that one function can see.
-struct Scope<'a> {
+/// The function whose calls are examined.
+struct Caller<'a> {
     globals: &'a Globals,
-    locals: IdMap<&'a Instruction>,
+    index: Index<'a>,
+    length: usize,
 }
 
-impl<'a> Scope<'a> {
+impl<'a> Caller<'a> {
     fn of(globals: &'a Globals, function: &'a Function) -> Self {
         Self {
             globals,
-            locals: function.code().iter().filter_map(|it| Some((it.result()?, it))).collect(),
+            index: Index::of_function(globals, function),
+            length: function.code().len(),
         }
-    }
-
-    fn definition(&self, id: Id) -> Option<&'a Instruction> {
-        self.locals.get(&id).copied().or_else(|| self.globals.definition(id))
-    }
-
-    fn type_of(&self, id: Id) -> Id {
-        self.definition(id).and_then(Instruction::result_type).unwrap_or(0)
     }
 
     fn is_legal(&self, argument: Id) -> bool {
         use StorageClass::*;
-        let pointer_type = self.type_of(argument);
+        let pointer_type = self.index.type_of(argument);
         let is_whole = || {
-            self.definition(argument)
+            self.index
+                .definition(argument)
                 .is_some_and(|it| it.is_variable() || it.is(Op::FunctionParameter))
         };
         match self.globals.storage_class(pointer_type) {
@@ -128,7 +125,7 @@ impl<'a> Scope<'a> {
         let illegal: Vec<usize> =
             (0..arguments.len()).filter(|&index| !self.is_legal(arguments[index])).collect();
         let obstacle = |&index: &usize| {
-            let pointer_type = self.type_of(arguments[index]);
+            let pointer_type = self.index.type_of(arguments[index]);
             let conflicts = |other: usize| {
                 other != index
                     && (access(index).written || access(other).written)
@@ -169,8 +166,8 @@ impl<'a> Scope<'a> {
     fn path(&self, mut pointer: Id) -> Option<(&'a Instruction, Vec<Id>)> {
         let mut indices = Vec::new();
         // Bounded, because an invalid module can define a pointer from itself.
-        for _ in 0..=self.locals.len() {
-            let definition = self.definition(pointer)?;
+        for _ in 0..=self.length {
+            let definition = self.index.definition(pointer)?;
             match definition.op() {
                 Op::AccessChain | Op::InBoundsAccessChain | Op::CopyObject => {
                     indices.extend(definition.args_from(1).iter().rev())
@@ -186,7 +183,7 @@ impl<'a> Scope<'a> {
     }
 
     fn may_overlap(&self, first: Id, second: Id) -> bool {
-        if self.globals.storage_class(self.type_of(second)) != Some(StorageClass::Function) {
+        if self.globals.storage_class(self.index.type_of(second)) != Some(StorageClass::Function) {
             return false;
         }
         let (Some((first_root, first_path)), Some((second_root, second_path))) =
@@ -211,7 +208,7 @@ impl<'a> Scope<'a> {
     }
 }
 
-fn add_temporaries(editor: &mut Editor, remedies: Vec<(CallSite, Remedy)>) {
+fn add_temporaries(editor: &mut Editor, notes: &mut Notes, remedies: Vec<(CallSite, Remedy)>) {
     let copies: IdMap<Vec<(usize, bool)>> = remedies
         .into_iter()
         .filter_map(|(site, remedy)| {
@@ -222,7 +219,7 @@ fn add_temporaries(editor: &mut Editor, remedies: Vec<(CallSite, Remedy)>) {
         if !function.calls().iter().any(|call| copies.contains_key(&call.id)) {
             continue;
         }
-        let scope = Scope::of(editor.globals, function);
+        let caller = Caller::of(editor.globals, function);
         let (mut code, mut temporaries) = (Vec::new(), Vec::new());
         for instruction in function.code() {
             let (mut call, mut write_backs) = (instruction.clone(), Vec::new());
@@ -230,7 +227,7 @@ fn add_temporaries(editor: &mut Editor, remedies: Vec<(CallSite, Remedy)>) {
                 instruction.result().and_then(|id| copies.get(&id)).into_iter().flatten()
             {
                 let argument = call.arg(index + 1);
-                let (pointer_type, temporary) = (scope.type_of(argument), editor.fresh_id());
+                let (pointer_type, temporary) = (caller.index.type_of(argument), editor.fresh_id());
                 let pointee = editor.globals.pointee(pointer_type).unwrap_or(0);
                 let mut copy = |from, to| {
                     let value = editor.fresh_id();
@@ -250,7 +247,7 @@ fn add_temporaries(editor: &mut Editor, remedies: Vec<(CallSite, Remedy)>) {
             code.extend(write_backs);
         }
         let name = editor.globals.function_name(function.id());
-        editor.notes.push(Note::changed(format!(
+        notes.push(Note::changed(format!(
             "passed {} through a temporary in {name}",
             counted(temporaries.len(), "argument")
         )));
@@ -260,12 +257,12 @@ fn add_temporaries(editor: &mut Editor, remedies: Vec<(CallSite, Remedy)>) {
 }
 
 /// A callee's parameter types can be illegal in themselves, so it goes with its last call.
-fn remove_spent_callees(editor: &mut Editor, inlined: IdSet) {
+fn remove_spent_callees(editor: &mut Editor, notes: &mut Notes, inlined: IdSet) {
     let graph = CallGraph::of(editor.input);
     let candidates = graph.reachable(inlined);
     let ids = || editor.input.functions.iter().map(|it| it.id());
     let needed = graph.reachable(ids().filter(|id| !candidates.contains(id)).chain(graph.roots()));
     let spent: Vec<Id> = ids().filter(|id| !needed.contains(id)).collect();
     spent.iter().for_each(|&id| editor.remove(id));
-    editor.note_about(Note::changed, "removed callees that are no longer called", &spent);
+    notes.about(Note::changed, "removed callees that are no longer called", &spent);
 }

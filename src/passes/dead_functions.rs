@@ -1,18 +1,17 @@
 //! `remove-dead-functions`.
 
-use super::editor::Editor;
-use super::{Note, Outcome, PassError};
+use super::{Note, Notes, Outcome, PassError};
 use crate::host::wording::counted;
-use crate::ir::{CallGraph, Id, Module};
+use crate::ir::{CallGraph, Editor, Id, Module};
 
 /// Removes the functions that no entry point, export or function pointer leads to.
 pub fn remove_dead_functions(module: &Module) -> Result<Outcome, PassError> {
     let live = CallGraph::of(module).live();
     let dead: Vec<Id> =
         module.functions.iter().map(|it| it.id()).filter(|id| !live.contains(id)).collect();
-    let mut editor = Editor::new(module);
+    let (mut editor, mut notes) = (Editor::new(module), Notes::on(module));
     dead.iter().for_each(|&id| editor.remove(id));
     let removed = format!("removed {}", counted(dead.len(), "dead function"));
-    editor.note_about(Note::changed, &removed, &dead);
-    editor.finish()
+    notes.about(Note::changed, &removed, &dead);
+    notes.finish(editor)
 }

@@ -1,13 +1,12 @@
 //! `dont-inline`.
 
-use super::editor::Editor;
-use super::{Note, Outcome, PassError};
+use super::{Note, Notes, Outcome, PassError};
 use crate::ir::spirv::FunctionControl;
-use crate::ir::{IdSet, Module};
+use crate::ir::{Editor, IdSet, Module};
 
 /// Marks functions `DontInline`, which `inline-all` and spirv-opt honour.
 pub fn dont_inline(module: &Module, functions: &IdSet) -> Result<Outcome, PassError> {
-    let mut editor = Editor::new(module);
+    let (mut editor, mut notes) = (Editor::new(module), Notes::on(module));
     let mut marked = Vec::new();
     for (position, function) in module.functions.iter().enumerate() {
         let control =
@@ -19,6 +18,6 @@ pub fn dont_inline(module: &Module, functions: &IdSet) -> Result<Outcome, PassEr
             marked.push(function.id());
         }
     }
-    editor.note_about(Note::changed, "marked DontInline", &marked);
-    editor.finish()
+    notes.about(Note::changed, "marked DontInline", &marked);
+    notes.finish(editor)
 }

@@ -1,9 +1,8 @@
 //! `finalize-linkage`, after LLVM's DXILFinalizeLinkage.
 
-use super::editor::Editor;
-use super::{Note, Outcome, PassError, remove_dead_functions};
+use super::{Note, Notes, Outcome, PassError, remove_dead_functions};
 use crate::ir::spirv::{Capability, Op};
-use crate::ir::{Id, IdSet, Instruction, Linkage, Module};
+use crate::ir::{Editor, Id, IdSet, Index, Instruction, Linkage, Module};
 
 /// Leaves only entry points and `keep` visible, and removes what that makes dead.
 pub fn finalize_linkage(module: &Module, keep: &IdSet) -> Result<Outcome, PassError> {
@@ -17,7 +16,7 @@ pub fn finalize_linkage(module: &Module, keep: &IdSet) -> Result<Outcome, PassEr
 }
 
 fn internalize(module: &Module, keep: &IdSet) -> Result<Outcome, PassError> {
-    let mut editor = Editor::new(module);
+    let (mut editor, mut notes) = (Editor::new(module), Notes::on(module));
     let globals = editor.globals;
     let entry_points: IdSet = globals.entry_points().iter().map(|entry| entry.function).collect();
     let is_plain_library = entry_points.is_empty() && keep.is_empty();
@@ -43,40 +42,35 @@ fn internalize(module: &Module, keep: &IdSet) -> Result<Outcome, PassError> {
     } else {
         "kept as exports"
     };
-    editor.note_about(Note::changed, "made internal", &hidden);
-    editor.note_about(Note::left, why_kept, &kept);
-    editor.note_about(Note::warning, "named in `keep` but not exported", &never_exported);
-    editor.finish()
+    notes.about(Note::changed, "made internal", &hidden);
+    notes.about(Note::left, why_kept, &kept);
+    notes.about(Note::warning, "named in `keep` but not exported", &never_exported);
+    notes.finish(editor)
 }
 
 fn remove_unused_imports(module: &Module) -> Result<Outcome, PassError> {
-    let mut editor = Editor::new(module);
+    let (mut editor, mut notes) = (Editor::new(module), Notes::on(module));
     let mut imports: Vec<Id> = module
         .globals
         .linked()
         .map(|(_, id)| id)
         .filter(|&id| module.globals.linkage(id) == Linkage::Import)
         .collect();
-    let mut unused: IdSet = imports
-        .iter()
-        .copied()
-        .filter(|&id| module.globals.definition(id).is_some_and(Instruction::is_variable))
-        .collect();
-    if !unused.is_empty() {
-        for instruction in module.instructions().filter(|it| it.annotated_id().is_none()) {
-            instruction.for_each_possible_use(|id| _ = unused.remove(&id));
-        }
-    }
-    let removed: Vec<Id> = imports.extract_if(.., |id| unused.contains(id)).collect();
+    let index = std::cell::LazyCell::new(|| Index::of(module));
+    let is_unused = |id: &mut Id| {
+        module.globals.definition(*id).is_some_and(Instruction::is_variable)
+            && index.users(*id).is_empty()
+    };
+    let removed: Vec<Id> = imports.extract_if(.., is_unused).collect();
     removed.iter().for_each(|&id| editor.remove(id));
-    editor.note_about(Note::changed, "removed unused imported variables", &removed);
-    editor.note_about(Note::left, "imports that are still used", &imports);
-    editor.finish()
+    notes.about(Note::changed, "removed unused imported variables", &removed);
+    notes.about(Note::left, "imports that are still used", &imports);
+    notes.finish(editor)
 }
 
 /// Vulkan rejects the capability even when nothing uses it.
 fn remove_linkage_support(module: &Module) -> Result<Outcome, PassError> {
-    let mut editor = Editor::new(module);
+    let (mut editor, mut notes) = (Editor::new(module), Notes::on(module));
     let globals = editor.globals;
     let needs_capability =
         module.globals.linked().next().is_some() || globals.entry_points().is_empty();
@@ -97,7 +91,7 @@ fn remove_linkage_support(module: &Module) -> Result<Outcome, PassError> {
             _ => continue,
         };
         editor.set_global(position, Vec::new());
-        editor.notes.push(Note::changed(format!("dropped the {what}")));
+        notes.push(Note::changed(format!("dropped the {what}")));
     }
-    editor.finish()
+    notes.finish(editor)
 }

@@ -1,15 +1,14 @@
 //! `remove-unused-globals`, which keeps a reproducer small.
 
-use super::editor::Editor;
-use super::{Note, Outcome, PassError};
+use super::{Note, Notes, Outcome, PassError};
 use crate::host::wording::counted;
 use crate::ir::spirv::{Decoration, Op, StorageClass};
-use crate::ir::{Globals, Id, IdMap, IdSet, Instruction, Module};
+use crate::ir::{Editor, Globals, Id, IdMap, IdSet, Instruction, Module};
 
 /// Removes the types, constants and private variables that nothing uses.
 /// The shader's interface stays, so that the same application or harness can still run it.
 pub fn remove_unused_globals(module: &Module) -> Result<Outcome, PassError> {
-    let mut editor = Editor::new(module);
+    let (mut editor, mut notes) = (Editor::new(module), Notes::on(module));
     let globals = editor.globals;
     let mut used = IdSet::default();
     let mut pending = Vec::new();
@@ -45,12 +44,12 @@ pub fn remove_unused_globals(module: &Module) -> Result<Outcome, PassError> {
         removable.filter_map(Instruction::result).filter(|id| !used.contains(id)).collect();
     unused.iter().for_each(|&id| editor.remove(id));
     if !unused.is_empty() {
-        editor.notes.push(Note::changed(format!(
+        notes.push(Note::changed(format!(
             "removed {}",
             counted(unused.len(), "unused declaration")
         )));
     }
-    editor.finish()
+    notes.finish(editor)
 }
 
 fn is_removable(globals: &Globals, instruction: &Instruction) -> bool {

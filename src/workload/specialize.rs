@@ -1,14 +1,12 @@
 //! Writes the user's values into a module as the defaults of its specialisation constants.
 //! Setting them at run time instead would make a pass that freezes the defaults look guilty.
 
-use std::sync::Arc;
-
 use super::data::Kind;
 use super::error::{Result, RunError};
 use super::reflect::scalar_type;
 use super::settings::{Key, Number, RunSettings};
 use crate::ir::spirv::{Decoration, Op};
-use crate::ir::{Globals, Id, Instruction, Module};
+use crate::ir::{Editor, Globals, Id, Instruction, Module};
 
 /// Apply it to the original module, before any step and before making [`super::Inputs`].
 pub fn specialize(module: &Module, settings: &RunSettings) -> Result<Module> {
@@ -25,7 +23,7 @@ fn write_defaults(module: &Module, settings: &RunSettings, skips_absent: bool) -
         return Ok(module.clone());
     }
     let globals = &module.globals;
-    let mut instructions = globals.instructions().to_vec();
+    let (instructions, mut editor) = (globals.instructions(), Editor::new(module));
     let constants: Vec<(usize, u32, Option<String>)> = (instructions.iter().enumerate())
         .filter_map(|(position, instruction)| {
             let id = instruction.result()?;
@@ -45,11 +43,12 @@ fn write_defaults(module: &Module, settings: &RunSettings, skips_absent: bool) -
         let &(_, chosen, _) = chosen.ok_or_else(|| failed(offer(&constants)))?;
         // Constants may share a SpecId, as a workgroup size and its named twin do.
         for &(position, ..) in constants.iter().filter(|&&(_, spec_id, _)| spec_id == chosen) {
-            let constant = &mut instructions[position];
-            *constant = with_default(globals, constant, number).map_err(failed)?;
+            let constant =
+                with_default(globals, &instructions[position], number).map_err(failed)?;
+            editor.set_global(position, vec![constant]);
         }
     }
-    Ok(Module { globals: Arc::new(Globals::new(instructions)), ..module.clone() })
+    editor.finish().map_err(|error| RunError::Settings(error.to_string()))
 }
 
 fn offer(constants: &[(usize, u32, Option<String>)]) -> String {

@@ -2,8 +2,7 @@
 
 use crate::ir::debug_info::{INLINED_AT, Marker, NO_LINE, NO_SCOPE, OPERANDS};
 use crate::ir::spirv::Op;
-use crate::ir::{ExtSet, Id, IdMap, Instruction};
-use crate::passes::editor::Editor;
+use crate::ir::{Editor, ExtSet, Id, IdMap, Instruction};
 
 /// The markers in force at some point. Each ends with its block.
 #[derive(Clone, Default)]

@@ -13,16 +13,13 @@ mod template;
 
 use std::collections::VecDeque;
 
-use super::editor::Editor;
-use super::{Note, Outcome, PassError, name_list};
+use super::{GROWTH_LIMIT, Note, Notes, Outcome, PassError, name_list};
 use crate::host::wording::counted;
 use crate::ir::spirv::{FunctionControl, Op};
-use crate::ir::{CallGraph, CallSite, Id, IdMap, IdSet, Instruction, Module};
+use crate::ir::{CallGraph, CallSite, Editor, Id, IdMap, IdSet, Instruction, Module};
 use refusal::{Refusal, Refusals};
 use template::Templates;
 
-/// The most instructions that one step may add. The id bound usually binds first.
-pub const GROWTH_LIMIT: u64 = 8_000_000;
 /// The most instructions that are spent on functions that nothing calls any more.
 const DEAD_CODE_ALLOWANCE: u64 = 200_000;
 
@@ -201,7 +198,7 @@ impl<'a> Inliner<'a> {
         if self.growth.saturating_add(more) > GROWTH_LIMIT {
             return Err(PassError::TooMuchGrowth(self.editor.globals.function_name(caller)));
         }
-        self.editor.check_ids()
+        Ok(self.editor.check_ids()?)
     }
 
     /// Returns the callers that changed. With `follow`, functions that stay called are done too.
@@ -232,19 +229,20 @@ impl<'a> Inliner<'a> {
         Ok(changed)
     }
 
-    fn finish(mut self, changed: &[Id], passed_over: &[Id]) -> Result<Outcome, PassError> {
+    fn finish(self, changed: &[Id], passed_over: &[Id]) -> Result<Outcome, PassError> {
         let module = self.editor.input;
+        let mut notes = Notes::on(module);
         if !changed.is_empty() {
             let text = format!(
                 "inlined {} into {}",
                 counted(self.inlined_calls, "call"),
                 name_list(module, changed)
             );
-            self.editor.notes.push(Note::changed(text));
+            notes.push(Note::changed(text));
         }
-        self.editor.notes.extend(self.refusals.notes(module));
+        notes.extend(self.refusals.notes(module));
         let text = "left the calls inside dead functions, which remove-dead-functions deletes";
-        self.editor.note_about(Note::left, text, passed_over);
-        self.editor.finish()
+        notes.about(Note::left, text, passed_over);
+        notes.finish(self.editor)
     }
 }

@@ -1,8 +1,7 @@
 //! An `OpSampledImage` may be used only in its own block, which inlining can split.
 
 use crate::ir::spirv::Op;
-use crate::ir::{Id, IdMap, Instruction};
-use crate::passes::editor::Editor;
+use crate::ir::{Editor, Id, IdMap, Instruction};
 
 /// Makes each combined image and sampler again in every other block that uses it.
 pub fn recreate(code: Vec<Instruction>, editor: &mut Editor) -> Vec<Instruction> {

@@ -11,9 +11,8 @@ use super::debug::{InlinedAt, Position};
 use super::refusal::{NESTING_LIMIT, Refusal};
 use super::template::{Place, Template, branch, label, places};
 use crate::ir::spirv::{Decoration, Op};
-use crate::ir::{Function, Id, IdMap, IdSet, Instruction, debug_info};
+use crate::ir::{Editor, Function, Id, IdMap, IdSet, Instruction, debug_info};
 use crate::passes::PassError;
-use crate::passes::editor::Editor;
 use crate::passes::variables::{add_variables, end_of_variables};
 
 /// The caller's body or one copy, part of the way through.

@@ -9,8 +9,10 @@ use super::single_exit;
 use crate::ir::spirv::{
     Capability, Decoration, FunctionParameterAttribute, MemoryModel, Op, StorageClass,
 };
-use crate::ir::{Block, Flow, Function, Globals, Id, IdMap, Instruction, Nesting, debug_info};
-use crate::passes::editor::{Editor, FIRST_PLACEHOLDER};
+use crate::ir::{
+    Block, Editor, FIRST_PLACEHOLDER, Flow, Function, Globals, Id, IdMap, Instruction, Nesting,
+    debug_info,
+};
 use crate::passes::variables::{is_variable_length_array, local_variable, split_initializer};
 
 /// What the splicer must know about a block.

@@ -4,12 +4,11 @@ mod number;
 mod stages;
 mod values;
 
-use super::editor::Editor;
 use super::pointers::Accesses;
-use super::{Note, Outcome, PassError};
+use super::{Note, Notes, Outcome, PassError};
 use crate::host::wording::counted;
 use crate::ir::spirv::{Decoration, ExecutionModel, FunctionParameterAttribute, Op, StorageClass};
-use crate::ir::{CallGraph, Function, Id, IdSet, Instruction, Module, debug_info};
+use crate::ir::{CallGraph, Editor, Function, Id, IdSet, Instruction, Module, debug_info};
 pub use number::StubValue;
 use stages::StageDuties;
 use values::Values;
@@ -36,7 +35,7 @@ pub fn nop(module: &Module, functions: &IdSet, stub: Stub) -> Result<Outcome, Pa
     let graph = CallGraph::of(module);
     let accesses = Accesses::below(&module.globals, &graph, functions.iter().copied());
     let duties = StageDuties::of(module, &graph);
-    let mut editor = Editor::new(module);
+    let (mut editor, mut notes) = (Editor::new(module), Notes::on(module));
     let mut findings = Findings::default();
     for (position, function) in
         module.functions.iter().enumerate().filter(|(_, it)| functions.contains(&it.id()))
@@ -62,9 +61,9 @@ pub fn nop(module: &Module, functions: &IdSet, stub: Stub) -> Result<Outcome, Pa
         editor.set_code(position, code);
         findings.stubbed.push(function.id());
     }
-    findings.report(&mut editor, stub);
-    settle_globals(&mut editor, &accesses, stub);
-    editor.finish()
+    findings.report(&mut notes, stub);
+    settle_globals(&mut editor, &mut notes, &accesses, stub);
+    notes.finish(editor)
 }
 
 /// The signature, the first label, and the debug info that ties the function to its source.
@@ -113,7 +112,7 @@ fn write_outputs(
 }
 
 /// Initialises the variables that the stubs no longer write, or warns about them.
-fn settle_globals(editor: &mut Editor, accesses: &Accesses, stub: Stub) {
+fn settle_globals(editor: &mut Editor, notes: &mut Notes, accesses: &Accesses, stub: Stub) {
     let globals = editor.globals;
     let is_fragment = globals.entry_points().iter().all(|entry| entry.is(ExecutionModel::Fragment));
     let (mut zeroed, mut unwritten) = (Vec::new(), Vec::new());
@@ -153,8 +152,8 @@ fn settle_globals(editor: &mut Editor, accesses: &Accesses, stub: Stub) {
             unwritten.push(id);
         }
     }
-    editor.note_about(Note::changed, "now start as zero", &zeroed);
-    editor.note_about(Note::warning, "may now be left unwritten", &unwritten);
+    notes.about(Note::changed, "now start as zero", &zeroed);
+    notes.about(Note::warning, "may now be left unwritten", &unwritten);
 }
 
 /// In place of an initialiser, stores zero at the start of each entry point that has a variable.
@@ -179,7 +178,7 @@ fn zero_on_entry(editor: &mut Editor, variable: &Instruction, pointee: Id) -> Op
 }
 
 impl Findings {
-    fn report(&self, editor: &mut Editor, stub: Stub) {
+    fn report(&self, notes: &mut Notes, stub: Stub) {
         let stubbed = format!("stubbed {}", counted(self.stubbed.len(), "function"));
         let unwritten = if stub.zero_outputs {
             "out-parameters that hold an image or a sampler stay unwritten in"
@@ -188,9 +187,9 @@ impl Findings {
              zeroes them), in"
         };
         let unusable = "there is no usable zero of this type, so using the result is undefined, in";
-        editor.note_about(Note::changed, &stubbed, &self.stubbed);
-        editor.note_about(Note::left, "no body to stub", &self.bodiless);
-        editor.note_about(Note::warning, unusable, &self.unusable_result);
-        editor.note_about(Note::warning, unwritten, &self.unwritten_parameters);
+        notes.about(Note::changed, &stubbed, &self.stubbed);
+        notes.about(Note::left, "no body to stub", &self.bodiless);
+        notes.about(Note::warning, unusable, &self.unusable_result);
+        notes.about(Note::warning, unwritten, &self.unwritten_parameters);
     }
 }

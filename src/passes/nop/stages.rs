@@ -1,8 +1,7 @@
 //! What task and mesh shaders must still do when stubbed. spirv-val does not check it.
 
 use crate::ir::spirv::{ExecutionModel, Op, StorageClass};
-use crate::ir::{CallGraph, Flow, Function, Id, IdMap, IdSet, Instruction, Module};
-use crate::passes::editor::Editor;
+use crate::ir::{CallGraph, Editor, Flow, Function, Id, IdMap, IdSet, Instruction, Module};
 
 pub struct StageDuties {
     /// The functions that end a task shader, each with its entry point's payload.

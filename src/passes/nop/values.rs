@@ -2,8 +2,7 @@
 
 use super::number::StubValue;
 use crate::ir::spirv::{Capability, Op, StorageClass};
-use crate::ir::{Globals, Id, IdMap, Instruction};
-use crate::passes::editor::Editor;
+use crate::ir::{Editor, Globals, Id, IdMap, Instruction};
 
 /// SPIR-V's own limit on nested structures.
 const DEEPEST_TYPE: usize = 255;

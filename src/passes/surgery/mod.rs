@@ -4,10 +4,9 @@ mod transplant;
 
 pub use transplant::transplant;
 
-use super::editor::Editor;
 use super::{PassError, Stub, nop};
 use crate::ir::spirv::{FunctionControl, Op};
-use crate::ir::{Id, IdMap, IdSet, Instruction, Module};
+use crate::ir::{Editor, Id, IdMap, IdSet, Instruction, Module};
 
 /// Sends a function's result through a call that cannot be inlined, which hides it from an
 /// optimiser and changes nothing else. `None` if there is no plain result to hide.
@@ -49,7 +48,7 @@ pub fn hide_result(module: &Module, function: Id) -> Result<Option<Module>, Pass
         code.push(instruction);
     }
     editor.set_code(position, code);
-    Ok(Some(editor.finish()?.module))
+    Ok(Some(editor.finish()?))
 }
 
 /// Makes some calls of a function go to a stub, while its other calls stay.
@@ -88,7 +87,7 @@ pub fn stub_calls(
             .for_each(|call| call.set_arg(0, twin));
         editor.set_code(position, code);
     }
-    Ok(nop(&editor.finish()?.module, &IdSet::from_iter([twin]), stub)?.module)
+    Ok(nop(&editor.finish()?, &IdSet::from_iter([twin]), stub)?.module)
 }
 
 /// Turns imported functions into stubs that the module defines itself.
@@ -107,7 +106,7 @@ pub fn define_imports(module: &Module, imports: &IdSet, stub: Stub) -> Result<Mo
         ];
         editor.set_code(position, [import.signature(), &body].concat());
     }
-    let mut defined = nop(&editor.finish()?.module, imports, stub)?.module;
+    let mut defined = nop(&editor.finish()?, imports, stub)?.module;
     // Declarations must come before definitions.
     defined.functions.sort_by_key(|function| function.has_body());
     Ok(defined)

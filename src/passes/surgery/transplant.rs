@@ -1,9 +1,8 @@
 //! Moves functions from an optimised module back into the module that it was made from.
 
 use crate::ir::spirv::{Op, StorageClass};
-use crate::ir::{CallGraph, Function, Id, IdMap, IdSet, Instruction, Module};
+use crate::ir::{CallGraph, Editor, Function, Id, IdMap, IdSet, Instruction, Module};
 use crate::passes::PassError;
-use crate::passes::editor::Editor;
 
 struct Graft<'a> {
     editor: Editor<'a>,
@@ -76,7 +75,7 @@ pub fn transplant(
         }
     }
     graft.extend_interfaces();
-    Ok(Some(graft.editor.finish()?.module))
+    Ok(Some(graft.editor.finish()?))
 }
 
 impl Graft<'_> {

@@ -1,27 +1,25 @@
 //! Wraps each computed index into its array. An index within bounds stays, and one outside was
 //! undefined, since robust access covers only buffers and images. Made-up integers often stray.
 
-use super::rewriter::Rewriter;
 use crate::ir::spirv::{Op, StorageClass};
-use crate::ir::{Id, IdMap, Instruction, Module};
+use crate::ir::{Editor, Index, Instruction, Module};
 use crate::workload::{Constants, Scalar, scalar_type};
 
 /// `None` if no such index is computed.
 pub fn wrapped(module: &Module) -> Option<Module> {
     let globals = &module.globals;
     let constants = Constants::of(globals);
-    let types: IdMap<Id> =
-        module.instructions().filter_map(|it| it.result().zip(it.result_type())).collect();
+    let values = Index::of(module);
     let unguarded_pointee = |chain: &Instruction| {
         use StorageClass::{PhysicalStorageBuffer, StorageBuffer, Uniform};
         let is_chain = chain.is(Op::AccessChain) || chain.is(Op::InBoundsAccessChain);
-        let pointer = *types.get(&chain.arg(0)).filter(|_| is_chain)?;
+        let pointer = is_chain.then(|| values.type_of(chain.arg(0)))?;
         let class = globals.storage_class(pointer)?;
         globals
             .pointee(pointer)
             .filter(|_| !matches!(class, Uniform | StorageBuffer | PhysicalStorageBuffer))
     };
-    Rewriter::keeping_globals(module).rewrite(module, |rewriter, instruction, code| {
+    Editor::new(module).rewrite(|editor, instruction, code| {
         let mut chain = instruction.clone();
         let mut within = unguarded_pointee(instruction);
         for (position, &index) in instruction.args().iter().enumerate().skip(1) {
@@ -33,13 +31,13 @@ pub fn wrapped(module: &Module) -> Option<Module> {
                 _ => (0, None),
             };
             within = composite.args().get(member as usize).copied();
-            let index_type = *types.get(&index)?;
+            let index_type = values.type_of(index);
             if let Some(length) = length
                 && globals.definition(index).is_none()
                 && scalar_type(globals, index_type).is_some_and(|it| it.bits == Scalar::WORD.bits)
             {
-                let length = rewriter.constant(Op::Constant, index_type, &[length as u32]);
-                let wrapped = rewriter.fresh_id();
+                let length = editor.intern(Op::Constant, Some(index_type), &[length as u32]);
+                let wrapped = editor.fresh_id();
                 code.push(Instruction::new(Op::SMod, &[index_type, wrapped, index, length]));
                 chain.set_arg(position, wrapped);
             }

@@ -3,9 +3,8 @@
 
 use rspirv::grammar::OperandKind;
 
-use super::rewriter::Rewriter;
 use crate::ir::spirv::{BuiltIn, Op};
-use crate::ir::{Globals, Id, IdMap, Instruction, Module, enumerant_name};
+use crate::ir::{Editor, Globals, Id, IdMap, Instruction, Module, enumerant_name};
 use crate::workload::Variable;
 
 /// A pointer to an invocation's id, or to one component of it.
@@ -41,13 +40,12 @@ pub fn mirrored(module: &Module, dispatch: [u32; 3], workgroup: [u32; 3]) -> Opt
         let last = counts.map(|count| count.wrapping_sub(1));
         pointers.insert(variable.id, IdPointer { last, component: 0 });
     }
-    Rewriter::keeping_globals(module).rewrite(module, |rewriter, instruction, code| {
+    Editor::new(module).rewrite(|editor, instruction, code| {
         let mut instruction = instruction.clone();
         match (instruction.op(), pointers.get(&instruction.arg(0)).copied()) {
             (Op::Load, Some(pointer)) => {
                 let (type_id, result) = (instruction.result_type()?, instruction.result()?);
-                let (last, own) =
-                    (last_id(rewriter, globals, type_id, pointer)?, rewriter.fresh_id());
+                let (last, own) = (last_id(editor, globals, type_id, pointer)?, editor.fresh_id());
                 instruction.words_mut()[1] = own;
                 code.push(instruction);
                 instruction = Instruction::new(Op::ISub, &[type_id, result, last, own]);
@@ -70,21 +68,16 @@ pub fn mirrored(module: &Module, dispatch: [u32; 3], workgroup: [u32; 3]) -> Opt
 }
 
 /// A constant of the loaded type that holds the highest id.
-fn last_id(
-    rewriter: &mut Rewriter,
-    globals: &Globals,
-    type_id: Id,
-    pointer: IdPointer,
-) -> Option<Id> {
+fn last_id(editor: &mut Editor, globals: &Globals, type_id: Id, pointer: IdPointer) -> Option<Id> {
     let definition = globals.definition(type_id)?;
     if !definition.is(Op::TypeVector) {
-        return Some(rewriter.constant(
+        return Some(editor.intern(
             Op::Constant,
-            type_id,
+            Some(type_id),
             &[*pointer.last.get(pointer.component)?],
         ));
     }
     let parts =
-        pointer.last.map(|last| rewriter.constant(Op::Constant, definition.arg(0), &[last]));
-    Some(rewriter.constant(Op::ConstantComposite, type_id, &parts))
+        pointer.last.map(|last| editor.intern(Op::Constant, Some(definition.arg(0)), &[last]));
+    Some(editor.intern(Op::ConstantComposite, Some(type_id), &parts))
 }

@@ -6,7 +6,6 @@
 
 mod indices;
 mod mirror;
-mod rewriter;
 mod rounding;
 mod undefined;
 

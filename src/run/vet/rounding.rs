@@ -1,9 +1,8 @@
 //! Makes float arithmetic round a little differently, as it does when a compiler reassociates or
 //! fuses it. What then moves past the tolerance, as hash noise does, cannot be judged.
 
-use super::rewriter::Rewriter;
 use crate::ir::spirv::{Decoration, GlslStd450Op, Op};
-use crate::ir::{ExtSet, Globals, Instruction, Module};
+use crate::ir::{Editor, ExtSet, Globals, Instruction, Module};
 
 /// A result moves by as many units in the last place as its two lowest groups of this many bits
 /// say. So a round one, such as a small whole number, 0 or infinity, stays as it is. The two
@@ -15,22 +14,23 @@ const GROUP_BITS_DOWN: u32 = 4;
 pub fn nudged(module: &Module, up: bool) -> Option<Module> {
     let globals = &module.globals;
     let (group, step) = if up { (GROUP_BITS_UP, Op::IAdd) } else { (GROUP_BITS_DOWN, Op::ISub) };
-    Rewriter::keeping_globals(module).rewrite(module, |rewriter, instruction, code| {
+    Editor::new(module).rewrite(|editor, instruction, code| {
         let mut instruction = instruction.clone();
         if let Some(lanes) = rounded_lanes(globals, &instruction) {
             let (float, result) = (instruction.result_type()?, instruction.result()?);
-            let scalar = rewriter.declared_type(Op::TypeInt, &[32, 0]);
+            let scalar = editor.intern(Op::TypeInt, None, &[32, 0]);
             let mut word = scalar;
-            let mut constants =
-                [group, (1 << group) - 1].map(|it| rewriter.constant(Op::Constant, scalar, &[it]));
+            let mut constants = [group, (1 << group) - 1]
+                .map(|it| editor.intern(Op::Constant, Some(scalar), &[it]));
             if lanes > 1 {
-                word = rewriter.declared_type(Op::TypeVector, &[scalar, lanes]);
-                let splat =
-                    |it| rewriter.constant(Op::ConstantComposite, word, &vec![it; lanes as usize]);
+                word = editor.intern(Op::TypeVector, None, &[scalar, lanes]);
+                let splat = |it| {
+                    editor.intern(Op::ConstantComposite, Some(word), &vec![it; lanes as usize])
+                };
                 constants = constants.map(splat);
             }
             let [shift, mask] = constants;
-            let [own, bits, shifted, both, low, moved] = [(); 6].map(|()| rewriter.fresh_id());
+            let [own, bits, shifted, both, low, moved] = [(); 6].map(|()| editor.fresh_id());
             instruction.words_mut()[1] = own;
             code.extend([
                 instruction,

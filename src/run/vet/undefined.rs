@@ -1,9 +1,8 @@
 //! Gives a value to everything that a shader leaves undefined: variables and outputs without an
 //! initialiser, and `OpUndef`. Any value is legal there; drivers mostly pick 0, so this does not.
 
-use super::rewriter::Rewriter;
-use crate::ir::spirv::{Capability, Op, StorageClass};
-use crate::ir::{Globals, Id, IdMap, Instruction, Module};
+use crate::ir::spirv::{Op, StorageClass};
+use crate::ir::{Editor, Globals, Id, IdMap, Instruction, Module};
 use crate::workload::{Constants, NESTING_LIMIT, scalar_type};
 
 /// Longer arrays are left alone, as their constants would be slow to compile.
@@ -20,14 +19,16 @@ pub fn preset(module: &Module) -> Option<Module> {
     let globals = &module.globals;
     let mut presets =
         Presets { globals, constants: Constants::of(globals), by_type: IdMap::default() };
-    let mut rewriter = Rewriter::new(module);
-    for instruction in globals.instructions() {
-        let defined = presets.define(&mut rewriter, instruction, true);
-        rewriter.globals.push(defined.unwrap_or_else(|| instruction.clone()));
+    let mut editor = Editor::new(module);
+    for (position, instruction) in globals.instructions().iter().enumerate() {
+        let define = |editor: &mut Editor| presets.define(editor, instruction, true);
+        if let Some(defined) = editor.before_global(position, define) {
+            editor.set_global(position, vec![defined]);
+        }
     }
-    rewriter.rewrite(module, |rewriter, instruction, code| {
+    editor.rewrite(|editor, instruction, code| {
         code.push(
-            presets.define(rewriter, instruction, false).unwrap_or_else(|| instruction.clone()),
+            presets.define(editor, instruction, false).unwrap_or_else(|| instruction.clone()),
         );
         Some(())
     })
@@ -36,7 +37,7 @@ pub fn preset(module: &Module) -> Option<Module> {
 impl Presets<'_> {
     fn define(
         &mut self,
-        rewriter: &mut Rewriter,
+        editor: &mut Editor,
         instruction: &Instruction,
         is_global: bool,
     ) -> Option<Instruction> {
@@ -46,38 +47,33 @@ impl Presets<'_> {
             (Op::Variable, &[class]) => {
                 matches!(StorageClass::from_u32(class)?, Function | Private | Output)
                     .then_some(())?;
-                let value = self.value(rewriter, self.globals.pointee(type_id)?, 0)?;
+                let value = self.value(editor, self.globals.pointee(type_id)?, 0)?;
                 Some(Instruction::new(Op::Variable, &[type_id, id, class, value]))
             }
             (Op::Undef, _) if is_global => {
-                let (op, operands) = self.recipe(rewriter, type_id, 0)?;
+                let (op, operands) = self.recipe(editor, type_id, 0)?;
                 Some(Instruction::new(op, &[&[type_id, id], &operands[..]].concat()))
             }
             (Op::Undef, _) => {
-                let value = self.value(rewriter, type_id, 0)?;
+                let value = self.value(editor, type_id, 0)?;
                 Some(Instruction::new(Op::CopyObject, &[type_id, id, value]))
             }
             _ => None,
         }
     }
 
-    fn value(&mut self, rewriter: &mut Rewriter, type_id: Id, depth: usize) -> Option<Id> {
+    fn value(&mut self, editor: &mut Editor, type_id: Id, depth: usize) -> Option<Id> {
         if let Some(&known) = self.by_type.get(&type_id) {
             return known;
         }
-        let recipe = self.recipe(rewriter, type_id, depth);
-        let value = recipe.map(|(op, operands)| rewriter.constant(op, type_id, &operands));
+        let recipe = self.recipe(editor, type_id, depth);
+        let value = recipe.map(|(op, operands)| editor.intern(op, Some(type_id), &operands));
         self.by_type.insert(type_id, value);
         value
     }
 
     /// The opcode and operands of a constant.
-    fn recipe(
-        &mut self,
-        rewriter: &mut Rewriter,
-        type_id: Id,
-        depth: usize,
-    ) -> Option<(Op, Vec<u32>)> {
+    fn recipe(&mut self, editor: &mut Editor, type_id: Id, depth: usize) -> Option<(Op, Vec<u32>)> {
         let definition = self.globals.definition(type_id).filter(|_| depth < NESTING_LIMIT)?;
         let repeated =
             |count: u64| (count <= ELEMENT_LIMIT).then(|| vec![definition.arg(0); count as usize]);
@@ -88,20 +84,14 @@ impl Presets<'_> {
             Op::TypeStruct => definition.args().to_vec(),
             _ => return Some((Op::Constant, self.literal(type_id)?)),
         };
-        let values = parts.into_iter().map(|part| self.value(rewriter, part, depth + 1));
+        let values = parts.into_iter().map(|part| self.value(editor, part, depth + 1));
         Some((Op::ConstantComposite, values.collect::<Option<_>>()?))
     }
 
     fn literal(&self, type_id: Id) -> Option<Vec<u32>> {
         let scalar = scalar_type(self.globals, type_id)?;
         // A narrow type that is there only for storage cannot have constants.
-        let needed = match (scalar.is_integer(), scalar.bits) {
-            (true, 8) => Some(Capability::Int8),
-            (true, 16) => Some(Capability::Int16),
-            (false, 16) => Some(Capability::Float16),
-            _ => None,
-        };
-        needed.is_none_or(|capability| self.globals.declares(capability)).then_some(())?;
+        (!self.globals.is_storage_only(type_id)).then_some(())?;
         let raw = scalar.nearest(0.75);
         Some([raw as u32, (raw >> 32) as u32][..usize::from(scalar.bits).div_ceil(32)].to_vec())
     }

@@ -6,9 +6,10 @@ use super::flags::{RECIPES, REST, is_setting, without_value};
 use crate::host::process::{self, Finished};
 use crate::host::scratch::Scratch;
 use crate::ir::spirv::{
-    AddressingModel, Capability, ExecutionMode, ExecutionModel, MAGIC_NUMBER, MemoryModel, Op,
+    AddressingModel, Capability, ExecutionMode, ExecutionModel, MemoryModel, Op,
 };
-use crate::ir::{Instruction, string_words};
+use crate::ir::{Editor, Instruction, Module, string_words};
+use crate::passes::PassError;
 use crate::session::{ExternalTools, StepError};
 
 const INPUT: &str = "empty.spv";
@@ -51,7 +52,7 @@ impl ExternalTools {
         let mut command = Command::new(self.optimizer()?);
         command
             .args(flags)
-            .arg(scratch.write(INPUT, &empty_shader())?)
+            .arg(scratch.write(INPUT, &empty_shader()?.to_bytes())?)
             .arg("-o")
             .arg(scratch.path().join("output.spv"));
         let patience = self.settings.timeout.max(std::time::Duration::from_secs(30));
@@ -65,29 +66,27 @@ fn is_about(line: &str, flag: &str) -> bool {
     line.starts_with("error") && (line.contains(name) || in_words())
 }
 
-fn empty_shader() -> Vec<u8> {
-    let [main, void, signature, label] = [1, 2, 3, 4];
-    let instructions = [
-        Instruction::new(Op::Capability, &[Capability::Shader as u32]),
-        Instruction::new(
-            Op::MemoryModel,
-            &[AddressingModel::Logical as u32, MemoryModel::GLSL450 as u32],
-        ),
-        Instruction::new(
-            Op::EntryPoint,
-            &[&[ExecutionModel::GLCompute as u32, main][..], &string_words("main")].concat(),
-        ),
-        Instruction::new(Op::ExecutionMode, &[main, ExecutionMode::LocalSize as u32, 1, 1, 1]),
-        Instruction::new(Op::TypeVoid, &[void]),
-        Instruction::new(Op::TypeFunction, &[signature, void]),
+fn empty_shader() -> Result<Module, PassError> {
+    let empty = Module::empty(0);
+    let mut editor = Editor::new(&empty);
+    let [main, label] = [(); 2].map(|()| editor.fresh_id());
+    let entry_point =
+        [&[ExecutionModel::GLCompute as u32, main][..], &string_words("main")].concat();
+    for (op, words) in [
+        (Op::Capability, &[Capability::Shader as u32][..]),
+        (Op::MemoryModel, &[AddressingModel::Logical as u32, MemoryModel::GLSL450 as u32]),
+        (Op::EntryPoint, &entry_point),
+        (Op::ExecutionMode, &[main, ExecutionMode::LocalSize as u32, 1, 1, 1]),
+    ] {
+        editor.declare(Instruction::new(op, words));
+    }
+    let void = editor.intern(Op::TypeVoid, None, &[]);
+    let signature = editor.intern(Op::TypeFunction, None, &[void]);
+    editor.add_function(vec![
         Instruction::new(Op::Function, &[void, main, 0, signature]),
         Instruction::new(Op::Label, &[label]),
         Instruction::new(Op::Return, &[]),
         Instruction::new(Op::FunctionEnd, &[]),
-    ];
-    let body = instructions
-        .iter()
-        .flat_map(|it| [it.first_word()].into_iter().chain(it.words().iter().copied()));
-    let header = [MAGIC_NUMBER, 0x1_0000, 0, label + 1, 0];
-    header.into_iter().chain(body).flat_map(u32::to_le_bytes).collect()
+    ]);
+    Ok(editor.finish()?)
 }

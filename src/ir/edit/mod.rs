@@ -1,14 +1,27 @@
-//! Collects the changes of one pass and builds the next module from them.
+//! The one way to edit SPIR-V: collect changes to a module, then build the next from them.
+//!
+//! Ids that survive never change, and untouched functions stay shared with the input.
 
+mod layout;
+mod removal;
+
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::{Note, Outcome, PassError, name_list, removal};
-use crate::ir::spirv::Op;
-use crate::ir::{Function, Globals, ID_BOUND_LIMIT, Id, IdMap, IdSet, Instruction, Module};
+use super::spirv::Op;
+use super::{Function, Globals, ID_BOUND_LIMIT, Id, IdMap, IdSet, Instruction, Module};
+use layout::Section;
 
-/// Ids from here up are never given out, so a pass may use them as placeholders.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error(
+    "the result would need ids above SPIR-V's limit of {ID_BOUND_LIMIT}; if the module's ids are \
+     sparse, run `spirv-opt: --compact-ids` first"
+)]
+pub struct OutOfIds;
+
+/// Ids from here up are never given out, so an edit may use them as placeholders.
 pub const FIRST_PLACEHOLDER: Id = 1 << 31;
 
 /// Questions about [`Self::globals`] see the input, not what has been added since.
@@ -18,12 +31,14 @@ pub struct Editor<'a> {
     first_id: Id,
     /// Counted apart from the ids, which saturate when a module claims the largest bound.
     fresh_ids: u64,
-    /// New types, constants and debug info, for the end of the module scope.
-    declarations: Vec<Instruction>,
-    /// Types and constants by content, with a result id of 0.
-    interned: Option<FxHashMap<Instruction, Id>>,
-    names: Vec<Instruction>,
-    decorations: Vec<Instruction>,
+    /// New module-scope instructions, for the end of each section.
+    added: BTreeMap<Section, Vec<Instruction>>,
+    /// New declarations that something in the module scope needs, by the position of that.
+    inserted: BTreeMap<usize, Vec<Instruction>>,
+    insert_before: Option<usize>,
+    /// Types and constants by content, with a result id of 0. Each with the first position in the
+    /// module scope that can refer to it.
+    interned: Option<FxHashMap<Instruction, (Id, usize)>>,
     /// For each new id that has decorations, the id of the input that they came from.
     decorated_like: IdMap<Id>,
     /// What stands in the place of a module-scope instruction, by its position.
@@ -31,7 +46,6 @@ pub struct Editor<'a> {
     changed_functions: FxHashMap<usize, Function>,
     new_functions: Vec<Function>,
     removed: IdSet,
-    pub notes: Vec<Note>,
 }
 
 impl<'a> Editor<'a> {
@@ -51,16 +65,15 @@ impl<'a> Editor<'a> {
             globals: &input.globals,
             first_id,
             fresh_ids: 0,
-            declarations: Vec::new(),
+            added: BTreeMap::new(),
+            inserted: BTreeMap::new(),
+            insert_before: None,
             interned: None,
-            names: Vec::new(),
-            decorations: Vec::new(),
             decorated_like: IdMap::default(),
             changed_globals: FxHashMap::default(),
             changed_functions: FxHashMap::default(),
             new_functions: Vec::new(),
             removed: IdSet::default(),
-            notes: Vec::new(),
         }
     }
 
@@ -75,14 +88,27 @@ impl<'a> Editor<'a> {
         Id::try_from(u64::from(self.first_id) + self.fresh_ids).unwrap_or(Id::MAX)
     }
 
-    pub fn check_ids(&self) -> Result<(), PassError> {
+    pub fn check_ids(&self) -> Result<(), OutOfIds> {
         // Whoever made a module that is already past the limit has raised it.
         let limit = if self.first_id > ID_BOUND_LIMIT { FIRST_PLACEHOLDER } else { ID_BOUND_LIMIT };
-        if self.fresh_ids > 0 && self.bound() > limit { Err(PassError::OutOfIds) } else { Ok(()) }
+        if self.fresh_ids > 0 && self.bound() > limit { Err(OutOfIds) } else { Ok(()) }
     }
 
+    /// Adds any module-scope instruction, at the end of the section where its kind belongs.
     pub fn declare(&mut self, instruction: Instruction) {
-        self.declarations.push(instruction);
+        match (Section::of(&instruction), self.insert_before) {
+            (Section::Declarations, Some(position)) => self.inserted.entry(position).or_default(),
+            (section, _) => self.added.entry(section).or_default(),
+        }
+        .push(instruction);
+    }
+
+    /// Makes constants that the module-scope instruction at a position can refer to.
+    pub fn before_global<T>(&mut self, position: usize, make: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = self.insert_before.replace(position);
+        let made = make(self);
+        self.insert_before = outer;
+        made
     }
 
     /// The id of a type or constant, declaring it unless the module has it.
@@ -90,11 +116,12 @@ impl<'a> Editor<'a> {
         let build = |id| Instruction::new(op, &[result_type.as_slice(), &[id], args].concat());
         let globals = self.globals;
         let known = self.interned.get_or_insert_with(|| reusable_declarations(globals));
-        if let Some(&id) = known.get(&build(0)) {
+        let here = self.insert_before.unwrap_or(usize::MAX);
+        if let Some(&(id, _)) = known.get(&build(0)).filter(|(_, visible)| *visible <= here) {
             return id;
         }
         let id = self.fresh_id();
-        self.interned.get_or_insert_default().insert(build(0), id);
+        self.interned.get_or_insert_default().insert(build(0), (id, here));
         self.declare(build(id));
         id
     }
@@ -147,13 +174,13 @@ impl<'a> Editor<'a> {
     pub fn decorate_as(&mut self, decoration: &Instruction, target: Id) {
         let mut copy = decoration.clone();
         copy.set_arg(0, target);
-        self.decorations.push(copy);
+        self.declare(copy);
     }
 
     pub fn copy_name(&mut self, from: Id, to: Id) {
         if let Some(mut name) = self.globals.naming(from).cloned() {
             name.set_arg(0, to);
-            self.names.push(name);
+            self.declare(name);
         }
     }
 
@@ -180,14 +207,24 @@ impl<'a> Editor<'a> {
         self.removed.insert(id);
     }
 
-    /// Adds a note that ends in the names of some ids, unless there are none.
-    pub fn note_about(&mut self, note: fn(String) -> Note, text: &str, ids: &[Id]) {
-        if !ids.is_empty() {
-            self.notes.push(note(format!("{text}: {}", name_list(self.input, ids))));
+    /// Rewrites every function: `replace` appends what takes each instruction's place, or gives up
+    /// on the whole module. Also `None` if nothing has changed, or the ids ran out.
+    pub fn rewrite(
+        mut self,
+        mut replace: impl FnMut(&mut Self, &Instruction, &mut Vec<Instruction>) -> Option<()>,
+    ) -> Option<Module> {
+        let input = self.input;
+        for (position, function) in input.functions.iter().enumerate() {
+            let mut code = Vec::with_capacity(function.code().len());
+            function.code().iter().try_for_each(|it| replace(&mut self, it, &mut code))?;
+            if code != function.code() {
+                self.set_code(position, code);
+            }
         }
+        self.finish().ok().filter(|edited| edited != input)
     }
 
-    pub fn finish(mut self) -> Result<Outcome, PassError> {
+    pub fn finish(mut self) -> Result<Module, OutOfIds> {
         let mut module = self.input.clone();
         for (position, function) in self.changed_functions.drain() {
             module.functions[position] = Arc::new(function);
@@ -202,39 +239,34 @@ impl<'a> Editor<'a> {
         if self.fresh_ids > 0 {
             module.header.bound = self.bound();
         }
-        Ok(Outcome { module, notes: self.notes })
+        Ok(module)
     }
 
     fn edited_globals(&mut self) -> Option<Vec<Instruction>> {
-        let added = self.names.len() + self.decorations.len() + self.declarations.len();
-        if added + self.changed_globals.len() == 0 {
+        if self.added.is_empty() && self.inserted.is_empty() && self.changed_globals.is_empty() {
             return None;
         }
-        // Names are only ever copied, so their section exists.
         let old = self.globals.instructions();
-        let last_name = old.iter().rposition(|it| it.is(Op::Name));
-        let first_type = old.iter().position(|it| it.op().is_type() || it.is_line());
-        let mut globals = Vec::with_capacity(old.len() + added);
+        for (section, added) in std::mem::take(&mut self.added) {
+            self.inserted.entry(section.end(old)).or_default().extend(added);
+        }
+        let mut globals =
+            Vec::with_capacity(old.len() + self.inserted.values().map(Vec::len).sum::<usize>());
         for (position, instruction) in old.iter().enumerate() {
-            if Some(position) == first_type {
-                globals.append(&mut self.decorations);
-            }
+            globals.extend(self.inserted.remove(&position).into_iter().flatten());
             match self.changed_globals.remove(&position) {
                 Some(replacement) => globals.extend(replacement),
                 None => globals.push(instruction.clone()),
             }
-            if Some(position) == last_name {
-                globals.append(&mut self.names);
-            }
         }
-        globals.append(&mut self.declarations);
+        globals.extend(self.inserted.remove(&old.len()).into_iter().flatten());
         Some(globals)
     }
 }
 
-fn reusable_declarations(globals: &Globals) -> FxHashMap<Instruction, Id> {
+fn reusable_declarations(globals: &Globals) -> FxHashMap<Instruction, (Id, usize)> {
     let mut known = FxHashMap::default();
-    for instruction in globals.instructions() {
+    for (position, instruction) in globals.instructions().iter().enumerate() {
         let Some(id) = instruction.result() else { continue };
         let is_reusable = match instruction.op() {
             op if Editor::is_unique_type(op) => true,
@@ -249,7 +281,7 @@ fn reusable_declarations(globals: &Globals) -> FxHashMap<Instruction, Id> {
         if is_reusable {
             let mut key = instruction.clone();
             key.words_mut()[usize::from(instruction.result_type().is_some())] = 0;
-            known.entry(key).or_insert(id);
+            known.entry(key).or_insert((id, position + 1));
         }
     }
     known
