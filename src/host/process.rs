@@ -4,6 +4,7 @@ use std::fmt;
 use std::fs::File;
 use std::io::{self, Read, Seek};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::path::Path;
 use std::process::{Command, ExitStatus, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, mpsc};
@@ -11,11 +12,16 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
-use rustix::process::{Pid, Signal, kill_process_group};
+use rustix::process::{Pid, Signal, kill_process, kill_process_group};
+
+use super::exhaustion::{self, Exhaustion};
 
 /// Output past this many bytes on one stream is dropped.
 const OUTPUT_LIMIT: u64 = 256 << 20;
+const SHELL: &str = "sh";
 const CANCEL_POLL: Duration = Duration::from_millis(40);
+/// In the environment of a user's command, and so of all that it starts. It holds our process id.
+const OWNER_VARIABLE: &str = "SPVSECT_OWNER";
 
 /// Lets another thread end the children that were started with it.
 #[derive(Clone, Debug, Default)]
@@ -42,6 +48,20 @@ impl End {
     /// A shell reports its child's death by a signal as 128 plus the signal's number.
     pub fn is_crash(self) -> bool {
         matches!(self, Self::Signalled(_) | Self::Exited(129..=160))
+    }
+
+    fn is_by(self, signal: Signal) -> bool {
+        self == Self::Signalled(signal.as_raw()) || self == Self::Exited(128 + signal.as_raw())
+    }
+
+    /// No fault in a program raises SIGKILL: something else has to send it.
+    pub fn is_kill(self) -> bool {
+        self.is_by(Signal::KILL)
+    }
+
+    /// A shell's statuses for a program that is missing, or cannot be executed.
+    pub fn is_not_started(self) -> bool {
+        matches!(self, Self::Exited(126 | 127))
     }
 }
 
@@ -87,16 +107,26 @@ impl Finished {
 pub enum ProcessError {
     #[error("cannot run {program}: {cause}")]
     Start { program: String, cause: io::Error },
+    #[error("{program} could not do its work: {cause}")]
+    Exhausted { program: String, cause: Exhaustion },
     #[error("cancelled")]
     Cancelled,
 }
 
+fn name_of(command: &Command) -> String {
+    match command.get_program().display().to_string() {
+        program if program == SHELL => "the command".to_owned(),
+        program => program,
+    }
+}
+
 fn cannot_run(command: &Command, cause: io::Error) -> ProcessError {
-    ProcessError::Start { program: command.get_program().display().to_string(), cause }
+    ProcessError::Start { program: name_of(command), cause }
 }
 
 /// The process groups that are running, or `None` once the program is shutting down.
 static RUNNING: Mutex<Option<Vec<Pid>>> = Mutex::new(Some(Vec::new()));
+static HAS_RUN_SHELL: AtomicBool = AtomicBool::new(false);
 
 fn kill(group: Pid) {
     // It fails only if the group has already ended.
@@ -105,24 +135,67 @@ fn kill(group: Pid) {
 
 pub(super) fn kill_all() {
     RUNNING.lock().take().into_iter().flatten().for_each(kill);
+    if HAS_RUN_SHELL.load(Ordering::Relaxed) {
+        kill_detached();
+    }
+}
+
+/// Ends what a user's command started outside its process group, as `setsid` and `timeout` do.
+fn kill_detached() {
+    let mark = format!("{OWNER_VARIABLE}={}", std::process::id());
+    for entry in std::fs::read_dir("/proc").into_iter().flatten().flatten() {
+        let pid = entry.file_name().to_str().and_then(|name| Pid::from_raw(name.parse().ok()?));
+        let environment = std::fs::read(entry.path().join("environ")).unwrap_or_default();
+        if let Some(pid) = pid
+            && environment.split(|&byte| byte == 0).any(|variable| variable == mark.as_bytes())
+        {
+            let _ = kill_process(pid, Signal::KILL);
+        }
+    }
 }
 
 /// A command that runs a line through `sh`.
 pub fn shell(line: &str) -> Command {
-    let mut command = Command::new("sh");
+    let mut command = Command::new(SHELL);
     command.arg("-c").arg(line);
     command
 }
 
-/// Runs a command without input and collects its output. A timeout ends its whole process group.
+/// Runs a command without input and collects its output. Its process group ends with it.
 pub fn run(
     command: &mut Command,
     timeout: Duration,
     cancel: &Cancel,
 ) -> Result<Finished, ProcessError> {
-    supervise(command, timeout, cancel)
+    if command.get_program() == SHELL {
+        HAS_RUN_SHELL.store(true, Ordering::Relaxed);
+        command.env(OWNER_VARIABLE, std::process::id().to_string());
+    }
+    let earlier_kills = exhaustion::out_of_memory_kills();
+    let finished = supervise(command, timeout, cancel)
         .map_err(|cause| cannot_run(command, cause))?
-        .ok_or(ProcessError::Cancelled)
+        .ok_or(ProcessError::Cancelled)?;
+    match exhaustion_behind(&finished, earlier_kills) {
+        Some(cause) => Err(ProcessError::Exhausted { program: name_of(command), cause }),
+        None => Ok(finished),
+    }
+}
+
+fn exhaustion_behind(finished: &Finished, earlier_kills: Option<u64>) -> Option<Exhaustion> {
+    let longest_stream = finished.stdout.len().max(finished.stderr.len()) as u64;
+    let cut_short = exhaustion::full_disk(&std::env::temp_dir())
+        .or_else(|| exhaustion::file_at_limit(longest_stream));
+    if cut_short.is_some() || finished.succeeded() {
+        return cut_short;
+    }
+    if finished.end.is_by(Signal::XFSZ) {
+        return Some(Exhaustion::DiskMessage(finished.end.to_string()));
+    }
+    // A test may well end a hung program with SIGKILL, so only the kernel's count is believed.
+    if exhaustion::out_of_memory_kills() > earlier_kills && finished.end.is_kill() {
+        return Some(Exhaustion::Killed);
+    }
+    exhaustion::named_in(&finished.stderr).or_else(|| exhaustion::full_disk(Path::new(".")))
 }
 
 fn supervise(
@@ -155,11 +228,11 @@ fn supervise(
             break status.map(End::from);
         }
         if cancel.is_cancelled() || started.elapsed() >= timeout {
-            // No waiting for it: a process stuck in a GPU driver may never die.
-            kill(group);
             break Ok(End::TimedOut);
         }
     };
+    // No waiting for it: a process stuck in a GPU driver may never die.
+    kill(group);
     // A child that we killed for our own reasons must not be mistaken for a crash.
     match RUNNING.lock().as_mut() {
         Some(groups) => groups.retain(|&other| other != group),
@@ -197,6 +270,18 @@ mod tests {
         assert_eq!(finished.end, End::TimedOut);
         thread::sleep(Duration::from_millis(900));
         assert!(!folder.path().join("survived").exists());
+    }
+
+    #[test]
+    fn running_out_of_disk_or_memory_is_no_ending_of_the_command_s_own() {
+        let error = |line| {
+            let result = run(&mut shell(line), Duration::from_secs(60), &Cancel::default());
+            result.err().map(|error| error.to_string())
+        };
+        assert!(error("cat /dev/zero > /dev/full").unwrap().contains("out of disk space"));
+        assert!(error("kill -XFSZ $$").unwrap().contains("out of disk space"));
+        assert!(error("echo std::bad_alloc >&2; kill -ABRT $$").unwrap().contains("of memory"));
+        assert_eq!(error("echo std::bad_alloc >&2"), None);
     }
 
     #[test]

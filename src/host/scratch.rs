@@ -42,6 +42,14 @@ impl Scratch {
     }
 }
 
+/// The size of the largest file in any scratch folder.
+pub(super) fn longest_file() -> u64 {
+    let Some(root) = ROOT.lock().upgrade() else { return 0 };
+    let entries = walkdir::WalkDir::new(root.path()).into_iter().flatten();
+    let files = entries.filter(|entry| entry.file_type().is_file());
+    files.filter_map(|entry| Some(entry.metadata().ok()?.len())).max().unwrap_or(0)
+}
+
 pub(super) fn remove_all() {
     // The lock is never given back, so that no other thread makes a new folder before the exit.
     let slot = std::mem::ManuallyDrop::new(ROOT.lock());
