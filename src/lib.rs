@@ -15,11 +15,11 @@
 //! ```
 
 mod api;
+mod bisect;
 mod cli;
 mod diff;
 mod host;
 mod ir;
-mod isolate;
 mod judge;
 mod passes;
 mod run;

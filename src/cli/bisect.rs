@@ -1,17 +1,16 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use anstyle::{AnsiColor, Style};
-use indicatif::ProgressBar;
 
 use super::Status;
 use super::console::{Console, Out};
 use super::hunt_flags::HuntFlags;
 use super::input::{ToolFlags, load_options, scan_folder};
+use super::watcher::Watcher;
+use crate::bisect::{self, Conclusion, Report};
 use crate::host::shell::shell_path;
 use crate::host::text::{printable, printable_lines};
-use crate::isolate::{self, Answer, Conclusion, ManualQuestion, Observer, Phase, Progress, Report};
 
 /// Find the shader, the pass and the function behind a bug, and write a small reproducer
 #[derive(clap::Args)]
@@ -46,15 +45,11 @@ pub fn run(arguments: &Arguments, console: &Console) -> anyhow::Result<Status> {
         &options,
         &arguments.tools,
     );
-    let watcher = Watcher {
-        console,
-        bar: console.progress_bar(1, ""),
-        has_explained: AtomicBool::new(false),
-    };
+    let watcher = Watcher::new(console);
     let result = if arguments.input.is_dir() {
         let folder = scan_folder(&arguments.input, console)?;
         let tools = arguments.tools.external_tools(&options, &arguments.input)?;
-        isolate::bisect_folder(
+        bisect::bisect_folder(
             &folder,
             &options,
             &arguments.tools.opt_words()?,
@@ -64,9 +59,9 @@ pub fn run(arguments: &Arguments, console: &Console) -> anyhow::Result<Status> {
         )
     } else {
         let (plan, tools) = arguments.tools.plan(&options, &arguments.input, console)?;
-        isolate::bisect_module(&plan, &settings, &tools, &watcher)
+        bisect::bisect_module(&plan, &settings, &tools, &watcher)
     };
-    watcher.bar.finish_and_clear();
+    drop(watcher);
     let report = result?;
     if arguments.json {
         console.print_json(&report)?;
@@ -78,51 +73,6 @@ pub fn run(arguments: &Arguments, console: &Console) -> anyhow::Result<Status> {
         Conclusion::NotReproduced => Status::Negative,
         Conclusion::Uncertain => Status::Uncertain,
     })
-}
-
-struct Watcher<'a> {
-    console: &'a Console,
-    bar: ProgressBar,
-    has_explained: AtomicBool,
-}
-
-impl Observer for Watcher<'_> {
-    fn progress(&self, progress: &Progress) {
-        let unit = if progress.phase == Phase::Preparing { "shaders" } else { "probes" };
-        self.bar.set_length((progress.done + progress.left) as u64);
-        self.bar.set_position(progress.done as u64);
-        self.bar.set_message(format!("{}, about {} {unit} left", progress.phase, progress.left));
-    }
-
-    fn announce(&self, text: &str) {
-        self.bar.suspend(|| self.console.note(text));
-    }
-
-    fn ask(&self, question: &ManualQuestion) -> Answer {
-        // The bar is locked while it is suspended.
-        let (number, phase) = (self.bar.position() + 1, self.bar.message());
-        self.bar.suspend(|| {
-            if !self.has_explained.swap(true, Ordering::Relaxed) {
-                self.console.note(&question.instructions());
-            }
-            let back = if question.can_take_back { ", [u]ndo" } else { "" };
-            loop {
-                let _ = write!(
-                    io::stderr(),
-                    "Probe {number} ({phase}). Is it [g]ood, [b]ad, [s]kip{back} or [q]uit? "
-                );
-                let Some(Ok(line)) = io::stdin().lines().next() else { return Answer::Quit };
-                return match line.trim().to_lowercase().as_str() {
-                    "g" | "good" => Answer::Good,
-                    "b" | "bad" => Answer::Bad,
-                    "s" | "skip" => Answer::Skip,
-                    "u" | "undo" | "back" if question.can_take_back => Answer::TakeBack,
-                    "q" | "quit" => Answer::Quit,
-                    _ => continue,
-                };
-            }
-        })
-    }
 }
 
 fn write_report(

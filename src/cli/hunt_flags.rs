@@ -4,8 +4,8 @@ use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::{Path, PathBuf};
 
 use super::input::ToolFlags;
-use crate::isolate::{HuntSettings, JudgeChoice};
-use crate::judge::Tolerances;
+use super::judge_flags::JudgeFlag;
+use crate::bisect::HuntSettings;
 use crate::run::Device;
 use crate::session::options::Options;
 use crate::workload::Tolerance;
@@ -16,15 +16,8 @@ const MOST_JOBS: usize = 256;
 #[derive(clap::Args, Clone)]
 #[command(next_help_heading = "Bisecting")]
 pub struct HuntFlags {
-    /// A shell line that judges {}: 0 is good, 125 skips, 126 and 127 abort, all else is bad
-    #[arg(long, value_name = "CMD", group = "judge", value_parser = command_line)]
-    test: Option<String>,
-    /// A shell line, run with {} as each side of the pipeline; other output or status is bad
-    #[arg(long, value_name = "CMD", group = "judge", value_parser = command_line)]
-    compare: Option<String>,
-    /// Ask about each candidate
-    #[arg(long, group = "judge")]
-    manual: bool,
+    #[command(flatten)]
+    choice: JudgeFlag,
     /// For the built-in runner: an index, part of a name, or the path of a driver's manifest
     #[arg(long, value_name = "DEVICE", conflicts_with = "judge")]
     pub device: Option<Device>,
@@ -50,10 +43,9 @@ pub struct HuntFlags {
     /// Discard the journal of an earlier run
     #[arg(long)]
     fresh: bool,
-}
-
-fn command_line(text: &str) -> Result<String, &'static str> {
-    if text.trim().is_empty() { Err("the command is empty") } else { Ok(text.to_owned()) }
+    /// Give every probe the whole --timeout, not ten times the slowest run so far
+    #[arg(long)]
+    full_timeout: bool,
 }
 
 fn tolerance(text: &str) -> Result<Tolerance, &'static str> {
@@ -70,31 +62,21 @@ impl HuntFlags {
     ) -> HuntSettings {
         let mut run = options.run.clone();
         run.tolerance = self.tolerance.or(run.tolerance);
-        let judge = match (&self.test, &self.compare) {
-            (Some(line), _) => JudgeChoice::Test(line.clone()),
-            (_, Some(line)) => JudgeChoice::Compare(
-                line.clone(),
-                Tolerances {
-                    floats: run.tolerance.map(Tolerance::value),
-                    hex_floats: self.hex_floats,
-                },
-            ),
-            _ if self.manual => JudgeChoice::Manual,
-            _ => JudgeChoice::Runner {
-                device: self.device.clone(),
-                reference_device: self.reference_device.clone(),
-            },
-        };
+        let mut judge = self.choice.0.clone();
+        judge.options.hex_floats = self.hex_floats;
+        judge.options.device = self.device.clone();
+        judge.options.reference_device = self.reference_device.clone();
+        let defaults = HuntSettings::new(input, judge);
         HuntSettings {
-            input: input.to_owned(),
             options: options_file.map(Path::to_owned),
             compiler_flags: tools.source.words(),
-            output: self.output.clone().unwrap_or_else(|| HuntSettings::default_output(input)),
-            judge,
+            output: self.output.clone().unwrap_or(defaults.output),
             run,
             jobs: self.jobs.get().min(MOST_JOBS),
             repeat: self.repeat.get(),
             fresh: self.fresh,
+            full_timeout: self.full_timeout,
+            ..defaults
         }
     }
 }

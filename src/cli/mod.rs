@@ -8,14 +8,17 @@ mod doctor;
 mod hunt_flags;
 mod input;
 mod interface;
+mod judge_flags;
 mod list;
 mod listing;
 mod manual;
 mod passes;
+mod recheck;
 mod replay;
 mod run;
 mod show;
 mod table;
+mod watcher;
 
 use std::process::ExitCode;
 
@@ -55,6 +58,7 @@ enum Command {
     Diff(diff::Arguments),
     Replay(replay::Arguments),
     Bisect(bisect::Arguments),
+    Recheck(recheck::Arguments),
     Run(run::Arguments),
     Passes(passes::Arguments),
     Doctor(doctor::Arguments),
@@ -73,6 +77,8 @@ enum Status {
     Negative = 1,
     Failed = 2,
     Uncertain = 3,
+    /// What `git bisect run` takes for a commit that cannot be tested.
+    Skip = 125,
 }
 
 /// The interface's flags would be dropped in silence if they stood before another command.
@@ -105,6 +111,7 @@ pub fn main() -> ExitCode {
             Command::List(arguments) => list::run(&arguments, &console),
             Command::Replay(arguments) => replay::run(&arguments, &console),
             Command::Bisect(arguments) => bisect::run(&arguments, &console),
+            Command::Recheck(arguments) => recheck::run(&arguments, &console),
             Command::Passes(arguments) => passes::run(&arguments, &console),
             Command::Completions(arguments) => {
                 manual::completions(&arguments, CommandLine::command(), &console)

@@ -83,6 +83,20 @@ pub fn create_folder(path: &Path) -> Result<(), FileError> {
     fs::create_dir_all(path).map_err(failed_to("create the folder", path))
 }
 
+/// False if another process holds the file. A file system without locks cannot say so.
+pub fn try_lock(file: &File) -> bool {
+    rustix::fs::flock(file, rustix::fs::FlockOperation::NonBlockingLockExclusive)
+        != Err(rustix::io::Errno::WOULDBLOCK)
+}
+
+/// A copy of a script stays executable, and a copy of a read-only file can be replaced.
+pub fn copy_mode(from: &Path, to: &Path) -> Result<(), FileError> {
+    let attempt = || {
+        fs::set_permissions(to, Permissions::from_mode(fs::metadata(from)?.mode() & 0o777 | 0o200))
+    };
+    attempt().map_err(failed_to("write", to))
+}
+
 /// Whether two paths lead to one existing file or folder, through links or not.
 pub fn is_same(first: &Path, second: &Path) -> bool {
     let identity = |path| fs::metadata(path).ok().map(|it| (it.dev(), it.ino()));

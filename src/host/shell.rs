@@ -1,7 +1,7 @@
 //! Keeps paths and words from acting as syntax in a POSIX shell line.
 
 use std::borrow::Cow;
-use std::path::Path;
+use std::path::{Component, Path, PathBuf};
 
 /// One word of a POSIX shell line.
 pub fn shell_word(text: &str) -> String {
@@ -42,6 +42,30 @@ pub fn fill_placeholders(line: &str, paths: &[(&str, &Path)]) -> String {
         rest = after;
     }
     filled
+}
+
+/// The programs and scripts that a shell line names. Other files may be its logs, which change.
+pub fn programs_in(line: &str) -> Vec<PathBuf> {
+    let is_script = |path: &Path| {
+        path.extension().is_some_and(|it| {
+            ["sh", "py", "pl", "js", "rb", "bash"].iter().any(|known| it == *known)
+        })
+    };
+    let find = |word: String| {
+        if is_script(Path::new(&word)) { Some(word.into()) } else { which::which(word).ok() }
+    };
+    shlex::split(line).into_iter().flatten().filter_map(find).collect()
+}
+
+/// The files below the current folder that a shell line names, other than to write to them.
+pub fn local_files_in(line: &str) -> Vec<PathBuf> {
+    let words = shlex::split(line).unwrap_or_default();
+    let is_written = |at: usize| words[at].contains('>') || at > 0 && words[at - 1].ends_with('>');
+    let read = (0..words.len()).filter(|&at| !is_written(at)).map(|at| &words[at]);
+    let paths = read.flat_map(|word| word.split(['=', ';', '(', ')', '<', '|', '&', ' ']));
+    let plain = paths.map(|path| Path::new(path.trim_start_matches("./")));
+    let is_below = |path: &Path| path.components().all(|it| matches!(it, Component::Normal(_)));
+    plain.filter(|path| is_below(path) && path.is_file()).map(Path::to_owned).collect()
 }
 
 #[cfg(test)]

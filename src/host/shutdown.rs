@@ -17,6 +17,11 @@ pub fn on_signal(action: impl FnOnce() + Send + 'static) {
     ON_SIGNAL.lock().push(Box::new(action));
 }
 
+/// Differs after the machine has restarted.
+pub fn boot_id() -> String {
+    std::fs::read_to_string("/proc/sys/kernel/random/boot_id").unwrap_or_default().trim().to_owned()
+}
+
 /// A long bisect under `nohup` must outlive its terminal.
 fn ignores_hangup() -> bool {
     let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();

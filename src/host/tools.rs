@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::time::Duration;
+use std::time::{Duration, UNIX_EPOCH};
 
 use super::process::{self, Cancel};
 
@@ -82,4 +82,23 @@ pub fn version(program: &Path) -> Option<String> {
         .lines()
         .find(|line| line.contains(|it: char| it.is_ascii_digit()))
         .map(|line| line.trim().to_owned())
+}
+
+/// Changes when a program is rebuilt or a script is edited.
+#[derive(serde::Serialize)]
+pub struct FileStamp {
+    pub path: String,
+    pub length: Option<u64>,
+    pub modified: Option<Duration>,
+}
+
+pub fn file_stamp(path: &Path) -> FileStamp {
+    let metadata = std::fs::metadata(path).ok();
+    FileStamp {
+        path: path.display().to_string(),
+        modified: metadata
+            .as_ref()
+            .and_then(|it| it.modified().ok()?.duration_since(UNIX_EPOCH).ok()),
+        length: metadata.map(|it| it.len()),
+    }
 }

@@ -1,5 +1,7 @@
 //! Compares what a command printed for the reference and for the suspect.
 
+use super::observation::{Failure, Signature, Symptom};
+
 /// Without a tolerance, outputs must be the same bytes.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Tolerances {
@@ -12,11 +14,11 @@ pub struct Tolerances {
 const SHOWN_WIDTH: usize = 100;
 
 impl Tolerances {
-    /// Describes the differences, if there are any that count.
-    pub fn difference(&self, reference: &[u8], suspect: &[u8]) -> Option<String> {
+    /// The wrong result, if there are differences that count.
+    pub fn difference(&self, reference: &[u8], suspect: &[u8]) -> Option<Failure> {
         let [expected, found] = [reference, suspect]
             .map(|output| output.split(|&byte| byte == b'\n').collect::<Vec<_>>());
-        let mut differing = (0..expected.len().max(found.len())).filter(|&at| {
+        let differing = (0..expected.len().max(found.len())).filter(|&at| {
             match (expected.get(at), found.get(at)) {
                 (Some(expected), Some(found)) => {
                     expected != found && !self.is_close(expected, found)
@@ -24,22 +26,25 @@ impl Tolerances {
                 _ => true,
             }
         });
-        let first = differing.next()?;
+        let places: Vec<u64> = differing.map(|line| line as u64).collect();
+        let first = *places.first()? as usize;
         let shown = |lines: &[&[u8]]| {
             lines.get(first).map_or("nothing".to_owned(), |line| {
                 String::from_utf8_lossy(&line[..line.len().min(SHOWN_WIDTH)]).into_owned()
             })
         };
-        let others = match differing.count() {
+        let others = match places.len() - 1 {
             0 => String::new(),
             count => format!(", and {count} more"),
         };
-        Some(format!(
+        let detail = format!(
             "line {} of the output differs{others}\nreference: {}\nsuspect:   {}",
             first + 1,
             shown(&expected),
             shown(&found)
-        ))
+        );
+        let signature = Signature::wrong_at(&places);
+        Some(Failure { symptom: Symptom::WrongResult, in_pipeline: false, signature, detail })
     }
 
     fn is_close(&self, expected: &[u8], found: &[u8]) -> bool {

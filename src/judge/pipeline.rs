@@ -1,87 +1,84 @@
-//! The judge that always comes first: did the pipeline crash, hang or write an invalid module?
+//! The check that comes before any judge: did the pipeline crash, hang or write an invalid module?
 
-use super::{Failure, JudgeError, Symptom};
-use crate::ir::Module;
-use crate::session::{ExternalTools, Step, StepError, ToolFault, Validator, apply_all};
+use super::error::Result;
+use super::observation::{Failure, Observation, Signature, Symptom};
+use crate::ir::{Id, Module};
+use crate::session::{ExternalTools, Step, StepError, ToolFault, apply_all};
 
-#[derive(Clone)]
-pub enum Processed {
-    Module(Module),
-    Failed(Failure),
-    /// One of our own steps does not apply to this candidate.
-    Inapplicable(String),
-}
-
+/// The module after some steps, or why there is none.
 pub fn process(
     module: &Module,
-    passes: &[Step],
+    steps: &[Step],
     tools: &ExternalTools,
-) -> Result<Processed, JudgeError> {
-    match apply_all(passes, module, tools).map_err(|failure| failure.error) {
-        Ok(outcome) => Ok(Processed::Module(outcome.module)),
-        Err(StepError::Tool(failure)) => {
-            let (symptom, signature) = match failure.fault {
-                // Memory corruption shows as one signal or another, so all count as one bug.
-                ToolFault::Crashed => (Symptom::Crash, String::new()),
-                ToolFault::Refused => {
-                    (Symptom::Crash, format!("error: {}", signature(&failure.output)))
-                }
-                ToolFault::Hung => (Symptom::Hang, String::new()),
-                ToolFault::Unreadable => (Symptom::InvalidOutput, "unreadable".to_owned()),
+) -> Result<Result<Module, Observation>> {
+    let failure = match apply_all(steps, module, tools) {
+        Ok(outcome) => return Ok(Ok(outcome.module)),
+        Err(failure) => failure,
+    };
+    match &failure.error {
+        StepError::Tool(tool) => {
+            let (symptom, signature) = match tool.fault {
+                ToolFault::Crashed => (Symptom::Crash, Signature::Signal),
+                ToolFault::Refused => (Symptom::Crash, complaint(&tool.output, 0)),
+                ToolFault::Hung => (Symptom::Hang, Signature::TimedOut),
+                ToolFault::Unreadable => (Symptom::InvalidOutput, Signature::Unreadable),
             };
-            Ok(Processed::Failed(Failure {
-                symptom,
-                in_pipeline: true,
-                signature,
-                detail: failure.to_string(),
-            }))
+            let detail = tool.to_string();
+            Ok(Err(Observation::Bad(Failure { symptom, in_pipeline: true, signature, detail })))
         }
-        Err(StepError::Cancelled) => Err(JudgeError::Cancelled),
-        Err(error @ (StepError::NoMatch { .. } | StepError::BadTarget(_) | StepError::Pass(_))) => {
-            Ok(Processed::Inapplicable(error.to_string()))
+        StepError::NoMatch { .. } | StepError::BadTarget(_) | StepError::Pass(_) => {
+            Ok(Err(Observation::Skip(failure.to_string())))
         }
-        Err(error) => Err(JudgeError::Abort(error.to_string())),
+        _ => Err(failure.into()),
     }
 }
 
-/// The failure, if a module is invalid although the validator's input is not.
-pub fn validate(module: &Module, validator: &Validator) -> Option<Failure> {
-    let detail = validator.regression(module)?;
-    Some(Failure {
+/// What spirv-val's message amounts to. Ids below `stable_ids` are the same in every candidate.
+pub fn invalid_output(message: String, stable_ids: Id) -> Observation {
+    Observation::Bad(Failure {
         symptom: Symptom::InvalidOutput,
         in_pipeline: true,
-        signature: signature(&detail),
-        detail,
+        signature: complaint(&message, stable_ids),
+        detail: message,
     })
 }
 
-/// The plain words of a message's first line: ids, names and offsets differ between candidates.
-fn signature(message: &str) -> String {
+/// SPIRV-Tools prints the error, and on a later line the instruction.
+fn complaint(message: &str, stable_ids: Id) -> Signature {
     let is_plain = |word: &&str| {
         word.trim_end_matches([':', ',', '.']).chars().all(|it| it.is_ascii_alphabetic())
     };
-    message
-        .lines()
-        .next()
-        .unwrap_or("")
-        .split_whitespace()
-        .filter(is_plain)
-        .collect::<Vec<_>>()
-        .join(" ")
+    let mut lines = message.lines().map(|line| line.split_whitespace().collect::<Vec<_>>());
+    let words: Vec<&str> = lines.next().into_iter().flatten().filter(is_plain).collect();
+    let instruction = lines.find_map(|line| match line[..] {
+        [result, "=", "OpExtInst", _, _, name, ..] => Some((result, name)),
+        [result, "=", opcode, ..] if opcode.starts_with("Op") => Some((result, opcode)),
+        [opcode, ..] if opcode.starts_with("Op") => Some(("", opcode)),
+        _ => None,
+    });
+    let result = instruction.and_then(|(result, _)| result.strip_prefix('%')?.parse().ok());
+    Signature::Complaint {
+        words: words.join(" "),
+        opcode: instruction.map(|(_, opcode)| opcode.to_owned()),
+        result: result.filter(|&id| id < stable_ids),
+    }
 }
 
 #[cfg(test)]
 mod tests {
-    use super::signature;
+    use super::*;
 
     #[test]
-    fn one_error_in_two_candidates_has_one_signature() {
-        let message =
-            |line, id| format!("error: line {line}: ID '{id}' has not been defined\n  %9 = OpIAdd");
-        assert_eq!(signature(&message(70, "12[%x]")), signature(&message(3, "400[%400]")));
-        assert_ne!(
-            signature(&message(70, "12[%x]")),
-            signature("error: line 70: Block '1[%1]' is already a merge block")
-        );
+    fn one_bug_is_the_same_complaint_about_the_same_instruction() {
+        let seen = |error: &str, instruction: &str| {
+            invalid_output(format!("error: line {}: {error}\n  {instruction}", error.len()), 100)
+        };
+        let bug = seen("ID '12[%x]' has not been defined", "%9 = OpIAdd %uint %x %y");
+        let undefined = "ID '400[%400]' has not been defined";
+        assert!(bug.agrees_with(&seen(undefined, "%9 = OpIAdd %uint %400 %7")));
+        assert!(bug.agrees_with(&seen(undefined, "%512 = OpIAdd %uint %400 %7")), "a copy");
+        assert!(!bug.agrees_with(&seen(undefined, "%10 = OpIAdd %uint %400 %7")));
+        assert!(!bug.agrees_with(&seen(undefined, "OpStore %400 %7")));
+        assert!(!bug.agrees_with(&seen("Expected an integer type", "%9 = OpIAdd %float %x %y")));
     }
 }

@@ -4,6 +4,7 @@
 
 mod call_arguments;
 mod dead_functions;
+mod graft;
 mod hoist;
 mod inline;
 mod inline_control;
@@ -11,12 +12,13 @@ mod linkage;
 mod nop;
 mod outcome;
 mod pointers;
-mod surgery;
+mod stand_ins;
 mod unused_globals;
 mod variables;
 
 pub use call_arguments::fix_call_args;
 pub use dead_functions::remove_dead_functions;
+pub use graft::graft;
 pub use hoist::hoist_variables;
 pub use inline::{inline_all, inline_callees, inline_opaque, inline_sites};
 pub use inline_control::dont_inline;
@@ -24,5 +26,5 @@ pub use linkage::finalize_linkage;
 pub use nop::{Stub, StubValue, nop};
 use outcome::Notes;
 pub use outcome::{GROWTH_LIMIT, Note, NoteKind, Outcome, PassError, name_list};
-pub use surgery::{define_imports, hide_result, stub_calls, transplant};
+pub use stand_ins::{define_imports, hide_result, stub_calls};
 pub use unused_globals::remove_unused_globals;

@@ -10,13 +10,18 @@ use crate::vulkan::{Selector, Vulkan};
 use crate::workload::{DeviceInfo, Result};
 
 /// An index, part of a name, or the path of a driver's manifest. The default is the first device.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(from = "String", into = "String")]
 pub struct Device(Vulkan);
 
 impl Device {
     /// Whether to run under Khronos's validation layer, which must then be installed.
     pub fn validating_api(self, validate_api: bool) -> Self {
         Self(Vulkan { validate_api, ..self.0 })
+    }
+
+    pub fn manifest(&self) -> Option<&Path> {
+        self.0.manifest.as_deref()
     }
 
     pub(super) fn back_end(&self) -> &dyn BackEnd {
@@ -53,5 +58,20 @@ impl fmt::Display for Device {
             (None, Selector::Index(index)) => write!(formatter, "{index}"),
             (None, Selector::Name(name)) => write!(formatter, "{name}"),
         }
+    }
+}
+
+/// A saved manifest's path is taken as it stands, so that its reader can see what it is.
+impl From<String> for Device {
+    fn from(text: String) -> Self {
+        let Ok(device) = text.parse::<Self>();
+        Self(Vulkan { manifest: device.manifest().map(|_| text.into()), ..device.0 })
+    }
+}
+
+impl From<Device> for String {
+    fn from(device: Device) -> Self {
+        let real = device.manifest().and_then(|path| path.canonicalize().ok());
+        real.map_or_else(|| device.to_string(), |path| path.display().to_string())
     }
 }

@@ -11,7 +11,7 @@ mod vet;
 
 pub use back_end::Limits;
 pub use check::{Check, Mismatch};
-pub use comparison::{Comparison, OutputId};
+pub use comparison::Comparison;
 pub use device::{Device, list_devices};
 pub use doubt::Doubt;
 pub use pictures::ComparedPictures;

@@ -117,7 +117,7 @@ impl Run {
                 } else if is_excused((before.resource, leaf.offset)) {
                     comparison.excused += 1;
                 } else {
-                    comparison.add(&before.item, &leaf, expected, found);
+                    comparison.add(before, &leaf, expected, found);
                 }
             });
         }

@@ -35,6 +35,10 @@ fn apply_run(run: &[Step], module: &Module, tools: &ExternalTools) -> Result<Out
     };
     Ok(match &run[0] {
         Step::Nop { functions, stub } => targets().nop(functions, *stub)?,
+        Step::NopCalls(calls) => targets().nop_calls(calls)?,
+        Step::DefineImports { functions, stub } => targets().define_imports(functions, *stub)?,
+        Step::HideResult(functions) => targets().hide_result(functions)?,
+        Step::Graft { from, functions } => targets().graft(from, functions)?,
         Step::Inline(target) => targets().inline(target)?,
         Step::DontInline(functions) => targets().dont_inline(functions)?,
         Step::FinalizeLinkage { keep } => targets().finalize_linkage(keep)?,

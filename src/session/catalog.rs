@@ -21,7 +21,7 @@ const fn pass(
     PassInfo { name, summary, example, bare }
 }
 
-pub static CATALOG: [PassInfo; 12] = [
+pub static CATALOG: [PassInfo; 16] = [
     pass("nop", "Make functions return zero at once", "nop: [noise, \"fbm*\"]", None),
     pass(
         "inline",
@@ -76,6 +76,20 @@ pub static CATALOG: [PassInfo; 12] = [
         "Remove unused types, constants and private variables",
         "remove-unused-globals",
         Some(Step::RemoveUnusedGlobals),
+    ),
+    pass("nop-calls", "Make single calls return zero at once", "nop-calls: [\"%52\"]", None),
+    pass("define-imports", "Give imported functions a stub's body", "define-imports: weight", None),
+    pass(
+        "hide-result",
+        "Hide what a function returns from an optimiser",
+        "hide-result: wrap",
+        None,
+    ),
+    pass(
+        "graft",
+        "Take functions from another build",
+        "graft: {from: good.spv, functions: [tonemap]}",
+        None,
     ),
     pass("spirv-opt", "Run passes of your spirv-opt, one step each", "spirv-opt: -O", None),
     pass(

@@ -10,8 +10,9 @@ use parking_lot::Mutex;
 
 use super::spirv_opt::Expansions;
 use super::{Selector, Step, StepError, StepFailure, ToolFailure, ToolFault};
+use crate::host::exhaustion::Exhaustion;
 use crate::host::files;
-use crate::host::process::{self, Cancel, End, Finished};
+use crate::host::process::{self, Cancel, End, Finished, ProcessError};
 use crate::host::scratch::Scratch;
 use crate::host::shell::fill_placeholders;
 use crate::host::tools::{self, MissingTool};
@@ -72,8 +73,8 @@ impl ExternalTools {
     }
 
     /// The same tools, for modules that may lack what a step names.
-    pub fn lenient(&self) -> Self {
-        let settings = ToolSettings { skip_unmatched: true, ..self.settings.clone() };
+    pub fn lenient(&self, timeout: Duration) -> Self {
+        let settings = ToolSettings { skip_unmatched: true, timeout, ..self.settings.clone() };
         Self {
             cancel: self.cancel.clone(),
             expansions: self.expansions.clone(),
@@ -157,11 +158,18 @@ impl ExternalTools {
                 return Err(fail(
                     ToolFault::Hung,
                     format!(
-                        "{tool} hung: no result after {:?} (see --timeout)",
+                        "{tool} hung: no result after {:.1?} (see --timeout)",
                         self.settings.timeout
                     ),
                 )
                 .into());
+            }
+            end if end.is_kill() => {
+                let (program, cause) = (tool.to_owned(), Exhaustion::Killed);
+                return Err(ProcessError::Exhausted { program, cause }.into());
+            }
+            end if end.is_not_started() => {
+                return Err(StepError::NotStarted(format!("{tool} could not be run: {output}")));
             }
             end if end.is_crash() => {
                 return Err(fail(ToolFault::Crashed, format!("crash: {ending}")).into());

@@ -48,6 +48,9 @@ pub enum StepError {
          with --allow-commands"
     )]
     CommandNotAllowed(String),
+    /// A program or a library that the step needs is missing, or may not be run as it was asked to.
+    #[error("{0}")]
+    NotStarted(String),
     #[error("cancelled")]
     Cancelled,
     #[error(transparent)]

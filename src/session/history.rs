@@ -178,7 +178,7 @@ impl History {
     /// Where a new step would go: after the selected one, but a nop before the pipeline.
     pub fn place_for(&self, step: &Step) -> usize {
         let at = self.now.cursor.min(self.now.pending);
-        if matches!(step, Step::Nop { .. }) { at.min(self.now.pipeline) } else { at }
+        if step.changes_behaviour() { at.min(self.now.pipeline) } else { at }
     }
 
     /// Runs new steps at [`Self::place_for`] the first of them, and selects that one.
@@ -238,7 +238,7 @@ impl History {
         match other {
             _ if !is_down && at == pipeline => self.edit().pipeline += 1,
             Some(below) if is_down && below == pipeline => {
-                if matches!(*self.now.slots[at].step, Step::Nop { .. }) {
+                if self.now.slots[at].step.changes_behaviour() {
                     return Err(NopOnTrial);
                 }
                 self.edit().pipeline -= 1;

@@ -25,7 +25,7 @@ pub use history::{History, Slot};
 pub use plan::{Plan, PlanError};
 pub use selector::{FunctionTable, Selector};
 pub use snapshots::Snapshots;
-pub use spirv_opt::OptPass;
+pub use spirv_opt::{OptPass, empty_shader};
 pub use step::{InlineTarget, Step, prefix_keys};
 pub use targets::single_sites;
 pub use validator::{Validator, Validity, parse_environment};

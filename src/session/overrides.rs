@@ -119,6 +119,18 @@ impl OverrideFolder {
         if present == Some(hash) { Ok(()) } else { files::write_atomically(&path, bytes) }
     }
 
+    /// Moves all that earlier runs wrote, edited since or not, to a new folder on the same disk.
+    pub fn move_to(self, folder: &Path) -> Result<(), FileError> {
+        let files =
+            self.earlier.keys().map(PathBuf::as_path).filter(|it| self.present(it).is_some());
+        for file in files.chain([Path::new(LIST_NAME)]) {
+            let (from, to) = (self.root.join(file), folder.join(file));
+            files::create_folder(to.parent().unwrap_or(folder))?;
+            fs::rename(&from, to).map_err(failed_to("move", &from))?;
+        }
+        Ok(())
+    }
+
     /// Deletes what only earlier runs wrote. Returns how many went, and those left because
     /// somebody has changed them since.
     pub fn finish(self) -> Result<(usize, Vec<PathBuf>), FileError> {

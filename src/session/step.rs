@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::PathBuf;
 
 use super::{OptPass, Selector};
 use crate::diff::Diff;
@@ -14,6 +15,18 @@ pub enum Step {
     Nop {
         functions: Vec<Selector>,
         stub: Stub,
+    },
+    /// Some calls, by their result ids, go to a stub of their callee.
+    NopCalls(Vec<Id>),
+    DefineImports {
+        functions: Vec<Selector>,
+        stub: Stub,
+    },
+    HideResult(Vec<Selector>),
+    /// Takes the code of some functions from another build of the module.
+    Graft {
+        from: PathBuf,
+        functions: Vec<Selector>,
     },
     Inline(InlineTarget),
     InlineAll,
@@ -47,6 +60,10 @@ impl Step {
     pub fn key(&self) -> &'static str {
         match self {
             Self::Nop { .. } => "nop",
+            Self::NopCalls(_) => "nop-calls",
+            Self::DefineImports { .. } => "define-imports",
+            Self::HideResult(_) => "hide-result",
+            Self::Graft { .. } => "graft",
             Self::Inline(_) => "inline",
             Self::InlineAll => "inline-all",
             Self::InlineOpaque => "inline-opaque",
@@ -69,6 +86,15 @@ impl Step {
         }
     }
 
+    /// Whether it is meant to change what the shader computes, and so can never be on trial.
+    pub fn changes_behaviour(&self) -> bool {
+        matches!(self, Self::Nop { .. } | Self::NopCalls(_) | Self::DefineImports { .. })
+    }
+
+    pub fn command(&self) -> Option<&str> {
+        if let Self::Command(line) = self { Some(line) } else { None }
+    }
+
     /// Whether an outside tool runs it. Such a step may renumber every id.
     pub fn is_outside(&self) -> bool {
         matches!(self, Self::SpirvOpt(_) | Self::Command(_))
@@ -81,7 +107,11 @@ impl Step {
 
     /// What this step changed.
     pub fn diff(&self, before: &Module, after: &Module) -> Diff {
-        if self.is_outside() { Diff::between(before, after) } else { Diff::of_edit(before, after) }
+        if self.is_outside() || matches!(self, Self::Graft { .. }) {
+            Diff::between(before, after)
+        } else {
+            Diff::of_edit(before, after)
+        }
     }
 
     /// Whether the next step, if it follows directly, runs in the same process of spirv-opt.
@@ -93,6 +123,7 @@ impl Step {
     pub fn has_targets(&self) -> bool {
         match self {
             Self::Nop { .. } | Self::Inline(_) | Self::DontInline(_) => true,
+            Self::DefineImports { .. } | Self::HideResult(_) | Self::Graft { .. } => true,
             Self::FinalizeLinkage { keep } => !keep.is_empty(),
             _ => false,
         }
@@ -126,7 +157,21 @@ impl fmt::Display for Step {
             Self::Nop { functions, stub } if stub.value != StubValue::ZERO => {
                 write!(out, " {} = {}", list(functions), stub.value)
             }
-            Self::Nop { functions, .. } | Self::DontInline(functions) => {
+            Self::NopCalls(calls) => {
+                write!(out, " {}", listed(calls.iter().map(|id| format!("%{id}")), 4))
+            }
+            Self::Graft { from, functions } => {
+                write!(
+                    out,
+                    " {} from {}",
+                    list(functions),
+                    from.file_name().unwrap_or_default().display()
+                )
+            }
+            Self::Nop { functions, .. }
+            | Self::DefineImports { functions, .. }
+            | Self::HideResult(functions)
+            | Self::DontInline(functions) => {
                 write!(out, " {}", list(functions))
             }
             Self::FinalizeLinkage { keep } if !keep.is_empty() => {

@@ -5,8 +5,8 @@ use std::process::Command;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use super::ExternalTools;
 use super::external_tools::excerpt;
+use super::{ExternalTools, StepError};
 use crate::host::process::{self, End};
 use crate::host::scratch::Scratch;
 use crate::host::tools::MissingTool;
@@ -64,16 +64,20 @@ pub struct Validator {
     tools: Arc<ExternalTools>,
     program: Result<PathBuf, MissingTool>,
     baseline: OnceLock<(Validity, Option<Environment>)>,
+    /// What has kept spirv-val from answering, unless that was its own crash.
+    obstacle: OnceLock<StepError>,
 }
 
 impl Validator {
     pub fn new(input: &Module, tools: Arc<ExternalTools>) -> Self {
         let program = tools.validator();
-        Self { input: input.clone(), tools, program, baseline: OnceLock::new() }
-    }
-
-    pub fn program(&self) -> Result<&PathBuf, &MissingTool> {
-        self.program.as_ref()
+        Self {
+            input: input.clone(),
+            tools,
+            program,
+            baseline: OnceLock::new(),
+            obstacle: OnceLock::new(),
+        }
     }
 
     fn baseline(&self) -> &(Validity, Option<Environment>) {
@@ -96,6 +100,12 @@ impl Validator {
             (_, Some(environment)) => self.run(module, environment),
             (_, None) => self.strictest(module).0,
         }
+    }
+
+    /// Like [`Self::check`], but a wrong flag, a full disk or the like is an error.
+    pub fn try_check(&self, module: &Module) -> Result<Validity, StepError> {
+        let validity = self.check(module);
+        self.obstacle.get().cloned().map_or(Ok(validity), Err)
     }
 
     /// The error, if a module is invalid and the input is not. Most modules pass the strictest
@@ -175,8 +185,12 @@ impl Validator {
     }
 
     fn run(&self, module: &Module, environment: &Environment) -> Validity {
-        let attempt = || -> Result<Validity, Box<dyn std::error::Error>> {
-            let mut command = Command::new(self.program.clone()?);
+        let program = match &self.program {
+            Ok(program) => program,
+            Err(missing) => return Validity::Unchecked { reason: missing.to_string() },
+        };
+        let attempt = || -> Result<Validity, StepError> {
+            let mut command = Command::new(program);
             let scratch = Scratch::new()?;
             command
                 .args(self.arguments(environment))
@@ -190,13 +204,15 @@ impl Validator {
             match finished.end {
                 End::Exited(0) => Ok(Validity::Valid { environment: environment.join(" ") }),
                 End::Exited(_) if is_misused => {
-                    Err(format!("spirv-val rejects `{}`", self.arguments(environment).join(" "))
-                        .into())
+                    let flags = self.arguments(environment).join(" ");
+                    Err(StepError::NotStarted(format!("spirv-val rejects `{flags}`")))
                 }
                 End::Exited(1) => Ok(Validity::Invalid { message }),
-                end => Err(format!("spirv-val {end}").into()),
+                end => Ok(Validity::Unchecked { reason: format!("spirv-val {end}") }),
             }
         };
-        attempt().unwrap_or_else(|error| Validity::Unchecked { reason: error.to_string() })
+        attempt().unwrap_or_else(|error| Validity::Unchecked {
+            reason: self.obstacle.get_or_init(|| error).to_string(),
+        })
     }
 }

@@ -8,7 +8,6 @@ use super::field::Field;
 use super::keys::Action;
 use super::overlay::{Overlay, Purpose, Question, Then, Tone, passes_matching};
 use super::shader::ShaderScreen;
-use crate::isolate::JudgeChoice;
 use crate::session::{PassInfo, Step};
 
 /// About what an overlay shows of a long text, for the keys that turn pages.
@@ -97,10 +96,7 @@ impl App {
             Purpose::Save(then) => self.save_as(text, then),
             Purpose::Write { is_final } => self.write_as(text, is_final),
             Purpose::OptFlags => self.expand_flags(text),
-            Purpose::Test => self.start_hunt(JudgeChoice::Test(text.to_owned())),
-            Purpose::Compare => {
-                self.start_hunt(JudgeChoice::Compare(text.to_owned(), Default::default()))
-            }
+            Purpose::Judge(kind) => self.start_hunt_with(kind, text.to_owned()),
             Purpose::Command => {
                 self.project.allow(text.to_owned());
                 self.add(vec![Step::Command(text.to_owned())]);

@@ -10,16 +10,15 @@ use super::cursor::Motion;
 use super::jobs::{Jobs, Reporter};
 use super::keys::Action;
 use super::overlay::{Question, Remark, Tone};
+use crate::bisect::{self, Conclusion, HuntSettings, OPTIONS_FILE, Observer, Progress, Report};
 use crate::host::process::Cancel;
-use crate::isolate::{self, Answer, Conclusion, HuntError, HuntSettings, JudgeChoice};
-use crate::isolate::{ManualQuestion, Observer, Progress, Report};
-use crate::workload::Tolerance;
+use crate::judge::{Answer, JudgeChoice, JudgeError, ManualQuestion};
 
 enum News {
     Progress(Progress),
     Announcement(String),
     Question(Asked),
-    End(Result<Box<Report>, HuntError>),
+    End(Result<Box<Report>, JudgeError>),
 }
 
 /// A candidate that waits for a person's verdict.
@@ -63,7 +62,7 @@ impl Observer for Watcher<'_> {
 
     fn ask(&self, question: &ManualQuestion) -> Answer {
         let answers = self.answers.lock();
-        let (instructions, can_take_back) = (question.instructions(), question.can_take_back);
+        let (instructions, can_take_back) = (question.instructions.clone(), question.can_take_back);
         self.reporter.send(News::Question(Asked { instructions, can_take_back }));
         answers.recv().unwrap_or(Answer::Quit)
     }
@@ -91,9 +90,6 @@ impl App {
         let launch = self.project.launch.clone();
         let (options, run) = (launch.options_path.clone(), launch.run_settings());
         let mut settings = HuntSettings { options, run, ..launch.hunt.clone() };
-        if let JudgeChoice::Compare(_, tolerances) = &mut settings.judge {
-            tolerances.floats = settings.run.tolerance.map(Tolerance::value);
-        }
         // Tools of its own, since cancelling them is for good. A shader's commands are asked
         // about below; a folder's cannot be.
         let tools = launch.tools_allowing(self.shader.is_some() || launch.settings.allow_commands);
@@ -116,8 +112,8 @@ impl App {
         jobs.spawn(move |reporter| {
             let watcher = Watcher { reporter, answers: Mutex::new(waiting) };
             let report = match (plan, folder) {
-                (Some(plan), _) => isolate::bisect_module(&plan, &shared, &tools, &watcher),
-                (None, Some(folder)) => isolate::bisect_folder(
+                (Some(plan), _) => bisect::bisect_module(&plan, &shared, &tools, &watcher),
+                (None, Some(folder)) => bisect::bisect_folder(
                     &folder,
                     &launch.options,
                     &launch.opt,
@@ -125,7 +121,7 @@ impl App {
                     &tools,
                     &watcher,
                 ),
-                (None, None) => Err(HuntError::Cancelled),
+                (None, None) => Err(JudgeError::Cancelled),
             };
             News::End(report.map(Box::new))
         });
@@ -182,10 +178,10 @@ impl App {
         }
         match end {
             Ok(report) => self.present(&report, &settings),
-            Err(HuntError::Cancelled) => {
+            Err(JudgeError::Cancelled) => {
                 self.dialog.say(Tone::Plain, "bisect cancelled; b resumes it")
             }
-            Err(HuntError::CannotRun(why)) => self.ask_for_judge(&why),
+            Err(JudgeError::CannotRun(why)) => self.ask_for_judge(&why),
             Err(error) => self.dialog.show("The bisect stopped", vec![Tone::Bad.says(error)]),
         }
     }
@@ -198,7 +194,7 @@ impl App {
         let guilty = report.modules.first().filter(|_| self.shader.is_none());
         let finding = Finding {
             module: guilty.map_or(settings.input.clone(), |file| settings.input.join(file)),
-            options: settings.output.join("options.yaml"),
+            options: settings.output.join(OPTIONS_FILE),
             culprit: report.culprits.first().cloned(),
         };
         self.dialog.confirm(Question::OpenFinding(Arc::new(finding)), remarks);

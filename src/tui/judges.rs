@@ -3,7 +3,7 @@
 use super::app::App;
 use super::field::Field;
 use super::overlay::{Purpose, Question, Tone};
-use crate::isolate::JudgeChoice;
+use crate::judge::{JudgeChoice, JudgeOptions, KINDS, Kind};
 
 impl App {
     /// Starts with the command line's judge, and asks for one only if that has nothing to judge.
@@ -13,15 +13,15 @@ impl App {
             Some(shader) => shader.history.parts().1.iter().any(|entry| entry.is_on),
             None => !launch.opt.is_empty() || launch.options.has_pipeline(),
         };
-        match launch.hunt.judge.clone() {
-            JudgeChoice::Runner { device: None, reference_device: None } if !has_pipeline => {
-                self.ask_for_judge(
-                    "No pipeline is on trial (p adds spirv-opt's passes), so the bisect looks for \
-                     the function behind a bug in a driver.",
-                );
-            }
-            judge => self.start_hunt(judge),
+        let judge = launch.hunt.judge.clone();
+        let has_device = judge.options.device.is_some() || judge.options.reference_device.is_some();
+        if has_pipeline || has_device || judge.kind != JudgeChoice::default().kind {
+            return self.start_hunt(judge);
         }
+        self.ask_for_judge(
+            "No pipeline is on trial (p adds spirv-opt's passes), so the bisect looks for the \
+             function behind a bug in a driver.",
+        );
     }
 
     pub(super) fn ask_for_judge(&mut self, why: &str) {
@@ -30,19 +30,17 @@ impl App {
 
     /// Says whether the key names a judge.
     pub(super) fn choose_judge(&mut self, key: &str) -> bool {
-        let known = self.project.launch.hunt.judge.clone();
-        let line = match &known {
-            JudgeChoice::Test(line) | JudgeChoice::Compare(line, _) => line.as_str(),
-            _ => "",
-        };
-        match key {
-            "m" => self.start_hunt(JudgeChoice::Manual),
-            "t" => self.dialog.prompt(Purpose::Test, Field::suggesting(line)),
-            "c" => self.dialog.prompt(Purpose::Compare, Field::suggesting(line)),
-            "r" if matches!(known, JudgeChoice::Runner { .. }) => self.start_hunt(known),
-            "r" => self.start_hunt(JudgeChoice::Runner { device: None, reference_device: None }),
-            _ => return false,
+        let Some(kind) = KINDS.iter().find(|kind| kind.key == key) else { return false };
+        let line = self.project.launch.hunt.judge.options.command.clone();
+        match kind.prompt {
+            Some(_) => self.dialog.prompt(Purpose::Judge(kind), Field::suggesting(&line)),
+            None => self.start_hunt_with(kind, line),
         }
         true
+    }
+
+    pub(super) fn start_hunt_with(&mut self, kind: &'static Kind, command: String) {
+        let options = JudgeOptions { command, ..self.project.launch.hunt.judge.options.clone() };
+        self.start_hunt(JudgeChoice { kind, options });
     }
 }

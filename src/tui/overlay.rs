@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::cursor::Cursor;
 use super::field::{self, Field};
 use super::hunt::Finding;
+use crate::judge::Kind;
 use crate::session::{CATALOG, PassInfo};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,8 +47,7 @@ pub enum Purpose {
     Write { is_final: bool },
     OptFlags,
     Command,
-    Test,
-    Compare,
+    Judge(&'static Kind),
 }
 
 #[derive(Clone, Debug)]

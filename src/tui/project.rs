@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
+use crate::bisect::HuntSettings;
 use crate::ir::Module;
-use crate::isolate::HuntSettings;
 use crate::run::Device;
 use crate::session::folder::Folder;
 use crate::session::options::Options;

@@ -97,6 +97,7 @@ impl From<ProcessError> for RunError {
     fn from(error: ProcessError) -> Self {
         match &error {
             ProcessError::Cancelled => Self::Cancelled,
+            ProcessError::Exhausted { .. } => Self::Exhausted(error.to_string()),
             ProcessError::Start { cause, .. } => of_host(cause.kind(), error.to_string()),
         }
     }

@@ -13,7 +13,7 @@ const LAYERS: [&[&str]; 10] = [
     &["passes", "diff", "run"],
     &["session"],
     &["search", "judge"],
-    &["isolate"],
+    &["bisect"],
     &["tui"],
     &["cli"],
 ];

@@ -76,7 +76,7 @@ impl Trials {
                     && (cause != Cause::Rounding || !leaf.scalar.is_integer())
                     && self.unsteady.insert((output.resource, leaf.offset))
                 {
-                    evidence.add(&output.item, &leaf, before, after);
+                    evidence.add(output, &leaf, before, after);
                 }
             });
         }

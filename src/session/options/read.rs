@@ -4,7 +4,7 @@ use super::located::{Fault, Located};
 use super::rule::{Rule, parse_hash_range};
 use super::yaml::{self, Node, SyntaxError};
 use super::{FORMAT_VERSION, Mistake, Options, Place, Request, steps};
-use crate::session::parse_environment;
+use crate::session::{Step, parse_environment};
 
 pub fn read(options: &mut Options) -> Result<(), Mistake> {
     let root = yaml::parse(&options.text).map_err(|error| explain(options, error))?;
@@ -18,7 +18,21 @@ pub fn read(options: &mut Options) -> Result<(), Mistake> {
         run.resolve_files(options.folder());
         options.run = run;
     }
+    resolve_donors(options);
     Ok(())
+}
+
+/// A graft's path starts from the options file's folder.
+fn resolve_donors(options: &mut Options) {
+    let folder = options.folder().to_owned();
+    let rules = options.rules.iter_mut().map(|rule| (&mut rule.steps, &mut rule.pipeline));
+    for (steps, pipeline) in rules.chain([(&mut options.steps, &mut options.pipeline)]) {
+        for entry in steps.iter_mut().chain(pipeline.iter_mut().flatten()) {
+            if let Request::Step(Step::Graft { from, .. }) = &mut entry.step {
+                *from = std::path::absolute(folder.join(&*from)).unwrap_or_default();
+            }
+        }
+    }
 }
 
 /// YAML's own messages describe its grammar; these say what to type.

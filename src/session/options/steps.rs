@@ -4,6 +4,7 @@ use super::located::{Fault, Located, find_name};
 use super::yaml::Node;
 use super::{Entry, Place, Request};
 use crate::host::wording::nearest;
+use crate::ir::Id;
 use crate::passes::Stub;
 use crate::session::spirv_opt::normalize_flags;
 use crate::session::{CATALOG, InlineTarget, PassInfo, Selector, Step};
@@ -27,11 +28,14 @@ pub fn read_list(list: &Located) -> Result<Vec<Entry<Request>>, Fault> {
 
 pub fn read_pipeline(list: &Located) -> Result<Vec<Entry<Request>>, Fault> {
     for item in list.items().iter().filter(|item| *item.node != Node::Null) {
-        if matches!(read_entry(item)?.step, Request::Step(Step::Nop { .. })) {
-            return item.fault(
-                "`nop` changes what a shader computes, so it cannot be on trial in `pipeline`; \
-                 move it to `steps`",
-            );
+        if let Request::Step(step) = read_entry(item)?.step
+            && step.changes_behaviour()
+        {
+            return item.fault(format!(
+                "`{}` changes what a shader computes, so it cannot be on trial in `pipeline`; move \
+                 it to `steps`",
+                step.key()
+            ));
         }
     }
     read_list(list)
@@ -91,7 +95,18 @@ fn read_request(pass: &PassInfo, argument: &Located) -> Result<Request, Fault> {
         (name, None) if is_absent => {
             return argument.fault(format!("`{name}` needs an argument, as in `{}`", pass.example));
         }
-        ("nop", _) => read_nop(argument)?,
+        ("nop", _) => {
+            read_stub("`nop`", argument).map(|(functions, stub)| Step::Nop { functions, stub })?
+        }
+        ("define-imports", _) => {
+            let (functions, stub) = read_stub("`define-imports`", argument)?;
+            Step::DefineImports { functions, stub }
+        }
+        ("nop-calls", _) => {
+            Step::NopCalls(argument.items().iter().map(read_call).collect::<Result<_, _>>()?)
+        }
+        ("hide-result", _) => Step::HideResult(selectors(argument)?),
+        ("graft", _) => read_graft(argument)?,
         ("inline", _) => Step::Inline(read_inline(argument)?),
         ("dont-inline", _) => Step::DontInline(selectors(argument)?),
         ("finalize-linkage", _) => {
@@ -116,12 +131,12 @@ fn selectors(value: &Located) -> Result<Vec<Selector>, Fault> {
     Ok(value.texts(FUNCTIONS)?.into_iter().map(Selector::new).collect())
 }
 
-fn read_nop(argument: &Located) -> Result<Step, Fault> {
+fn read_stub(step: &str, argument: &Located) -> Result<(Vec<Selector>, Stub), Fault> {
     if !matches!(argument.node, Node::Map(_)) {
-        return Ok(Step::Nop { functions: selectors(argument)?, stub: Stub::default() });
+        return Ok((selectors(argument)?, Stub::default()));
     }
     let (mut functions, mut stub) = (Vec::new(), Stub::default());
-    for (key, value) in argument.fields("`nop`", &["functions", "zero_outputs", "value"])? {
+    for (key, value) in argument.fields(step, &["functions", "zero_outputs", "value"])? {
         match key {
             "functions" => functions = selectors(&value)?,
             "value" => {
@@ -138,10 +153,28 @@ fn read_nop(argument: &Located) -> Result<Step, Fault> {
         }
     }
     if functions.is_empty() {
-        argument.fault("`nop` needs `functions`")
+        argument.fault(format!("{step} needs `functions`"))
     } else {
-        Ok(Step::Nop { functions, stub })
+        Ok((functions, stub))
     }
+}
+
+fn read_graft(argument: &Located) -> Result<Step, Fault> {
+    let (mut from, mut functions) = (None, None);
+    for (key, value) in argument.fields("`graft`", &["from", "functions"])? {
+        match key {
+            "from" => from = Some(value.text("the path of a module")?.into()),
+            _ => functions = Some(selectors(&value)?),
+        }
+    }
+    let step = from.zip(functions).map(|(from, functions)| Step::Graft { from, functions });
+    step.map_or_else(|| argument.fault("`graft` needs `from` and `functions`"), Ok)
+}
+
+fn read_call(value: &Located) -> Result<Id, Fault> {
+    const CALL: &str = "a call's id, such as \"%52\"";
+    let id = value.text(CALL)?.trim_start_matches('%').parse();
+    id.or_else(|_| value.fault(format!("expected {CALL}")))
 }
 
 fn read_inline(argument: &Located) -> Result<InlineTarget, Fault> {
@@ -162,16 +195,7 @@ fn read_inline(argument: &Located) -> Result<InlineTarget, Fault> {
                         .get(),
                 )
             }
-            _ => {
-                const CALL: &str = "a call's id, such as \"%52\"";
-                target.call = Some(
-                    value
-                        .text(CALL)?
-                        .trim_start_matches('%')
-                        .parse()
-                        .or_else(|_| value.fault(format!("expected {CALL}")))?,
-                );
-            }
+            _ => target.call = Some(read_call(&value)?),
         }
     }
     if target.callees.is_empty() {

@@ -121,8 +121,12 @@ fn section(key: &str, entries: &[Entry<Step>], tools: &ExternalTools) -> Vec<Str
 fn argument(run: &[Entry<Step>], tools: &ExternalTools) -> Option<String> {
     let names = |selectors: &[Selector]| list(selectors.iter().map(Selector::as_str));
     Some(match &run[0].step {
-        Step::Nop { functions, stub } if *stub == Stub::default() => names(functions),
-        Step::Nop { functions, stub } => mapping([
+        Step::Nop { functions, stub } | Step::DefineImports { functions, stub }
+            if *stub == Stub::default() =>
+        {
+            names(functions)
+        }
+        Step::Nop { functions, stub } | Step::DefineImports { functions, stub } => mapping([
             ("functions", Some(names(functions))),
             ("zero_outputs", stub.zero_outputs.then(|| "true".to_owned())),
             ("value", (stub.value != StubValue::ZERO).then(|| stub.value.to_string())),
@@ -136,7 +140,14 @@ fn argument(run: &[Entry<Step>], tools: &ExternalTools) -> Option<String> {
             ("site", target.site.map(|site| site.to_string())),
             ("call", target.call.map(|call| format!("\"%{call}\""))),
         ]),
-        Step::DontInline(functions) => names(functions),
+        Step::DontInline(functions) | Step::HideResult(functions) => names(functions),
+        Step::NopCalls(calls) => {
+            list(Vec::from_iter(calls.iter().map(|id| format!("%{id}"))).iter().map(String::as_str))
+        }
+        Step::Graft { from, functions } => mapping([
+            ("from", Some(scalar(&from.to_string_lossy()))),
+            ("functions", Some(names(functions))),
+        ]),
         Step::FinalizeLinkage { keep } if !keep.is_empty() => {
             mapping([("keep", Some(names(keep)))])
         }

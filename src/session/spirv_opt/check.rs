@@ -66,7 +66,7 @@ fn is_about(line: &str, flag: &str) -> bool {
     line.starts_with("error") && (line.contains(name) || in_words())
 }
 
-fn empty_shader() -> Result<Module, PassError> {
+pub fn empty_shader() -> Result<Module, PassError> {
     let empty = Module::empty(0);
     let mut editor = Editor::new(&empty);
     let [main, label] = [(); 2].map(|()| editor.fresh_id());

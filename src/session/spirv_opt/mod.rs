@@ -8,6 +8,7 @@ mod recipes;
 use std::process::Command;
 use std::sync::Arc;
 
+pub use check::empty_shader;
 use flags::{RECIPES, is_setting, rest_of_recipe};
 pub use flags::{normalize_flags, settings_in};
 pub use pass::OptPass;

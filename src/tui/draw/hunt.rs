@@ -6,31 +6,27 @@ use ratatui::text::Line;
 
 use super::parts::{self, span};
 use super::theme;
-use crate::host::wording::counted;
-use crate::isolate::{JudgeChoice, Phase, Progress};
+use crate::bisect::Progress;
+use crate::judge::JudgeChoice;
 use crate::tui::hunt::Hunt;
 use crate::tui::overlay::Tone;
 
 fn judge(choice: &JudgeChoice) -> String {
-    match choice {
-        JudgeChoice::Test(line) => format!("test {line}"),
-        JudgeChoice::Compare(line, _) => format!("compare {line}"),
-        JudgeChoice::Manual => "manual".to_owned(),
-        JudgeChoice::Runner { .. } => "built-in runner".to_owned(),
+    match choice.command() {
+        Some(line) => format!("{} {line}", choice.kind.name),
+        None => choice.kind.label.to_owned(),
     }
 }
 
 fn gauge(progress: &Progress, width: usize) -> [Line<'static>; 3] {
     let filled = width * progress.done / (progress.done + progress.left).max(1);
-    let unit = if progress.phase == Phase::Preparing { "shader" } else { "probe" };
-    let counts = format!("{} done, about {} left", counted(progress.done, unit), progress.left);
     [
         Line::from(span(progress.phase.to_string(), theme::STRONG)),
         Line::from(vec![
             span("━".repeat(filled), theme::KEY),
             span("─".repeat(width - filled), theme::QUIET),
         ]),
-        Line::from(span(counts, theme::QUIET)),
+        Line::from(span(progress.counts(), theme::QUIET)),
     ]
 }
 

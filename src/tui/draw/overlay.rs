@@ -9,6 +9,7 @@ use super::bars::{self, key_hints};
 use super::parts::{self, cell, put, span};
 use super::theme;
 use crate::host::wording::counted;
+use crate::judge::KINDS;
 use crate::tui::app::App;
 use crate::tui::cursor::Cursor;
 use crate::tui::field::Field;
@@ -26,6 +27,7 @@ pub fn draw(buffer: &mut Buffer, body: Rect, bottom: Rect, app: &mut App) -> Opt
     if let Some(Overlay::Prompt { purpose, field }) = &app.dialog.overlay {
         return Some(draw_field(buffer, bottom, &prompt_label(*purpose, app), field));
     }
+    let judges = Vec::from_iter(KINDS.iter().map(|kind| (kind.key, kind.label)));
     let hints: &[(&str, &str)] = match &mut app.dialog.overlay {
         Some(Overlay::Help { top }) => {
             draw_text(buffer, body, "Keys", help(scope), top);
@@ -41,15 +43,7 @@ pub fn draw(buffer: &mut Buffer, body: Rect, bottom: Rect, app: &mut App) -> Opt
                     "Quit?",
                     &[("y", "quit without saving"), ("w", "save and quit"), ("n", "stay")],
                 ),
-                Question::Judge => (
-                    "Choose a judge",
-                    &[
-                        ("m", "manual"),
-                        ("t", "test command"),
-                        ("c", "compare command"),
-                        ("r", "built-in runner"),
-                    ],
-                ),
+                Question::Judge => ("Choose a judge", &judges),
                 Question::OpenFinding(_) => (
                     "Bisect",
                     &[("Enter", "open the small reproducer"), ("Esc", "stay with the full shader")],
@@ -84,8 +78,7 @@ fn prompt_label(purpose: Purpose, app: &App) -> String {
         }
         (Purpose::Search, _) => "Search: /".into(),
         (Purpose::Save(_), _) => "Save the options file as: ".into(),
-        (Purpose::Test, _) => "Command that exits 0 if {} is good: ".into(),
-        (Purpose::Compare, _) => "Command that prints the result of {}: ".into(),
+        (Purpose::Judge(kind), _) => kind.prompt.unwrap_or_default().into(),
         (Purpose::OptFlags, _) => "spirv-opt flags: ".into(),
         (Purpose::Command, _) => "Command, with {input} and {output}: ".into(),
         (Purpose::Write { is_final }, shader) => {

@@ -19,14 +19,21 @@ impl ShaderScreen {
 
             ("nop", _) => self.nop(Stub::default(), dialog).map(|()| None),
             ("inline", _) => self.inline_every(dialog).map(|()| None),
-            _ => self
-                .target()
-                .map(|(scene, it)| Some(Step::DontInline(vec![scene.table.selector_for(it.id)]))),
+            ("hide-result", _) => self.selector().map(|it| Some(Step::HideResult(vec![it]))),
+            ("define-imports", _) => self
+                .selector()
+                .map(|it| Some(Step::DefineImports { functions: vec![it], stub: Stub::default() })),
+            ("dont-inline", _) => self.selector().map(|it| Some(Step::DontInline(vec![it]))),
+            _ => Err(format!("e edits the options file; there, write `{}`", pass.example)),
         };
         match step {
             Ok(step) => step.into_iter().for_each(|step| self.insert(vec![step], dialog)),
             Err(refusal) => dialog.say(Tone::Warning, refusal),
         }
+    }
+
+    fn selector(&self) -> Result<Selector, String> {
+        self.target().map(|(scene, it)| scene.table.selector_for(it.id))
     }
 
     fn target(&self) -> Result<(&Scene, &FunctionSummary), String> {

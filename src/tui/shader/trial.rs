@@ -1,8 +1,8 @@
 //! The lists during and after a bisect.
 
 use super::ShaderScreen;
+use crate::bisect::{Progress, Report};
 use crate::ir::IdSet;
-use crate::isolate::{Progress, Report};
 use crate::session::{Plan, Selector};
 use crate::tui::jobs::Waker;
 use crate::tui::keys::Pane;

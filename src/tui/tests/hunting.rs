@@ -4,9 +4,14 @@ use std::path::Path;
 
 use super::{User, blur, in_repository};
 use crate::ir::summarize;
-use crate::isolate::JudgeChoice;
+use crate::judge::{JudgeChoice, JudgeOptions};
 use crate::session::source;
 use crate::tui::keys::Scope;
+
+fn judge(name: &str, command: &str) -> JudgeChoice {
+    JudgeChoice::named(name, JudgeOptions { command: command.into(), ..Default::default() })
+        .unwrap()
+}
 
 /// The user's bug: it shows for as long as `hash` has its body.
 fn shows_bug(candidate: &Path) -> bool {
@@ -38,7 +43,7 @@ fn a_manual_bisect_narrows_the_list_and_names_the_culprit() {
 #[test]
 fn escape_cancels_a_bisect_and_the_session_lives_on() {
     let mut user = User::launch(&blur(), None, |launch| {
-        launch.hunt.judge = JudgeChoice::Test("sleep 600 #".into());
+        launch.hunt.judge = judge("test", "sleep 600 #");
     });
     user.type_ahead("b").draw();
     user.sees("Bisect · test sleep").press("\x1b").sees("cancelled");
@@ -49,7 +54,7 @@ fn escape_cancels_a_bisect_and_the_session_lives_on() {
 fn the_first_bad_pass_is_selected() {
     let options = "pipeline: [hoist-variables, {command: 'kill -SEGV $$ #'}, inline-all]";
     let mut user = User::launch(&blur(), Some(options), |launch| {
-        launch.hunt.judge = JudgeChoice::Test("true".into());
+        launch.hunt.judge = judge("test", "true");
     });
     user.press("b").sees("Run this command?").press("yb").sees("First bad pass 2, command");
     user.press("\x1b").sees("BLAMED").sees("2/3 command").press("x").misses("BLAMED");
@@ -58,7 +63,7 @@ fn the_first_bad_pass_is_selected() {
 #[test]
 fn a_folder_is_bisected_and_its_guilty_shader_opened() {
     let mut user = User::launch(&in_repository("options"), None, |launch| {
-        launch.hunt.judge = JudgeChoice::Test("test -f {}/particles.comp.spv".into());
+        launch.hunt.judge = judge("test", "test -f {}/particles.comp.spv");
     });
     user.press("b")
         .sees("Shaders particles.comp.spv")
@@ -71,7 +76,7 @@ fn a_reloaded_tolerance_reaches_the_judge() {
     let options = |tolerance| format!("pipeline: [inline-all]\nrun: {{tolerance: {tolerance}}}");
     let mut user = User::launch(&blur(), Some(&options(0.1)), |launch| {
         let line = "cmp -s {} {reference} && echo 1.0 || echo 1.01";
-        launch.hunt.judge = JudgeChoice::Compare(line.into(), Default::default());
+        launch.hunt.judge = judge("compare", line);
     });
     user.press("b").sees("Not reproduced").press("\x1b");
     std::fs::write(user.path("steps.yaml"), options(0.001)).unwrap();
@@ -82,7 +87,7 @@ fn a_reloaded_tolerance_reaches_the_judge() {
 fn a_folder_is_not_bisected_with_a_command_that_nobody_allowed() {
     let mut user =
         User::launch(&in_repository("options"), Some("pipeline: [{command: cat}]"), |launch| {
-            launch.hunt.judge = JudgeChoice::Test("true".into());
+            launch.hunt.judge = judge("test", "true");
         });
     user.press("b").sees("The bisect stopped").sees("--allow-commands");
 }

@@ -22,7 +22,8 @@ use tempfile::TempDir;
 
 use super::app::App;
 use super::{Input, Launch, draw};
-use crate::isolate::{HuntSettings, JudgeChoice};
+use crate::bisect::HuntSettings;
+use crate::judge::JudgeChoice;
 use crate::session::folder::Folder;
 use crate::session::options::Options;
 use crate::session::{ExternalTools, Plan, ToolSettings, apply_all, source};
@@ -46,15 +47,8 @@ fn replay(options: &Path, module: &Path) -> Vec<u8> {
 
 fn plain_launch(input: &Path, home: &Path) -> Launch {
     let hunt = HuntSettings {
-        input: input.to_owned(),
-        options: None,
-        compiler_flags: Vec::new(),
         output: home.join("report"),
-        judge: JudgeChoice::Runner { device: None, reference_device: None },
-        run: Default::default(),
-        jobs: 1,
-        repeat: 1,
-        fresh: false,
+        ..HuntSettings::new(input, JudgeChoice::default())
     };
     Launch {
         input_path: input.to_owned(),

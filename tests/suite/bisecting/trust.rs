@@ -18,7 +18,7 @@ fn counting(prologue: &str) -> String {
 #[test]
 fn exit_statuses_follow_git_bisect() {
     assert_eq!(scene().bisect(&["--test", "true"]).exits(1).json()["symptom"], Value::Null);
-    scene().bisect(&["--test", "exit 125 #"]).exits(2).says("cannot be judged");
+    scene().bisect(&["--test", "exit 125 #"]).exits(3).says("no evidence either way");
     scene().bisect(&["--test", "./no-such-test"]).exits(2).says("could not be run");
 }
 

@@ -1,0 +1,73 @@
+//! The course of a hunt in a folder.
+
+use std::sync::Arc;
+
+use super::dump::{Dump, Selection};
+use super::overrides::Overrides;
+use super::survey::survey;
+use crate::bisect::context::{Context, with_journal};
+use crate::bisect::findings::Outcome;
+use crate::bisect::phases::{ALL_PHASES, investigate};
+use crate::bisect::prober::{Prober, Surroundings};
+use crate::bisect::progress::{Observer, Phase};
+use crate::bisect::report::{self, FolderFindings, Report};
+use crate::bisect::settings::HuntSettings;
+use crate::judge::{Content, Result, abort};
+use crate::session::ExternalTools;
+use crate::session::folder::Folder;
+use crate::session::options::Options;
+
+pub fn bisect_folder(
+    folder: &Folder,
+    options: &Options,
+    opt: &[String],
+    settings: &HuntSettings,
+    tools: &Arc<ExternalTools>,
+    observer: &dyn Observer,
+) -> Result<Report> {
+    let has_pipeline = !opt.is_empty() || options.has_pipeline();
+    let judge = settings.judge.build(&settings.run);
+    judge.check(has_pipeline)?;
+    report::check_output(settings)?;
+    with_journal(settings, tools, &judge, observer, has_pipeline, |context: Context| {
+        let dump = Dump { folder, options, opt, context };
+        if !context.judge.takes_folders() {
+            return go_inside(&dump, survey(&dump)?);
+        }
+        let overrides = Overrides::new(&dump, has_pipeline)?;
+        context.verdicts.restarting(|| go_inside(&dump, overrides.select()?))
+    })
+}
+
+/// Hunts inside the first of the guilty shaders, and writes the report.
+fn go_inside(dump: &Dump, selection: Selection) -> Result<Report> {
+    let Selection { guilty, others, symptom, groups, commentary } = selection;
+    let context = dump.context;
+    let mut found = FolderFindings { symptom, groups, ..FolderFindings::default() };
+    let Some(file) = guilty.first() else {
+        return report::write(context, None, Outcome::NoBug(commentary), found);
+    };
+    context.progress.enter(Phase::Confirming, 2);
+    found.probes = Some(context.verdicts.counts().candidates);
+    for file in &guilty {
+        let module = dump.folder.open(file).or_else(|error| abort(error.to_string()))?;
+        found.guilty.push((file.clone(), module.hash()));
+    }
+    let (original, prepared) = dump.prepare(file)?;
+    let original = Some(Content::of(original).digest);
+    let surroundings = others.map(|others| Surroundings { file: file.clone(), others, original });
+    let (prober, name) = (Prober::new(context, &prepared, surroundings), file.display());
+    context.progress.announce(&format!("going on inside {name}"));
+    let mut outcome = investigate(&prober, ALL_PHASES)?;
+    let is_lost = outcome.findings().is_none();
+    let all = outcome.commentary();
+    if is_lost && all.doubts.is_empty() {
+        all.doubts.push(format!("contradiction: {name} was found guilty, but then judged good"));
+    }
+    if guilty.len() > 1 {
+        all.notes.push(format!("the pass, the functions and the reproducer are those of {name}"));
+    }
+    all.doubts.extend(commentary.doubts);
+    all.notes.extend(commentary.notes);
+    report::write(context, Some(&prober), outcome, found)
+}

@@ -1,0 +1,8 @@
+//! A hunt in a folder of dumped shaders: which shaders, and then on inside the first of them.
+
+mod dump;
+mod hunt;
+mod overrides;
+mod survey;
+
+pub use hunt::bisect_folder;

@@ -1,0 +1,78 @@
+//! Checks every shader of a folder by itself, and groups the failures by first bad pass.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use super::dump::{Dump, Selection};
+use crate::bisect::context::Context;
+use crate::bisect::findings::{BadPass, Commentary, Outcome};
+use crate::bisect::phases::{PASS_ONLY, investigate};
+use crate::bisect::prober::Prober;
+use crate::bisect::progress::ProgressSink;
+use crate::bisect::report::Group;
+use crate::host::wording::{counted, listed};
+use crate::judge::{JudgeError, Result, Symptom};
+
+const LISTED_FILES: usize = 10;
+
+enum Health {
+    Sound,
+    /// The pipeline gives a valid module, but the runner cannot take it, for this reason.
+    NotRun(String),
+    /// Its runs show neither that there is a bug nor that there is none, for this reason.
+    Uncertain(String),
+    Failing(Symptom, Option<BadPass>),
+}
+
+fn check(dump: &Dump, file: &Path) -> Result<Health> {
+    let (_, prepared) = dump.prepare(file)?;
+    let context = Context { progress: &ProgressSink::new(None, true), ..dump.context };
+    Ok(match investigate(&Prober::new(context, &prepared, None), PASS_ONLY) {
+        Ok(Outcome::Bug(findings)) => {
+            Health::Failing(findings.bug.failure.symptom, findings.bad_pass)
+        }
+        Ok(Outcome::NoBug(commentary)) => {
+            commentary.doubts.into_iter().next().map_or(Health::Sound, Health::Uncertain)
+        }
+        Err(JudgeError::CannotRun(reason)) => Health::NotRun(reason),
+        Err(error) => return Err(error),
+    })
+}
+
+pub fn survey(dump: &Dump) -> Result<Selection> {
+    let (checked, notes) = dump.for_each(dump.context.jobs(), |file| check(dump, file))?;
+    let mut failing = BTreeMap::<_, Vec<PathBuf>>::new();
+    let (mut sound, mut uncertain, mut not_run) = (0, Vec::new(), Vec::new());
+    for (file, health) in checked {
+        match health {
+            Health::Sound => sound += 1,
+            Health::Uncertain(reason) => uncertain.push((file.display(), reason)),
+            Health::NotRun(reason) => not_run.push((file.display(), reason)),
+            Health::Failing(symptom, pass) => {
+                failing.entry((pass, symptom)).or_default().push(file.clone())
+            }
+        }
+    }
+    let mut commentary = Commentary { notes, ..Commentary::default() };
+    commentary.notes.push(format!("{} ran with no difference", counted(sound, "shader")));
+    let has_evidence = sound > 0 || !failing.is_empty();
+    for (files, what) in
+        [(not_run, "gave valid output but could not be run"), (uncertain, "gave no verdict")]
+    {
+        let Some((first, reason)) = files.first() else { continue };
+        let (count, names) =
+            (counted(files.len(), "shader"), listed(files.iter().map(|it| &it.0), LISTED_FILES));
+        let list = if has_evidence { &mut commentary.notes } else { &mut commentary.doubts };
+        list.push(format!("{count} {what}: {names}. In {first}, {reason}"));
+    }
+    let mut groups: Vec<_> = failing.into_iter().collect();
+    groups.sort_by_key(|(_, files)| std::cmp::Reverse(files.len()));
+    let guilty = groups.iter().flat_map(|(_, files)| files).cloned().collect();
+    let describe = |((first_bad_pass, symptom), files): (_, Vec<PathBuf>)| Group {
+        symptom,
+        first_bad_pass,
+        modules: files.iter().map(|it| it.display().to_string()).collect(),
+    };
+    let groups = Some(groups.into_iter().map(describe).collect());
+    Ok(Selection { guilty, groups, commentary, ..Selection::default() })
+}

@@ -1,0 +1,25 @@
+//! A hunt: proposes probes, asks a judge about each, and writes the report.
+
+mod context;
+mod findings;
+mod folder;
+mod journal;
+mod phases;
+mod prepared;
+mod probe;
+mod prober;
+mod progress;
+mod recheck;
+mod report;
+mod scheduler;
+mod settings;
+mod single;
+mod time_limit;
+mod verdicts;
+
+pub use folder::bisect_folder;
+pub use progress::{Observer, Progress};
+pub use recheck::{Recheck, RecheckOutcome, recheck};
+pub use report::{Conclusion, INPUT_FILE, OPTIONS_FILE, Report, SavedFinding};
+pub use settings::HuntSettings;
+pub use single::bisect_module;

@@ -1,0 +1,108 @@
+//! The phases in their order.
+
+use super::{
+    call_site, culprit, functions, minimal_passes, pass, reproduce, reproducer, workaround,
+};
+use crate::bisect::findings::{Findings, Outcome};
+use crate::bisect::prober::Prober;
+use crate::judge::{JudgeError, Result};
+use crate::session::Validity;
+
+pub type PhaseFn = fn(&Prober, Findings) -> Result<Findings>;
+
+pub const ALL_PHASES: &[PhaseFn] = &[
+    pass::find,
+    functions::find,
+    culprit::find,
+    call_site::find,
+    minimal_passes::find,
+    reproducer::find,
+    workaround::find,
+];
+
+pub const PASS_ONLY: &[PhaseFn] = &[pass::find];
+
+/// Looks for a bug, and takes it through some phases.
+pub fn investigate(prober: &Prober, phases: &[PhaseFn]) -> Result<Outcome> {
+    let unvalidated = match prober.validator.try_check(prober.module())? {
+        Validity::Valid { .. } => None,
+        Validity::Invalid { message } => Some(format!(
+            "the input is itself invalid, which may be the bug; no candidate was validated: \
+             {message}"
+        )),
+        Validity::Unchecked { reason } => {
+            Some(format!("no candidate was validated, so invalid output went unnoticed: {reason}"))
+        }
+    };
+    unvalidated.iter().for_each(|note| prober.context.progress.announce(note));
+    let attempt = || match reproduce::reproduce(prober)? {
+        Outcome::Bug(findings) => {
+            let findings =
+                phases.iter().try_fold(*findings, |so_far, phase| phase(prober, so_far))?;
+            Ok(Outcome::Bug(Box::new(findings)))
+        }
+        nothing => Ok(nothing),
+    };
+    let mut outcome = loop {
+        match attempt() {
+            Err(JudgeError::Overturned) => {}
+            Err(JudgeError::Contradiction(doubt)) => break Outcome::uncertain(doubt),
+            other => break other?,
+        }
+    };
+    outcome.commentary().notes.splice(..0, unvalidated);
+    Ok(outcome)
+}
+
+#[cfg(test)]
+mod tests {
+    use parking_lot::Mutex;
+
+    use super::super::fake::{self, FakeJudge, has_code};
+    use super::*;
+
+    /// The culprits of each hunt that ends without a doubt.
+    fn certain_answers(
+        hunts: u64,
+        is_wrong: fn(bool, &mut fastrand::Rng) -> bool,
+    ) -> Vec<Vec<String>> {
+        let answer = |seed| {
+            let rng = Mutex::new(fastrand::Rng::with_seed(seed));
+            let judge = FakeJudge::bad_if(move |_, suspect| {
+                let is_bad = has_code(suspect, "hash") && fake::is_marked(suspect);
+                is_bad != is_wrong(is_bad, &mut rng.lock())
+            });
+            fake::with_prober(judge, &fake::pipeline(), |prober| {
+                let mut outcome = investigate(prober, ALL_PHASES).unwrap();
+                let is_certain = outcome.commentary().doubts.is_empty();
+                let findings = outcome.findings().filter(|_| is_certain)?;
+                assert_eq!(
+                    findings.bad_pass.as_ref().unwrap().index,
+                    fake::BAD_PASS,
+                    "seed {seed}"
+                );
+                Some(fake::names(prober, &findings.culprit_ids()))
+            })
+        };
+        (0..hunts).filter_map(answer).collect()
+    }
+
+    #[test]
+    fn a_judge_that_fails_falsely_one_time_in_ten_never_gives_a_wrong_answer() {
+        let answers = certain_answers(200, |is_bad, rng| !is_bad && rng.u8(..10) == 0);
+        assert!(answers.iter().all(|culprits| culprits == &["hash"]), "{answers:?}");
+        assert!(answers.len() >= 190, "only {} hunts found the culprit", answers.len());
+    }
+
+    #[test]
+    fn nor_does_a_bug_that_hides_one_time_in_ten() {
+        let answers = certain_answers(100, |is_bad, rng| is_bad && rng.u8(..10) == 0);
+        assert!(answers.iter().all(|culprits| culprits == &["hash"]), "{answers:?}");
+        assert!(answers.len() >= 75, "only {} hunts found the culprit", answers.len());
+    }
+
+    #[test]
+    fn a_judge_that_tosses_a_coin_finds_nothing() {
+        assert_eq!(certain_answers(50, |_, rng| rng.bool()), Vec::<Vec<String>>::new());
+    }
+}

@@ -1,0 +1,8 @@
+//! Tells the guilty function from its callers, and from functions that merely feed it.
+
+mod examination;
+mod imports;
+mod phase;
+mod ranking;
+
+pub use phase::find;

@@ -1,0 +1,219 @@
+//! Which functions the bug needs.
+
+use super::stubs::Stubs;
+use crate::bisect::findings::{Findings, Method, Needed, Tidying};
+use crate::bisect::probe::Probe;
+use crate::bisect::prober::Prober;
+use crate::bisect::progress::Phase;
+use crate::bisect::verdicts::Certainty;
+use crate::ir::{Id, IdSet};
+use crate::judge::Result;
+use crate::passes::name_list;
+use crate::search::Reduction;
+use crate::session::Step;
+
+pub fn find(prober: &Prober, mut findings: Findings) -> Result<Findings> {
+    if findings.is_unconditional {
+        let evidence =
+            "The pass fails in the same way on an empty shader, so no function is at fault.";
+        findings.commentary.evidence.push(evidence.to_owned());
+        return Ok(findings);
+    }
+    let progress = prober.context.progress;
+    progress.enter(Phase::Functions, 12);
+    let mut search = FunctionSearch { prober, findings };
+    search.run()?;
+    let functions = &search.findings.needed.functions;
+    progress.update(|it| it.functions = Some(functions.clone()));
+    if !functions.is_empty() {
+        progress.announce(&format!("functions needed: {}", name_list(prober.module(), functions)));
+    }
+    Ok(search.findings)
+}
+
+struct FunctionSearch<'a> {
+    prober: &'a Prober<'a>,
+    findings: Findings,
+}
+
+impl FunctionSearch<'_> {
+    fn keeping(&self, stubs: &Stubs, kept: &[Id]) -> Probe {
+        Probe::new(&stubs.keeping(kept), &self.findings.passes)
+    }
+
+    fn is_bad(&self, probe: &Probe) -> Result<bool> {
+        self.prober.is_bad(probe, &self.findings.bug)
+    }
+
+    /// For a verdict that decides which way the search goes.
+    fn is_surely_bad(&self, probe: &Probe) -> Result<bool> {
+        let is_bad = self.is_bad(probe)?;
+        if is_bad {
+            self.prober.confirm(probe, &self.findings.bug, Certainty::Final)?;
+        }
+        Ok(is_bad)
+    }
+
+    fn run(&mut self) -> Result<()> {
+        let module = self.prober.module();
+        let mut stubs = Stubs::new(module, Tidying::DeadFunctions);
+        // A tool can trip over a function that nothing calls.
+        if !self.is_bad(&self.keeping(&stubs, &stubs.order))? {
+            stubs = Stubs::new(module, Tidying::Nothing);
+        }
+        let all_stubbed = self.keeping(&stubs, &[]);
+        if !self.is_surely_bad(&all_stubbed)? {
+            return self.by_stubbing(&stubs);
+        }
+        let has_pipeline = !self.findings.passes.is_empty();
+        if has_pipeline
+            && self.findings.bug.judge.is_some()
+            && self.is_surely_bad(&all_stubbed.under(&[]))?
+        {
+            return self.by_keeping_behaviour(&stubs);
+        }
+        let lean = Stubs::new(module, Tidying::Globals);
+        if !self.is_surely_bad(&self.keeping(&lean, &[]))? {
+            if self.is_bad(&self.keeping(&lean, &lean.order))? {
+                self.findings.commentary.evidence.push(
+                    "The fault is in a declaration at module scope; the functions named are those \
+                     that use it."
+                        .to_owned(),
+                );
+                return self.by_stubbing(&lean);
+            }
+        } else if !has_pipeline {
+            self.give_up(
+                "the judge objects even with every function stubbed. If the test expects a fixed \
+                 output, make it compare with a trusted run of the same candidate, since a stub \
+                 changes the right output",
+            );
+            return Ok(());
+        }
+        self.findings.commentary.evidence.push(
+            "The bug stays with every function stubbed, so the fault is at module scope, in no \
+             function's code."
+                .to_owned(),
+        );
+        self.findings.needed.method = Method::Stubbing(stubs.tidying);
+        self.findings.reproducer = all_stubbed;
+        Ok(())
+    }
+
+    /// Gives the bad probe with the fewest functions, if the search got that far.
+    fn reduce(
+        &mut self,
+        (stubs, search, method): (&Stubs, Reduction, Method),
+        probe: impl Fn(&[Id]) -> Probe + Sync,
+    ) -> Result<Option<Probe>> {
+        let (prober, bug) = (self.prober, &self.findings.bug);
+        let show = |items: &[usize]| {
+            prober.context.progress.update(|it| it.functions = Some(stubs.ids(items)))
+        };
+        let judge = |items: &Vec<usize>| prober.verdict(&probe(&stubs.ids(items)), bug);
+        let found = prober.search(Phase::Functions, search, show, judge)?;
+        if !found.is_minimal || found.items.is_empty() {
+            return Ok(None);
+        }
+        let (functions, unsure) = (stubs.ids(&found.items), stubs.ids(&found.unsure));
+        let smallest = probe(&functions);
+        // Only stubbing leads on to the reproducer, which is confirmed in its turn.
+        let is_stubbing = matches!(method, Method::Stubbing(_));
+        prober.confirm(
+            &smallest,
+            bug,
+            if is_stubbing { Certainty::Confirmed } else { Certainty::Final },
+        )?;
+        self.findings.needed = Needed { method, functions, unsure };
+        Ok(Some(smallest))
+    }
+
+    fn by_stubbing(&mut self, stubs: &Stubs) -> Result<()> {
+        let (passes, method) = (self.findings.passes.clone(), Method::Stubbing(stubs.tidying));
+        match self.reduce((stubs, stubs.reduction(), method), |kept| {
+            Probe::new(&stubs.keeping(kept), &passes)
+        })? {
+            Some(smallest) => self.findings.reproducer = smallest,
+            None => self.give_up(
+                "the bug went away, or could not be judged, with almost any function stubbed",
+            ),
+        }
+        Ok(())
+    }
+
+    /// A test against a fixed expectation can judge only candidates that compute the same.
+    fn by_keeping_behaviour(&mut self, stubs: &Stubs) -> Result<()> {
+        self.findings.commentary.notes.push(
+            "the test fails on any stubbed shader, even before the pipeline, so only probes that \
+             keep the behaviour were used, and repro.spv is not reduced; with --compare it would \
+             be"
+            .to_owned(),
+        );
+        let passes = self.findings.passes.clone();
+        let out_of_line_except = |free: &[Id]| {
+            let free: IdSet = free.iter().copied().collect();
+            let others =
+                Vec::from_iter(stubs.order.iter().copied().filter(|id| !free.contains(id)));
+            let step = (!others.is_empty()).then(|| Step::DontInline(stubs.selectors(&others)));
+            Probe::new(step.as_slice(), &passes)
+        };
+        let apart = out_of_line_except(&[]);
+        let donor = if self.is_bad(&apart)? { self.prober.donor_file(&apart)? } else { None };
+        let graft = |functions: &[Id]| {
+            let step = donor
+                .clone()
+                .map(|from| Step::Graft { from, functions: stubs.selectors(functions) });
+            apart.under(step.filter(|_| !functions.is_empty()).as_slice())
+        };
+        let found = if donor.is_some() && self.is_bad(&graft(&stubs.order))? {
+            self.reduce((stubs, stubs.flat_reduction(), Method::Grafting), graft)?
+        } else {
+            self.reduce((stubs, stubs.reduction(), Method::Inlining), out_of_line_except)?
+        };
+        if found.is_none() {
+            self.give_up("keeping functions out of line does not change the bug");
+        }
+        Ok(())
+    }
+
+    /// In a folder the shader is the answer, and stays certain when no function stands out.
+    fn give_up(&mut self, reason: &str) {
+        let commentary = &mut self.findings.commentary;
+        let is_in_folder = self.prober.surroundings.is_some();
+        let list = if is_in_folder { &mut commentary.notes } else { &mut commentary.doubts };
+        list.push(format!("no function can be named: {reason}"));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::fake::{self, FakeJudge, has_code, is_marked};
+    use super::*;
+
+    fn needed(judge: FakeJudge) -> (Method, Vec<String>, usize) {
+        fake::after(judge, &[find], |prober, Findings { needed, commentary, .. }| {
+            (needed.method, fake::names(prober, &needed.functions), commentary.doubts.len())
+        })
+    }
+
+    #[test]
+    fn a_function_is_needed_with_a_path_of_callers() {
+        let (method, names, doubts) = needed(FakeJudge::bad_if(|_, it| has_code(it, "hash")));
+        assert_eq!((method, doubts), (Method::Stubbing(Tidying::DeadFunctions), 0));
+        assert_eq!(names, fake::PATH_TO_HASH);
+    }
+
+    #[test]
+    fn a_judge_that_objects_to_everything_names_no_function() {
+        assert_eq!(needed(FakeJudge::bad_if(|_, _| true)), (Method::None, Vec::new(), 1));
+    }
+
+    #[test]
+    fn a_fixed_expectation_is_met_only_by_probes_that_keep_the_behaviour() {
+        let judge = FakeJudge::bad_if(|reference, it| {
+            !has_code(it, "main") || is_marked(it) && !fake::is_out_of_line(reference, "hash")
+        });
+        let (method, names, _) = needed(judge);
+        assert_eq!((method, names.last().unwrap().as_str()), (Method::Inlining, "hash"));
+    }
+}

@@ -1,0 +1,18 @@
+//! The course of a hunt in one module. A phase is a function from findings to findings.
+
+mod call_site;
+mod course;
+mod culprit;
+#[cfg(test)]
+mod fake;
+mod functions;
+mod interim;
+mod minimal_passes;
+mod pass;
+mod reproduce;
+mod reproducer;
+mod stubs;
+mod workaround;
+
+pub use course::{ALL_PHASES, PASS_ONLY, investigate};
+pub use stubs::stub_every_function;

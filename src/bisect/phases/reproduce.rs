@@ -1,0 +1,182 @@
+//! The first probes: is there a bug, and is it the pipeline's?
+
+use std::sync::Arc;
+
+use super::interim::first_invalid_prefix;
+use crate::bisect::findings::{Bug, Commentary, Findings, Outcome};
+use crate::bisect::probe::Probe;
+use crate::bisect::prober::Prober;
+use crate::bisect::progress::Phase;
+use crate::bisect::verdicts::Certainty;
+use crate::host::wording::counted;
+use crate::judge::{Failure, Judge, JudgeError, Observation, Result, Signature, Symptom, abort};
+use crate::session::{Step, StepError};
+
+pub fn reproduce(prober: &Prober) -> Result<Outcome> {
+    prober.context.progress.enter(Phase::Confirming, 2);
+    let outcome = look_for_bug(prober)?;
+    if let Some(Findings { bug, .. }) = outcome.findings() {
+        prober.context.progress.announce(&format!("confirmed: {}", bug.failure.symptom.describe()));
+    }
+    Ok(outcome)
+}
+
+fn look_for_bug(prober: &Prober) -> Result<Outcome> {
+    let pipeline = &prober.prepared.pipeline;
+    let in_pipeline = |failure| Box::new(Findings::new(Bug { failure, judge: None }, pipeline));
+    match prober.pipeline_failure(&Probe::new(&[], pipeline), Certainty::Current)? {
+        Some(Observation::Bad(failure)) => {
+            check_input_is_accepted(prober, &failure)?;
+            return Ok(Outcome::Bug(in_pipeline(failure)));
+        }
+        Some(skip) => {
+            let reason = skip.reason();
+            return Err(JudgeError::Unfit(format!(
+                "the pipeline does not apply to the module: {reason}"
+            )));
+        }
+        None => {}
+    }
+    // The user's own complaint comes first.
+    let judged = ask_judges(prober);
+    if !matches!(judged, Ok(Outcome::NoBug(_)) | Err(JudgeError::CannotRun(_))) {
+        return judged;
+    }
+    let Some((length, failure)) = first_invalid_prefix(prober, pipeline)? else { return judged };
+    let mut findings = in_pipeline(failure);
+    findings.stop_after(length);
+    findings.is_masked = true;
+    findings.commentary.notes.push(
+        "later passes make the module valid again, so only a build that stops earlier sees this"
+            .to_owned(),
+    );
+    Ok(Outcome::Bug(findings))
+}
+
+/// An error that spirv-opt gives with no passes at all is about the input.
+fn check_input_is_accepted(prober: &Prober, failure: &Failure) -> Result<()> {
+    if let Some(pass) = prober.prepared.pipeline.first().and_then(Step::as_opt_pass)
+        && let (Symptom::Crash, Signature::Complaint { .. }) = (failure.symptom, &failure.signature)
+        && let Err(StepError::Tool(refusal)) =
+            prober.context.tools.check_accepted(pass, prober.module())
+    {
+        return Err(JudgeError::Unfit(format!(
+            "spirv-opt rejects the input before any pass runs; add the flag that it needs, such \
+             as --opt=--scalar-block-layout or --opt=--skip-validation. {refusal}"
+        )));
+    }
+    Ok(())
+}
+
+fn ask_judges(prober: &Prober) -> Result<Outcome> {
+    let (whole, judges) = (Probe::new(&[], &prober.prepared.pipeline), prober.judges()?);
+    let mut seen = Vec::new();
+    for judge in judges {
+        match prober.observe(&whole, Some(&**judge), Certainty::Current)? {
+            Observation::Bad(failure) => return blame(prober, judge, failure),
+            Observation::BadReference(failure) if judge.blames_only_the_pipeline() => {
+                return abort(format!(
+                    "the first probe, the whole module, cannot be judged: on the reference, {}",
+                    failure.detail
+                ));
+            }
+            // A crash on the module as it is can only be the driver's; a hang may be our inputs'.
+            Observation::BadReference(failure)
+                if failure.symptom == Symptom::Crash && seen.is_empty() =>
+            {
+                match bug_without_pipeline(prober, judge, Symptom::Crash)? {
+                    Some(outcome) => return Ok(outcome),
+                    None => seen.push(Observation::BadReference(failure)),
+                }
+            }
+            other => seen.push(other),
+        }
+    }
+    Ok(Outcome::NoBug(explain_nothing(&seen, judges[0].run_record().is_some())))
+}
+
+/// A judge that looks at one side alone may object to the module as it was before the pipeline.
+fn blame(prober: &Prober, judge: &Arc<dyn Judge>, failure: Failure) -> Result<Outcome> {
+    let pipeline = &prober.prepared.pipeline;
+    if !pipeline.is_empty()
+        && !judge.blames_only_the_pipeline()
+        && let Some(outcome) = bug_without_pipeline(prober, judge, failure.symptom)?
+    {
+        return Ok(outcome);
+    }
+    let bug = Bug { failure, judge: Some(judge.clone()) };
+    Ok(Outcome::Bug(Box::new(Findings::new(bug, pipeline))))
+}
+
+fn bug_without_pipeline(
+    prober: &Prober,
+    judge: &Arc<dyn Judge>,
+    symptom: Symptom,
+) -> Result<Option<Outcome>> {
+    let observe = |certainty| prober.observe(&Probe::default(), Some(&**judge), certainty);
+    if !observe(Certainty::Provisional)?.shows(symptom) {
+        return Ok(None);
+    }
+    let Observation::Bad(failure) = observe(Certainty::Final)? else { return Ok(None) };
+    let mut findings = Findings::new(Bug { failure, judge: Some(judge.clone()) }, &[]);
+    let note = "the bug shows without the pipeline, so no pass is at fault";
+    findings.commentary.notes.push(note.to_owned());
+    Ok(Some(Outcome::Bug(Box::new(findings))))
+}
+
+/// Only a run that had something to compare is evidence that there is no bug.
+fn explain_nothing(seen: &[Observation], has_made_up_inputs: bool) -> Commentary {
+    let mut reasons: Vec<String> = Vec::new();
+    for reason in seen.iter().filter(|it| **it != Observation::Good).map(Observation::reason) {
+        reasons.extend((!reasons.contains(&reason)).then_some(reason));
+    }
+    let good = seen.iter().filter(|it| **it == Observation::Good).count();
+    let advice = "other inputs can be given in the options file's `run:` section, and a bug that \
+                  needs the application can be judged with --test";
+    let mut commentary = Commentary::default();
+    if let Some(Observation::Undetermined(reason)) =
+        seen.iter().find(|it| matches!(it, Observation::Undetermined(_)))
+    {
+        commentary.doubts.push(format!("nothing can be blamed while {reason}"));
+        return commentary;
+    }
+    if good == 0 {
+        let doubt = |reason| format!("there is no evidence either way: {reason}");
+        commentary.doubts.extend(reasons.into_iter().map(doubt));
+        commentary.notes.extend(has_made_up_inputs.then(|| advice.to_owned()));
+    } else if has_made_up_inputs {
+        let sets = counted(good, "set");
+        commentary.notes.push(format!("{sets} of made-up inputs showed no difference; {advice}"));
+        commentary.notes.extend(reasons.into_iter().map(|it| format!("with other inputs, {it}")));
+    } else {
+        commentary.notes.push("the judge finds the module good".to_owned());
+    }
+    commentary
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::fake::{self, FakeJudge, has_code, is_marked};
+    use super::*;
+
+    fn outcome(judge: FakeJudge) -> Outcome {
+        fake::with_prober(judge, &fake::pipeline(), |prober| reproduce(prober).unwrap())
+    }
+
+    #[test]
+    fn the_pipeline_is_blamed_only_for_a_bug_that_needs_it() {
+        let passes = |judge| outcome(judge).findings().unwrap().pipeline.len();
+        assert_eq!(passes(FakeJudge::bad_if(|_, suspect| is_marked(suspect))), 4);
+        assert_eq!(passes(FakeJudge::bad_if(|_, suspect| has_code(suspect, "hash"))), 0);
+    }
+
+    #[test]
+    fn a_skipped_or_empty_run_is_no_evidence() {
+        let doubts = |seen: Observation| {
+            outcome(FakeJudge::new(move |_, _| seen.clone())).commentary().doubts.concat()
+        };
+        assert_eq!(doubts(Observation::Good), "");
+        assert!(doubts(Observation::Empty("it wrote nothing".into())).contains("it wrote nothing"));
+        assert!(doubts(Observation::Skip("no device".into())).contains("no device"));
+    }
+}

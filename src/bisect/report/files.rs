@@ -1,0 +1,276 @@
+//! Writes a finding's folder. Every path in it is relative, so that it can be moved or sent.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use super::saved::{
+    self, FINDING_FILE, INPUT_FILE, OPTIONS_FILE, REPRO_FILE, RUN_FILE, SavedFinding,
+    WORKAROUND_FILE,
+};
+use super::schema::Report;
+use super::summary::{FolderFindings, summarize};
+use super::{commands, excerpt, markdown};
+use crate::bisect::context::Context;
+use crate::bisect::findings::{Findings, Outcome};
+use crate::bisect::probe::Probe;
+use crate::bisect::prober::Prober;
+use crate::bisect::settings::HuntSettings;
+use crate::host::scratch::Scratch;
+use crate::host::shell::local_files_in;
+use crate::host::{files, text};
+use crate::ir::{MODULE_SIZE_LIMIT, Module, ShaderHash};
+use crate::judge::{Failure, JudgeError, Result, RunRecord, Side, abort};
+use crate::session::Step;
+use crate::session::options::{Document, Entry, Rule, options_txt};
+use crate::session::overrides::OverrideFolder;
+use crate::workload::{RunSettings, specialize};
+
+/// Together these say which finding a folder holds.
+const IDENTIFYING: [&str; 4] = [INPUT_FILE, REPRO_FILE, OPTIONS_FILE, FINDING_FILE];
+const OTHERS: [&str; 5] = [RUN_FILE, WORKAROUND_FILE, "Options.txt", "report.json", "report.md"];
+/// A command's own program or data is not copied if it is larger than this.
+const COMMAND_FILE_LIMIT: u64 = 16 << 20;
+
+/// Finds out before the hunt, not after it, that its files cannot be written.
+pub fn check_output(settings: &HuntSettings) -> Result<()> {
+    let names = || IDENTIFYING.iter().chain(&OTHERS);
+    let inputs = || [&settings.input].into_iter().chain(&settings.options);
+    let mut outputs =
+        names().map(|name| settings.output.join(name)).chain([settings.output.clone()]);
+    // A shader that happens to be called input.spv is its own copy.
+    let is_own_copy =
+        |output: &Path| output.ends_with(INPUT_FILE) && files::is_same(&settings.input, output);
+    let clashes =
+        |output: &PathBuf| inputs().any(|it| files::is_same(it, output)) && !is_own_copy(output);
+    if let Some(clash) = outputs.find(clashes) {
+        return abort(format!(
+            "the bisect would overwrite its own input, {}; choose another folder with -o",
+            clash.display()
+        ));
+    }
+    let folder = OverrideFolder::open(&settings.output)?;
+    let mut written = names().filter(|name| !is_own_copy(&settings.output.join(name)));
+    Ok(written.try_for_each(|name| folder.check_writable(Path::new(name)))?)
+}
+
+pub fn write(
+    context: Context,
+    prober: Option<&Prober>,
+    mut outcome: Outcome,
+    folder: FolderFindings,
+) -> Result<Report> {
+    let (settings, found) = (context.settings, outcome.findings().cloned().zip(prober));
+    let judge = found.as_ref().and_then(|(findings, _)| findings.bug.judge.clone());
+    let run =
+        judge.or_else(|| prober?.judges().ok()?.first().cloned()).and_then(|it| it.run_record());
+    let excerpt = found.as_ref().map(|(it, prober)| excerpt::of(prober, it)).transpose()?.flatten();
+    let mut report = summarize(context, prober, &mut outcome, &folder, run.as_ref());
+    let (mut contents, mut script) = (Contents::default(), Vec::new());
+    if let Some((findings, prober)) = &found {
+        let reproducer = prober.reference(&findings.reproducer.steps)?;
+        let reproducer = reproducer.or_else(|skip| abort(skip.reason()))?;
+        let scope = folder.guilty.first().map(|(_, hash)| *hash);
+        contents.add_finding(prober, findings, &reproducer, run.as_ref(), scope)?;
+        [report.input_bytes, report.repro_bytes] =
+            [prober.module(), &reproducer].map(|it| Some(it.to_bytes().len()));
+        report.open_command = Some(commands::to_open(prober, findings, &reproducer, &folder));
+        script = commands::to_reproduce(prober, findings, &report.validator_flags);
+    }
+    if !folder.guilty.is_empty() {
+        let hashes: Vec<ShaderHash> = folder.guilty.iter().map(|(_, hash)| *hash).collect();
+        contents.add("Options.txt", options_txt(&hashes));
+    }
+    report.notes.extend(contents.keep_earlier_finding(&settings.output)?);
+    let output = OverrideFolder::open(&settings.output)?;
+    contents.files.iter().try_for_each(|(path, bytes)| output.write(path, bytes))?;
+    report.notes.extend(contents.copy_command_files(&output, &settings.output));
+    let source = folder.guilty.first().map_or(&settings.input, |(file, _)| file);
+    let name = source.file_name().unwrap_or_default().to_string_lossy();
+    let page = markdown::render(&report, &name, &script, excerpt.as_ref());
+    output.write(Path::new("report.md"), page.as_bytes())?;
+    output.write(Path::new("report.json"), json(&report)?.as_bytes())?;
+    output.finish()?;
+    Ok(report)
+}
+
+fn json(value: &impl serde::Serialize) -> Result<String> {
+    text::json(value).map_err(|error| JudgeError::Abort(error.to_string()))
+}
+
+/// A finding's files, before any is written.
+#[derive(Default)]
+struct Contents {
+    files: BTreeMap<PathBuf, Vec<u8>>,
+    command_files: Vec<PathBuf>,
+}
+
+impl Contents {
+    fn add(&mut self, path: impl Into<PathBuf>, bytes: impl Into<Vec<u8>>) {
+        self.files.insert(path.into(), bytes.into());
+    }
+
+    fn add_copy(&mut self, path: impl Into<PathBuf>, source: &Path) -> Result<()> {
+        self.add(path, files::read(source, MODULE_SIZE_LIMIT)?);
+        Ok(())
+    }
+
+    /// In a folder, `scope` is the guilty shader, to which the steps are confined.
+    fn add_finding(
+        &mut self,
+        prober: &Prober,
+        findings: &Findings,
+        reproducer: &Module,
+        run: Option<&RunRecord>,
+        scope: Option<ShaderHash>,
+    ) -> Result<()> {
+        let input = &prober.prepared.input;
+        self.add(INPUT_FILE, input.to_bytes());
+        self.add(REPRO_FILE, reproducer.to_bytes());
+        let mut settings = run.map_or(&prober.context.settings.run, |it| &it.settings).clone();
+        // In a folder, each shader took only the constants that it has.
+        settings.spec_constants.retain(|key, value| {
+            let spec_constants = [(key.clone(), *value)].into();
+            specialize(input, &RunSettings { spec_constants, ..RunSettings::default() }).is_ok()
+        });
+        let hashes: Vec<ShaderHash> = scope.into_iter().flat_map(|it| [it, input.hash()]).collect();
+        let writer = OptionsWriter { prober, run: &settings, hashes: &hashes };
+        writer.add(self, OPTIONS_FILE, &findings.reproducer)?;
+        if let Some(cure) = &findings.workaround {
+            writer.add(self, WORKAROUND_FILE, &Probe::new(&cure.steps, &cure.pipeline))?;
+        }
+        for (number, (probe, seen)) in prober.log().iter().enumerate() {
+            writer.add(self, &format!("probes/{:03}-{}.yaml", number + 1, seen.word()), probe)?;
+        }
+        if let Some(record) = run {
+            // input.spv has the constants written in, and a pass may drop one from the suspect.
+            let run = &RunSettings { spec_constants: BTreeMap::new(), ..settings.clone() };
+            OptionsWriter { run, ..writer }.add(self, RUN_FILE, &findings.reproducer.under(&[]))?;
+            let scratch = Scratch::new()?;
+            record.inputs.write(scratch.path())?;
+            for entry in std::fs::read_dir(scratch.path()).into_iter().flatten().flatten() {
+                self.add_copy(Path::new("inputs").join(entry.file_name()), &entry.path())?;
+            }
+        }
+        self.add_for_recheck(prober, findings, reproducer)
+    }
+
+    fn add_for_recheck(
+        &mut self,
+        prober: &Prober,
+        findings: &Findings,
+        reproducer: &Module,
+    ) -> Result<()> {
+        let Context { settings, tools, .. } = prober.context;
+        let mut overrides = Vec::new();
+        if let Some(around) = prober.surroundings.as_ref().filter(|_| findings.bug.judge.is_some())
+        {
+            overrides.push(around.file.clone());
+            overrides.extend(around.others.iter().map(|it| it.file.clone()));
+            let suspect =
+                prober.output(&findings.reproducer)?.unwrap_or_else(|_| reproducer.clone());
+            for (side, module) in [(Side::Reference, reproducer), (Side::Suspect, &suspect)] {
+                let folder = saved::override_folder(side);
+                self.add(folder.join(&around.file), module.to_bytes());
+                for other in &around.others {
+                    self.add(folder.join(&other.file), other.on(side).bytes()?);
+                }
+            }
+        }
+        let steps =
+            prober.prepared.steps.iter().chain(&findings.pipeline).filter_map(Step::command);
+        let judging = settings.judge.command().filter(|_| findings.bug.judge.is_some());
+        self.command_files = steps.chain(judging).flat_map(local_files_in).collect();
+        self.command_files.sort_unstable();
+        self.command_files.dedup();
+        let saved = SavedFinding {
+            version: saved::VERSION,
+            // The detail may differ from run to run, and would make one finding look like two.
+            failure: Failure { detail: String::new(), ..findings.bug.failure.clone() },
+            judge: settings.judge.kind.name.to_owned(),
+            judge_options: settings.judge.options.clone(),
+            repeat: settings.repeat,
+            timeout: tools.settings.timeout,
+            validator_flags: tools.settings.val_flags.clone(),
+            command_files: self.command_files.clone(),
+            overrides,
+        };
+        self.add(FINDING_FILE, json(&saved)?);
+        Ok(())
+    }
+
+    /// Moves another finding out of the way, and says where to.
+    fn keep_earlier_finding(&self, output: &Path) -> Result<Option<String>> {
+        let is_same = |name: &&str| {
+            std::fs::read(output.join(name)).ok().as_ref() == self.files.get(Path::new(name))
+        };
+        if !output.join(REPRO_FILE).exists() || IDENTIFYING.iter().all(is_same) {
+            return Ok(None);
+        }
+        let places = (1..).map(|number| output.join("earlier").join(format!("{number}")));
+        let place = places.into_iter().find(|place| !place.exists()).unwrap_or_default();
+        OverrideFolder::open(output)?.move_to(&place)?;
+        Ok(Some(format!("the folder held another finding, which is now in {}", place.display())))
+    }
+
+    /// The report's commands can then run where the user's own files are not.
+    fn copy_command_files(&self, output: &OverrideFolder, root: &Path) -> Option<String> {
+        let copy = |path: &&PathBuf| {
+            let is_taken = self.files.contains_key(*path)
+                || OTHERS.iter().any(|name| Path::new(name) == *path);
+            let bytes = files::read(path, COMMAND_FILE_LIMIT).ok().filter(|_| !is_taken);
+            bytes.is_some_and(|bytes| {
+                output.write(path, &bytes).is_ok()
+                    && files::copy_mode(path, &root.join(path)).is_ok()
+            })
+        };
+        let copied: Vec<_> =
+            self.command_files.iter().filter(copy).map(|it| it.display().to_string()).collect();
+        (!copied.is_empty())
+            .then(|| format!("the folder has copies of your own files: {}", copied.join(", ")))
+    }
+}
+
+#[derive(Clone, Copy)]
+struct OptionsWriter<'a> {
+    prober: &'a Prober<'a>,
+    run: &'a RunSettings,
+    hashes: &'a [ShaderHash],
+}
+
+impl OptionsWriter<'_> {
+    /// Adds an options file for `input.spv`, and the files that it names.
+    fn add(self, contents: &mut Contents, name: &str, probe: &Probe) -> Result<()> {
+        let inputs = Path::new("inputs");
+        let inputs_from_here =
+            if name.contains('/') { Path::new("..").join(inputs) } else { inputs.to_owned() };
+        let (run, mut copies) = self.run.self_contained(&inputs_from_here);
+        let mut steps = [&self.prober.prepared.steps[..], &probe.steps].concat();
+        let mut pipeline = probe.pipeline.clone();
+        for step in steps.iter_mut().chain(&mut pipeline) {
+            if let Step::Graft { from, .. } = step {
+                let bytes = files::read(from, MODULE_SIZE_LIMIT)?;
+                let copy = inputs_from_here.join(format!("{}.spv", ShaderHash::of(&bytes)));
+                copies.push((std::mem::replace(from, copy.clone()), copy));
+            }
+        }
+        for (source, copy) in copies {
+            let path = inputs.join(copy.file_name().unwrap_or_default());
+            if !contents.files.contains_key(&path) {
+                contents.add_copy(path, &source)?;
+            }
+        }
+        let [steps, pipeline] =
+            [steps, pipeline].map(|it| Vec::from_iter(it.into_iter().map(Entry::new)));
+        let mut hashes = self.hashes.to_vec();
+        hashes.dedup();
+        let document = if hashes.is_empty() {
+            Document { steps, pipeline, run, ..Document::default() }
+        } else {
+            let rules = vec![Rule { pipeline: Some(pipeline), ..Rule::for_hashes(hashes, steps) }];
+            Document { rules, run, ..Document::default() }
+        };
+        let yaml = document.to_yaml(self.prober.context.tools);
+        contents.add(name, yaml.map_err(|error| JudgeError::Abort(error.to_string()))?);
+        Ok(())
+    }
+}

@@ -1,0 +1,134 @@
+//! `report.md`, ready to paste into a bug tracker. Users' text is always inside code marks.
+
+use super::excerpt::Excerpt;
+use super::schema::{Conclusion, Report};
+use crate::host::text::{printable, printable_lines};
+
+/// A tracker's page has its limits, and the files have the rest.
+const EXCERPT_LINES: usize = 160;
+const GROUP_FILES: usize = 20;
+const FOLDER_GUIDE: &str = "`spvsect recheck .` says whether the bug is still there with the tools \
+                            that you have. `spvsect input.spv --options options.yaml` opens it, \
+                            as does any file in `probes/` in place of `options.yaml`.";
+
+/// More backticks than the text has in a row.
+fn fence(text: &str, least: usize) -> String {
+    "`".repeat(text.split(|it| it != '`').map(str::len).max().unwrap_or(0).max(least - 1) + 1)
+}
+
+fn code(text: &str) -> String {
+    let (fence, padding) = (fence(text, 1), if text.contains('`') { " " } else { "" });
+    format!("{fence}{padding}{}{padding}{fence}", printable(text))
+}
+
+fn block(language: &str, text: &str) -> String {
+    let fence = fence(text, 3);
+    format!("{fence}{language}\n{}\n{fence}", printable_lines(text))
+}
+
+/// A sentence that may hold names, with nothing in it left to act as markup.
+fn prose(text: &str) -> String {
+    let mut escaped = String::new();
+    for character in printable(&text.split_whitespace().collect::<Vec<_>>().join(" ")).chars() {
+        if "\\`*_[]<>#|~&!@$".contains(character) {
+            escaped.push('\\');
+        }
+        escaped.push(character);
+    }
+    escaped
+}
+
+fn title(report: &Report, input: &str) -> String {
+    let Some(symptom) = report.symptom else {
+        let verdict = if report.outcome == Conclusion::Uncertain {
+            "No verdict on"
+        } else {
+            "No bug reproduced in"
+        };
+        return format!("{verdict} {}", code(input));
+    };
+    let cause = report
+        .first_bad_pass
+        .as_ref()
+        .map_or(String::new(), |pass| format!(" from {}", code(&pass.name)));
+    let place = report.culprits.first().map_or(String::new(), |name| format!(" in {}", code(name)));
+    format!("{}: {}{cause}{place}", code(input), symptom.describe())
+}
+
+pub fn render(
+    report: &Report,
+    input: &str,
+    commands: &[String],
+    excerpt: Option<&Excerpt>,
+) -> String {
+    let mut parts = vec![format!("# {}", title(report, input))];
+    let bullets = |items: Vec<String>| {
+        items.iter().map(|item| format!("- {item}")).collect::<Vec<_>>().join("\n")
+    };
+    let sentences = |items: &[String]| bullets(items.iter().map(|item| prose(item)).collect());
+    parts.push(bullets(
+        report
+            .facts()
+            .into_iter()
+            .map(|(label, value)| format!("**{label}:** {}", prose(&value)))
+            .collect(),
+    ));
+    let mut section = |heading: &str, body: String| {
+        parts.extend((!body.is_empty()).then(|| format!("## {heading}\n\n{body}")))
+    };
+    section("Why this is uncertain", sentences(&report.doubts));
+    section(
+        "What goes wrong",
+        report.detail.as_ref().map(|detail| block("text", detail)).unwrap_or_default(),
+    );
+    section(
+        "To reproduce",
+        if commands.is_empty() {
+            String::new()
+        } else {
+            format!("In this folder:\n\n{}\n\n{FOLDER_GUIDE}", block("sh", &commands.join("\n")))
+        },
+    );
+    if let Some(Excerpt { title, is_diff, text }) = excerpt {
+        let mut lines: Vec<&str> = text.lines().collect();
+        let rest = format!("... and {} more lines", lines.len().saturating_sub(EXCERPT_LINES));
+        if lines.len() > EXCERPT_LINES {
+            lines.splice(EXCERPT_LINES.., [rest.as_str()]);
+        }
+        section(&prose(title), block(if *is_diff { "diff" } else { "text" }, &lines.join("\n")));
+    }
+    section("Evidence", sentences(&report.evidence));
+    let groups = report.groups.iter().flatten().map(|group| {
+        let files: Vec<_> = group.modules.iter().take(GROUP_FILES).map(|file| code(file)).collect();
+        format!("{}: {}", prose(&group.to_string()), files.join(", "))
+    });
+    section("Failing shaders", bullets(groups.collect()));
+    let inputs = report.inputs.iter().flat_map(|inputs| &inputs.items).map(|item| {
+        format!("{}: {}", code(&item.name), prose(&format!("{}, {}", item.role, item.size)))
+    });
+    section("Inputs (the files are in `inputs/`)", bullets(inputs.collect()));
+    section("Notes", sentences(&report.notes));
+    section(
+        "Versions",
+        bullets(
+            report
+                .tools
+                .iter()
+                .map(|(tool, version)| format!("{tool}: {}", code(version)))
+                .collect(),
+        ),
+    );
+    parts.join("\n\n") + "\n"
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_cannot_break_out_of_their_marks() {
+        assert_eq!(code("a`b\n# c"), "`` a`b\\n# c ``");
+        assert_eq!(block("text", "```\n<img>"), "````text\n```\n<img>\n````");
+        assert_eq!(prose("[x](y) <b>\n# @all"), "\\[x\\](y) \\<b\\> \\# \\@all");
+    }
+}

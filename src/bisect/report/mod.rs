@@ -1,0 +1,14 @@
+//! What a hunt leaves: its report, and a folder from which anyone can see the bug again.
+
+mod commands;
+mod excerpt;
+mod files;
+mod markdown;
+mod saved;
+mod schema;
+mod summary;
+
+pub use files::{check_output, write};
+pub use saved::{INPUT_FILE, OPTIONS_FILE, SavedFinding};
+pub use schema::{Conclusion, Group, Report};
+pub use summary::FolderFindings;

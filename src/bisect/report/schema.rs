@@ -1,0 +1,146 @@
+//! What a hunt found, as `report.json` has it.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use crate::bisect::findings::{BadPass, Confidence};
+use crate::host::wording::{counted, listed};
+use crate::ir::Id;
+use crate::judge::Symptom;
+use crate::workload::InputsSummary;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Conclusion {
+    Found,
+    Uncertain,
+    #[default]
+    NotReproduced,
+}
+
+impl Conclusion {
+    pub fn headline(self) -> &'static str {
+        match self {
+            Self::Found => "Found",
+            Self::Uncertain => "Uncertain",
+            Self::NotReproduced => "Not reproduced: nothing was found",
+        }
+    }
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct GuiltyCall {
+    pub callee: String,
+    pub caller: String,
+    pub site: usize,
+    pub call: String,
+}
+
+/// The shaders of a folder that fail alike.
+#[derive(Clone, Debug, Serialize)]
+pub struct Group {
+    pub symptom: Symptom,
+    pub first_bad_pass: Option<BadPass>,
+    pub modules: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Cure {
+    pub description: String,
+    pub file: &'static str,
+}
+
+/// Texts hold names and tools' output: escape them before they reach a terminal.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Report {
+    pub outcome: Conclusion,
+    pub symptom: Option<Symptom>,
+    /// Whether the pipeline itself fails, rather than its output when run.
+    pub in_pipeline: bool,
+    /// What the judge said of the reproducer.
+    pub detail: Option<String>,
+    pub first_bad_pass: Option<BadPass>,
+    pub minimal_passes: Vec<String>,
+    pub culprits: Vec<String>,
+    pub culprit_ids: Vec<Id>,
+    pub confidence: Option<Confidence>,
+    pub call_site: Option<GuiltyCall>,
+    pub needed: Vec<String>,
+    pub evidence: Vec<String>,
+    /// Why the outcome is uncertain.
+    pub doubts: Vec<String>,
+    pub notes: Vec<String>,
+    pub workaround: Option<Cure>,
+    pub modules: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub groups: Option<Vec<Group>>,
+    pub probes: usize,
+    /// How often the judge ran in this process, repetitions included.
+    pub runs: usize,
+    /// Of the probes, those that named a folder's guilty shaders.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub module_probes: Option<usize>,
+    pub input_bytes: Option<usize>,
+    pub repro_bytes: Option<usize>,
+    /// Versions, by tool or device.
+    pub tools: BTreeMap<String, String>,
+    pub validator_flags: Vec<String>,
+    /// What the built-in runner gave the shader.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub inputs: Option<InputsSummary>,
+    /// The command that shows the finding in the interface.
+    pub open_command: Option<String>,
+}
+
+impl Report {
+    /// The findings as labelled lines, for a terminal or a table.
+    pub fn facts(&self) -> Vec<(&'static str, String)> {
+        let list = |names: &[String]| (!names.is_empty()).then(|| listed(names, 16));
+        let confidence = match self.confidence {
+            Some(Confidence::Isolated) => " (isolated)",
+            Some(Confidence::Likely) => " (likely)",
+            Some(Confidence::Undecided) => " (undecided)",
+            None => "",
+        };
+        let facts = [
+            ("Symptom", self.symptom.map(|it| it.describe().to_owned())),
+            ("Shaders", list(&self.modules)),
+            ("First bad pass", self.first_bad_pass.as_ref().map(BadPass::to_string)),
+            ("Minimal passes", list(&self.minimal_passes)),
+            ("Culprit", list(&self.culprits).map(|names| names + confidence)),
+            (
+                "Call site",
+                self.call_site.as_ref().map(|it| {
+                    format!("{}, call {} of {} in {}", it.call, it.site, it.callee, it.caller)
+                }),
+            ),
+            ("Functions needed", list(&self.needed)),
+            (
+                "Workaround",
+                self.workaround
+                    .as_ref()
+                    .map(|it| it.description.clone())
+                    .or(self.repro_bytes.map(|_| "none found".to_owned())),
+            ),
+            (
+                "Reproducer",
+                self.repro_bytes
+                    .zip(self.input_bytes)
+                    .map(|(small, large)| format!("{small} bytes, from {large}")),
+            ),
+            ("Probes", Some(self.probes.to_string())),
+        ];
+        facts.into_iter().filter_map(|(label, value)| Some((label, value?))).collect()
+    }
+}
+
+impl std::fmt::Display for Group {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let pass = self
+            .first_bad_pass
+            .as_ref()
+            .map_or("without the pipeline".to_owned(), |pass| format!("from pass {pass}"));
+        write!(out, "{} {pass}: {}", self.symptom.describe(), counted(self.modules.len(), "shader"))
+    }
+}

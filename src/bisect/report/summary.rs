@@ -1,0 +1,131 @@
+//! Puts findings into the report's terms.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use super::saved::WORKAROUND_FILE;
+use super::schema::{Conclusion, Cure, Group, GuiltyCall, Report};
+use crate::bisect::context::Context;
+use crate::bisect::findings::{Commentary, Findings, Outcome};
+use crate::bisect::prober::Prober;
+use crate::bisect::verdicts::Counts;
+use crate::host::tools;
+use crate::host::wording::counted;
+use crate::ir::{CallGraph, Id, Module, ShaderHash};
+use crate::judge::{RunRecord, Symptom};
+use crate::session::{FunctionTable, InlineTarget};
+
+/// What a hunt found in a folder, before it went on inside the first guilty shader.
+#[derive(Default)]
+pub struct FolderFindings {
+    pub symptom: Option<Symptom>,
+    pub guilty: Vec<(PathBuf, ShaderHash)>,
+    pub groups: Option<Vec<Group>>,
+    pub probes: Option<usize>,
+}
+
+pub fn summarize(
+    context: Context,
+    prober: Option<&Prober>,
+    outcome: &mut Outcome,
+    folder: &FolderFindings,
+    run: Option<&RunRecord>,
+) -> Report {
+    let counts = context.verdicts.counts();
+    let is_hang = outcome.findings().map(|it| it.bug.failure.symptom).or(folder.symptom)
+        == Some(Symptom::Hang);
+    comment_on_judging(outcome.commentary(), &counts, is_hang);
+    let Commentary { evidence, doubts, notes } = outcome.commentary().clone();
+    let mut report = Report {
+        outcome: match outcome {
+            _ if !doubts.is_empty() => Conclusion::Uncertain,
+            Outcome::Bug(_) => Conclusion::Found,
+            Outcome::NoBug(_) => Conclusion::NotReproduced,
+        },
+        symptom: folder.symptom,
+        evidence,
+        doubts,
+        notes,
+        modules: folder.guilty.iter().map(|(file, _)| file.display().to_string()).collect(),
+        groups: folder.groups.clone(),
+        module_probes: folder.probes,
+        probes: counts.probes,
+        runs: counts.runs,
+        tools: versions(context, prober, run),
+        validator_flags: prober.map(|it| it.validator.flags()).unwrap_or_default(),
+        ..Report::default()
+    };
+    if let Some((findings, prober)) = outcome.findings().zip(prober) {
+        add_findings(&mut report, findings, prober.module());
+        report.inputs = run.map(|run| run.inputs.summary());
+    }
+    report
+}
+
+fn comment_on_judging(commentary: &mut Commentary, counts: &Counts, is_hang: bool) {
+    let notes = [
+        (counts.flaky, "gave different verdicts in different runs, so the judge is flaky"),
+        (
+            counts.cut_short,
+            "took far longer than the others, and was stopped early; --full-timeout waits",
+        ),
+        (counts.fatal, "counted as a hang because the hunt died on it, and was never seen to hang"),
+    ];
+    for (count, what) in notes.into_iter().filter(|(count, _)| *count > 0) {
+        let each = if count > 1 { " each" } else { "" };
+        commentary.notes.push(format!("{}{each} {what}", counted(count, "candidate")));
+    }
+    if is_hang && counts.fatal == 1 {
+        let doubt = "the hunt died on only one candidate, which may have had another cause; the \
+                     same command now tries that again";
+        commentary.doubts.push(doubt.to_owned());
+    }
+}
+
+fn add_findings(report: &mut Report, findings: &Findings, module: &Module) {
+    let name = |id: &Id| module.globals.function_name(*id);
+    let (failure, needed) = (&findings.bug.failure, &findings.needed.functions);
+    (report.symptom, report.in_pipeline) = (Some(failure.symptom), failure.in_pipeline);
+    report.detail = Some(failure.detail.clone());
+    report.first_bad_pass = findings.bad_pass.clone();
+    report.minimal_passes =
+        findings.reproducer.pipeline.iter().map(|it| it.pass_name().to_owned()).collect();
+    report.culprit_ids = findings.culprit_ids();
+    report.culprits = report.culprit_ids.iter().map(name).collect();
+    report.confidence = findings.confidence;
+    let imports = report.culprit_ids.iter().filter(|id| !needed.contains(id));
+    report.needed = needed.iter().chain(imports).map(name).collect();
+    report.call_site = findings.call_site.map(|site| GuiltyCall {
+        callee: name(&site.callee),
+        caller: name(&site.caller),
+        site: InlineTarget::of_site(site, &CallGraph::of(module), &FunctionTable::of(module))
+            .site
+            .unwrap_or(1),
+        call: format!("%{}", site.call),
+    });
+    report.workaround = findings
+        .workaround
+        .as_ref()
+        .map(|it| Cure { description: it.description.clone(), file: WORKAROUND_FILE });
+}
+
+fn versions(
+    context: Context,
+    prober: Option<&Prober>,
+    run: Option<&RunRecord>,
+) -> BTreeMap<String, String> {
+    let mut steps =
+        prober.iter().flat_map(|it| it.prepared.steps.iter().chain(&it.prepared.pipeline));
+    let has_optimizer = steps.any(|step| step.as_opt_pass().is_some());
+    let programs = [
+        ("spvsect", Some(env!("CARGO_PKG_VERSION").to_owned())),
+        (
+            "spirv-opt",
+            has_optimizer.then(|| context.tools.optimizer_version()).flatten().map(str::to_owned),
+        ),
+        ("spirv-val", context.tools.validator().ok().and_then(|path| tools::version(&path))),
+    ];
+    let known = programs.into_iter().filter_map(|(program, version)| Some((program, version?)));
+    let devices = run.into_iter().flat_map(|run| run.devices.clone());
+    known.chain(devices).map(|(name, version)| (name.to_owned(), version)).collect()
+}

@@ -1,0 +1,53 @@
+//! What the user asks of a hunt.
+
+use std::path::{Path, PathBuf};
+
+use crate::judge::JudgeChoice;
+use crate::workload::RunSettings;
+
+#[derive(Clone, Debug)]
+pub struct HuntSettings {
+    /// The module or folder, as the user named it.
+    pub input: PathBuf,
+    /// The options file, which the report must not overwrite.
+    pub options: Option<PathBuf>,
+    pub compiler_flags: Vec<String>,
+    /// The folder for the report and the journal.
+    pub output: PathBuf,
+    pub judge: JudgeChoice,
+    pub run: RunSettings,
+    pub jobs: usize,
+    /// How many good verdicts in a row make a candidate good.
+    pub repeat: u32,
+    /// Whether to ignore the verdicts of earlier runs.
+    pub fresh: bool,
+    /// Whether every probe gets the whole timeout, however quick the others were.
+    pub full_timeout: bool,
+}
+
+impl HuntSettings {
+    pub fn new(input: &Path, judge: JudgeChoice) -> Self {
+        Self {
+            input: input.to_owned(),
+            options: None,
+            compiler_flags: Vec::new(),
+            output: Self::default_output(input),
+            judge,
+            run: RunSettings::default(),
+            jobs: 1,
+            repeat: 1,
+            fresh: false,
+            full_timeout: false,
+        }
+    }
+
+    /// `blur.frag.bisect`, in the current folder, for `shaders/blur.frag.spv`.
+    fn default_output(input: &Path) -> PathBuf {
+        let name = input
+            .canonicalize()
+            .ok()
+            .and_then(|it| Some(it.file_name()?.to_string_lossy().into_owned()))
+            .unwrap_or_default();
+        format!("{}.bisect", name.trim_end_matches(".spv")).into()
+    }
+}

@@ -1,0 +1,144 @@
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anstyle::Style;
+
+use super::Status;
+use super::console::Console;
+use super::input::{ToolFlags, load_options};
+use super::watcher::Watcher;
+use crate::bisect::{
+    self, HuntSettings, INPUT_FILE, OPTIONS_FILE, Recheck, RecheckOutcome, SavedFinding,
+};
+use crate::host::text::printable_lines;
+use crate::judge::JudgeChoice;
+use crate::run::Device;
+use crate::session::{ExternalTools, Plan, PlanError, StepError, source};
+
+/// Try a bisect's finding again, with the tools and the driver that you have now
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  spvsect recheck shader.bisect
+  git bisect run sh -c 'ninja -C build || exit 125; spvsect recheck ~/shader.bisect --spirv-opt build/tools/spirv-opt'
+
+Exit status: 0 the bug is gone; 1 it is there; 125 cannot tell; 2 bad usage.")]
+pub struct Arguments {
+    /// A bisect's output folder
+    #[arg(value_name = "DIR")]
+    folder: PathBuf,
+    /// The device to try [default: the finding's]
+    #[arg(long, value_name = "DEVICE")]
+    device: Option<Device>,
+    /// The device whose results are trusted [default: the finding's]
+    #[arg(long, value_name = "DEVICE")]
+    reference_device: Option<Device>,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    tools: ToolFlags,
+}
+
+pub fn run(arguments: &Arguments, console: &Console) -> anyhow::Result<Status> {
+    let recheck = attempt(arguments, console)?;
+    let (headline, status) = match recheck.outcome {
+        RecheckOutcome::Gone => ("The bug is gone", Status::Done),
+        RecheckOutcome::Present => ("The bug is still there", Status::Negative),
+        RecheckOutcome::CannotTell => ("Cannot tell whether the bug is there", Status::Skip),
+    };
+    if arguments.json {
+        console.print_json(&recheck)?;
+    } else {
+        let bold = console.style(Style::new().bold());
+        console.print(|out| {
+            writeln!(out, "{bold}{headline}{bold:#}")?;
+            printable_lines(&recheck.detail).lines().try_for_each(|line| writeln!(out, "  {line}"))
+        })?;
+    }
+    Ok(status)
+}
+
+fn attempt(arguments: &Arguments, console: &Console) -> anyhow::Result<Recheck> {
+    let saved = SavedFinding::load(&arguments.folder)?;
+    let folder = arguments.folder.canonicalize()?;
+    let mut options = load_options(Some(&folder.join(OPTIONS_FILE)), console)?;
+    // Another version is the very thing on trial.
+    options.optimizer_version = None;
+    let mut tools = arguments.tools.settings(&options)?;
+    tools.timeout = arguments.tools.timeout.unwrap_or(saved.timeout);
+    tools.val_flags.extend_from_slice(&saved.validator_flags);
+    let judge = chosen_judge(arguments, &saved, &folder, tools.allow_commands)?;
+    if saved.command_files.iter().any(|file| !file.exists()) {
+        // The commands' files are not here, so the folder's copies must serve.
+        for program in [&mut tools.spirv_opt, &mut tools.spirv_val].into_iter().flatten() {
+            *program = std::path::absolute(which::which(&program)?)?;
+        }
+        std::env::set_current_dir(&folder)?;
+    }
+    let (tools, input) = (Arc::new(ExternalTools::new(tools)), folder.join(INPUT_FILE));
+    let plan = match Plan::new(
+        &options,
+        source::open(&input, &[])?,
+        &input,
+        &arguments.tools.opt_words()?,
+        &tools,
+    ) {
+        // This version of spirv-opt lacks one of the passes.
+        Err(error @ PlanError::Step(StepError::RejectedFlags(_))) => {
+            return Ok(Recheck::cannot_tell(&saved, error.to_string()));
+        }
+        plan => plan?,
+    };
+    anyhow::ensure!(
+        !plan.is_unmatched,
+        "{OPTIONS_FILE} is for another module than {}",
+        input.display()
+    );
+    let settings = HuntSettings {
+        output: folder,
+        run: options.run,
+        repeat: saved.repeat.max(1),
+        ..HuntSettings::new(&input, judge)
+    };
+    Ok(bisect::recheck(&saved, &plan, &settings, &tools, &Watcher::new(console))?)
+}
+
+/// A folder may come from anyone, so nothing that it brings is run unasked.
+fn chosen_judge(
+    arguments: &Arguments,
+    saved: &SavedFinding,
+    folder: &Path,
+    allow_commands: bool,
+) -> anyhow::Result<JudgeChoice> {
+    let mut judge = saved.judge()?;
+    if saved.failure.in_pipeline {
+        return Ok(judge);
+    }
+    if let Some(line) = judge.command().filter(|_| !allow_commands) {
+        anyhow::bail!(
+            "this finding is judged by running `{line}`; findings get shared, so read it first, \
+             then allow it with --allow-commands"
+        );
+    }
+    let options = &mut judge.options;
+    let devices = [
+        ("--device", &arguments.device, &mut options.device),
+        ("--reference-device", &arguments.reference_device, &mut options.reference_device),
+    ];
+    for (flag, given, device) in devices {
+        // A manifest loads a library.
+        let is_installed =
+            |path: &Path| path.canonicalize().is_ok_and(|it| it == path && !it.starts_with(folder));
+        match (given, device.as_ref().and_then(Device::manifest)) {
+            (Some(_), _) => device.clone_from(given),
+            (None, Some(path)) if !is_installed(path) => anyhow::bail!(
+                "the finding names the driver {}, which is not installed on this machine; choose \
+                 one with {flag}",
+                path.display()
+            ),
+            (None, _) => {}
+        }
+    }
+    Ok(judge)
+}

@@ -1,0 +1,157 @@
+//! What a judge must do, and what it is given.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::candidate::Candidate;
+use super::error::Result;
+use super::observation::Observation;
+use crate::host::process::Cancel;
+use crate::ir::Module;
+use crate::run::{Device, Limits};
+use crate::workload::{Inputs, RunSettings};
+
+/// Shared between threads.
+pub trait Judge: Send + Sync {
+    fn observe(&self, candidate: &Candidate, attempt: &Attempt) -> Result<Observation>;
+
+    /// Differs whenever a saved verdict might no longer hold, as for an edited script.
+    fn identity(&self) -> serde_json::Value;
+
+    fn reliability(&self) -> Reliability;
+
+    /// Shell lines that show the bug, to be run in a finding's folder.
+    fn commands(&self, files: &SavedFiles) -> Vec<String>;
+
+    /// Finds a mistake in the way that it was asked for, before any probe.
+    fn check(&self, _has_pipeline: bool) -> Result<()> {
+        Ok(())
+    }
+
+    /// Whether it can object only to a difference that the pipeline makes.
+    fn blames_only_the_pipeline(&self) -> bool {
+        false
+    }
+
+    /// Whether it can judge an override folder as a whole.
+    fn takes_folders(&self) -> bool {
+        true
+    }
+
+    /// For a judge that supplies the shader's inputs: one judge for each set, likeliest first.
+    /// Without `search`, there is only the set that the settings describe.
+    fn with_inputs_for(
+        &self,
+        _module: &Module,
+        _search: Option<Limits>,
+    ) -> Result<Option<Vec<Arc<dyn Judge>>>> {
+        Ok(None)
+    }
+
+    /// What it ran the shader on, if it did so itself.
+    fn run_record(&self) -> Option<RunRecord> {
+        None
+    }
+
+    /// What it knows of a module besides its verdict.
+    fn remarks(&self, _module: &Module, _limits: Limits) -> Result<Remarks> {
+        Ok(Remarks::default())
+    }
+}
+
+/// It decides how often a verdict is asked for before a conclusion rests on it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Reliability {
+    /// Asked once, and one question at a time.
+    Person,
+    /// It can fail for reasons that have nothing to do with the shader.
+    Command,
+    BuiltIn,
+}
+
+/// The circumstances of one run of a judge.
+pub struct Attempt<'a> {
+    pub timeout: Duration,
+    pub cancel: &'a Cancel,
+    /// Whether this candidate has had a verdict before.
+    pub is_repeat: bool,
+    /// The hunt's output folder.
+    pub folder: &'a Path,
+    /// Blocks until a person has answered.
+    pub ask: &'a dyn Fn(&ManualQuestion) -> Answer,
+    pub can_take_back: bool,
+}
+
+pub struct ManualQuestion {
+    /// Where the candidate is. It is the same for every question.
+    pub instructions: String,
+    pub is_repeat: bool,
+    pub can_take_back: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Answer {
+    Good,
+    Bad,
+    Skip,
+    TakeBack,
+    Quit,
+}
+
+/// Paths within a finding's folder.
+pub struct SavedFiles<'a> {
+    /// The reproducer before the pipeline and after it: two modules, or two override folders.
+    pub reference: &'a Path,
+    pub suspect: &'a Path,
+    /// Arguments for `spvsect run` that give the reference with the hunt's inputs.
+    pub run_arguments: &'a str,
+}
+
+pub struct RunRecord {
+    pub inputs: Inputs,
+    /// The `run:` section that gives those inputs.
+    pub settings: RunSettings,
+    /// Each device's role, and its description.
+    pub devices: Vec<(&'static str, String)>,
+}
+
+#[derive(Default)]
+pub struct Remarks {
+    pub notes: Vec<String>,
+}
+
+/// What the user can say about a judge. Each reads the part that concerns it.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct JudgeOptions {
+    pub command: String,
+    pub hex_floats: bool,
+    pub device: Option<Device>,
+    pub reference_device: Option<Device>,
+}
+
+/// How the command line and the interface offer a judge.
+#[derive(Debug)]
+pub struct Kind {
+    /// Its flag, and its name in a saved finding.
+    pub name: &'static str,
+    /// `None` for the judge that serves when no flag is given.
+    pub help: Option<&'static str>,
+    /// The key that chooses it in the interface, and its label there.
+    pub key: &'static str,
+    pub label: &'static str,
+    /// Asks for its shell line, if it takes one.
+    pub prompt: Option<&'static str>,
+    pub build: fn(&JudgeOptions, &RunSettings) -> Arc<dyn Judge>,
+}
+
+impl PartialEq for Kind {
+    fn eq(&self, other: &Self) -> bool {
+        self.name == other.name
+    }
+}
+
+impl Eq for Kind {}
