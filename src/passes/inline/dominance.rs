@@ -5,8 +5,8 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::draft::{Draft, phi};
 use super::refusal::Refusal;
-use super::template::{Draft, phi};
 use crate::ir::spirv::{Op, StorageClass};
 use crate::ir::{Dominance, Flow, Id, IdMap, Instruction};
 

@@ -9,8 +9,8 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashSet;
 
 use super::dominance;
+use super::draft::{Draft, branch, label, phi};
 use super::refusal::Refusal;
-use super::template::{Draft, branch, label, phi};
 use crate::ir::spirv::{Op, SelectionControl};
 use crate::ir::{Flow, Id, IdSet, Instruction, Nesting};
 

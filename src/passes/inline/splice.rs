@@ -6,10 +6,11 @@
 
 use std::rc::Rc;
 
-use super::Inliner;
 use super::debug::{InlinedAt, Position};
+use super::draft::{branch, label};
+use super::inliner::Inliner;
 use super::refusal::{NESTING_LIMIT, Refusal};
-use super::template::{Place, Template, branch, label, places};
+use super::template::{Place, Template, places};
 use crate::ir::spirv::{Decoration, Op};
 use crate::ir::{Editor, Function, Id, IdMap, IdSet, Instruction, debug_info};
 use crate::passes::PassError;
