@@ -23,7 +23,7 @@ pub struct Arguments {
 }
 
 #[derive(Serialize)]
-struct Report {
+struct DoctorReport {
     version: &'static str,
     devices: Vec<DeviceInfo>,
     /// Why there is no device.
@@ -54,7 +54,7 @@ fn look_for(tool: Tool) -> ToolReport {
 /// What is missing is the answer, not a failure: spvsect works without any of it.
 pub fn run(arguments: &Arguments, console: &Console) -> anyhow::Result<Status> {
     let devices = list_devices(&arguments.device.clone().unwrap_or_default());
-    let report = Report {
+    let report = DoctorReport {
         version: env!("CARGO_PKG_VERSION"),
         vulkan_error: devices.as_ref().err().map(ToString::to_string),
         devices: devices.unwrap_or_default(),
@@ -69,7 +69,7 @@ pub fn run(arguments: &Arguments, console: &Console) -> anyhow::Result<Status> {
     Ok(Status::Done)
 }
 
-fn write_report(out: &mut Out, report: &Report, bold: Style) -> io::Result<()> {
+fn write_report(out: &mut Out, report: &DoctorReport, bold: Style) -> io::Result<()> {
     writeln!(out, "spvsect {}\n\n{bold}Vulkan devices{bold:#}", report.version)?;
     for device in &report.devices {
         writeln!(out, "  {}  {} ({})", device.index, printable(&device.to_string()), device.kind)?;

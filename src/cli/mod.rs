@@ -17,6 +17,7 @@ mod recheck;
 mod replay;
 mod run;
 mod show;
+mod status;
 mod table;
 mod watcher;
 
@@ -28,6 +29,7 @@ use clap::{ColorChoice, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::host::shutdown;
 use console::Console;
+use status::Status;
 
 const EXAMPLES: &str = "Examples:
   spvsect blur.frag.spv                      step through a shader in the terminal
@@ -68,17 +70,6 @@ enum Command {
     VulkanChild {
         folder: std::path::PathBuf,
     },
-}
-
-/// The exit status. Bad input or usage is an error instead, with status 2.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Status {
-    Done = 0,
-    Negative = 1,
-    Failed = 2,
-    Uncertain = 3,
-    /// What `git bisect run` takes for a commit that cannot be tested.
-    Skip = 125,
 }
 
 /// The interface's flags would be dropped in silence if they stood before another command.

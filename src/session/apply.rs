@@ -55,3 +55,15 @@ fn apply_run(run: &[Step], module: &Module, tools: &ExternalTools) -> Result<Out
         Step::Command(line) => from_tool(tools.run_command(line, module)?),
     })
 }
+
+impl ExternalTools {
+    /// Finds a command that may not run, before any step has done work for nothing.
+    pub fn check_allowed(&self, steps: &[Step]) -> Result<(), StepFailure> {
+        steps.iter().enumerate().try_for_each(|(index, step)| match step {
+            Step::Command(line) if !self.settings.allow_commands => {
+                Err(StepFailure { index, error: StepError::CommandNotAllowed(line.clone()) })
+            }
+            _ => Ok(()),
+        })
+    }
+}

@@ -1,6 +1,6 @@
 //! The user's outside tools, and how they are run on a module.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::{Arc, OnceLock};
@@ -8,8 +8,7 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 
-use super::spirv_opt::Expansions;
-use super::{Selector, Step, StepError, StepFailure, ToolFailure, ToolFault};
+use super::{Selector, StepError, ToolFailure, ToolFault};
 use crate::host::exhaustion::Exhaustion;
 use crate::host::files;
 use crate::host::process::{self, Cancel, End, Finished, ProcessError};
@@ -50,13 +49,20 @@ impl Default for ToolSettings {
     }
 }
 
+/// What the user's spirv-opt has said about its flags.
+#[derive(Default)]
+pub(super) struct KnownFlags {
+    pub recipes: Mutex<BTreeMap<String, Vec<String>>>,
+    pub accepted: Mutex<BTreeSet<String>>,
+}
+
 /// Shared between threads. It remembers what it has asked the tools.
 pub struct ExternalTools {
     pub settings: ToolSettings,
     pub cancel: Cancel,
 
     optimizer_version: OnceLock<Option<String>>,
-    pub(super) expansions: Arc<Expansions>,
+    pub(super) known_flags: Arc<KnownFlags>,
     /// Whether each selector that was tried has matched in any module.
     selectors: Arc<Mutex<BTreeMap<Selector, bool>>>,
 }
@@ -67,7 +73,7 @@ impl ExternalTools {
             settings,
             cancel: Cancel::default(),
             optimizer_version: OnceLock::new(),
-            expansions: Arc::default(),
+            known_flags: Arc::default(),
             selectors: Arc::default(),
         }
     }
@@ -77,20 +83,10 @@ impl ExternalTools {
         let settings = ToolSettings { skip_unmatched: true, timeout, ..self.settings.clone() };
         Self {
             cancel: self.cancel.clone(),
-            expansions: self.expansions.clone(),
+            known_flags: self.known_flags.clone(),
             selectors: self.selectors.clone(),
             ..Self::new(settings)
         }
-    }
-
-    /// Finds a command that may not run, before any step has done work for nothing.
-    pub fn check_allowed(&self, steps: &[Step]) -> Result<(), StepFailure> {
-        steps.iter().enumerate().try_for_each(|(index, step)| match step {
-            Step::Command(line) if !self.settings.allow_commands => {
-                Err(StepFailure { index, error: StepError::CommandNotAllowed(line.clone()) })
-            }
-            _ => Ok(()),
-        })
     }
 
     pub fn optimizer(&self) -> Result<PathBuf, MissingTool> {

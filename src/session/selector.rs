@@ -1,11 +1,6 @@
 //! How a user names functions.
 
-use rustc_hash::FxHashMap;
-use wildmatch::WildMatch;
-
-use super::{Step, StepError};
-use crate::host::wording::nearest;
-use crate::ir::{FunctionSummary, Id, IdMap, Module, summarize};
+use crate::ir::Id;
 
 /// A short, full, linkage or entry-point name; a glob over those; or an id such as `%42`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -24,116 +19,7 @@ impl Selector {
         &self.0
     }
 
-    fn id(&self) -> Option<Id> {
+    pub(super) fn id(&self) -> Option<Id> {
         self.0.strip_prefix('%')?.parse().ok()
-    }
-}
-
-pub struct Matches {
-    /// In file order.
-    pub ids: Vec<Id>,
-    pub is_glob: bool,
-}
-
-/// A module's functions by every name that they answer to.
-pub struct FunctionTable {
-    functions: Vec<FunctionSummary>,
-    positions: IdMap<usize>,
-    by_name: FxHashMap<String, Vec<Id>>,
-}
-
-fn names_of(function: &FunctionSummary) -> impl Iterator<Item = &String> {
-    let entry_names = function.entry_points.iter().map(|entry| &entry.name);
-    [&function.name, &function.full_name]
-        .into_iter()
-        .chain(&function.linkage_name)
-        .chain(entry_names)
-}
-
-impl FunctionTable {
-    pub fn of(module: &Module) -> Self {
-        let functions = summarize(module);
-        let mut by_name = FxHashMap::<String, Vec<Id>>::default();
-        for function in &functions {
-            for name in names_of(function) {
-                let ids = by_name.entry(name.clone()).or_default();
-                ids.extend((ids.last() != Some(&function.id)).then_some(function.id));
-            }
-        }
-        let positions =
-            functions.iter().enumerate().map(|(position, it)| (it.id, position)).collect();
-        Self { functions, positions, by_name }
-    }
-
-    pub fn functions(&self) -> &[FunctionSummary] {
-        &self.functions
-    }
-
-    pub fn get(&self, id: Id) -> Option<&FunctionSummary> {
-        self.positions.get(&id).map(|&position| &self.functions[position])
-    }
-
-    /// A name is tried as it stands first, so `operator*` selects only itself.
-    pub fn matches(&self, selector: &Selector) -> Matches {
-        let text = selector.as_str();
-        let exact = |ids| Matches { ids, is_glob: false };
-        let by_id = |id: Option<Id>| {
-            exact(id.filter(|id| self.positions.contains_key(id)).into_iter().collect())
-        };
-        if selector.id().is_some() {
-            return by_id(selector.id());
-        }
-        if let Some(ids) = self
-            .by_name
-            .get(text)
-            .or_else(|| self.by_name.get(text.strip_prefix('%')?))
-            .filter(|_| text != "*")
-        {
-            return exact(ids.clone());
-        }
-        if !text.contains(['*', '?']) {
-            return by_id(text.parse().ok());
-        }
-        let glob = WildMatch::new(text);
-        let matching = self
-            .functions
-            .iter()
-            .filter(|function| names_of(function).any(|name| glob.matches(name)));
-        Matches { ids: matching.map(|function| function.id).collect(), is_glob: true }
-    }
-
-    /// Like [`Self::matches`], but matching nothing is an error that offers the nearest names.
-    pub fn require(&self, selector: &Selector) -> Result<Matches, StepError> {
-        let matches = self.matches(selector);
-        if !matches.ids.is_empty() || *selector == Selector::everything() {
-            return Ok(matches);
-        }
-        let nearest =
-            nearest(selector.as_str(), self.functions.iter().map(|it| it.name.as_str()), 3);
-        let hint = if nearest.is_empty() {
-            "the module has no functions".to_owned()
-        } else {
-            format!("the nearest are {}", nearest.join(", "))
-        };
-        Err(StepError::NoMatch { selector: selector.clone(), hint })
-    }
-
-    /// Finds a function of a later module here, given the steps between the two.
-    pub fn trace_back(&self, later: &FunctionSummary, steps: &[Step]) -> Option<Selector> {
-        let has_name = !later.full_name.starts_with('%');
-        let mut namesakes = self.functions.iter().filter(|it| it.full_name == later.full_name);
-        let function = match (namesakes.next(), namesakes.next()) {
-            (Some(only), None) if has_name => Some(only),
-            _ => self.get(later.id).filter(|_| !steps.iter().any(Step::may_renumber)),
-        };
-        Some(self.selector_for(function?.id))
-    }
-
-    /// The most readable selector that picks this function alone.
-    pub fn selector_for(&self, id: Id) -> Selector {
-        let mut candidates = self.get(id).into_iter().flat_map(names_of).map(Selector::new);
-        candidates
-            .find(|it| !it.0.is_empty() && self.matches(it).ids == [id])
-            .unwrap_or_else(|| Selector(format!("%{id}")))
     }
 }

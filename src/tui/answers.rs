@@ -2,7 +2,7 @@
 
 use ratatui::layout::Rect;
 
-use super::app::{App, Handover};
+use super::app::{App, TerminalRequest};
 use super::cursor::{Cursor, Motion};
 use super::field::Field;
 use super::keys::Action;
@@ -147,7 +147,7 @@ impl App {
             _ => return,
         };
         match question {
-            Question::Quit => self.handover = Some(Handover::Quit),
+            Question::Quit => self.terminal_request = Some(TerminalRequest::Quit),
             Question::Save(path, then) => self.save_to(path, then),
             Question::Write { path, is_final } => self.write_to(path, is_final),
             Question::Judge => {}

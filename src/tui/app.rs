@@ -2,13 +2,13 @@
 
 use std::collections::VecDeque;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use crossterm::event::{Event, KeyEvent, KeyEventKind, MouseButton, MouseEvent, MouseEventKind};
 use ratatui::layout::Position;
 
 use super::cursor::{Cursor, Motion};
-use super::errands::Errand;
 use super::field::Field;
 use super::folder::FolderScreen;
 use super::hunt::Hunt;
@@ -17,18 +17,33 @@ use super::keys::{self, Action, Scope};
 use super::overlay::{Dialog, Overlay, Purpose, Question, Then, Tone};
 use super::project::{Input, Launch, Project};
 use super::shader::ShaderScreen;
+use crate::ir::Module;
+use crate::session::options::Options;
+use crate::session::{ExternalTools, Plan, Step};
+use crate::workload::RunSettings;
 
 const WHEEL_ROWS: isize = 3;
 /// Until keys have waited this long, Esc is only one more of them.
-const PATIENCE: Duration = Duration::from_millis(700);
+const TYPE_AHEAD_GRACE: Duration = Duration::from_millis(700);
 
 /// Something that only the owner of the terminal can do.
 #[derive(Debug, PartialEq, Eq)]
-pub enum Handover {
+pub enum TerminalRequest {
     Quit,
     Redraw,
     Suspend,
     Edit(PathBuf),
+}
+
+/// How a job on files has ended.
+pub enum FileResult {
+    Saved { path: PathBuf, options: Arc<Options>, then: Then },
+    Written(String),
+    Reloaded { launch: Box<Launch>, tools: Arc<ExternalTools>, plan: Option<Box<Plan>> },
+    Opened { path: PathBuf, module: Module, plan: Box<Plan> },
+    Found { plan: Box<Plan>, run: Box<RunSettings>, culprit: Option<String> },
+    Expanded(Vec<Step>),
+    Failed { title: &'static str, message: String },
 }
 
 /// There is always a folder or a shader. A folder's shader lies over it while it is open.
@@ -38,8 +53,8 @@ pub struct App {
     pub shader: Option<ShaderScreen>,
     pub hunt: Option<Hunt>,
     pub dialog: Dialog,
-    pub handover: Option<Handover>,
-    pub(super) errands: Jobs<Errand>,
+    pub terminal_request: Option<TerminalRequest>,
+    pub(super) file_jobs: Jobs<FileResult>,
     pub(super) waker: Waker,
     /// Keys typed ahead of the job that they depend on.
     backlog: VecDeque<Event>,
@@ -63,15 +78,15 @@ impl App {
                 shader = Some(screen);
             }
         }
-        let (errands, backlog) = (Jobs::new(&waker), VecDeque::new());
+        let (file_jobs, backlog) = (Jobs::new(&waker), VecDeque::new());
         let mut app = Self {
             project,
             folder,
             shader,
             dialog,
             hunt: None,
-            handover: None,
-            errands,
+            terminal_request: None,
+            file_jobs,
             waker,
             backlog,
             last_handled: Instant::now(),
@@ -94,7 +109,7 @@ impl App {
     }
 
     pub fn is_working(&self) -> bool {
-        self.errands.is_busy()
+        self.file_jobs.is_busy()
             || self.hunt.as_ref().is_some_and(Hunt::is_working)
             || self.shader.as_ref().is_some_and(ShaderScreen::is_working)
             || self.folder.as_ref().is_some_and(FolderScreen::is_working)
@@ -110,7 +125,7 @@ impl App {
             // These two must get through when a tool hangs.
             Event::Key(key)
                 if self.has_backlog()
-                    && self.last_handled.elapsed() > PATIENCE
+                    && self.last_handled.elapsed() > TYPE_AHEAD_GRACE
                     && matches!(keys::name_of(key).as_deref(), Some("Esc" | "^C")) =>
             {
                 self.backlog.clear();
@@ -129,8 +144,8 @@ impl App {
     /// Takes in finished jobs, handles the events that can be handled, and starts new jobs.
     pub fn advance(&mut self) {
         loop {
-            while let Some(errand) = self.errands.next() {
-                self.finish(errand);
+            while let Some(result) = self.file_jobs.next() {
+                self.finish(result);
             }
             self.follow_hunt();
             if let Some(folder) = &mut self.folder {
@@ -139,7 +154,9 @@ impl App {
             if let Some(shader) = &mut self.shader {
                 shader.advance(&self.project, &mut self.dialog);
             }
-            if self.handover.is_some() || self.backlog.front().is_none_or(|it| self.must_wait(it)) {
+            if self.terminal_request.is_some()
+                || self.backlog.front().is_none_or(|it| self.must_wait(it))
+            {
                 return;
             }
             self.last_handled = Instant::now();
@@ -156,7 +173,7 @@ impl App {
         let Event::Key(key) = event else { return false };
         let action = keys::action(*key, self.scope()).filter(|_| self.dialog.overlay.is_none());
         action.is_some_and(|action| {
-            !action.only_looks() && self.errands.is_busy()
+            !action.only_looks() && self.file_jobs.is_busy()
                 || self.shader.as_ref().is_some_and(|shader| shader.must_wait(action))
         })
     }
@@ -193,13 +210,13 @@ impl App {
     pub(super) fn act(&mut self, action: Action) {
         match action {
             Action::Help => self.dialog.overlay = Some(Overlay::Help { top: 0 }),
-            Action::Redraw => self.handover = Some(Handover::Redraw),
-            Action::Suspend => self.handover = Some(Handover::Suspend),
+            Action::Redraw => self.terminal_request = Some(TerminalRequest::Redraw),
+            Action::Suspend => self.terminal_request = Some(TerminalRequest::Suspend),
             Action::Quit if self.is_dirty() => {
                 let text = Tone::Plain.says("The steps have changed since they were last saved.");
                 self.dialog.confirm(Question::Quit, vec![text]);
             }
-            Action::Quit => self.handover = Some(Handover::Quit),
+            Action::Quit => self.terminal_request = Some(TerminalRequest::Quit),
             _ if self.hunt.is_some() => self.act_in_hunt(action),
             Action::Bisect => self.bisect(),
             Action::ChooseJudge => self.ask_for_judge("Who tells a good candidate from a bad one?"),
@@ -251,7 +268,7 @@ impl App {
                     (Some(shader), _) => shader.point(position, wheel),
                     (None, folder) => folder.as_mut().is_some_and(|it| it.point(position, wheel)),
                 };
-                if opens && !self.errands.is_busy() {
+                if opens && !self.file_jobs.is_busy() {
                     self.act(Action::Open);
                 }
             }

@@ -7,10 +7,11 @@ mod answers;
 mod app;
 mod cursor;
 mod draw;
-mod errands;
 mod field;
+mod file_jobs;
 mod folder;
 mod hunt;
+mod hunting;
 mod jobs;
 mod judges;
 mod keys;
@@ -24,7 +25,7 @@ mod tests;
 
 use std::io;
 
-use app::{App, Handover};
+use app::{App, TerminalRequest};
 pub use project::{Input, Launch};
 use terminal::Screen;
 
@@ -34,11 +35,11 @@ pub fn run(launch: Launch, input: Input, is_coloured: bool) -> io::Result<()> {
     let mut app = App::new(launch, input, waker);
     loop {
         app.advance();
-        match app.handover.take() {
-            Some(Handover::Quit) => return Ok(()),
-            Some(Handover::Redraw) => screen.clear()?,
-            Some(Handover::Suspend) => screen.lend(terminal::suspend)??,
-            Some(Handover::Edit(path)) => app.edited(screen.lend(|| terminal::edit(&path))?),
+        match app.terminal_request.take() {
+            Some(TerminalRequest::Quit) => return Ok(()),
+            Some(TerminalRequest::Redraw) => screen.clear()?,
+            Some(TerminalRequest::Suspend) => screen.lend(terminal::suspend)??,
+            Some(TerminalRequest::Edit(path)) => app.edited(screen.lend(|| terminal::edit(&path))?),
             None => {
                 screen.draw(|frame| draw::draw(frame, &mut app, is_coloured))?;
                 screen.wait(|event| app.receive(event))?;

@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use super::cursor::Cursor;
 use super::field::{self, Field};
-use super::hunt::Finding;
 use crate::judge::Kind;
 use crate::session::{CATALOG, PassInfo};
 
@@ -48,6 +47,14 @@ pub enum Purpose {
     OptFlags,
     Command,
     Judge(&'static Kind),
+}
+
+/// Where the small reproducer is, and whom it blames.
+#[derive(Clone, Debug)]
+pub struct Finding {
+    pub module: PathBuf,
+    pub options: PathBuf,
+    pub culprit: Option<String>,
 }
 
 #[derive(Clone, Debug)]

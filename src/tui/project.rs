@@ -36,7 +36,7 @@ pub enum Input {
 }
 
 impl Launch {
-    /// The interface's own. It runs any command, so [`Project::barred`] must be asked first.
+    /// The interface's own. It runs any command, so [`Project::unallowed_command`] must be asked first.
     pub fn tools(&self) -> Arc<ExternalTools> {
         self.tools_allowing(true)
     }
@@ -90,7 +90,7 @@ impl Project {
     }
 
     /// The line of a `command` step that the user has yet to allow.
-    pub fn barred<'a>(&self, step: &'a Step) -> Option<&'a str> {
+    pub fn unallowed_command<'a>(&self, step: &'a Step) -> Option<&'a str> {
         let Step::Command(line) = step else { return None };
         (!self.launch.settings.allow_commands && !self.allowed.contains(line)).then_some(line)
     }

@@ -3,14 +3,14 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::app::{App, Handover};
+use super::app::{App, TerminalRequest};
 use super::field::Field;
 use super::overlay::{Purpose, Question, Remark, Then, Tone};
 use crate::host::files;
 use crate::host::wording::counted;
 use crate::session::options::{Document, Options};
 
-use super::errands::Errand;
+use super::app::FileResult;
 
 /// A name in the working folder that no file has yet.
 fn unused_name(stem: &str, extension: &str) -> String {
@@ -89,14 +89,14 @@ impl App {
         let (steps, pipeline) =
             self.shader.as_ref().map(|it| it.history.parts()).unwrap_or_default();
         let (launch, tools) = (self.project.launch.clone(), self.project.tools.clone());
-        self.send("Not saved", move || {
+        self.spawn_file_job("Not saved", move || {
             let mut document = match rules {
                 Some(rules) => rules.document(&launch, &tools)?,
                 None => Document { steps, pipeline, ..Document::default() },
             };
             document.run = launch.options.run.clone();
             document.save(&path, &tools)?;
-            Ok(Errand::Saved { options: Arc::new(Options::load(&path)?), path, then })
+            Ok(FileResult::Saved { options: Arc::new(Options::load(&path)?), path, then })
         });
     }
 
@@ -116,10 +116,10 @@ impl App {
                 "saved, but YAML has no ShaderOverride: replay it on the substitute module",
             );
         }
-        self.handover = match then {
+        self.terminal_request = match then {
             Then::Stay => None,
-            Then::Edit => Some(Handover::Edit(path.clone())),
-            Then::Quit => Some(Handover::Quit),
+            Then::Edit => Some(TerminalRequest::Edit(path.clone())),
+            Then::Quit => Some(TerminalRequest::Quit),
         };
         // The file now holds the passes of `--opt`, which must not be added to it again.
         let launch = &mut self.project.launch;
@@ -146,7 +146,7 @@ impl App {
         let Some(shader) = &self.shader else { return };
         let (count, chain) = (shader.steps_to_write(is_final), shader.progress.chain.clone());
         let (engine, all) = (shader.progress.engine.clone(), shader.history.enabled().len());
-        self.send("Not written", move || {
+        self.spawn_file_job("Not written", move || {
             anyhow::ensure!(count <= chain.allowed, "a `command` step has not been allowed yet");
             let outcome = engine.snapshots.after(&chain.steps[..count])?;
             files::write_atomically(&path, &outcome.module.to_bytes())?;
@@ -154,7 +154,7 @@ impl App {
             if count < all {
                 message += &format!(" of {all}; a replay needs --stop-after {count} to match");
             }
-            Ok(Errand::Written(message))
+            Ok(FileResult::Written(message))
         });
     }
 }

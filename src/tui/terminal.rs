@@ -51,9 +51,9 @@ fn leave() {
 }
 
 /// Holds a frame back until it is flushed, and drops it if the terminal was given back by then.
-struct Gate(Vec<u8>, BufWriter<Stdout>);
+struct FrameWriter(Vec<u8>, BufWriter<Stdout>);
 
-impl Write for Gate {
+impl Write for FrameWriter {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         self.0.write(bytes)
     }
@@ -65,7 +65,7 @@ impl Write for Gate {
 }
 
 pub struct Screen {
-    terminal: Terminal<CrosstermBackend<Gate>>,
+    terminal: Terminal<CrosstermBackend<FrameWriter>>,
     alarm: UnixStream,
 }
 
@@ -85,7 +85,7 @@ impl Screen {
         }));
         // Colours are taken out of each frame instead, which keeps bold and reverse video.
         crossterm::style::force_color_output(true);
-        let gate = Gate(Vec::new(), BufWriter::new(io::stdout()));
+        let gate = FrameWriter(Vec::new(), BufWriter::new(io::stdout()));
         let screen = Self { terminal: Terminal::new(CrosstermBackend::new(gate))?, alarm };
         enter()?;
         // A full socket will wake the loop all the same.

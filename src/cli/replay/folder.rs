@@ -25,7 +25,7 @@ const SHOWN_NOTES: usize = 20;
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
-enum Fate {
+enum ModuleOutcome {
     Changed,
     Unchanged,
     /// No rule matches.
@@ -40,7 +40,7 @@ enum Fate {
 #[derive(Serialize)]
 struct ModuleReport {
     file: String,
-    outcome: Fate,
+    outcome: ModuleOutcome,
     message: Option<String>,
     notes: Vec<Note>,
 }
@@ -85,7 +85,7 @@ impl FolderReplay<'_> {
         let mut notes = Vec::new();
         let (outcome, message) = self
             .attempt(file, &mut notes)
-            .unwrap_or_else(|error| (Fate::Error, Some(format!("{error:#}"))));
+            .unwrap_or_else(|error| (ModuleOutcome::Error, Some(format!("{error:#}"))));
         ModuleReport { file: file.display().to_string(), outcome, message, notes }
     }
 
@@ -93,24 +93,24 @@ impl FolderReplay<'_> {
         &self,
         file: &Path,
         notes: &mut Vec<Note>,
-    ) -> anyhow::Result<(Fate, Option<String>)> {
+    ) -> anyhow::Result<(ModuleOutcome, Option<String>)> {
         let Request { arguments, tools, .. } = self.request;
         let original = self.folder.open(file)?;
         let plan = self.request.plan(original.clone(), &self.folder.root.join(file))?;
         let steps: Vec<Step> =
             arguments.chosen(&plan).into_iter().map(|entry| entry.step.clone()).collect();
         if plan.is_unmatched && steps.is_empty() {
-            return Ok((Fate::Unmatched, None));
+            return Ok((ModuleOutcome::Unmatched, None));
         }
         let outcome = match apply_all(&steps, &plan.input, tools).map_err(|failure| failure.error) {
             Err(StepError::Tool(failure)) => {
-                return Ok((Fate::ToolFailed, Some(failure.to_string())));
+                return Ok((ModuleOutcome::ToolFailed, Some(failure.to_string())));
             }
             other => other?,
         };
         notes.extend(plan.notes.into_iter().filter(|_| !plan.is_unmatched).chain(outcome.notes));
         if outcome.module.has_same_instructions(&original) {
-            return Ok((Fate::Unchanged, None));
+            return Ok((ModuleOutcome::Unchanged, None));
         }
         if let Some(output) = &self.output {
             output.write(file, &outcome.module.to_bytes())?;
@@ -132,7 +132,7 @@ impl FolderReplay<'_> {
             if arguments.no_validate { None } else { validator.regression(&outcome.module) };
         let error =
             error.map(|message| format!("the steps made a valid module invalid:\n{message}"));
-        Ok((if error.is_some() { Fate::Invalid } else { Fate::Changed }, error))
+        Ok((if error.is_some() { ModuleOutcome::Invalid } else { ModuleOutcome::Changed }, error))
     }
 
     fn finish(self, reports: &[ModuleReport]) -> anyhow::Result<Status> {
@@ -162,15 +162,15 @@ impl FolderReplay<'_> {
                 format!("{file}: {message}")
             });
         }
-        let count = |fates: &[Fate]| {
-            reports.iter().filter(|report| fates.contains(&report.outcome)).count()
+        let count = |outcomes: &[ModuleOutcome]| {
+            reports.iter().filter(|report| outcomes.contains(&report.outcome)).count()
         };
         let (changed, unchanged, unmatched) = (
-            count(&[Fate::Changed, Fate::Invalid]),
-            count(&[Fate::Unchanged]),
-            count(&[Fate::Unmatched]),
+            count(&[ModuleOutcome::Changed, ModuleOutcome::Invalid]),
+            count(&[ModuleOutcome::Unchanged]),
+            count(&[ModuleOutcome::Unmatched]),
         );
-        let failed = count(&[Fate::ToolFailed, Fate::Error]);
+        let failed = count(&[ModuleOutcome::ToolFailed, ModuleOutcome::Error]);
         if self.request.arguments.json {
             console.print_json(&serde_json::json!({
                 "changed": changed,
@@ -195,9 +195,9 @@ impl FolderReplay<'_> {
         for selector in &unmatched_selectors {
             console.error(&format!("no function in any module matches `{}`", selector.as_str()));
         }
-        Ok(if count(&[Fate::Error]) > 0 || !unmatched_selectors.is_empty() {
+        Ok(if count(&[ModuleOutcome::Error]) > 0 || !unmatched_selectors.is_empty() {
             Status::Failed
-        } else if count(&[Fate::Invalid, Fate::ToolFailed]) > 0 {
+        } else if count(&[ModuleOutcome::Invalid, ModuleOutcome::ToolFailed]) > 0 {
             Status::Negative
         } else {
             Status::Done

@@ -26,7 +26,7 @@ pub struct StepReport {
 }
 
 #[derive(Serialize)]
-pub struct Report {
+pub struct ReplayReport {
     pub input_hash: ShaderHash,
     pub input_validity: Option<Validity>,
     pub steps: Vec<StepReport>,

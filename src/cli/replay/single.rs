@@ -4,7 +4,9 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::sync::Arc;
 
-use super::report::{Failure, Report, StepReport, write_module, write_pass_names, write_step};
+use super::report::{
+    Failure, ReplayReport, StepReport, write_module, write_pass_names, write_step,
+};
 use super::{Arguments, Request};
 use crate::cli::console::{Console, Out};
 use crate::cli::{Status, diff_text};
@@ -71,7 +73,7 @@ pub fn run(request: &Request, console: &Console) -> anyhow::Result<Status> {
     };
     if arguments.json {
         let output_hash = failure.is_none().then(|| module.hash());
-        console.print_json(&Report {
+        console.print_json(&ReplayReport {
             input_hash: plan.input.hash(),
             input_validity,
             steps,

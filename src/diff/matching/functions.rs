@@ -33,13 +33,13 @@ pub fn link<'a>(
     };
     link_unique(pairs, &|side, id| matcher.names[side].get(&id).map(key_of));
     let all_paired = |side: Side| ids[side].iter().all(|&id| pairs.has(side, id));
-    let looks = if Side::BOTH.into_iter().any(all_paired) {
+    let fingerprints = if Side::BOTH.into_iter().any(all_paired) {
         Sides::default()
     } else {
-        Sides::of(|side| matcher.looks(side, pairs))
+        Sides::of(|side| matcher.fingerprints(side, pairs))
     };
-    link_unique(pairs, &|side, id| Some(looks[side].by_id.get(&id)?.with_callees));
-    link_unique(pairs, &|side, id| Some(looks[side].by_id.get(&id)?.code));
+    link_unique(pairs, &|side, id| Some(fingerprints[side].by_id.get(&id)?.with_callees));
+    link_unique(pairs, &|side, id| Some(fingerprints[side].by_id.get(&id)?.code));
     link_unique(pairs, &|side, id| {
         let globals = &modules[side].globals;
         globals.naming(id).map(|_| key_of(globals.function_name(id)))
@@ -49,7 +49,7 @@ pub fn link<'a>(
     let distinct = ids.before.iter().filter(|&&id| seen.insert(id));
     let paired = distinct.filter_map(|&id| Some((id, pairs.shared(Side::Before, id)?))).collect();
     matcher.descend(paired, pairs, votes);
-    matcher.link_uncalled(&looks, pairs, votes);
+    matcher.link_uncalled(&fingerprints, pairs, votes);
 }
 
 /// The full name of each function that has one.
@@ -69,7 +69,7 @@ fn names(module: &Module) -> IdMap<String> {
 }
 
 /// Keys of a function, from the most telling to the least.
-struct Look {
+struct Fingerprint {
     with_callees: u64,
     code: u64,
     shape: u64,
@@ -78,9 +78,9 @@ struct Look {
 }
 
 #[derive(Default)]
-struct Looks {
+struct Fingerprints {
     callers_first: Vec<Id>,
-    by_id: IdMap<Look>,
+    by_id: IdMap<Fingerprint>,
 }
 
 struct Matcher<'a> {
@@ -90,9 +90,9 @@ struct Matcher<'a> {
 }
 
 impl Matcher<'_> {
-    fn looks(&self, side: Side, pairs: &Pairs) -> Looks {
+    fn fingerprints(&self, side: Side, pairs: &Pairs) -> Fingerprints {
         let (mut order, recursive) = self.graphs[side].bottom_up();
-        let mut by_id = IdMap::<Look>::default();
+        let mut by_id = IdMap::<Fingerprint>::default();
         order.retain(|&id| {
             let is_new = !pairs.has(side, id) && !by_id.contains_key(&id);
             let found = self.graphs[side].position(id).zip(self.graphs[side].function(id));
@@ -108,18 +108,18 @@ impl Matcher<'_> {
             let results = function.code().iter().filter_map(|it| it.result());
             let annotations =
                 results.map(|id| self.surroundings.declarations[side].annotation(id).unwrap_or(0));
-            let look = Look {
+            let fingerprint = Fingerprint {
                 with_callees: combine(code, callees.chain(annotations)),
                 code,
                 shape: lines.whole_key(|id| pairs.key(side, id)),
                 opcodes: combine(0, function.code().iter().map(|it| it.opcode().into())),
                 signature: function.code().first().map_or(0, |it| outer(it.arg(1))),
             };
-            by_id.insert(id, look);
+            by_id.insert(id, fingerprint);
             true
         });
         order.reverse();
-        Looks { callers_first: order, by_id }
+        Fingerprints { callers_first: order, by_id }
     }
 
     /// Goes through the code of paired functions, and on into the callees that this pairs.
@@ -148,19 +148,24 @@ impl Matcher<'_> {
         }
     }
 
-    fn link_uncalled(&self, looks: &Sides<Looks>, pairs: &mut Pairs, votes: &mut Votes) {
-        let ids = Sides::of(|side| looks[side].callers_first.clone());
-        let keys: [fn(&Look, Option<&String>) -> u64; 6] = [
-            |look, _| look.with_callees,
-            |look, _| look.code,
-            |look, name| key_of((look.shape, name)),
-            |look, name| key_of((look.opcodes, look.signature, name)),
-            |look, name| key_of((look.opcodes, name)),
-            |look, name| key_of((look.signature, name)),
+    fn link_uncalled(
+        &self,
+        fingerprints: &Sides<Fingerprints>,
+        pairs: &mut Pairs,
+        votes: &mut Votes,
+    ) {
+        let ids = Sides::of(|side| fingerprints[side].callers_first.clone());
+        let keys: [fn(&Fingerprint, Option<&String>) -> u64; 6] = [
+            |fingerprint, _| fingerprint.with_callees,
+            |fingerprint, _| fingerprint.code,
+            |fingerprint, name| key_of((fingerprint.shape, name)),
+            |fingerprint, name| key_of((fingerprint.opcodes, fingerprint.signature, name)),
+            |fingerprint, name| key_of((fingerprint.opcodes, name)),
+            |fingerprint, name| key_of((fingerprint.signature, name)),
         ];
         for key in keys {
             let groups = pairs.lookalikes(&ids, |side, id| {
-                Some(key(looks[side].by_id.get(&id)?, self.names[side].get(&id)))
+                Some(key(fingerprints[side].by_id.get(&id)?, self.names[side].get(&id)))
             });
             pairs.link_in_order(groups, |pairs, pair| self.descend(vec![pair], pairs, votes));
         }

@@ -1,8 +1,8 @@
 //! A YAML node that knows where it is, so that each mistake in it can name its line.
 
-use super::steps;
 use super::yaml::Node;
 use crate::host::wording::nearest;
+use crate::session::{CATALOG, PassInfo};
 
 /// A mistake and the path of the node that it is about.
 pub struct Fault(pub Vec<usize>, pub String);
@@ -20,6 +20,11 @@ pub fn find_name(
 ) -> Option<&'static str> {
     let fold = |name: &str| name.replace(['-', '_', ' ', '\u{a0}'], "").to_lowercase();
     known.into_iter().find(|name| fold(name) == fold(typed))
+}
+
+pub fn find_pass(typed: &str) -> Option<&'static PassInfo> {
+    let name = find_name(typed, CATALOG.iter().map(|pass| pass.name))?;
+    CATALOG.iter().find(|pass| pass.name == name)
 }
 
 impl<'a> Located<'a> {
@@ -80,7 +85,7 @@ impl<'a> Located<'a> {
             let value = self.child(position, value);
             let Some(name) = find_name(key, known.iter().copied()) else {
                 let nearest = nearest(key, known.iter().copied(), 1).concat();
-                let hint = if steps::is_step(key) {
+                let hint = if find_pass(key).is_some() {
                     "a step belongs in the list under `steps:`".to_owned()
                 } else {
                     format!("did you mean `{nearest}`?")

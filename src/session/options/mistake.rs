@@ -1,22 +1,12 @@
 //! Says where in an options file something is wrong.
 
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use super::{Options, yaml};
+use super::{Place, yaml};
 
 /// How many characters of the line are quoted.
 const SHOWN: usize = 160;
-
-/// Where in its file something stands.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub enum Place {
-    #[default]
-    Nowhere,
-    Line(usize),
-    /// The position within each list or mapping, from the outside in.
-    Path(Vec<usize>),
-}
 
 /// A mistake in an options file, with its line and, in the message, the likely fix.
 #[derive(Debug, thiserror::Error)]
@@ -41,8 +31,22 @@ impl fmt::Display for Mistake {
     }
 }
 
-impl Options {
-    /// Reports something about a place in the file, such as a step that has failed.
+/// An options file as it was read.
+#[derive(Clone, Debug, Default)]
+pub struct OptionsText {
+    pub file: PathBuf,
+    pub text: String,
+}
+
+impl OptionsText {
+    /// The largest file that is read, in bytes.
+    pub const SIZE_LIMIT: u64 = 16 << 20;
+
+    /// Where the file's relative paths start from.
+    pub fn folder(&self) -> &Path {
+        self.file.parent().unwrap_or(Path::new(""))
+    }
+
     pub fn mistake(&self, place: &Place, message: impl Into<String>) -> Mistake {
         let number = match place {
             Place::Nowhere => None,

@@ -2,20 +2,21 @@
 
 use super::located::{Fault, Located};
 use super::rule::{Rule, parse_hash_range};
+use super::write::FORMAT_VERSION;
 use super::yaml::{self, Node, SyntaxError};
-use super::{FORMAT_VERSION, Mistake, Options, Place, Request, steps};
+use super::{Mistake, Options, Place, Request, steps};
 use crate::session::{Step, parse_environment};
 
 pub fn read(options: &mut Options) -> Result<(), Mistake> {
-    let root = yaml::parse(&options.text).map_err(|error| explain(options, error))?;
+    let root = yaml::parse(&options.source.text).map_err(|error| explain(options, error))?;
     read_file(options, &Located { node: &root, path: Vec::new() })
         .map_err(|Fault(path, message)| options.mistake(&Place::Path(path), message))?;
     if root != Node::Null {
         let located = |error: SyntaxError| {
             options.mistake(&error.line.map_or(Place::Nowhere, Place::Line), error.message)
         };
-        let mut run = yaml::run_section(&options.text).map_err(located)?;
-        run.resolve_files(options.folder());
+        let mut run = yaml::run_section(&options.source.text).map_err(located)?;
+        run.resolve_files(options.source.folder());
         options.run = run;
     }
     resolve_donors(options);
@@ -24,7 +25,7 @@ pub fn read(options: &mut Options) -> Result<(), Mistake> {
 
 /// A graft's path starts from the options file's folder.
 fn resolve_donors(options: &mut Options) {
-    let folder = options.folder().to_owned();
+    let folder = options.source.folder().to_owned();
     let rules = options.rules.iter_mut().map(|rule| (&mut rule.steps, &mut rule.pipeline));
     for (steps, pipeline) in rules.chain([(&mut options.steps, &mut options.pipeline)]) {
         for entry in steps.iter_mut().chain(pipeline.iter_mut().flatten()) {
@@ -68,7 +69,7 @@ fn read_file(options: &mut Options, root: &Located) -> Result<(), Fault> {
         Node::Null => {
             options
                 .warnings
-                .push(format!("{} is empty, so it adds no step", options.file.display()));
+                .push(format!("{} is empty, so it adds no step", options.source.file.display()));
             return Ok(());
         }
         Node::List(_) => return root.fault("a list of steps needs the line `steps:` above it"),

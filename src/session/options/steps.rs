@@ -1,6 +1,6 @@
 //! Reads a list of steps.
 
-use super::located::{Fault, Located, find_name};
+use super::located::{Fault, Located, find_pass};
 use super::yaml::Node;
 use super::{Entry, Place, Request};
 use crate::host::wording::nearest;
@@ -12,15 +12,6 @@ use crate::session::{CATALOG, InlineTarget, PassInfo, Selector, Step};
 /// Wraps a step that is kept in the list but does not run.
 pub const OFF: &str = "skip";
 const FUNCTIONS: &str = "a function's name, a glob, an id such as \"%42\", or a list of them";
-
-fn find_pass(typed: &str) -> Option<&'static PassInfo> {
-    let name = find_name(typed, CATALOG.iter().map(|pass| pass.name))?;
-    CATALOG.iter().find(|pass| pass.name == name)
-}
-
-pub fn is_step(typed: &str) -> bool {
-    find_pass(typed).is_some()
-}
 
 pub fn read_list(list: &Located) -> Result<Vec<Entry<Request>>, Fault> {
     list.items().iter().filter(|item| *item.node != Node::Null).map(read_entry).collect()

@@ -4,13 +4,15 @@ use std::path::Path;
 
 use super::steps::OFF;
 use super::yaml::{self, scalar};
-use super::{Entry, FORMAT_VERSION, Rule};
+use super::{Entry, Rule};
 use crate::host::files::{self, FileError};
 use crate::host::shell::shell_line;
 use crate::passes::{Stub, StubValue};
 use crate::session::{ExternalTools, InlineTarget, Selector, Step};
 use crate::workload::RunSettings;
 
+/// The version that is written, and the newest that is read.
+pub(super) const FORMAT_VERSION: u32 = 1;
 pub(super) const HEADING: &str =
     "# spvsect options. Run them with: spvsect replay THIS_FILE MODULE -o OUTPUT";
 

@@ -20,7 +20,7 @@ impl ExternalTools {
         &self,
         flags: impl IntoIterator<Item = &'a String>,
     ) -> Result<(), StepError> {
-        let mut accepted = self.expansions.accepted.lock();
+        let mut accepted = self.known_flags.accepted.lock();
         let is_new = |flag: &&String| {
             !accepted.contains(*flag) && !RECIPES.contains(&flag.trim_end_matches(REST))
         };

@@ -12,7 +12,6 @@ pub use check::empty_shader;
 use flags::{RECIPES, is_setting, rest_of_recipe};
 pub use flags::{normalize_flags, settings_in};
 pub use pass::OptPass;
-pub use recipes::Expansions;
 
 use super::{ExternalTools, StepError};
 use crate::ir::Module;

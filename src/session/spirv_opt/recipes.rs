@@ -1,23 +1,12 @@
 //! The passes that `-O` and its kin stand for, as the user's spirv-opt tells them.
 
-use std::collections::{BTreeMap, BTreeSet};
-
-use parking_lot::Mutex;
-
 use super::OptPass;
 use super::flags::{RECIPES, REST, settings_in};
 use crate::session::{ExternalTools, StepError};
 
-/// What the user's spirv-opt has said about its flags.
-#[derive(Default)]
-pub struct Expansions {
-    recipes: Mutex<BTreeMap<String, Vec<String>>>,
-    pub(super) accepted: Mutex<BTreeSet<String>>,
-}
-
 impl ExternalTools {
     pub(super) fn recipe(&self, recipe: &str) -> Result<Vec<String>, StepError> {
-        let mut known = self.expansions.recipes.lock();
+        let mut known = self.known_flags.recipes.lock();
         if let Some(flags) = known.get(recipe) {
             return Ok(flags.clone());
         }
@@ -30,7 +19,7 @@ impl ExternalTools {
         if let Some(first) = unknown.or(flags.is_empty().then_some(0)) {
             flags.splice(first.., [recipe.to_owned()]);
         }
-        self.expansions.accepted.lock().extend(flags.iter().cloned());
+        self.known_flags.accepted.lock().extend(flags.iter().cloned());
         known.insert(recipe.to_owned(), flags.clone());
         Ok(flags)
     }
@@ -44,7 +33,7 @@ impl ExternalTools {
         // It may have been expanded elsewhere. If spirv-opt cannot be asked, running it will say
         // why.
         passes.iter().filter(|pass| pass.is_rest()).for_each(|pass| drop(self.recipe(&pass.flag)));
-        let known = self.expansions.recipes.lock();
+        let known = self.known_flags.recipes.lock();
         let all: Vec<String> = passes.iter().map(|pass| pass.flag.clone()).collect();
         let mut flags = settings_in(passes.iter().flat_map(|pass| pass.settings.iter())).to_vec();
         let mut rest = all.as_slice();

@@ -53,10 +53,10 @@ fn values(run: &Run) -> Vec<Remark> {
 
 pub fn draw(buffer: &mut Buffer, area: Rect, shader: &mut ShaderScreen, is_coloured: bool) {
     let area = area.inner(Margin::new(1, 0));
-    let Some((shot, run)) = &shader.progress.run else {
+    let Some((scene_key, run)) = &shader.progress.run else {
         return parts::put(buffer, area, [span("Running on Vulkan…", theme::QUIET)]);
     };
-    let is_current = shader.is_current() && shader.progress.shows(*shot);
+    let is_current = shader.is_current() && shader.progress.shows(*scene_key);
     let mut lines = parts::wrap(&verdict(run), area.width);
     if !is_current {
         lines = parts::wrap(&[Tone::Quiet.says("Running on Vulkan…")], area.width);

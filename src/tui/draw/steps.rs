@@ -33,7 +33,7 @@ fn outcome(status: Status) -> Vec<Span<'static>> {
         Status::Input => ("", theme::PLAIN),
         Status::Off => ("off", theme::QUIET),
         Status::Pending => ("pending", theme::QUIET),
-        Status::Barred(_) => ("allow?", theme::WARNING),
+        Status::NotAllowed(_) => ("allow?", theme::WARNING),
         Status::Unreached => ("not reached", theme::QUIET),
         Status::Working => ("…", theme::QUIET),
         Status::Failed(error) => (failure(error), theme::BAD.bold()),

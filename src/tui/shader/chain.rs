@@ -4,14 +4,14 @@ use crate::session::{History, Step, prefix_keys};
 use crate::tui::project::Project;
 
 /// Stands for a list of steps, and so for the module after them.
-pub type Key = u64;
+pub type StepsKey = u64;
 
 /// A *count* is a number of steps from the start of the chain: 0 is the input.
 pub struct Chain {
     /// Switched on, and not pending.
     pub steps: Vec<Step>,
     /// For each count.
-    pub keys: Vec<Key>,
+    pub keys: Vec<StepsKey>,
     /// For each place of the history's cursor, how many steps up to it are on, pending or not.
     pub numbers: Vec<usize>,
     /// The steps before the first command that the user has not allowed.
@@ -28,8 +28,10 @@ impl Chain {
         steps.truncate(numbers[history.pending_start()]);
         let keys = prefix_keys(&steps);
 
-        let allowed =
-            steps.iter().position(|step| project.barred(step).is_some()).unwrap_or(steps.len());
+        let allowed = steps
+            .iter()
+            .position(|step| project.unallowed_command(step).is_some())
+            .unwrap_or(steps.len());
         Self { steps, keys, numbers, allowed }
     }
 

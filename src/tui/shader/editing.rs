@@ -1,5 +1,6 @@
 //! The keys that change the list of steps.
 
+use super::screen::Edit;
 use super::{ShaderScreen, Status, viewer::Mode};
 use crate::host::text::printable;
 use crate::passes::Stub;
@@ -7,12 +8,6 @@ use crate::session::{InlineTarget, Step, single_sites};
 use crate::tui::keys::Action;
 use crate::tui::overlay::{Dialog, Question, Tone};
 use crate::tui::project::Project;
-
-/// An edit that had to look at a module first.
-pub enum Edit {
-    Insert(Result<Step, String>),
-    Split { at: usize, parts: Vec<Step> },
-}
 
 /// A refusal, in words for the user.
 pub type Attempt = Result<(), String>;
@@ -47,7 +42,7 @@ impl ShaderScreen {
     }
 
     fn retreat_to_shown(&mut self) {
-        let (chain, shown) = (&self.progress.chain, self.shot().count);
+        let (chain, shown) = (&self.progress.chain, self.scene_key().count);
         if shown < chain.count_at(self.history.cursor()) {
             self.history.select(chain.cursor_of(shown));
         }
@@ -120,8 +115,8 @@ impl ShaderScreen {
     /// Asks about the first command before `end` that may not run yet, and says if there is one.
     pub(super) fn ask_to_allow(&self, end: usize, project: &Project, dialog: &mut Dialog) -> bool {
         let mut enabled = self.history.slots()[..end].iter().filter(|slot| slot.is_on);
-        let barred = enabled.find_map(|slot| project.barred(&slot.step));
-        let Some(line) = barred else { return false };
+        let unallowed = enabled.find_map(|slot| project.unallowed_command(&slot.step));
+        let Some(line) = unallowed else { return false };
         let text = "The options file wants to run this shell line, with your rights:";
         let shown = Tone::Warning.says(printable(line));
         dialog.confirm(Question::Allow(line.to_owned()), vec![Tone::Plain.says(text), shown]);
@@ -132,7 +127,7 @@ impl ShaderScreen {
         let cursor = self.history.cursor();
         match self.status(cursor) {
             Status::Pending => drop(self.run_until(cursor, project, dialog)),
-            Status::Barred(_) => drop(self.ask_to_allow(cursor, project, dialog)),
+            Status::NotAllowed(_) => drop(self.ask_to_allow(cursor, project, dialog)),
             _ => {
                 let mut remarks = self.remarks();
                 let step = self.history.selected().map(|slot| slot.step.to_string());

@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
 
-use super::chain::{Chain, Key};
+use super::chain::{Chain, StepsKey};
 use crate::ir::Module;
 use crate::passes::NoteKind;
 use crate::run::{self, ComparedPictures, Comparison, Device, Limits, Runner};
@@ -57,7 +57,7 @@ pub struct Engine {
     settings: RunSettings,
     device: Device,
     runner: OnceLock<Result<Runner, RunError>>,
-    runs: Mutex<VecDeque<(Key, Ran)>>,
+    runs: Mutex<VecDeque<(StepsKey, Ran)>>,
 }
 
 impl Engine {

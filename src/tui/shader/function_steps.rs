@@ -7,7 +7,8 @@ use crate::passes::Stub;
 use crate::session::{FunctionTable, InlineTarget, PassInfo, Selector, Step};
 use crate::tui::overlay::{Dialog, Tone};
 
-use super::editing::{Attempt, Edit};
+use super::editing::Attempt;
+use super::screen::Edit;
 
 impl ShaderScreen {
     pub fn pick(&mut self, pass: &PassInfo, dialog: &mut Dialog) {
@@ -54,7 +55,7 @@ impl ShaderScreen {
         }
         let nop = move |selector| Step::Nop { functions: vec![selector], stub };
         let step = nop(scene.table.selector_for(function.id));
-        let (chain, shown) = (self.progress.chain.clone(), scene.shot.count);
+        let (chain, shown) = (self.progress.chain.clone(), scene.scene_key.count);
         let count = chain.count_at(self.history.place_for(&step));
         if count >= shown {
             self.insert(vec![step], dialog);
@@ -83,7 +84,7 @@ impl ShaderScreen {
         let graph = CallGraph::of(&scene.module);
         let sites = graph.sites_of(function.id);
         // A call that is still there after its step was refused, and would be again.
-        let tried: Vec<_> = (self.progress.chain.steps[..scene.shot.count].iter().rev())
+        let tried: Vec<_> = (self.progress.chain.steps[..scene.scene_key.count].iter().rev())
             .take_while(|step| !step.is_outside())
             .filter_map(|step| if let Step::Inline(target) = step { target.call } else { None })
             .collect();

@@ -9,6 +9,7 @@ mod navigation;
 mod page;
 mod progress;
 mod scene;
+mod screen;
 mod search;
 mod status;
 mod trial;
@@ -17,8 +18,6 @@ mod viewer;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use ratatui::layout::Rect;
-
 use chain::Chain;
 use engine::Engine;
 pub use engine::{Effect, Run};
@@ -26,52 +25,20 @@ use functions::FunctionList;
 pub use functions::{FunctionRow, Order};
 pub use page::{Page, PageLine};
 use progress::{Demand, Progress};
-use scene::Shot;
+use scene::SceneKey;
 pub use scene::{Mark, Scene};
+pub use screen::ShaderScreen;
 pub use status::Status;
-use trial::Suspects;
 pub use viewer::{Mode, Viewer, indent, links};
 
 use super::cursor::Cursor;
 use super::jobs::{Jobs, Waker};
 use super::keys::{Action, Pane};
-use super::overlay::{Dialog, Remark, Tone};
+use super::overlay::{Dialog, Tone};
 use super::project::Project;
 use crate::host::wording::counted;
-use crate::ir::{Module, ShaderHash};
-use crate::session::{History, Plan, Selector, Slot};
-
-pub struct ShaderScreen {
-    pub path: PathBuf,
-    /// As it was read, before an options file has set its specialisation constants.
-    pub original: Module,
-    pub hash: ShaderHash,
-    /// Whether the options file has put another module in its place.
-    pub is_substituted: bool,
-    pub history: History,
-    pub progress: Progress,
-    pub functions: FunctionList,
-    pub viewer: Viewer,
-    pub focus: Pane,
-    pub is_zoomed: bool,
-    /// The places of the history's cursor that the step list shows.
-    pub step_rows: Vec<usize>,
-    pub step_cursor: Cursor,
-    pub hides_unchanged: bool,
-    /// Exports that a `finalize-linkage` yet to be picked will keep.
-    pub kept: Vec<Selector>,
-    /// What there was to say on loading. It is shown with the input.
-    pub opening_remarks: Vec<Remark>,
-    /// Where each pane was last drawn.
-    pub panes: [(Pane, Rect); 3],
-    pub suspects: Option<Suspects>,
-    /// The steps that the last bisect's verdict is about.
-    judged: Option<Vec<Slot>>,
-    /// To be selected as soon as the selected step can be shown.
-    wanted_function: Option<Selector>,
-    is_chain_stale: bool,
-    edits: Jobs<editing::Edit>,
-}
+use crate::ir::Module;
+use crate::session::{History, Plan, Selector};
 
 impl ShaderScreen {
     pub fn new(
@@ -148,15 +115,15 @@ impl ShaderScreen {
     }
 
     /// The module of the selected step, or of the last step before it that gives one.
-    fn shot(&self) -> Shot {
+    fn scene_key(&self) -> SceneKey {
         let chain = &self.progress.chain;
         let count = chain.count_at(self.history.cursor()).min(self.progress.reach());
-        Shot { key: chain.keys[count], count, is_total: self.viewer.is_total && count > 0 }
+        SceneKey { key: chain.keys[count], count, is_total: self.viewer.is_total && count > 0 }
     }
 
     /// Whether the panes have caught up with the selected step.
     pub fn is_current(&self) -> bool {
-        self.progress.shows(self.shot())
+        self.progress.shows(self.scene_key())
     }
 
     pub fn is_working(&self) -> bool {
@@ -188,7 +155,7 @@ impl ShaderScreen {
             self.progress.follow(Chain::of(&self.history, project));
             self.expire_suspects();
         }
-        if self.progress.absorb(self.shot()) {
+        if self.progress.absorb(self.scene_key()) {
             self.show_scene();
         }
         if self.is_current() {
@@ -205,7 +172,7 @@ impl ShaderScreen {
         let row = self.step_cursor.row;
         let visible = count_at(row.saturating_sub(reach))..count_at(row + reach) + 1;
         let shows_output = self.viewer.mode == Mode::Output;
-        self.progress.schedule(&Demand { shot: self.shot(), shows_output, visible });
+        self.progress.schedule(&Demand { scene_key: self.scene_key(), shows_output, visible });
     }
 
     fn show_scene(&mut self) {

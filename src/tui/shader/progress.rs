@@ -8,9 +8,9 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::chain::{Chain, Key};
+use super::chain::{Chain, StepsKey};
 use super::engine::{Counts, Effect, Engine, Run};
-use super::scene::{Scene, Shot};
+use super::scene::{Scene, SceneKey};
 use crate::session::{StepError, Validity};
 use crate::tui::jobs::{Jobs, Waker};
 
@@ -18,7 +18,7 @@ use crate::tui::jobs::{Jobs, Waker};
 const MOST_TASKS: usize = 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Lane {
+enum JobQueue {
     Survey,
     Scene,
     /// A scene beyond the surveyed steps. It may hang, so it must not hold up the others.
@@ -29,21 +29,21 @@ enum Lane {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 struct Task {
-    lane: Lane,
+    queue: JobQueue,
     count: usize,
-    key: Key,
+    key: StepsKey,
 }
 
-enum Finding {
+enum TaskResult {
     Counts(Result<Counts, StepError>),
     Scene(Option<Arc<Scene>>),
     Validity(Validity),
-    Run(Shot, Box<Run>),
+    Run(SceneKey, Box<Run>),
 }
 
 /// What the screen needs now.
 pub struct Demand {
-    pub shot: Shot,
+    pub scene_key: SceneKey,
     pub shows_output: bool,
     /// The counts in sight in the step list.
     pub visible: Range<usize>,
@@ -53,18 +53,18 @@ pub struct Progress {
     pub engine: Arc<Engine>,
     pub chain: Arc<Chain>,
     pub scene: Option<Arc<Scene>>,
-    pub run: Option<(Shot, Box<Run>)>,
-    counts: FxHashMap<Key, Result<Counts, StepError>>,
-    validities: FxHashMap<Key, Validity>,
-    effects: FxHashMap<Key, Effect>,
+    pub run: Option<(SceneKey, Box<Run>)>,
+    counts: FxHashMap<StepsKey, Result<Counts, StepError>>,
+    validities: FxHashMap<StepsKey, Validity>,
+    effects: FxHashMap<StepsKey, Effect>,
     /// For each count that is known to succeed, the last count up to it that changed the module.
     sources: Vec<usize>,
     /// Scenes that failed. The survey finds the step to blame.
     failed_scenes: Vec<Task>,
     /// Steps to run on Vulkan even when the output is not shown.
-    to_run: FxHashSet<Key>,
+    to_run: FxHashSet<StepsKey>,
     tasks: Vec<Task>,
-    jobs: Jobs<(Task, Finding)>,
+    jobs: Jobs<(Task, TaskResult)>,
 }
 
 impl Progress {
@@ -144,30 +144,30 @@ impl Progress {
         self.tasks.iter().any(|task| self.is_wanted(task))
     }
 
-    pub fn shows(&self, shot: Shot) -> bool {
-        self.scene.as_ref().is_some_and(|scene| scene.shot == shot)
+    pub fn shows(&self, scene_key: SceneKey) -> bool {
+        self.scene.as_ref().is_some_and(|scene| scene.scene_key == scene_key)
     }
 
     /// Takes in what jobs have found, and says whether the scene is new.
-    pub fn absorb(&mut self, wanted: Shot) -> bool {
+    pub fn absorb(&mut self, wanted: SceneKey) -> bool {
         let mut is_new = false;
-        while let Some((task, finding)) = self.jobs.next() {
+        while let Some((task, result)) = self.jobs.next() {
             self.tasks.retain(|it| *it != task);
-            match finding {
-                Finding::Counts(counts) => drop(self.counts.insert(task.key, counts)),
-                Finding::Scene(None) => self.failed_scenes.push(task),
+            match result {
+                TaskResult::Counts(counts) => drop(self.counts.insert(task.key, counts)),
+                TaskResult::Scene(None) => self.failed_scenes.push(task),
                 // While the user scrolls, a near miss is better than nothing.
-                Finding::Scene(scene) if self.is_wanted(&task) && !self.shows(wanted) => {
+                TaskResult::Scene(scene) if self.is_wanted(&task) && !self.shows(wanted) => {
                     (self.scene, is_new) = (scene, true)
                 }
-                Finding::Scene(_) => {}
-                Finding::Validity(validity) => drop(self.validities.insert(task.key, validity)),
-                Finding::Run(shot, run) => {
-                    if !shot.is_total {
+                TaskResult::Scene(_) => {}
+                TaskResult::Validity(validity) => drop(self.validities.insert(task.key, validity)),
+                TaskResult::Run(scene_key, run) => {
+                    if !scene_key.is_total {
                         self.effects.insert(task.key, run.effect.clone());
                     }
-                    if self.shows(shot) {
-                        self.run = Some((shot, run));
+                    if self.shows(scene_key) {
+                        self.run = Some((scene_key, run));
                     }
                 }
             }
@@ -182,13 +182,13 @@ impl Progress {
 
     fn start(
         &mut self,
-        lane: Lane,
+        queue: JobQueue,
         count: usize,
-        work: impl FnOnce(&Engine, &Chain) -> Finding + Send + 'static,
+        work: impl FnOnce(&Engine, &Chain) -> TaskResult + Send + 'static,
     ) {
-        let is_taken = self.tasks.iter().any(|it| it.lane == lane && self.is_wanted(it));
+        let is_taken = self.tasks.iter().any(|it| it.queue == queue && self.is_wanted(it));
         if !is_taken && self.tasks.len() < MOST_TASKS {
-            let task = Task { lane, count, key: self.chain.keys[count] };
+            let task = Task { queue, count, key: self.chain.keys[count] };
             let (engine, chain) = (self.engine.clone(), self.chain.clone());
             self.tasks.push(task);
             self.jobs.spawn(move |_| (task, work(&engine, &chain)));
@@ -196,52 +196,56 @@ impl Progress {
     }
 
     pub fn schedule(&mut self, demand: &Demand) {
-        let (shot, next) = (demand.shot, self.surveyed() + 1);
+        let (scene_key, next) = (demand.scene_key, self.surveyed() + 1);
         // The survey is about to make the next module anyway.
-        let lane = if shot.count > next { Lane::Ahead } else { Lane::Scene };
-        let has_failed =
-            self.failed_scenes.contains(&Task { lane, count: shot.count, key: shot.key });
-        if !self.shows(shot) && shot.count != next && !has_failed {
-            self.start(lane, shot.count, move |engine, chain| {
-                Finding::Scene(Scene::new(engine, chain, shot).ok())
+        let queue = if scene_key.count > next { JobQueue::Ahead } else { JobQueue::Scene };
+        let has_failed = self.failed_scenes.contains(&Task {
+            queue,
+            count: scene_key.count,
+            key: scene_key.key,
+        });
+        if !self.shows(scene_key) && scene_key.count != next && !has_failed {
+            self.start(queue, scene_key.count, move |engine, chain| {
+                TaskResult::Scene(Scene::new(engine, chain, scene_key).ok())
             });
         }
         if next <= self.reach() {
-            self.start(Lane::Survey, next, move |engine, chain| {
-                Finding::Counts(engine.counts(chain, next))
+            self.start(JobQueue::Survey, next, move |engine, chain| {
+                TaskResult::Counts(engine.counts(chain, next))
             });
         }
         // The validator would take a core from the scene that the user is waiting for.
-        if self.shows(shot) {
+        if self.shows(scene_key) {
             self.schedule_check(demand);
             self.schedule_run(demand);
         }
     }
 
     fn schedule_check(&mut self, demand: &Demand) {
-        let mut wanted = [0, demand.shot.count].into_iter().chain(demand.visible.clone());
+        let mut wanted = [0, demand.scene_key.count].into_iter().chain(demand.visible.clone());
         let unchecked = wanted.find(|&it| it <= self.surveyed() && self.validity(it).is_none());
         if let Some(count) = unchecked.map(|count| self.sources[count]) {
-            self.start(Lane::Check, count, move |engine, chain| {
-                Finding::Validity(engine.validity(chain, count))
+            self.start(JobQueue::Check, count, move |engine, chain| {
+                TaskResult::Validity(engine.validity(chain, count))
             });
         }
     }
 
     fn schedule_run(&mut self, demand: &Demand) {
-        let is_shown = self.run.as_ref().is_some_and(|(shot, _)| *shot == demand.shot);
+        let is_shown =
+            self.run.as_ref().is_some_and(|(scene_key, _)| *scene_key == demand.scene_key);
         let is_due = |count: &usize| {
             (demand.shows_output || self.to_run.contains(&self.chain.keys[*count]))
                 && self.effect(*count).is_none()
         };
-        let shot = match (0..=self.surveyed()).find(is_due) {
-            _ if demand.shows_output && !is_shown => demand.shot,
-            Some(count) => Shot { key: self.chain.keys[count], count, is_total: false },
+        let scene_key = match (0..=self.surveyed()).find(is_due) {
+            _ if demand.shows_output && !is_shown => demand.scene_key,
+            Some(count) => SceneKey { key: self.chain.keys[count], count, is_total: false },
             None => return,
         };
-        let earlier = if shot.is_total { 0 } else { shot.count.saturating_sub(1) };
-        self.start(Lane::Run, shot.count, move |engine, chain| {
-            Finding::Run(shot, Box::new(engine.run(chain, earlier, shot.count)))
+        let earlier = if scene_key.is_total { 0 } else { scene_key.count.saturating_sub(1) };
+        self.start(JobQueue::Run, scene_key.count, move |engine, chain| {
+            TaskResult::Run(scene_key, Box::new(engine.run(chain, earlier, scene_key.count)))
         });
     }
 }

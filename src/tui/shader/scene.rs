@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use super::chain::{Chain, Key};
+use super::chain::{Chain, StepsKey};
 use super::engine::Engine;
 use crate::diff::{Diff, Entry, Side, Subject};
 use crate::ir::{CallGraph, Id, IdMap, Module, Printer};
@@ -20,14 +20,14 @@ pub enum Mark {
 
 /// Which module to show, and what to compare it with.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Shot {
-    pub key: Key,
+pub struct SceneKey {
+    pub key: StepsKey,
     pub count: usize,
     pub is_total: bool,
 }
 
 pub struct Scene {
-    pub shot: Shot,
+    pub scene_key: SceneKey,
     pub module: Module,
     pub notes: Vec<Note>,
     pub table: FunctionTable,
@@ -42,13 +42,17 @@ pub struct Scene {
 }
 
 impl Scene {
-    pub fn new(engine: &Engine, chain: &Chain, shot: Shot) -> Result<Arc<Self>, StepFailure> {
-        let steps = &chain.steps[..shot.count];
+    pub fn new(
+        engine: &Engine,
+        chain: &Chain,
+        scene_key: SceneKey,
+    ) -> Result<Arc<Self>, StepFailure> {
+        let steps = &chain.steps[..scene_key.count];
         let outcome = engine.snapshots.after(steps)?;
         let module = outcome.module.clone();
         let diff = match steps.split_last() {
             None => None,
-            Some((last, earlier)) if !shot.is_total => {
+            Some((last, earlier)) if !scene_key.is_total => {
                 Some(last.diff(&engine.snapshots.after(earlier)?.module, &module))
             }
             Some((last, _)) => Some(
@@ -67,7 +71,7 @@ impl Scene {
         });
         let table = FunctionTable::of(&module);
         let scene = Self {
-            shot,
+            scene_key,
             notes: outcome.notes.clone(),
             roots: CallGraph::of(&module).roots(),
             marks: marks(steps, &table),

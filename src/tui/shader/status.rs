@@ -12,8 +12,8 @@ pub enum Status<'a> {
     Off,
     Pending,
     /// A command that the user has not allowed.
-    Barred(&'a str),
-    /// It comes after a step that failed or is barred.
+    NotAllowed(&'a str),
+    /// It comes after a step that failed or is not allowed.
     Unreached,
     Working,
     Done(Counts),
@@ -39,7 +39,9 @@ impl ShaderScreen {
             _ if !slot.is_on => Status::Off,
             _ if cursor > self.history.pending_start() => Status::Pending,
             _ if count > self.progress.reach() + 1 => Status::Unreached,
-            (_, Step::Command(line)) if count > self.progress.chain.allowed => Status::Barred(line),
+            (_, Step::Command(line)) if count > self.progress.chain.allowed => {
+                Status::NotAllowed(line)
+            }
             (Some(Ok(counts)), _) => Status::Done(*counts),
             (Some(Err(error)), _) => Status::Failed(error),
             (None, _) => Status::Working,
@@ -59,7 +61,7 @@ impl ShaderScreen {
                     "Pending. s runs the next step, and Enter all up to here.",
                 );
             }
-            Status::Barred(line) => {
+            Status::NotAllowed(line) => {
                 let text = "This step runs a command. Enter asks whether to allow it.";
                 return vec![Tone::Warning.says(text), Tone::Plain.says(line)];
             }

@@ -1,28 +1,17 @@
 //! The lists during and after a bisect.
 
-use super::ShaderScreen;
+use super::screen::{ShaderScreen, Suspects};
 use crate::bisect::{Progress, Report};
-use crate::ir::IdSet;
 use crate::session::{Plan, Selector};
 use crate::tui::jobs::Waker;
 use crate::tui::keys::Pane;
 use crate::tui::overlay::Dialog;
 use crate::tui::project::Project;
 
-/// What a bisect still suspects or, once it has ended, blames. It holds until the steps change.
-#[derive(Default)]
-pub struct Suspects {
-    pub is_final: bool,
-    /// Places of the history's cursor, rising.
-    pub steps: Option<Vec<usize>>,
-    /// Ids of the module that the pipeline starts from.
-    pub functions: Option<IdSet>,
-}
-
 impl ShaderScreen {
     /// Selects the module that the pipeline starts from, and gives every step as a plan.
     /// Gives nothing while a command has yet to be allowed.
-    pub fn go_on_trial(&mut self, project: &Project, dialog: &mut Dialog) -> Option<Plan> {
+    pub fn begin_hunt(&mut self, project: &Project, dialog: &mut Dialog) -> Option<Plan> {
         if self.ask_to_allow(self.history.slots().len(), project, dialog) {
             return None;
         }
@@ -62,7 +51,7 @@ impl ShaderScreen {
     }
 
     /// Selects the first bad pass and the culprit.
-    pub fn end_trial(&mut self, report: Option<&Report>) {
+    pub fn end_hunt(&mut self, report: Option<&Report>) {
         let range = report
             .and_then(|it| it.first_bad_pass.as_ref())
             .map(|it| it.range.unwrap_or([it.index; 2]));
@@ -92,7 +81,7 @@ impl ShaderScreen {
     /// Whether the function list has the ids that a bisect speaks of.
     pub fn has_ids_on_trial(&self) -> bool {
         let (chain, shown) =
-            (&self.progress.chain, self.progress.scene.as_ref().map(|it| it.shot.count));
+            (&self.progress.chain, self.progress.scene.as_ref().map(|it| it.scene_key.count));
         let start = chain.count_at(self.history.pipeline_start());
         let between = shown.and_then(|shown| chain.steps.get(start.min(shown)..start.max(shown)));
         between.is_some_and(|steps| !steps.iter().any(|step| step.may_renumber()))

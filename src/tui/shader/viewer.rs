@@ -28,7 +28,7 @@ pub enum Mode {
 
 /// Where the cursor goes on a new page.
 #[derive(Clone, Copy)]
-enum Landing {
+enum CursorTarget {
     Stay,
     /// The subject's section of a diff, or else the top.
     Subject,
@@ -65,7 +65,7 @@ pub struct Viewer {
     pub values: Cursor,
     pub search: Search,
     /// The job for a large page, and where the cursor goes once it is done.
-    layout: Option<(Jobs<Page>, Landing)>,
+    layout: Option<(Jobs<Page>, CursorTarget)>,
     waker: Waker,
     trail: Vec<Bookmark>,
 }
@@ -123,7 +123,7 @@ impl Viewer {
         (self.scene, self.subject) = (Some(scene.clone()), subject);
         self.options.opened.clear();
         self.trail.clear();
-        self.lay_out(if is_same { Landing::Stay } else { Landing::Subject });
+        self.lay_out(if is_same { CursorTarget::Stay } else { CursorTarget::Subject });
     }
 
     /// The input has no diff, so it is always listed.
@@ -131,7 +131,7 @@ impl Viewer {
         self.mode == Mode::Listing || scene.diff.is_none()
     }
 
-    fn lay_out(&mut self, landing: Landing) {
+    fn lay_out(&mut self, cursor_target: CursorTarget) {
         let Some(scene) = self.scene.clone() else { return };
         let (options, has_source) = (self.options.clone(), self.has_source);
         let (lists, subject) = (self.lists(&scene), self.subject);
@@ -145,23 +145,25 @@ impl Viewer {
             false => Page::diff(&scene, &options, has_source),
         };
         if lines < MOST_LINES_AT_ONCE {
-            return self.land(make(), landing);
+            return self.land(make(), cursor_target);
         }
         let mut job = Jobs::new(&self.waker);
         job.spawn(move |_| make());
-        (self.page, self.layout) = (None, Some((job, landing)));
+        (self.page, self.layout) = (None, Some((job, cursor_target)));
     }
 
-    fn land(&mut self, page: Page, landing: Landing) {
-        match landing {
-            Landing::Stay => {}
-            Landing::Subject => {
+    fn land(&mut self, page: Page, cursor_target: CursorTarget) {
+        match cursor_target {
+            CursorTarget::Stay => {}
+            CursorTarget::Subject => {
                 self.cursor
                     .put_on_top(self.subject.and_then(|id| page.heading_of(id)).unwrap_or(0));
                 (self.column, self.link) = (0, 0);
             }
-            Landing::Stop(stop) => self.cursor.reveal(page.stops.get(stop).map_or(0, |&it| it)),
-            Landing::Instruction(position) => self.cursor.reveal(page.line_of(position)),
+            CursorTarget::Stop(stop) => {
+                self.cursor.reveal(page.stops.get(stop).map_or(0, |&it| it))
+            }
+            CursorTarget::Instruction(position) => self.cursor.reveal(page.line_of(position)),
         }
         (self.page, self.layout) = (Some(Arc::new(page)), None);
     }
@@ -171,7 +173,7 @@ impl Viewer {
         change(self);
         let passed = |page: &Arc<Page>| page.stops.partition_point(|&it| it <= self.cursor.row);
         let stop = self.page.as_ref().and_then(|page| passed(page).checked_sub(1));
-        self.lay_out(stop.map_or(Landing::Subject, Landing::Stop));
+        self.lay_out(stop.map_or(CursorTarget::Subject, CursorTarget::Stop));
     }
 
     pub fn toggle_layout(&mut self) {
@@ -191,7 +193,7 @@ impl Viewer {
         match self.page.as_ref().and_then(|page| page.heading_of(function)) {
             Some(line) => self.cursor.put_on_top(line),
             None if is_new && self.scene.iter().any(|scene| self.lists(scene)) => {
-                self.lay_out(Landing::Subject)
+                self.lay_out(CursorTarget::Subject)
             }
             None => {}
         }
@@ -239,7 +241,7 @@ impl Viewer {
                     self.search.seek_again();
                 }
                 self.options.opened.insert(fold);
-                self.lay_out(Landing::Stay);
+                self.lay_out(CursorTarget::Stay);
                 return Some(());
             }
             PageLine::Diff(Entry::Heading(at)) => {
@@ -270,13 +272,13 @@ impl Viewer {
         let (mode, cursor, link) = (self.mode, self.cursor, self.link);
         self.trail.push(Bookmark { mode, subject: self.subject, cursor, link });
         (self.mode, self.subject, self.column, self.link) = (Mode::Listing, subject, 0, 0);
-        self.lay_out(Landing::Instruction(position));
+        self.lay_out(CursorTarget::Instruction(position));
     }
 
     pub fn back(&mut self) -> Option<()> {
         let Bookmark { mode, subject, cursor, link } = self.trail.pop()?;
         (self.mode, self.subject, self.cursor, self.link) = (mode, subject, cursor, link);
-        self.lay_out(Landing::Stay);
+        self.lay_out(CursorTarget::Stay);
         Some(())
     }
 
@@ -302,10 +304,12 @@ impl Viewer {
     }
 
     pub fn advance(&mut self) {
-        if let Some((page, landing)) =
-            self.layout.as_mut().and_then(|(job, landing)| Some((job.next()?, *landing)))
+        if let Some((page, cursor_target)) = self
+            .layout
+            .as_mut()
+            .and_then(|(job, cursor_target)| Some((job.next()?, *cursor_target)))
         {
-            self.land(page, landing);
+            self.land(page, cursor_target);
         }
 
         if self.search.advance(self.page.as_ref()) && !self.holds_match(self.cursor.row) {

@@ -4,7 +4,7 @@ use std::fs;
 
 use super::{User, blur, in_repository, replay};
 use crate::session::source;
-use crate::tui::app::Handover;
+use crate::tui::app::TerminalRequest;
 
 #[test]
 fn a_file_written_by_hand_is_not_replaced_without_asking() {
@@ -52,7 +52,7 @@ fn a_failed_save_loses_nothing() {
     let mut user = User::open(&blur(), None);
     user.type_ahead(&format!("n\x13{}\n", user.path("no/such.yaml").display())).settle();
     user.sees("cannot write").press("\x1b").sees("[modified]").press("qw");
-    assert_eq!(user.app.handover, Some(Handover::Quit));
+    assert_eq!(user.app.terminal_request, Some(TerminalRequest::Quit));
     assert!(fs::read_to_string(user.path("steps.yaml")).unwrap().contains("nop: main"));
 }
 
@@ -60,7 +60,10 @@ fn a_failed_save_loses_nothing() {
 fn the_file_is_saved_for_the_editor_and_reloaded() {
     let mut user = User::open(&blur(), None);
     let path = user.path("steps.yaml");
-    assert_eq!(user.press("/tap\nne").app.handover.take(), Some(Handover::Edit(path.clone())));
+    assert_eq!(
+        user.press("/tap\nne").app.terminal_request.take(),
+        Some(TerminalRequest::Edit(path.clone()))
+    );
     let saved = fs::read_to_string(&path).unwrap();
     fs::write(&path, format!("{saved}  - inlin-all\n")).unwrap();
     user.app.edited(Ok(()));

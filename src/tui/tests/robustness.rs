@@ -23,7 +23,7 @@ fn mash(user: &mut User, seed: u64, count: usize) {
         user.app.dialog.overlay.take_if(
             |it| matches!(it, Overlay::Prompt { purpose, .. } if *purpose != Purpose::Search),
         );
-        user.app.handover = None;
+        user.app.terminal_request = None;
         assert!(!user.lines().concat().contains(is_unprintable), "seed {seed}");
     }
 }

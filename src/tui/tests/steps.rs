@@ -6,7 +6,7 @@ use std::time::Duration;
 use ratatui::style::{Color, Modifier};
 
 use super::{User, blur, in_repository, replay};
-use crate::tui::app::Handover;
+use crate::tui::app::TerminalRequest;
 
 #[test]
 fn a_first_session_replays_to_the_same_bytes() {
@@ -26,7 +26,7 @@ fn a_first_session_replays_to_the_same_bytes() {
     user.press("u").sees("Steps 2").press("U").sees("Steps 3").press("u").sees("[modified]");
     user.press("q").sees("Quit?").press("n").press("w").sees("saved").misses("[modified]");
     let written = user.write_module("out.spv");
-    assert_eq!(user.press("q").app.handover, Some(Handover::Quit));
+    assert_eq!(user.press("q").app.terminal_request, Some(TerminalRequest::Quit));
     assert_ne!(written, fs::read(blur()).unwrap());
     assert_eq!(replay(&user.path("steps.yaml"), &blur()), written);
 }
@@ -37,7 +37,7 @@ fn keys_typed_ahead_act_in_order() {
     let (mut slow, mut fast) = (User::open(&blur(), None), User::open(&blur(), None));
     slow.press(keys).sees("Steps 4");
     fast.type_ahead(keys).type_ahead("q").settle();
-    assert_eq!(fast.app.handover, Some(Handover::Quit));
+    assert_eq!(fast.app.terminal_request, Some(TerminalRequest::Quit));
     let saved = |user: &User| fs::read_to_string(user.path("steps.yaml")).unwrap();
     assert_eq!(saved(&slow), saved(&fast));
 }
@@ -49,7 +49,7 @@ fn pending_steps_run_one_site_at_a_time() {
     user.sees("1 nop noise pending").press("ss").sees("2/5 inline tap → main");
     user.sees("INLINE tap - 32 2").press("sss").sees("5/5 remove-dead-functions");
     user.sees("Functions 4").press("s").sees("no step is pending");
-    assert_eq!(user.press("q").app.handover, Some(Handover::Quit));
+    assert_eq!(user.press("q").app.terminal_request, Some(TerminalRequest::Quit));
 }
 
 #[test]

@@ -5,9 +5,9 @@ use super::filter::PassRange;
 macro_rules! keys {
     ($($kind:ident: $($name:ident)*;)*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-        pub enum Key { $($($name,)*)* }
+        pub enum IgcKey { $($($name,)*)* }
 
-        pub const KEYS: &[(&str, Key, Kind)] = &[$($((stringify!($name), Key::$name, Kind::$kind),)*)*];
+        pub const KEYS: &[(&str, IgcKey, Kind)] = &[$($((stringify!($name), IgcKey::$name, Kind::$kind),)*)*];
     };
 }
 

@@ -3,11 +3,13 @@
 use std::path::Path;
 
 use super::Setting;
-use super::filter::{PassRange, fold_name};
-use super::keys::{Key, Value};
+use super::filter::{PassFilter, PassRange, fold_name};
+use super::keys::{IgcKey, Value};
 use crate::host::files;
+use crate::ir::Module;
 use crate::passes::{Note, Stub};
-use crate::session::options::{Chosen, Entry, Options, Place, Request, SIZE_LIMIT};
+use crate::session::options::mistake::OptionsText;
+use crate::session::options::{Entry, Place, Request};
 use crate::session::source::{self, OpenError};
 use crate::session::{FunctionTable, InlineTarget, Selector, Step};
 
@@ -46,11 +48,11 @@ fn names(list: &[String], step: &Step) -> bool {
 struct InForce<'a>(Vec<&'a Setting>);
 
 impl<'a> InForce<'a> {
-    fn get(&self, key: Key) -> Option<&'a Setting> {
+    fn get(&self, key: IgcKey) -> Option<&'a Setting> {
         self.0.iter().copied().find(|setting| setting.key == key)
     }
 
-    fn number(&self, key: Key) -> i32 {
+    fn number(&self, key: IgcKey) -> i32 {
         if let Some(Setting { value: Value::Number(number), .. }) = self.get(key) {
             *number
         } else {
@@ -58,11 +60,11 @@ impl<'a> InForce<'a> {
         }
     }
 
-    fn is_on(&self, key: Key) -> bool {
+    fn is_on(&self, key: IgcKey) -> bool {
         self.number(key) != 0
     }
 
-    fn text(&self, key: Key) -> Option<&'a str> {
+    fn text(&self, key: IgcKey) -> Option<&'a str> {
         if let Some(Setting { value: Value::Text(text), .. }) = self.get(key) {
             Some(text)
         } else {
@@ -70,7 +72,7 @@ impl<'a> InForce<'a> {
         }
     }
 
-    fn entry(&self, key: Key, step: Step) -> Entry<Request> {
+    fn entry(&self, key: IgcKey, step: Step) -> Entry<Request> {
         Entry {
             place: self.get(key).map_or(Place::Nowhere, |setting| Place::Line(setting.line)),
             ..Entry::new(Request::Step(step))
@@ -78,53 +80,65 @@ impl<'a> InForce<'a> {
     }
 }
 
-pub fn apply(options: &Options, chosen: &mut Chosen) -> Result<(), OpenError> {
-    if options.igc.is_empty() {
-        return Ok(());
+/// What an Options.txt asks for on one module.
+pub struct Effects {
+    pub module: Module,
+    /// Whether `module` is another than the one that was read.
+    pub is_substituted: bool,
+    pub steps: Vec<Entry<Request>>,
+    pub notes: Vec<Note>,
+    pub filter: PassFilter,
+    pub trace: Trace,
+}
+
+pub fn apply(settings: &[Setting], folder: &Path, module: Module) -> Result<Effects, OpenError> {
+    let (steps, notes, filter, nothing) = Default::default();
+    let mut effects =
+        Effects { module, is_substituted: false, steps, notes, filter, trace: nothing };
+    if settings.is_empty() {
+        return Ok(effects);
     }
-    let hash = chosen.module.hash();
-    let rank = |setting: &Setting| setting.scope.rank(hash, chosen.module.globals.entry_points());
-    let mut settings: Vec<&Setting> =
-        options.igc.iter().filter(|setting| rank(setting).is_some()).collect();
+    let hash = effects.module.hash();
+    let rank = |setting: &Setting| setting.scope.rank(hash, effects.module.globals.entry_points());
+    let mut settings: Vec<&Setting> = settings.iter().filter(|it| rank(it).is_some()).collect();
     settings.sort_by_key(|setting| rank(setting));
     let keys = InForce(settings);
-    if keys.is_on(Key::ShaderOverride) {
-        let folder = options
-            .folder()
-            .join(keys.text(Key::ShaderOverrideFromDir).unwrap_or("ShaderOverride"));
+    if keys.is_on(IgcKey::ShaderOverride) {
+        let folder =
+            folder.join(keys.text(IgcKey::ShaderOverrideFromDir).unwrap_or("ShaderOverride"));
         let substitute = folder.join(format!("OCL_asm{hash}.spv"));
         if substitute.exists() {
-            chosen.module = source::open(&substitute, &[])?;
-            chosen.is_substituted = true;
-            chosen.notes.push(Note::changed(format!(
+            effects.module = source::open(&substitute, &[])?;
+            effects.is_substituted = true;
+            effects.notes.push(Note::changed(format!(
                 "ShaderOverride: using {} in place of the input",
                 substitute.display()
             )));
         } else {
-            chosen
+            effects
                 .notes
                 .push(Note::left(format!("ShaderOverride: there is no {}", substitute.display())));
         }
     }
-    choose_inlining(&keys, options.folder(), chosen)?;
-    if keys.is_on(Key::ForceFunctionsToNop) {
-        chosen.steps.push(keys.entry(
-            Key::ForceFunctionsToNop,
+    choose_inlining(&keys, folder, &mut effects)?;
+    if keys.is_on(IgcKey::ForceFunctionsToNop) {
+        effects.steps.push(keys.entry(
+            IgcKey::ForceFunctionsToNop,
             Step::Nop { functions: vec![Selector::everything()], stub: Stub::default() },
         ));
     }
-    chosen.filter.skips_inlining = keys.is_on(Key::DisableInlining);
-    for key in [Key::ShaderPassDisable, Key::DisablePassToggles] {
+    effects.filter.skips_inlining = keys.is_on(IgcKey::DisableInlining);
+    for key in [IgcKey::ShaderPassDisable, IgcKey::DisablePassToggles] {
         if let Some(Setting { value: Value::Passes(ranges), .. }) = keys.get(key) {
-            chosen.filter.skipped.extend_from_slice(ranges);
+            effects.filter.skipped.extend_from_slice(ranges);
         }
     }
-    let last_pass = usize::try_from(keys.number(Key::ShaderDisableOptPassesAfter))
+    let last_pass = usize::try_from(keys.number(IgcKey::ShaderDisableOptPassesAfter))
         .ok()
         .filter(|&last| last > 0);
-    chosen.filter.skipped.extend(last_pass.map(PassRange::above));
-    chosen.trace = trace(&keys);
-    Ok(())
+    effects.filter.skipped.extend(last_pass.map(PassRange::above));
+    effects.trace = trace(&keys);
+    Ok(effects)
 }
 
 fn trace(keys: &InForce) -> Trace {
@@ -132,48 +146,51 @@ fn trace(keys: &InForce) -> Trace {
         keys.text(key).into_iter().flat_map(|list| list.split([',', ';'])).map(fold_name).collect()
     };
     Trace {
-        lists_passes: keys.is_on(Key::ShaderDisplayAllPassesNames),
-        wants_dump: keys.is_on(Key::ShaderDumpEnable) || keys.is_on(Key::ShaderDumpEnableAll),
-        dumps_only_ends: keys.is_on(Key::ShaderDumpEnable) && !keys.is_on(Key::ShaderDumpEnableAll),
-        dump_filter: keys.get(Key::ShaderDumpRegexFilter).and_then(|it| {
+        lists_passes: keys.is_on(IgcKey::ShaderDisplayAllPassesNames),
+        wants_dump: keys.is_on(IgcKey::ShaderDumpEnable) || keys.is_on(IgcKey::ShaderDumpEnableAll),
+        dumps_only_ends: keys.is_on(IgcKey::ShaderDumpEnable)
+            && !keys.is_on(IgcKey::ShaderDumpEnableAll),
+        dump_filter: keys.get(IgcKey::ShaderDumpRegexFilter).and_then(|it| {
             if let Value::Pattern(pattern) = &it.value { Some(pattern.clone()) } else { None }
         }),
-        print_before: passes(Key::PrintBefore),
-        print_after: passes(Key::PrintAfter),
+        print_before: passes(IgcKey::PrintBefore),
+        print_after: passes(IgcKey::PrintAfter),
     }
 }
 
 /// SPIR-V has no calling conventions, so every mode that keeps a call can only mean `DontInline`.
-fn choose_inlining(keys: &InForce, folder: &Path, chosen: &mut Chosen) -> Result<(), OpenError> {
-    let may_inline = !keys.is_on(Key::DisableInlining);
-    if keys.number(Key::SelectiveFunctionControl) == 1 {
+fn choose_inlining(keys: &InForce, folder: &Path, effects: &mut Effects) -> Result<(), OpenError> {
+    let may_inline = !keys.is_on(IgcKey::DisableInlining);
+    if keys.number(IgcKey::SelectiveFunctionControl) == 1 {
         let path = folder
-            .join(keys.text(Key::SelectiveFunctionControlFile).unwrap_or("FunctionDebug.txt"));
-        let [inlined, kept] = read_function_list(&path, chosen)?;
+            .join(keys.text(IgcKey::SelectiveFunctionControlFile).unwrap_or("FunctionDebug.txt"));
+        let [inlined, kept] = read_function_list(&path, effects)?;
         if !kept.is_empty() {
-            chosen.steps.push(keys.entry(Key::SelectiveFunctionControl, Step::DontInline(kept)));
+            effects
+                .steps
+                .push(keys.entry(IgcKey::SelectiveFunctionControl, Step::DontInline(kept)));
         }
         if !inlined.is_empty() && may_inline {
-            chosen.steps.push(keys.entry(
-                Key::SelectiveFunctionControl,
+            effects.steps.push(keys.entry(
+                IgcKey::SelectiveFunctionControl,
                 Step::Inline(InlineTarget { callees: inlined, ..InlineTarget::default() }),
             ));
         }
     }
-    match keys.number(Key::FunctionControl) {
-        1 if may_inline => chosen.steps.push(keys.entry(Key::FunctionControl, Step::InlineAll)),
-        2..=4 => chosen
-            .steps
-            .push(keys.entry(Key::FunctionControl, Step::DontInline(vec![Selector::everything()]))),
+    match keys.number(IgcKey::FunctionControl) {
+        1 if may_inline => effects.steps.push(keys.entry(IgcKey::FunctionControl, Step::InlineAll)),
+        2..=4 => effects.steps.push(
+            keys.entry(IgcKey::FunctionControl, Step::DontInline(vec![Selector::everything()])),
+        ),
         _ => {}
     }
     Ok(())
 }
 
 /// The functions to inline, and those to keep as calls.
-fn read_function_list(path: &Path, chosen: &mut Chosen) -> Result<[Vec<Selector>; 2], OpenError> {
-    let text = files::text_of(&files::read(path, SIZE_LIMIT)?);
-    let table = FunctionTable::of(&chosen.module);
+fn read_function_list(path: &Path, effects: &mut Effects) -> Result<[Vec<Selector>; 2], OpenError> {
+    let text = files::text_of(&files::read(path, OptionsText::SIZE_LIMIT)?);
+    let table = FunctionTable::of(&effects.module);
     let (mut lists, mut current, mut unknown) = ([Vec::new(), Vec::new()], None, 0);
     for line in
         text.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with("//"))
@@ -190,7 +207,7 @@ fn read_function_list(path: &Path, chosen: &mut Chosen) -> Result<[Vec<Selector>
         }
     }
     if unknown > 0 {
-        chosen.notes.push(Note::left(format!(
+        effects.notes.push(Note::left(format!(
             "{unknown} of the names in {} are not in this module",
             path.display()
         )));

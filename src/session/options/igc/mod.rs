@@ -13,7 +13,7 @@ pub use meaning::{Trace, apply};
 pub use syntax::{is_options_txt, read};
 
 use crate::ir::{EntryPoint, ShaderHash};
-use keys::{Key, Value};
+use keys::{IgcKey, Value};
 
 #[derive(Clone, Debug, Default)]
 pub struct Scope {
@@ -44,7 +44,7 @@ impl Scope {
 #[derive(Clone, Debug)]
 pub struct Setting {
     pub scope: Scope,
-    key: Key,
+    key: IgcKey,
     value: Value,
     line: usize,
 }

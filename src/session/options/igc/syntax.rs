@@ -1,10 +1,11 @@
 //! Reads the lines of an Options.txt as they were meant, and says where IGC would not.
 
-use super::keys::{KEYS, Key, Value};
+use super::keys::{IgcKey, KEYS, Value};
 use super::{Scope, Setting};
 use crate::host::wording::nearest;
+use crate::session::options::mistake::OptionsText;
 use crate::session::options::rule::parse_hash_range;
-use crate::session::options::{Mistake, Options, Place};
+use crate::session::options::{Mistake, Place};
 
 const SCOPES: [&str; 5] = ["hash", "asmhash", "psohash", "pipelinehash", "entry_point"];
 /// A file of nothing but mistakes must not flood the terminal.
@@ -42,9 +43,10 @@ struct Reader {
     warnings: Vec<(usize, String)>,
 }
 
-pub fn read(options: &mut Options) -> Result<(), Mistake> {
+/// The settings, and the warnings.
+pub fn read(source: &OptionsText) -> Result<(Vec<Setting>, Vec<String>), Mistake> {
     let mut reader = Reader::default();
-    if let Some(position) = options.text.split('\n').position(|line| line.ends_with('\r')) {
+    if let Some(position) = source.text.split('\n').position(|line| line.ends_with('\r')) {
         reader.warnings.push((
             position + 1,
             "lines end in CRLF, so IGC would ignore the flags and entry points on them; save with \
@@ -52,24 +54,21 @@ pub fn read(options: &mut Options) -> Result<(), Mistake> {
             .to_owned(),
         ));
     }
-    for (number, line) in (1..).zip(options.text.lines()) {
+    for (number, line) in (1..).zip(source.text.lines()) {
         reader.line = number;
-        reader.read_line(line).map_err(|message| options.mistake(&Place::Line(number), message))?;
+        reader.read_line(line).map_err(|message| source.mistake(&Place::Line(number), message))?;
     }
-    let file = options.file.display();
-    options.warnings = reader
+    let file = source.file.display();
+    let mut warnings: Vec<_> = reader
         .warnings
         .iter()
         .take(MOST_WARNINGS)
         .map(|(line, text)| format!("{file}, line {line}: {text}"))
         .collect();
     if reader.settings.is_empty() {
-        options
-            .warnings
-            .push(format!("{file} sets no key that spvsect acts on, so it changes nothing"));
+        warnings.push(format!("{file} sets no key that spvsect acts on, so it changes nothing"));
     }
-    options.igc = reader.settings;
-    Ok(())
+    Ok((reader.settings, warnings))
 }
 
 impl Reader {
@@ -195,15 +194,15 @@ impl Reader {
 }
 
 /// What spvsect will not do for a key. A shared file must not choose where anything is written.
-fn limitation(key: Key, value: &Value) -> Result<Option<&'static str>, String> {
+fn limitation(key: IgcKey, value: &Value) -> Result<Option<&'static str>, String> {
     Ok(match (key, value) {
-        (Key::DumpToCustomDir, _) | (Key::DumpToCurrentDir, Value::Number(1)) => {
+        (IgcKey::DumpToCustomDir, _) | (IgcKey::DumpToCurrentDir, Value::Number(1)) => {
             Some("an options file cannot choose where to write; pass --dump DIR")
         }
-        (Key::SelectiveFunctionControl, Value::Number(2)) => {
+        (IgcKey::SelectiveFunctionControl, Value::Number(2)) => {
             Some("an options file cannot write the function list; `spvsect list` prints it")
         }
-        (Key::FunctionControl, Value::Number(..0 | 5..)) => {
+        (IgcKey::FunctionControl, Value::Number(..0 | 5..)) => {
             return Err(
                 "FunctionControl is 0 (default), 1 (inline), or 2 to 4 (keep the calls)".to_owned()
             );

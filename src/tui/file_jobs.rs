@@ -1,65 +1,52 @@
-//! Work on files that later keys wait for. Each errand runs as a job, and ends in one place.
+//! Work on files that later keys wait for. Each piece runs as a job, and ends in one place.
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::app::{App, Handover};
-use super::hunt::Finding;
-use super::overlay::{Remark, Then, Tone};
+use super::app::{App, FileResult, TerminalRequest};
+use super::overlay::{Finding, Remark, Then, Tone};
 use super::project::Launch;
 use super::shader::ShaderScreen;
-use crate::ir::Module;
 use crate::session::options::Options;
 use crate::session::{ExternalTools, Plan, Step, source};
-use crate::workload::RunSettings;
 
-pub enum Errand {
-    Saved { path: PathBuf, options: Arc<Options>, then: Then },
-    Written(String),
-    Reloaded { launch: Box<Launch>, tools: Arc<ExternalTools>, plan: Option<Box<Plan>> },
-    Opened { path: PathBuf, module: Module, plan: Box<Plan> },
-    Found { plan: Box<Plan>, run: Box<RunSettings>, culprit: Option<String> },
-    Expanded(Vec<Step>),
-    Failed { title: &'static str, message: String },
+fn failed(title: &'static str) -> impl FnOnce(anyhow::Error) -> FileResult {
+    move |error| FileResult::Failed { title, message: format!("{error:#}") }
 }
 
-fn failed(title: &'static str) -> impl FnOnce(anyhow::Error) -> Errand {
-    move |error| Errand::Failed { title, message: format!("{error:#}") }
-}
-
-fn open(path: PathBuf, launch: &Launch, tools: &ExternalTools) -> anyhow::Result<Errand> {
+fn open(path: PathBuf, launch: &Launch, tools: &ExternalTools) -> anyhow::Result<FileResult> {
     let module = source::open(&path, &[])?;
     let plan = Box::new(launch.plan(&module, &path, tools)?);
-    Ok(Errand::Opened { path, module, plan })
+    Ok(FileResult::Opened { path, module, plan })
 }
 
 impl App {
-    pub(super) fn send(
+    pub(super) fn spawn_file_job(
         &mut self,
         title: &'static str,
-        work: impl FnOnce() -> anyhow::Result<Errand> + Send + 'static,
+        work: impl FnOnce() -> anyhow::Result<FileResult> + Send + 'static,
     ) {
-        self.errands.spawn(move |_| work().unwrap_or_else(failed(title)));
+        self.file_jobs.spawn(move |_| work().unwrap_or_else(failed(title)));
     }
 
-    pub(super) fn finish(&mut self, errand: Errand) {
-        match errand {
-            Errand::Saved { path, options, then } => self.saved(path, options, then),
-            Errand::Written(message) => self.dialog.say(Tone::Good, message),
-            Errand::Expanded(steps) if steps.is_empty() => {
+    pub(super) fn finish(&mut self, result: FileResult) {
+        match result {
+            FileResult::Saved { path, options, then } => self.saved(path, options, then),
+            FileResult::Written(message) => self.dialog.say(Tone::Good, message),
+            FileResult::Expanded(steps) if steps.is_empty() => {
                 self.dialog.say(Tone::Warning, "those flags name no pass");
             }
-            Errand::Expanded(steps) => self.add(steps),
-            Errand::Failed { title, message } => {
+            FileResult::Expanded(steps) => self.add(steps),
+            FileResult::Failed { title, message } => {
                 self.dialog.show(title, vec![Tone::Bad.says(message)]);
             }
-            Errand::Opened { path, module, plan } => {
+            FileResult::Opened { path, module, plan } => {
                 let mut shader = ShaderScreen::new(path, module, *plan, &self.project, &self.waker);
                 shader.start(&self.project, &mut self.dialog);
                 self.folder.iter().for_each(|folder| folder.restore(&mut shader));
                 self.shader = Some(shader);
             }
-            Errand::Found { plan, run, culprit } => {
+            FileResult::Found { plan, run, culprit } => {
                 // The bug may show only with the seed that the bisect came to.
                 Arc::make_mut(&mut self.project.launch.options).run = *run;
                 if let Some(shader) = &mut self.shader {
@@ -67,7 +54,7 @@ impl App {
                 }
                 self.dialog.say(Tone::Plain, "these steps reproduce the bug; u brings yours back");
             }
-            Errand::Reloaded { launch, tools, plan } => {
+            FileResult::Reloaded { launch, tools, plan } => {
                 self.project.reloaded(*launch, tools);
                 self.folder.iter_mut().for_each(|folder| folder.reload(&self.project));
                 if let Some((shader, plan)) = self.shader.as_mut().zip(plan) {
@@ -97,7 +84,9 @@ impl App {
     /// Unsaved steps go into the file first, so that reloading it loses nothing.
     pub(super) fn edit(&mut self) {
         match self.project.launch.options_path.clone().filter(|path| path.exists()) {
-            Some(path) if !self.is_dirty() => self.handover = Some(Handover::Edit(path)),
+            Some(path) if !self.is_dirty() => {
+                self.terminal_request = Some(TerminalRequest::Edit(path))
+            }
             _ => self.save(Then::Edit),
         }
     }
@@ -115,26 +104,26 @@ impl App {
             return self.dialog.say(Tone::Warning, "there is no options file yet; w saves one");
         };
         let shader = self.shader.as_ref().map(|it| (it.original.clone(), it.path.clone()));
-        self.send("Not reloaded: e edits the file again", move || {
+        self.spawn_file_job("Not reloaded: e edits the file again", move || {
             launch.options = Arc::new(Options::load(&path)?);
             let tools = launch.tools();
             let plan = shader.map(|(module, file)| launch.plan(&module, &file, &tools));
             let plan = plan.transpose()?.map(Box::new);
-            Ok(Errand::Reloaded { launch: Box::new(launch), tools, plan })
+            Ok(FileResult::Reloaded { launch: Box::new(launch), tools, plan })
         });
     }
 
     pub(super) fn open_selected(&mut self) {
         let Some(path) = self.folder.as_ref().and_then(|it| it.selected_path()) else { return };
         let (launch, tools) = (self.project.launch.clone(), self.project.tools.clone());
-        self.send("Not opened", move || open(path, &launch, &tools));
+        self.spawn_file_job("Not opened", move || open(path, &launch, &tools));
     }
 
     /// Loads a bisect's reproducer, from a folder's list by way of its guilty shader.
     pub(super) fn open_finding(&mut self, finding: Arc<Finding>) {
         let (launch, tools) = (self.project.launch.clone(), self.project.tools.clone());
         let known = self.shader.as_ref().map(|shader| shader.original.clone());
-        self.errands.spawn(move |reporter| {
+        self.file_jobs.spawn(move |reporter| {
             let attempt = || {
                 let module = match known {
                     Some(module) => module,
@@ -145,7 +134,7 @@ impl App {
                 };
                 let options = Options::load(&finding.options)?;
                 let plan = Box::new(Plan::new(&options, module, &finding.module, &[], &tools)?);
-                Ok(Errand::Found {
+                Ok(FileResult::Found {
                     plan,
                     run: Box::new(options.run),
                     culprit: finding.culprit.clone(),
@@ -157,10 +146,10 @@ impl App {
 
     pub(super) fn expand_flags(&mut self, typed: &str) {
         let (words, tools) = (shlex::split(typed), self.project.tools.clone());
-        self.send("spirv-opt", move || {
+        self.spawn_file_job("spirv-opt", move || {
             let words = words.ok_or_else(|| anyhow::anyhow!("a quote is not closed"))?;
             let passes = tools.parse_opt_flags(&words)?;
-            Ok(Errand::Expanded(passes.into_iter().map(Step::SpirvOpt).collect()))
+            Ok(FileResult::Expanded(passes.into_iter().map(Step::SpirvOpt).collect()))
         });
     }
 }

@@ -1,0 +1,8 @@
+//! Finds the functions and calls that a step names, and hands them to its pass.
+
+mod calls;
+mod functions;
+mod resolver;
+
+pub use calls::single_sites;
+pub use resolver::Targets;

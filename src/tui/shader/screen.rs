@@ -1,0 +1,61 @@
+//! The state of the screen for one shader.
+
+use super::{FunctionList, Progress, Viewer};
+use crate::ir::IdSet;
+use crate::ir::{Module, ShaderHash};
+use crate::session::Step;
+use crate::session::{History, Selector, Slot};
+use crate::tui::cursor::Cursor;
+use crate::tui::jobs::Jobs;
+use crate::tui::keys::Pane;
+use crate::tui::overlay::Remark;
+use ratatui::layout::Rect;
+use std::path::PathBuf;
+
+/// An edit that had to look at a module first.
+pub enum Edit {
+    Insert(Result<Step, String>),
+    Split { at: usize, parts: Vec<Step> },
+}
+
+/// What a bisect still suspects or, once it has ended, blames. It holds until the steps change.
+#[derive(Default)]
+pub struct Suspects {
+    pub is_final: bool,
+    /// Places of the history's cursor, rising.
+    pub steps: Option<Vec<usize>>,
+    /// Ids of the module that the pipeline starts from.
+    pub functions: Option<IdSet>,
+}
+
+pub struct ShaderScreen {
+    pub path: PathBuf,
+    /// As it was read, before an options file has set its specialisation constants.
+    pub original: Module,
+    pub hash: ShaderHash,
+    /// Whether the options file has put another module in its place.
+    pub is_substituted: bool,
+    pub history: History,
+    pub progress: Progress,
+    pub functions: FunctionList,
+    pub viewer: Viewer,
+    pub focus: Pane,
+    pub is_zoomed: bool,
+    /// The places of the history's cursor that the step list shows.
+    pub step_rows: Vec<usize>,
+    pub step_cursor: Cursor,
+    pub hides_unchanged: bool,
+    /// Exports that a `finalize-linkage` yet to be picked will keep.
+    pub kept: Vec<Selector>,
+    /// What there was to say on loading. It is shown with the input.
+    pub opening_remarks: Vec<Remark>,
+    /// Where each pane was last drawn.
+    pub panes: [(Pane, Rect); 3],
+    pub suspects: Option<Suspects>,
+    /// The steps that the last bisect's verdict is about.
+    pub(super) judged: Option<Vec<Slot>>,
+    /// To be selected as soon as the selected step can be shown.
+    pub(super) wanted_function: Option<Selector>,
+    pub(super) is_chain_stale: bool,
+    pub(super) edits: Jobs<Edit>,
+}
