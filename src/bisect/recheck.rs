@@ -86,6 +86,9 @@ fn judge(saved: &SavedFinding, prober: &Prober) -> Result<Recheck> {
             "spirv-val is missing, or does not pass repro.spv itself",
         ));
     }
+    if !failure.in_pipeline {
+        prober.context.judge.check(!pipeline.is_empty())?;
+    }
     let judge = if failure.in_pipeline { None } else { prober.judges_for(false)?.pop() };
     let bug = Bug { failure, judge };
     let seen = prober.observe_for(&Probe::new(&[], pipeline), &bug, Certainty::Current)?;

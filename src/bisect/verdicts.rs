@@ -157,15 +157,23 @@ impl<'a> Verdicts<'a> {
             return Ok(());
         }
         let now = self.run(query, true)?;
-        let is_declined =
-            query.reliability == Reliability::Person && matches!(now, Observation::Skip(_));
-        if !now.agrees_with(earlier) && !is_declined {
-            self.progress.announce(
-                "the first probe no longer matches the journal, so the journal is discarded",
-            );
-            self.journal.clear()?;
-            self.journal.record(&query.key, Run { observation: now, repetitions: query.repeat })?;
-        }
+        let standing = match now {
+            _ if now.agrees_with(earlier) => return Ok(()),
+            // A person who does not answer again leaves the earlier answer as it was.
+            Observation::Skip(_) if query.reliability == Reliability::Person => {
+                self.journal.retract(&query.key)?;
+                earlier.clone()
+            }
+            _ => {
+                self.progress.announce(
+                    "the first probe no longer matches the journal, so the journal is discarded",
+                );
+                self.journal.clear()?;
+                now
+            }
+        };
+        self.journal
+            .record(&query.key, Run { observation: standing, repetitions: query.repeat })?;
         Ok(())
     }
 

@@ -90,15 +90,18 @@ impl Judge for RunnerJudge {
         let module = shader.reference.module()?;
         let run = || runner.run(&module, &self.devices.for_reference(), limits).map(Arc::new);
         let reference = match self.references.get_or(&shader.reference.digest, run) {
-            Ok(_) if is_one_run => return Ok(Observation::Good),
             Err(RunError::Fault(fault)) if is_one_run => {
                 return Ok(Observation::Bad(failure(fault)));
             }
             Err(RunError::Fault(fault)) => return Ok(Observation::BadReference(failure(fault))),
             other => other?,
         };
-        let check =
-            reference.check(&shader.suspect.module()?, &self.devices.for_suspect(), limits)?;
+        let check = match is_one_run {
+            true => Check::Same,
+            false => {
+                reference.check(&shader.suspect.module()?, &self.devices.for_suspect(), limits)?
+            }
+        };
         Ok(match &check {
             Check::Same if reference.wrote_anything() => Observation::Good,
             Check::Same => Observation::Empty("the shader wrote nothing".to_owned()),

@@ -1,18 +1,33 @@
 //! `spvsect bisect` on one module, with faults that the tests inject.
 
 mod drivers;
+mod journals;
+mod mistakes;
 mod pipelines;
+mod same_bug;
+mod saved_findings;
+mod time;
 mod trust;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use crate::command;
-use crate::support::{Ran, SPVSECT, Workspace, faults, run};
+use crate::support::{Ran, SPVSECT, Workspace, faults, fixture, run};
 
 /// Judges with spvsect's own printer, so that a hunt needs no outside tool.
 fn bad_if_it_has(pattern: &str) -> String {
     format!("! '{SPVSECT}' show {{}} | grep -q '{pattern}'")
+}
+
+/// A test that counts its runs in `runs`, and first does something of its own.
+fn counting(prologue: &str) -> String {
+    format!("echo >> runs; n=$(wc -l < runs); {prologue}; {}", bad_if_it_has("OpUGreaterThan"))
+}
+
+/// Of its three functions, only `inner` has an `OpUGreaterThan`.
+fn scene() -> Scene {
+    Scene::of(&fixture("traps/inline-debug-info.spv"))
 }
 
 struct Scene {
@@ -48,6 +63,12 @@ impl Scene {
             .arg("--opt=-O")
             .arg("--spirv-opt")
             .arg(self.work.faulty_optimizer(trigger, fault)))
+    }
+
+    /// Bisects a pipeline that may have commands.
+    fn with_pipeline(&self, steps: &str, flags: &[&str]) -> Ran {
+        self.work.write("steps.yaml", format!("pipeline: {steps}"));
+        run(self.command(flags).args(["--options", "steps.yaml", "--allow-commands"]))
     }
 
     fn read(&self, name: &str) -> Vec<u8> {

@@ -1,19 +1,9 @@
-//! Judges that skip, abort, flake or die, and hunts that are cut short.
+//! Judges that skip, abort or flake.
 
 use serde_json::{Value, json};
 
-use super::{Scene, bad_if_it_has};
-use crate::command;
-use crate::support::{fixture, run};
-
-fn scene() -> Scene {
-    Scene::of(&fixture("traps/inline-debug-info.spv"))
-}
-
-/// A test that counts its runs in `runs`, and first does something of its own.
-fn counting(prologue: &str) -> String {
-    format!("echo >> runs; n=$(wc -l < runs); {prologue}; {}", bad_if_it_has("OpUGreaterThan"))
-}
+use super::{bad_if_it_has, counting, scene};
+use crate::support::run;
 
 #[test]
 fn exit_statuses_follow_git_bisect() {
@@ -26,55 +16,6 @@ fn exit_statuses_follow_git_bisect() {
 fn a_test_that_always_fails_blames_nobody() {
     let report = scene().bisect(&["--test", "false"]).exits(3).json();
     assert_eq!(json!([report["outcome"], report["culprits"]]), json!(["uncertain", []]));
-}
-
-#[test]
-fn a_killed_hunt_resumes_without_asking_again() {
-    let uninterrupted = scene();
-    let expected = uninterrupted.bisect(&["--test", &counting(":")]).ok().json();
-    for signal in ["KILL", "INT"] {
-        let scene = scene();
-        let test = counting(&format!("[ $n != 4 ] || {{ kill -{signal} $PPID; sleep 2; }}"));
-        assert_eq!(scene.bisect(&["--test", &test]).status, None);
-        let report = scene.bisect(&["--test", &test]).ok().json();
-        assert_eq!(
-            (&report["culprits"], &report["probes"]),
-            (&expected["culprits"], &expected["probes"])
-        );
-        assert_eq!(scene.work.count_lines("runs"), uninterrupted.work.count_lines("runs") + 1);
-    }
-}
-
-#[test]
-fn a_hunt_under_nohup_outlives_its_terminal() {
-    let scene = scene();
-    let bisect = scene.command(&["--test", &counting("kill -HUP $PPID")]);
-    let mut command = command!["nohup", bisect.get_program()];
-    run(command.args(bisect.get_args()).current_dir(scene.work.path(""))).ok();
-}
-
-#[test]
-fn a_candidate_that_keeps_taking_the_hunt_down_is_a_hang() {
-    let scene = scene();
-    let test = format!("{} || kill -KILL $PPID", bad_if_it_has("OpUGreaterThan"));
-    let report = (0..30)
-        .map(|_| scene.bisect(&["--test", &test]))
-        .find(|ran| ran.status.is_some())
-        .unwrap()
-        .ok()
-        .json();
-    assert_eq!(json!([report["symptom"], report["culprits"]]), json!(["hang", ["inner"]]));
-}
-
-#[test]
-fn a_finished_journal_is_reused_only_while_it_holds() {
-    let (scene, test) = (scene(), counting("[ ! -e fixed ] || exit 0"));
-    scene.bisect(&["--test", &test]).ok();
-    let runs = scene.work.count_lines("runs");
-    scene.bisect(&["--test", &test]).ok();
-    assert_eq!(scene.work.count_lines("runs"), runs + 1);
-    scene.work.write("fixed", "");
-    scene.bisect(&["--test", &test]).exits(1).says("the journal is discarded");
 }
 
 #[test]
@@ -165,4 +106,34 @@ fn the_users_files_are_never_overwritten() {
         .exits(2)
         .says("its own input");
     assert_eq!(scene.read("options.yaml"), b"steps: []");
+}
+
+#[test]
+fn one_stray_failure_is_noticed_wherever_it_falls() {
+    for stray in 2..=9 {
+        let report = scene()
+            .bisect(&["--test", &counting(&format!("[ $n != {stray} ] || exit 1"))])
+            .ok()
+            .json();
+        assert_eq!(report["culprits"], json!(["inner"]), "run {stray}: {report:#}");
+    }
+}
+
+#[test]
+fn a_command_that_prints_nothing_is_no_evidence() {
+    scene().with_pipeline("[inline-all]", &["--compare", "true"]).exits(3).says("prints nothing");
+}
+
+#[test]
+#[ignore = "needs glslang and a Vulkan driver"]
+fn a_shader_that_writes_nothing_is_no_evidence() {
+    let scene = scene();
+    let glsl = "#version 450\nlayout(binding = 0) buffer B { uint w[]; };
+        void main() { if (w[1] * w[2] == 2654435761u && w[1] > 1u && w[2] > 1u) w[0] = 7u; }";
+    let module = scene.work.compile("comp", glsl, &[]);
+    scene.work.write("dump/a.spv", std::fs::read(&module).unwrap());
+    for module in [module, scene.work.path("dump")] {
+        let scene = super::Scene::of(&module);
+        scene.with_pipeline("[remove-unused-globals]", &[]).exits(3).says("wrote nothing");
+    }
 }

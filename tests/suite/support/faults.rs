@@ -58,6 +58,7 @@ impl Workspace {
     pub fn faulty_optimizer(&self, trigger: &str, fault: &str) -> PathBuf {
         let body = format!(
             r#"echo >> starts
+cd "$OLDPWD"
 spirv-opt "$@" || exit
 passes=" $* "
 while [ $# -gt 3 ]; do shift; done
