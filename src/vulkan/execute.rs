@@ -29,6 +29,14 @@ pub fn execute(
         fs::write(&path, bytes).map_err(files::failed_to("write", &path))
     };
     let enter = |phase| write(job::PHASE_FILE, &serde_json::to_vec(&phase).unwrap_or_default());
+    if !matches!(work.launch, Launch::GLCompute { .. } | Launch::Fragment { .. }) {
+        return Err(refused(
+            "the runner takes only compute and fragment shaders on Vulkan, not a Vertex or other stage; use --test",
+        ));
+    }
+    if work.forges_addresses && work.links.is_empty() {
+        return Err(refused("it takes device addresses as plain integers; use --test"));
+    }
     let mut work = work.clone();
     let module = read_module(folder, job::MODULE_FILE)?;
     let mut features = Features::new(instance, physical)?;
@@ -54,6 +62,7 @@ pub fn execute(
             let (attachments, stages) = (attachments(&work, &created), [vertex, stage]);
             Drawing { attachments, stages, layout, size, clamps_depth, backwards }.record(&gpu)?;
         }
+        _ => {}
     }
     enter(Phase::Running)?;
     finish(&gpu, &work, &created, &mut memory)?;
@@ -67,7 +76,7 @@ fn read_module(folder: &Path, name: &str) -> Result<Module> {
 fn stage_of(work: &Work) -> vk::ShaderStageFlags {
     match work.launch {
         Launch::GLCompute { .. } => vk::ShaderStageFlags::COMPUTE,
-        Launch::Fragment { .. } => vk::ShaderStageFlags::FRAGMENT,
+        _ => vk::ShaderStageFlags::FRAGMENT,
     }
 }
 

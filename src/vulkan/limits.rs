@@ -37,6 +37,7 @@ pub fn fit(work: &mut Work, limits: &vk::PhysicalDeviceLimits) -> Result<()> {
             within(width, limits.max_framebuffer_width, "maxFramebufferWidth")?;
             within(height, limits.max_framebuffer_height, "maxFramebufferHeight")
         }
+        _ => Ok(()),
     }
 }
 

@@ -1,35 +1,31 @@
-//! An acceleration structure for ray queries: an octahedron with every other face left out, around
-//! the unit cube in which made-up positions lie, so that about half of all rays hit.
+//! The acceleration structure for ray queries.
 
 use ash::khr::acceleration_structure;
 use ash::vk::{self, AccelerationStructureTypeKHR as Level, BufferUsageFlags as Usage};
 
 use super::failure::Doing;
 use super::gpu::Gpu;
-use crate::workload::Result;
+use crate::workload::{Result, SCENE};
 
-const RADIUS: f32 = 3.0;
-const OCTANTS: [[f32; 3]; 4] =
-    [[1.0, 1.0, 1.0], [1.0, -1.0, -1.0], [-1.0, 1.0, -1.0], [-1.0, -1.0, 1.0]];
 /// The most that a device may ask of scratch memory.
 const SCRATCH_ALIGNMENT: u64 = 256;
 
 /// Records the commands that build it.
 pub fn build(gpu: &Gpu<'_>) -> Result<vk::AccelerationStructureKHR> {
     let builder = acceleration_structure::Device::new(gpu.instance, &gpu.device);
-    let corners = OCTANTS.into_iter().flat_map(|[x, y, z]| [x, 0.0, 0.0, 0.0, y, 0.0, 0.0, 0.0, z]);
-    let corners: Vec<u8> = corners.flat_map(|it| (it * RADIUS).to_le_bytes()).collect();
+    let corners = SCENE.as_flattened().as_flattened().iter();
+    let corners: Vec<u8> = corners.flat_map(|it| it.to_le_bytes()).collect();
     let triangles = vk::AccelerationStructureGeometryTrianglesDataKHR::default()
         .vertex_format(vk::Format::R32G32B32_SFLOAT)
         .vertex_data(upload(gpu, &corners)?)
         .vertex_stride(12)
-        .max_vertex(OCTANTS.len() as u32 * 3 - 1)
+        .max_vertex(SCENE.len() as u32 * 3 - 1)
         .index_type(vk::IndexType::NONE_KHR);
     let geometry = vk::AccelerationStructureGeometryKHR::default()
         .geometry_type(vk::GeometryTypeKHR::TRIANGLES)
         .geometry(vk::AccelerationStructureGeometryDataKHR { triangles })
         .flags(vk::GeometryFlagsKHR::OPAQUE);
-    let bottom = level(gpu, &builder, Level::BOTTOM_LEVEL, geometry, OCTANTS.len() as u32)?;
+    let bottom = level(gpu, &builder, Level::BOTTOM_LEVEL, geometry, SCENE.len() as u32)?;
     let info =
         vk::AccelerationStructureDeviceAddressInfoKHR::default().acceleration_structure(bottom);
     let address = unsafe { builder.get_acceleration_structure_device_address(&info) };

@@ -11,10 +11,12 @@ mod outputs;
 mod reflect;
 mod settings;
 mod specialize;
+mod wiring;
 mod work;
 
 pub use data::{
-    Format, Image, Item, ItemSummary, Kind, Leaf, Member, Part, Picture, Role, Scalar, Shape, View,
+    Attribute, Format, Image, Item, ItemSummary, Kind, Leaf, Member, Part, Picture, Port, Rate,
+    Role, Scalar, Shape, View,
 };
 pub use device::DeviceInfo;
 pub use error::{Fault, FaultKind, Result, RunError, refused};
@@ -23,4 +25,5 @@ pub use outputs::{Output, Outputs};
 pub use reflect::{Constants, Descriptor, NESTING_LIMIT, Sampling, Variable, scalar_type};
 pub use settings::{RunSettings, Tolerance};
 pub use specialize::{specialize, specialize_where_present};
-pub use work::{Launch, Resource, Slot, Work};
+pub use wiring::{Cell, Wire, Wiring};
+pub use work::{Launch, Resource, SCENE, Slot, Work};

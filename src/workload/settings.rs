@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -14,6 +15,16 @@ pub struct RunSettings {
     /// How many workgroups run.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub dispatch: Option<Extent>,
+    /// How many vertices an instance has, or at how many points a patch is evaluated.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub vertices: Option<NonZeroU32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub instances: Option<NonZeroU32>,
+    /// How many patches or primitives a tessellation or geometry shader is given.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub primitives: Option<NonZeroU32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub patch_vertices: Option<NonZeroU32>,
     /// The size of render targets and images, in texels.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub image_size: Option<Extent>,
@@ -61,7 +72,8 @@ impl RunSettings {
     }
 }
 
-/// What one resource holds. It is chosen by `name`, or by `set` and `binding`.
+/// What one resource holds. It is chosen by `name`, by `set` and `binding`, by `location` or by
+/// `pointee`.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct BindingSettings {
@@ -71,6 +83,12 @@ pub struct BindingSettings {
     pub set: Option<u32>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub binding: Option<u32>,
+    /// Of an input of the stage.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub location: Option<u32>,
+    /// The number of a buffer that a device address leads to.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pointee: Option<u32>,
     /// One element of a descriptor array; without it, all of them.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub element: Option<u32>,
@@ -80,6 +98,11 @@ pub struct BindingSettings {
     /// Bytes for a buffer, texels for an image.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub size: Option<Extent>,
+    /// The least and the greatest of its made-up integers.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub integers: Option<[i64; 2]>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub floats: Option<[f64; 2]>,
     /// Raw bytes, or a PNG for an image.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub file: Option<PathBuf>,

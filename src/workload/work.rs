@@ -1,11 +1,14 @@
 //! What a back end is to launch, and the resources that it binds.
 
+use std::fmt;
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::data::{Image, Role};
-use super::reflect::{Descriptor, Sampling};
+use super::data::{HEAP_SET, Image, Port, Rate, Role};
+use super::reflect::{Descriptor, Sampling, heap_binding};
+use crate::host::wording::counted;
+use crate::ir::{Globals, Id};
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct Work {
@@ -15,6 +18,20 @@ pub struct Work {
     pub slots: Vec<Slot>,
     pub resources: Vec<Resource>,
     pub links: Vec<Link>,
+    /// Whether the shader makes device addresses from integers.
+    pub forges_addresses: bool,
+}
+
+impl Work {
+    /// The position of the slot that stands for a descriptor heap's elements of one type.
+    pub fn heap_slot(&self, globals: &Globals, element_type: Id) -> Option<usize> {
+        let key = (HEAP_SET, heap_binding(globals, element_type)?);
+        self.slots.iter().position(|slot| (slot.set, slot.binding) == key)
+    }
+
+    pub fn uses_heap(&self) -> bool {
+        self.slots.iter().any(|slot| slot.set == HEAP_SET)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
@@ -30,6 +47,119 @@ pub enum Launch {
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         backwards: bool,
     },
+    /// Each instance is a draw of its own.
+    Vertex {
+        vertices: u32,
+        instances: u32,
+    },
+    TessellationControl {
+        patches: u32,
+        input_vertices: u32,
+        output_vertices: u32,
+    },
+    TessellationEvaluation {
+        patches: u32,
+        input_vertices: u32,
+        points: u32,
+    },
+    Geometry {
+        primitives: u32,
+        input_vertices: u32,
+        invocations: u32,
+        max_vertices: u32,
+    },
+    #[serde(rename = "MeshEXT")]
+    Mesh {
+        dispatch: [u32; 3],
+        workgroup: [u32; 3],
+        max_vertices: u32,
+        max_primitives: u32,
+    },
+    #[serde(rename = "TaskEXT")]
+    Task {
+        dispatch: [u32; 3],
+        workgroup: [u32; 3],
+    },
+}
+
+fn product(factors: &[u32]) -> u64 {
+    factors.iter().copied().map(u64::from).fold(1, u64::saturating_mul)
+}
+
+impl Launch {
+    pub fn invocations(self) -> u64 {
+        match self {
+            Self::GLCompute { dispatch, workgroup }
+            | Self::Mesh { dispatch, workgroup, .. }
+            | Self::Task { dispatch, workgroup } => product([dispatch, workgroup].as_flattened()),
+            Self::Fragment { size, .. } => product(&size),
+            Self::Vertex { vertices: each, instances: count }
+            | Self::TessellationControl { patches: count, output_vertices: each, .. }
+            | Self::TessellationEvaluation { patches: count, points: each, .. }
+            | Self::Geometry { primitives: count, invocations: each, .. } => {
+                product(&[count, each])
+            }
+        }
+    }
+
+    /// The length of the table of an input or an output. The later index of each product runs faster.
+    pub fn rows(self, rate: Rate, is_output: bool) -> u64 {
+        use Launch::*;
+        match (self, rate, is_output) {
+            (Fragment { .. }, ..) => 3,
+            (
+                TessellationControl { patches, .. } | TessellationEvaluation { patches, .. },
+                Rate::PerPatch,
+                _,
+            ) => patches.into(),
+            (
+                TessellationControl { patches: count, input_vertices, .. }
+                | TessellationEvaluation { patches: count, input_vertices, .. }
+                | Geometry { primitives: count, input_vertices, .. },
+                Rate::PerVertex,
+                false,
+            ) => product(&[count, input_vertices]),
+            (Geometry { primitives, invocations, max_vertices, .. }, _, true) => {
+                product(&[primitives, invocations, max_vertices])
+            }
+            (Mesh { dispatch: [x, y, z], max_vertices: most, .. }, Rate::PerVertex, _)
+            | (Mesh { dispatch: [x, y, z], max_primitives: most, .. }, Rate::PerPrimitive, _) => {
+                product(&[x, y, z, most])
+            }
+            (Mesh { dispatch, .. } | Task { dispatch, .. }, ..) => product(&dispatch),
+            _ => self.invocations(),
+        }
+    }
+}
+
+impl fmt::Display for Launch {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::GLCompute { dispatch, workgroup }
+            | Self::Mesh { dispatch, workgroup, .. }
+            | Self::Task { dispatch, workgroup } => {
+                let ([x, y, z], [width, height, depth]) = (dispatch, workgroup);
+                write!(formatter, "{x}x{y}x{z} workgroups of {width}x{height}x{depth}")
+            }
+            Self::Fragment { size: [width, height], .. } => {
+                write!(formatter, "{width}x{height} pixels")
+            }
+            Self::Vertex { vertices, instances } => write!(
+                formatter,
+                "{vertices} vertices in {}",
+                counted(instances as usize, "instance")
+            ),
+            Self::TessellationControl { patches, input_vertices, .. } => {
+                write!(formatter, "{patches} patches of {input_vertices} vertices")
+            }
+            Self::TessellationEvaluation { patches, points, .. } => {
+                write!(formatter, "{points} points in each of {patches} patches")
+            }
+            Self::Geometry { primitives, .. } => {
+                write!(formatter, "{}", counted(primitives as usize, "primitive"))
+            }
+        }
+    }
 }
 
 /// One binding of the pipeline's layout.
@@ -51,6 +181,8 @@ pub struct Resource {
     pub role: Role,
     pub descriptor: Option<Descriptor>,
     pub image: Option<Image>,
+    /// For an input or an output of the stage.
+    pub port: Option<Port>,
     /// Within all the resources' bytes, laid end to end.
     pub bytes: Range<usize>,
     /// Whether the shader's code writes it.
@@ -60,7 +192,8 @@ pub struct Resource {
 impl Resource {
     /// A miscompiled shader may write what the original does not, so this asks only if it can.
     pub fn is_output(&self) -> bool {
-        self.descriptor.map_or(self.role != Role::PushConstants, Descriptor::is_storage)
+        let is_read_only = matches!(self.role, Role::PushConstants | Role::Input(_));
+        self.descriptor.map_or(!is_read_only, Descriptor::is_storage)
     }
 }
 
@@ -70,4 +203,14 @@ pub struct Link {
     pub holder: usize,
     pub offset: usize,
     pub target: usize,
+}
+
+/// The opaque triangles of every acceleration structure, as one geometry of one instance without a
+/// transform: an octahedron with every other face left out, around the unit cube in which made-up
+/// positions lie, so that about half of all rays hit.
+pub const SCENE: [[[f32; 3]; 3]; 4] =
+    [face(3.0, 3.0, 3.0), face(3.0, -3.0, -3.0), face(-3.0, 3.0, -3.0), face(-3.0, -3.0, 3.0)];
+
+const fn face(x: f32, y: f32, z: f32) -> [[f32; 3]; 3] {
+    [[x, 0.0, 0.0], [0.0, y, 0.0], [0.0, 0.0, z]]
 }

@@ -102,6 +102,7 @@ fn reordered(module: &Module, work: &Work) -> Option<(Module, Work)> {
             });
             shares_memory.then(|| (module.clone(), work))
         }
+        _ => None,
     }
 }
 

@@ -7,8 +7,11 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Image, Leaf, Part, Picture, Shape, View};
+use super::{Attribute, Image, Leaf, Part, Picture, Shape, View};
 use crate::host::files::{self, FileError};
+
+/// What a shader takes from a descriptor heap is bound in this set, one binding for each kind.
+pub const HEAP_SET: u32 = u32::MAX;
 
 /// How the shader reaches an item.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize, Serialize)]
@@ -29,19 +32,26 @@ pub enum Role {
         location: u32,
     },
     Depth,
+    Input(Attribute),
+    Output(Attribute),
 }
 
 impl fmt::Display for Role {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Descriptor { set, binding, element } => {
-                write!(formatter, "set {set} binding {binding}")?;
+                match *set {
+                    HEAP_SET => write!(formatter, "heap kind {binding}"),
+                    _ => write!(formatter, "set {set} binding {binding}"),
+                }?;
                 element.map_or(Ok(()), |element| write!(formatter, " element {element}"))
             }
             Self::PushConstants => write!(formatter, "push constants"),
             Self::Pointee { number } => write!(formatter, "pointee {number}"),
             Self::Color { location } => write!(formatter, "location {location}"),
             Self::Depth => write!(formatter, "depth"),
+            Self::Input(attribute) => write!(formatter, "input {attribute}"),
+            Self::Output(attribute) => write!(formatter, "output {attribute}"),
         }
     }
 }

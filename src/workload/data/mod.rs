@@ -4,14 +4,16 @@ mod format;
 mod image;
 mod item;
 mod picture;
+mod port;
 mod scalar;
 mod shape;
 mod summary;
 
 pub use format::Format;
 pub use image::{Image, View};
-pub use item::{Item, Role};
+pub use item::{HEAP_SET, Item, Role};
 pub use picture::Picture;
+pub use port::{Attribute, Port, Rate};
 pub use scalar::{Kind, Scalar};
 pub use shape::{Leaf, Member, Part, Shape};
 pub use summary::ItemSummary;

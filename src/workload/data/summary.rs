@@ -100,15 +100,19 @@ impl Item {
         let mut positions = rustc_hash::FxHashMap::default();
         let mut tallies: Vec<(String, Tally)> = Vec::new();
         let mut name = String::new();
+        let is_table = matches!(self.role, Role::Input(_) | Role::Output(_));
         self.walk(|leaf| {
             name.clear();
             for step in leaf.path {
                 match step {
                     Part::Member(member, _) if name.is_empty() => name.push_str(member),
                     Part::Member(member, _) => name.extend([".", member]),
-                    _ if self.image.is_some() => {}
+                    _ if self.image.is_some() || is_table && name.is_empty() => {}
                     _ => name.push_str("[]"),
                 }
+            }
+            if name.is_empty() && is_table {
+                name.push_str("value");
             }
             let position = positions.get(&name).copied().unwrap_or_else(|| {
                 let scalar = leaf.scalar;

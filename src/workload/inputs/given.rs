@@ -2,55 +2,14 @@
 
 use std::path::Path;
 
+use super::made_up::Ranges;
 use crate::host::files;
-use crate::ir::Globals;
-use crate::ir::spirv::StorageClass;
 use crate::workload::data::{Image, Picture, Shape};
 use crate::workload::error::{Result, RunError};
-use crate::workload::reflect::Variable;
 use crate::workload::settings::{BindingSettings, Extent, Key, Number, Values};
 
 /// The most that one buffer or image may hold.
 pub const ITEM_BYTE_LIMIT: u64 = 128 << 20;
-
-impl BindingSettings {
-    pub(super) fn selects(&self, variable: &Variable) -> bool {
-        let is_pushed = variable.class == StorageClass::PushConstant;
-        let by_name =
-            |name: &String| variable.names.contains(name) || is_pushed && name == "push_constants";
-        let by_number =
-            |binding| (variable.set, variable.binding) == (self.set.or(Some(0)), Some(binding));
-        (is_pushed || variable.binding.is_some())
-            && self.name.as_ref().is_none_or(by_name)
-            && self.binding.is_none_or(by_number)
-    }
-}
-
-/// An entry may name a resource that the entry point leaves unused, but not an absent one.
-pub fn check_selectors(globals: &Globals, entries: &[BindingSettings]) -> Result<()> {
-    let variables: Vec<_> = Variable::all(globals).collect();
-    for (number, entry) in (1..).zip(entries) {
-        let failed =
-            |cause: &str| Err(RunError::Settings(format!("bindings: entry {number} {cause}")));
-        if entry.name.is_none() && entry.binding.is_none() {
-            return failed("needs a `name` or a `binding`");
-        }
-        if !variables.iter().any(|variable| entry.selects(variable)) {
-            let describe = |variable: &Variable| match (variable.set, variable.binding) {
-                (Some(set), Some(binding)) => {
-                    Some(format!("{} (set {set} binding {binding})", variable.name()))
-                }
-                _ => {
-                    (variable.class == StorageClass::PushConstant).then(|| "push_constants".into())
-                }
-            };
-            let known: Vec<_> = variables.iter().filter_map(describe).collect();
-            let known = if known.is_empty() { "none".to_owned() } else { known.join(", ") };
-            return failed(&format!("matches no resource; the module has {known}"));
-        }
-    }
-    Ok(())
-}
 
 pub enum Content {
     Raw(Vec<u8>),
@@ -70,6 +29,14 @@ impl Given<'_> {
 
     pub fn size(&self) -> Option<&Extent> {
         self.entries.iter().rev().find_map(|entry| entry.size.as_ref())
+    }
+
+    pub fn ranges(&self) -> Ranges {
+        let entries = || self.entries.iter().rev();
+        Ranges {
+            integers: entries().find_map(|it| it.integers),
+            floats: entries().find_map(|it| it.floats),
+        }
     }
 
     fn file(&self) -> Option<&Path> {
@@ -109,13 +76,26 @@ impl Given<'_> {
         }
     }
 
-    pub fn write_values(&self, shape: &Shape, bytes: &mut [u8], is_image: bool) -> Result<()> {
+    /// Lays the file over the made-up bytes, and the values over both.
+    pub fn overlay(
+        &self,
+        file: Option<Vec<u8>>,
+        shape: &Shape,
+        bytes: &mut [u8],
+        repeats: bool,
+    ) -> Result<()> {
+        bytes.iter_mut().zip(file.into_iter().flatten()).for_each(|(byte, given)| *byte = given);
+        self.write_values(shape, bytes, repeats)
+    }
+
+    /// `repeats` marks an image or a stage's input, over which a list of numbers repeats.
+    pub fn write_values(&self, shape: &Shape, bytes: &mut [u8], repeats: bool) -> Result<()> {
         let mut writer = Writer { end: bytes.len() as u64 * 8, bytes };
         for values in self.entries.iter().filter_map(|entry| entry.values.as_ref()) {
-            let written = if is_image {
-                writer.write_texels(values, shape)
-            } else {
-                writer.write(values, shape, 0)
+            let list = if let Values::List(list) = values { numbers(list) } else { None };
+            let written = match list.filter(|_| repeats) {
+                Some(list) => writer.write_scalars(shape, 0, &mut list.into_iter().cycle()),
+                None => writer.write(values, shape, 0),
             };
             written.map_err(|cause| self.error(cause))?;
         }
@@ -190,17 +170,6 @@ impl Writer<'_> {
                 known => format!("there is no member `{key}`, only {known}"),
             })?;
         self.write(values, part, start).map_err(|cause| format!("{key}: {cause}"))
-    }
-
-    /// A list is a colour, or a run of texels, that repeats.
-    fn write_texels(&mut self, values: &Values, shape: &Shape) -> Result<(), String> {
-        let repeated = match values {
-            Values::All(number) => Some(vec![*number]),
-            Values::List(list) => numbers(list),
-            Values::Members(_) => None,
-        };
-        let repeated = repeated.ok_or("an image's values are a number or a list of numbers")?;
-        self.write_scalars(shape, 0, &mut repeated.into_iter().cycle())
     }
 
     fn write_scalars(

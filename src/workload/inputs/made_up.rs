@@ -10,6 +10,13 @@ use crate::workload::data::{Image, Kind, Leaf, Part, Role, Scalar, Shape, View};
 /// Larger uniform buffers tend to hold weights, whose sums saturate if all are positive.
 const TABLE_BYTES: usize = 2048;
 
+/// The user's bounds on made-up values.
+#[derive(Clone, Copy, Default)]
+pub struct Ranges {
+    pub integers: Option<[i64; 2]>,
+    pub floats: Option<[f64; 2]>,
+}
+
 pub struct Dice {
     seed: u64,
     rng: Rng,
@@ -70,8 +77,45 @@ impl Dice {
             (_, 1 | 3) if is_large && !is_data => self.between(-0.4, 0.4),
             _ => self.between(0.1, 1.0),
         };
-        // Odd 1,024ths are never 0 or a round threshold, and their sums are exact in any order.
-        ((value * 512.0).floor() * 2.0 + 1.0) / 1024.0
+        odd_fraction(value)
+    }
+
+    /// Draws anew the scalars that have a range. Floats that are `smooth` are stretched from 0 to 1
+    /// over theirs instead, so that they stay so.
+    pub fn confine(&mut self, shape: &Shape, bytes: &mut [u8], ranges: Ranges, smooth: bool) {
+        if ranges.integers.is_none() && ranges.floats.is_none() {
+            return;
+        }
+        shape.walk(0, bytes.len() as u64 * 8, &mut |leaf| {
+            let raw = match (leaf.scalar.is_integer(), ranges.integers, ranges.floats) {
+                _ if leaf.pointer.is_some() => return,
+                (true, Some([low, high]), _) => self.rng.i64(low..=high) as u64,
+                (false, _, Some([low, high])) if smooth => {
+                    leaf.scalar.nearest(low + (high - low) * leaf.scalar.to_float(leaf.load(bytes)))
+                }
+                (false, _, Some([low, high])) => {
+                    let value = self.between(low, high);
+                    let odd = Some(odd_fraction(value)).filter(|odd| (low..=high).contains(odd));
+                    leaf.scalar.nearest(odd.unwrap_or(value))
+                }
+                _ => return,
+            };
+            leaf.store(bytes, raw);
+        });
+    }
+
+    /// An input of any stage but the fragment stage. Its integers tend to be indices.
+    pub fn attribute(&mut self, shape: &Shape, size: usize) -> Vec<u8> {
+        let mut bytes = vec![0; size];
+        shape.walk(0, size as u64 * 8, &mut |leaf| {
+            let raw = match (leaf.scalar.is_integer(), self.seed) {
+                (true, 0) => self.rng.u64(0..4),
+                (true, _) => self.integer(&leaf, false),
+                (false, _) => leaf.scalar.nearest(self.float(&[], true, false)),
+            };
+            leaf.store(&mut bytes, raw);
+        });
+        bytes
     }
 
     pub fn image(&mut self, image: &Image, is_data: bool) -> Vec<u8> {
@@ -97,6 +141,11 @@ impl Dice {
         }
         bytes
     }
+}
+
+/// Odd 1,024ths are never 0 or a round threshold, and their sums are exact in any order.
+fn odd_fraction(value: f64) -> f64 {
+    ((value * 512.0).floor() * 2.0 + 1.0) / 1024.0
 }
 
 /// Crossed waves. They are gentle and tile without a seam, so that a coordinate which rounds

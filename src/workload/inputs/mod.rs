@@ -3,7 +3,12 @@
 mod given;
 mod made_up;
 mod plan;
+mod planner;
+mod pointees;
+mod ports;
+mod selectors;
 mod sizes;
+mod stage;
 mod vertex;
 
 use std::path::Path;
@@ -21,6 +26,7 @@ use crate::ir::Module;
 #[derive(Clone, Debug)]
 pub struct Inputs {
     pub seed: u64,
+    stage: Stage,
     work: Work,
     /// One for each of the work's resources.
     pub items: Vec<Item>,
@@ -44,25 +50,31 @@ impl Inputs {
         let interface = Interface::read(module, settings.entry_point.as_deref())?;
         let (work, items) = plan::plan(&module.globals, &interface, settings, seed)?;
         let vertex_shader = (interface.stage == Stage::Fragment)
-            .then(|| vertex::feeding(&module.globals, &interface.varyings, seed))
+            .then(|| {
+                vertex::feeding(
+                    &module.globals,
+                    &interface.varyings.iter().map(|it| it.variable.clone()).collect::<Vec<_>>(),
+                    seed,
+                )
+            })
             .transpose()?;
-        Ok(Self { seed, work, items, vertex_shader })
+        Ok(Self { seed, stage: interface.stage, work, items, vertex_shader })
+    }
+
+    pub fn work(&self) -> &Work {
+        &self.work
     }
 
     /// Such as `main, 1x1x1 workgroups of 64x1x1, seed 0`.
     pub fn describe(&self) -> String {
-        let launch = match self.work.launch {
-            Launch::GLCompute { dispatch: [x, y, z], workgroup: [width, height, depth] } => {
-                format!("{x}x{y}x{z} workgroups of {width}x{height}x{depth}")
-            }
-            Launch::Fragment { size: [width, height], .. } => format!("{width}x{height} pixels"),
-        };
-        format!("{}, {launch}, seed {}", self.work.entry_point, self.seed)
+        format!("{}, {}, seed {}", self.work.entry_point, self.work.launch, self.seed)
     }
 
-    /// Render targets start blank, so they are left out.
+    /// Render targets and outputs start blank, so they are left out.
     fn given(&self) -> impl Iterator<Item = &Item> {
-        self.items.iter().filter(|item| !matches!(item.role, Role::Color { .. } | Role::Depth))
+        self.items
+            .iter()
+            .filter(|item| !matches!(item.role, Role::Color { .. } | Role::Depth | Role::Output(_)))
     }
 
     pub fn summary(&self) -> InputsSummary {
@@ -88,12 +100,17 @@ impl Inputs {
         let mut work = self.work.clone();
         let interface = Interface::read(variant, Some(&work.entry_point))?;
         work.shared_bytes = interface.shared_bytes;
+        work.forges_addresses = interface.forges_addresses;
         match (&mut work.launch, interface.stage) {
             (Launch::GLCompute { workgroup, .. }, Stage::Compute { workgroup: own }) => {
-                *workgroup = own;
+                *workgroup = own
             }
-            (Launch::Fragment { .. }, Stage::Fragment) => {}
-            _ => return Err(refused("its inputs were made for another stage")),
+            _ if interface.stage == self.stage => {}
+            _ => {
+                return Err(refused(
+                    "its inputs were made for another stage, or other execution modes",
+                ));
+            }
         }
         if let Some(binding) = interface.bindings.values().find(|it| !self.serves(it)) {
             let Binding { set, binding: number, .. } = binding;

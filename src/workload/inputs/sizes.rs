@@ -1,7 +1,10 @@
-//! How large buffers and images are when the module does not say.
+//! How large a launch, a buffer or an image is when the module does not say.
+
+use std::num::NonZeroU32;
 
 use super::given::{Content, ITEM_BYTE_LIMIT};
-use crate::workload::data::{Image, Shape, View};
+use crate::workload::data::{Image, Rate, Shape, View};
+use crate::workload::reflect::{Interface, Stage};
 use crate::workload::settings::{Extent, RunSettings};
 use crate::workload::work::Launch;
 
@@ -9,6 +12,10 @@ const BUFFER_WORDS: u32 = 1024;
 const IMAGE_SIDE: u32 = 64;
 const VOLUME_SIDE: u32 = 16;
 const LAYERS: u32 = 4;
+const VERTICES: u32 = 64;
+const INSTANCES: u32 = 2;
+const PRIMITIVES: u32 = 8;
+const POINTS: u32 = 16;
 
 /// One length makes a square.
 fn sides(size: Option<&Extent>, default: u32) -> [u32; 2] {
@@ -16,8 +23,41 @@ fn sides(size: Option<&Extent>, default: u32) -> [u32; 2] {
     [width, size.and_then(|size| size.get(1)).unwrap_or(width)]
 }
 
-pub fn of_target(settings: &RunSettings) -> [u32; 2] {
-    sides(settings.image_size.as_ref(), IMAGE_SIDE)
+pub fn of_launch(settings: &RunSettings, interface: &Interface) -> Launch {
+    let along = |axis| settings.dispatch.as_ref().and_then(|it| it.get(axis)).unwrap_or(1);
+    let dispatch = [0, 1, 2].map(along);
+    let or = |count: Option<NonZeroU32>, default| count.map_or(default, NonZeroU32::get);
+    let primitives = or(settings.primitives, PRIMITIVES);
+    // As many as the inputs have room for, so that no index into them strays.
+    let inputs = interface.varyings.iter().filter(|it| !it.is_output && it.rate == Rate::PerVertex);
+    let declared = inputs.filter_map(|it| u32::try_from(it.length?).ok()).min();
+    let input_vertices = or(settings.patch_vertices, declared.unwrap_or(3));
+    match interface.stage {
+        Stage::Compute { workgroup } => Launch::GLCompute { dispatch, workgroup },
+        Stage::Fragment => Launch::Fragment {
+            size: sides(settings.image_size.as_ref(), IMAGE_SIDE),
+            backwards: false,
+        },
+        Stage::Vertex => Launch::Vertex {
+            vertices: or(settings.vertices, VERTICES),
+            instances: or(settings.instances, INSTANCES),
+        },
+        Stage::TessellationControl { output_vertices } => {
+            Launch::TessellationControl { patches: primitives, input_vertices, output_vertices }
+        }
+        Stage::TessellationEvaluation { .. } => Launch::TessellationEvaluation {
+            patches: primitives,
+            input_vertices,
+            points: or(settings.vertices, POINTS),
+        },
+        Stage::Geometry { input_vertices, invocations, max_vertices } => {
+            Launch::Geometry { primitives, input_vertices, invocations, max_vertices }
+        }
+        Stage::Mesh { workgroup, max_vertices, max_primitives } => {
+            Launch::Mesh { dispatch, workgroup, max_vertices, max_primitives }
+        }
+        Stage::Task { workgroup } => Launch::Task { dispatch, workgroup },
+    }
 }
 
 /// Unless the user says otherwise, there is room for an element per invocation.
@@ -28,13 +68,7 @@ pub fn of_buffer(settings: &RunSettings, launch: Launch, shape: &Shape) -> u64 {
     if let Some(words) = settings.buffer_words {
         return holding(1).max(u64::from(words) * 4);
     }
-    let invocations = match launch {
-        Launch::GLCompute { dispatch, workgroup } => {
-            dispatch.into_iter().chain(workgroup).map(u64::from).fold(1, u64::saturating_mul)
-        }
-        Launch::Fragment { size: [width, height], .. } => u64::from(width) * u64::from(height),
-    };
-    let roomy = holding(invocations).min(ITEM_BYTE_LIMIT / 16);
+    let roomy = holding(launch.invocations()).min(ITEM_BYTE_LIMIT / 16);
     roomy.max(holding(1)).max(u64::from(BUFFER_WORDS) * 4)
 }
 

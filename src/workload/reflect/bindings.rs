@@ -136,8 +136,10 @@ fn classify(
     let is_storage = variable.class == StorageClass::StorageBuffer
         || globals.decoration(variable.type_id, Decoration::BufferBlock).is_some();
     let image_type = match definition.op() {
-        Op::TypeStruct if is_storage => return Some((Descriptor::StorageBuffer, None)),
-        Op::TypeStruct if variable.class == StorageClass::Uniform => {
+        Op::TypeStruct | Op::TypeBufferEXT if is_storage => {
+            return Some((Descriptor::StorageBuffer, None));
+        }
+        Op::TypeStruct | Op::TypeBufferEXT if variable.class == StorageClass::Uniform => {
             return Some((Descriptor::UniformBuffer, None));
         }
         Op::TypeSampler => return Some((Descriptor::Sampler, None)),

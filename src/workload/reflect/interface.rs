@@ -3,23 +3,19 @@
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 
+use super::heap::{heap_variables, is_heap};
+use super::stage::choose_entry;
 use super::usage::Usage;
 use super::variable::number;
-use super::workgroup::{shared_bytes, workgroup_size};
-use super::{Binding, Constants, Variable, array_type, scalar_type};
-use crate::ir::spirv::{BuiltIn, Decoration, ExecutionModel, Op, StorageClass};
+use super::workgroup::shared_bytes;
+use super::{Binding, Constants, Stage, Variable, Varying, array_type, scalar_type};
+use crate::ir::spirv::{BuiltIn, Decoration, Op, StorageClass};
 use crate::ir::{EntryPoint, Globals, IdSet, Module};
 use crate::workload::data::Scalar;
-use crate::workload::error::{Result, RunError, refused};
+use crate::workload::error::{Result, refused};
 
 /// More colour attachments than any device has.
 const LOCATION_LIMIT: u64 = 32;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Stage {
-    Compute { workgroup: [u32; 3] },
-    Fragment,
-}
 
 /// A colour attachment that a fragment shader writes.
 #[derive(Clone, Debug)]
@@ -36,8 +32,8 @@ pub struct Interface {
     pub stage: Stage,
     pub bindings: BTreeMap<(u32, u32), Binding>,
     pub push_constants: Option<Variable>,
-    /// What a fragment shader needs from a vertex stage, used or not.
-    pub varyings: Vec<Variable>,
+    /// The stage's inputs, used or not, and its outputs other than render targets.
+    pub varyings: Vec<Varying>,
     pub targets: BTreeMap<u32, Target>,
     pub writes_depth: bool,
     /// The least that its workgroup variables can take.
@@ -51,11 +47,7 @@ impl Interface {
         let constants = Constants::of(globals);
         let entry = choose_entry(globals, entry_name)?;
         let usage = Usage::of(module, entry.function);
-        let stage = if entry.is(ExecutionModel::Fragment) {
-            Stage::Fragment
-        } else {
-            Stage::Compute { workgroup: workgroup_size(globals, &constants, entry.function)? }
-        };
+        let stage = Stage::read(globals, &constants, entry)?;
         let mut interface = Self {
             entry: entry.clone(),
             stage,
@@ -74,6 +66,10 @@ impl Interface {
                 interface.add(globals, &constants, &usage, variable)?;
             }
         }
+        for variable in heap_variables(globals, &usage)? {
+            let binding = Binding::read(globals, &constants, &usage, variable)?;
+            interface.bind(Binding { is_array: true, count: None, ..binding })?;
+        }
         Ok(interface)
     }
 
@@ -85,22 +81,30 @@ impl Interface {
         variable: Variable,
     ) -> Result<()> {
         use StorageClass::*;
+        let is_fragment = self.stage == Stage::Fragment;
         match (variable.class, variable.built_in(globals)) {
-            (Input, None) => self.varyings.push(variable),
-            (Output, None) => self.add_targets(globals, constants, &variable)?,
-            (Output, Some(built_in)) => self.writes_depth |= built_in == BuiltIn::FragDepth as u32,
-            (PushConstant, _) => self.push_constants = Some(variable),
-            (UniformConstant, Some(_)) => {
-                return Err(refused("the runner cannot fill a descriptor heap; use --test"));
+            (Output, None) if is_fragment => self.add_targets(globals, constants, &variable)?,
+            (Output, Some(built_in)) if is_fragment => {
+                self.writes_depth |= built_in == BuiltIn::FragDepth as u32;
             }
+            (Input | Output | TaskPayloadWorkgroupEXT, _) => {
+                self.varyings
+                    .extend(Varying::read(globals, constants, usage, self.stage, variable)?);
+            }
+            (PushConstant, _) => self.push_constants = Some(variable),
+            _ if is_heap(globals, variable.id) => {}
             (Uniform | UniformConstant | StorageBuffer, _) => {
-                let binding = Binding::read(globals, constants, usage, variable)?;
-                match self.bindings.entry((binding.set, binding.binding)) {
-                    Entry::Occupied(mut shared) => shared.get_mut().merge(binding)?,
-                    Entry::Vacant(slot) => drop(slot.insert(binding)),
-                }
+                self.bind(Binding::read(globals, constants, usage, variable)?)?;
             }
             _ => {}
+        }
+        Ok(())
+    }
+
+    fn bind(&mut self, binding: Binding) -> Result<()> {
+        match self.bindings.entry((binding.set, binding.binding)) {
+            Entry::Occupied(mut shared) => shared.get_mut().merge(binding)?,
+            Entry::Vacant(slot) => drop(slot.insert(binding)),
         }
         Ok(())
     }
@@ -138,30 +142,5 @@ impl Interface {
             target.channels |= ((1 << width) - 1) << component;
         }
         Ok(())
-    }
-}
-
-/// The one that is named, else `main`, else the first that can run.
-fn choose_entry<'a>(globals: &'a Globals, name: Option<&str>) -> Result<&'a EntryPoint> {
-    let entries = globals.entry_points();
-    let can_run =
-        |it: &EntryPoint| it.is(ExecutionModel::GLCompute) || it.is(ExecutionModel::Fragment);
-    let candidates = entries.iter().filter(|entry| name.is_none_or(|name| entry.name == name));
-    match (candidates.min_by_key(|entry| (!can_run(entry), entry.name != "main")), name) {
-        (Some(entry), _) if can_run(entry) => Ok(entry),
-        (Some(entry), _) => Err(refused(format!(
-            "`{}` is a {} entry point, and the runner takes Vulkan compute and fragment shaders; \
-             judge it with a command of your own, through bisect's --test or --compare",
-            entry.name,
-            entry.stage()
-        ))),
-        (None, Some(name)) if !entries.is_empty() => {
-            let names: Vec<_> = entries.iter().map(|entry| entry.name.as_str()).collect();
-            let names = names.join(", ");
-            Err(RunError::Settings(format!(
-                "no entry point is called `{name}`; there are: {names}"
-            )))
-        }
-        (None, _) => Err(refused("it has no entry point; judge it through bisect's --test")),
     }
 }

@@ -72,6 +72,7 @@ impl<'a> Layouts<'a> {
         let (part, count) = (definition.arg(0), u64::from(definition.arg(1)));
         Ok(match definition.op() {
             Op::TypePointer | Op::TypeUntypedPointerKHR => Shape::address(type_id),
+            Op::TypeBufferEXT => Shape::array(Shape::scalar(Scalar::WORD), None, 32),
             Op::TypeVector => {
                 let scalar = scalar_type(globals, part).ok_or_else(unfit)?;
                 Shape::array(Shape::scalar(scalar), Some(count), scalar.bits.into())

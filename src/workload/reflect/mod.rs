@@ -2,16 +2,22 @@
 
 mod bindings;
 mod constants;
+mod heap;
 mod interface;
 mod layout;
+mod stage;
 mod types;
 mod usage;
 mod variable;
+mod varying;
 mod workgroup;
 
 pub use bindings::{Binding, Descriptor, Sampling};
 pub use constants::Constants;
-pub use interface::{Interface, Stage};
+pub use heap::heap_binding;
+pub use interface::Interface;
 pub use layout::Layouts;
+pub use stage::Stage;
 pub use types::{NESTING_LIMIT, array_type, scalar_type};
 pub use variable::Variable;
+pub use varying::Varying;

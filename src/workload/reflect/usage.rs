@@ -1,6 +1,8 @@
 //! Which variables an entry point uses, and how, found by following pointers and handles back
 //! from the instructions that use them.
 
+use rustc_hash::FxHashSet;
+
 use super::scalar_type;
 use crate::ir::spirv::{Op, StorageClass};
 use crate::ir::{CallGraph, Function, Globals, Id, IdMap, IdSet, Instruction, Module};
@@ -16,6 +18,11 @@ pub struct Usage {
     pub unfiltered: IdSet,
     /// Whether a device address is made from an integer.
     pub forges_addresses: bool,
+    pub untyped_chains: Vec<Instruction>,
+    /// Each `OpBufferPointerEXT`, by the descriptor that it opens.
+    pub buffer_pointers: IdMap<Instruction>,
+    /// For each use of a variable, the first two indices if it is an access chain.
+    chains: IdMap<FxHashSet<[Id; 2]>>,
     /// For each pointer or handle, those that it may be derived from.
     sources: IdMap<Vec<Id>>,
 }
@@ -38,6 +45,20 @@ impl Usage {
             }
         }
         usage
+    }
+
+    /// Whether the code may reach a member of a block, which may be the element of an array.
+    pub fn uses_member(
+        &self,
+        globals: &Globals,
+        variable: Id,
+        is_array: bool,
+        member: u32,
+    ) -> bool {
+        self.chains.get(&variable).into_iter().flatten().any(|indices| {
+            let index = globals.integer_value(indices[usize::from(is_array)]);
+            index.is_none_or(|index| index == u64::from(member))
+        })
     }
 
     fn note_sources(
@@ -73,6 +94,9 @@ impl Usage {
         instruction.for_each_possible_use(|id| {
             if globals.definition(id).is_some_and(Instruction::is_variable) {
                 self.used.insert(id);
+                let is_chain = instruction.is(AccessChain) || instruction.is(InBoundsAccessChain);
+                let indices = [1, 2].map(|it| if is_chain { instruction.arg(it) } else { 0 });
+                self.chains.entry(id).or_default().insert(indices);
             }
         });
         let first = instruction.arg(0);
@@ -106,6 +130,10 @@ impl Usage {
                     self.unfiltered.insert(instruction.arg(1));
                 }
             }
+            UntypedAccessChainKHR | UntypedInBoundsAccessChainKHR => {
+                self.untyped_chains.push(instruction.clone())
+            }
+            BufferPointerEXT => drop(self.buffer_pointers.insert(first, instruction.clone())),
             ConvertUToPtr => self.forges_addresses = true,
             Bitcast if !self.sources.contains_key(&first) => {
                 self.forges_addresses |=
