@@ -1,7 +1,6 @@
 //! The one place that runs a shader, vets it and compares its variants with it.
 
 use std::sync::{Arc, OnceLock};
-use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
@@ -36,7 +35,7 @@ impl Runner {
     }
 
     pub fn run(&self, module: &Module, device: &Device, limits: Limits<'_>) -> Result<Run> {
-        let (work, started) = (self.inputs.work_for(module)?, Instant::now());
+        let work = self.inputs.work_for(module)?;
         let outputs = device.back_end().run(module, &self.inputs, &work, limits)?;
         Ok(Run {
             runner: self.clone(),
@@ -44,7 +43,6 @@ impl Runner {
             device: device.clone(),
             work,
             outputs,
-            elapsed: started.elapsed(),
             vetting: Lazy::default(),
         })
     }
@@ -57,17 +55,12 @@ pub struct Run {
     device: Device,
     work: Work,
     outputs: Outputs,
-    elapsed: Duration,
     vetting: Lazy<Vetting>,
 }
 
 impl Run {
     pub fn outputs(&self) -> &Outputs {
         &self.outputs
-    }
-
-    pub fn elapsed(&self) -> Duration {
-        self.elapsed
     }
 
     /// Agreement with a run that wrote nothing is no evidence.

@@ -3,7 +3,7 @@
 use ash::vk;
 
 use crate::ir::spirv::ImageFormat;
-use crate::workload::{Descriptor, Format};
+use crate::workload::{Descriptor, Format, Kind, Scalar};
 
 pub fn format(format: Format) -> vk::Format {
     match format.spirv() {
@@ -66,4 +66,23 @@ pub fn descriptor_type(descriptor: Descriptor) -> vk::DescriptorType {
         Descriptor::InputAttachment { .. } => Type::INPUT_ATTACHMENT,
         Descriptor::AccelerationStructure => Type::ACCELERATION_STRUCTURE_KHR,
     }
+}
+
+/// A format with at least so many components. Every device fetches four of 16 or 32 bits.
+pub fn vertex_format(scalar: Scalar, components: usize) -> Option<vk::Format> {
+    use vk::Format as F;
+    let [unsigned, signed, float] = match (scalar.bits, components) {
+        (16, ..=4) => [F::R16G16B16A16_UINT, F::R16G16B16A16_SINT, F::R16G16B16A16_SFLOAT],
+        (32, ..=4) => [F::R32G32B32A32_UINT, F::R32G32B32A32_SINT, F::R32G32B32A32_SFLOAT],
+        (64, 1) => [F::R64_UINT, F::R64_SINT, F::R64_SFLOAT],
+        (64, 2) => [F::R64G64_UINT, F::R64G64_SINT, F::R64G64_SFLOAT],
+        (64, 3) => [F::R64G64B64_UINT, F::R64G64B64_SINT, F::R64G64B64_SFLOAT],
+        (64, 4) => [F::R64G64B64A64_UINT, F::R64G64B64A64_SINT, F::R64G64B64A64_SFLOAT],
+        _ => return None,
+    };
+    Some(match scalar.kind {
+        Kind::Unsigned => unsigned,
+        Kind::Signed => signed,
+        _ => float,
+    })
 }

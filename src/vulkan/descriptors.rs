@@ -26,7 +26,9 @@ pub fn create(gpu: &Gpu<'_>, resource: &Resource, bytes: &[u8]) -> Result<Create
             BufferUsage::STORAGE_BUFFER | BufferUsage::SHADER_DEVICE_ADDRESS
         }
         (_, Some(Descriptor::UniformBuffer)) => BufferUsage::UNIFORM_BUFFER,
-        (_, Some(Descriptor::StorageBuffer)) => BufferUsage::STORAGE_BUFFER,
+        (_, Some(Descriptor::StorageBuffer)) => {
+            BufferUsage::STORAGE_BUFFER | BufferUsage::TRANSFER_SRC
+        }
         (_, Some(Descriptor::UniformTexelBuffer)) => BufferUsage::UNIFORM_TEXEL_BUFFER,
         (_, Some(Descriptor::StorageTexelBuffer)) => BufferUsage::STORAGE_TEXEL_BUFFER,
         _ => BufferUsage::TRANSFER_SRC | BufferUsage::TRANSFER_DST,

@@ -1,6 +1,6 @@
 //! One run, from opening the device to reading the results back.
 
-use std::ffi::CString;
+use std::ffi::{CStr, CString};
 use std::fs;
 use std::path::Path;
 
@@ -13,6 +13,7 @@ use super::features::Features;
 use super::gpu::Gpu;
 use super::graphics::Drawing;
 use super::job::{self, Phase, read};
+use super::vertices::{Attributes, Vertices};
 use super::{limits, requirements};
 use crate::host::files;
 use crate::ir::Module;
@@ -29,60 +30,107 @@ pub fn execute(
         fs::write(&path, bytes).map_err(files::failed_to("write", &path))
     };
     let enter = |phase| write(job::PHASE_FILE, &serde_json::to_vec(&phase).unwrap_or_default());
-    if !matches!(work.launch, Launch::GLCompute { .. } | Launch::Fragment { .. }) {
-        return Err(refused(
-            "the runner takes only compute and fragment shaders on Vulkan, not a Vertex or other stage; use --test",
-        ));
-    }
-    if work.forges_addresses && work.links.is_empty() {
-        return Err(refused("it takes device addresses as plain integers; use --test"));
-    }
-    let mut work = work.clone();
-    let module = read_module(folder, job::MODULE_FILE)?;
-    let mut features = Features::new(instance, physical)?;
+    let (mut work, stage) = (work.clone(), stage_of(work)?);
+    let (mut module, mut memory) =
+        (read_module(folder, job::MODULE_FILE)?, read(folder, job::MEMORY_FILE)?);
+    let limits = unsafe { instance.get_physical_device_properties(physical) }.limits;
+    let mut features = Features::new(instance, physical, stage)?;
     features.require_module(&module)?;
-    let queue = require_work(&mut features, &work)?;
-    limits::fit(&mut work, &unsafe { instance.get_physical_device_properties(physical) }.limits)?;
+    let queue = require_work(&mut features, &work, stage)?;
+    let (mut companion, mut vertices) = (None, None);
+    match work.launch {
+        Launch::Fragment { .. } => {
+            companion =
+                Some((vk::ShaderStageFlags::VERTEX, read_module(folder, job::VERTEX_FILE)?));
+        }
+        Launch::Vertex { vertices: count, instances } => {
+            let planned = Vertices::plan(
+                &module,
+                &mut work,
+                &mut memory,
+                &mut features,
+                &limits,
+                [count, instances],
+            )?;
+            match planned.reader.module.clone() {
+                reader if planned.reader.is_geometry => {
+                    companion = Some((vk::ShaderStageFlags::GEOMETRY, reader))
+                }
+                extended => module = extended,
+            }
+            vertices = Some(planned);
+        }
+        _ => {}
+    }
+    limits::fit(&mut work, &limits)?;
     let clamps_depth = features.enable(requirements::DEPTH_CLAMP);
     let gpu = Gpu::open(instance, physical, &mut features, queue)?;
+    let reader = companion.as_ref().filter(|_| vertices.is_some()).map(|(stage, _)| *stage);
+    let (created, layout) = prepare(&gpu, &work, &memory, stage | reader.unwrap_or_default())?;
 
-    let mut memory = read(folder, job::MEMORY_FILE)?;
-    let (created, layout) = prepare(&gpu, &work, &memory)?;
     enter(Phase::Compiling)?;
     let entry = CString::new(work.entry_point.as_str()).unwrap_or_default();
-    let stage = vk::PipelineShaderStageCreateInfo::default()
-        .stage(stage_of(&work))
-        .module(gpu.shader(&module.to_words())?)
-        .name(&entry);
-    match work.launch {
-        Launch::GLCompute { dispatch, .. } => record_dispatch(&gpu, stage, layout, dispatch)?,
-        Launch::Fragment { size, backwards } => {
-            let vertex = gpu.shader(&read_module(folder, job::VERTEX_FILE)?.to_words())?;
-            let vertex = stage.stage(vk::ShaderStageFlags::VERTEX).module(vertex).name(c"main");
-            let (attachments, stages) = (attachments(&work, &created), [vertex, stage]);
-            Drawing { attachments, stages, layout, size, clamps_depth, backwards }.record(&gpu)?;
+    let mut stages = vec![stage_info(&gpu, stage, &module, &entry)?];
+    stages.extend(
+        companion.map(|(stage, module)| stage_info(&gpu, stage, &module, c"main")).transpose()?,
+    );
+    let mut rows = None;
+    match (work.launch, &vertices) {
+        (_, Some(vertices)) => {
+            let (attributes, buffer) =
+                (Attributes::upload(&gpu, &work, &memory)?, &created[vertices.buffer()].buffer);
+            rows = Some(vertices.record(&gpu, &stages, layout, &attributes, buffer)?);
+        }
+        (Launch::Fragment { size, backwards }, _) => {
+            let attachments = attachments(&work, &created);
+            stages.reverse();
+            Drawing { attachments, stages: &stages, layout, size, clamps_depth, backwards }
+                .record(&gpu)?;
+        }
+        (Launch::GLCompute { dispatch, .. }, _) => {
+            record_dispatch(&gpu, stages[0], layout, dispatch)?
         }
         _ => {}
     }
     enter(Phase::Running)?;
     finish(&gpu, &work, &created, &mut memory)?;
+    vertices.iter().zip(rows).for_each(|(it, rows)| it.unpack(&rows, &work, &mut memory));
     Ok(write(job::MEMORY_FILE, &memory)?)
+}
+
+fn stage_info<'a>(
+    gpu: &Gpu<'_>,
+    stage: vk::ShaderStageFlags,
+    module: &Module,
+    entry: &'a CStr,
+) -> Result<vk::PipelineShaderStageCreateInfo<'a>> {
+    let shader = gpu.shader(&module.to_words())?;
+    Ok(vk::PipelineShaderStageCreateInfo::default().stage(stage).module(shader).name(entry))
 }
 
 fn read_module(folder: &Path, name: &str) -> Result<Module> {
     Module::from_bytes(&read(folder, name)?).map_err(|error| refused(error.to_string()))
 }
 
-fn stage_of(work: &Work) -> vk::ShaderStageFlags {
+/// Refuses what no device is set up for.
+pub fn stage_of(work: &Work) -> Result<vk::ShaderStageFlags> {
+    let only = |what| Err(refused(format!("{what}; only `--device interpreter` runs that")));
     match work.launch {
-        Launch::GLCompute { .. } => vk::ShaderStageFlags::COMPUTE,
-        _ => vk::ShaderStageFlags::FRAGMENT,
+        _ if work.uses_heap() => only("it uses a descriptor heap"),
+        Launch::GLCompute { .. } => Ok(vk::ShaderStageFlags::COMPUTE),
+        Launch::Fragment { .. } => Ok(vk::ShaderStageFlags::FRAGMENT),
+        Launch::Vertex { .. } => Ok(vk::ShaderStageFlags::VERTEX),
+        _ => only("it is a tessellation, geometry, mesh or task shader"),
     }
 }
 
 /// The inputs may need what a variant no longer declares. Returns what the queue must do.
-fn require_work(features: &mut Features<'_>, work: &Work) -> Result<vk::QueueFlags> {
-    let is_fragment = stage_of(work) == vk::ShaderStageFlags::FRAGMENT;
+fn require_work(
+    features: &mut Features<'_>,
+    work: &Work,
+    stage: vk::ShaderStageFlags,
+) -> Result<vk::QueueFlags> {
+    let is_fragment = stage == vk::ShaderStageFlags::FRAGMENT;
     let has_scene = work.slots.iter().any(|it| it.descriptor == Descriptor::AccelerationStructure);
     if has_scene {
         features.require(requirements::ACCELERATION_STRUCTURES, "a ray query")?;
@@ -96,7 +144,8 @@ fn require_work(features: &mut Features<'_>, work: &Work) -> Result<vk::QueueFla
             features.require(requirements::FRAGMENT_STORES, "a fragment shader that stores")?;
         }
     }
-    let draws = is_fragment || work.resources.iter().any(|resource| resource.image.is_some());
+    let draws = stage != vk::ShaderStageFlags::COMPUTE
+        || work.resources.iter().any(|resource| resource.image.is_some());
     Ok(vk::QueueFlags::COMPUTE | if draws { vk::QueueFlags::GRAPHICS } else { Default::default() })
 }
 
@@ -104,6 +153,7 @@ fn prepare(
     gpu: &Gpu<'_>,
     work: &Work,
     memory: &[u8],
+    stages: vk::ShaderStageFlags,
 ) -> Result<(Vec<Created>, vk::PipelineLayout)> {
     let create = |it: &Resource| descriptors::create(gpu, it, &memory[it.bytes.clone()]);
     let created = work.resources.iter().map(create).collect::<Result<Vec<_>>>()?;
@@ -117,7 +167,7 @@ fn prepare(
         created.buffer.read(&mut bytes);
         bytes
     });
-    let layout = descriptors::bind(gpu, &work.slots, &created, pushed.as_deref(), stage_of(work))?;
+    let layout = descriptors::bind(gpu, &work.slots, &created, pushed.as_deref(), stages)?;
     gpu.barrier(&[]);
     Ok((created, layout))
 }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use ash::prelude::VkResult;
 use ash::vk;
-use signal_hook::consts::{SIGKILL, SIGXFSZ};
+use signal_hook::consts::SIGKILL;
 
 use super::job::{Phase, UNWRITTEN_ANSWER};
 use crate::host::process::{End, Finished};
@@ -12,9 +12,6 @@ use crate::workload::{FaultKind, Result, RunError, refused};
 
 /// How much of what a dying driver printed is passed on.
 const LAST_LINES: usize = 12;
-/// What Rust, C++, LLVM and the C library print as they abort for lack of memory.
-const OUT_OF_MEMORY: [&str; 4] =
-    ["memory allocation of", "bad_alloc", "out of memory", "cannot allocate memory"];
 
 pub trait Doing<T> {
     /// For a call that has not seen the module, which is then not to blame.
@@ -55,16 +52,13 @@ pub fn failed(code: vk::Result, what: &str, otherwise: impl Fn(String) -> RunErr
 /// For a child that left no answer. Until it names a phase it has not touched the module.
 pub fn death(finished: &Finished, phase: Option<Phase>, timeout: Duration) -> RunError {
     let (end, said) = (finished.end, last_words(finished));
-    let lacked_memory = OUT_OF_MEMORY.iter().any(|words| said.to_lowercase().contains(words));
     let exhausted = |cause| RunError::Exhausted(format!("{cause}: the Vulkan process {end}{said}"));
     let fault = |phase, [compiling, running]: [FaultKind; 2], message| {
         RunError::fault(if phase == Phase::Compiling { compiling } else { running }, message)
     };
     match (end, phase) {
         (End::Signalled(SIGKILL), _) => exhausted("memory ran out, or someone ended the run"),
-        (End::Signalled(SIGXFSZ), _) => exhausted("a file passed the limit on its size"),
         (End::Exited(UNWRITTEN_ANSWER), _) => exhausted("the scratch folder cannot be written"),
-        _ if lacked_memory => exhausted("memory ran out"),
         (_, None) => {
             RunError::Unavailable(format!("Vulkan did not start: its process {end}{said}"))
         }
@@ -89,7 +83,7 @@ pub fn last_words(finished: &Finished) -> String {
 
 #[cfg(test)]
 mod tests {
-    use signal_hook::consts::{SIGABRT, SIGSEGV};
+    use signal_hook::consts::SIGSEGV;
 
     use super::*;
 
@@ -103,23 +97,18 @@ mod tests {
 
     #[test]
     fn a_death_is_blamed_on_the_compiler_the_run_or_the_machine() {
-        let died = |end, phase, said: &str| {
-            let finished = Finished { end, stdout: Vec::new(), stderr: said.into() };
+        let died = |end, phase| {
+            let finished = Finished { end, stdout: Vec::new(), stderr: Vec::new() };
             kind(death(&finished, Some(phase), Duration::ZERO))
         };
         let segfault = End::Signalled(SIGSEGV);
-        assert_eq!(died(segfault, Phase::Compiling, ""), Some(FaultKind::CompilerCrash));
-        assert_eq!(died(segfault, Phase::Running, ""), Some(FaultKind::RunCrash));
-        assert_eq!(died(End::TimedOut, Phase::Compiling, ""), Some(FaultKind::CompilerHang));
-        assert_eq!(died(End::TimedOut, Phase::Running, ""), Some(FaultKind::RunHang));
-        for end in [End::Signalled(SIGKILL), End::Signalled(SIGXFSZ), End::Exited(UNWRITTEN_ANSWER)]
-        {
-            assert_eq!(died(end, Phase::Compiling, ""), None);
+        assert_eq!(died(segfault, Phase::Compiling), Some(FaultKind::CompilerCrash));
+        assert_eq!(died(segfault, Phase::Running), Some(FaultKind::RunCrash));
+        assert_eq!(died(End::TimedOut, Phase::Compiling), Some(FaultKind::CompilerHang));
+        assert_eq!(died(End::TimedOut, Phase::Running), Some(FaultKind::RunHang));
+        for end in [End::Signalled(SIGKILL), End::Exited(UNWRITTEN_ANSWER)] {
+            assert_eq!(died(end, Phase::Compiling), None);
         }
-        assert_eq!(
-            died(End::Signalled(SIGABRT), Phase::Running, "LLVM ERROR: out of memory"),
-            None
-        );
     }
 
     #[test]

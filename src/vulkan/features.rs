@@ -38,6 +38,7 @@ impl Block {
 pub struct Features<'a> {
     instance: &'a ash::Instance,
     physical: vk::PhysicalDevice,
+    stage: vk::ShaderStageFlags,
     device_name: String,
     version: u32,
     offered: BTreeSet<String>,
@@ -47,7 +48,11 @@ pub struct Features<'a> {
 }
 
 impl<'a> Features<'a> {
-    pub fn new(instance: &'a ash::Instance, physical: vk::PhysicalDevice) -> Result<Self> {
+    pub fn new(
+        instance: &'a ash::Instance,
+        physical: vk::PhysicalDevice,
+        stage: vk::ShaderStageFlags,
+    ) -> Result<Self> {
         let properties = unsafe { instance.get_physical_device_properties(physical) };
         let name = properties.device_name_as_c_str().unwrap_or_default();
         let offered = unsafe { instance.enumerate_device_extension_properties(physical) };
@@ -57,6 +62,7 @@ impl<'a> Features<'a> {
         let mut features = Self {
             instance,
             physical,
+            stage,
             device_name: name.to_string_lossy().into_owned(),
             version: properties.api_version.min(API_VERSION),
             offered: names.map(str::to_owned).collect(),
@@ -137,6 +143,7 @@ impl<'a> Features<'a> {
         let mut head = vk::PhysicalDeviceProperties2::default().push_next(&mut subgroup);
         unsafe { self.instance.get_physical_device_properties2(self.physical, &mut head) };
         subgroup.supported_operations.contains(operations)
+            && subgroup.supported_stages.contains(self.stage)
     }
 
     fn meet(&mut self, need: Need, user: &str) -> Result<()> {
@@ -146,7 +153,9 @@ impl<'a> Features<'a> {
             Need::Property(flags) if flags.iter().any(|&it| self.has_property(it)) => return Ok(()),
             Need::Subgroup(operations) if self.has_subgroup_operations(operations) => return Ok(()),
             Need::Feature(flags) | Need::Property(flags) => describe(flags[0]),
-            Need::Subgroup(operations) => format!("VK_SUBGROUP_FEATURE_{operations:?}_BIT"),
+            Need::Subgroup(operations) => {
+                format!("VK_SUBGROUP_FEATURE_{operations:?}_BIT in this stage")
+            }
             Need::Unsupported => {
                 return Err(refused(format!("the runner cannot enable {user}; use --test")));
             }

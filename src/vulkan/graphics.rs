@@ -14,7 +14,7 @@ const TILES: u32 = 32;
 
 pub struct Drawing<'a> {
     pub attachments: Attachments,
-    pub stages: [vk::PipelineShaderStageCreateInfo<'a>; 2],
+    pub stages: &'a [vk::PipelineShaderStageCreateInfo<'a>],
     pub layout: vk::PipelineLayout,
     pub size: [u32; 2],
     /// Without it, a depth outside 0 to 1 is undefined.
@@ -72,7 +72,7 @@ impl Drawing<'_> {
         let dynamic = vk::PipelineDynamicStateCreateInfo::default()
             .dynamic_states(&[vk::DynamicState::SCISSOR]);
         let info = vk::GraphicsPipelineCreateInfo::default()
-            .stages(&self.stages)
+            .stages(self.stages)
             .vertex_input_state(&vertices)
             .input_assembly_state(&assembly)
             .viewport_state(&viewport)

@@ -102,7 +102,19 @@ impl Instance {
             driver: text(driver.driver_name_as_c_str()),
             driver_version: stated_version.unwrap_or_else(|| dotted(properties.driver_version)),
             vulkan_version: dotted(properties.api_version),
+            subgroup_size: self.subgroup_size(physical, properties.api_version),
+            sub_texel_bits: Some(properties.limits.sub_texel_precision_bits),
         }
+    }
+
+    /// Only from Vulkan 1.3 on does a device say whether it has other sizes than its default.
+    fn subgroup_size(&self, physical: vk::PhysicalDevice, version: u32) -> Option<u32> {
+        let mut sizes = vk::PhysicalDeviceSubgroupSizeControlProperties::default();
+        if version >= vk::API_VERSION_1_3 {
+            let mut chain = vk::PhysicalDeviceProperties2::default().push_next(&mut sizes);
+            unsafe { self.handle.get_physical_device_properties2(physical, &mut chain) };
+        }
+        Some(sizes.min_subgroup_size).filter(|&size| size != 0 && size == sizes.max_subgroup_size)
     }
 }
 

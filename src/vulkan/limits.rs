@@ -4,7 +4,8 @@
 use ash::vk::{self, DescriptorType as Type};
 
 use super::convert;
-use crate::workload::{Descriptor, Launch, Resource, Result, Role, Slot, Work, refused};
+use super::vertices::output_components;
+use crate::workload::{Attribute, Descriptor, Launch, Resource, Result, Role, Slot, Work, refused};
 
 /// Drivers allocate by the highest binding number and input attachment index.
 const NUMBER_LIMIT: u32 = 1 << 16;
@@ -18,7 +19,8 @@ fn within(needed: impl Into<u64>, limit: u32, name: &str) -> Result<()> {
 /// Shortens the open descriptor arrays to what fits, and refuses anything else that does not.
 pub fn fit(work: &mut Work, limits: &vk::PhysicalDeviceLimits) -> Result<()> {
     fit_slots(&mut work.slots, limits)?;
-    work.resources.iter().try_for_each(|resource| check_resource(resource, limits))?;
+    let is_vertex = matches!(work.launch, Launch::Vertex { .. });
+    work.resources.iter().try_for_each(|resource| check_resource(resource, is_vertex, limits))?;
     match work.launch {
         Launch::GLCompute { dispatch, workgroup } => {
             for axis in 0..3 {
@@ -37,15 +39,33 @@ pub fn fit(work: &mut Work, limits: &vk::PhysicalDeviceLimits) -> Result<()> {
             within(width, limits.max_framebuffer_width, "maxFramebufferWidth")?;
             within(height, limits.max_framebuffer_height, "maxFramebufferHeight")
         }
-        _ => Ok(()),
+        _ => within(
+            output_components(work),
+            limits.max_vertex_output_components,
+            "maxVertexOutputComponents",
+        ),
     }
 }
 
-fn check_resource(resource: &Resource, limits: &vk::PhysicalDeviceLimits) -> Result<()> {
+fn check_resource(
+    resource: &Resource,
+    is_vertex: bool,
+    limits: &vk::PhysicalDeviceLimits,
+) -> Result<()> {
     let size = resource.bytes.len() as u64;
     match (resource.role, resource.descriptor) {
         (Role::PushConstants, _) => {
             within(size, limits.max_push_constants_size, "maxPushConstantsSize")
+        }
+        (Role::Input(_), _) if is_vertex => {
+            match resource.port.map(|it| it.address(it.width - 1).0) {
+                Some(Attribute::Location { location, .. }) => within(
+                    location + 1,
+                    limits.max_vertex_input_attributes,
+                    "maxVertexInputAttributes",
+                ),
+                _ => Ok(()),
+            }
         }
         (Role::Color { location }, _) => {
             within(location + 1, limits.max_color_attachments, "maxColorAttachments")

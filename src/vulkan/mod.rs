@@ -18,6 +18,7 @@ mod paint;
 mod parent;
 mod requirements;
 mod scene;
+mod vertices;
 
 pub use child::serve;
 pub use job::Selector;

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
+use super::execute::stage_of;
 use super::failure::{death, last_words};
 use super::job::{self, Answer, Job, Report, Selector};
 use crate::host::files;
@@ -34,6 +35,11 @@ impl Vulkan {
         Ok(ask(&Scratch::new()?, self, None, LISTING_TIMEOUT, &Cancel::default())?.devices)
     }
 
+    /// Whether any device could be given this kind of work.
+    pub fn takes(work: &Work) -> bool {
+        stage_of(work).is_ok()
+    }
+
     /// Hands the driver the module's exact words. The timeout is for compiling and running.
     pub fn run(
         &self,
@@ -43,6 +49,7 @@ impl Vulkan {
         timeout: Duration,
         cancel: &Cancel,
     ) -> Result<Outputs> {
+        stage_of(work)?;
         let scratch = Scratch::new()?;
         scratch.write(job::MODULE_FILE, &module.to_bytes())?;
         if let Some(vertex_shader) = &inputs.vertex_shader {

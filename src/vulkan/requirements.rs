@@ -78,6 +78,9 @@ fn sole_feature(name: &'static str, structure: i32, extension: &'static [&'stati
 
 pub const ROBUST_BUFFERS: Flag = flag!(1.0 robust_buffer_access);
 pub const FRAGMENT_STORES: Flag = flag!(1.0 fragment_stores_and_atomics);
+pub const VERTEX_STORES: Flag = flag!(1.0 vertex_pipeline_stores_and_atomics);
+pub const GEOMETRY: [Flag; 2] =
+    [flag!(1.0 geometry_shader), flag!(1.0 shader_tessellation_and_geometry_point_size)];
 pub const INDEPENDENT_BLEND: Flag = flag!(1.0 independent_blend);
 pub const DEPTH_CLAMP: Flag = flag!(1.0 depth_clamp);
 pub const ADDRESSES: Flag = flag!(1.2 buffer_device_address);

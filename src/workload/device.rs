@@ -13,6 +13,10 @@ pub struct DeviceInfo {
     pub driver: String,
     pub driver_version: String,
     pub vulkan_version: String,
+    /// `None` where it may vary from shader to shader.
+    pub subgroup_size: Option<u32>,
+    /// The precision of filter weights.
+    pub sub_texel_bits: Option<u32>,
 }
 
 impl fmt::Display for DeviceInfo {

@@ -11,6 +11,7 @@ mod outputs;
 mod reflect;
 mod settings;
 mod specialize;
+mod stages;
 mod wiring;
 mod work;
 
@@ -25,5 +26,6 @@ pub use outputs::{Output, Outputs};
 pub use reflect::{Constants, Descriptor, NESTING_LIMIT, Sampling, Variable, scalar_type};
 pub use settings::{RunSettings, Tolerance};
 pub use specialize::{specialize, specialize_where_present};
+pub use stages::Reader;
 pub use wiring::{Cell, Wire, Wiring};
 pub use work::{Launch, Resource, SCENE, Slot, Work};

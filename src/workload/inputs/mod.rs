@@ -9,16 +9,17 @@ mod ports;
 mod selectors;
 mod sizes;
 mod stage;
-mod vertex;
 
 use std::path::Path;
 
 use serde::Serialize;
 
-use super::data::{Item, ItemSummary, Role};
+use super::data::{Attribute, Item, ItemSummary, Role};
 use super::error::{Result, refused};
-use super::reflect::{Binding, Interface, Stage};
+use super::reflect::{Binding, Interface, Stage, Varying};
 use super::settings::RunSettings;
+use super::stages::feeder;
+use super::wiring::Wiring;
 use super::work::{Launch, Work};
 use crate::host::files::{self, FileError};
 use crate::ir::Module;
@@ -49,15 +50,11 @@ impl Inputs {
     pub fn new(module: &Module, settings: &RunSettings, seed: u64) -> Result<Self> {
         let interface = Interface::read(module, settings.entry_point.as_deref())?;
         let (work, items) = plan::plan(&module.globals, &interface, settings, seed)?;
-        let vertex_shader = (interface.stage == Stage::Fragment)
-            .then(|| {
-                vertex::feeding(
-                    &module.globals,
-                    &interface.varyings.iter().map(|it| it.variable.clone()).collect::<Vec<_>>(),
-                    seed,
-                )
-            })
-            .transpose()?;
+        let feeding = || {
+            let wiring = Wiring::between(&interface.varyings, &work);
+            feeder(&module.globals, &interface.varyings, &wiring, &items).map(|it| it.to_bytes())
+        };
+        let vertex_shader = (interface.stage == Stage::Fragment).then(feeding).transpose()?;
         Ok(Self { seed, stage: interface.stage, work, items, vertex_shader })
     }
 
@@ -122,6 +119,22 @@ impl Inputs {
         let pushes = work.resources.iter().any(|it| it.role == Role::PushConstants);
         if interface.push_constants.is_some() && !pushes {
             return Err(refused("it uses push constants, which the original does not"));
+        }
+        let wiring = Wiring::between(&interface.varyings, &work);
+        // A fragment shader may list an input that nothing feeds, as long as it does not read it.
+        let is_fed = |input: &Varying| {
+            let cells = wiring.get(input.variable.id).into_iter().flat_map(|wire| &wire.cells);
+            let is_read = input.is_used || self.stage == Stage::Vertex;
+            !is_read || cells.copied().all(|cell| cell.is_some())
+        };
+        let is_located = |it: &&Varying| {
+            it.pieces.iter().all(|it| matches!(it.port.attribute, Attribute::Location { .. }))
+        };
+        if let Some(input) =
+            interface.varyings.iter().filter(is_located).find(|it| !it.is_output && !is_fed(it))
+        {
+            let name = input.variable.name();
+            return Err(refused(format!("it has the input `{name}`, which the original does not")));
         }
         // An attachment that no output feeds would take undefined values.
         for resource in &mut work.resources {

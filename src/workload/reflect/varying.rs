@@ -16,6 +16,8 @@ const LOCATION_LIMIT: u32 = 1 << 10;
 pub struct Varying {
     pub variable: Variable,
     pub is_output: bool,
+    /// Whether the code names it.
+    pub is_used: bool,
     pub rate: Rate,
     /// The length of its array of vertices or primitives.
     pub length: Option<u64>,
@@ -80,6 +82,7 @@ impl Varying {
             Some(built_in) => Attribute::BuiltIn { built_in },
             None => Attribute::Location { location, component },
         };
+        let is_used = usage.used.contains(&variable.id);
         let mut splitter = Splitter {
             globals,
             constants,
@@ -87,7 +90,7 @@ impl Varying {
             variable: &variable,
             rate,
             next,
-            is_needed: built_in.is_none() || usage.used.contains(&variable.id),
+            is_needed: built_in.is_none() || is_used,
             budget: SCALAR_LIMIT * 2,
             pieces: Vec::new(),
         };
@@ -95,7 +98,7 @@ impl Varying {
         let name = variable.names.first().cloned().or(unnamed).unwrap_or_else(|| variable.name());
         splitter.split(type_id, &name, 0)?;
         let pieces = splitter.pieces;
-        Ok(Some(Self { variable, is_output, rate, length, pieces }))
+        Ok(Some(Self { variable, is_output, is_used, rate, length, pieces }))
     }
 }
 

@@ -6,6 +6,7 @@ mod compute;
 mod fragment;
 mod settings;
 mod verdicts;
+mod vertex;
 
 use std::fs;
 use std::path::{Path, PathBuf};

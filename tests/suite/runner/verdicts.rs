@@ -45,8 +45,11 @@ fn a_refusal_names_what_is_missing() {
         layout(location = 0) out ivec2 size; void main() { size = gl_FragSizeEXT; }";
     let ran = Shader::new("frag", rate).run(&["--json"]).exits(2);
     assert_eq!(ran.says("lacks the feature fragmentDensityMap").json()["outcome"], "refused");
-    let vertex = Shader::new("vert", "void main() { gl_Position = vec4(1); }");
-    vertex.run(&[]).exits(2).says("Vertex").says("--test");
+    let ray = "#extension GL_EXT_ray_tracing : require\nvoid main() {}";
+    let workspace = Workspace::new();
+    let ray =
+        workspace.compile("rgen", &format!("#version 460\n{ray}"), &["--target-env", "vulkan1.2"]);
+    spvsect!["run", ray].exits(2).says("RayGeneration").says("--test");
     let clash =
         "layout(binding = 0) uniform sampler2D t; void main() { w[0] = textureSize(t, 0).x; }";
     Shader::compute(clash).run(&[]).exits(2).says("share set 0 binding 0");
