@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
+use super::guilty::GuiltyInstruction;
 use super::probe::Probe;
 use crate::ir::{CallSite, Id};
 use crate::judge::{Failure, Judge, Observation};
@@ -123,6 +124,10 @@ pub struct Findings {
     /// Whether the pipeline fails alike on any module, so that no function is at fault.
     pub is_unconditional: bool,
     pub bad_pass: Option<BadPass>,
+    /// Likeliest first.
+    pub instructions: Vec<GuiltyInstruction>,
+    /// Whether the first of the instructions stands out from the others.
+    pub is_instruction_decided: bool,
     pub needed: Needed,
     /// Likeliest first.
     pub culprits: Vec<Culprit>,
@@ -143,6 +148,8 @@ impl Findings {
             is_masked: false,
             is_unconditional: false,
             bad_pass: None,
+            instructions: Vec::new(),
+            is_instruction_decided: false,
             needed: Needed::default(),
             culprits: Vec::new(),
             confidence: None,

@@ -3,7 +3,9 @@
 mod context;
 mod findings;
 mod folder;
+mod guilty;
 mod journal;
+mod origins;
 mod phases;
 mod prepared;
 mod probe;

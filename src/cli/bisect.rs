@@ -90,7 +90,7 @@ fn write_report(
         (console.style(Style::new().bold()), console.style(colour.on_default().bold()));
     writeln!(out, "{colour}{}{colour:#}", report.outcome.headline())?;
     for (label, value) in report.facts() {
-        writeln!(out, "  {bold}{label:17}{bold:#}{}", printable(&value))?;
+        writeln!(out, "  {bold}{label:19}{bold:#}{}", printable(&value))?;
     }
     let groups: Vec<String> = report
         .groups
@@ -101,6 +101,8 @@ fn write_report(
         })
         .collect();
     let sections = [
+        ("Source", &report.source_lines()[..]),
+        ("Code", report.code_lines()),
         ("Why it is uncertain", &report.doubts[..]),
         ("Failing shaders", &groups),
         ("What goes wrong", report.detail.as_slice()),

@@ -21,6 +21,7 @@ mod module;
 mod operands;
 mod print;
 mod read;
+mod site;
 mod source;
 mod summary;
 mod types;
@@ -42,6 +43,7 @@ pub use operands::{Operand, OperandClass};
 pub use print::{Line, Names, Printer, Token, TokenKind};
 pub use read::{MODULE_SIZE_LIMIT, ReadError, has_magic};
 pub use rspirv::spirv;
+pub use site::Site;
 pub use source::{SourceLine, SourceMap, SourcePosition};
 pub use summary::{FunctionSummary, InlineControl, summarize};
 

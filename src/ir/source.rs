@@ -41,6 +41,7 @@ pub struct SourceMap {
     /// The file that each `OpString` or `DebugSource` stands for.
     files_by_id: IdMap<u32>,
     texts: FxHashMap<SourcePosition, Option<String>>,
+    indents: FxHashMap<SourcePosition, u8>,
 }
 
 impl SourceMap {
@@ -51,6 +52,7 @@ impl SourceMap {
             files_by_name: FxHashMap::default(),
             files_by_id: IdMap::default(),
             texts: FxHashMap::default(),
+            indents: FxHashMap::default(),
         };
         for (file, text) in map.read_declarations(&module.globals) {
             map.add_text(file, &String::from_utf8_lossy(&text));
@@ -105,7 +107,8 @@ impl SourceMap {
     fn add_text(&mut self, file: u32, text: &str) {
         let mut next = SourcePosition { file, line: 1 };
         let mut directive_names_itself = false;
-        for line in text.lines().map(str::trim) {
+        for whole in text.lines() {
+            let line = whole.trim();
             let position = next;
             next.line = next.line.saturating_add(1);
             if let Some(version) = directive(line, "version") {
@@ -117,6 +120,9 @@ impl SourceMap {
             } else if !(line.is_empty() || line.starts_with('#') || line.starts_with("//")) {
                 // What is skipped makes no code, and often shares its number with a line that does,
                 // as the comments that glslang puts first do.
+                let blanks = whole.chars().take_while(|it| it.is_whitespace());
+                let indent: usize = blanks.map(|it| if it == '\t' { 4 } else { 1 }).sum();
+                self.indents.insert(position, indent.try_into().unwrap_or(u8::MAX));
                 let line = Some(shown(line));
                 let known = self.texts.entry(position).or_insert_with(|| line.clone());
                 known.take_if(|known| Some(&*known) != line.as_ref());
@@ -149,6 +155,18 @@ impl SourceMap {
             _ if instruction.is(Op::Line) => Some(at(instruction.arg(0), instruction.arg(1))),
             _ => instruction.is(Op::NoLine).then_some(None),
         }
+    }
+
+    /// The lines of code within some distance of a position, numbered, and indented as they were.
+    pub fn lines_around(&self, position: SourcePosition, distance: u32) -> Vec<(u32, String)> {
+        let numbers =
+            position.line.saturating_sub(distance)..=position.line.saturating_add(distance);
+        let text = |line| {
+            let at = SourcePosition { line, ..position };
+            let indent = " ".repeat((*self.indents.get(&at)?).into());
+            Some((line, indent + self.texts.get(&at)?.as_ref()?))
+        };
+        numbers.filter_map(text).collect()
     }
 
     pub fn line(&self, position: SourcePosition) -> Option<SourceLine<'_>> {

@@ -139,9 +139,9 @@ fn summary(report: &Report, settings: &HuntSettings) -> Vec<Remark> {
     let mut remarks = vec![tone.says(report.outcome.headline())];
     remarks.extend(report.doubts.iter().map(|doubt| Tone::Warning.says(doubt)));
     let facts = report.facts().into_iter();
-    remarks.extend(facts.map(|(label, value)| Tone::Plain.says(format!("{label:17}{value}"))));
+    remarks.extend(facts.map(|(label, value)| Tone::Plain.says(format!("{label:19}{value}"))));
     remarks.push(Tone::Plain.says(format!(
-        "{:17}{}",
+        "{:19}{}",
         "Report",
         settings.output.join("report.md").display()
     )));

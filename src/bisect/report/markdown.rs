@@ -52,7 +52,12 @@ fn title(report: &Report, input: &str) -> String {
         .as_ref()
         .map_or(String::new(), |pass| format!(" from {}", code(&pass.name)));
     let place = report.culprits.first().map_or(String::new(), |name| format!(" in {}", code(name)));
-    format!("{}: {}{cause}{place}", code(input), symptom.describe())
+    let line = report
+        .instructions
+        .first()
+        .and_then(|it| Some(format!(", line {}", it.line?)))
+        .unwrap_or_default();
+    format!("{}: {}{cause}{place}{line}", code(input), symptom.describe())
 }
 
 pub fn render(
@@ -70,12 +75,20 @@ pub fn render(
         report
             .facts()
             .into_iter()
-            .map(|(label, value)| format!("**{label}:** {}", prose(&value)))
+            .map(|(label, value)| match label {
+                "" => prose(&value),
+                _ => format!("**{label}:** {}", prose(&value)),
+            })
             .collect(),
     ));
     let mut section = |heading: &str, body: String| {
         parts.extend((!body.is_empty()).then(|| format!("## {heading}\n\n{body}")))
     };
+    let lines = |language, lines: &[String]| {
+        if lines.is_empty() { String::new() } else { block(language, &lines.join("\n")) }
+    };
+    section("Source", lines("text", &report.source_lines()));
+    section("Code", lines("diff", report.code_lines()));
     section("Why this is uncertain", sentences(&report.doubts));
     section(
         "What goes wrong",

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use crate::bisect::findings::{BadPass, Confidence};
+use crate::bisect::guilty::{GuiltyInstruction, marked};
 use crate::host::wording::{counted, listed};
 use crate::ir::Id;
 use crate::judge::Symptom;
@@ -60,6 +61,10 @@ pub struct Report {
     pub in_pipeline: bool,
     /// What the judge said of the reproducer.
     pub detail: Option<String>,
+    /// Likeliest first.
+    pub instructions: Vec<GuiltyInstruction>,
+    /// Whether the first of them stands out from the others.
+    pub instruction_decided: Option<bool>,
     pub first_bad_pass: Option<BadPass>,
     pub minimal_passes: Vec<String>,
     pub culprits: Vec<String>,
@@ -76,6 +81,8 @@ pub struct Report {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub groups: Option<Vec<Group>>,
     pub probes: usize,
+    /// Of the probes, those that judged a candidate again.
+    pub confirmations: usize,
     /// How often the judge ran in this process, repetitions included.
     pub runs: usize,
     /// Of the probes, those that named a folder's guilty shaders.
@@ -94,6 +101,42 @@ pub struct Report {
 }
 
 impl Report {
+    /// The answer, which comes before all else. A line without a label continues the one above.
+    fn lead(&self) -> Vec<(&'static str, String)> {
+        let Some((first, others)) = self.instructions.split_first() else { return Vec::new() };
+        let mut lines = vec![(first.grounds.label(), first.place()), ("", first.behaviour())];
+        lines.extend(first.became.as_ref().map(|became| match &self.first_bad_pass {
+            Some(pass) => ("Changed by", format!("pass {pass}, to {became}")),
+            None => ("Changed to", became.clone()),
+        }));
+        if self.instruction_decided == Some(false) {
+            lines.push((
+                "Could not decide",
+                match others {
+                    [] => "the fault may lie near this instruction rather than in it".to_owned(),
+                    _ => "between that and".to_owned(),
+                },
+            ));
+            lines.extend(
+                others.iter().map(|it| ("", format!("{}: {}", it.place(), it.behaviour()))),
+            );
+        }
+        lines
+    }
+
+    /// The source around the first instruction, with its line marked.
+    pub fn source_lines(&self) -> Vec<String> {
+        let Some(first) = self.instructions.first() else { return Vec::new() };
+        let show = |(number, text): &(u32, String)| {
+            marked(Some(*number) == first.line, '>', &format!("{number:4}  {text}"))
+        };
+        first.source_around.iter().map(show).collect()
+    }
+
+    pub fn code_lines(&self) -> &[String] {
+        self.instructions.first().map_or(&[], |first| &first.code_around)
+    }
+
     /// The findings as labelled lines, for a terminal or a table.
     pub fn facts(&self) -> Vec<(&'static str, String)> {
         let list = |names: &[String]| (!names.is_empty()).then(|| listed(names, 16));
@@ -131,7 +174,8 @@ impl Report {
             ),
             ("Probes", Some(self.probes.to_string())),
         ];
-        facts.into_iter().filter_map(|(label, value)| Some((label, value?))).collect()
+        let known = facts.into_iter().filter_map(|(label, value)| Some((label, value?)));
+        self.lead().into_iter().chain(known).collect()
     }
 }
 

@@ -7,6 +7,7 @@ use super::saved::WORKAROUND_FILE;
 use super::schema::{Conclusion, Cure, Group, GuiltyCall, Report};
 use crate::bisect::context::Context;
 use crate::bisect::findings::{Commentary, Findings, Outcome};
+use crate::bisect::guilty::MOST_INSTRUCTIONS;
 use crate::bisect::prober::Prober;
 use crate::bisect::verdicts::Counts;
 use crate::host::tools;
@@ -50,6 +51,7 @@ pub fn summarize(
         groups: folder.groups.clone(),
         module_probes: folder.probes,
         probes: counts.probes,
+        confirmations: counts.probes - counts.candidates,
         runs: counts.runs,
         tools: versions(context, prober, run),
         validator_flags: prober.map(|it| it.validator.flags()).unwrap_or_default(),
@@ -92,6 +94,9 @@ fn add_findings(report: &mut Report, findings: &Findings, module: &Module) {
         findings.reproducer.pipeline.iter().map(|it| it.pass_name().to_owned()).collect();
     report.culprit_ids = findings.culprit_ids();
     report.culprits = report.culprit_ids.iter().map(name).collect();
+    report.instructions = findings.instructions.iter().take(MOST_INSTRUCTIONS).cloned().collect();
+    report.instruction_decided =
+        (!findings.instructions.is_empty()).then_some(findings.is_instruction_decided);
     report.confidence = findings.confidence;
     let imports = report.culprit_ids.iter().filter(|id| !needed.contains(id));
     report.needed = needed.iter().chain(imports).map(name).collect();

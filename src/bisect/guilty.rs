@@ -1,0 +1,167 @@
+//! An instruction that a hunt blames, with all that a report says of it.
+
+use serde::Serialize;
+
+use crate::ir::{Id, Instruction, Module, Printer, Site, SourceMap};
+
+/// How many lines of source, and of code, are shown on each side of the guilty one.
+const CONTEXT: usize = 3;
+/// `instructions` holds no more than this.
+pub const MOST_INSTRUCTIONS: usize = 5;
+
+/// On what grounds an instruction is named.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Grounds {
+    WrongValue,
+    WrongBranch,
+    LostStore,
+    /// Its value is defined on the good side, and not on the bad one.
+    MadeUndefined,
+    /// The bug follows the change that was made to it.
+    Changed,
+    /// The validator names it, or what a pass made of it.
+    Invalid,
+    /// The bug goes if it is removed.
+    Needed,
+}
+
+impl Grounds {
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::WrongValue => "First wrong value",
+            Self::WrongBranch => "Wrong branch",
+            Self::LostStore => "Lost store",
+            Self::MadeUndefined => "Made undefined",
+            Self::Changed => "Guilty change",
+            Self::Invalid => "Made invalid",
+            Self::Needed => "Needed for the bug",
+        }
+    }
+}
+
+/// Texts hold the module's own names: escape them before they reach a terminal.
+#[derive(Clone, Debug, Serialize)]
+pub struct GuiltyInstruction {
+    pub id: Option<Id>,
+    pub opcode: String,
+    /// The function that it was written in, as far as the debug info tells.
+    pub function: Option<String>,
+    /// The function that holds it now, if that is another.
+    pub inlined_in: Option<String>,
+    pub file: Option<String>,
+    pub line: Option<u32>,
+    pub source: Option<String>,
+    pub grounds: Grounds,
+    pub invocation: Option<[u32; 3]>,
+    pub expected: Option<String>,
+    pub got: Option<String>,
+    /// What the bad side has in its place.
+    pub became: Option<String>,
+    /// The function of the user's module that holds it.
+    #[serde(skip)]
+    pub holder: Option<Id>,
+    /// Numbered lines around it.
+    #[serde(skip)]
+    pub source_around: Vec<(u32, String)>,
+    /// A few lines of code, each marked as in a diff.
+    #[serde(skip)]
+    pub code_around: Vec<String>,
+}
+
+impl GuiltyInstruction {
+    pub fn at(module: &Module, site: Site, grounds: Grounds) -> Option<Self> {
+        let (instruction, holder) = (module.at(site)?, module.function_at(site));
+        let mut guilty = Self {
+            id: instruction.result(),
+            opcode: format!("Op{:?}", instruction.op()),
+            function: None,
+            inlined_in: None,
+            file: None,
+            line: None,
+            source: None,
+            grounds,
+            invocation: None,
+            expected: None,
+            got: None,
+            became: None,
+            holder: holder.map(|function| function.id()),
+            source_around: Vec::new(),
+            code_around: code_around(module, site)
+                .into_iter()
+                .map(|(at, line)| marked(at == site, '>', &line))
+                .collect(),
+        };
+        guilty.locate(module, site);
+        Some(guilty)
+    }
+
+    /// Takes the function and the line from an instruction that stands for this one.
+    pub fn locate(&mut self, module: &Module, site: Site) {
+        let Some(function) = module.function_at(site) else { return };
+        let sources = SourceMap::of(module);
+        let location = sources.location(function, site.index as usize);
+        let holder = module.globals.function_name(function.id());
+        self.inlined_in = (holder != location.function).then_some(holder);
+        self.function = Some(location.function);
+        (self.file, self.line, self.source) = (location.file, location.line, location.text);
+        let position = sources.positions(function).get(site.index as usize).copied().flatten();
+        self.source_around =
+            position.map(|it| sources.lines_around(it, CONTEXT as u32)).unwrap_or_default();
+    }
+
+    /// `taa.comp:56  uint back = -rows;   (rowOffset, inlined in main)`, or what is known of it.
+    pub fn place(&self) -> String {
+        let holder =
+            self.inlined_in.as_ref().map(|it| format!(", inlined in {it}")).unwrap_or_default();
+        let function = self.function.as_ref().map(|name| format!("{name}{holder}"));
+        match (self.file.as_ref().zip(self.line), function) {
+            (Some((file, line)), function) => {
+                let source =
+                    self.source.as_ref().map(|text| format!("  {text}")).unwrap_or_default();
+                format!("{file}:{line}{source}   ({})", function.unwrap_or_default())
+            }
+            (None, Some(function)) => format!("in {function}"),
+            (None, None) => "at module scope".to_owned(),
+        }
+    }
+
+    /// `%1461 OpSNegate in invocation (3,1,0): expected 4205810759, got 0`, or what is known of it.
+    pub fn behaviour(&self) -> String {
+        let parts = [
+            self.id.map(|id| format!("%{id} ")),
+            Some(self.opcode.clone()),
+            self.invocation.map(|[x, y, z]| format!(" in invocation ({x},{y},{z})")),
+            self.expected.as_ref().map(|value| format!(": expected {value}")),
+            self.got.as_ref().map(|value| format!(", got {value}")),
+        ];
+        parts.into_iter().flatten().collect()
+    }
+}
+
+pub fn marked(is_marked: bool, mark: char, line: &str) -> String {
+    format!("{} {line}", if is_marked { mark } else { ' ' })
+}
+
+/// An instruction, after the nearest definitions that it depends on within its function.
+pub fn code_around(module: &Module, site: Site) -> Vec<(Site, String)> {
+    let (printer, mut wanted, mut sites) = (Printer::new(module), Vec::new(), vec![site]);
+    let want = |wanted: &mut Vec<Id>, it: &Instruction| it.for_each_use(|id| wanted.push(id));
+    module.at(site).inspect(|instruction| want(&mut wanted, instruction));
+    for index in (0..site.index).rev().filter(|_| site.function.is_some()) {
+        let earlier = Site { index, ..site };
+        let is_wanted = |it: &&Instruction| {
+            it.result().is_some_and(|id| wanted.contains(&id)) && it.result_type().is_some()
+        };
+        if let Some(definition) =
+            module.at(earlier).filter(is_wanted).filter(|it| !it.is_variable())
+        {
+            want(&mut wanted, definition);
+            sites.push(earlier);
+        }
+        if sites.len() > CONTEXT {
+            break;
+        }
+    }
+    sites.into_iter().rev().filter_map(|at| Some((at, printer.line(module.at(at)?).text))).collect()
+}
