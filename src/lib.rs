@@ -19,6 +19,7 @@ mod bisect;
 mod cli;
 mod diff;
 mod host;
+mod interpreter;
 mod ir;
 mod judge;
 mod passes;

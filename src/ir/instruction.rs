@@ -66,6 +66,18 @@ impl Instruction {
         self.opcode == op as u16
     }
 
+    /// Such as `OpFAdd`, or `Pow` for an extended instruction.
+    pub fn name(&self) -> String {
+        match (self.extension(), self.syntax()) {
+            (Some((set, number)), _) => set.syntax(number).map_or_else(
+                || format!("extended instruction {number}"),
+                |syntax| syntax.name.to_owned(),
+            ),
+            (None, Some(syntax)) => format!("Op{}", syntax.name),
+            (None, None) => format!("opcode {}", self.opcode),
+        }
+    }
+
     pub(super) fn syntax(&self) -> Option<&'static Syntax> {
         grammar::core(self.opcode.into())
     }

@@ -28,6 +28,7 @@ mod types;
 
 pub use calls::{CallGraph, CallSite};
 pub use dominance::Dominance;
+pub use dominators::immediate_dominators;
 pub use edit::{Editor, FIRST_PLACEHOLDER, OutOfIds};
 pub use enumerants::enumerant_name;
 pub use flow::{Block, Flow, Nesting};

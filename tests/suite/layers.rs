@@ -13,7 +13,7 @@ const LAYERS: [&[&str]; 10] = [
     &["host"],
     &["ir"],
     &["workload"],
-    &["vulkan"],
+    &["vulkan", "interpreter"],
     &["passes", "diff", "run"],
     &["session"],
     &["search", "judge"],

@@ -1,0 +1,29 @@
+//! What a run may take, and what is known of the device that it stands for.
+
+use std::time::Duration;
+
+use crate::host::process::Cancel;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Config<'a> {
+    /// `None`, here and below, allows whatever any device may choose.
+    pub subgroup_size: Option<u32>,
+    /// Vulkan's `subTexelPrecisionBits`.
+    pub sub_texel_bits: Option<u32>,
+    /// The instructions that each of 64 invocations may run. A workgroup shares this out, so that
+    /// more invocations get less each, and fewer get up to eight times as much.
+    pub step_budget: u64,
+    /// 0 for as many as there are cores.
+    pub threads: usize,
+    pub timeout: Duration,
+    pub cancel: &'a Cancel,
+}
+
+impl<'a> Config<'a> {
+    pub const STEP_BUDGET: u64 = 1 << 25;
+
+    pub fn new(timeout: Duration, cancel: &'a Cancel) -> Self {
+        let step_budget = Self::STEP_BUDGET;
+        Self { subgroup_size: None, sub_texel_bits: None, step_budget, threads: 0, timeout, cancel }
+    }
+}

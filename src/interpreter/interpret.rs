@@ -1,0 +1,120 @@
+//! From a module and its inputs to an interpretation.
+
+use std::time::Instant;
+
+use super::config::Config;
+use super::lower::{self, Agreed};
+use super::machine::{Halt, Reach, Record, Setting, Texture, WARP_SIZE};
+use super::memory::Allowance;
+use super::stages::{Ending, Launcher};
+use super::value::{Cause, Reason};
+use super::verdict::{Coverage, Interpretation, Reporter, StopReason, Stopped, Undefined};
+use crate::ir::Module;
+use crate::workload::{Item, Wiring, Work};
+
+/// What stored values and their histories may take.
+const MEMORY_BYTES: usize = 2 << 30;
+/// The interpreter's own size comes first.
+const SUBGROUP_SIZES: [u32; 5] = [32, 4, 8, 16, 64];
+
+/// `items` hold what each of the work's resources starts with.
+pub fn interpret(
+    module: &Module,
+    work: &Work,
+    items: &[Item],
+    config: &Config<'_>,
+) -> Result<Interpretation, Stopped> {
+    run(module, Agreed::default(), work, items, config)
+}
+
+/// Interprets a module as the measure of another that the interpreter also runs. What both leave to
+/// the device is then done in one way, and so gives them no room to differ.
+pub fn interpret_beside(
+    module: &Module,
+    other: &Module,
+    work: &Work,
+    items: &[Item],
+    config: &Config<'_>,
+) -> Result<Interpretation, Stopped> {
+    let subgroup_size = config.subgroup_size.or(Some(SUBGROUP_SIZES[0]));
+    run(module, Agreed::between(module, other), work, items, &Config { subgroup_size, ..*config })
+}
+
+fn run(
+    module: &Module,
+    agreed: Agreed,
+    work: &Work,
+    items: &[Item],
+    config: &Config<'_>,
+) -> Result<Interpretation, Stopped> {
+    let deadline = Instant::now().checked_add(config.timeout);
+    let wiring =
+        Wiring::of(module, work).map_err(|error| StopReason::Refused(error.to_string()))?;
+    let mut program =
+        lower::lower(module, work, agreed).map_err(|it| StopReason::refused(module, it))?;
+    let reporter = Reporter::new(module, std::mem::take(&mut program.positions));
+    let textures: Vec<_> =
+        items.iter().map(|item| Some(Texture::new(item.image?, item.bytes.clone()))).collect();
+    let launcher = Launcher::new(&module.globals, &program, work, items, &wiring);
+    let stated = config
+        .subgroup_size
+        .filter(|size| size.is_power_of_two() && (4..=WARP_SIZE as u32).contains(size));
+    let is_beyond = config.subgroup_size.is_some() && stated.is_none();
+    let allowance = Allowance::new(MEMORY_BYTES);
+    let run_with = |subgroup_size| {
+        let (program, textures, allowance) = (&program, &textures[..], allowance.clone());
+        let knows_subgroups = launcher.knows_subgroups(subgroup_size);
+        launcher.run(&Setting {
+            program,
+            work,
+            config,
+            deadline,
+            textures,
+            allowance,
+            subgroup_size,
+            knows_subgroups,
+        })
+    };
+    let Ending { objects, mut record, halt, .. } = run_with(stated.unwrap_or(SUBGROUP_SIZES[0]));
+    let coverage = Coverage::new(&program, &record, &reporter);
+    let stopped = |halt, record: &Record| Stopped {
+        reason: StopReason::halted(halt, &program, &reporter, record.steps),
+        coverage: coverage.clone(),
+        undefined: undefined(record, &reporter),
+    };
+    if let Some(halt) = halt {
+        return Err(stopped(halt, &record));
+    }
+    let (mut alternatives, subgroup_site) = (Vec::new(), launcher.subgroup_site());
+    if subgroup_site.is_some() && is_beyond {
+        alternatives.push(None);
+    } else if subgroup_site.is_some() && stated.is_none() {
+        for ending in SUBGROUP_SIZES[1..].iter().map(|&size| run_with(size)) {
+            if let Some(halt @ (Halt::Cancelled | Halt::TimedOut(_))) = ending.halt {
+                return Err(stopped(halt, &record));
+            }
+            alternatives.push(ending.halt.is_none().then_some(ending.objects));
+        }
+    }
+    for object in &objects {
+        object
+            .all_stored()
+            .map(|it| it.2)
+            .chain(&object.smear)
+            .for_each(|&value| record.report(value, Reach::Output));
+    }
+    Ok(Interpretation {
+        undefined: undefined(&record, &reporter),
+        coverage,
+        steps: record.steps,
+        objects,
+        alternatives,
+        subgroup_cause: Cause::new(Reason::Subgroup, subgroup_site.unwrap_or(0)),
+        keeps_signs: program.keeps_signs,
+        reporter,
+    })
+}
+
+fn undefined(record: &Record, reporter: &Reporter) -> Vec<Undefined> {
+    record.undefined.values().map(|(value, reach)| reporter.undefined(value, *reach)).collect()
+}

@@ -1,0 +1,176 @@
+//! The core instructions on floats, and conversions.
+
+use super::{Lowering, Result, malformed, refuse};
+use crate::interpreter::arithmetic::{FloatOp, Operation, Precision, Relation, Rounding, Whole};
+use crate::interpreter::program::{Action, Axis, Difference, Register, Registers};
+use crate::interpreter::value::{Domain, Reason};
+use crate::ir::Instruction;
+use crate::ir::spirv::Op;
+use crate::workload::{Kind, Launch};
+
+/// The relation, whether its operands are swapped, and what a NaN gives.
+fn comparison(op: Op) -> Option<(Relation, bool, bool)> {
+    let number = (op as u32).checked_sub(Op::FOrdEqual as u32)?;
+    let (relation, is_swapped) = match number / 2 {
+        0 => (Relation::Equal, false),
+        1 => (Relation::NotEqual, false),
+        2 => (Relation::Less, false),
+        3 => (Relation::Less, true),
+        4 => (Relation::LessOrEqual, false),
+        5 => (Relation::LessOrEqual, true),
+        _ => return None,
+    };
+    Some((relation, is_swapped, number % 2 == 1))
+}
+
+impl Lowering<'_> {
+    pub(super) fn arithmetic(&mut self, instruction: &Instruction) -> Result<()> {
+        use Op::*;
+        let op = instruction.op();
+        let results = match op {
+            ConvertFToU | ConvertFToS | ConvertSToF | ConvertUToF | UConvert | SConvert
+            | FConvert | QuantizeToF16 => self.conversion(instruction)?,
+            FNegate => {
+                self.float_instruction(instruction, 1, |it, x| it.float(FloatOp::Negate, x))?
+            }
+            IsNan => self.float_instruction(instruction, 1, |it, x| it.float(FloatOp::IsNan, x))?,
+            IsInf => self.float_instruction(instruction, 1, |it, x| it.float(FloatOp::IsInf, x))?,
+            FAdd => self.float_instruction(instruction, 2, |it, x| it.add(x[0], x[1]))?,
+            FSub => self.float_instruction(instruction, 2, |it, x| it.subtract(x[0], x[1]))?,
+            FMul | VectorTimesScalar | MatrixTimesScalar => {
+                self.float_instruction(instruction, 2, |it, x| it.multiply(x[0], x[1]))?
+            }
+            FDiv => self.float_instruction(instruction, 2, |it, x| it.divide(x[0], x[1]))?,
+            FRem => self.float_instruction(instruction, 2, |it, x| {
+                it.remainder(Whole::Trunc, x[0], x[1])
+            })?,
+            FMod => self.float_instruction(instruction, 2, |it, x| {
+                it.remainder(Whole::Floor, x[0], x[1])
+            })?,
+            FmaKHR => {
+                self.float_instruction(instruction, 3, |it, x| it.multiply_add(x[0], x[1], x[2]))?
+            }
+            _ => match comparison(op) {
+                Some((relation, is_swapped, unordered)) => {
+                    self.float_instruction(instruction, 2, |it, x| {
+                        let operation =
+                            Operation::Float(FloatOp::Compare(relation, unordered), it.precision);
+                        let operands = if is_swapped { [x[1], x[0]] } else { [x[0], x[1]] };
+                        it.compare(operation, Kind::Float, it.precision.width, &operands)
+                    })?
+                }
+                None => self.integer_instruction(instruction)?,
+            },
+        };
+        self.define(instruction, &results)
+    }
+
+    /// Sets the precision by the type of an operand, which must be a float.
+    pub(super) fn follow_float(
+        &mut self,
+        instruction: &Instruction,
+        type_id: crate::ir::Id,
+    ) -> Result<()> {
+        let Domain::Float(width) = self.component(type_id)?.0 else {
+            return Err(malformed("it needs floats"));
+        };
+        self.set_precision(instruction, width);
+        Ok(())
+    }
+
+    fn float_instruction(
+        &mut self,
+        instruction: &Instruction,
+        count: usize,
+        each: impl FnMut(&mut Self, &[Register]) -> Register,
+    ) -> Result<Registers> {
+        self.follow_float(instruction, self.type_of_value(instruction.arg(0))?)?;
+        let operands = self.operands(instruction.args(), count)?;
+        self.componentwise(&operands, each)
+    }
+
+    pub(super) fn multiply_add(&mut self, a: Register, b: Register, c: Register) -> Register {
+        let product = self.multiply(a, b);
+        self.add(product, c)
+    }
+
+    fn remainder(&mut self, whole: Whole, x: Register, y: Register) -> Register {
+        let quotient = self.divide(x, y);
+        let times = self.float(FloatOp::Whole(whole), &[quotient]);
+        let taken = self.multiply(y, times);
+        let rest = self.subtract(x, taken);
+        let zero = self.number(0.0);
+        let is_defined = self.relate(y, Relation::NotEqual, zero);
+        self.require(Reason::DivisionByZero, is_defined, rest)
+    }
+
+    fn conversion(&mut self, instruction: &Instruction) -> Result<Registers> {
+        let (op, source) = (instruction.op(), self.type_of_value(instruction.arg(0))?);
+        let target = instruction.result_type().unwrap_or(0);
+        let (from, to) = (self.component(source)?.0.width(), self.component(target)?.0.width());
+        let signed = matches!(op, Op::ConvertFToS | Op::ConvertSToF | Op::SConvert);
+        let operation = match op {
+            Op::UConvert | Op::SConvert => Operation::Resize { from, to, signed },
+            Op::ConvertFToU | Op::ConvertFToS => {
+                self.follow_float(instruction, source)?;
+                Operation::FloatToInteger { from: self.precision, to, signed }
+            }
+            Op::ConvertSToF | Op::ConvertUToF => {
+                self.follow_float(instruction, target)?;
+                Operation::IntegerToFloat { from, to: self.precision, signed }
+            }
+            _ => {
+                self.follow_float(instruction, source)?;
+                self.follow_float(instruction, target)?;
+                Operation::FloatToFloat { from, to: self.precision }
+            }
+        };
+        let operands = self.operands(instruction.args(), 1)?;
+        self.componentwise(&operands, |it, x| match op {
+            Op::QuantizeToF16 => {
+                // This one rounding may not be dropped.
+                let half = Precision {
+                    is_precise: true,
+                    rounding: Rounding::Unstated,
+                    ..Precision::of(16)
+                };
+                let half = it.compute(Operation::FloatToFloat { from, to: half }, x);
+                it.compute(Operation::FloatToFloat { from: 16, to: Precision::of(to) }, &[half])
+            }
+            _ => it.compute(operation, x),
+        })
+    }
+
+    pub(super) fn need_quads(&self, instruction: &Instruction) -> Result<()> {
+        let has_quads = self.modes.has_square_quads || self.modes.has_linear_quads;
+        if has_quads || matches!(self.work.launch, Launch::Fragment { .. }) {
+            return Ok(());
+        }
+        Err(refuse(format!("{} in a stage without quads", instruction.name())))
+    }
+
+    pub(super) fn derivative(&mut self, instruction: &Instruction) -> Result<()> {
+        self.need_quads(instruction)?;
+        // The opcodes go by x, y and width, in three rounds: plain, fine and coarse.
+        let number = instruction.opcode() - Op::DPdx as u16;
+        let difference = match (number / 3, self.modes.agreed.derivatives) {
+            (1, _) | (0, true) => Difference::Fine,
+            (_, true) => Difference::Coarse,
+            (round, false) => Difference::Either { is_fine: round == 0 },
+        };
+        let results = self.float_instruction(instruction, 1, |it, x| {
+            let mut along =
+                |axis| it.emit_one(Action::Derivative(axis, difference, it.precision), x);
+            match number % 3 {
+                0 => along(Axis::X),
+                1 => along(Axis::Y),
+                _ => {
+                    let [across, down] =
+                        [Axis::X, Axis::Y].map(along).map(|slope| it.float(FloatOp::Abs, &[slope]));
+                    it.add(across, down)
+                }
+            }
+        })?;
+        self.define(instruction, &results)
+    }
+}

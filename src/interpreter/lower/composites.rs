@@ -1,0 +1,126 @@
+//! Composites, which are only lists of registers.
+
+use super::shape::Shape;
+use super::{Lowered, Lowering, Result, malformed};
+use crate::interpreter::arithmetic::{IntegerOp, Operation};
+use crate::interpreter::program::Registers;
+use crate::interpreter::value::{Domain, Reason, Value};
+use crate::ir::Instruction;
+use crate::ir::spirv::Op;
+
+impl Lowering<'_> {
+    pub(super) fn copy(&mut self, instruction: &Instruction) -> Result<()> {
+        let source = instruction.arg(0);
+        if self.non_uniform.contains(&source) {
+            self.non_uniform.extend(instruction.result());
+        }
+        if let Some(&(_, Lowered::Pointer(pointer))) = self.values.get(&source) {
+            self.define_pointer(instruction, pointer, source);
+            return Ok(());
+        }
+        self.inherit_roots(instruction, source);
+        let value = self.value(source)?;
+        self.define(instruction, &value)
+    }
+
+    pub(super) fn construct(&mut self, instruction: &Instruction) -> Result<()> {
+        let mut registers = Registers::new();
+        for &part in instruction.args() {
+            let value = self.value(part)?;
+            self.spend(value.len())?;
+            registers.extend_from_slice(&value);
+        }
+        self.define(instruction, &registers)
+    }
+
+    pub(super) fn replicate(&mut self, instruction: &Instruction) -> Result<()> {
+        let (part, count) = (
+            self.value(instruction.arg(0))?,
+            self.scalars(instruction.result_type().unwrap_or(0))?,
+        );
+        let registers: Registers = part.iter().copied().cycle().take(count).collect();
+        self.define(instruction, &registers)
+    }
+
+    pub(super) fn extract_or_insert(&mut self, instruction: &Instruction) -> Result<()> {
+        let skipped = usize::from(instruction.is(Op::CompositeInsert));
+        let composite = instruction.arg(skipped);
+        let (whole, mut type_id, mut start) =
+            (self.value(composite)?, self.type_of_value(composite)?, 0);
+        let beyond = || malformed("its index is out of range");
+        for &index in instruction.args_from(skipped + 1) {
+            if let Shape::Struct(members) = self.shape(type_id)? {
+                let member = members.get(index as usize).ok_or_else(beyond)?;
+                (type_id, start) = (member.type_id, start + member.first as usize);
+            } else {
+                let elements = self.elements(type_id, None)?;
+                elements.length.filter(|&length| index < length).ok_or_else(beyond)?;
+                (type_id, start) =
+                    (elements.type_id, start + index as usize * elements.stride as usize);
+            }
+        }
+        let range = start..start + self.scalars(type_id)?;
+        let part = whole.get(range.clone()).ok_or_else(beyond)?;
+        if skipped == 0 {
+            return self.define(instruction, part);
+        }
+        let mut changed = whole.to_vec();
+        changed[range].copy_from_slice(&self.sized(instruction.arg(0), part.len())?);
+        self.define(instruction, &changed)
+    }
+
+    pub(super) fn shuffle(&mut self, instruction: &Instruction) -> Result<()> {
+        let (first, second) = (self.value(instruction.arg(0))?, self.value(instruction.arg(1))?);
+        let mut registers = Registers::new();
+        for &index in instruction.args_from(2) {
+            registers.push(match first.iter().chain(second.iter()).nth(index as usize) {
+                Some(&register) => register,
+                None if index == u32::MAX => {
+                    self.constant(Value::because(0, Reason::UndefinedValue, self.site))
+                }
+                None => return Err(malformed("its index is out of range")),
+            });
+        }
+        self.define(instruction, &registers)
+    }
+
+    pub(super) fn dynamic_component(&mut self, instruction: &Instruction) -> Result<()> {
+        let inserts = instruction.is(Op::VectorInsertDynamic);
+        let vector = self.value(instruction.arg(0))?;
+        let select = Operation::Select(self.component(self.type_of_value(instruction.arg(0))?)?.0);
+        let index = self.word(instruction.arg(1 + usize::from(inserts)))?;
+        let mut chosen = if inserts { self.scalar(instruction.arg(1))? } else { vector[0] };
+        let mut results = Registers::new();
+        for (position, &component) in (0..).zip(vector.iter()) {
+            let is_this = self.integer_with(IntegerOp::Equal, 32, index, position);
+            if inserts {
+                results.push(self.compute(select, &[is_this, chosen, component]));
+            } else {
+                chosen = self.compute(select, &[is_this, component, chosen]);
+            }
+        }
+        results.extend((!inserts).then_some(chosen));
+        let is_within = self.integer_with(IntegerOp::ULess, 32, index, vector.len() as u64);
+        let results: Registers = results
+            .iter()
+            .map(|&it| self.require(Reason::IndexOutOfRange, is_within, it))
+            .collect();
+        self.define(instruction, &results)
+    }
+
+    pub(super) fn select(&mut self, instruction: &Instruction) -> Result<()> {
+        let domains: Vec<Domain> = self.domains(instruction.result_type().unwrap_or(0))?;
+        let conditions = self.value(instruction.arg(0))?;
+        let (yes, no) = (
+            self.sized(instruction.arg(1), domains.len())?,
+            self.sized(instruction.arg(2), domains.len())?,
+        );
+        let scalars = domains.into_iter().zip(conditions.iter().cycle()).enumerate();
+        let results: Registers = scalars
+            .map(|(at, (domain, &condition))| {
+                self.compute(Operation::Select(domain), &[condition, yes[at], no[at]])
+            })
+            .collect();
+        self.define(instruction, &results)
+    }
+}

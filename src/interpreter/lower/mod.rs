@@ -1,0 +1,76 @@
+//! Turns an entry point into a [`Program`], or refuses it by the name of what it needs.
+//!
+//! The module may be invalid. Whatever is lowered has operands of the right number, and the
+//! machine checks every pointer, so a wrong type gives wrong bits and nothing worse.
+
+mod access;
+mod arithmetic;
+mod atomics;
+mod composites;
+mod emit;
+mod functions;
+mod geometry;
+mod globals;
+mod glsl;
+mod images;
+mod instructions;
+mod integers;
+mod lowering;
+mod modes;
+mod packing;
+mod pointer;
+mod precision;
+mod rays;
+mod refusal;
+mod shape;
+mod subgroups;
+mod types;
+
+pub use modes::Agreed;
+pub use refusal::{Problem, Refusal};
+
+use self::lowering::{Lowered, Lowering};
+use self::modes::Modes;
+use self::refusal::{Result, malformed, refuse};
+use super::program::Program;
+use crate::ir::Module;
+use crate::ir::spirv::ExecutionModel;
+use crate::workload::{Launch, Resource, Role, Work};
+
+pub fn lower(module: &Module, work: &Work, agreed: Agreed) -> Result<Program> {
+    let globals = &*module.globals;
+    let entry = globals
+        .entry_points()
+        .iter()
+        .find(|entry| entry.name == work.entry_point && entry.is(model(work.launch)));
+    let entry =
+        entry.ok_or_else(|| malformed(format!("it has no entry point `{}`", work.entry_point)))?;
+    let objects = |test: &dyn Fn(&Resource) -> bool| {
+        (0..work.resources.len()).filter(|&number| test(&work.resources[number])).collect()
+    };
+    let is_pointee = |it: &Resource| matches!(it.role, Role::Pointee { .. });
+    let mut program = Program::default();
+    program.resource_count = work.resources.len();
+    program.writable = objects(&|it| it.descriptor.is_some_and(|it| it.is_storage()));
+    program.pointees = objects(&is_pointee);
+    program.granule = 4;
+    let mut lowering = Lowering::new(globals, work, Modes::of(globals, entry, agreed), program);
+    lowering.entry_point(module, entry)?;
+    let Lowering { mut program, known, .. } = lowering;
+    program.constants = (0..).zip(&known).filter_map(|(it, value)| Some((it, (*value)?))).collect();
+    program.allocate_registers(known.len());
+    Ok(program)
+}
+
+fn model(launch: Launch) -> ExecutionModel {
+    match launch {
+        Launch::GLCompute { .. } => ExecutionModel::GLCompute,
+        Launch::Fragment { .. } => ExecutionModel::Fragment,
+        Launch::Vertex { .. } => ExecutionModel::Vertex,
+        Launch::TessellationControl { .. } => ExecutionModel::TessellationControl,
+        Launch::TessellationEvaluation { .. } => ExecutionModel::TessellationEvaluation,
+        Launch::Geometry { .. } => ExecutionModel::Geometry,
+        Launch::Mesh { .. } => ExecutionModel::MeshEXT,
+        Launch::Task { .. } => ExecutionModel::TaskEXT,
+    }
+}

@@ -1,0 +1,143 @@
+//! Runs a warp, one operation at a time.
+
+use super::record::{Halt, Outcomes};
+use super::state::Machine;
+use super::warp::{Warp, lanes};
+use crate::interpreter::arithmetic::{self, FloatOp, IntegerOp, Operation, Precision};
+use crate::interpreter::program::{Action, Event, Op};
+use crate::interpreter::value::Value;
+use crate::workload::Scalar;
+
+impl<'a> Machine<'a> {
+    /// Returns the operation at which the warp paused, or `None` once it has ended.
+    pub fn run(&mut self, warp: &mut Warp) -> Result<Option<(Event, &'a Op)>, Halt> {
+        let program = self.setting.program;
+        while warp.active != 0 {
+            let op = &program.ops[warp.op];
+            warp.op += 1;
+            match &op.action {
+                &Action::Compute(operation) => compute(warp, op, operation),
+                &Action::Compare(operation, scalar) => {
+                    compute(warp, op, operation);
+                    self.note_outcomes(warp, op, scalar);
+                }
+                Action::Copy => copy(warp, op, |value| value),
+                Action::Read => copy(warp, op, |value| value.loaded(op.site)),
+                &Action::Reset(variable) => {
+                    let variable = &program.variables[variable];
+                    for register in variable.registers.clone() {
+                        lanes(warp.active)
+                            .for_each(|lane| warp.set(register, lane, Value::unset(variable.site)));
+                    }
+                }
+                &Action::Offset(offset) => self.offset(warp, op, offset),
+                &Action::Index { width, stride, length } => {
+                    self.index(warp, op, width, stride, length)
+                }
+                &Action::Advance { width, stride } => self.advance(warp, op, width, stride),
+                &Action::Bind { must_be_uniform } => self.bind(warp, op, must_be_uniform),
+                &Action::Length { stride } => self.length(warp, op, stride),
+                Action::LoadLocal(parts) => self.load_local(warp, op, parts),
+                Action::StoreLocal(parts) => self.store_local(warp, op, parts),
+                Action::Load { parts, is_physical } => self.load(warp, op, parts, *is_physical)?,
+                Action::Store { parts, is_physical } => {
+                    self.store(warp, op, parts, *is_physical)?
+                }
+                &Action::Atomic { atomic, part, is_physical } => {
+                    self.atomic(warp, op, atomic, part, is_physical)?
+                }
+                &Action::Image(image_op) => self.image(warp, op, image_op),
+                &Action::Subgroup(subgroup_op) => self.subgroup(warp, op, subgroup_op),
+                &Action::Derivative(axis, difference, precision) => {
+                    super::quads::derivative(warp, op, axis, difference, precision);
+                }
+                Action::Demote => warp.helpers |= warp.active,
+                Action::IsHelper => {
+                    for lane in lanes(warp.active) {
+                        let answer =
+                            Value::exact(warp.helpers >> lane & 1).depending_on(&warp.fates[lane]);
+                        warp.set(op.results[0], lane, answer);
+                    }
+                }
+                Action::Fence => warp.is_fenced = true,
+                Action::SubgroupBarrier => {
+                    warp.subgroup_epoch = warp.subgroup_epoch.wrapping_add(1)
+                }
+                &Action::Pause(event) => return Ok(Some((event, op))),
+                &Action::Call(function) => self.call(warp, function)?,
+                &Action::Jump(block) => self.jump(warp, block)?,
+                &Action::Branch(yes, no) => self.branch(warp, op, yes, no)?,
+                Action::Switch(scalar, default, cases) => {
+                    self.switch(warp, op, *scalar, *default, cases)?
+                }
+                Action::Return => self.leave(warp)?,
+                Action::Kill => self.kill(warp)?,
+                Action::Unreachable => self.unreachable(warp, op)?,
+            }
+        }
+        Ok(None)
+    }
+
+    #[inline]
+    fn note_outcomes(&mut self, warp: &Warp, op: &Op, scalar: Scalar) {
+        let outcomes = self.record.outcomes[warp.op - 1].get_or_insert_with(|| {
+            let lane = warp.active.trailing_zeros() as usize;
+            Outcomes {
+                seen: 0,
+                scalar,
+                operands: [0, 1].map(|it| warp.get(op.operands[it], lane).bits),
+            }
+        });
+        if outcomes.seen != 3 {
+            lanes(warp.active)
+                .for_each(|lane| outcomes.seen |= 1 << (warp.get(op.results[0], lane).bits & 1));
+        }
+    }
+}
+
+#[inline(always)]
+fn copy(warp: &mut Warp, op: &Op, convert: impl Fn(Value) -> Value) {
+    let (width, active) = (warp.width, warp.active);
+    let registers = &mut warp.registers[..];
+    for (&to, &from) in op.results.iter().zip(&op.operands) {
+        let (to, from) = (to as usize * width, from as usize * width);
+        for lane in lanes(active) {
+            registers[to + lane] = convert(registers[from + lane]);
+        }
+    }
+}
+
+#[inline(always)]
+fn each_lane(warp: &mut Warp, op: &Op, evaluate: impl Fn([&Value; 3]) -> Value) {
+    let (&[result], &[a, b, c]) = (&op.results[..], &op.operands[..]) else { return };
+    let [result, a, b, c] = [result, a, b, c].map(|register| register as usize * warp.width);
+    let registers = &mut warp.registers[..];
+    for lane in lanes(warp.active) {
+        registers[result + lane] =
+            evaluate([&registers[a + lane], &registers[b + lane], &registers[c + lane]]);
+    }
+}
+
+/// The commonest operations each get a loop of their own, compiled for 32 bits.
+#[inline(always)]
+fn compute(warp: &mut Warp, op: &Op, operation: Operation) {
+    const PLAIN: Precision = Precision::of(32);
+    macro_rules! specialised {
+        ($($integer:ident)*; $($float:ident $function:ident)*) => {
+            match operation {
+                $(Operation::Integer(IntegerOp::$integer, 32) => {
+                    each_lane(warp, op, |[a, b, _]| IntegerOp::$integer.evaluate(32, a, b, op.site))
+                })*
+                $(Operation::Float(FloatOp::$float, PLAIN) => {
+                    each_lane(warp, op, |[a, b, _]| arithmetic::$function(PLAIN, a, b, op.site))
+                })*
+                _ => each_lane(warp, op, |operands| operation.evaluate(operands, op.site)),
+            }
+        };
+    }
+    specialised! {
+        Add Subtract Multiply UDivide URemainder ShiftLeft ShiftRight ShiftRightArithmetic And Or Xor
+        Equal NotEqual ULess ULessOrEqual SLess SLessOrEqual;
+        Add add Subtract subtract Multiply multiply
+    }
+}

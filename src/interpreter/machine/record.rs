@@ -1,0 +1,81 @@
+//! What a run notes besides its outputs.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use crate::interpreter::program::{BlockNumber, Program};
+use crate::interpreter::value::{Cause, Site, Value};
+use crate::workload::Scalar;
+
+/// What an undefined value has to reach before it counts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Reach {
+    Output,
+    Branch,
+    Address,
+    Barrier,
+}
+
+/// The outcomes of a comparison, or of a switch against each case.
+#[derive(Clone, Copy, Debug)]
+pub struct Outcomes {
+    /// Bit 0 for false, and bit 1 for true.
+    pub seen: u8,
+    pub scalar: Scalar,
+    pub operands: [u64; 2],
+}
+
+/// Why a run ended early.
+#[derive(Clone, Copy, Debug)]
+pub enum Halt {
+    /// At a loop's header, if one is to blame.
+    OutOfSteps(BlockNumber),
+    TimedOut(BlockNumber),
+    WildAddress(Site, u64),
+    OutOfMemory,
+    Cancelled,
+}
+
+#[derive(Debug)]
+pub struct Record {
+    /// The first undefined value of each cause that reached anything.
+    pub undefined: BTreeMap<Cause, (Value, Reach)>,
+    /// By block.
+    pub reached: Vec<bool>,
+    /// By operation.
+    pub outcomes: Vec<Option<Outcomes>>,
+    pub steps: u64,
+}
+
+impl Record {
+    pub fn new(program: &Program) -> Self {
+        Self {
+            undefined: BTreeMap::new(),
+            reached: vec![false; program.blocks.len()],
+            outcomes: vec![None; program.ops.len()],
+            steps: 0,
+        }
+    }
+
+    /// Ignores a value that is defined.
+    pub fn report(&mut self, value: Value, reach: Reach) {
+        if value.is_undefined() {
+            self.undefined.entry(value.cause()).or_insert((value, reach));
+        }
+    }
+
+    /// Takes in the record of later invocations.
+    pub fn merge(&mut self, later: Self) {
+        later.undefined.into_values().for_each(|(value, reach)| self.report(value, reach));
+        self.reached.iter_mut().zip(later.reached).for_each(|(own, other)| *own |= other);
+        for (own, other) in self.outcomes.iter_mut().zip(later.outcomes) {
+            *own = match (*own, other) {
+                (Some(own), Some(other)) => Some(Outcomes { seen: own.seen | other.seen, ..own }),
+                (own, other) => own.or(other),
+            };
+        }
+        self.steps += later.steps;
+    }
+}

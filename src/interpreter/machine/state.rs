@@ -1,0 +1,82 @@
+//! What the warps of one thread share.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use super::record::{Reach, Record};
+use super::texture::Texture;
+use super::warp::Warp;
+use crate::interpreter::config::Config;
+use crate::interpreter::memory::{Allowance, Memory, Moment};
+use crate::interpreter::program::Program;
+use crate::interpreter::value::Value;
+use crate::workload::Work;
+
+/// What stays the same throughout a run.
+pub struct Setting<'a> {
+    pub program: &'a Program,
+    pub work: &'a Work,
+    pub config: &'a Config<'a>,
+    pub deadline: Option<Instant>,
+    /// By resource, for those that are images.
+    pub textures: &'a [Option<Texture>],
+    pub allowance: Arc<Allowance>,
+    pub subgroup_size: u32,
+    /// Whether every device of that size forms subgroups from consecutive invocations.
+    pub knows_subgroups: bool,
+}
+
+pub struct Machine<'a> {
+    pub setting: &'a Setting<'a>,
+    pub memory: Memory<'a>,
+    pub record: Record,
+    /// What the current workgroup has spent of its budget, and when the limits are next checked.
+    pub(super) spent: u64,
+    pub(super) next_check: u64,
+    /// By block: what had been spent when it was last entered from outside its loop.
+    pub(super) entered: Vec<u64>,
+}
+
+impl<'a> Machine<'a> {
+    pub fn new(setting: &'a Setting<'a>, memory: Memory<'a>) -> Self {
+        let (record, entered) =
+            (Record::new(setting.program), vec![0; setting.program.blocks.len()]);
+        Self { setting, memory, record, spent: 0, next_check: 0, entered }
+    }
+
+    /// Renews the budget and the shared memory.
+    pub fn start_group(&mut self) {
+        (self.spent, self.next_check) = (0, 0);
+        self.memory.objects[self.setting.program.resource_count..]
+            .iter_mut()
+            .for_each(|it| it.clear());
+    }
+
+    #[inline]
+    pub(super) fn moment(&self, warp: &Warp, lane: usize, object: usize) -> Moment {
+        warp.moment(lane, object >= self.setting.program.resource_count, self.setting.subgroup_size)
+    }
+
+    /// A helper's undefined values reach nothing by themselves.
+    pub fn report(&mut self, warp: &Warp, lane: usize, value: Value, reach: Reach) {
+        if warp.helpers >> lane & 1 == 0 {
+            self.record.report(value.leaving(warp.ids[lane]), reach);
+        }
+    }
+
+    /// Leaves whole objects in doubt, as a lane may have stored anywhere in them.
+    pub fn smear(&mut self, warp: &Warp, lane: usize, objects: &[usize], doubt: Value) {
+        for &object in objects.iter().filter(|_| warp.helpers >> lane & 1 == 0) {
+            let moment = self.moment(warp, lane, object);
+            self.memory.smear(object, doubt.leaving(warp.ids[lane]), moment);
+        }
+    }
+
+    /// Leaves all that a lane can give in doubt.
+    pub fn doubt_everything(&mut self, warp: &mut Warp, lane: usize, doubt: Value) {
+        if doubt.form() > warp.fates[lane].form() {
+            warp.fates[lane] = doubt.leaving(warp.ids[lane]);
+            self.smear(warp, lane, &self.setting.program.everything().objects, doubt);
+        }
+    }
+}

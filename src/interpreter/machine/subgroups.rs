@@ -1,0 +1,119 @@
+//! Operations across the lanes of a subgroup.
+
+use super::state::Machine;
+use super::warp::{Mask, WARP_SIZE, Warp, lanes};
+use crate::interpreter::arithmetic::Operation;
+use crate::interpreter::program::{LaneChoice, Op, Scan, SubgroupOp};
+use crate::interpreter::value::{Reason, Value};
+use crate::workload::Launch;
+
+/// The aligned run of `size` lanes that a lane is in.
+fn around(lane: usize, size: usize) -> Mask {
+    u64::MAX >> (WARP_SIZE - size) << (lane & !(size - 1))
+}
+
+impl Machine<'_> {
+    pub(super) fn subgroup(&mut self, warp: &mut Warp, op: &Op, subgroup_op: SubgroupOp) {
+        let size = self.setting.subgroup_size as usize;
+        let is_of_quad = matches!(
+            subgroup_op,
+            SubgroupOp::Shuffle(LaneChoice::QuadLane | LaneChoice::QuadSwap)
+                | SubgroupOp::Reduce(_, Scan::Quad)
+        );
+        let has_own_quads = matches!(self.setting.work.launch, Launch::Fragment { .. })
+            || self.setting.program.traits.has_square_quads;
+        let is_known = self.setting.knows_subgroups
+            || is_of_quad && has_own_quads
+            || matches!(subgroup_op, SubgroupOp::Size);
+        let mut last: Option<(Mask, Value)> = None;
+        for lane in lanes(warp.active) {
+            let group = around(lane, if is_of_quad { 4 } else { size });
+            let peers = warp.active & group;
+            let result = match subgroup_op {
+                SubgroupOp::Size => Value::exact(size as u64),
+                SubgroupOp::Lane => Value::exact((lane % size) as u64),
+                SubgroupOp::Elect => Value::exact((lane == peers.trailing_zeros() as usize).into()),
+                SubgroupOp::Ballot => ballot(warp, op, peers, lane & !(size - 1)),
+                SubgroupOp::Shuffle(source) => shuffle(warp, op, source, lane, size),
+                SubgroupOp::Reduce(operation, scan) => {
+                    let members = match scan {
+                        Scan::Whole | Scan::Quad => Some(peers),
+                        Scan::Inclusive => Some(peers & u64::MAX >> (WARP_SIZE - 1 - lane)),
+                        Scan::Exclusive => Some(peers & !(u64::MAX << lane)),
+                        Scan::Cluster(cluster) => (cluster as usize <= size)
+                            .then(|| peers & around(lane, cluster as usize)),
+                    };
+                    match members {
+                        Some(members) => {
+                            let known = last
+                                .filter(|&(others, _)| others == members)
+                                .map(|(_, value)| value);
+                            last.insert((
+                                members,
+                                known.unwrap_or_else(|| reduce(warp, op, operation, members, lane)),
+                            ))
+                            .1
+                        }
+                        None => Value::because(0, Reason::OutsideDomain, op.site),
+                    }
+                }
+            };
+            let doubt = match subgroup_op {
+                _ if !is_known => Some(Value::because(0, Reason::Subgroup, op.site)),
+                SubgroupOp::Size | SubgroupOp::Lane => None,
+                _ => warp.doubt_among(group),
+            };
+            warp.set(op.results[0], lane, doubt.map_or(result, |doubt| doubt.spread(result.bits)));
+        }
+    }
+}
+
+fn ballot(warp: &Warp, op: &Op, peers: Mask, first: usize) -> Value {
+    lanes(peers).fold(Value::ZERO, |all, peer| {
+        let vote = warp.get(op.operands[0], peer);
+        let bits = all.bits | (vote.bits & 1) << (peer - first);
+        Value::exact(bits).depending_on(all.vaguest(vote))
+    })
+}
+
+fn reduce(warp: &Warp, op: &Op, operation: Operation, members: Mask, lane: usize) -> Value {
+    let values = lanes(members).map(|it| *warp.get(op.operands[0], it));
+    let identity = *warp.get(op.operands[1], lane);
+    // In order, a sum's range holds that of any tree.
+    values
+        .reduce(|all, value| operation.evaluate([&all, &value, &value], op.site))
+        .unwrap_or(identity)
+}
+
+fn shuffle(warp: &Warp, op: &Op, source: LaneChoice, lane: usize, size: usize) -> Value {
+    let (first, own) = (lane & !(size - 1), (lane % size) as u64);
+    let operand = warp.get(op.operands[1], lane);
+    let (number, peers) = (operand.bits, warp.active & around(lane, size));
+    let within = match source {
+        LaneChoice::First => u64::from(peers.trailing_zeros()) - first as u64,
+        LaneChoice::Lane | LaneChoice::Broadcast => number,
+        LaneChoice::Xor => own ^ number,
+        LaneChoice::Up => own.wrapping_sub(number),
+        LaneChoice::Down => own.wrapping_add(number),
+        LaneChoice::Rotate { cluster } => {
+            let low = u64::from(cluster.unwrap_or(size as u32)) - 1;
+            own & !low | own.wrapping_add(number) & low
+        }
+        LaneChoice::QuadLane if number < 4 => own & !3 | number,
+        LaneChoice::QuadSwap if number < 3 => own ^ (number + 1),
+        LaneChoice::QuadLane | LaneChoice::QuadSwap => u64::MAX,
+    };
+    let agreeing = match source {
+        LaneChoice::Broadcast | LaneChoice::Rotate { .. } => peers,
+        LaneChoice::QuadLane => peers & around(lane, 4),
+        _ => 0,
+    };
+    let value = if within >= size as u64 || peers >> (first + within as usize) & 1 == 0 {
+        Value::because(0, Reason::InactiveInvocation, op.site)
+    } else if lanes(agreeing).any(|peer| warp.get(op.operands[1], peer).bits != number) {
+        Value::because(0, Reason::DivergentOperand, op.site)
+    } else {
+        warp.get(op.operands[0], first + within as usize).leaving(warp.ids[first + within as usize])
+    };
+    if operand.is_exact() { value } else { operand.spread(value.bits) }
+}

@@ -1,0 +1,135 @@
+//! An image as a sampler sees it: repeating, or joined at the edges of a cube.
+
+use std::sync::{Arc, OnceLock};
+
+use crate::workload::{Image, View};
+
+/// Larger images are decoded at each read.
+const DECODED_TEXELS: usize = 1 << 20;
+
+pub type Texel = [f64; 4];
+
+pub struct Texture {
+    pub image: Image,
+    bytes: Arc<Vec<u8>>,
+    decoded: OnceLock<Vec<Texel>>,
+    extremes: OnceLock<[Texel; 2]>,
+}
+
+/// For each face of a cube: its major axis, and the axes and signs of its two coordinates.
+const FACES: [(usize, [(usize, f64); 2]); 6] = [
+    (0, [(2, -1.0), (1, -1.0)]),
+    (0, [(2, 1.0), (1, -1.0)]),
+    (1, [(0, 1.0), (2, 1.0)]),
+    (1, [(0, 1.0), (2, -1.0)]),
+    (2, [(0, 1.0), (1, -1.0)]),
+    (2, [(0, -1.0), (1, -1.0)]),
+];
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Face(pub usize);
+
+impl Face {
+    pub fn of(direction: [f64; 3]) -> Self {
+        let [x, y, z] = direction.map(f64::abs);
+        let axis = if z >= x && z >= y { 2 } else { usize::from(y >= x) };
+        Self(2 * axis + usize::from(direction[axis] < 0.0))
+    }
+
+    /// The major axis, and the sign of the directions along it.
+    pub fn major(self) -> (usize, f64) {
+        (FACES[self.0].0, if self.0 % 2 == 0 { 1.0 } else { -1.0 })
+    }
+
+    pub fn minor(self) -> [(usize, f64); 2] {
+        FACES[self.0].1
+    }
+}
+
+impl Texture {
+    pub fn new(image: Image, bytes: Arc<Vec<u8>>) -> Self {
+        Self { image, bytes, decoded: OnceLock::new(), extremes: OnceLock::new() }
+    }
+
+    /// How many coordinates a texel has within a layer or a face.
+    pub fn dimensions(&self) -> usize {
+        match self.image.view {
+            View::Line | View::Buffer => 1,
+            View::Plane | View::Cube => 2,
+            View::Volume => 3,
+        }
+    }
+
+    fn count(&self) -> usize {
+        self.image.size.iter().map(|&it| it as usize).product()
+    }
+
+    fn decode(&self, index: usize) -> Texel {
+        let (mut texel, start) =
+            ([0.0, 0.0, 0.0, 1.0], index as u64 * self.image.format.texel_bits());
+        for (channel, (scalar, offset)) in texel.iter_mut().zip(self.image.format.channels()) {
+            *channel = scalar.to_float(scalar.load(&self.bytes, start + offset));
+        }
+        texel
+    }
+
+    #[inline]
+    fn at(&self, [x, y, z]: [usize; 3]) -> Texel {
+        let [width, height, _] = self.image.size.map(|it| it as usize);
+        let count = || if self.count() <= DECODED_TEXELS { self.count() } else { 0 };
+        let decoded = self.decoded.get_or_init(|| (0..count()).map(|it| self.decode(it)).collect());
+        let index = (z * height + y) * width + x;
+        decoded.get(index).copied().unwrap_or_else(|| self.decode(index))
+    }
+
+    /// The least and the greatest value of each channel.
+    pub fn extremes(&self) -> [Texel; 2] {
+        *self.extremes.get_or_init(|| {
+            (0..self.count()).map(|it| self.decode(it)).fold(
+                [[f64::MAX; 4], [f64::MIN; 4]],
+                |[low, high], texel| {
+                    let number = |at: usize, infinity: f64| {
+                        if texel[at].is_nan() { infinity } else { texel[at] }
+                    };
+                    [
+                        [0, 1, 2, 3].map(|at| low[at].min(number(at, f64::NEG_INFINITY))),
+                        [0, 1, 2, 3].map(|at| high[at].max(number(at, f64::INFINITY))),
+                    ]
+                },
+            )
+        })
+    }
+
+    /// `slice` is the layer, or for a cube the face counted over all layers. A cube's corner has no
+    /// texel, and devices differ in what they put there.
+    #[inline]
+    pub fn fetch(&self, [x, y, z]: [i64; 3], slice: usize, is_seamless: bool) -> Option<Texel> {
+        let [width, height, depth] = self.image.size.map(|it| i64::from(it.max(1)));
+        let wrap = |at: i64, size: i64| if (0..size).contains(&at) { at } else { at.rem_euclid(size) } as usize;
+        match self.image.view {
+            View::Volume => {
+                return Some(self.at([wrap(x, width), wrap(y, height), wrap(z, depth)]));
+            }
+            View::Cube => {}
+            _ => return Some(self.at([wrap(x, width), wrap(y, height), slice])),
+        }
+        let clamp = |at: i64| at.clamp(0, width - 1) as usize;
+        match [x, y].map(|at| (0..width).contains(&at)) {
+            [false, false] if is_seamless => None,
+            [true, false] | [false, true] if is_seamless => {
+                let (face, size) = (Face(slice % 6), width as f64);
+                let mut direction = [0.0; 3];
+                direction[face.major().0] = face.major().1;
+                for ((axis, sign), at) in face.minor().into_iter().zip([x, y]) {
+                    direction[axis] = sign * (2.0 * (at as f64 + 0.5) / size - 1.0);
+                }
+                let next = Face::of(direction);
+                let [x, y] = next.minor().map(|(axis, sign)| {
+                    clamp(((sign * direction[axis] + 1.0) * 0.5 * size) as i64)
+                });
+                Some(self.at([x, y, slice - face.0 + next.0]))
+            }
+            _ => Some(self.at([clamp(x), clamp(y), slice])),
+        }
+    }
+}

@@ -1,0 +1,148 @@
+//! Up to 64 invocations that run in lock step, so that an operation is decoded once for them all.
+
+use crate::interpreter::memory::Moment;
+use crate::interpreter::program::{BlockNumber, Program, Register};
+use crate::interpreter::value::Value;
+
+pub const WARP_SIZE: usize = 64;
+
+/// A bit for each lane.
+pub type Mask = u64;
+
+#[inline]
+pub fn lanes(mut mask: Mask) -> impl Iterator<Item = usize> + Clone {
+    std::iter::from_fn(move || {
+        let lane = (mask != 0).then(|| mask.trailing_zeros() as usize);
+        mask &= mask.wrapping_sub(1);
+        lane
+    })
+}
+
+/// A call that has not returned.
+#[derive(Clone, Copy)]
+pub(super) struct Frame {
+    /// Where the caller goes on.
+    pub op: usize,
+    pub block: BlockNumber,
+    /// How many entries of `waiting` belong to the callers.
+    pub floor: usize,
+    pub returned: Mask,
+}
+
+/// A branch that a lane might have taken the other way, until its paths meet.
+#[derive(Clone, Copy)]
+pub(super) struct Fork {
+    pub block: BlockNumber,
+    pub rejoin: Option<BlockNumber>,
+    pub depth: usize,
+    pub condition: Value,
+}
+
+pub struct Warp {
+    /// Each register's lanes lie together.
+    pub(super) registers: Vec<Value>,
+    pub(super) width: usize,
+    pub(super) op: usize,
+    pub(super) block: BlockNumber,
+    pub active: Mask,
+    /// The lanes that hold an invocation, and those of them that only serve their quad.
+    pub launched: Mask,
+    pub helpers: Mask,
+    /// The lanes that were killed.
+    pub killed: Mask,
+    pub(super) frames: Vec<Frame>,
+    /// Lanes that wait at a block; for each frame, the earliest block comes last.
+    pub(super) waiting: Vec<(BlockNumber, Mask)>,
+    pub(super) forked: Mask,
+    pub(super) forks: Vec<Option<Fork>>,
+    /// What leaves it in doubt whether a lane gives any output at all.
+    pub fates: Vec<Value>,
+    /// Each lane as a report names it.
+    pub ids: Vec<[u32; 3]>,
+    /// The workgroup and the first lane's place in it; without a place, each lane is a workgroup.
+    pub group: u32,
+    pub first_invocation: Option<u16>,
+    /// For resources, and for shared memory.
+    pub epochs: [u32; 2],
+    pub(super) subgroup_epoch: u32,
+    pub is_fenced: bool,
+}
+
+impl Warp {
+    pub fn new(program: &Program, width: usize) -> Self {
+        let mut registers = vec![Value::ZERO; program.register_count * width];
+        for &(register, value) in &program.constants {
+            registers[register as usize * width..][..width].fill(value);
+        }
+        Self {
+            registers,
+            width,
+            op: 0,
+            block: 0,
+            active: 0,
+            launched: 0,
+            helpers: 0,
+            killed: 0,
+            frames: Vec::new(),
+            waiting: Vec::new(),
+            forked: 0,
+            forks: vec![None; width],
+            fates: vec![Value::ZERO; width],
+            ids: vec![[0; 3]; width],
+            group: 0,
+            first_invocation: None,
+            epochs: [0; 2],
+            subgroup_epoch: 0,
+            is_fenced: false,
+        }
+    }
+
+    /// Puts the first so many lanes at the start of the program.
+    pub fn start(&mut self, count: usize, group: u32, first_invocation: Option<u16>) {
+        self.launched = u64::MAX >> (WARP_SIZE - count);
+        (self.op, self.block, self.active) = (0, 0, self.launched);
+        (self.helpers, self.killed, self.forked) = (0, 0, 0);
+        self.frames.clear();
+        self.waiting.clear();
+        self.fates.fill(Value::ZERO);
+        (self.group, self.first_invocation) = (group, first_invocation);
+        (self.epochs, self.subgroup_epoch, self.is_fenced) = ([0; 2], 0, false);
+    }
+
+    #[inline]
+    pub fn get(&self, register: Register, lane: usize) -> &Value {
+        &self.registers[register as usize * self.width + lane]
+    }
+
+    #[inline]
+    pub fn set(&mut self, register: Register, lane: usize, value: Value) {
+        self.registers[register as usize * self.width + lane] = value;
+    }
+
+    /// The active lanes whose stores count.
+    pub(super) fn effective(&self) -> Mask {
+        self.active & !self.helpers
+    }
+
+    /// What leaves it open which of some lanes run the current operation.
+    pub fn doubt_among(&self, mask: Mask) -> Option<Value> {
+        let forks = lanes(self.forked & mask).filter_map(|lane| self.forks[lane]);
+        let fates = lanes(self.launched & mask).map(|lane| self.fates[lane]);
+        forks.map(|fork| fork.condition).chain(fates).find(|doubt| !doubt.is_exact())
+    }
+
+    #[inline]
+    pub fn moment(&self, lane: usize, is_shared: bool, subgroup_size: u32) -> Moment {
+        let (group, invocation) = match self.first_invocation {
+            Some(first) => (self.group, first + lane as u16),
+            None => (self.group.wrapping_add(lane as u32), 0),
+        };
+        Moment {
+            group,
+            invocation,
+            subgroup: invocation >> subgroup_size.trailing_zeros(),
+            epoch: self.epochs[usize::from(is_shared)],
+            subgroup_epoch: self.subgroup_epoch,
+        }
+    }
+}

@@ -1,0 +1,253 @@
+//! What invocations share: resources and workgroup memory, with every access checked for races.
+
+mod object;
+mod races;
+mod texels;
+
+pub use object::{Allowance, CHANNELS, Contents, Object};
+pub use races::{Hazards, Moment};
+pub use texels::{from_channel, to_channel};
+
+use self::races::{Access, Commuting, Place, Smear, Touch};
+use super::program::{Atomic, Part, Traits};
+use super::value::{Cause, Reason, Site, Value};
+
+pub struct Memory<'a> {
+    pub objects: Vec<Object>,
+    traits: Traits,
+    /// From earlier runs.
+    known: &'a Hazards,
+    pub found: Hazards,
+}
+
+/// The worst that an access is unordered with.
+#[derive(Default)]
+struct Conflicts {
+    /// A change, where one of the two is not atomic.
+    race: Option<Site>,
+    /// The same, for a store that comes after one which changed nothing.
+    overwritten: Option<Site>,
+    /// A store that may or may not have hit the place.
+    perhaps: Option<Cause>,
+    is_contended: bool,
+    is_order_kept: bool,
+}
+
+impl Conflicts {
+    fn add(&mut self, own: Touch, other: &Access) {
+        match other.touch {
+            Touch::Read | Touch::AtomicRead => {}
+            Touch::Rewrite => self.overwritten = Some(other.site),
+            Touch::PerhapsWrite(reason) => self.perhaps = Some(Cause::new(reason, other.site)),
+            Touch::AtomicWrite(operation) if own.is_atomic() => {
+                self.is_contended = true;
+                self.is_order_kept |= operation.is_none() || other.touch != own;
+            }
+            Touch::Write | Touch::AtomicWrite(_) => self.race = Some(other.site),
+        }
+    }
+
+    #[inline]
+    fn weaken(&self, value: Value) -> Value {
+        self.perhaps.map_or(value, |cause| value.depending_on(&Value::anything(0, cause)))
+    }
+}
+
+impl<'a> Memory<'a> {
+    pub fn new(objects: Vec<Object>, traits: Traits, known: &'a Hazards) -> Self {
+        Self { objects, traits, known, found: Hazards::default() }
+    }
+
+    fn key(&self, object: usize, moment: Moment) -> (u32, u32) {
+        (object as u32, if self.objects[object].is_shared { moment.group } else { 0 })
+    }
+
+    /// Records an access to a scalar, and finds what it is unordered with.
+    #[inline]
+    fn touch(&mut self, object: usize, offset: u32, size: u8, access: Access) -> Conflicts {
+        let mut conflicts = Conflicts::default();
+        let (number, group) = self.key(object, access.moment);
+        let object = &mut self.objects[object];
+        for cell in object.cells_of(offset, size) {
+            let place: Place = (number, group, cell as u32);
+            let history = object.history(cell);
+            for earlier in history.conflicts(access) {
+                conflicts.add(access.touch, earlier);
+                if access.touch.changes() && earlier.touch != Touch::Write {
+                    self.found.add(place, access);
+                }
+            }
+            history.note(access);
+            if !self.known.is_empty() && access.touch != Touch::Write {
+                let later = self.known.against(place, access.moment);
+                later.for_each(|later| conflicts.add(access.touch, later));
+            }
+        }
+        conflicts
+    }
+
+    fn racing(&self, object: usize, value: Value, site: Site, other: Site) -> Value {
+        let Traits { has_atomics, fences_resources, fences_shared, .. } = self.traits;
+        // Releases and acquires are not followed, so where there are any, a race is not certain.
+        let fences = if self.objects[object].is_shared { fences_shared } else { fences_resources };
+        if has_atomics && fences {
+            return value.depending_on(&Value::because(0, Reason::AtomicOrder, site));
+        }
+        Value::because(value.bits, Reason::DataRace, site).with_origin(other)
+    }
+
+    /// The scalar as it stands, with the doubt of any store that may have hit it.
+    #[inline]
+    fn current(
+        &mut self,
+        object: usize,
+        offset: u32,
+        size: u8,
+        moment: Moment,
+        site: Site,
+    ) -> Value {
+        let key = self.key(object, moment);
+        let object = &mut self.objects[object];
+        object.was_read = true;
+        let value = object.get(offset, size);
+        let later = || (!self.known.is_empty()).then(|| self.known.smear_against(key, moment))?;
+        match object.smear.as_ref().or_else(later) {
+            Some(doubt) => value.depending_on(doubt),
+            None => value.loaded(site),
+        }
+    }
+
+    #[inline]
+    pub fn load(
+        &mut self,
+        object: usize,
+        offset: u32,
+        size: u8,
+        moment: Moment,
+        site: Site,
+    ) -> Value {
+        let own = &self.objects[object];
+        if let Some(reason) = own.fault(offset, size) {
+            return Value::because(0, reason, site);
+        }
+        if !own.is_mutable {
+            return located(own.initial(offset, size), site);
+        }
+        let value = located(self.current(object, offset, size, moment, site), site);
+        let conflicts =
+            self.touch(object, offset, size, Access { moment, touch: Touch::Read, site });
+        match conflicts.race {
+            Some(other) => self.racing(object, value, site, other),
+            None => conflicts.weaken(value),
+        }
+    }
+
+    /// The place must have no [`Object::fault`]. Returns what the place then holds.
+    #[inline]
+    pub fn store(
+        &mut self,
+        object: usize,
+        (offset, size): (u32, u8),
+        value: Value,
+        moment: Moment,
+        site: Site,
+    ) -> Value {
+        let old = self.objects[object].get(offset, size);
+        let is_same = old.is_surely(&value) || old == value && !value.is_unbounded();
+        let touch = if is_same { Touch::Rewrite } else { Touch::Write };
+        let conflicts = self.touch(object, offset, size, Access { moment, touch, site });
+        match conflicts.race.or(conflicts.overwritten).filter(|_| !is_same) {
+            Some(other) => self.racing(object, value, site, other),
+            None => conflicts.weaken(value),
+        }
+    }
+
+    /// `value` allows for the store going elsewhere, and `cause` is why it may.
+    pub fn store_perhaps(
+        &mut self,
+        object: usize,
+        (offset, size): (u32, u8),
+        value: Value,
+        moment: Moment,
+        cause: Cause,
+    ) {
+        let access =
+            Access { moment, touch: Touch::PerhapsWrite(cause.reason()), site: cause.site() };
+        self.touch(object, offset, size, access);
+        self.objects[object].set(offset, size, value);
+    }
+
+    /// The place must have no [`Object::fault`]. Returns the old value, and the new one if any.
+    pub fn atomic(
+        &mut self,
+        (object, offset, part): (usize, u32, Part),
+        atomic: Atomic,
+        [value, comparator]: [&Value; 2],
+        moment: Moment,
+        site: Site,
+    ) -> (Value, Option<Value>) {
+        let old = self.current(object, offset, part.size, moment, site);
+        let new = match atomic {
+            Atomic::Load => None,
+            Atomic::Exchange => Some(*value),
+            Atomic::CompareExchange => {
+                let new = if old.bits == comparator.bits { *value } else { old };
+                Some(new.depending_on(old.vaguest(comparator)))
+            }
+            Atomic::Update(operation) => Some(operation.evaluate([&old, value, value], site)),
+        };
+        let touch = match atomic {
+            Atomic::Load => Touch::AtomicRead,
+            Atomic::Update(operation) => Touch::AtomicWrite(Some(Commuting::of(operation))),
+            _ => Touch::AtomicWrite(None),
+        };
+        let conflicts = self.touch(object, offset, part.size, Access { moment, touch, site });
+        if let Some(other) = conflicts.race.or(conflicts.overwritten) {
+            let racing = |value| self.racing(object, value, site, other);
+            return (racing(old), new.map(racing));
+        }
+        let order = Value::because(0, Reason::AtomicOrder, site);
+        let new = new.map(|new| match atomic {
+            _ if !conflicts.is_order_kept => new,
+            // Stores alone leave one of their values, and the first to run finds none before it.
+            Atomic::Exchange if self.only_exchanged(object, offset, part.size, moment) => {
+                let is_first = self.objects[object].first_stored(offset, part.size).is_none();
+                if is_first {
+                    new
+                } else {
+                    new.join(&old, part.domain, Cause::new(Reason::AtomicOrder, site))
+                }
+            }
+            _ => new.depending_on(&order),
+        });
+        let old = if conflicts.is_contended { old.depending_on(&order) } else { old };
+        (conflicts.weaken(old), new.map(|new| conflicts.weaken(new)))
+    }
+
+    fn only_exchanged(&self, object: usize, offset: u32, size: u8, moment: Moment) -> bool {
+        let (number, group) = self.key(object, moment);
+        let cell = self.objects[object].cells_of(offset, size).start as u32;
+        self.known
+            .against((number, group, cell), moment)
+            .all(|it| it.touch == Touch::AtomicWrite(None))
+    }
+
+    /// Notes a store that may have gone anywhere in an object.
+    pub fn smear(&mut self, object: usize, doubt: Value, moment: Moment) {
+        let key = self.key(object, moment);
+        let object = &mut self.objects[object];
+        object.smear = Some(*object.smear.as_ref().map_or(&doubt, |old| old.vaguest(&doubt)));
+        if object.was_read {
+            self.found.add_smear(key, Smear { moment, doubt });
+        }
+    }
+}
+
+/// Blames a device address from a buffer on the instruction that loads it.
+#[inline]
+fn located(value: Value, site: Site) -> Value {
+    if !value.is_exact() && value.cause() == Cause::new(Reason::DeviceAddress, 0) {
+        return Value::because(value.bits, Reason::DeviceAddress, site);
+    }
+    value
+}

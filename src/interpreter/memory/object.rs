@@ -1,0 +1,307 @@
+//! A buffer, an image or a shared variable: what it held at first, and pages of what was stored.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicI64, Ordering};
+
+use rustc_hash::FxHashSet;
+
+use super::races::History;
+use crate::interpreter::value::{Form, Reason, Value, mask};
+use crate::workload::{Format, Scalar};
+
+const PAGE: usize = 64;
+/// An image has this many cells for each texel, whatever its format.
+pub const CHANNELS: u32 = 4;
+
+/// The bytes that pages may still take, for all threads together.
+#[derive(Debug)]
+pub struct Allowance(AtomicI64);
+
+impl Allowance {
+    pub fn new(bytes: usize) -> Arc<Self> {
+        Arc::new(Self(AtomicI64::new(bytes as i64)))
+    }
+
+    pub fn is_spent(&self) -> bool {
+        self.0.load(Ordering::Relaxed) < 0
+    }
+
+    fn take(&self, bytes: i64) {
+        self.0.fetch_sub(bytes, Ordering::Relaxed);
+    }
+}
+
+#[derive(Debug)]
+struct Pages<T> {
+    pages: Vec<Option<Box<[T; PAGE]>>>,
+    allowance: Arc<Allowance>,
+}
+
+impl<T: Copy + Default> Pages<T> {
+    #[inline]
+    fn get(&self, index: usize) -> Option<&T> {
+        Some(&self.pages.get(index / PAGE)?.as_ref()?[index % PAGE])
+    }
+
+    #[inline]
+    fn entry(&mut self, index: usize) -> &mut T {
+        if index / PAGE >= self.pages.len() {
+            self.pages.resize_with(index / PAGE + 1, || None);
+        }
+        let page = self.pages[index / PAGE].get_or_insert_with(|| {
+            self.allowance.take(size_of::<[T; PAGE]>() as i64);
+            Box::new([T::default(); PAGE])
+        });
+        &mut page[index % PAGE]
+    }
+
+    fn iter(&self) -> impl Iterator<Item = (usize, &T)> {
+        let pages = self.pages.iter().enumerate();
+        let pages = pages.filter_map(|(number, page)| Some((number * PAGE.., page.as_ref()?)));
+        pages.flat_map(|(indices, page)| indices.zip(page.iter()))
+    }
+}
+
+impl<T> Pages<T> {
+    fn clear(&mut self) {
+        let count = self.pages.drain(..).flatten().count();
+        self.allowance.take(-((count * size_of::<[T; PAGE]>()) as i64));
+    }
+}
+
+impl<T> Drop for Pages<T> {
+    fn drop(&mut self) {
+        self.clear();
+    }
+}
+
+/// A scalar that takes several cells is in each of them, whole.
+#[derive(Clone, Copy, Debug)]
+struct Cell {
+    value: Value,
+    /// Of the scalar; 0 if nothing was stored here.
+    size: u8,
+    /// This cell's offset in it.
+    offset: u8,
+}
+
+impl Default for Cell {
+    fn default() -> Self {
+        Self { value: Value::ZERO, size: 0, offset: 0 }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub enum Contents {
+    /// With the offsets of the device addresses among them.
+    Bytes(Arc<Vec<u8>>, Arc<FxHashSet<u32>>),
+    /// A cell holds one channel's bits.
+    Texels(Arc<Vec<u8>>, Format),
+    /// The same value everywhere.
+    Filled(Value),
+}
+
+#[derive(Debug)]
+pub struct Object {
+    pub contents: Contents,
+    pub size: u32,
+    /// A cell's size, as a power of two.
+    shift: u8,
+    /// Whether the program has code that may store to it, so that its accesses are tracked.
+    pub is_mutable: bool,
+    pub is_shared: bool,
+    pub was_read: bool,
+    /// What left all of it in doubt.
+    pub smear: Option<Value>,
+    cells: Pages<Cell>,
+    histories: Pages<History>,
+}
+
+impl Object {
+    pub fn new(contents: Contents, size: u32, granule: u8, allowance: &Arc<Allowance>) -> Self {
+        Self {
+            contents,
+            size,
+            shift: granule.trailing_zeros() as u8,
+            is_mutable: false,
+            is_shared: false,
+            was_read: false,
+            smear: None,
+            cells: Pages { pages: Vec::new(), allowance: allowance.clone() },
+            histories: Pages { pages: Vec::new(), allowance: allowance.clone() },
+        }
+    }
+
+    pub fn clear(&mut self) {
+        self.cells.clear();
+        self.histories.clear();
+        (self.was_read, self.smear) = (false, None);
+    }
+
+    pub fn forget_histories(&mut self) {
+        self.histories.clear();
+    }
+
+    /// Why a scalar cannot be at an offset, if it cannot.
+    #[inline]
+    pub fn fault(&self, offset: u32, size: u8) -> Option<Reason> {
+        if u64::from(offset) + u64::from(size) > self.size.into() {
+            Some(Reason::OutOfBounds)
+        } else {
+            (offset & (u32::from(size.min(4)) - 1) != 0).then_some(Reason::Misaligned)
+        }
+    }
+
+    #[inline]
+    pub fn cells_of(&self, offset: u32, size: u8) -> std::ops::Range<usize> {
+        (offset >> self.shift) as usize
+            ..((offset as usize + usize::from(size) - 1) >> self.shift) + 1
+    }
+
+    #[inline]
+    pub fn history(&mut self, cell: usize) -> &mut History {
+        self.histories.entry(cell)
+    }
+
+    /// What it held before the run. A device address has no site until it is loaded.
+    #[inline]
+    pub fn initial(&self, offset: u32, size: u8) -> Value {
+        match &self.contents {
+            Contents::Bytes(bytes, addresses) => {
+                let bits = match (size, bytes.get(offset as usize..).unwrap_or_default()) {
+                    (4, &[a, b, c, d, ..]) => u32::from_le_bytes([a, b, c, d]).into(),
+                    (_, rest) => rest
+                        .iter()
+                        .take(size.into())
+                        .rfold(0, |bits, &it| bits << 8 | u64::from(it)),
+                };
+                if !addresses.is_empty() && addresses.contains(&(offset & !3)) {
+                    return Value::because(bits, Reason::DeviceAddress, 0);
+                }
+                Value::exact(bits)
+            }
+            Contents::Texels(bytes, format) => {
+                let channel = channel_at(*format, offset);
+                Value::exact(channel.map_or(0, |(scalar, bit)| scalar.load(bytes, bit)))
+            }
+            Contents::Filled(value) => *value,
+        }
+    }
+
+    #[inline]
+    fn stored(&self, cell: usize) -> Option<&Cell> {
+        self.cells.get(cell).filter(|it| it.size != 0)
+    }
+
+    pub fn first_stored(&self, offset: u32, size: u8) -> Option<&Value> {
+        self.cells_of(offset, size).find_map(|cell| Some(&self.stored(cell)?.value))
+    }
+
+    /// Every scalar that was stored, with its offset and size.
+    pub fn all_stored(&self) -> impl Iterator<Item = (u32, u8, &Value)> {
+        let firsts = self.cells.iter().filter(|(_, cell)| cell.size != 0 && cell.offset == 0);
+        firsts.map(|(index, cell)| ((index << self.shift) as u32, cell.size, &cell.value))
+    }
+
+    #[inline]
+    pub fn get(&self, offset: u32, size: u8) -> Value {
+        let cells = self.cells_of(offset, size);
+        let is_intact = |index: usize| {
+            let place = ((index << self.shift) as u32).wrapping_sub(offset);
+            self.stored(index).is_some_and(|it| it.size == size && u32::from(it.offset) == place)
+        };
+        match self.stored(cells.start) {
+            Some(first) if cells.clone().all(is_intact) => first.value,
+            None if cells.len() == 1 => self.initial(offset, size),
+            _ => self.assemble(offset, size),
+        }
+    }
+
+    /// A scalar that was stored as others of another size.
+    #[cold]
+    fn assemble(&self, offset: u32, size: u8) -> Value {
+        let (mut bits, mut ends, mut vaguest, mut field) = (0, Some([0; 2]), Value::ZERO, 8);
+        for byte in 0..u32::from(size) {
+            let at = offset + byte;
+            let (value, whole, within) = match self.stored((at >> self.shift) as usize) {
+                Some(cell) => {
+                    (cell.value, cell.size, u32::from(cell.offset) + at % (1 << self.shift))
+                }
+                None => (self.initial(at, 1), 1, 0),
+            };
+            let moved = |bits: u64| (bits >> (8 * within) & 0xff) << (8 * byte);
+            bits |= moved(value.bits);
+            vaguest = *vaguest.vaguest(&value);
+            // Only a smaller scalar that lies here whole keeps its range.
+            let is_field = value.is_exact() || whole < size && byte % u32::from(whole) == within;
+            let range =
+                value.integer_range(whole * 8).filter(|[low, high]| is_field && low <= high);
+            ends = ends
+                .zip(range)
+                .map(|(ends, range)| [0, 1].map(|end| ends[end] | moved(range[end])));
+            field = if value.is_exact() { field } else { field.max(whole * 8) };
+        }
+        match (vaguest.form(), ends) {
+            (Form::Exact, _) => Value::exact(bits),
+            (Form::Unset, _) => vaguest,
+            (_, Some(ends)) => Value::fields(bits, ends, field, vaguest.cause()),
+            _ => vaguest.spread(bits),
+        }
+    }
+
+    #[inline]
+    pub fn set(&mut self, offset: u32, size: u8, value: Value) {
+        for index in self.cells_of(offset, size) {
+            let within = ((index << self.shift) as u32).wrapping_sub(offset) as u8;
+            *self.cells.entry(index) = Cell { value, size, offset: within };
+        }
+    }
+
+    /// Writes what was stored over the bytes that it held at first.
+    pub fn overwrite(&self, bytes: &mut [u8]) {
+        for (index, cell) in self.cells.iter().filter(|(_, cell)| cell.size != 0) {
+            if let Contents::Texels(_, format) = self.contents {
+                if let Some((scalar, bit)) = channel_at(format, index as u32) {
+                    scalar.store(bytes, bit, cell.value.bits);
+                }
+                continue;
+            }
+            let bits = (cell.value.bits & mask(cell.size * 8)).to_le_bytes();
+            let own = bits.iter().skip(cell.offset.into()).take(1 << self.shift);
+            bytes
+                .iter_mut()
+                .skip(index << self.shift)
+                .zip(own)
+                .for_each(|(byte, own)| *byte = *own);
+        }
+    }
+
+    /// Takes in what another thread stored. Fails if either changed what the other touched.
+    pub fn merge(&mut self, other: &mut Self) -> bool {
+        let touched =
+            |object: &Self, cell| object.histories.get(cell).is_some_and(|it| !it.is_empty());
+        let collides = other.histories.iter().filter(|(_, it)| !it.is_empty()).any(|(cell, _)| {
+            self.stored(cell).is_some() || other.stored(cell).is_some() && touched(self, cell)
+        });
+        let is_smeared = self.smear.is_some() || other.smear.is_some();
+        if collides || is_smeared && (self.was_read || other.was_read) {
+            return false;
+        }
+        for (index, cell) in other.cells.iter().filter(|(_, cell)| cell.size != 0) {
+            *self.cells.entry(index) = *cell;
+        }
+        for (index, history) in other.histories.iter().filter(|(_, it)| !it.is_empty()) {
+            *self.histories.entry(index) = *history;
+        }
+        self.smear = self.smear.or(other.smear);
+        self.was_read |= other.was_read;
+        other.clear();
+        true
+    }
+}
+
+/// The type of the channel in a cell of an image, and the bit at which it starts.
+pub fn channel_at(format: Format, cell: u32) -> Option<(Scalar, u64)> {
+    let (scalar, offset) = format.channels().nth((cell % CHANNELS) as usize)?;
+    Some((scalar, u64::from(cell / CHANNELS) * format.texel_bits() + offset))
+}

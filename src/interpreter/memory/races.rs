@@ -1,0 +1,201 @@
+//! Which accesses to a place are unordered.
+//!
+//! Barriers divide a workgroup's run into epochs. Two accesses are ordered if one invocation made
+//! both, or if a barrier that both invocations share lies between them. Nothing orders two
+//! workgroups. Invocations run in one fixed order, so a read can come before the write that it
+//! races with. Such a write is a hazard, and the shader is run again with its hazards known.
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use crate::interpreter::arithmetic::Operation;
+use crate::interpreter::value::{Reason, Site, Value};
+
+/// More hazards than this at one place count as racing with every access to it.
+const HAZARDS_PER_PLACE: usize = 32;
+
+/// An invocation at some point of its run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Moment {
+    pub group: u32,
+    pub invocation: u16,
+    pub subgroup: u16,
+    pub epoch: u32,
+    pub subgroup_epoch: u32,
+}
+
+impl Moment {
+    fn shares_invocation(self, other: Self) -> bool {
+        self.group == other.group && self.invocation == other.invocation
+    }
+
+    #[inline]
+    pub fn is_ordered_with(self, other: Self) -> bool {
+        self.group == other.group
+            && (self.invocation == other.invocation
+                || self.epoch != other.epoch
+                || self.subgroup == other.subgroup && self.subgroup_epoch != other.subgroup_epoch)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Touch {
+    Read,
+    /// A store of the value that was there, which no read can tell from none.
+    Rewrite,
+    Write,
+    /// A store through a pointer that may lead elsewhere, for this reason.
+    PerhapsWrite(Reason),
+    AtomicRead,
+    /// With its operation, if any order of them leaves the same value.
+    AtomicWrite(Option<Commuting>),
+}
+
+/// Tells commuting operations apart, in less room than they take.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Commuting(u8);
+
+impl Commuting {
+    pub fn of(operation: Operation) -> Self {
+        use crate::interpreter::arithmetic::FloatOp;
+        Self(match operation {
+            Operation::Integer(op, _) => op as u8,
+            Operation::Float(FloatOp::Min, _) => u8::MAX - 2,
+            Operation::Float(FloatOp::Max, _) => u8::MAX - 1,
+            _ => u8::MAX,
+        })
+    }
+}
+
+impl Touch {
+    pub fn is_atomic(self) -> bool {
+        matches!(self, Self::AtomicRead | Self::AtomicWrite(_))
+    }
+
+    pub fn changes(self) -> bool {
+        matches!(self, Self::Write | Self::PerhapsWrite(_) | Self::AtomicWrite(_))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Access {
+    pub moment: Moment,
+    pub touch: Touch,
+    pub site: Site,
+}
+
+/// Two accesses of each sort are enough: whoever comes next differs from one of them.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct History {
+    changes: [Option<Access>; 2],
+    others: [Option<Access>; 2],
+}
+
+impl History {
+    pub fn is_empty(&self) -> bool {
+        self.changes[0].is_none() && self.others[0].is_none()
+    }
+
+    /// The earlier accesses that are unordered with this one, where either changes the place.
+    #[inline]
+    pub fn conflicts(&self, access: Access) -> impl Iterator<Item = &Access> {
+        let others = if access.touch.changes() { &self.others[..] } else { &[] };
+        let earlier = self.changes.iter().chain(others).flatten();
+        earlier.filter(move |it| !it.moment.is_ordered_with(access.moment))
+    }
+
+    #[inline]
+    pub fn note(&mut self, access: Access) {
+        let kept = if access.touch.changes() { &mut self.changes } else { &mut self.others };
+        // An atomic does not stand in for a plain access of the same epoch, as it races with less.
+        let stands_in = |old: &Access| {
+            old.moment.is_ordered_with(access.moment)
+                && (old.touch == access.touch
+                    || old.moment.epoch != access.moment.epoch
+                    || access.touch == Touch::Write)
+        };
+        let repeats = |old: &Access| old.moment.shares_invocation(access.moment);
+        let place = match kept {
+            [first, _] if first.as_ref().is_none_or(stands_in) => 0,
+            [_, second] if second.as_ref().is_none_or(stands_in) => 1,
+            [Some(first), Some(second)] if first.moment.shares_invocation(second.moment) => 1,
+            [_, Some(second)] if second.touch != access.touch && !repeats(second) => 1,
+            _ => return,
+        };
+        kept[place] = Some(access);
+    }
+}
+
+/// A store that may have gone anywhere in an object, and the value that made it so.
+#[derive(Clone, Copy, Debug)]
+pub struct Smear {
+    pub moment: Moment,
+    pub doubt: Value,
+}
+
+/// An object, its workgroup if it is shared, and a cell.
+pub type Place = (u32, u32, u32);
+
+#[derive(Debug, Default)]
+pub struct Hazards {
+    accesses: FxHashMap<Place, SmallVec<[Access; 2]>>,
+    /// By object and workgroup.
+    smears: FxHashMap<(u32, u32), SmallVec<[Smear; 2]>>,
+}
+
+impl Hazards {
+    pub fn is_empty(&self) -> bool {
+        self.accesses.is_empty() && self.smears.is_empty()
+    }
+
+    /// Returns whether it is news.
+    pub fn add(&mut self, place: Place, access: Access) -> bool {
+        let known = self.accesses.entry(place).or_default();
+        let alike = known
+            .iter()
+            .filter(|it| is_alike(it.moment, access.moment) && it.touch == access.touch);
+        let is_news = known.len() < HAZARDS_PER_PLACE
+            && alike.clone().count() < 2
+            && !alike.clone().any(|it| it.moment == access.moment);
+        known.extend(is_news.then_some(access));
+        is_news
+    }
+
+    pub fn add_smear(&mut self, object: (u32, u32), smear: Smear) -> bool {
+        let known = self.smears.entry(object).or_default();
+        let is_news = known.len() < HAZARDS_PER_PLACE
+            && known.iter().filter(|it| is_alike(it.moment, smear.moment)).count() < 2
+            && !known.iter().any(|it| it.moment == smear.moment);
+        known.extend(is_news.then_some(smear));
+        is_news
+    }
+
+    /// Takes in what a run found, and returns whether any of it is news.
+    pub fn absorb(&mut self, found: Self) -> bool {
+        let mut has_news = false;
+        for (place, accesses) in found.accesses {
+            accesses.into_iter().for_each(|access| has_news |= self.add(place, access));
+        }
+        for (object, smears) in found.smears {
+            smears.into_iter().for_each(|smear| has_news |= self.add_smear(object, smear));
+        }
+        has_news
+    }
+
+    pub fn against(&self, place: Place, moment: Moment) -> impl Iterator<Item = &Access> {
+        let known = self.accesses.get(&place).map_or(&[][..], |known| known);
+        let is_full = known.len() == HAZARDS_PER_PLACE;
+        known.iter().filter(move |it| is_full || !it.moment.is_ordered_with(moment))
+    }
+
+    pub fn smear_against(&self, object: (u32, u32), moment: Moment) -> Option<&Value> {
+        let known = self.smears.get(&object)?;
+        let is_full = known.len() == HAZARDS_PER_PLACE;
+        known.iter().find(|it| is_full || !it.moment.is_ordered_with(moment)).map(|it| &it.doubt)
+    }
+}
+
+fn is_alike(first: Moment, second: Moment) -> bool {
+    (first.group, first.epoch, first.subgroup_epoch)
+        == (second.group, second.epoch, second.subgroup_epoch)
+}

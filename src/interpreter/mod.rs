@@ -1,0 +1,26 @@
+//! A reference interpreter: runs a shader with no driver, and knows what else Vulkan allows.
+//!
+//! `lower` turns an entry point into a `program` of operations on scalars. The `machine` runs that
+//! for 64 invocations at a time, as `stages` feeds it. Each scalar is a `value` that carries its
+//! range through `arithmetic` and `memory`, and the `verdict` reads those that reach the outputs.
+//! docs/interpreter.md has the model, and what it can miss.
+
+mod arithmetic;
+mod config;
+mod interpret;
+mod lower;
+mod machine;
+mod memory;
+mod program;
+mod stages;
+mod value;
+mod verdict;
+
+pub use config::Config;
+pub use interpret::{interpret, interpret_beside};
+pub use machine::Reach;
+pub use value::{Cause, Reason};
+pub use verdict::{
+    Allowed, Coverage, Determinacy, Explanation, Interpretation, OneWay, Place, StopReason,
+    Stopped, Undefined,
+};

@@ -1,0 +1,193 @@
+//! What an operation does with its operands and results.
+
+use crate::interpreter::arithmetic::{Operation, Precision};
+use crate::interpreter::value::Domain;
+use crate::workload::Scalar;
+
+/// A position among the program's blocks.
+pub type BlockNumber = u32;
+
+#[derive(Clone, Debug)]
+pub enum Action {
+    /// Takes three operands, whatever the operation needs.
+    Compute(Operation),
+    /// A comparison, whose outcomes count towards coverage.
+    Compare(Operation, Scalar),
+    /// From each operand to its result.
+    Copy,
+    /// A copy from a variable, which may be unset.
+    Read,
+    /// Makes a variable unset.
+    Reset(usize),
+
+    /// A pointer, moved by a constant.
+    Offset(u32),
+    /// A pointer and an index. An array without a length ends with its buffer.
+    Index {
+        width: u8,
+        stride: u32,
+        length: Option<u32>,
+    },
+    /// A pointer and a number of elements, which may be negative.
+    Advance {
+        width: u8,
+        stride: u32,
+    },
+    /// From a place in a descriptor slot to the start of its object, with the sampling as offset.
+    Bind {
+        must_be_uniform: bool,
+    },
+    /// The number of elements between a pointer and the end of its buffer.
+    Length {
+        stride: u32,
+    },
+    /// Through a pointer to a variable. A store's values follow its pointer.
+    LoadLocal(Box<[Part]>),
+    StoreLocal(Box<[Part]>),
+    Load {
+        parts: Box<[Part]>,
+        is_physical: bool,
+    },
+    Store {
+        parts: Box<[Part]>,
+        is_physical: bool,
+    },
+    /// A pointer, a value and a comparator.
+    Atomic {
+        atomic: Atomic,
+        part: Part,
+        is_physical: bool,
+    },
+
+    Image(ImageOp),
+    Subgroup(SubgroupOp),
+    Derivative(Axis, Difference, Precision),
+    Demote,
+    IsHelper,
+    /// Makes the next barrier order accesses to resources too.
+    Fence,
+    SubgroupBarrier,
+    /// Stops the warp, for whatever runs the stage to act.
+    Pause(Event),
+
+    Call(usize),
+    Jump(BlockNumber),
+    Branch(BlockNumber, BlockNumber),
+    /// The default, and the cases in order of value.
+    Switch(Scalar, BlockNumber, Box<[(u64, BlockNumber)]>),
+    Return,
+    Kill,
+    Unreachable,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Event {
+    Barrier,
+    /// Takes the stream.
+    EmitVertex,
+    EndPrimitive,
+    /// Takes the numbers of vertices and primitives, and 0.
+    SetMeshOutputs,
+    /// Takes the numbers of workgroups.
+    EmitMeshTasks,
+}
+
+/// One scalar of what a pointer points to.
+#[derive(Clone, Copy, Debug)]
+pub struct Part {
+    pub offset: u32,
+    /// In bytes where memory has a layout, and else 1.
+    pub size: u8,
+    pub domain: Domain,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Atomic {
+    Load,
+    Exchange,
+    CompareExchange,
+    /// With an operation whose order does not matter to what it leaves in memory.
+    Update(Operation),
+}
+
+/// Each takes the image first.
+#[derive(Clone, Copy, Debug)]
+pub enum ImageOp {
+    /// Then the sampler, four coordinates, a depth reference and three offsets.
+    Sample(Lookup),
+    /// Then three coordinates, the level and the sample. Gives four channels of this width.
+    Read { width: u8, is_attachment: bool },
+    /// The same operands, and then four channels of this width.
+    Write { width: u8 },
+    /// The same operands as for a read.
+    Pointer,
+    /// Then the level. Gives the width, the height and the depth or layers.
+    Size,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Lookup {
+    /// The channel to gather.
+    pub gather: Option<u8>,
+    pub compares: bool,
+    /// Whether the device is known to filter as the interpreter does.
+    pub is_accurate: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum SubgroupOp {
+    Size,
+    Lane,
+    Elect,
+    /// Gives 64 bits.
+    Ballot,
+    /// Takes a value, and the operand of the source.
+    Shuffle(LaneChoice),
+    /// Takes a value and the operation's identity.
+    Reduce(Operation, Scan),
+}
+
+/// The lane that a shuffle reads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LaneChoice {
+    First,
+    Lane,
+    /// A lane that all must agree on.
+    Broadcast,
+    Xor,
+    Up,
+    Down,
+    Rotate {
+        cluster: Option<u32>,
+    },
+    QuadLane,
+    QuadSwap,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scan {
+    Whole,
+    Inclusive,
+    Exclusive,
+    Cluster(u32),
+    Quad,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Axis {
+    X,
+    Y,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Difference {
+    Fine,
+    /// In the quad's first row or column.
+    Coarse,
+    /// In either, with the bits of a fine or a coarse one.
+    Either {
+        is_fine: bool,
+    },
+    /// Of an input, which lanes have whether or not they run.
+    Slope,
+}

@@ -1,0 +1,192 @@
+//! An entry point, lowered to operations on scalar registers.
+//!
+//! A composite is a list of registers, so building and taking one apart costs nothing. Vulkan
+//! forbids recursion, so every function has registers of its own and there is no stack.
+
+mod action;
+mod allocate;
+mod region;
+
+use std::ops::Range;
+use std::sync::OnceLock;
+
+use smallvec::SmallVec;
+
+pub use action::{
+    Action, Atomic, Axis, BlockNumber, Difference, Event, ImageOp, LaneChoice, Lookup, Part, Scan,
+    SubgroupOp,
+};
+
+use super::value::{Domain, Site, Value};
+use crate::ir::Id;
+use crate::ir::spirv::StorageClass;
+
+/// The samples of a run's multisampled images.
+pub const SAMPLES: u64 = 4;
+
+pub type Register = u32;
+pub type Registers = SmallVec<[Register; 4]>;
+
+#[derive(Clone, Debug)]
+pub struct Op {
+    pub action: Action,
+    pub results: Registers,
+    pub operands: Registers,
+    pub site: Site,
+}
+
+/// A pointer names a local variable, a memory object or a descriptor slot, and a place in it.
+/// For a buffer this is also its device address, and 0 is null.
+pub fn pointer(target: usize, offset: u32) -> u64 {
+    (target as u64 + 1) << 32 | u64::from(offset)
+}
+
+pub fn pointer_parts(pointer: u64) -> (usize, u32) {
+    (((pointer >> 32) as usize).wrapping_sub(1), pointer as u32)
+}
+
+/// What a store through a computed pointer may change.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Target {
+    Variable(usize),
+    Object(usize),
+    AnyVariable,
+    /// Any that a workgroup shares.
+    AnyShared,
+    /// Any resource that a shader can write.
+    AnyResource,
+    /// Any that a device address leads to.
+    AnyPointee,
+}
+
+/// A function's blocks lie together, each construct before its merge block.
+#[derive(Debug, Default)]
+pub struct Block {
+    pub label: Id,
+    pub site: Site,
+    pub ops: Range<usize>,
+    /// How many SPIR-V instructions it has.
+    pub steps: u32,
+    pub function: usize,
+    pub successors: SmallVec<[BlockNumber; 2]>,
+    pub writes: Vec<Target>,
+    region: OnceLock<Region>,
+}
+
+/// What depends on the way that a branch goes.
+#[derive(Debug, Default)]
+pub struct Region {
+    /// `None` if the paths meet only by leaving the function.
+    pub rejoin: Option<BlockNumber>,
+    pub registers: Vec<Register>,
+    pub objects: Vec<usize>,
+    /// Whether it may end the invocation, discard it or emit something, so that all depends on it.
+    pub decides_everything: bool,
+}
+
+#[derive(Debug, Default)]
+pub struct Function {
+    pub blocks: Range<usize>,
+    post_dominators: OnceLock<Vec<Option<usize>>>,
+}
+
+/// A variable that each invocation has for itself, in consecutive registers.
+#[derive(Clone, Debug)]
+pub struct Variable {
+    pub registers: Range<Register>,
+    pub site: Site,
+    pub is_global: bool,
+}
+
+/// Memory that a workgroup shares. Its object comes after those of the resources.
+#[derive(Clone, Debug)]
+pub struct Shared {
+    /// In bytes if it has a layout, and else in scalars.
+    pub size: u32,
+    pub has_layout: bool,
+    pub initial: Value,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Home {
+    Variable(usize),
+    Object(usize),
+}
+
+/// A variable through which the stage takes or gives values.
+#[derive(Clone, Debug)]
+pub struct Port {
+    pub id: Id,
+    pub class: StorageClass,
+    pub home: Home,
+    pub site: Site,
+    /// Of each scalar.
+    pub domains: Vec<Domain>,
+    /// The scalars of the members that are decorated Flat.
+    pub flat: Vec<Range<usize>>,
+    /// Whether the code names it.
+    pub is_used: bool,
+    /// The number of scalars in an element if it is an array, and else in the whole.
+    pub element: usize,
+}
+
+/// Where an instruction is.
+#[derive(Clone, Copy, Debug)]
+pub struct Position {
+    /// Among the module's functions; `None` at module scope.
+    pub function: Option<u32>,
+    pub index: u32,
+}
+
+/// What the module's code does anywhere.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Traits {
+    pub has_barriers: bool,
+    pub has_atomics: bool,
+    /// The first operation across a subgroup.
+    pub subgroup_site: Option<Site>,
+    /// Whether atomics may order its other accesses, to resources and to shared memory.
+    pub fences_resources: bool,
+    pub fences_shared: bool,
+    /// Whether a workgroup's invocations form quads two by two.
+    pub has_square_quads: bool,
+}
+
+#[derive(Debug, Default)]
+pub struct Program {
+    pub entry: Id,
+    pub ops: Vec<Op>,
+    pub blocks: Vec<Block>,
+    /// The first sets the global variables and calls the entry point.
+    pub functions: Vec<Function>,
+    pub variables: Vec<Variable>,
+    pub constants: Vec<(Register, Value)>,
+    pub register_count: usize,
+    /// The registers from here on are used within one block only.
+    first_temporary: Register,
+    pub resource_count: usize,
+    /// The objects of [`Target::AnyResource`] and of [`Target::AnyPointee`].
+    pub writable: Vec<usize>,
+    pub pointees: Vec<usize>,
+    pub shared: Vec<Shared>,
+    pub ports: Vec<Port>,
+    /// By site.
+    pub positions: Vec<Position>,
+    /// The size of the smallest scalar that it reads from or writes to a buffer.
+    pub granule: u8,
+    pub traits: Traits,
+    /// Whether the sign of a zero counts, for 16, 32 and 64 bits.
+    pub keeps_signs: [bool; 3],
+}
+
+impl Program {
+    pub fn objects_of(&self, target: Target) -> Vec<usize> {
+        match target {
+            Target::Variable(_) | Target::AnyVariable => Vec::new(),
+            Target::Object(object) => vec![object],
+            Target::AnyShared => (self.resource_count..).take(self.shared.len()).collect(),
+            Target::AnyResource => self.writable.clone(),
+            Target::AnyPointee => self.pointees.clone(),
+        }
+    }
+}

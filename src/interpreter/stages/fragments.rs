@@ -1,0 +1,205 @@
+//! The fragment stage: one triangle over the whole target, in quads.
+
+use smallvec::smallvec;
+
+use super::built_ins::{self, words};
+use super::ports::{self, Connection, Ports};
+use crate::interpreter::arithmetic::{FloatOp, Operation, Precision};
+use crate::interpreter::machine::{Halt, Machine, Reach, WARP_SIZE, Warp, lanes};
+use crate::interpreter::memory::{CHANNELS, to_channel};
+use crate::interpreter::value::{Cause, Domain, Reason, Site, Value, decode, encode};
+use crate::ir::spirv::BuiltIn;
+use crate::workload::{Rate, Role};
+
+/// What interpolation may be off by, in ULPs of the largest value at a corner. Vulkan states no
+/// bound; this allows for the setup of a plane and a division by w.
+const INTERPOLATION_ULPS: f64 = 8.0;
+
+pub fn warp_count([width, height]: [u32; 2]) -> u64 {
+    (u64::from(width.div_ceil(2)) * u64::from(height.div_ceil(2)) * 4).div_ceil(WARP_SIZE as u64)
+}
+
+/// `weights` are those of the second and the third corner.
+fn interpolate(corners: [f64; 3], weights: [f64; 2], width: u8, site: Site) -> Value {
+    let [first, second, third] = corners;
+    let number = first + (second - first) * weights[0] + (third - first) * weights[1];
+    let epsilon = if width == 16 { 2f64.powi(-13) } else { f32::EPSILON.into() };
+    let error = first.abs().max(second.abs()).max(third.abs()) * INTERPOLATION_ULPS * epsilon;
+    if !(number + error).is_finite() {
+        return Value::because(encode(width, number), Reason::NotFinite, site);
+    }
+    let low = if corners.iter().all(|&it| it >= 0.0) {
+        (number - error).max(0.0)
+    } else {
+        number - error
+    };
+    Value::floats(
+        encode(width, number),
+        [low, number + error],
+        0.0,
+        Cause::new(Reason::Interpolation, site),
+    )
+}
+
+fn weights([x, y, _]: [u32; 3], size: [u32; 2]) -> [f64; 2] {
+    [(x, size[0]), (y, size[1])].map(|(at, size)| (f64::from(at) + 0.5) / f64::from(size) / 2.0)
+}
+
+fn depth(weights: [f64; 2], site: Site) -> Value {
+    interpolate([0.25, 0.75, 0.5], weights, 32, site)
+}
+
+pub fn run(
+    ports: &Ports<'_>,
+    machine: &mut Machine<'_>,
+    warp: &mut Warp,
+    size: [u32; 2],
+    number: u64,
+) -> Result<(), Halt> {
+    let (across, first) = (u64::from(size[0].div_ceil(2)), number * WARP_SIZE as u64);
+    let count = (across * u64::from(size[1].div_ceil(2)) * 4 - first).min(WARP_SIZE as u64);
+    warp.start(count as usize, first as u32, None);
+    for lane in lanes(warp.launched) {
+        let quad = (first + lane as u64) / 4;
+        let (x, y) = (
+            (quad % across) as u32 * 2 + (lane as u32 & 1),
+            (quad / across) as u32 * 2 + (lane as u32 >> 1 & 1),
+        );
+        warp.ids[lane] = [x, y, 0];
+        warp.helpers |= u64::from(x >= size[0] || y >= size[1]) << lane;
+        feed(ports, machine, warp, lane, size);
+    }
+    let covered = warp.launched & !warp.helpers;
+    while machine.run(warp)?.is_some() {}
+    lanes(covered).for_each(|lane| finish(ports, machine, warp, lane, size));
+    Ok(())
+}
+
+fn feed(
+    ports: &Ports<'_>,
+    machine: &mut Machine<'_>,
+    warp: &mut Warp,
+    lane: usize,
+    size: [u32; 2],
+) {
+    let (pixel, is_helper) = (warp.ids[lane], (warp.helpers >> lane & 1) as u32);
+    let weights = weights(pixel, size);
+    let float = |number: f64| Value::exact(encode(32, number));
+    built_ins::fill(ports, machine, (warp, lane), 1, |built_in, site| match built_in {
+        BuiltIn::FragCoord => {
+            let [x, y, _] = pixel.map(|at| float(f64::from(at) + 0.5));
+            Some(smallvec![x, y, depth(weights, site), interpolate([1.0; 3], weights, 32, site)])
+        }
+        BuiltIn::BaryCoordKHR | BuiltIn::BaryCoordNoPerspKHR => {
+            let corners = [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0]];
+            Some(corners.into_iter().map(|it| interpolate(it, weights, 32, site)).collect())
+        }
+        BuiltIn::SamplePosition => Some(smallvec![float(0.5); 2]),
+        BuiltIn::HelperInvocation => words(&[is_helper]),
+        BuiltIn::SampleMask => words(&[1 - is_helper]),
+        BuiltIn::FrontFacing | BuiltIn::FragSizeEXT | BuiltIn::FragInvocationCountEXT => {
+            words(&[1, 1])
+        }
+        BuiltIn::SampleId
+        | BuiltIn::PrimitiveId
+        | BuiltIn::Layer
+        | BuiltIn::ViewportIndex
+        | BuiltIn::ShadingRateKHR => words(&[0]),
+        _ => None,
+    });
+    for input in &ports.inputs {
+        let Some(wire) = input.wire else { continue };
+        if wire.rate == Rate::PerVertex || input.is_flat {
+            input.fill(machine, warp, lane, |_, corner| (corner < 3).then_some(corner));
+            continue;
+        }
+        for (scalar, (&domain, &cell)) in input.port.domains.iter().zip(&wire.cells).enumerate() {
+            let corner = |row| ports::read(machine, cell, row, domain);
+            let value = match domain {
+                Domain::Float(width @ (16 | 32))
+                    if !input.port.flat.iter().any(|it| it.contains(&scalar)) =>
+                {
+                    interpolate(
+                        [0, 1, 2].map(|row| decode(width, corner(row))),
+                        weights,
+                        width,
+                        input.port.site,
+                    )
+                }
+                _ => Value::exact(corner(0)),
+            };
+            input.set(machine, warp, lane, scalar, value);
+        }
+    }
+}
+
+fn finish(
+    ports: &Ports<'_>,
+    machine: &mut Machine<'_>,
+    warp: &mut Warp,
+    lane: usize,
+    size: [u32; 2],
+) {
+    let built_in = |wanted| ports.outputs.iter().find(|it| it.built_in == Some(wanted));
+    let mut is_kept = (warp.killed | warp.helpers) >> lane & 1 == 0;
+    if let Some(mask) = built_in(BuiltIn::SampleMask).filter(|it| is_kept && it.port.is_used) {
+        let mask = mask.given(machine, warp, lane, 0);
+        is_kept = mask.bits & 1 != 0;
+        machine.report(warp, lane, mask, Reach::Output);
+        warp.fates[lane] = Value::ZERO.depending_on(&mask);
+    }
+    let ([x, y, _], fate) = (warp.ids[lane], warp.fates[lane]);
+    let (first_cell, work) = ((y * size[0] + x) * CHANNELS, machine.setting.work);
+    for (object, resource) in work.resources.iter().enumerate() {
+        let (Role::Color { .. } | Role::Depth, Some(image)) = (resource.role, resource.image)
+        else {
+            continue;
+        };
+        for ((scalar, _), channel) in
+            image.format.channels().zip(0..).filter(|(_, at)| image.channels >> at & 1 != 0)
+        {
+            let value =
+                match (resource.role, built_in(BuiltIn::FragDepth).filter(|it| it.port.is_used)) {
+                    (Role::Depth, _) if ports.tests_depth_early => {
+                        depth(weights(warp.ids[lane], size), 0)
+                    }
+                    _ if !is_kept && fate.is_exact() => continue,
+                    _ if !is_kept => fate.spread(
+                        machine.memory.objects[object].initial(first_cell + channel, 1).bits,
+                    ),
+                    (Role::Color { location }, _) => {
+                        let Some((output, at)) = ports
+                            .outputs
+                            .iter()
+                            .find_map(|it| Some((it, feeds(it, location, channel)?)))
+                        else {
+                            continue;
+                        };
+                        let value = output.given(machine, warp, lane, at);
+                        match output.port.domains[at] {
+                            domain if domain.width() == scalar.bits => value,
+                            domain => to_channel(&value, domain.width(), scalar, output.port.site),
+                        }
+                    }
+                    (_, Some(output)) => clamp_depth(output.given(machine, warp, lane, 0)),
+                    (_, None) => depth(weights(warp.ids[lane], size), 0).depending_on(&fate),
+                };
+            machine.memory.objects[object].set(first_cell + channel, 1, value);
+        }
+    }
+}
+
+/// The scalar of an output that goes to one channel of a render target.
+fn feeds(output: &Connection<'_>, location: u32, channel: u32) -> Option<usize> {
+    let element = location.checked_sub(output.location?)? as usize;
+    let component = channel.checked_sub(output.component)? as usize;
+    let scalar = element * output.port.element + component;
+    (component < output.port.element && scalar < output.port.domains.len()).then_some(scalar)
+}
+
+fn clamp_depth(depth: Value) -> Value {
+    [(FloatOp::Max, 0.0), (FloatOp::Min, 1.0)].into_iter().fold(depth, |depth, (op, limit)| {
+        Operation::Float(op, Precision::of(32))
+            .evaluate([&depth, &Value::exact(encode(32, limit)), &depth], 0)
+    })
+}

@@ -1,0 +1,171 @@
+//! Moves values between a stage's variables and the tables of its inputs and outputs.
+
+use crate::interpreter::machine::{Machine, Warp};
+use crate::interpreter::program::{Home, Port, Program};
+use crate::interpreter::value::{Domain, Form, Reason, Value};
+use crate::ir::Globals;
+use crate::ir::spirv::{BuiltIn, Decoration, ExecutionMode, Op, StorageClass};
+use crate::workload::{Cell, Rate, Wire, Wiring};
+
+pub struct Connection<'a> {
+    pub port: &'a Port,
+    pub wire: Option<&'a Wire>,
+    pub built_in: Option<BuiltIn>,
+    /// For a fragment shader.
+    pub is_flat: bool,
+    pub location: Option<u32>,
+    pub component: u32,
+}
+
+/// All that a stage takes and gives besides its resources.
+pub struct Ports<'a> {
+    pub inputs: Vec<Connection<'a>>,
+    pub outputs: Vec<Connection<'a>>,
+    pub wiring: &'a Wiring,
+    pub tests_depth_early: bool,
+}
+
+impl<'a> Ports<'a> {
+    pub fn new(globals: &Globals, program: &'a Program, wiring: &'a Wiring) -> Self {
+        let connect = |port: &'a Port| {
+            let number = |decoration| globals.decoration(port.id, decoration)?.first().copied();
+            let is_second_source = number(Decoration::Index).is_some_and(|index| index != 0);
+            Connection {
+                port,
+                wire: wiring.get(port.id),
+                built_in: number(Decoration::BuiltIn).and_then(BuiltIn::from_u32),
+                is_flat: globals.decoration(port.id, Decoration::Flat).is_some(),
+                location: number(Decoration::Location).filter(|_| !is_second_source),
+                component: number(Decoration::Component).unwrap_or(0),
+            }
+        };
+        let is_output = |it: &Connection<'_>| {
+            it.wire.map_or(it.port.class == StorageClass::Output, |wire| wire.is_output)
+        };
+        let (outputs, inputs) = program.ports.iter().map(connect).partition(is_output);
+        let tests_depth_early = globals.instructions().iter().any(|it| {
+            it.is(Op::ExecutionMode)
+                && it.arg(0) == program.entry
+                && it.arg(1) == ExecutionMode::EarlyFragmentTests as u32
+        });
+        Self { inputs, outputs, wiring, tests_depth_early }
+    }
+}
+
+impl Connection<'_> {
+    pub fn is_shared(&self) -> bool {
+        matches!(self.port.home, Home::Object(_))
+    }
+
+    pub fn get(&self, machine: &Machine<'_>, warp: &Warp, lane: usize, scalar: usize) -> Value {
+        match self.port.home {
+            _ if scalar >= self.port.domains.len() => Value::unset(self.port.site),
+            Home::Variable(number) => *warp.get(
+                machine.setting.program.variables[number].registers.start + scalar as u32,
+                lane,
+            ),
+            Home::Object(number) => {
+                let object = &machine.memory.objects[number];
+                let value = object.get(scalar as u32, 1);
+                object.smear.map_or(value, |doubt| value.depending_on(&doubt))
+            }
+        }
+    }
+
+    pub fn set(
+        &self,
+        machine: &mut Machine<'_>,
+        warp: &mut Warp,
+        lane: usize,
+        scalar: usize,
+        value: Value,
+    ) {
+        match self.port.home {
+            Home::Variable(number) => {
+                warp.set(
+                    machine.setting.program.variables[number].registers.start + scalar as u32,
+                    lane,
+                    value,
+                );
+            }
+            Home::Object(number) => machine.memory.objects[number].set(scalar as u32, 1, value),
+        }
+    }
+
+    /// An output as it leaves the stage.
+    pub fn given(&self, machine: &Machine<'_>, warp: &Warp, lane: usize, scalar: usize) -> Value {
+        let mut value = self.get(machine, warp, lane, scalar);
+        if value.form() == Form::Unset {
+            value = Value::because(0, Reason::UnwrittenOutput, self.port.site);
+        }
+        let fate = &warp.fates[lane];
+        if fate.is_exact() { value.leaving(warp.ids[lane]) } else { fate.spread(value.bits) }
+    }
+
+    /// Fills an input from its table. `rows` gives the row of each element of an array of vertices.
+    pub fn fill(
+        &self,
+        machine: &mut Machine<'_>,
+        warp: &mut Warp,
+        lane: usize,
+        rows: impl Fn(Rate, usize) -> Option<usize>,
+    ) {
+        let Some(wire) = self.wire.filter(|wire| !wire.cells.is_empty()) else { return };
+        for (scalar, &domain) in self.port.domains.iter().enumerate() {
+            let (element, cell) =
+                (scalar / wire.cells.len(), wire.cells[scalar % wire.cells.len()]);
+            let value = match rows(wire.rate, element) {
+                Some(row) => Value::exact(read(machine, cell, row, domain)),
+                None => Value::unset(self.port.site),
+            };
+            self.set(machine, warp, lane, scalar, value);
+        }
+    }
+
+    /// Copies an output, or one element of an array of vertices or primitives, to a row.
+    pub fn emit(
+        &self,
+        machine: &mut Machine<'_>,
+        warp: &Warp,
+        lane: usize,
+        element: usize,
+        row: usize,
+    ) {
+        let cells = self.wire.map_or(&[][..], |wire| &wire.cells);
+        for (cell, scalar) in cells.iter().zip(element * cells.len()..) {
+            if let Some(cell) = cell {
+                write(machine, *cell, row, self.given(machine, warp, lane, scalar));
+            }
+        }
+    }
+
+    /// For a row that may or may not have been emitted.
+    pub fn doubt(&self, machine: &mut Machine<'_>, row: usize, doubt: Value) {
+        for &cell in self.wire.iter().flat_map(|wire| &wire.cells).flatten() {
+            weaken(machine, cell, row, doubt);
+        }
+    }
+}
+
+pub fn weaken(machine: &mut Machine<'_>, cell: Cell, row: usize, doubt: Value) {
+    let own =
+        machine.memory.objects[cell.resource].get((cell.bit(row) / 8) as u32, cell.scalar.bits / 8);
+    write(machine, cell, row, doubt.spread(own.bits));
+}
+
+pub fn read(machine: &Machine<'_>, cell: Option<Cell>, row: usize, domain: Domain) -> u64 {
+    let bits = cell.map_or(0, |cell| {
+        machine.memory.objects[cell.resource]
+            .initial((cell.bit(row) / 8) as u32, cell.scalar.bits / 8)
+            .bits
+    });
+    if domain == Domain::BOOLEAN { (bits != 0).into() } else { bits }
+}
+
+pub fn write(machine: &mut Machine<'_>, cell: Cell, row: usize, value: Value) {
+    let (object, offset, size) =
+        (&mut machine.memory.objects[cell.resource], cell.bit(row) / 8, cell.scalar.bits / 8);
+    if offset + u64::from(size) <= object.size.into() {
+        object.set(offset as u32, size, value);
+    }
+}

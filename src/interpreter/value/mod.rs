@@ -1,0 +1,310 @@
+//! One scalar: the bits that an ordinary device computes, and what else a device may compute.
+
+mod encoding;
+mod join;
+mod reason;
+
+pub use encoding::{decode, encode, mask, neighbours, sign_extend};
+pub use join::Domain;
+pub use reason::Reason;
+
+/// An instruction of the module, by its position in the program's table of them.
+pub type Site = u32;
+pub const SITE_LIMIT: usize = 1 << 23;
+
+/// The instruction at which a value stopped being exact, and why.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Cause(u32);
+
+impl Cause {
+    pub(super) fn new(reason: Reason, site: Site) -> Self {
+        Self(site << 9 | (reason as u32) << 3)
+    }
+
+    pub fn reason(self) -> Reason {
+        Reason::ALL[(self.0 >> 3 & 63) as usize]
+    }
+
+    pub(super) fn site(self) -> Site {
+        self.0 >> 9
+    }
+
+    /// What to blame when the instruction at `site` makes a jump of this doubt. Plain rounding is
+    /// everywhere, so the jump says more; any other cause says more than the jump.
+    pub(super) fn at_threshold(self, site: Site) -> Self {
+        match self.reason() {
+            Reason::Rounding | Reason::Interpolation => Self::new(Reason::Discontinuity, site),
+            _ => self,
+        }
+    }
+}
+
+/// What is known of a value. From `Open` on, each says less than the one before.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Form {
+    Exact,
+    /// From `low` up to `high`, wrapping round if need be.
+    Integers,
+    Floats,
+    /// A pointer to one of several evenly spaced places.
+    Addresses,
+    /// Any bits, through no fault of the shader's.
+    Open,
+    /// A variable that nothing has been stored to. Loading it gives an undefined value.
+    Unset,
+    Undefined,
+}
+
+/// A bit cast leaves a value as it is, so an instruction may meet the range of another type.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Value {
+    /// Zero-extended.
+    pub bits: u64,
+    /// The ends of a range. An exact float keeps its grain in `low`. An undefined value keeps its
+    /// invocation in `low`, and the site of its origin in `high`, each plus one.
+    low: u64,
+    high: u64,
+    /// A float's scale, an integer's field width or a pointer's stride; 0 if it has none.
+    detail: f32,
+    /// A [`Cause`], with the [`Form`] in its low bits.
+    tag: u32,
+}
+
+impl Value {
+    pub const ZERO: Self = Self::exact(0);
+
+    #[inline]
+    pub const fn exact(bits: u64) -> Self {
+        Self { bits, low: 0, high: 0, detail: 0.0, tag: 0 }
+    }
+
+    #[inline]
+    fn new(form: Form, bits: u64, [low, high]: [u64; 2], detail: f32, cause: Cause) -> Self {
+        Self { bits, low, high, detail, tag: cause.0 | form as u32 }
+    }
+
+    /// A float that is exact however its expression is rearranged: every term is a multiple of
+    /// `grain`, and their magnitudes add up to `scale`.
+    pub fn exact_float(bits: u64, grain: f64, scale: f64) -> Self {
+        Self { bits, low: grain.to_bits(), high: 0, detail: narrow(scale), tag: 0 }
+    }
+
+    #[inline]
+    pub fn floats(bits: u64, [low, high]: [f64; 2], scale: f64, cause: Cause) -> Self {
+        Self::new(Form::Floats, bits, [low.to_bits(), high.to_bits()], narrow(scale), cause)
+    }
+
+    pub fn integers(bits: u64, range: [u64; 2], cause: Cause) -> Self {
+        Self::fields(bits, range, 0, cause)
+    }
+
+    /// Packed integers of `field` bits, each between its own parts of the two ends.
+    pub fn fields(bits: u64, range: [u64; 2], field: u8, cause: Cause) -> Self {
+        if range[0] == range[1] {
+            return Self::exact(bits);
+        }
+        Self::new(Form::Integers, bits, range, field.into(), cause)
+    }
+
+    /// A Boolean that may be either.
+    pub fn either(nominal: bool, cause: Cause) -> Self {
+        Self::integers(nominal.into(), [0, 1], cause)
+    }
+
+    pub fn addresses(bits: u64, range: [u64; 2], stride: u32, cause: Cause) -> Self {
+        if u64::from(stride) != stride as f32 as u64 || stride == 0 {
+            return Self::anything(bits, cause);
+        }
+        Self::new(Form::Addresses, bits, range, stride as f32, cause)
+    }
+
+    /// Open or undefined, as the cause has it.
+    pub fn anything(bits: u64, cause: Cause) -> Self {
+        let form = if cause.reason().is_undefined() { Form::Undefined } else { Form::Open };
+        Self::new(form, bits, [0, 0], 0.0, cause)
+    }
+
+    pub fn because(bits: u64, reason: Reason, site: Site) -> Self {
+        Self::anything(bits, Cause::new(reason, site))
+    }
+
+    pub fn unset(variable: Site) -> Self {
+        Self::new(Form::Unset, 0, [0, 0], 0.0, Cause::new(Reason::Unwritten, variable))
+    }
+
+    #[inline]
+    pub fn is_exact(&self) -> bool {
+        self.tag == 0
+    }
+
+    #[inline]
+    pub fn form(&self) -> Form {
+        match self.tag & 7 {
+            0 => Form::Exact,
+            1 => Form::Integers,
+            2 => Form::Floats,
+            3 => Form::Addresses,
+            4 => Form::Open,
+            5 => Form::Unset,
+            _ => Form::Undefined,
+        }
+    }
+
+    pub fn is_undefined(&self) -> bool {
+        self.form() == Form::Undefined
+    }
+
+    /// Whether it has no range at all.
+    #[inline]
+    pub fn is_unbounded(&self) -> bool {
+        self.form() >= Form::Open
+    }
+
+    /// Whether both are exact and equal.
+    pub fn is_surely(&self, other: &Self) -> bool {
+        self.is_exact() && other.is_exact() && self.bits == other.bits
+    }
+
+    /// Meaningless for an exact value.
+    #[inline]
+    pub fn cause(&self) -> Cause {
+        Cause(self.tag & !7)
+    }
+
+    pub fn with_cause(self, cause: Cause) -> Self {
+        if self.is_exact() || self.is_unbounded() {
+            return self;
+        }
+        Self { tag: cause.0 | self.tag & 7, ..self }
+    }
+
+    /// What a load at `site` gets from a place that holds this.
+    #[inline]
+    pub fn loaded(self, site: Site) -> Self {
+        if self.form() != Form::Unset {
+            return self;
+        }
+        Self::because(0, Reason::Uninitialized, site).with_origin(self.cause().site())
+    }
+
+    /// An unbounded value that depends on this inexact one.
+    pub fn spread(&self, bits: u64) -> Self {
+        if self.is_undefined() {
+            Self { bits, ..*self }
+        } else {
+            Self::anything(bits, self.cause())
+        }
+    }
+
+    /// The operand of which least is known.
+    pub fn vaguest<'a>(&'a self, other: &'a Self) -> &'a Self {
+        if other.form() > self.form() { other } else { self }
+    }
+
+    /// This value, if whether it is the right one at all depends on `doubt`.
+    pub fn depending_on(self, doubt: &Self) -> Self {
+        if doubt.is_exact() || self.is_undefined() { self } else { doubt.spread(self.bits) }
+    }
+
+    pub fn with_origin(self, origin: Site) -> Self {
+        Self { high: u64::from(origin) + 1, ..self }
+    }
+
+    /// The variable that was unset, or the other side of a race.
+    pub fn origin(&self) -> Option<Site> {
+        self.high.checked_sub(1).filter(|_| self.is_undefined()).map(|site| site as Site)
+    }
+
+    /// Notes the invocation in which an undefined value arose, as it first leaves it.
+    #[inline]
+    pub fn leaving(self, [x, y, z]: [u32; 3]) -> Self {
+        if !self.is_undefined() || self.low != 0 {
+            return self;
+        }
+        let packed = u64::from(x) | u64::from(y & 0xffff) << 32 | u64::from(z & 0x7fff) << 48;
+        Self { low: packed + 1, ..self }
+    }
+
+    pub fn invocation(&self) -> [u32; 3] {
+        let packed = self.low.saturating_sub(1);
+        [packed as u32, (packed >> 32) as u32 & 0xffff, (packed >> 48) as u32]
+    }
+
+    #[inline]
+    pub fn scale(&self) -> f64 {
+        if self.form() == Form::Integers { 0.0 } else { self.detail.into() }
+    }
+
+    /// Of an exact float, or 0 if it is no result of arithmetic.
+    pub fn grain(&self) -> f64 {
+        f64::from_bits(self.low)
+    }
+
+    /// The width of the fields that an integer range is made of, if it is.
+    pub fn field_width(&self) -> Option<u8> {
+        (self.form() == Form::Integers && self.detail != 0.0).then_some(self.detail as u8)
+    }
+
+    /// The first and last place that a pointer may point to, and the distance between places.
+    pub fn places(&self) -> Option<([u64; 2], u32)> {
+        match self.form() {
+            Form::Exact => Some(([self.bits; 2], 0)),
+            Form::Addresses => Some(([self.low, self.high], self.detail as u32)),
+            _ => None,
+        }
+    }
+
+    /// The ends of a float's own range.
+    #[inline]
+    pub fn float_ends(&self) -> [f64; 2] {
+        [f64::from_bits(self.low), f64::from_bits(self.high)]
+    }
+
+    /// As a float of some width. Only an exact value can give a NaN.
+    #[inline]
+    pub fn float_range(&self, width: u8) -> Option<[f64; 2]> {
+        match self.form() {
+            Form::Exact => Some([decode(width, self.bits); 2]),
+            Form::Floats => Some(self.float_ends()),
+            Form::Integers => {
+                let [first, last] = [self.low, self.high].map(|bits| decode(width, bits));
+                let has_one_sign =
+                    self.low < self.high && (self.low ^ self.high) >> (width - 1) == 0;
+                (has_one_sign && last.is_finite()).then(|| [first.min(last), first.max(last)])
+            }
+            _ => None,
+        }
+    }
+
+    /// As an integer of some width: from the first up to the second, which may wrap round.
+    pub fn integer_range(&self, width: u8) -> Option<[u64; 2]> {
+        match self.form() {
+            Form::Exact => Some([self.bits & mask(width); 2]),
+            Form::Integers => Some([self.low & mask(width), self.high & mask(width)]),
+            Form::Floats => {
+                let [low, high] = self.float_ends();
+                let [first, last] = [low, high].map(|end| encode(width, end) & mask(width));
+                let has_one_sign = low > 0.0 || high < 0.0;
+                Some(if has_one_sign {
+                    [first.min(last), first.max(last)]
+                } else {
+                    [0, mask(width)]
+                })
+            }
+            _ => None,
+        }
+    }
+
+    /// The least and the greatest number that it may be.
+    pub fn bounds(&self, width: u8, signed: bool) -> Option<[i128; 2]> {
+        let number = |bits| if signed { sign_extend(bits, width).into() } else { i128::from(bits) };
+        let [low, high] = self.integer_range(width)?.map(number);
+        let least = if signed { -(1 << (width - 1)) } else { 0 };
+        Some(if low <= high { [low, high] } else { [least, least + i128::from(mask(width))] })
+    }
+}
+
+#[inline]
+fn narrow(scale: f64) -> f32 {
+    if scale < f32::MAX.into() { scale as f32 } else { 0.0 }
+}
