@@ -7,6 +7,7 @@ use super::lower::{self, Agreed};
 use super::machine::{Halt, Reach, Record, Setting, Texture, WARP_SIZE};
 use super::memory::Allowance;
 use super::stages::{Ending, Launcher};
+use super::tracer::Tracer;
 use super::value::{Cause, Reason};
 use super::verdict::{Coverage, Interpretation, Reporter, StopReason, Stopped, Undefined};
 use crate::ir::Module;
@@ -24,7 +25,7 @@ pub fn interpret(
     items: &[Item],
     config: &Config<'_>,
 ) -> Result<Interpretation, Stopped> {
-    run(module, Agreed::default(), work, items, config)
+    run(module, Agreed::default(), work, items, config, None)
 }
 
 /// Interprets a module as the measure of another that the interpreter also runs. What both leave to
@@ -37,7 +38,26 @@ pub fn interpret_beside(
     config: &Config<'_>,
 ) -> Result<Interpretation, Stopped> {
     let subgroup_size = config.subgroup_size.or(Some(SUBGROUP_SIZES[0]));
-    run(module, Agreed::between(module, other), work, items, &Config { subgroup_size, ..*config })
+    run(
+        module,
+        Agreed::between(module, other),
+        work,
+        items,
+        &Config { subgroup_size, ..*config },
+        None,
+    )
+}
+
+/// Interprets a module with one size of subgroup, and shows the tracer its steps.
+pub fn trace(
+    module: &Module,
+    work: &Work,
+    items: &[Item],
+    config: &Config<'_>,
+    tracer: &mut dyn Tracer,
+) -> Result<Interpretation, Stopped> {
+    let subgroup_size = config.subgroup_size.or(Some(SUBGROUP_SIZES[0]));
+    run(module, Agreed::default(), work, items, &Config { subgroup_size, ..*config }, Some(tracer))
 }
 
 fn run(
@@ -46,12 +66,13 @@ fn run(
     work: &Work,
     items: &[Item],
     config: &Config<'_>,
+    tracer: Option<&mut dyn Tracer>,
 ) -> Result<Interpretation, Stopped> {
     let deadline = Instant::now().checked_add(config.timeout);
     let wiring =
         Wiring::of(module, work).map_err(|error| StopReason::Refused(error.to_string()))?;
-    let mut program =
-        lower::lower(module, work, agreed).map_err(|it| StopReason::refused(module, it))?;
+    let mut program = lower::lower(module, work, agreed, tracer.as_deref())
+        .map_err(|it| StopReason::refused(module, it))?;
     let reporter = Reporter::new(module, std::mem::take(&mut program.positions));
     let textures: Vec<_> =
         items.iter().map(|item| Some(Texture::new(item.image?, item.bytes.clone()))).collect();
@@ -61,21 +82,25 @@ fn run(
         .filter(|size| size.is_power_of_two() && (4..=WARP_SIZE as u32).contains(size));
     let is_beyond = config.subgroup_size.is_some() && stated.is_none();
     let allowance = Allowance::new(MEMORY_BYTES);
-    let run_with = |subgroup_size| {
+    let run_with = |subgroup_size, tracer: Option<&mut dyn Tracer>| {
         let (program, textures, allowance) = (&program, &textures[..], allowance.clone());
         let knows_subgroups = launcher.knows_subgroups(subgroup_size);
-        launcher.run(&Setting {
-            program,
-            work,
-            config,
-            deadline,
-            textures,
-            allowance,
-            subgroup_size,
-            knows_subgroups,
-        })
+        launcher.run(
+            &Setting {
+                program,
+                work,
+                config,
+                deadline,
+                textures,
+                allowance,
+                subgroup_size,
+                knows_subgroups,
+            },
+            tracer,
+        )
     };
-    let Ending { objects, mut record, halt, .. } = run_with(stated.unwrap_or(SUBGROUP_SIZES[0]));
+    let Ending { objects, mut record, halt, .. } =
+        run_with(stated.unwrap_or(SUBGROUP_SIZES[0]), tracer);
     let coverage = Coverage::new(&program, &record, &reporter);
     let stopped = |halt, record: &Record| Stopped {
         reason: StopReason::halted(halt, &program, &reporter, record.steps),
@@ -89,7 +114,7 @@ fn run(
     if subgroup_site.is_some() && is_beyond {
         alternatives.push(None);
     } else if subgroup_site.is_some() && stated.is_none() {
-        for ending in SUBGROUP_SIZES[1..].iter().map(|&size| run_with(size)) {
+        for ending in SUBGROUP_SIZES[1..].iter().map(|&size| run_with(size, None)) {
             if let Some(halt @ (Halt::Cancelled | Halt::TimedOut(_))) = ending.halt {
                 return Err(stopped(halt, &record));
             }

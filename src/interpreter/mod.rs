@@ -5,6 +5,7 @@
 //! range through `arithmetic` and `memory`, and the `verdict` reads those that reach the outputs.
 //! docs/interpreter.md has the model, and what it can miss.
 
+mod allowed;
 mod arithmetic;
 mod config;
 mod interpret;
@@ -13,14 +14,16 @@ mod machine;
 mod memory;
 mod program;
 mod stages;
+mod tracer;
 mod value;
 mod verdict;
 
+pub use allowed::{Allowed, Determinacy};
 pub use config::Config;
-pub use interpret::{interpret, interpret_beside};
+pub use interpret::{interpret, interpret_beside, trace};
 pub use machine::Reach;
+pub use tracer::{Location, Step, Traced, Tracer};
 pub use value::{Cause, Reason};
 pub use verdict::{
-    Allowed, Coverage, Determinacy, Explanation, Interpretation, OneWay, Place, StopReason,
-    Stopped, Undefined,
+    Coverage, Explanation, Interpretation, OneWay, Place, StopReason, Stopped, Undefined,
 };

@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use super::lowering::Access;
 use super::pointer::{Base, Pointer, Space};
 use super::shape::{MatrixLayout, Shape};
 use super::{Lowered, Lowering, Result, malformed, refuse};
@@ -239,6 +240,7 @@ impl Lowering<'_> {
 
     pub(super) fn load(&mut self, id: Id, type_id: Id) -> Result<Registers> {
         let (pointer, count) = (self.pointer(id)?, self.scalars(type_id)?);
+        self.last_access = Some(Access { pointer, type_id, stored: Registers::new() });
         let loaded = if let Some(own) = self.variable_registers(pointer, count) {
             self.read(&own)
         } else if pointer.space == Space::Descriptors {
@@ -288,6 +290,7 @@ impl Lowering<'_> {
         let pointer = self.pointer(id)?;
         self.spend(value.len())?;
         let value = if pointer.is_relaxed { self.relax_all(value, type_id) } else { value.into() };
+        self.last_access = Some(Access { pointer, type_id, stored: value.clone() });
         if let Some(own) = self.variable_registers(pointer, value.len()) {
             self.push(Action::Copy, &own, &value);
             self.forwarded.extend(own.into_iter().zip(value));

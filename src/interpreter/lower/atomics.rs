@@ -1,5 +1,6 @@
 //! Atomics and barriers.
 
+use super::lowering::Access;
 use super::pointer::Space;
 use super::{Lowering, Result, malformed, refuse};
 use crate::interpreter::arithmetic::{FloatOp, IntegerOp, Operation};
@@ -103,6 +104,7 @@ impl Lowering<'_> {
         if atomic != Atomic::Load {
             self.note_write(id, pointer.class, pointer.space);
         }
+        self.last_access = Some(Access { pointer, type_id, stored: [value][..].into() });
         let (base, is_physical) = (self.base_register(pointer), pointer.is_physical());
         let old =
             self.emit_one(Action::Atomic { atomic, part, is_physical }, &[base, value, comparator]);

@@ -4,9 +4,7 @@ use std::rc::Rc;
 
 use super::lowering::{Parameter, Signature};
 use super::{Lowering, Result, malformed, refuse};
-use crate::interpreter::program::{
-    self, Action, Block, BlockNumber, Event, Position, Registers,
-};
+use crate::interpreter::program::{self, Action, Block, BlockNumber, Event, Position, Registers};
 use crate::interpreter::value::mask;
 use crate::ir::spirv::{Decoration, Op, StorageClass};
 use crate::ir::{CallGraph, EntryPoint, Flow, Function, Id, IdMap, IdSet, Instruction, Module};
@@ -161,7 +159,8 @@ impl Lowering<'_> {
             // Its caller's decorations are out of sight.
             self.non_uniform.insert(id);
             self.at(Position { function: Some(body.function), index }, |it| {
-                it.define(instruction, &registers)
+                it.define(instruction, &registers)?;
+                it.trace(instruction)
             })?;
         }
         let code = order.iter().flat_map(|&block| &body.code[body.flow.blocks[block].code.clone()]);
@@ -191,16 +190,23 @@ impl Lowering<'_> {
             block.steps += 1;
             let position =
                 Position { function: Some(body.function), index: (body.start + index) as u32 };
-            self.at(position, |it| match instruction.op() {
-                Op::Label | Op::SelectionMerge | Op::LoopMerge => Ok(()),
-                Op::Phi => {
-                    let arriving = &body.arriving[&instruction.result().unwrap_or(0)];
-                    let copies = it.emit(Action::Copy, arriving.len(), arriving);
-                    it.define(instruction, &copies)
+            self.at(position, |it| {
+                if instruction.is_terminator() {
+                    it.trace(instruction)?;
+                    return it.terminator(body, own.label, instruction);
                 }
-                Op::FunctionCall => it.call(instruction),
-                _ if instruction.is_terminator() => it.terminator(body, own.label, instruction),
-                _ => it.instruction(instruction),
+                match instruction.op() {
+                    Op::Label | Op::SelectionMerge | Op::LoopMerge => Ok(()),
+                    Op::Phi => {
+                        let arriving = &body.arriving[&instruction.result().unwrap_or(0)];
+                        let copies = it.emit(Action::Copy, arriving.len(), arriving);
+                        it.define(instruction, &copies)
+                    }
+                    Op::FunctionCall => it.call(instruction),
+
+                    _ => it.instruction(instruction),
+                }?;
+                it.trace(instruction)
             })?;
             // A loop is known by its merge instruction.
             if block.site == 0 || instruction.is(Op::LoopMerge) {

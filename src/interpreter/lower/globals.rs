@@ -32,6 +32,11 @@ impl Lowering<'_> {
             match self.at(position, |it| it.declaration(id, instruction)) {
                 Err(refusal) if instruction.is_variable() => return Err(refusal),
                 Err(refusal) => drop(self.failures.insert(id, refusal)),
+                Ok(()) if used.contains(&id) || instruction.is(Op::SpecConstantOp) => {
+                    if instruction.result_type().is_some() {
+                        self.trace(instruction)?;
+                    }
+                }
                 Ok(()) => {}
             }
         }
@@ -105,11 +110,12 @@ impl Lowering<'_> {
         let space = self.space(class, pointee)?;
         let (target, roots) = match (class, space) {
             (_, Space::Local) => {
-                let number = self.local(pointee, initializer, is_global, class == Input)?;
+                let number = self.local(id, pointee, initializer, is_global, class == Input)?;
                 (number, vec![Target::Variable(number)])
             }
             (Workgroup | TaskPayloadWorkgroupEXT | Output, _) => {
-                let object = self.shared(pointee, initializer.is_some(), space == Space::Bytes)?;
+                let object =
+                    self.shared(id, pointee, initializer.is_some(), space == Space::Bytes)?;
                 (object, vec![Target::Object(object)])
             }
             (PushConstant, _) => {
@@ -180,6 +186,7 @@ impl Lowering<'_> {
 
     fn local(
         &mut self,
+        id: Id,
         pointee: Id,
         initializer: Option<Id>,
         is_global: bool,
@@ -191,7 +198,7 @@ impl Lowering<'_> {
         let registers = self.fresh(count);
         let number = self.program.variables.len();
         let range = start..start + count as Register;
-        self.program.variables.push(Variable { registers: range, site: self.site, is_global });
+        self.program.variables.push(Variable { id, registers: range, site: self.site, is_global });
         match initializer {
             Some(initializer) => {
                 let value = self.sized(initializer, count)?;
@@ -204,7 +211,7 @@ impl Lowering<'_> {
     }
 
     /// Blocks with a layout all start at the same place.
-    fn shared(&mut self, pointee: Id, is_zeroed: bool, has_layout: bool) -> Result<usize> {
+    fn shared(&mut self, id: Id, pointee: Id, is_zeroed: bool, has_layout: bool) -> Result<usize> {
         let parts = self.parts(pointee, 0, has_layout.then(MatrixLayout::default))?;
         let size = parts
             .iter()
@@ -214,7 +221,7 @@ impl Lowering<'_> {
         let initial = if is_zeroed { Value::ZERO } else { Value::unset(self.site) };
         let all = &mut self.program.shared;
         let number = all.iter().position(|it| has_layout && it.has_layout).unwrap_or_else(|| {
-            all.push(Shared { size, has_layout, initial });
+            all.push(Shared { id, size, has_layout, initial });
             all.len() - 1
         });
         all[number].size = all[number].size.max(size);

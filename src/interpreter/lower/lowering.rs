@@ -10,6 +10,7 @@ use super::refusal::{Refusal, Result, malformed, refuse};
 use super::shape::Type;
 use crate::interpreter::arithmetic::Precision;
 use crate::interpreter::program::{Position, Program, Register, Registers, Target};
+use crate::interpreter::tracer::Tracer;
 use crate::interpreter::value::{SITE_LIMIT, Site, Value};
 use crate::ir::{Globals, Id, IdMap, IdSet};
 use crate::workload::Work;
@@ -27,6 +28,13 @@ pub struct Parameter {
     pub registers: Registers,
     /// What the arguments so far may lead to; `None` once that is unknown.
     pub roots: Option<Vec<Target>>,
+}
+
+/// A load, a store or an atomic, for a tracer.
+pub struct Access {
+    pub pointer: Pointer,
+    pub type_id: Id,
+    pub stored: Registers,
 }
 
 /// What an id stands for.
@@ -64,6 +72,8 @@ pub struct Lowering<'a> {
     /// Of the instruction's float operations.
     pub precision: Precision,
     pub size: usize,
+    pub tracer: Option<&'a dyn Tracer>,
+    pub last_access: Option<Access>,
 }
 
 impl<'a> Lowering<'a> {
@@ -87,6 +97,8 @@ impl<'a> Lowering<'a> {
             site: 0,
             precision: Precision::of(32),
             size: 0,
+            tracer: None,
+            last_access: None,
         }
     }
 

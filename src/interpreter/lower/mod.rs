@@ -24,6 +24,7 @@ mod rays;
 mod refusal;
 mod shape;
 mod subgroups;
+mod tracing;
 mod types;
 
 pub use modes::Agreed;
@@ -33,11 +34,17 @@ use self::lowering::{Lowered, Lowering};
 use self::modes::Modes;
 use self::refusal::{Result, malformed, refuse};
 use super::program::Program;
+use super::tracer::Tracer;
 use crate::ir::Module;
 use crate::ir::spirv::ExecutionModel;
 use crate::workload::{Launch, Resource, Role, Work};
 
-pub fn lower(module: &Module, work: &Work, agreed: Agreed) -> Result<Program> {
+pub fn lower(
+    module: &Module,
+    work: &Work,
+    agreed: Agreed,
+    tracer: Option<&dyn Tracer>,
+) -> Result<Program> {
     let globals = &*module.globals;
     let entry = globals
         .entry_points()
@@ -55,6 +62,7 @@ pub fn lower(module: &Module, work: &Work, agreed: Agreed) -> Result<Program> {
     program.pointees = objects(&is_pointee);
     program.granule = 4;
     let mut lowering = Lowering::new(globals, work, Modes::of(globals, entry, agreed), program);
+    lowering.tracer = tracer;
     lowering.entry_point(module, entry)?;
     let Lowering { mut program, known, .. } = lowering;
     program.constants = (0..).zip(&known).filter_map(|(it, value)| Some((it, (*value)?))).collect();

@@ -37,7 +37,7 @@ impl Lowering<'_> {
         self.precision = Precision::of(32);
         match op {
             RayQueryInitializeKHR => {
-                let state = self.trace(instruction)?;
+                let state = self.traverse(instruction)?;
                 return self.store(query, type_id, &state);
             }
             RayQueryTerminateKHR
@@ -92,7 +92,7 @@ impl Lowering<'_> {
         self.integer_with(IntegerOp::Equal, 32, set, 0)
     }
 
-    fn trace(&mut self, instruction: &Instruction) -> Result<Registers> {
+    fn traverse(&mut self, instruction: &Instruction) -> Result<Registers> {
         let [flags, cull_mask, nearest, farthest] =
             [2, 3, 5, 7].map(|position| self.scalar(instruction.arg(position)));
         let (flags, cull_mask, nearest, farthest) = (flags?, cull_mask?, nearest?, farthest?);

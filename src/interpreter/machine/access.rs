@@ -193,7 +193,7 @@ impl Machine<'_> {
     ) {
         let moment = self.moment(warp, lane, object);
         let stored = self.memory.store(object, place, value, moment, site);
-        self.memory.objects[object].set(place.0, place.1, stored.leaving(warp.ids[lane]));
+        self.memory.objects[object].set(place.0, place.1, stored, warp.ids[lane]);
     }
 
     pub(super) fn store(
@@ -249,13 +249,8 @@ impl Machine<'_> {
         pointer: &Value,
     ) {
         let moment = self.moment(warp, lane, object);
-        self.memory.store_perhaps(
-            object,
-            place,
-            value.leaving(warp.ids[lane]),
-            moment,
-            pointer.cause(),
-        );
+        self.memory.store_perhaps(object, place, moment, pointer.cause());
+        self.memory.objects[object].set(place.0, place.1, value, warp.ids[lane]);
     }
 
     pub(super) fn atomic(
@@ -296,7 +291,7 @@ impl Machine<'_> {
                     op.site,
                 );
                 if let Some(new) = new {
-                    self.memory.objects[object].set(offset, part.size, new.leaving(warp.ids[lane]));
+                    self.memory.objects[object].set(offset, part.size, new, warp.ids[lane]);
                 }
             }
             warp.set(

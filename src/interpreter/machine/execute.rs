@@ -64,6 +64,7 @@ impl<'a> Machine<'a> {
                     warp.subgroup_epoch = warp.subgroup_epoch.wrapping_add(1)
                 }
                 &Action::Pause(event) => return Ok(Some((event, op))),
+                Action::Trace(watch) => self.trace(warp, op, watch)?,
                 &Action::Call(function) => self.call(warp, function)?,
                 &Action::Jump(block) => self.jump(warp, block)?,
                 &Action::Branch(yes, no) => self.branch(warp, op, yes, no)?,

@@ -11,6 +11,7 @@ mod record;
 mod state;
 mod subgroups;
 mod texture;
+mod tracing;
 mod warp;
 
 pub use record::{Halt, Reach, Record};

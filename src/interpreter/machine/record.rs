@@ -36,6 +36,7 @@ pub enum Halt {
     WildAddress(Site, u64),
     OutOfMemory,
     Cancelled,
+    TraceEnded,
 }
 
 #[derive(Debug)]

@@ -9,6 +9,7 @@ use super::warp::Warp;
 use crate::interpreter::config::Config;
 use crate::interpreter::memory::{Allowance, Memory, Moment};
 use crate::interpreter::program::Program;
+use crate::interpreter::tracer::Tracer;
 use crate::interpreter::value::Value;
 use crate::workload::Work;
 
@@ -30,6 +31,7 @@ pub struct Machine<'a> {
     pub setting: &'a Setting<'a>,
     pub memory: Memory<'a>,
     pub record: Record,
+    pub tracer: Option<&'a mut dyn Tracer>,
     /// What the current workgroup has spent of its budget, and when the limits are next checked.
     pub(super) spent: u64,
     pub(super) next_check: u64,
@@ -41,7 +43,7 @@ impl<'a> Machine<'a> {
     pub fn new(setting: &'a Setting<'a>, memory: Memory<'a>) -> Self {
         let (record, entered) =
             (Record::new(setting.program), vec![0; setting.program.blocks.len()]);
-        Self { setting, memory, record, spent: 0, next_check: 0, entered }
+        Self { setting, memory, record, tracer: None, spent: 0, next_check: 0, entered }
     }
 
     /// Renews the budget and the shared memory.

@@ -162,19 +162,17 @@ impl<'a> Memory<'a> {
         }
     }
 
-    /// `value` allows for the store going elsewhere, and `cause` is why it may.
+    /// Notes a store that may go elsewhere, and why it may.
     pub fn store_perhaps(
         &mut self,
         object: usize,
         (offset, size): (u32, u8),
-        value: Value,
         moment: Moment,
         cause: Cause,
     ) {
         let access =
             Access { moment, touch: Touch::PerhapsWrite(cause.reason()), site: cause.site() };
         self.touch(object, offset, size, access);
-        self.objects[object].set(offset, size, value);
     }
 
     /// The place must have no [`Object::fault`]. Returns the old value, and the new one if any.

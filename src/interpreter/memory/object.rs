@@ -83,11 +83,13 @@ struct Cell {
     size: u8,
     /// This cell's offset in it.
     offset: u8,
+    /// The invocation that stored it, in 24, 14 and 10 bits.
+    writer: [u16; 3],
 }
 
 impl Default for Cell {
     fn default() -> Self {
-        Self { value: Value::ZERO, size: 0, offset: 0 }
+        Self { value: Value::ZERO, size: 0, offset: 0, writer: [0; 3] }
     }
 }
 
@@ -197,6 +199,13 @@ impl Object {
         self.cells_of(offset, size).find_map(|cell| Some(&self.stored(cell)?.value))
     }
 
+    pub fn writer(&self, offset: u32) -> Option<[u32; 3]> {
+        let [low, middle, high] =
+            self.stored((offset >> self.shift) as usize)?.writer.map(u64::from);
+        let packed = low | middle << 16 | high << 32;
+        Some([packed & 0xff_ffff, packed >> 24 & 0x3fff, packed >> 38].map(|it| it as u32))
+    }
+
     /// Every scalar that was stored, with its offset and size.
     pub fn all_stored(&self) -> impl Iterator<Item = (u32, u8, &Value)> {
         let firsts = self.cells.iter().filter(|(_, cell)| cell.size != 0 && cell.offset == 0);
@@ -250,10 +259,13 @@ impl Object {
     }
 
     #[inline]
-    pub fn set(&mut self, offset: u32, size: u8, value: Value) {
+    pub fn set(&mut self, offset: u32, size: u8, value: Value, invocation: [u32; 3]) {
+        let (value, [x, y, z]) = (value.leaving(invocation), invocation.map(u64::from));
+        let writer = [0, 16, 32]
+            .map(|shift| ((x & 0xff_ffff | (y & 0x3fff) << 24 | z << 38) >> shift) as u16);
         for index in self.cells_of(offset, size) {
             let within = ((index << self.shift) as u32).wrapping_sub(offset) as u8;
-            *self.cells.entry(index) = Cell { value, size, offset: within };
+            *self.cells.entry(index) = Cell { value, size, offset: within, writer };
         }
     }
 

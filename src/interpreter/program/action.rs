@@ -69,6 +69,8 @@ pub enum Action {
     SubgroupBarrier,
     /// Stops the warp, for whatever runs the stage to act.
     Pause(Event),
+    /// Takes the values to show, and then a pointer.
+    Trace(Box<Watch>),
 
     Call(usize),
     Jump(BlockNumber),
@@ -90,6 +92,22 @@ pub enum Event {
     SetMeshOutputs,
     /// Takes the numbers of workgroups.
     EmitMeshTasks,
+}
+
+/// Where an instruction is.
+#[derive(Clone, Copy, Debug)]
+pub struct Position {
+    /// Among the module's functions; `None` at module scope.
+    pub function: Option<u32>,
+    pub index: u32,
+}
+
+/// An instruction that a tracer wants, and what it reads or writes through a pointer.
+#[derive(Clone, Debug)]
+pub struct Watch {
+    pub position: Position,
+    pub parts: Vec<Part>,
+    pub is_local: bool,
 }
 
 /// One scalar of what a pointer points to.

@@ -13,8 +13,8 @@ use std::sync::OnceLock;
 use smallvec::SmallVec;
 
 pub use action::{
-    Action, Atomic, Axis, BlockNumber, Difference, Event, ImageOp, LaneChoice, Lookup, Part, Scan,
-    SubgroupOp,
+    Action, Atomic, Axis, BlockNumber, Difference, Event, ImageOp, LaneChoice, Lookup, Part,
+    Position, Scan, SubgroupOp, Watch,
 };
 
 use super::value::{Domain, Site, Value};
@@ -93,6 +93,7 @@ pub struct Function {
 /// A variable that each invocation has for itself, in consecutive registers.
 #[derive(Clone, Debug)]
 pub struct Variable {
+    pub id: Id,
     pub registers: Range<Register>,
     pub site: Site,
     pub is_global: bool,
@@ -101,6 +102,8 @@ pub struct Variable {
 /// Memory that a workgroup shares. Its object comes after those of the resources.
 #[derive(Clone, Debug)]
 pub struct Shared {
+    /// Of the first variable, if several overlay one another.
+    pub id: Id,
     /// In bytes if it has a layout, and else in scalars.
     pub size: u32,
     pub has_layout: bool,
@@ -128,14 +131,6 @@ pub struct Port {
     pub is_used: bool,
     /// The number of scalars in an element if it is an array, and else in the whole.
     pub element: usize,
-}
-
-/// Where an instruction is.
-#[derive(Clone, Copy, Debug)]
-pub struct Position {
-    /// Among the module's functions; `None` at module scope.
-    pub function: Option<u32>,
-    pub index: u32,
 }
 
 /// What the module's code does anywhere.

@@ -184,7 +184,7 @@ fn finish(
                     (_, Some(output)) => clamp_depth(output.given(machine, warp, lane, 0)),
                     (_, None) => depth(weights(warp.ids[lane], size), 0).depending_on(&fate),
                 };
-            machine.memory.objects[object].set(first_cell + channel, 1, value);
+            machine.memory.objects[object].set(first_cell + channel, 1, value, warp.ids[lane]);
         }
     }
 }

@@ -179,7 +179,7 @@ fn finish(
     let doubt = *counts[0].vaguest(&counts[1]).vaguest(&counts[2]);
     warp.fates[0] = Value::ZERO.depending_on(&doubt);
     for (cell, count) in ports.wiring.counts.into_iter().flatten().zip(counts) {
-        ports::write(machine, cell, number, count.depending_on(&doubt));
+        ports::write(machine, cell, number, count.depending_on(&doubt), warp.ids[0]);
     }
     for output in &ports.outputs {
         let (most, used) = match output.wire.map(|wire| wire.rate) {

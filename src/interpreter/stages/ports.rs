@@ -88,7 +88,9 @@ impl Connection<'_> {
                     value,
                 );
             }
-            Home::Object(number) => machine.memory.objects[number].set(scalar as u32, 1, value),
+            Home::Object(number) => {
+                machine.memory.objects[number].set(scalar as u32, 1, value, warp.ids[lane])
+            }
         }
     }
 
@@ -134,7 +136,17 @@ impl Connection<'_> {
         let cells = self.wire.map_or(&[][..], |wire| &wire.cells);
         for (cell, scalar) in cells.iter().zip(element * cells.len()..) {
             if let Some(cell) = cell {
-                write(machine, *cell, row, self.given(machine, warp, lane, scalar));
+                let writer = match self.port.home {
+                    Home::Object(object) => machine.memory.objects[object].writer(scalar as u32),
+                    Home::Variable(_) => None,
+                };
+                write(
+                    machine,
+                    *cell,
+                    row,
+                    self.given(machine, warp, lane, scalar),
+                    writer.unwrap_or(warp.ids[lane]),
+                );
             }
         }
     }
@@ -150,7 +162,7 @@ impl Connection<'_> {
 pub fn weaken(machine: &mut Machine<'_>, cell: Cell, row: usize, doubt: Value) {
     let own =
         machine.memory.objects[cell.resource].get((cell.bit(row) / 8) as u32, cell.scalar.bits / 8);
-    write(machine, cell, row, doubt.spread(own.bits));
+    write(machine, cell, row, doubt.spread(own.bits), doubt.invocation());
 }
 
 pub fn read(machine: &Machine<'_>, cell: Option<Cell>, row: usize, domain: Domain) -> u64 {
@@ -162,10 +174,16 @@ pub fn read(machine: &Machine<'_>, cell: Option<Cell>, row: usize, domain: Domai
     if domain == Domain::BOOLEAN { (bits != 0).into() } else { bits }
 }
 
-pub fn write(machine: &mut Machine<'_>, cell: Cell, row: usize, value: Value) {
+pub fn write(
+    machine: &mut Machine<'_>,
+    cell: Cell,
+    row: usize,
+    value: Value,
+    invocation: [u32; 3],
+) {
     let (object, offset, size) =
         (&mut machine.memory.objects[cell.resource], cell.bit(row) / 8, cell.scalar.bits / 8);
     if offset + u64::from(size) <= object.size.into() {
-        object.set(offset as u32, size, value);
+        object.set(offset as u32, size, value, invocation);
     }
 }

@@ -12,6 +12,7 @@ use super::{built_ins, fragments, groups, vertices};
 use crate::interpreter::machine::{Halt, Machine, Record, Setting, WARP_SIZE, Warp};
 use crate::interpreter::memory::{CHANNELS, Contents, Hazards, Memory, Object};
 use crate::interpreter::program::{Program, pointer};
+use crate::interpreter::tracer::Tracer;
 use crate::interpreter::value::{Site, Value};
 use crate::ir::Globals;
 use crate::workload::{Item, Launch, Wiring, Work};
@@ -138,7 +139,8 @@ impl<'a> Launcher<'a> {
         objects.collect()
     }
 
-    pub fn run(&self, setting: &Setting<'_>) -> Ending {
+    /// A tracer sees one last run, on one thread.
+    pub fn run(&self, setting: &Setting<'_>, tracer: Option<&mut dyn Tracer>) -> Ending {
         let mut hazards = Hazards::default();
         let warps = self.warps().unwrap_or((usize::MAX, WARP_SIZE));
         let bytes = warps
@@ -160,21 +162,29 @@ impl<'a> Launcher<'a> {
         };
         let mut threads = (wanted.min(REGISTER_BYTES / bytes) as u64).min(self.unit_count());
         let mut runs = 1;
-        loop {
+        let ending = loop {
+            if tracer.is_some() && !self.is_mutable.contains(&true) {
+                break None;
+            }
             let together = (threads > 1)
                 .then(|| self.run_in_parallel(setting, &hazards, warps, threads))
                 .flatten();
             threads = if together.is_some() { threads } else { 1 };
-            let mut ending = together
-                .unwrap_or_else(|| self.run_units(setting, &hazards, warps, 0..self.unit_count()));
+            let mut ending = together.unwrap_or_else(|| {
+                self.run_units(setting, &hazards, warps, 0..self.unit_count(), None)
+            });
             ending.objects.iter_mut().for_each(Object::forget_histories);
             if ending.halt.is_some()
                 || runs == RUNS
                 || !hazards.absorb(std::mem::take(&mut ending.found))
             {
-                return ending;
+                break Some(ending);
             }
             runs += 1;
+        };
+        match (ending, tracer) {
+            (Some(ending), None) => ending,
+            (_, tracer) => self.run_units(setting, &hazards, warps, 0..self.unit_count(), tracer),
         }
     }
 
@@ -189,8 +199,9 @@ impl<'a> Launcher<'a> {
         let start = |thread: u64| {
             (u128::from(self.unit_count()) * u128::from(thread) / u128::from(threads)) as u64
         };
-        let run =
-            |thread| self.run_units(setting, hazards, warps, start(thread)..start(thread + 1));
+        let run = |thread| {
+            self.run_units(setting, hazards, warps, start(thread)..start(thread + 1), None)
+        };
         let mut endings = (0..threads).into_par_iter().map(run).collect::<Vec<_>>().into_iter();
         let mut all = endings.next()?;
         for mut later in endings {
@@ -214,9 +225,11 @@ impl<'a> Launcher<'a> {
         hazards: &Hazards,
         (count, width): (usize, usize),
         mut units: Range<u64>,
+        tracer: Option<&mut dyn Tracer>,
     ) -> Ending {
         let mut machine =
             Machine::new(setting, Memory::new(self.objects(setting), self.program.traits, hazards));
+        machine.tracer = tracer.map(|tracer| tracer as &mut dyn Tracer);
         let mut warps: Vec<_> = (0..count).map(|_| Warp::new(self.program, width)).collect();
         let halt = units.try_for_each(|unit| {
             machine.start_group();
@@ -232,6 +245,11 @@ impl<'a> Launcher<'a> {
         });
         let Machine { memory: Memory { mut objects, found, .. }, record, .. } = machine;
         objects.truncate(self.contents.len());
-        Ending { objects, record, halt: halt.err(), found }
+        Ending {
+            objects,
+            record,
+            halt: halt.err().filter(|halt| !matches!(halt, Halt::TraceEnded)),
+            found,
+        }
     }
 }

@@ -125,6 +125,7 @@ fn emit(
             cell,
             row,
             Value::exact(1 + (strips.open >> stream & 1) + 256 * stream),
+            warp.ids[lane],
         );
     }
     strips.vertices += 1;

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use super::allowed::Allowed;
 use super::coverage::Coverage;
 use super::report::{Explanation, Reporter, Undefined};
+use crate::interpreter::allowed::Allowed;
 use crate::interpreter::machine::Reach;
 use crate::interpreter::memory::{CHANNELS, Contents, Object};
 use crate::interpreter::value::{Cause, Domain, Form, Reason, Value};
@@ -74,6 +74,12 @@ impl Interpretation {
                 value.is_exact() || value.cause().reason() != Reason::UnwrittenOutput
             })
         })
+    }
+
+    /// The invocation that last stored to the scalar that starts at a bit of a resource.
+    pub fn writer(&self, resource: usize, bit: u64) -> Option<[u32; 3]> {
+        let object = self.objects.get(resource)?;
+        object.writer(locate(object, bit, 8).0)
     }
 
     /// For the scalar that starts at a bit of a resource.

@@ -1,12 +1,10 @@
 //! What a run's values come to: what another run may give, and what to tell the user.
 
-mod allowed;
 mod coverage;
 mod interpretation;
 mod report;
 mod stopped;
 
-pub use allowed::{Allowed, Determinacy};
 pub use coverage::{Coverage, OneWay};
 pub use interpretation::Interpretation;
 pub use report::{Explanation, Place, Reporter, Undefined};
