@@ -24,7 +24,7 @@ pub fn run(arguments: &Arguments, console: &Console) -> anyhow::Result<Status> {
     let heading = console.style(Style::new().bold());
     let words = arguments.tools.opt_words()?;
     if words.is_empty() && arguments.json {
-        console.print_json(&serde_json::json!({ "passes": &CATALOG }))?;
+        console.print_json(&serde_json::json!({ "passes": &CATALOG[..] }))?;
     } else if words.is_empty() {
         console.print(|out| {
             for pass in &CATALOG {

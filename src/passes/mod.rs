@@ -3,6 +3,7 @@
 //! Ids that survive a pass never change, and untouched functions stay shared with its input.
 
 mod call_arguments;
+pub mod code;
 mod dead_functions;
 mod graft;
 mod hoist;

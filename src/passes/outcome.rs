@@ -82,6 +82,9 @@ pub enum PassError {
          fewer calls, or nop some callees first"
     )]
     TooMuchGrowth(String),
+    /// The edit does not suit what it names, for this reason.
+    #[error("{0}")]
+    Refused(String),
 }
 
 /// `a, b, c and 12 more`: function names for a note.

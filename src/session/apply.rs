@@ -48,6 +48,7 @@ fn apply_run(run: &[Step], module: &Module, tools: &ExternalTools) -> Result<Out
         Step::HoistVariables => passes::hoist_variables(module)?,
         Step::RemoveDeadFunctions => passes::remove_dead_functions(module)?,
         Step::RemoveUnusedGlobals => passes::remove_unused_globals(module)?,
+        Step::Code(edit) => edit.apply(module)?,
         Step::SpirvOpt(_) => from_tool(
             tools
                 .optimize(&run.iter().filter_map(Step::as_opt_pass).collect::<Vec<_>>(), module)?,

@@ -1,6 +1,7 @@
 //! The steps that there are, for `spvsect passes`, the pass picker and the options reader.
 
 use super::Step;
+use crate::passes::code::CodeEdit;
 
 #[derive(serde::Serialize)]
 pub struct PassInfo {
@@ -21,7 +22,7 @@ const fn pass(
     PassInfo { name, summary, example, bare }
 }
 
-pub static CATALOG: [PassInfo; 16] = [
+pub static CATALOG: [PassInfo; 35] = [
     pass("nop", "Make functions return zero at once", "nop: [noise, \"fbm*\"]", None),
     pass(
         "inline",
@@ -89,6 +90,100 @@ pub static CATALOG: [PassInfo; 16] = [
         "graft",
         "Take functions from another build",
         "graft: {from: good.spv, functions: [tonemap]}",
+        None,
+    ),
+    pass(
+        "set-value",
+        "Give the later uses of a value a constant",
+        "set-value: {id: \"%52\", value: [1, 0, 0.5]}",
+        None,
+    ),
+    pass(
+        "force-branch",
+        "Make a block always branch one way",
+        "force-branch: {block: \"%40\", to: \"%44\"}",
+        None,
+    ),
+    pass("return-at", "Leave a function before an instruction", "return-at: \"%61\"", None),
+    pass(
+        "strip-debug",
+        "Remove names, lines, paths and source text",
+        "strip-debug: {keep: [names, lines]}",
+        Some(Step::Code(CodeEdit::StripDebug { keep: Vec::new() })),
+    ),
+    pass(
+        "tidy",
+        "Remove all that no output depends on",
+        "tidy: {keep: [interface]}",
+        Some(Step::Code(CodeEdit::Tidy { keeps_interface: false, keep: Vec::new() })),
+    ),
+    pass(
+        "replace-value",
+        "Give the uses of a value an earlier one",
+        "replace-value: {id: \"%52\", with: \"%48\"}",
+        None,
+    ),
+    pass(
+        "load-value",
+        "Read a value from a new uniform buffer",
+        "load-value: {id: \"%52\", binding: 3}",
+        None,
+    ),
+    pass(
+        "output-value",
+        "Send a value straight to an output",
+        "output-value: {id: \"%52\", store: \"%90+1\"}",
+        None,
+    ),
+    pass("keep-outputs", "Remove every other store to an output", "keep-outputs: \"%90+1\"", None),
+    pass(
+        "remove-code",
+        "Remove stores, calls and other instructions",
+        "remove-code: [\"%90+1\", \"%95\"]",
+        None,
+    ),
+    pass(
+        "remove-operands",
+        "Remove an instruction's optional operands",
+        "remove-operands: \"%52\"",
+        None,
+    ),
+    pass("run-once", "Make a loop run its body once", "run-once: \"%40\"", None),
+    pass(
+        "promote-variables",
+        "Turn variables into plain values",
+        "promote-variables: [\"%12\"]",
+        Some(Step::Code(CodeEdit::PromoteVariables(Vec::new()))),
+    ),
+    pass(
+        "inline-in-place",
+        "Move a function to its only call, ids and all",
+        "inline-in-place: \"%8\"",
+        None,
+    ),
+    pass(
+        "remove-parameters",
+        "Remove unused parameters and results",
+        "remove-parameters",
+        Some(Step::Code(CodeEdit::RemoveParameters)),
+    ),
+    pass("remove-members", "Remove a structure's unused members", "remove-members: \"%20\"", None),
+    pass(
+        "narrow-vectors",
+        "Keep only some components of vector types",
+        "narrow-vectors: {types: \"%7\", components: [0, 1]}",
+        None,
+    ),
+    pass(
+        "remove-declarations",
+        "Remove capabilities, decorations and the like",
+        "remove-declarations: {capabilities: Int64}",
+        None,
+    ),
+    pass(
+        "set-workgroup-size",
+        "Change the size of a workgroup",
+        "set-workgroup-size: [1, 1, 1]",
         None,
     ),
     pass("spirv-opt", "Run passes of your spirv-opt, one step each", "spirv-opt: -O", None),

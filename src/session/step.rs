@@ -8,6 +8,7 @@ use super::{OptPass, Selector};
 use crate::diff::Diff;
 use crate::host::wording::listed;
 use crate::ir::{Id, Module};
+use crate::passes::code::CodeEdit;
 use crate::passes::{Stub, StubValue};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -39,6 +40,7 @@ pub enum Step {
     HoistVariables,
     RemoveDeadFunctions,
     RemoveUnusedGlobals,
+    Code(CodeEdit),
     SpirvOpt(OptPass),
     /// A shell line that reads one module and writes another.
     Command(String),
@@ -73,6 +75,7 @@ impl Step {
             Self::HoistVariables => "hoist-variables",
             Self::RemoveDeadFunctions => "remove-dead-functions",
             Self::RemoveUnusedGlobals => "remove-unused-globals",
+            Self::Code(edit) => edit.key(),
             Self::SpirvOpt(_) => "spirv-opt",
             Self::Command(_) => "command",
         }
@@ -89,6 +92,7 @@ impl Step {
     /// Whether it is meant to change what the shader computes, and so can never be on trial.
     pub fn changes_behaviour(&self) -> bool {
         matches!(self, Self::Nop { .. } | Self::NopCalls(_) | Self::DefineImports { .. })
+            || matches!(self, Self::Code(edit) if edit.changes_behaviour())
     }
 
     pub fn command(&self) -> Option<&str> {
@@ -152,6 +156,9 @@ fn list(selectors: &[Selector]) -> String {
 /// A short label. It holds the user's text: escape it before it reaches a terminal.
 impl fmt::Display for Step {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Self::Code(edit) = self {
+            return edit.fmt(out);
+        }
         out.write_str(self.pass_name())?;
         match self {
             Self::Nop { functions, stub } if stub.value != StubValue::ZERO => {

@@ -198,6 +198,15 @@ impl<'a> Editor<'a> {
         self.changed_functions.insert(position, self.input.functions[position].with_code(code));
     }
 
+    pub fn set_function(
+        &mut self,
+        position: usize,
+        preamble: Vec<Instruction>,
+        code: Vec<Instruction>,
+    ) {
+        self.changed_functions.insert(position, Function::new(preamble, code));
+    }
+
     pub fn add_function(&mut self, code: Vec<Instruction>) {
         self.new_functions.push(Function::new(Vec::new(), code));
     }

@@ -10,8 +10,8 @@ use crate::host::wording::counted;
 use crate::ir::spirv::{Decoration, ExecutionModel, FunctionParameterAttribute, Op, StorageClass};
 use crate::ir::{CallGraph, Editor, Function, Id, IdSet, Instruction, Module, debug_info};
 pub use number::StubValue;
-use stages::StageDuties;
-use values::Values;
+pub(super) use stages::StageDuties;
+pub(super) use values::Values;
 
 /// What a stub does besides returning.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

@@ -1,5 +1,6 @@
 //! Options files: spvsect's YAML, and IGC's Options.txt.
 
+mod code_edits;
 mod contents;
 mod entry;
 mod igc;

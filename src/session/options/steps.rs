@@ -2,7 +2,7 @@
 
 use super::located::{Fault, Located, find_pass};
 use super::yaml::Node;
-use super::{Entry, Place, Request};
+use super::{Entry, Place, Request, code_edits};
 use crate::host::wording::nearest;
 use crate::ir::Id;
 use crate::passes::Stub;
@@ -112,9 +112,12 @@ fn read_request(pass: &PassInfo, argument: &Located) -> Result<Request, Fault> {
             argument.text("a shell line; quote it if it starts with a brace")?.to_owned(),
         ),
         ("spirv-opt", _) => return read_flags(argument).map(Request::SpirvOpt),
-        (name, _) => {
-            return argument.fault(format!("`{name}` takes no argument; write just `- {name}`"));
-        }
+        (name, _) => match code_edits::read(name, argument)? {
+            Some(edit) => Step::Code(edit),
+            None => {
+                return argument.fault(format!("`{name}` takes no argument; write just `- {name}`"));
+            }
+        },
     }))
 }
 
