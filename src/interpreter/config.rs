@@ -10,8 +10,8 @@ pub struct Config<'a> {
     pub subgroup_size: Option<u32>,
     /// Vulkan's `subTexelPrecisionBits`.
     pub sub_texel_bits: Option<u32>,
-    /// The instructions that each of 64 invocations may run. A workgroup shares this out, so that
-    /// more invocations get less each, and fewer get up to eight times as much.
+    /// The integer operations that each of 64 invocations may run; slower ones count as several.
+    /// A workgroup shares this out, so that fewer invocations get up to 16 times as much each.
     pub step_budget: u64,
     /// 0 for as many as there are cores.
     pub threads: usize,

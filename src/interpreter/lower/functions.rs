@@ -78,6 +78,12 @@ impl Lowering<'_> {
         self.writes.dedup();
         block.writes = std::mem::take(&mut self.writes);
         block.ops = first_op..self.program.ops.len();
+        let reset = |op: &program::Op| match op.action {
+            Action::Reset(variable) => self.program.variables[variable].registers.len(),
+            _ => 0,
+        };
+        let cost: usize = self.program.ops[first_op..].iter().map(|op| op.cost() + reset(op)).sum();
+        block.cost = cost.try_into().unwrap_or(u32::MAX);
         block.function = self.program.functions.len();
         self.program.blocks.push(block);
         self.forwarded.clear();

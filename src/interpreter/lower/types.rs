@@ -34,7 +34,11 @@ impl Lowering<'_> {
             (Op::TypeVector, [_, 1..=1024]) => Shape::Vector(first, second),
             (Op::TypeMatrix, [_, 2..=4]) => Shape::Matrix(first, second),
             (Op::TypeArray, _) => {
-                Shape::Array(first, Some(self.literal(second)?.try_into().unwrap_or(u32::MAX)))
+                // A length may be a remainder of negative constants, whose bits all devices agree on.
+                let register = self.scalar(second)?;
+                let length =
+                    self.known[register as usize].ok_or_else(|| self.missing(second))?.bits;
+                Shape::Array(first, Some(length.try_into().unwrap_or(u32::MAX)))
             }
             (Op::TypeRuntimeArray, _) => Shape::Array(first, None),
             (Op::TypeStruct, _) => Shape::Struct(self.members(instruction)?),

@@ -18,9 +18,9 @@ use crate::interpreter::value::{Reason, Value};
 use crate::workload::Scalar;
 
 /// Decoding an operation costs about as much as running it in this many lanes.
-const LEAST_LANES: u64 = 8;
+const LEAST_LANES: u64 = 4;
 /// How much is spent between looks at the clock.
-const CHECK_INTERVAL: u64 = 1 << 18;
+const CHECK_INTERVAL: u64 = 1 << 20;
 
 impl Machine<'_> {
     #[inline]
@@ -28,9 +28,9 @@ impl Machine<'_> {
         let block = &self.setting.program.blocks[number as usize];
         (warp.block, warp.op, warp.active) = (number, block.ops.start, mask);
         self.record.reached[number as usize] = true;
-        let (steps, count) = (u64::from(block.steps), u64::from(mask.count_ones()));
-        self.record.steps += steps * count;
-        self.spent += steps * count.max(LEAST_LANES);
+        let count = u64::from(mask.count_ones());
+        self.record.steps += u64::from(block.steps) * count;
+        self.spent += u64::from(block.cost) * count.max(LEAST_LANES);
         if warp.forked & mask != 0 {
             self.rejoin(warp, Some(number));
         }

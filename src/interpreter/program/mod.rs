@@ -17,6 +17,7 @@ pub use action::{
     Position, Scan, SubgroupOp, Watch,
 };
 
+use super::arithmetic::Operation;
 use super::value::{Domain, Site, Value};
 use crate::ir::Id;
 use crate::ir::spirv::StorageClass;
@@ -33,6 +34,26 @@ pub struct Op {
     pub results: Registers,
     pub operands: Registers,
     pub site: Site,
+}
+
+impl Op {
+    /// Roughly its time, with an integer operation as 1, so that a budget lasts about as long
+    /// whatever a shader does.
+    pub fn cost(&self) -> usize {
+        match &self.action {
+            Action::Copy | Action::Read => self.results.len(),
+            Action::Compute(operation) | Action::Compare(operation, _) => {
+                if matches!(operation, Operation::Integer(..)) { 1 } else { 8 }
+            }
+            Action::LoadLocal(parts) | Action::StoreLocal(parts) => 4 * parts.len(),
+            Action::Load { parts, .. } | Action::Store { parts, .. } => 16 * parts.len(),
+            Action::Image(ImageOp::Sample(_)) => 256,
+            Action::Image(_) | Action::Atomic { .. } => 64,
+            Action::Trace(_) => 0,
+            Action::Jump(_) | Action::Branch(..) | Action::Return => 1,
+            _ => 4,
+        }
+    }
 }
 
 /// A pointer names a local variable, a memory object or a descriptor slot, and a place in it.
@@ -67,6 +88,8 @@ pub struct Block {
     pub ops: Range<usize>,
     /// How many SPIR-V instructions it has.
     pub steps: u32,
+    /// What running it takes from the budget, for each invocation.
+    pub cost: u32,
     pub function: usize,
     pub successors: SmallVec<[BlockNumber; 2]>,
     pub writes: Vec<Target>,
