@@ -13,6 +13,7 @@ const AMPLIFYING_FACTOR: f64 = 1024.0;
 const DIVISION_ULPS: f64 = 3.5;
 
 /// The largest power of two that divides every term of an exact value.
+#[inline(always)]
 fn grain(precision: Precision, value: &Value) -> f64 {
     let number = precision.decode(value).abs();
     if value.grain() != 0.0 {
@@ -27,12 +28,14 @@ fn grain(precision: Precision, value: &Value) -> f64 {
 }
 
 /// The result of exact operands, if no order of evaluation has to round.
+#[inline(always)]
 fn unrounded(precision: Precision, bits: u64, grain: f64, scale: f64) -> Option<Value> {
     let fits = scale * precision.epsilon() <= 2.0 * grain && scale <= precision.largest();
     (fits && grain >= precision.least_normal()).then(|| Value::exact_float(bits, grain, scale))
 }
 
 /// Allows either zero where a negative one is involved, as compilers fold `x + 0` and `x * 0`.
+#[inline(always)]
 fn signed_zero(precision: Precision, result: Value, operands: [&Value; 2], site: Site) -> Value {
     let negative_zero = 1 << (precision.width - 1);
     let is_involved = result.bits == negative_zero
@@ -61,18 +64,18 @@ fn rounded_once(
 }
 
 /// The operand that adds most to the range, unless this operation's own error is larger.
-#[inline]
+#[inline(always)]
 fn blame(shares: [(&Value, f64); 2], error: f64, own: Cause) -> Cause {
     let (operand, share) = if shares[0].1 >= shares[1].1 { shares[0] } else { shares[1] };
     if share > error && !operand.is_exact() { operand.cause() } else { own }
 }
 
-#[inline]
+#[inline(always)]
 pub fn add(precision: Precision, a: &Value, b: &Value, site: Site) -> Value {
     sum(precision, a, b, 1.0, site)
 }
 
-#[inline]
+#[inline(always)]
 pub fn subtract(precision: Precision, a: &Value, b: &Value, site: Site) -> Value {
     sum(precision, a, b, -1.0, site)
 }
@@ -81,7 +84,7 @@ pub fn subtract(precision: Precision, a: &Value, b: &Value, site: Site) -> Value
 fn sum(precision: Precision, a: &Value, b: &Value, sign: f64, site: Site) -> Value {
     let bits = precision.encode(precision.decode(a) + sign * precision.decode(b));
     let (Some(x), Some(y)) = (precision.real(a), precision.real(b)) else {
-        return precision.unbounded(bits, a, b, site);
+        return precision.unbounded(bits, a, b, site).by_fields();
     };
     let [low, high] = if sign > 0.0 {
         [x.low + y.low, x.high + y.high]
@@ -118,7 +121,7 @@ fn sum(precision: Precision, a: &Value, b: &Value, sign: f64, site: Site) -> Val
 pub fn multiply(precision: Precision, a: &Value, b: &Value, site: Site) -> Value {
     let bits = precision.encode(precision.decode(a) * precision.decode(b));
     let (Some(x), Some(y)) = (precision.real(a), precision.real(b)) else {
-        return precision.unbounded(bits, a, b, site);
+        return precision.unbounded(bits, a, b, site).by_fields();
     };
     let mut range = hull([x.low * y.low, x.low * y.high, x.high * y.low, x.high * y.high]);
     // Operands that agree in everything are one value, and its square is not negative.
@@ -149,7 +152,7 @@ pub fn multiply(precision: Precision, a: &Value, b: &Value, site: Site) -> Value
     precision.within(bits, range, error, scale, cause, site)
 }
 
-#[inline]
+#[inline(always)]
 fn amplifies(value: &Value, own: &Real, factor: &Real) -> bool {
     factor.size >= AMPLIFYING_FACTOR
         && own.spread() * factor.size > factor.spread() * own.size

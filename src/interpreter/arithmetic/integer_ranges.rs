@@ -11,7 +11,7 @@ impl IntegerOp {
     pub fn evaluate(self, width: u8, a: &Value, b: &Value, site: Site) -> Value {
         match self.apply(width, a.bits, b.bits) {
             (bits, None) if a.is_exact() && b.is_exact() => Value::exact(bits),
-            _ => self.evaluate_in_doubt(width, a, b, site),
+            _ => self.evaluate_in_doubt(width, a, b, site).by_fields(),
         }
     }
 

@@ -128,17 +128,12 @@ impl Precision {
         [least(low, 0.0), greatest(high, 0.0)]
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn real(self, value: &Value) -> Option<Real> {
-        let [low, high] = self.flush(value.float_range(self.width)?);
-        let size = greatest(-low, high);
-        let scale = greatest(size, value.scale());
-        (size <= self.largest() && !self.is_nan(value)).then_some(Real { low, high, size, scale })
-    }
-
-    #[inline]
-    fn is_nan(self, value: &Value) -> bool {
-        value.is_exact() && self.decode(value).is_nan()
+        let range = value.float_range(self.width)?;
+        let size = greatest(-range[0], range[1]);
+        let ([low, high], scale) = (self.flush(range), greatest(size, value.scale()));
+        (size <= self.largest()).then_some(Real { low, high, size, scale })
     }
 
     /// The result of an operation whose operands are not all finite and bounded.
@@ -162,7 +157,7 @@ impl Precision {
     }
 
     /// A result within `error` of a range of infinitely precise ones. No error changes a sign.
-    #[inline]
+    #[inline(always)]
     pub(super) fn within(
         self,
         bits: u64,

@@ -110,14 +110,22 @@ impl Machine<'_> {
         parts: &[Part],
         is_physical: bool,
     ) -> Result<(), Halt> {
+        // Most loads are of uniforms, which the lane before has just read.
+        let mut last_read: Option<(u64, usize)> = None;
         for lane in lanes(warp.active) {
             let pointer = *warp.get(op.operands[0], lane);
+            if let Some((_, other)) = last_read.filter(|it| it.0 == pointer.bits && pointer.is_exact()) {
+                op.results.iter().for_each(|&result| warp.set(result, lane, *warp.get(result, other)));
+                continue;
+            }
             let Some(object) = self.target(&pointer, is_physical, op.site)? else {
                 let nothing =
                     Value::because(0, Reason::OutOfBounds, op.site).depending_on(&pointer);
                 op.results.iter().for_each(|&result| warp.set(result, lane, nothing));
                 continue;
             };
+            let is_constant = pointer.is_exact() && !self.memory.objects[object].is_mutable;
+            last_read = is_constant.then_some((pointer.bits, lane));
             let moment = self.moment(warp, lane, object);
             for (&part, &result) in parts.iter().zip(&op.results) {
                 let mut read = |offset: u32| {

@@ -21,6 +21,12 @@ impl<'a> Machine<'a> {
                     compute(warp, op, operation);
                     self.note_outcomes(warp, op, scalar);
                 }
+                Action::Copy if warp.is_whole() => {
+                    for (&to, &from) in op.results.iter().zip(&op.operands) {
+                        let (to, from) = (to as usize * warp.width, from as usize * warp.width);
+                        warp.registers.copy_within(from..from + warp.width, to);
+                    }
+                }
                 Action::Copy => copy(warp, op, |value| value),
                 Action::Read => copy(warp, op, |value| value.loaded(op.site)),
                 &Action::Reset(variable) => {
@@ -108,7 +114,7 @@ fn copy(warp: &mut Warp, op: &Op, convert: impl Fn(Value) -> Value) {
     }
 }
 
-#[inline(always)]
+#[inline(never)]
 fn each_lane(warp: &mut Warp, op: &Op, evaluate: impl Fn([&Value; 3]) -> Value) {
     let (&[result], &[a, b, c]) = (&op.results[..], &op.operands[..]) else { return };
     let [result, a, b, c] = [result, a, b, c].map(|register| register as usize * warp.width);
@@ -130,7 +136,7 @@ fn compute(warp: &mut Warp, op: &Op, operation: Operation) {
                     each_lane(warp, op, |[a, b, _]| IntegerOp::$integer.evaluate(32, a, b, op.site))
                 })*
                 $(Operation::Float(FloatOp::$float, PLAIN) => {
-                    each_lane(warp, op, |[a, b, _]| arithmetic::$function(PLAIN, a, b, op.site))
+                    each_lane(warp, op, #[inline(always)] |[a, b, _]| arithmetic::$function(PLAIN, a, b, op.site))
                 })*
                 _ => each_lane(warp, op, |operands| operation.evaluate(operands, op.site)),
             }

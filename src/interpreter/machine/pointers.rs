@@ -97,14 +97,20 @@ impl Machine<'_> {
 
     #[inline]
     fn elements(&mut self, warp: &mut Warp, op: &Op, width: u8, stride: u32, allowed: [i128; 2]) {
+        // The indices that are in range, not negative, and too small to overflow 64 bits.
+        let plain = allowed[1].saturating_add(1).min(1 << (width.min(32) - 1)) as u64;
         for lane in lanes(warp.active) {
             let index = warp.get(op.operands[1], lane);
             if index.is_undefined() {
                 self.report(warp, lane, *index, Reach::Address);
             }
-            let pointer =
-                element(warp.get(op.operands[0], lane), index, width, stride, allowed, op.site);
-            warp.set(op.results[0], lane, pointer);
+            let base = warp.get(op.operands[0], lane);
+            let offset = index.bits.wrapping_mul(stride.into()).wrapping_add(base.bits & u64::from(u32::MAX));
+            if index.bits < plain && offset <= u32::MAX.into() && base.is_exact() && index.is_exact() {
+                warp.set(op.results[0], lane, Value::exact(base.bits >> 32 << 32 | offset));
+            } else {
+                warp.set(op.results[0], lane, element(base, index, width, stride, allowed, op.site));
+            }
         }
     }
 

@@ -119,6 +119,12 @@ impl Warp {
         self.registers[register as usize * self.width + lane] = value;
     }
 
+    /// Whether so many lanes are active that copying them all at once pays, and no others.
+    #[inline]
+    pub(super) fn is_whole(&self) -> bool {
+        self.width >= 8 && self.active == u64::MAX >> (WARP_SIZE - self.width)
+    }
+
     /// The active lanes whose stores count.
     pub(super) fn effective(&self) -> Mask {
         self.active & !self.helpers

@@ -17,10 +17,12 @@ pub const SITE_LIMIT: usize = 1 << 23;
 pub struct Cause(u32);
 
 impl Cause {
+    #[inline]
     pub(super) fn new(reason: Reason, site: Site) -> Self {
         Self(site << 9 | (reason as u32) << 3)
     }
 
+    #[inline]
     pub fn reason(self) -> Reason {
         Reason::ALL[(self.0 >> 3 & 63) as usize]
     }
@@ -83,8 +85,17 @@ impl Value {
         Self { bits, low, high, detail, tag: cause.0 | form as u32 }
     }
 
+    /// The same value. Used on what a rare call returns, it lets the compiler keep the common
+    /// result in registers, where it would else write it in parts and stall on reading it whole.
+    #[inline(always)]
+    pub fn by_fields(self) -> Self {
+        let Self { bits, low, high, detail, tag } = self;
+        Self { bits, low, high, detail, tag }
+    }
+
     /// A float that is exact however its expression is rearranged: every term is a multiple of
     /// `grain`, and their magnitudes add up to `scale`.
+    #[inline]
     pub fn exact_float(bits: u64, grain: f64, scale: f64) -> Self {
         Self { bits, low: grain.to_bits(), high: 0, detail: narrow(scale), tag: 0 }
     }
@@ -119,11 +130,13 @@ impl Value {
     }
 
     /// Open or undefined, as the cause has it.
+    #[inline]
     pub fn anything(bits: u64, cause: Cause) -> Self {
         let form = if cause.reason().is_undefined() { Form::Undefined } else { Form::Open };
         Self::new(form, bits, [0, 0], 0.0, cause)
     }
 
+    #[inline]
     pub fn because(bits: u64, reason: Reason, site: Site) -> Self {
         Self::anything(bits, Cause::new(reason, site))
     }
@@ -150,6 +163,7 @@ impl Value {
         }
     }
 
+    #[inline]
     pub fn is_undefined(&self) -> bool {
         self.form() == Form::Undefined
     }
@@ -197,11 +211,13 @@ impl Value {
     }
 
     /// The operand of which least is known.
+    #[inline]
     pub fn vaguest<'a>(&'a self, other: &'a Self) -> &'a Self {
         if other.form() > self.form() { other } else { self }
     }
 
     /// This value, if whether it is the right one at all depends on `doubt`.
+    #[inline]
     pub fn depending_on(self, doubt: &Self) -> Self {
         if doubt.is_exact() || self.is_undefined() { self } else { doubt.spread(self.bits) }
     }
@@ -236,6 +252,7 @@ impl Value {
     }
 
     /// Of an exact float, or 0 if it is no result of arithmetic.
+    #[inline]
     pub fn grain(&self) -> f64 {
         f64::from_bits(self.low)
     }
@@ -261,11 +278,20 @@ impl Value {
     }
 
     /// As a float of some width. Only an exact value can give a NaN.
-    #[inline]
+    #[inline(always)]
     pub fn float_range(&self, width: u8) -> Option<[f64; 2]> {
+        if self.tag & 7 == Form::Floats as u32 {
+            Some(self.float_ends())
+        } else if self.is_exact() {
+            Some([decode(width, self.bits); 2])
+        } else {
+            self.cast_range(width)
+        }
+    }
+
+    #[cold]
+    fn cast_range(&self, width: u8) -> Option<[f64; 2]> {
         match self.form() {
-            Form::Exact => Some([decode(width, self.bits); 2]),
-            Form::Floats => Some(self.float_ends()),
             Form::Integers => {
                 let [first, last] = [self.low, self.high].map(|bits| decode(width, bits));
                 let has_one_sign =
