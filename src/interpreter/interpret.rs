@@ -84,7 +84,7 @@ fn run(
     let allowance = Allowance::new(MEMORY_BYTES);
     let run_with = |subgroup_size, tracer: Option<&mut dyn Tracer>| {
         let (program, textures, allowance) = (&program, &textures[..], allowance.clone());
-        let knows_subgroups = launcher.knows_subgroups(subgroup_size);
+        let knows_subgroups = agreed.subgroups || launcher.knows_subgroups(subgroup_size);
         launcher.run(
             &Setting {
                 program,

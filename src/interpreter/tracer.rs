@@ -62,13 +62,11 @@ impl Traced {
     /// Makes the run go on from a device's result. It has no effect on what is no result.
     pub fn adopt(&mut self, bits: u64, scalar: Scalar) {
         let number = scalar.to_float(bits);
-        if scalar.kind != Kind::Float
-            || self.value.is_surely(&Value::exact(bits))
-            || !number.is_finite()
-        {
-            if !self.value.is_surely(&Value::exact(bits)) {
-                self.value = Value::exact(bits);
-            }
+        if self.value.is_surely(&Value::exact(bits)) {
+            return;
+        }
+        if scalar.kind != Kind::Float || !number.is_finite() {
+            self.value = Value::exact(bits);
             return;
         }
         // Its expression may still be rearranged with those that use it, so it keeps its scale.

@@ -84,7 +84,7 @@ pub fn subtract(precision: Precision, a: &Value, b: &Value, site: Site) -> Value
 fn sum(precision: Precision, a: &Value, b: &Value, sign: f64, site: Site) -> Value {
     let bits = precision.encode(precision.decode(a) + sign * precision.decode(b));
     let (Some(x), Some(y)) = (precision.real(a), precision.real(b)) else {
-        return precision.unbounded(bits, a, b, site).by_fields();
+        return precision.unbounded(bits, a, b, site);
     };
     let [low, high] = if sign > 0.0 {
         [x.low + y.low, x.high + y.high]
@@ -121,7 +121,7 @@ fn sum(precision: Precision, a: &Value, b: &Value, sign: f64, site: Site) -> Val
 pub fn multiply(precision: Precision, a: &Value, b: &Value, site: Site) -> Value {
     let bits = precision.encode(precision.decode(a) * precision.decode(b));
     let (Some(x), Some(y)) = (precision.real(a), precision.real(b)) else {
-        return precision.unbounded(bits, a, b, site).by_fields();
+        return precision.unbounded(bits, a, b, site);
     };
     let mut range = hull([x.low * y.low, x.low * y.high, x.high * y.low, x.high * y.high]);
     // Operands that agree in everything are one value, and its square is not negative.

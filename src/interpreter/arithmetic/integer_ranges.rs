@@ -7,11 +7,11 @@ use crate::interpreter::value::{Cause, Form, Reason, Site, Value, mask, sign_ext
 const TRIED_PAIRS: u128 = 16;
 
 impl IntegerOp {
-    #[inline(always)]
+    #[inline]
     pub fn evaluate(self, width: u8, a: &Value, b: &Value, site: Site) -> Value {
         match self.apply(width, a.bits, b.bits) {
             (bits, None) if a.is_exact() && b.is_exact() => Value::exact(bits),
-            _ => self.evaluate_in_doubt(width, a, b, site).by_fields(),
+            _ => self.evaluate_in_doubt(width, a, b, site),
         }
     }
 

@@ -1,4 +1,4 @@
-//! Access chains, loads and stores.
+//! Pointers as values, loads and stores.
 
 use std::rc::Rc;
 
@@ -6,10 +6,10 @@ use super::lowering::Access;
 use super::pointer::{Base, Pointer, Space};
 use super::shape::{MatrixLayout, Shape};
 use super::{Lowered, Lowering, Result, malformed, refuse};
-use crate::interpreter::arithmetic::{IntegerOp, Operation};
+use crate::interpreter::arithmetic::Operation;
 use crate::interpreter::program::{self, Action, Part, Register, Registers, Target};
-use crate::interpreter::value::{Domain, sign_extend};
-use crate::ir::spirv::{Decoration, Op, StorageClass};
+use crate::interpreter::value::Domain;
+use crate::ir::spirv::StorageClass;
 use crate::ir::{Id, Instruction};
 
 impl Lowering<'_> {
@@ -84,141 +84,6 @@ impl Lowering<'_> {
         let roots = self.roots.get(&id).cloned().unwrap_or_else(|| Rc::new([unknown]));
         self.size += roots.len();
         self.writes.extend(roots.iter());
-    }
-
-    pub(super) fn access_chain(&mut self, instruction: &Instruction) -> Result<()> {
-        use Op::*;
-        let op = instruction.op();
-        let is_untyped = !matches!(
-            op,
-            AccessChain | InBoundsAccessChain | PtrAccessChain | InBoundsPtrAccessChain
-        );
-        let base = instruction.arg(is_untyped.into());
-        let mut indices = instruction.args_from(1 + usize::from(is_untyped));
-        let mut pointer = self.pointer(base)?;
-        if is_untyped {
-            pointer.pointee = instruction.arg(0);
-        }
-        let is_heap = pointer.space == Space::Descriptors
-            && matches!(pointer.base, Base::Static(bits) if program::pointer_parts(bits).0 == self.work.slots.len());
-        if is_heap {
-            pointer.base = Base::Static(program::pointer(self.heap_slot(pointer.pointee)?, 0));
-            self.non_uniform.extend(instruction.result());
-        }
-        if matches!(
-            op,
-            PtrAccessChain
-                | InBoundsPtrAccessChain
-                | UntypedPtrAccessChainKHR
-                | UntypedInBoundsPtrAccessChainKHR
-        ) {
-            let (&element, rest) =
-                indices.split_first().ok_or_else(|| malformed("it has no element"))?;
-            pointer = self.advance(pointer, self.type_of_value(base)?, element)?;
-            indices = rest;
-        }
-        let is_non_uniform =
-            instruction.result().iter().chain(indices).any(|id| self.non_uniform.contains(id));
-        self.non_uniform.extend(instruction.result().filter(|_| is_non_uniform));
-        for &index in indices {
-            pointer = self.step(pointer, index)?;
-            let is_buffer = pointer.class != StorageClass::UniformConstant;
-            if pointer.space == Space::Descriptors
-                && is_buffer
-                && !self.is_array_of_blocks(pointer.pointee)
-            {
-                let base = Base::Computed(self.bind(pointer, is_non_uniform));
-                pointer = Pointer { base, offset: 0, space: Space::Bytes, ..pointer };
-            }
-        }
-        self.define_pointer(instruction, pointer, if is_heap { 0 } else { base });
-        Ok(())
-    }
-
-    fn heap_slot(&self, array: Id) -> Result<usize> {
-        let Shape::Array(element, _) = self.shape(array)? else {
-            return Err(refuse("descriptor heaps that are not indexed as arrays"));
-        };
-        let slot = self.work.heap_slot(self.globals, element);
-        slot.ok_or_else(|| malformed("the run's heap has no such descriptors"))
-    }
-
-    pub(super) fn buffer_pointer(&mut self, instruction: &Instruction) -> Result<()> {
-        let descriptor = self.pointer(instruction.arg(0))?;
-        let buffer = self.bind(descriptor, true);
-        self.define(instruction, &[buffer])
-    }
-
-    pub(super) fn bind(&mut self, pointer: Pointer, is_non_uniform: bool) -> Register {
-        let must_be_uniform = !is_non_uniform && matches!(pointer.base, Base::Computed(_));
-        let place = self.pointer_register(pointer);
-        self.emit_one(Action::Bind { must_be_uniform }, &[place])
-    }
-
-    fn advance(&mut self, pointer: Pointer, pointer_type: Id, element: Id) -> Result<Pointer> {
-        let (index, width) = (self.scalar(element)?, self.width_of(element)?);
-        if self.exact_value(index) == Some(0) {
-            return Ok(pointer);
-        }
-        let stride = self.pointer_stride(pointer, pointer_type)?;
-        let start = self.pointer_register(pointer);
-        let base =
-            Base::Computed(self.emit_one(Action::Advance { width, stride }, &[start, index]));
-        Ok(Pointer { base, offset: 0, ..pointer })
-    }
-
-    fn pointer_stride(&self, pointer: Pointer, pointer_type: Id) -> Result<u32> {
-        let stride = match pointer.space {
-            Space::Bytes => self.decorated_number(pointer_type, Decoration::ArrayStride),
-            Space::Descriptors => Some(1),
-            _ => Some(self.type_of(pointer.pointee)?.scalars),
-        };
-        stride.filter(|&it| it != 0).ok_or_else(|| malformed("its pointer type has no ArrayStride"))
-    }
-
-    fn step(&mut self, pointer: Pointer, index: Id) -> Result<Pointer> {
-        if let Shape::Struct(members) = self.shape(pointer.pointee)? {
-            let member = members
-                .get(self.literal(index)? as usize)
-                .ok_or_else(|| malformed("it names no member"))?;
-            return Ok(Pointer {
-                offset: pointer.offset.saturating_add(member.start(pointer.space == Space::Bytes)?),
-                pointee: member.type_id,
-                matrix: member.matrix,
-                is_relaxed: pointer.is_relaxed || member.is_relaxed,
-                ..pointer
-            });
-        }
-        let mut elements = self.elements(pointer.pointee, pointer.layout())?;
-        if pointer.space == Space::Descriptors {
-            elements.stride = self.descriptor_count(elements.type_id);
-        }
-        let (register, width) = (self.scalar(index)?, self.width_of(index)?);
-        let constant =
-            self.exact_value(register).and_then(|it| u32::try_from(sign_extend(it, width)).ok());
-        let within = constant.filter(|&it| elements.length.is_none_or(|length| it < length));
-        let offset =
-            within.and_then(|it| it.checked_mul(elements.stride)?.checked_add(pointer.offset));
-        let (base, offset) = offset.map(|offset| (pointer.base, offset)).unwrap_or_else(|| {
-            let (stride, length, start) =
-                (elements.stride, elements.length, self.base_register(pointer));
-            (
-                Base::Computed(
-                    self.emit_one(Action::Index { width, stride, length }, &[start, register]),
-                ),
-                pointer.offset,
-            )
-        });
-        Ok(Pointer { base, offset, pointee: elements.type_id, matrix: elements.matrix, ..pointer })
-    }
-
-    fn descriptor_count(&self, type_id: Id) -> u32 {
-        match self.shape(type_id) {
-            Ok(Shape::Array(element, length)) => {
-                self.descriptor_count(element).saturating_mul(length.unwrap_or(1))
-            }
-            _ => 1,
-        }
     }
 
     /// The registers of a variable that a pointer is known to point to.
@@ -319,36 +184,5 @@ impl Lowering<'_> {
         let either = |own: usize| if types[own] == 0 { types[1 - own] } else { types[own] };
         let value = self.load(from, either(1))?;
         self.store(to, either(0), &value)
-    }
-
-    pub(super) fn array_length(&mut self, instruction: &Instruction) -> Result<()> {
-        let skipped = usize::from(instruction.is(Op::UntypedArrayLengthKHR));
-        let mut pointer = self.pointer(instruction.arg(skipped))?;
-        let block = if skipped == 1 { instruction.arg(0) } else { pointer.pointee };
-        let Shape::Struct(members) = self.shape(block)? else {
-            return Err(malformed("it needs a block"));
-        };
-        let member = members
-            .get(instruction.arg(skipped + 1) as usize)
-            .ok_or_else(|| malformed("it names no member"))?;
-        pointer.offset = pointer.offset.saturating_add(member.start(true)?);
-        let stride = self.elements(member.type_id, Some(member.matrix))?.stride;
-        let start = self.pointer_register(pointer);
-        let length = self.emit_one(Action::Length { stride }, &[start]);
-        let width = self.component(instruction.result_type().unwrap_or(0))?.0.width();
-        let length = self.resize(length, 32, width, false);
-        self.define(instruction, &[length])
-    }
-
-    pub(super) fn pointer_difference(&mut self, instruction: &Instruction) -> Result<()> {
-        let (first, second) = (instruction.arg(0), instruction.arg(1));
-        let pointer = self.pointer(first)?;
-        let stride = self.pointer_stride(pointer, self.type_of_value(first)?)?;
-        let operands = [self.scalar(first)?, self.scalar(second)?];
-        let distance = self.integer(IntegerOp::Subtract, 64, &operands);
-        let count = self.integer_with(IntegerOp::SDivide, 64, distance, stride.into());
-        let width = self.component(instruction.result_type().unwrap_or(0))?.0.width();
-        let count = self.resize(count, 64, width, true);
-        self.define(instruction, &[count])
     }
 }

@@ -1,12 +1,12 @@
 //! The core instructions on floats, and conversions.
 
-use super::{Lowering, Result, malformed, refuse};
+use super::{Lowering, Result, malformed};
 use crate::interpreter::arithmetic::{FloatOp, Operation, Precision, Relation, Rounding, Whole};
-use crate::interpreter::program::{Action, Axis, Difference, Register, Registers};
+use crate::interpreter::program::{Register, Registers};
 use crate::interpreter::value::{Domain, Reason};
 use crate::ir::Instruction;
 use crate::ir::spirv::Op;
-use crate::workload::{Kind, Launch};
+use crate::workload::Kind;
 
 /// The relation, whether its operands are swapped, and what a NaN gives.
 fn comparison(op: Op) -> Option<(Relation, bool, bool)> {
@@ -78,7 +78,7 @@ impl Lowering<'_> {
         Ok(())
     }
 
-    fn float_instruction(
+    pub(super) fn float_instruction(
         &mut self,
         instruction: &Instruction,
         count: usize,
@@ -139,38 +139,5 @@ impl Lowering<'_> {
             }
             _ => it.compute(operation, x),
         })
-    }
-
-    pub(super) fn need_quads(&self, instruction: &Instruction) -> Result<()> {
-        let has_quads = self.modes.has_square_quads || self.modes.has_linear_quads;
-        if has_quads || matches!(self.work.launch, Launch::Fragment { .. }) {
-            return Ok(());
-        }
-        Err(refuse(format!("{} in a stage without quads", instruction.name())))
-    }
-
-    pub(super) fn derivative(&mut self, instruction: &Instruction) -> Result<()> {
-        self.need_quads(instruction)?;
-        // The opcodes go by x, y and width, in three rounds: plain, fine and coarse.
-        let number = instruction.opcode() - Op::DPdx as u16;
-        let difference = match (number / 3, self.modes.agreed.derivatives) {
-            (1, _) | (0, true) => Difference::Fine,
-            (_, true) => Difference::Coarse,
-            (round, false) => Difference::Either { is_fine: round == 0 },
-        };
-        let results = self.float_instruction(instruction, 1, |it, x| {
-            let mut along =
-                |axis| it.emit_one(Action::Derivative(axis, difference, it.precision), x);
-            match number % 3 {
-                0 => along(Axis::X),
-                1 => along(Axis::Y),
-                _ => {
-                    let [across, down] =
-                        [Axis::X, Axis::Y].map(along).map(|slope| it.float(FloatOp::Abs, &[slope]));
-                    it.add(across, down)
-                }
-            }
-        })?;
-        self.define(instruction, &results)
     }
 }

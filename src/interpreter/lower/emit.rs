@@ -188,6 +188,12 @@ impl Lowering<'_> {
         match self.values.get(&id) {
             Some((_, Lowered::Registers(registers))) => Ok(registers.clone()),
             Some(&(_, Lowered::Pointer(pointer))) => Ok(Rc::new([self.pointer_register(pointer)])),
+            Some(&(type_id, Lowered::Undefined(origin))) => {
+                let register = self.constant(
+                    Value::because(0, Reason::UndefinedValue, self.site).with_origin(origin),
+                );
+                Ok(vec![register; self.scalars(type_id)?].into())
+            }
             None => Err(self.missing(id)),
         }
     }

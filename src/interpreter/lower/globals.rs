@@ -6,7 +6,7 @@ use super::{Lowered, Lowering, Result, malformed, refuse};
 use crate::interpreter::program::{
     self, Action, Home, Port, Position, Register, Shared, Target, Variable,
 };
-use crate::interpreter::value::{Reason, Value, mask};
+use crate::interpreter::value::{Value, mask};
 use crate::ir::spirv::{Decoration, Op, StorageClass};
 use crate::ir::{Id, IdSet, Instruction};
 use crate::workload::{Launch, Role};
@@ -81,17 +81,14 @@ impl Lowering<'_> {
             _ => return Err(refuse(instruction.name())),
         };
         let register = self.bits(bits);
-        self.fill(instruction, register)
-    }
-
-    fn fill(&mut self, instruction: &Instruction, register: Register) -> Result<()> {
-        let count = self.scalars(instruction.result_type().unwrap_or(0))?;
-        self.define(instruction, &vec![register; count])
+        self.define(instruction, &vec![register; self.scalars(type_id)?])
     }
 
     pub(super) fn undefined(&mut self, instruction: &Instruction) -> Result<()> {
-        let register = self.constant(Value::because(0, Reason::UndefinedValue, self.site));
-        self.fill(instruction, register)
+        let (type_id, id) =
+            (instruction.result_type().unwrap_or(0), instruction.result().unwrap_or(0));
+        self.values.insert(id, (type_id, Lowered::Undefined(self.site)));
+        Ok(())
     }
 
     pub(super) fn variable(&mut self, instruction: &Instruction, is_global: bool) -> Result<()> {

@@ -4,16 +4,11 @@ use std::f64::consts::PI;
 
 use super::packing::Packing;
 use super::{Lowering, Result, malformed, refuse};
-use crate::interpreter::arithmetic::{
-    Derived, Elementary, FloatOp, IntegerOp, Operation, Relation, Whole,
-};
-use crate::interpreter::program::{Action, Axis, Difference, Register, Registers};
-use crate::interpreter::value::{Domain, Reason};
+use crate::interpreter::arithmetic::{Derived, Elementary, FloatOp, Operation, Relation, Whole};
+use crate::interpreter::program::{Register, Registers};
+use crate::interpreter::value::Reason;
 use crate::ir::spirv::GlslStd450Op::{self, *};
 use crate::ir::{Id, Instruction};
-
-/// The coarsest grid to which a device may snap an interpolation's offset.
-const OFFSET_STEP: f64 = 1.0 / 16.0;
 
 /// The functions that are one operation, with the number of their operands.
 fn single(op: GlslStd450Op) -> Option<(FloatOp, usize)> {
@@ -197,67 +192,6 @@ impl Lowering<'_> {
         self.compute(Operation::FloatToFloat { from, to: self.precision }, &[float])
     }
 
-    fn elementary(&mut self, function: Elementary, x: Register) -> Register {
-        self.float(FloatOp::Elementary(function), &[x])
-    }
-
-    fn derived(&mut self, function: Derived, x: Register) -> Register {
-        let [half, one] = [0.5, 1.0].map(|it| self.number(it));
-        match function {
-            Derived::Tan => {
-                let [sine, cosine] =
-                    [Elementary::Sin, Elementary::Cos].map(|it| self.elementary(it, x));
-                self.divide(sine, cosine)
-            }
-            Derived::Asin | Derived::Acos => {
-                let square = self.multiply(x, x);
-                let rest = self.subtract(one, square);
-                let other = self.root(rest);
-                let angle = self.float(
-                    FloatOp::Atan2,
-                    &if function == Derived::Asin { [x, other] } else { [other, x] },
-                );
-                let size = self.float(FloatOp::Abs, &[x]);
-                let is_within = self.relate(size, Relation::LessOrEqual, one);
-                self.require(Reason::OutsideDomain, is_within, angle)
-            }
-            Derived::Sinh | Derived::Cosh | Derived::Tanh => {
-                let negated = self.float(FloatOp::Negate, &[x]);
-                let [rising, falling] = [x, negated].map(|it| self.elementary(Elementary::Exp, it));
-                let (odd, even) = (self.subtract(rising, falling), self.add(rising, falling));
-                match function {
-                    Derived::Sinh => self.multiply(odd, half),
-                    Derived::Cosh => self.multiply(even, half),
-                    _ => self.divide(odd, even),
-                }
-            }
-            Derived::Asinh | Derived::Acosh => {
-                let unit = self.number(if function == Derived::Asinh { 1.0 } else { -1.0 });
-                let square = self.multiply_add(x, x, unit);
-                let root = self.root(square);
-                let sum = self.add(x, root);
-                let result = self.elementary(Elementary::Log, sum);
-                if function == Derived::Asinh {
-                    // Cancellation can take the sum to zero, which is no fault of the shader's.
-                    let zero = self.number(0.0);
-                    let is_positive = self.relate(zero, Relation::Less, sum);
-                    return self.require(Reason::UnboundedError, is_positive, result);
-                }
-                let is_within = self.relate(one, Relation::LessOrEqual, x);
-                self.require(Reason::OutsideDomain, is_within, result)
-            }
-            Derived::Atanh => {
-                let (above, below) = (self.add(one, x), self.subtract(one, x));
-                let ratio = self.divide(above, below);
-                let logarithm = self.elementary(Elementary::Log, ratio);
-                let (result, size) =
-                    (self.multiply(logarithm, half), self.float(FloatOp::Abs, &[x]));
-                let is_within = self.relate(size, Relation::Less, one);
-                self.require(Reason::OutsideDomain, is_within, result)
-            }
-        }
-    }
-
     /// The two parts of Modf or Frexp. The second may go through a pointer.
     fn take_apart(&mut self, instruction: &Instruction, op: GlslStd450Op) -> Result<Registers> {
         let (floats, pointer) = (self.floats(instruction.arg(2))?, instruction.arg(3));
@@ -281,100 +215,5 @@ impl Lowering<'_> {
             _ => firsts.extend(seconds),
         }
         Ok(firsts)
-    }
-
-    fn integer_function(
-        &mut self,
-        instruction: &Instruction,
-        op: GlslStd450Op,
-    ) -> Result<Registers> {
-        let count = match op {
-            UMin | SMin | UMax | SMax => 2,
-            UClamp | SClamp => 3,
-            _ => 1,
-        };
-        let width = self.width_of(instruction.arg(2))?;
-        let to = self.component(instruction.result_type().unwrap_or(0))?.0.width();
-        let operands = self.integer_operands(instruction, instruction.args_from(2), count)?;
-        let (min, max, ordered) = match op {
-            UMin | UMax | UClamp => (IntegerOp::UMin, IntegerOp::UMax, IntegerOp::ULessOrEqual),
-            _ => (IntegerOp::SMin, IntegerOp::SMax, IntegerOp::SLessOrEqual),
-        };
-        self.componentwise(&operands, |it, x| {
-            let result = match op {
-                UMin | SMin => it.integer(min, width, x),
-                UMax | SMax => it.integer(max, width, x),
-                UClamp | SClamp => {
-                    let raised = it.integer(max, width, &x[..2]);
-                    let (result, is_ordered) = (
-                        it.integer(min, width, &[raised, x[2]]),
-                        it.integer(ordered, width, &x[1..]),
-                    );
-                    it.require(Reason::OutsideDomain, is_ordered, result)
-                }
-                SAbs => {
-                    let zero = it.bits(0);
-                    let negated = it.integer(IntegerOp::Subtract, width, &[zero, x[0]]);
-                    it.integer(max, width, &[x[0], negated])
-                }
-                SSign => {
-                    let lowered = it.integer_with(min, width, x[0], 1);
-                    it.integer_with(max, width, lowered, u64::MAX)
-                }
-                FindILsb => it.integer(IntegerOp::Lowest, width, x),
-                FindUMsb => it.integer(IntegerOp::Highest, width, x),
-                _ => {
-                    let sign = it.integer_with(
-                        IntegerOp::ShiftRightArithmetic,
-                        width,
-                        x[0],
-                        u64::from(width) - 1,
-                    );
-                    let differing = it.integer(IntegerOp::Xor, width, &[x[0], sign]);
-                    it.integer(IntegerOp::Highest, width, &[differing])
-                }
-            };
-            it.resize(result, width, to, true)
-        })
-    }
-
-    /// A fragment has one sample, at its centre, and is wholly covered.
-    fn interpolate(&mut self, instruction: &Instruction, op: GlslStd450Op) -> Result<Registers> {
-        let (input, type_id) = (instruction.arg(2), instruction.result_type().unwrap_or(0));
-        let centre = self.load(input, type_id)?;
-        if op == InterpolateAtCentroid {
-            return Ok(centre);
-        }
-        if op == InterpolateAtSample {
-            let sample = self.word(instruction.arg(3))?;
-            let is_first = self.integer_with(IntegerOp::Equal, 32, sample, 0);
-            return Ok(centre
-                .iter()
-                .map(|&it| self.require(Reason::SampleOutOfRange, is_first, it))
-                .collect());
-        }
-        self.need_quads(instruction)?;
-        let pointer = self.pointer(input)?;
-        let own = self.variable_registers(pointer, centre.len());
-        let own = own.ok_or_else(|| refuse("InterpolateAtOffset through a computed index"))?;
-        let Domain::Float(width) = self.component(self.type_of_value(instruction.arg(3))?)?.0
-        else {
-            return Err(malformed("it needs floats"));
-        };
-        let (offset, step) = (self.sized(instruction.arg(3), 2)?, self.number(OFFSET_STEP));
-        let offset = [offset[0], offset[1]].map(|along| {
-            let along = self.to_own_width(along, width);
-            self.float(FloatOp::Widen(Reason::Interpolation), &[along, step])
-        });
-        let moved = |(centre, input): (Register, Register)| {
-            [Axis::X, Axis::Y].into_iter().zip(offset).fold(centre, |sum, (axis, along)| {
-                let slope = self.emit_one(
-                    Action::Derivative(axis, Difference::Slope, self.precision),
-                    &[input],
-                );
-                self.multiply_add(slope, along, sum)
-            })
-        };
-        Ok(centre.into_iter().zip(own).map(moved).collect())
     }
 }

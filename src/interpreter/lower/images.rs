@@ -69,11 +69,14 @@ impl Lowering<'_> {
                 self.sized(first, 2)?[..1].into()
             }
             Op::ImageWrite => return self.write_texel(instruction),
-            Op::ImageTexelPointer => {
+            Op::ImageTexelPointer | Op::UntypedImageTexelPointerEXT => {
+                let skipped = usize::from(instruction.is(Op::UntypedImageTexelPointerEXT));
+                let first = instruction.arg(skipped);
                 let pointer = self.pointer(first)?;
                 let image = self.bind(pointer, self.non_uniform.contains(&first));
-                let extras = Extras { sample: Some(instruction.arg(2)), ..Extras::default() };
-                let operands = self.texel_operands(image, instruction.arg(1), &extras)?;
+                let extras =
+                    Extras { sample: Some(instruction.arg(skipped + 2)), ..Extras::default() };
+                let operands = self.texel_operands(image, instruction.arg(skipped + 1), &extras)?;
                 self.inherit_roots(instruction, first);
                 self.emit(Action::Image(ImageOp::Pointer), 1, &operands)
             }

@@ -63,9 +63,12 @@ impl Lowering<'_> {
             | OuterProduct | Dot => self.linear_algebra(instruction),
             ExtInst => match instruction.extension() {
                 Some((ExtSet::GLSL, number)) => self.glsl(instruction, number),
+                Some((ExtSet::TRINARY_MINMAX, number)) => self.trinary(instruction, number),
                 _ => Err(refuse(instruction.name())),
             },
-            ImageTexelPointer | ImageSparseRead => self.image(instruction),
+            ImageTexelPointer | UntypedImageTexelPointerEXT | ImageSparseRead => {
+                self.image(instruction)
+            }
             _ if is_between(SampledImage, ImageQuerySamples)
                 || is_between(ImageSparseSampleImplicitLod, ImageSparseTexelsResident) =>
             {

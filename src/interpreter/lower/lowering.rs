@@ -43,6 +43,8 @@ pub enum Lowered {
     Registers(Rc<[Register]>),
     /// Kept out of a register for as long as it can be.
     Pointer(Pointer),
+    /// An OpUndef, which has no line. Each use of it is blamed instead.
+    Undefined(Site),
 }
 
 pub struct Lowering<'a> {

@@ -6,12 +6,16 @@
 mod access;
 mod arithmetic;
 mod atomics;
+mod chains;
 mod composites;
+mod derivatives;
+mod derived;
 mod emit;
 mod functions;
 mod geometry;
 mod globals;
 mod glsl;
+mod glsl_integers;
 mod images;
 mod instructions;
 mod integers;

@@ -14,11 +14,13 @@ pub struct Agreed {
     functions: u128,
     pub filtering: bool,
     pub derivatives: bool,
+    /// Which invocations form a subgroup.
+    pub subgroups: bool,
 }
 
 impl Agreed {
     pub fn between(own: &Module, other: &Module) -> Self {
-        let mut agreed = Self::default();
+        let mut agreed = Self { subgroups: true, ..Self::default() };
         for instruction in other.instructions() {
             if let Some((ExtSet::GLSL, number @ 0..128)) = instruction.extension() {
                 agreed.functions |= 1 << number;

@@ -114,8 +114,12 @@ impl Machine<'_> {
         let mut last_read: Option<(u64, usize)> = None;
         for lane in lanes(warp.active) {
             let pointer = *warp.get(op.operands[0], lane);
-            if let Some((_, other)) = last_read.filter(|it| it.0 == pointer.bits && pointer.is_exact()) {
-                op.results.iter().for_each(|&result| warp.set(result, lane, *warp.get(result, other)));
+            if let Some((_, other)) =
+                last_read.filter(|it| it.0 == pointer.bits && pointer.is_exact())
+            {
+                op.results
+                    .iter()
+                    .for_each(|&result| warp.set(result, lane, *warp.get(result, other)));
                 continue;
             }
             let Some(object) = self.target(&pointer, is_physical, op.site)? else {

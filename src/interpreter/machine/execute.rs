@@ -2,10 +2,10 @@
 
 use super::record::{Halt, Outcomes};
 use super::state::Machine;
-use super::warp::{Warp, lanes};
+use super::warp::{Mask, Warp, lanes};
 use crate::interpreter::arithmetic::{self, FloatOp, IntegerOp, Operation, Precision};
 use crate::interpreter::program::{Action, Event, Op};
-use crate::interpreter::value::Value;
+use crate::interpreter::value::{Reason, Value};
 use crate::workload::Scalar;
 
 impl<'a> Machine<'a> {
@@ -21,14 +21,8 @@ impl<'a> Machine<'a> {
                     compute(warp, op, operation);
                     self.note_outcomes(warp, op, scalar);
                 }
-                Action::Copy if warp.is_whole() => {
-                    for (&to, &from) in op.results.iter().zip(&op.operands) {
-                        let (to, from) = (to as usize * warp.width, from as usize * warp.width);
-                        warp.registers.copy_within(from..from + warp.width, to);
-                    }
-                }
-                Action::Copy => copy(warp, op, |value| value),
-                Action::Read => copy(warp, op, |value| value.loaded(op.site)),
+                Action::Copy => copy(warp, op),
+                Action::Read => read(warp, op),
                 &Action::Reset(variable) => {
                     let variable = &program.variables[variable];
                     for register in variable.registers.clone() {
@@ -103,26 +97,64 @@ impl<'a> Machine<'a> {
 }
 
 #[inline(always)]
-fn copy(warp: &mut Warp, op: &Op, convert: impl Fn(Value) -> Value) {
+fn copy(warp: &mut Warp, op: &Op) {
+    let (width, active, is_whole) = (warp.width, warp.active, warp.is_whole());
+    let registers = &mut warp.registers[..];
+    for (&to, &from) in op.results.iter().zip(&op.operands) {
+        let (to, from) = (to as usize * width, from as usize * width);
+        if is_whole {
+            registers.copy_within(from..from + width, to);
+        } else {
+            lanes(active).for_each(|lane| registers[to + lane] = registers[from + lane]);
+        }
+    }
+}
+
+#[inline(always)]
+fn read(warp: &mut Warp, op: &Op) {
     let (width, active) = (warp.width, warp.active);
     let registers = &mut warp.registers[..];
     for (&to, &from) in op.results.iter().zip(&op.operands) {
         let (to, from) = (to as usize * width, from as usize * width);
         for lane in lanes(active) {
-            registers[to + lane] = convert(registers[from + lane]);
+            registers[to + lane] = registers[from + lane];
+            if registers[from + lane].is_unset() {
+                registers[to + lane] = registers[from + lane].loaded(op.site);
+            }
         }
     }
 }
 
 #[inline(never)]
-fn each_lane(warp: &mut Warp, op: &Op, evaluate: impl Fn([&Value; 3]) -> Value) {
+fn each_lane(warp: &mut Warp, op: &Op, mask: Mask, evaluate: impl Fn([&Value; 3]) -> Value) {
     let (&[result], &[a, b, c]) = (&op.results[..], &op.operands[..]) else { return };
     let [result, a, b, c] = [result, a, b, c].map(|register| register as usize * warp.width);
     let registers = &mut warp.registers[..];
-    for lane in lanes(warp.active) {
+    for lane in lanes(mask) {
         registers[result + lane] =
             evaluate([&registers[a + lane], &registers[b + lane], &registers[c + lane]]);
     }
+}
+
+/// Returns the lanes that it leaves undone, as their result is not exact.
+#[inline(always)]
+fn each_exact_lane(
+    warp: &mut Warp,
+    op: &Op,
+    apply: impl Fn(u64, u64) -> (u64, Option<Reason>),
+) -> Mask {
+    let (&[result], &[a, b, _]) = (&op.results[..], &op.operands[..]) else { return 0 };
+    let [result, a, b] = [result, a, b].map(|register| register as usize * warp.width);
+    let (registers, mut doubtful) = (&mut warp.registers[..], 0);
+    for lane in lanes(warp.active) {
+        let (a, b) = (&registers[a + lane], &registers[b + lane]);
+        let (bits, fault) = apply(a.bits, b.bits);
+        if fault.is_some() || !a.is_exact() || !b.is_exact() {
+            doubtful |= 1 << lane;
+        }
+        registers[result + lane] = Value::exact(bits);
+    }
+    doubtful
 }
 
 /// The commonest operations each get a loop of their own, compiled for 32 bits.
@@ -133,12 +165,15 @@ fn compute(warp: &mut Warp, op: &Op, operation: Operation) {
         ($($integer:ident)*; $($float:ident $function:ident)*) => {
             match operation {
                 $(Operation::Integer(IntegerOp::$integer, 32) => {
-                    each_lane(warp, op, |[a, b, _]| IntegerOp::$integer.evaluate(32, a, b, op.site))
+                    let doubtful = each_exact_lane(warp, op, |a, b| IntegerOp::$integer.apply(32, a, b));
+                    if doubtful != 0 {
+                        each_lane(warp, op, doubtful, |operands| operation.evaluate(operands, op.site));
+                    }
                 })*
                 $(Operation::Float(FloatOp::$float, PLAIN) => {
-                    each_lane(warp, op, #[inline(always)] |[a, b, _]| arithmetic::$function(PLAIN, a, b, op.site))
+                    each_lane(warp, op, warp.active, #[inline(always)] |[a, b, _]| arithmetic::$function(PLAIN, a, b, op.site))
                 })*
-                _ => each_lane(warp, op, |operands| operation.evaluate(operands, op.site)),
+                _ => each_lane(warp, op, warp.active, |operands| operation.evaluate(operands, op.site)),
             }
         };
     }

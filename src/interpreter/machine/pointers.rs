@@ -105,11 +105,22 @@ impl Machine<'_> {
                 self.report(warp, lane, *index, Reach::Address);
             }
             let base = warp.get(op.operands[0], lane);
-            let offset = index.bits.wrapping_mul(stride.into()).wrapping_add(base.bits & u64::from(u32::MAX));
-            if index.bits < plain && offset <= u32::MAX.into() && base.is_exact() && index.is_exact() {
+            let offset = index
+                .bits
+                .wrapping_mul(stride.into())
+                .wrapping_add(base.bits & u64::from(u32::MAX));
+            if index.bits < plain
+                && offset <= u32::MAX.into()
+                && base.is_exact()
+                && index.is_exact()
+            {
                 warp.set(op.results[0], lane, Value::exact(base.bits >> 32 << 32 | offset));
             } else {
-                warp.set(op.results[0], lane, element(base, index, width, stride, allowed, op.site));
+                warp.set(
+                    op.results[0],
+                    lane,
+                    element(base, index, width, stride, allowed, op.site),
+                );
             }
         }
     }

@@ -26,18 +26,22 @@ fn coordinates(number: u64, [width, height, _]: [u32; 3]) -> [u32; 3] {
     [number % width, number / width % height, number / width / height].map(|it| it as u32)
 }
 
+/// A workgroup is `slices` units, of a warp each if there are several.
 pub fn run(
     ports: &Ports<'_>,
     machine: &mut Machine<'_>,
     warps: &mut [Warp],
-    number: u64,
+    unit: u64,
+    slices: u64,
 ) -> Result<(), Halt> {
     let launch = machine.setting.work.launch;
     let Some((dispatch, size)) = shape(launch) else { return Ok(()) };
     let count = size.iter().product::<u32>() as usize;
+    let (number, start) = (unit / slices, (unit % slices) as usize * WARP_SIZE);
+    let end = if slices == 1 { count } else { start + 1 };
     let mut counts = [Value::ZERO; 3];
     // Without barriers, one warp serves for all in turn.
-    for first in (0..count).step_by(warps.len() * WARP_SIZE) {
+    for first in (start..end).step_by(warps.len() * WARP_SIZE) {
         for (warp, first) in warps.iter_mut().zip((first..).step_by(WARP_SIZE)) {
             warp.start((count - first).min(WARP_SIZE), number as u32, Some(first as u16));
             lanes(warp.launched).for_each(|lane| {

@@ -88,12 +88,28 @@ impl<'a> Launcher<'a> {
             .is_some_and(|(_, [x, y, z])| !is_patch && (y == 1 && z == 1 || x % size == 0))
     }
 
+    /// The warps of a workgroup that shares nothing can run apart.
+    fn slices(&self) -> u64 {
+        match self.work.launch {
+            Launch::GLCompute { workgroup, .. }
+                if !self.program.traits.has_barriers && self.program.shared.is_empty() =>
+            {
+                workgroup
+                    .into_iter()
+                    .map(u64::from)
+                    .fold(1, u64::saturating_mul)
+                    .div_ceil(WARP_SIZE as u64)
+            }
+            _ => 1,
+        }
+    }
+
     /// How many workgroups or warps there are, each of which runs by itself.
     fn unit_count(&self) -> u64 {
         match (self.work.launch, groups::shape(self.work.launch)) {
             (Launch::Fragment { size, .. }, _) => fragments::warp_count(size),
             (_, Some((dispatch, _))) => {
-                dispatch.into_iter().map(u64::from).fold(1, u64::saturating_mul)
+                dispatch.into_iter().map(u64::from).fold(self.slices(), u64::saturating_mul)
             }
             (launch, None) => launch.invocations().div_ceil(WARP_SIZE as u64),
         }
@@ -238,7 +254,7 @@ impl<'a> Launcher<'a> {
                     fragments::run(&self.ports, &mut machine, &mut warps[0], size, unit)
                 }
                 launch if groups::shape(launch).is_some() => {
-                    groups::run(&self.ports, &mut machine, &mut warps, unit)
+                    groups::run(&self.ports, &mut machine, &mut warps, unit, self.slices())
                 }
                 _ => vertices::run(&self.ports, &mut machine, &mut warps[0], unit),
             }

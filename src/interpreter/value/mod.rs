@@ -85,14 +85,6 @@ impl Value {
         Self { bits, low, high, detail, tag: cause.0 | form as u32 }
     }
 
-    /// The same value. Used on what a rare call returns, it lets the compiler keep the common
-    /// result in registers, where it would else write it in parts and stall on reading it whole.
-    #[inline(always)]
-    pub fn by_fields(self) -> Self {
-        let Self { bits, low, high, detail, tag } = self;
-        Self { bits, low, high, detail, tag }
-    }
-
     /// A float that is exact however its expression is rearranged: every term is a multiple of
     /// `grain`, and their magnitudes add up to `scale`.
     #[inline]
@@ -168,6 +160,11 @@ impl Value {
         self.form() == Form::Undefined
     }
 
+    #[inline]
+    pub fn is_unset(&self) -> bool {
+        self.tag & 7 == Form::Unset as u32
+    }
+
     /// Whether it has no range at all.
     #[inline]
     pub fn is_unbounded(&self) -> bool {
@@ -195,7 +192,7 @@ impl Value {
     /// What a load at `site` gets from a place that holds this.
     #[inline]
     pub fn loaded(self, site: Site) -> Self {
-        if self.form() != Form::Unset {
+        if !self.is_unset() {
             return self;
         }
         Self::because(0, Reason::Uninitialized, site).with_origin(self.cause().site())

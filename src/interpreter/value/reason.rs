@@ -52,7 +52,7 @@ reasons! {
     }
     undefined {
         Uninitialized "reads a variable that was never set",
-        UndefinedValue "is an undefined value",
+        UndefinedValue "takes an undefined value",
         UnwrittenOutput "is an output that is left unwritten",
         DivisionByZero "divides by zero",
         SignedOverflow "overflows a signed integer",

@@ -7,7 +7,7 @@ use super::report::{Explanation, Reporter, Undefined};
 use crate::interpreter::allowed::Allowed;
 use crate::interpreter::machine::Reach;
 use crate::interpreter::memory::{CHANNELS, Contents, Object};
-use crate::interpreter::value::{Cause, Domain, Form, Reason, Value};
+use crate::interpreter::value::{Cause, Domain, Reason, Value};
 use crate::workload::{Kind, Scalar};
 
 pub struct Interpretation {
@@ -148,10 +148,7 @@ impl Interpretation {
                     continue;
                 }
                 let before = self.value(resource, place, Domain::Integer(64));
-                // Where rounding leaves this run open, it may as well take the variant out of a domain.
-                let is_unset =
-                    value.cause().reason() == Reason::Uninitialized && self.undefined.is_empty();
-                if !before.is_unbounded() || before.form() == Form::Open && is_unset {
+                if !before.is_unbounded() {
                     found.entry(value.cause()).or_insert(value);
                 }
             }

@@ -156,6 +156,9 @@ impl Reporter {
                 message =
                     format!("{} reads {} where it is not set", place.subject(), variable.subject());
             }
+            (Reason::UndefinedValue, Some(undefined)) => {
+                message = format!("{message}, {}", undefined.subject())
+            }
             (_, Some(other)) => message = format!("{message}'s {other}"),
             _ => {}
         }

@@ -115,7 +115,8 @@ fn read_request(pass: &PassInfo, argument: &Located) -> Result<Request, Fault> {
         (name, _) => match code_edits::read(name, argument)? {
             Some(edit) => Step::Code(edit),
             None => {
-                return argument.fault(format!("`{name}` takes no argument; write just `- {name}`"));
+                return argument
+                    .fault(format!("`{name}` takes no argument; write just `- {name}`"));
             }
         },
     }))
