@@ -7,14 +7,14 @@ use super::Status;
 use super::console::{Console, Out};
 use crate::host::text::{printable, printable_lines};
 use crate::host::tools::{self, Tool};
-use crate::run::{Device, list_devices};
+use crate::run::{Device, Interpreter, list_devices};
 use crate::workload::DeviceInfo;
 
 /// List the Vulkan devices and the outside tools that spvsect finds
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  spvsect doctor\n  spvsect doctor --device ./lvp_icd.json")]
 pub struct Arguments {
-    /// List only what this matches: an index, part of a name, or the path of a driver's manifest
+    /// List only what this matches: `interpreter`, an index, part of a name, or the path of a driver's manifest
     #[arg(long, value_name = "DEVICE")]
     device: Option<Device>,
     /// Print JSON
@@ -28,6 +28,8 @@ struct DoctorReport {
     devices: Vec<DeviceInfo>,
     /// Why there is no device.
     vulkan_error: Option<String>,
+    /// The device that is always there.
+    interpreter: DeviceInfo,
     tools: Vec<ToolReport>,
 }
 
@@ -58,6 +60,7 @@ pub fn run(arguments: &Arguments, console: &Console) -> anyhow::Result<Status> {
         version: env!("CARGO_PKG_VERSION"),
         vulkan_error: devices.as_ref().err().map(ToString::to_string),
         devices: devices.unwrap_or_default(),
+        interpreter: Interpreter::info(),
         tools: tools::ALL.map(look_for).into(),
     };
     if arguments.json {
@@ -71,12 +74,17 @@ pub fn run(arguments: &Arguments, console: &Console) -> anyhow::Result<Status> {
 
 fn write_report(out: &mut Out, report: &DoctorReport, bold: Style) -> io::Result<()> {
     writeln!(out, "spvsect {}\n\n{bold}Vulkan devices{bold:#}", report.version)?;
-    for device in &report.devices {
+    for device in report.devices.iter().filter(|it| **it != report.interpreter) {
         writeln!(out, "  {}  {} ({})", device.index, printable(&device.to_string()), device.kind)?;
     }
     if let Some(error) = &report.vulkan_error {
         writeln!(out, "  none: {}", printable_lines(error))?;
     }
+    let is_default = if report.vulkan_error.is_some() { ", and is the default" } else { "" };
+    writeln!(
+        out,
+        "\n{bold}Built in{bold:#}\n  interpreter  runs shaders with no driver{is_default}"
+    )?;
     writeln!(out, "\n{bold}Tools{bold:#}")?;
     for ToolReport { name, path, version, purpose, install } in &report.tools {
         let found = match path {

@@ -1,30 +1,14 @@
-//! What a way of running shaders must offer.
+//! The ways of running a shader.
 
-use std::time::Duration;
-
-use crate::host::process::Cancel;
-use crate::ir::Module;
+use super::limits::Limits;
+use super::subject::{Choices, Subject, error_of};
+use crate::interpreter::StopReason;
 use crate::vulkan::Vulkan;
-use crate::workload::{DeviceInfo, Inputs, Outputs, Result, Work};
-
-/// What ends a run early.
-#[derive(Clone, Copy)]
-pub struct Limits<'a> {
-    /// For compiling and running together.
-    pub timeout: Duration,
-    pub cancel: &'a Cancel,
-}
+use crate::workload::{DeviceInfo, Outputs, Result, refused};
 
 pub trait BackEnd {
     fn devices(&self) -> Result<Vec<DeviceInfo>>;
-
-    fn run(
-        &self,
-        module: &Module,
-        inputs: &Inputs,
-        work: &Work,
-        limits: Limits<'_>,
-    ) -> Result<Outputs>;
+    fn run(&self, subject: &Subject, limits: Limits<'_>) -> Result<Outputs>;
 }
 
 impl BackEnd for Vulkan {
@@ -32,13 +16,51 @@ impl BackEnd for Vulkan {
         self.devices()
     }
 
-    fn run(
-        &self,
-        module: &Module,
-        inputs: &Inputs,
-        work: &Work,
-        limits: Limits<'_>,
-    ) -> Result<Outputs> {
-        self.run(module, inputs, work, limits.timeout, limits.cancel)
+    fn run(&self, subject: &Subject, limits: Limits<'_>) -> Result<Outputs> {
+        let Subject { module, work, .. } = subject;
+        // Following a made-up integer as an address would crash, and look like the driver's fault.
+        if work.forges_addresses {
+            match subject.advice(Choices::default(), limits)? {
+                Err(reason @ StopReason::WildAddress(_)) => return Err(error_of(reason)),
+                Err(_) if work.links.is_empty() => {
+                    return Err(refused("it takes device addresses as plain integers; use --test"));
+                }
+                _ => {}
+            }
+        }
+        self.run(module, subject.inputs(), work, limits.timeout, limits.cancel)
+    }
+}
+
+pub struct Interpreter;
+
+impl Interpreter {
+    pub const NAME: &str = "interpreter";
+
+    /// It makes none of a device's choices, and so allows them all.
+    pub fn info() -> DeviceInfo {
+        DeviceInfo {
+            index: 0,
+            name: Self::NAME.to_owned(),
+            kind: Self::NAME.to_owned(),
+            driver: "spvsect".to_owned(),
+            driver_version: env!("CARGO_PKG_VERSION").to_owned(),
+            vulkan_version: String::new(),
+            subgroup_size: None,
+            sub_texel_bits: None,
+        }
+    }
+}
+
+impl BackEnd for Interpreter {
+    fn devices(&self) -> Result<Vec<DeviceInfo>> {
+        Ok(vec![Self::info()])
+    }
+
+    fn run(&self, subject: &Subject, limits: Limits<'_>) -> Result<Outputs> {
+        let interpretation = subject.interpret(Choices::default(), limits).map_err(error_of)?;
+        Ok(Outputs::new(Self::info(), &subject.work, &subject.inputs().items, |resource| {
+            interpretation.bytes(resource)
+        }))
     }
 }

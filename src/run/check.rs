@@ -4,6 +4,7 @@ use std::fmt;
 
 use super::comparison::Comparison;
 use super::doubt::Doubt;
+use crate::interpreter::Undefined;
 use crate::workload::Fault;
 
 #[derive(Clone, Debug)]
@@ -16,7 +17,7 @@ pub enum Check {
         comparison: Comparison,
         doubts: Vec<Doubt>,
     },
-    /// The reference races, and a race may reach further than it was seen to.
+    /// The reference raced in a trial run, and a race may reach further than it was seen to.
     Racy {
         comparison: Comparison,
         doubt: Doubt,
@@ -28,6 +29,10 @@ pub enum Check {
 #[derive(Clone, Debug)]
 pub struct Mismatch {
     pub comparison: Comparison,
+    /// What the suspect leaves undefined, although the reference defines it.
+    pub undefined: Vec<Undefined>,
+    /// Whether the interpreter finds the suspect module right, and only its device wrong.
+    pub blames_device: bool,
 }
 
 impl Check {
@@ -52,7 +57,20 @@ impl Check {
 
 impl fmt::Display for Mismatch {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.comparison.fmt(formatter)
+        self.comparison.fmt(formatter)?;
+        if let Some(undefined) = self.undefined.first() {
+            write!(
+                formatter,
+                "\nthe suspect has undefined behaviour that the reference lacks: {undefined}"
+            )?;
+        }
+        if self.blames_device {
+            write!(
+                formatter,
+                "\nthe interpreter gets it right from the same module, so the driver is at fault"
+            )?;
+        }
+        Ok(())
     }
 }
 

@@ -21,6 +21,8 @@ pub struct Comparison {
     /// Where the counted differences are, in a way that holds for any variant's run.
     #[serde(skip)]
     pub places: Vec<u64>,
+    #[serde(skip)]
+    pub excused_places: Vec<u64>,
 }
 
 impl Comparison {
@@ -29,16 +31,40 @@ impl Comparison {
     }
 
     pub(super) fn add(&mut self, output: &Output, leaf: &Leaf<'_, '_>, expected: u64, found: u64) {
+        self.add_as(output, leaf, Relation::Became, || {
+            [expected, found].map(|raw| leaf.scalar.show(raw))
+        });
+    }
+
+    /// `show` gives the reference's value and the suspect's.
+    pub(super) fn add_as(
+        &mut self,
+        output: &Output,
+        leaf: &Leaf<'_, '_>,
+        relation: Relation,
+        show: impl FnOnce() -> [String; 2],
+    ) {
         self.count += 1;
-        self.places.push((output.resource as u64) << 40 | leaf.offset);
+        self.places.push(position(output, leaf));
         if self.first.len() < LISTED_DIFFERENCES {
+            let [reference, suspect] = show();
             self.first.push(Difference {
                 place: output.item.place(leaf.path),
-                reference: leaf.scalar.show(expected),
-                suspect: leaf.scalar.show(found),
+                reference,
+                suspect,
+                relation,
             });
         }
     }
+
+    pub(super) fn excuse(&mut self, output: &Output, leaf: &Leaf<'_, '_>) {
+        self.excused += 1;
+        self.excused_places.push(position(output, leaf));
+    }
+}
+
+pub(super) fn position(output: &Output, leaf: &Leaf<'_, '_>) -> u64 {
+    (output.resource as u64) << 40 | leaf.offset
 }
 
 /// The count, and a line for each of the first few.
@@ -56,10 +82,20 @@ pub struct Difference {
     pub place: String,
     pub reference: String,
     pub suspect: String,
+    #[serde(skip)]
+    relation: Relation,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Relation {
+    Became,
+    /// The second value is all that the specification allows.
+    MayBe,
 }
 
 impl fmt::Display for Difference {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "{}: {} became {}", self.place, self.reference, self.suspect)
+        let verb = if self.relation == Relation::Became { "became" } else { "may be" };
+        write!(formatter, "{}: {} {verb} {}", self.place, self.reference, self.suspect)
     }
 }

@@ -4,55 +4,122 @@ use std::convert::Infallible;
 use std::fmt;
 use std::path::Path;
 use std::str::FromStr;
+use std::sync::atomic::{AtomicBool, Ordering};
 
-use super::back_end::BackEnd;
+use super::back_end::{BackEnd, Interpreter};
+use super::limits::Limits;
+use super::subject::Subject;
 use crate::vulkan::{Selector, Vulkan};
-use crate::workload::{DeviceInfo, Result};
+use crate::workload::{DeviceInfo, Outputs, Result, RunError, Work};
 
-/// An index, part of a name, or the path of a driver's manifest. The default is the first device.
+/// Set once Vulkan has been looked for in vain, which takes a process each time.
+static LACKS_VULKAN: AtomicBool = AtomicBool::new(false);
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+enum Choice {
+    /// Vulkan's first device; the interpreter if there is none, or for work that Vulkan is not given.
+    #[default]
+    Either,
+    Vulkan,
+    Interpreter,
+}
+
+/// `interpreter`, an index, part of a name, or the path of a driver's manifest.
 #[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[serde(from = "String", into = "String")]
-pub struct Device(Vulkan);
+pub struct Device {
+    choice: Choice,
+    vulkan: Vulkan,
+}
 
 impl Device {
+    pub fn interpreter() -> Self {
+        Self { choice: Choice::Interpreter, ..Self::default() }
+    }
+
+    fn of_vulkan(vulkan: Vulkan) -> Self {
+        Self { choice: Choice::Vulkan, vulkan }
+    }
+
     /// Whether to run under Khronos's validation layer, which must then be installed.
     pub fn validating_api(self, validate_api: bool) -> Self {
-        Self(Vulkan { validate_api, ..self.0 })
+        Self { vulkan: Vulkan { validate_api, ..self.vulkan }, ..self }
     }
 
     pub fn manifest(&self) -> Option<&Path> {
-        self.0.manifest.as_deref()
+        self.vulkan.manifest.as_deref()
     }
 
-    pub(super) fn back_end(&self) -> &dyn BackEnd {
-        &self.0
+    /// Also gives the driver, if it came to one.
+    fn with_back_end<T>(
+        &self,
+        work: Option<&Work>,
+        ask: impl Fn(&dyn BackEnd) -> Result<T>,
+    ) -> Result<(T, Option<&Vulkan>)> {
+        let on_vulkan = || Ok((ask(&self.vulkan)?, Some(&self.vulkan)));
+        match self.choice {
+            Choice::Vulkan => return on_vulkan(),
+            Choice::Either
+                if work.is_none_or(Vulkan::takes) && !LACKS_VULKAN.load(Ordering::Relaxed) =>
+            {
+                match on_vulkan() {
+                    Err(RunError::NoVulkan(_)) if !self.vulkan.validate_api => {
+                        LACKS_VULKAN.store(true, Ordering::Relaxed)
+                    }
+                    answer => return answer,
+                }
+            }
+            Choice::Either | Choice::Interpreter => {}
+        }
+        Ok((ask(&Interpreter)?, None))
+    }
+
+    pub(super) fn run(
+        &self,
+        subject: &Subject,
+        limits: Limits<'_>,
+    ) -> Result<(Outputs, Option<&Vulkan>)> {
+        self.with_back_end(Some(&subject.work), |back_end| back_end.run(subject, limits))
+    }
+
+    /// The device that a run of this work takes, and whether a driver runs it.
+    pub(super) fn describe(&self, work: &Work) -> Result<(Option<DeviceInfo>, bool)> {
+        let (devices, driver) = self.with_back_end(Some(work), |back_end| back_end.devices())?;
+        Ok((devices.into_iter().next(), driver.is_some()))
     }
 }
 
-/// Every device that a choice matches. A run takes the first.
+/// Every device that a choice matches; for the default, those of Vulkan. A run takes the first.
 pub fn list_devices(device: &Device) -> Result<Vec<DeviceInfo>> {
-    device.back_end().devices()
+    match device.choice {
+        Choice::Interpreter => Interpreter.devices(),
+        Choice::Either | Choice::Vulkan => device.vulkan.devices(),
+    }
 }
 
 impl FromStr for Device {
     type Err = Infallible;
 
     fn from_str(text: &str) -> Result<Self, Infallible> {
+        if text.eq_ignore_ascii_case(Interpreter::NAME) {
+            return Ok(Self::interpreter());
+        }
         if text.ends_with(".json") || text.contains('/') && Path::new(text).exists() {
             let manifest = std::path::absolute(text).unwrap_or_else(|_| text.into());
-            return Ok(Self(Vulkan { manifest: Some(manifest), ..Vulkan::default() }));
+            return Ok(Self::of_vulkan(Vulkan { manifest: Some(manifest), ..Vulkan::default() }));
         }
         // A larger number is a model, as in "4090".
         let index = text.parse().ok().filter(|&index| index < 64);
         let selector = index.map_or_else(|| Selector::Name(text.to_owned()), Selector::Index);
-        Ok(Self(Vulkan { selector, ..Vulkan::default() }))
+        Ok(Self::of_vulkan(Vulkan { selector, ..Vulkan::default() }))
     }
 }
 
 /// As `--device` would take it.
 impl fmt::Display for Device {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match (&self.0.manifest, &self.0.selector) {
+        match (&self.vulkan.manifest, &self.vulkan.selector) {
+            _ if self.choice == Choice::Interpreter => write!(formatter, "{}", Interpreter::NAME),
             (Some(manifest), _) => write!(formatter, "{}", manifest.display()),
             (None, Selector::Any) => write!(formatter, "0"),
             (None, Selector::Index(index)) => write!(formatter, "{index}"),
@@ -65,7 +132,8 @@ impl fmt::Display for Device {
 impl From<String> for Device {
     fn from(text: String) -> Self {
         let Ok(device) = text.parse::<Self>();
-        Self(Vulkan { manifest: device.manifest().map(|_| text.into()), ..device.0 })
+        let manifest = device.manifest().map(|_| text.into());
+        Self { vulkan: Vulkan { manifest, ..device.vulkan }, ..device }
     }
 }
 

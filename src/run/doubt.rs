@@ -6,48 +6,90 @@ use serde::Serialize;
 
 use super::comparison::Comparison;
 use crate::host::wording::counted;
+use crate::interpreter::{Explanation, Reason};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+/// In the order in which a user wants to hear of them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Cause {
+    /// The reference device gave what the specification forbids.
+    WrongReference,
     /// The same run gave other values.
     Unrepeatable,
-    /// The invocations gave other values in another order.
+    /// The values depend on the order of the invocations.
     Racy,
-    /// The values depend on something that was never written, or on an index out of bounds.
     Undefined,
-    /// Floats moved past the tolerance when arithmetic rounded differently.
+    /// The values depend on something that each device chooses, such as the size of a subgroup.
+    DeviceChoice,
+    /// The allowed rounding errors grow past the tolerance.
     Rounding,
 }
 
 impl Cause {
-    /// A race may reach further than the values that it was seen to change, so the others are
-    /// suspect too. With the other causes, the rest can be judged.
-    pub fn is_race(self) -> bool {
-        matches!(self, Self::Unrepeatable | Self::Racy)
+    pub(super) fn of(reason: Reason) -> Self {
+        match reason {
+            Reason::DataRace | Reason::AtomicOrder => Self::Racy,
+            _ if reason.is_undefined() => Self::Undefined,
+            Reason::Unwritten => Self::Undefined,
+            Reason::Derivative
+            | Reason::Subgroup
+            | Reason::DeviceAddress
+            | Reason::DeviceChoice => Self::DeviceChoice,
+            _ => Self::Rounding,
+        }
     }
+}
+
+/// How a doubt came to light.
+#[derive(Clone, Debug, Serialize)]
+#[serde(tag = "shown_by", rename_all = "snake_case")]
+pub enum Grounds {
+    /// A rerun changed the values.
+    Trial,
+    Interpreter {
+        explanation: Option<Explanation>,
+    },
 }
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Doubt {
     pub cause: Cause,
-    /// The first run against the one that differed.
+    /// The values in doubt, against the other run or against what is allowed.
     pub evidence: Comparison,
+    #[serde(flatten)]
+    pub grounds: Grounds,
 }
 
+/// It holds the module's own text: escape it before it reaches a terminal.
 impl fmt::Display for Doubt {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (verdict, change) = match self.cause {
-            Cause::Unrepeatable => ("is racy", "when it ran again"),
-            Cause::Racy => ("is racy", "when its invocations ran in another order"),
-            Cause::Undefined => (
-                "uses undefined values",
-                "when unwritten variables were preset and stray indices wrapped",
-            ),
-            Cause::Rounding => ("magnifies rounding errors", "when its arithmetic was nudged"),
-        };
+        formatter.write_str(match self.cause {
+            Cause::WrongReference => {
+                "the reference device itself gives what the specification forbids"
+            }
+            Cause::Unrepeatable | Cause::Racy => "the shader is racy",
+            Cause::Undefined => "the shader uses undefined values",
+            Cause::DeviceChoice => "the shader depends on a choice that devices make differently",
+            Cause::Rounding => "the shader magnifies rounding errors",
+        })?;
         let values = counted(self.evidence.count, "value");
-        write!(formatter, "the shader {verdict}: {values} changed {change}")?;
+        match &self.grounds {
+            Grounds::Trial => {
+                let change = match self.cause {
+                    Cause::Racy => "its invocations ran in another order",
+                    Cause::Undefined => "unwritten variables were preset and stray indices wrapped",
+                    Cause::Rounding => "its arithmetic was nudged",
+                    _ => "it ran again",
+                };
+                write!(formatter, ": {values} changed when {change}")?;
+            }
+            Grounds::Interpreter { explanation } => {
+                explanation.iter().try_for_each(|it| write!(formatter, ": {it}"))?;
+                if self.evidence.count > 0 {
+                    write!(formatter, "; this touches {values}")?;
+                }
+            }
+        }
         self.evidence.first.first().map_or(Ok(()), |first| write!(formatter, " ({first})"))
     }
 }

@@ -3,16 +3,27 @@
 mod back_end;
 mod check;
 mod comparison;
+mod conscience;
 mod device;
 mod doubt;
+mod lazy;
+mod limits;
 mod pictures;
 mod runner;
-mod vet;
+mod search;
+mod subject;
+mod trials;
+mod vetting;
 
-pub use back_end::Limits;
+pub use back_end::Interpreter;
 pub use check::{Check, Mismatch};
 pub use comparison::Comparison;
 pub use device::{Device, list_devices};
-pub use doubt::Doubt;
+pub use doubt::{Cause, Doubt};
+pub use limits::Limits;
 pub use pictures::ComparedPictures;
 pub use runner::{Run, Runner};
+pub use search::{InputSearch, NeverRan, search_inputs};
+pub use vetting::Determined;
+
+pub use crate::interpreter::Undefined;

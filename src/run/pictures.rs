@@ -1,6 +1,9 @@
 //! The images of two runs, side by side.
 
-use crate::workload::{Output, Outputs, Picture, Tolerance};
+use rustc_hash::FxHashSet;
+
+use super::comparison::{Comparison, position};
+use crate::workload::{Output, Outputs, Picture};
 
 #[derive(Clone, Debug)]
 pub struct ComparedPictures {
@@ -15,19 +18,21 @@ pub struct ComparedPictures {
 pub fn compare_pictures(
     reference: &Outputs,
     suspect: &Outputs,
-    tolerance: Tolerance,
+    comparison: Option<&Comparison>,
 ) -> Vec<ComparedPictures> {
+    let places = comparison.into_iter().flat_map(|it| it.places.iter().chain(&it.excused_places));
+    let places = places.copied().collect();
     let pairs = reference.outputs.iter().zip(&suspect.outputs);
     let written = pairs.filter(|(before, after)| before.is_shown || after.is_shown);
-    written.filter_map(|(before, after)| pictures(before, after, tolerance)).collect()
+    written.filter_map(|(before, after)| pictures(before, after, &places)).collect()
 }
 
-fn pictures(before: &Output, after: &Output, tolerance: Tolerance) -> Option<ComparedPictures> {
+fn pictures(before: &Output, after: &Output, places: &FxHashSet<u64>) -> Option<ComparedPictures> {
     let texel_bits = before.item.pictured()?.format.texel_bits();
     let (reference, suspect) = (before.item.picture()?, after.item.picture()?);
     let mut difference = Picture::black(reference.width, reference.height);
     before.differences(after, |leaf, expected, found| {
-        if leaf.scalar.agree(expected, found, tolerance) {
+        if !places.contains(&position(before, &leaf)) {
             return;
         }
         let distance =

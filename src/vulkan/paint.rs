@@ -7,14 +7,11 @@ use super::gpu::Gpu;
 use super::images::DeviceImage;
 use crate::workload::{Format, Kind, Result};
 
-/// A multisampled image is painted in at most this many squares along each side.
-const PAINTED_SQUARES: u32 = 32;
-
 pub fn paint(gpu: &Gpu<'_>, target: DeviceImage, texels: &[u8]) -> Result<()> {
     let [width, height, layers] = target.image.size;
     let attachments = Attachments { colors: vec![Some(target)], ..Attachments::default() };
     attachments.begin(gpu, attachments.render_pass(gpu)?, target.image.size)?;
-    let side = width.max(height).div_ceil(PAINTED_SQUARES);
+    let side = target.image.square_side();
     let steps = |length| (0..length).step_by(side as usize);
     for layer in 0..layers {
         for (x, y) in steps(height).flat_map(|y| steps(width).map(move |x| (x, y))) {

@@ -63,7 +63,7 @@ impl Vulkan {
         let device = report.devices.into_iter().next().filter(|_| is_whole).ok_or_else(|| {
             RunError::Unavailable("the Vulkan process's answer is cut short".into())
         })?;
-        let left = |resource: usize| &memory[work.resources[resource].bytes.clone()];
+        let left = |resource: usize| Some(memory[work.resources[resource].bytes.clone()].to_vec());
         let mut outputs = Outputs::new(device, work, &inputs.items, left);
         outputs.api_errors = report.api_errors;
         Ok(outputs)

@@ -12,6 +12,7 @@ pub struct DeviceInfo {
     pub kind: String,
     pub driver: String,
     pub driver_version: String,
+    /// Empty for the interpreter.
     pub vulkan_version: String,
     /// `None` where it may vary from shader to shader.
     pub subgroup_size: Option<u32>,
@@ -22,6 +23,9 @@ pub struct DeviceInfo {
 impl fmt::Display for DeviceInfo {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { name, driver, driver_version, vulkan_version, .. } = self;
+        if vulkan_version.is_empty() {
+            return write!(formatter, "the {name} of {driver} {driver_version}");
+        }
         write!(formatter, "{name}, driver {driver} {driver_version}, Vulkan {vulkan_version}")
     }
 }

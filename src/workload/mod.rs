@@ -24,7 +24,7 @@ pub use error::{Fault, FaultKind, Result, RunError, refused};
 pub use inputs::{Inputs, InputsSummary};
 pub use outputs::{Output, Outputs};
 pub use reflect::{Constants, Descriptor, NESTING_LIMIT, Sampling, Variable, scalar_type};
-pub use settings::{RunSettings, Tolerance};
+pub use settings::{BindingSettings, Extent, Key, Number, RunSettings, Tolerance, Values};
 pub use specialize::{specialize, specialize_where_present};
 pub use stages::Reader;
 pub use wiring::{Cell, Wire, Wiring};

@@ -43,17 +43,19 @@ pub struct Outputs {
 }
 
 impl Outputs {
-    /// `left` gives the bytes that the run left in a resource, by its position in the work.
-    pub fn new<'a>(
+    /// `left` gives the bytes that the run left in a resource, by its position in the work, or
+    /// `None` if it was left alone.
+    pub fn new(
         device: DeviceInfo,
         work: &Work,
         given: &[Item],
-        left: impl Fn(usize) -> &'a [u8],
+        left: impl Fn(usize) -> Option<Vec<u8>>,
     ) -> Self {
         let resources = work.resources.iter().zip(given).enumerate();
         let outputs = resources.filter(|(_, (it, _))| it.is_output()).map(|(index, (it, item))| {
-            let changed = *left(index) != **item.bytes;
-            let bytes = if changed { Arc::new(left(index).to_vec()) } else { item.bytes.clone() };
+            let bytes = left(index).filter(|bytes| *bytes != **item.bytes);
+            let changed = bytes.is_some();
+            let bytes = bytes.map_or_else(|| item.bytes.clone(), Arc::new);
             let item = Item { bytes, ..item.clone() };
             Output { resource: index, item, is_changed: changed, is_shown: changed || it.written }
         });

@@ -163,6 +163,10 @@ impl fmt::Display for Key {
 pub struct Extent(Vec<u32>);
 
 impl Extent {
+    pub fn new(lengths: Vec<u32>) -> Option<Self> {
+        Lengths::Several(lengths).try_into().ok()
+    }
+
     pub fn get(&self, axis: usize) -> Option<u32> {
         self.0.get(axis).copied()
     }
@@ -206,6 +210,8 @@ impl From<Extent> for Lengths {
 pub struct Tolerance(f64);
 
 impl Tolerance {
+    pub const NONE: Self = Self(0.0);
+
     pub fn value(self) -> f64 {
         self.0
     }

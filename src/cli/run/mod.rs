@@ -1,4 +1,6 @@
+mod failure;
 mod report;
+mod text;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -10,25 +12,28 @@ use super::console::Console;
 use super::input::{ToolFlags, load_options};
 use crate::host::process::Cancel;
 use crate::ir::Module;
-use crate::run::{Check, Device, Limits, Run, Runner};
+use crate::run::{Device, Limits, Runner, search_inputs};
 use crate::session::{ExternalTools, ToolSettings, Validator};
 use crate::workload::{self, RunError, RunSettings};
-use report::{Failure, Report, Verdict, write_report};
+use failure::Failure;
+use report::{Asked, Report, Runs};
 
-/// Run a compute or fragment shader on Vulkan, with made-up inputs
+/// Run a shader on Vulkan or on the built-in interpreter, with made-up inputs
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   spvsect run blur.frag.spv -o results
   spvsect run blur.frag.spv --options steps.yaml
-  spvsect run sort.comp.spv --device llvmpipe --vet
+  spvsect run sort.comp.spv --device interpreter
   spvsect run before.spv --against after.spv
-  spvsect run blur.frag.spv --device radv --reference-device llvmpipe
+  spvsect run blur.frag.spv --device radv --reference-device interpreter
+  spvsect run matmul.comp.spv --search-inputs
 
 The exit status is 1 if the driver crashed or hung, or a check that was asked for failed. It is 3 if
 the results differ only where the shader leaves them open.")]
 pub struct Arguments {
     module: PathBuf,
-    /// An index, part of a name, or the path of a driver's manifest [default: the first device]
+    /// `interpreter`, an index, part of a name, or the path of a driver's manifest [default: the
+    /// first device, or else the interpreter]
     #[arg(long, value_name = "DEVICE")]
     device: Option<Device>,
     /// Run the module on this trusted device too, or else --against's on --device, and compare
@@ -52,6 +57,9 @@ pub struct Arguments {
     /// Also run this variant of the module on the same inputs, and compare
     #[arg(long, value_name = "MODULE")]
     against: Option<PathBuf>,
+    /// Instead of running it, list inputs that reach more of its code, and the code that none do
+    #[arg(long, conflicts_with_all = ["device", "reference_device", "output", "save_inputs", "vet", "against", "validate_api"])]
+    search_inputs: bool,
     /// Run under Khronos's validation layer
     #[arg(long)]
     validate_api: bool,
@@ -74,7 +82,7 @@ pub fn run(arguments: &Arguments, console: &Console) -> anyhow::Result<Status> {
     console.error(&format!("{}: {error}", arguments.module.display()));
     if matches!(&error, RunError::Fault(fault) if fault.is_hang()) {
         console.note(
-            "made-up inputs can make a loop endless: try another --seed, or give values in the \
+            "made-up inputs can make a loop endless: try --search-inputs, or give values in the \
              run: section of an options file",
         );
     }
@@ -87,6 +95,9 @@ fn attempt(arguments: &Arguments, console: &Console) -> anyhow::Result<Status> {
     let settings = &options.run;
     let applied = plan.run(&options, &tools)?;
     applied.notes.iter().for_each(|note| console.tell(note));
+    if arguments.search_inputs {
+        return search(arguments, &applied.module, settings, console);
+    }
     let seed = arguments.seed.or(settings.seed).unwrap_or(0);
     // A step may have removed what the runner cannot supply.
     let runner = Runner::new(&plan.input, settings, seed)
@@ -101,25 +112,40 @@ fn attempt(arguments: &Arguments, console: &Console) -> anyhow::Result<Status> {
     {
         warn_if_invalid(&applied.module, &tools.settings, console);
     }
-    let (run, report) = examined?;
+    let runs = examined?;
     if let Some(folder) = &arguments.output {
-        run.outputs().write(folder)?;
+        runs.shown().outputs().write(folder)?;
     }
+    let asked = Asked {
+        vet: arguments.vet,
+        api_errors: arguments.validate_api,
+        reference_device: arguments.reference_device.is_some(),
+    };
+    let report = Report::new(&runs, runner.inputs(), asked, limits(arguments, &Cancel::default()))?;
     if arguments.json {
         console.print_json(&report)?;
     } else {
         let bold = console.style(Style::new().bold());
-        console.print(|out| write_report(out, &report, runner.inputs(), bold))?;
+        console.print(|out| text::write_report(out, &report, runner.inputs(), bold))?;
     }
-    let api_errors = report.api_errors.unwrap_or_default();
-    api_errors.iter().for_each(|error| console.error(error));
-    let is_doubted = arguments.vet && report.doubts.is_some_and(|doubts| !doubts.is_empty());
-    Ok(match report.verdict {
-        _ if is_doubted || !api_errors.is_empty() => Status::Negative,
-        Some(Verdict::Differs) => Status::Negative,
-        Some(Verdict::Uncertain) => Status::Uncertain,
-        Some(Verdict::Same) | None => Status::Done,
-    })
+    report.api_errors.iter().flatten().for_each(|error| console.error(error));
+    Ok(report.status(asked))
+}
+
+fn search(
+    arguments: &Arguments,
+    module: &Module,
+    settings: &RunSettings,
+    console: &Console,
+) -> anyhow::Result<Status> {
+    let settings = RunSettings { seed: arguments.seed.or(settings.seed), ..settings.clone() };
+    let search = search_inputs(module, &settings, limits(arguments, &Cancel::default()))?;
+    if arguments.json {
+        console.print_json(&search)?;
+    } else {
+        console.print(|out| text::write_search(out, &search))?;
+    }
+    Ok(Status::Done)
 }
 
 fn warn_if_invalid(module: &Module, tools: &ToolSettings, console: &Console) {
@@ -130,55 +156,34 @@ fn warn_if_invalid(module: &Module, tools: &ToolSettings, console: &Console) {
     }
 }
 
-/// Gives the run that the report shows: that of the module itself, on `--device` if it ran there.
+fn limits<'a>(arguments: &Arguments, cancel: &'a Cancel) -> Limits<'a> {
+    Limits { timeout: arguments.tools.timeout.unwrap_or(ToolSettings::default().timeout), cancel }
+}
+
 fn examine(
     arguments: &Arguments,
     module: &Module,
     runner: &Runner,
     settings: &RunSettings,
-) -> anyhow::Result<(Run, Report)> {
-    let timeout = arguments.tools.timeout.unwrap_or(ToolSettings::default().timeout);
-    let limits = Limits { timeout, cancel: &Cancel::default() };
-    let run_on = |module: &Module, device: Option<&Device>| {
-        let device = device.cloned().unwrap_or_default().validating_api(arguments.validate_api);
-        runner.run(module, &device, limits)
-    };
-    let device = arguments.device.as_ref();
-    let reference = match &arguments.reference_device {
+) -> anyhow::Result<Runs> {
+    let cancel = Cancel::default();
+    let limits = limits(arguments, &cancel);
+    let validating = |device: Device| device.validating_api(arguments.validate_api);
+    let device = validating(arguments.device.clone().unwrap_or_default());
+    let reference = match arguments.reference_device.clone().map(validating) {
         Some(trusted) => {
-            run_on(module, Some(trusted)).map_err(|it| it.about("the reference device"))
+            runner.run(module, &trusted, limits).map_err(|it| it.about("the reference device"))
         }
-        None => run_on(module, device),
+        None => runner.run(module, &device, limits),
     }?;
-    let suspect = match &arguments.against {
-        Some(path) => {
+    let suspect = match (&arguments.against, &arguments.reference_device) {
+        (Some(path), _) => {
             let variant = workload::specialize(&arguments.tools.source.open(path)?, settings)?;
-            Some(run_on(&variant, device).map_err(|it| it.about(&path.display().to_string()))?)
+            let run = reference.run_variant(&variant, &device, limits);
+            Some(run.map_err(|it| it.about(&path.display().to_string()))?)
         }
-        None => arguments.reference_device.as_ref().map(|_| run_on(module, device)).transpose()?,
+        (None, Some(_)) => Some(reference.run_variant(module, &device, limits)?),
+        (None, None) => None,
     };
-    let check = suspect.as_ref().map(|it| reference.compare(it, limits)).transpose()?;
-    let vetting = arguments.vet.then(|| reference.vetting(limits)).transpose()?;
-    let runs = [&reference].into_iter().chain(&suspect);
-    let api_errors =
-        runs.map(|it| &it.outputs().api_errors).chain(vetting.map(|it| &it.api_errors));
-    let excuses = check.as_ref().map(Check::doubts).filter(|doubts| !doubts.is_empty());
-    let shows_suspect = arguments.against.is_none();
-    let shown = suspect.as_ref().filter(|_| shows_suspect).unwrap_or(&reference);
-    let report = Report {
-        outcome: "ran",
-        device: suspect.as_ref().unwrap_or(&reference).outputs().device.clone(),
-        reference_device: arguments
-            .reference_device
-            .as_ref()
-            .map(|_| reference.outputs().device.clone()),
-        inputs: runner.inputs().summary(),
-        outputs: shown.outputs().summary(),
-        wrote_anything: shown.wrote_anything(),
-        api_errors: arguments.validate_api.then(|| api_errors.flatten().cloned().collect()),
-        doubts: vetting.map(|it| &it.doubts[..]).or(excuses).map(<[_]>::to_vec),
-        verdict: check.as_ref().map(Verdict::of),
-        comparison: check.as_ref().map(|it| it.comparison().cloned().unwrap_or_default()),
-    };
-    Ok((suspect.filter(|_| shows_suspect).unwrap_or(reference), report))
+    Ok(Runs { reference, suspect, is_one_module: arguments.against.is_none() })
 }

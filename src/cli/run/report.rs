@@ -1,18 +1,30 @@
-//! What a run prints, as JSON or as text.
+//! What `run` says of its runs.
 
-use std::io::{self, Write};
-
-use anstyle::Style;
 use serde::Serialize;
 
-use crate::cli::console::Out;
-use crate::host::text::printable;
-use crate::host::wording::counted;
-use crate::run::{Check, Comparison, Doubt};
-use crate::workload::{DeviceInfo, FaultKind, Inputs, InputsSummary, ItemSummary, RunError};
+use crate::cli::status::Status;
+use crate::run::{Cause, Check, Comparison, Determined, Doubt, Limits, Run, Undefined};
+use crate::workload::{DeviceInfo, Inputs, InputsSummary, ItemSummary, RunError};
 
-/// How many members of one buffer, and how many differences, are printed.
-const SHOWN_LINES: usize = 16;
+pub struct Runs {
+    pub reference: Run,
+    pub suspect: Option<Run>,
+    pub is_one_module: bool,
+}
+
+impl Runs {
+    /// That of the module itself, on `--device` if it ran there.
+    pub fn shown(&self) -> &Run {
+        self.suspect.as_ref().filter(|_| self.is_one_module).unwrap_or(&self.reference)
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Asked {
+    pub vet: bool,
+    pub api_errors: bool,
+    pub reference_device: bool,
+}
 
 #[derive(Serialize)]
 pub struct Report {
@@ -21,8 +33,13 @@ pub struct Report {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reference_device: Option<DeviceInfo>,
     pub inputs: InputsSummary,
-    pub outputs: Vec<ItemSummary>,
+    pub outputs: Vec<OutputReport>,
     pub wrote_anything: bool,
+    /// These two are there whenever the interpreter ran the module.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub undefined: Option<Vec<Undefined>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub determined: Option<Determined>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub api_errors: Option<Vec<String>>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -31,6 +48,78 @@ pub struct Report {
     pub comparison: Option<Comparison>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub verdict: Option<Verdict>,
+    /// What only the suspect leaves undefined.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub newly_undefined: Vec<Undefined>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub blames_device: bool,
+}
+
+#[derive(Serialize)]
+pub struct OutputReport {
+    #[serde(flatten)]
+    pub item: ItemSummary,
+    pub changed: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub determined: Option<Determined>,
+}
+
+impl Report {
+    pub fn new(
+        runs: &Runs,
+        inputs: &Inputs,
+        asked: Asked,
+        limits: Limits<'_>,
+    ) -> Result<Self, RunError> {
+        let (reference, suspect, shown) = (&runs.reference, runs.suspect.as_ref(), runs.shown());
+        let check = suspect.map(|it| reference.compare(it, limits)).transpose()?;
+        let vetting = asked.vet.then(|| reference.vetting(limits)).transpose()?;
+        let api_errors = [reference].into_iter().chain(suspect).map(|it| &it.outputs().api_errors);
+        let api_errors = api_errors.chain(vetting.map(|it| &it.api_errors)).flatten().cloned();
+        let excuses = check.as_ref().map(Check::doubts).filter(|doubts| !doubts.is_empty());
+        let mismatch =
+            if let Some(Check::Differs(mismatch)) = &check { Some(mismatch) } else { None };
+        let (undefined, determined) = shown.interpreted().unzip();
+        let outputs = shown.outputs().outputs.iter().filter(|it| it.is_shown).enumerate();
+        let outputs = outputs.map(|(index, output)| OutputReport {
+            item: output.item.summary(),
+            changed: output.is_changed,
+            determined: determined.as_ref().map(|it| it[index]),
+        });
+        Ok(Self {
+            outcome: "ran",
+            device: suspect.unwrap_or(reference).outputs().device.clone(),
+            reference_device: asked.reference_device.then(|| reference.outputs().device.clone()),
+            inputs: inputs.summary(),
+            outputs: outputs.collect(),
+            wrote_anything: shown.wrote_anything(),
+            undefined,
+            determined: determined.map(|it| it.into_iter().sum()),
+            api_errors: asked.api_errors.then(|| api_errors.collect()),
+            doubts: vetting
+                .map(|it| &it.doubts[..])
+                .filter(|it| !it.is_empty() || excuses.is_none())
+                .or(excuses)
+                .map(<[_]>::to_vec),
+            comparison: check.as_ref().map(|it| it.comparison().cloned().unwrap_or_default()),
+            verdict: check.as_ref().map(Verdict::of),
+            newly_undefined: mismatch.map(|it| it.undefined.clone()).unwrap_or_default(),
+            blames_device: mismatch.is_some_and(|it| it.blames_device),
+        })
+    }
+
+    pub fn status(&self, asked: Asked) -> Status {
+        let mut doubts = self.doubts.iter().flatten();
+        let has_failed = doubts.any(|doubt| asked.vet || doubt.cause == Cause::WrongReference)
+            || asked.vet && self.undefined.as_ref().is_some_and(|it| !it.is_empty())
+            || self.api_errors.as_ref().is_some_and(|it| !it.is_empty());
+        match self.verdict {
+            _ if has_failed => Status::Negative,
+            Some(Verdict::Differs) => Status::Negative,
+            Some(Verdict::Uncertain) => Status::Uncertain,
+            Some(Verdict::Same) | None => Status::Done,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Serialize)]
@@ -48,108 +137,5 @@ impl Verdict {
             Check::Differs(_) | Check::Failed(_) => Self::Differs,
             Check::Undetermined { .. } | Check::Racy { .. } => Self::Uncertain,
         }
-    }
-}
-
-/// A run that gave no outputs.
-#[derive(Serialize)]
-pub struct Failure<'a> {
-    outcome: &'static str,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    cause: Option<&'static str>,
-    message: &'a str,
-}
-
-impl<'a> Failure<'a> {
-    pub fn of(error: &'a RunError) -> Self {
-        let (outcome, cause, message) = match error {
-            RunError::Fault(fault) => {
-                let (outcome, cause) = match fault.kind {
-                    FaultKind::CompilerCrash => ("crashed", "compiling"),
-                    FaultKind::RunCrash => ("crashed", "running"),
-                    FaultKind::DeviceLost => ("crashed", "device_lost"),
-                    FaultKind::CompilerHang => ("hung", "compiling"),
-                    FaultKind::RunHang => ("hung", "running"),
-                };
-                (outcome, Some(cause), fault.message.as_str())
-            }
-            RunError::Refused(message) => ("refused", None, &**message),
-            RunError::Settings(message) => ("settings", None, &**message),
-            RunError::NoVulkan(message) => ("unavailable", Some("no_vulkan"), &**message),
-            RunError::NoSuchDevice(message) => ("unavailable", Some("no_such_device"), &**message),
-            RunError::Exhausted(message) => ("unavailable", Some("exhausted"), &**message),
-            RunError::Unavailable(message) => ("unavailable", None, &**message),
-            RunError::Cancelled => ("cancelled", None, "cancelled"),
-        };
-        Self { outcome, cause, message }
-    }
-}
-
-pub fn write_report(
-    out: &mut Out,
-    report: &Report,
-    inputs: &Inputs,
-    bold: Style,
-) -> io::Result<()> {
-    writeln!(out, "ran {}", printable(&inputs.describe()))?;
-    writeln!(out, "on {}", printable(&report.device.to_string()))?;
-    if let Some(device) = &report.reference_device {
-        writeln!(out, "against {}", printable(&device.to_string()))?;
-    }
-    report.outputs.iter().try_for_each(|item| write_item(out, item, bold))?;
-    if report.outputs.is_empty() {
-        writeln!(out, "\nthe shader writes nothing")?;
-    } else if !report.wrote_anything {
-        writeln!(out, "\nthe shader changed nothing under these inputs")?;
-    }
-    if report.doubts.as_ref().is_some_and(Vec::is_empty) {
-        writeln!(out, "\nno race, undefined value or magnified rounding showed")?;
-    }
-    for doubt in report.doubts.iter().flatten() {
-        writeln!(out, "\n{}", printable(&doubt.to_string()))?;
-    }
-    report.comparison.iter().try_for_each(|comparison| write_comparison(out, comparison))
-}
-
-fn write_item(out: &mut Out, item: &ItemSummary, bold: Style) -> io::Result<()> {
-    let ItemSummary { name, role, size, hash, members, .. } = item;
-    writeln!(out, "\n{bold}{}{bold:#}  {role}, {size}, hash {hash}", printable(name))?;
-    for member in members.iter().take(SHOWN_LINES) {
-        write!(out, "  {}: {}", printable(&member.name), member.scalar_type)?;
-        if member.count > 1 {
-            write!(out, " x {}", member.count)?;
-        }
-        write!(out, " = {}", member.first.join(" "))?;
-        if member.count > member.first.len() as u64 {
-            write!(out, " ...")?;
-            if let Some([least, greatest]) = &member.range {
-                write!(out, "  from {least} to {greatest}")?;
-            }
-            if member.not_finite > 0 {
-                write!(out, "  {} not finite", member.not_finite)?;
-            }
-        }
-        writeln!(out)?;
-    }
-    write_rest(out, members.len())
-}
-
-fn write_comparison(out: &mut Out, comparison: &Comparison) -> io::Result<()> {
-    let Comparison { count, excused, first, .. } = comparison;
-    writeln!(out, "\n{}", counted(*count, "difference"))?;
-    for difference in first.iter().take(SHOWN_LINES) {
-        writeln!(out, "  {}", printable(&difference.to_string()))?;
-    }
-    write_rest(out, *count)?;
-    if *excused > 0 {
-        writeln!(out, "  not counting {excused} in values that the shader leaves to chance")?;
-    }
-    Ok(())
-}
-
-fn write_rest(out: &mut Out, total: usize) -> io::Result<()> {
-    match total.saturating_sub(SHOWN_LINES) {
-        0 => Ok(()),
-        rest => writeln!(out, "  and {rest} more"),
     }
 }

@@ -119,18 +119,18 @@ impl Engine {
             .map_err(RunError::clone)
             .and_then(|it| it.compare(&after, self.limits()));
         let comparison = check.iter().find_map(|it| it.comparison().cloned()).unwrap_or_default();
-        let effect = match comparison.is_same() {
+        let effect = match comparison.is_same() && !matches!(check, Ok(run::Check::Differs(_))) {
             _ if earlier == count || check.is_err() => Effect::Ran,
             true => Effect::Same,
             false => Effect::Differs,
         };
-        let doubts = match check {
+        let doubts = match &check {
             Ok(check) => check.doubts().iter().map(ToString::to_string).collect(),
             Err(error) => vec![format!("before this step: {error}")],
         };
         Ok(Run {
             setup: format!("ran {} on {}", runner.inputs().describe(), after.outputs().device.name),
-            pictures: before.as_ref().unwrap_or(&after).pictures(&after),
+            pictures: before.as_ref().unwrap_or(&after).pictures(&after, check.as_ref().ok()),
             items: after.outputs().summary(),
             effect,
             comparison,

@@ -40,6 +40,22 @@ impl Image {
         self.size.into_iter().map(u64::from).fold(self.format.texel_bits() / 8, u64::saturating_mul)
     }
 
+    /// A device cannot be handed the texels of a multisampled image, only told to clear parts of it.
+    /// Such an image is therefore flat within squares of this side, at most 32 along each edge.
+    pub fn square_side(&self) -> u32 {
+        self.size[0].max(self.size[1]).div_ceil(32)
+    }
+
+    /// Gives each texel of a multisampled image the value of the first in its square.
+    pub fn flatten_squares(&self, bytes: &mut [u8]) {
+        let [width, height, _] = self.size.map(|length| length as usize);
+        let (side, size) = (self.square_side() as usize, self.format.texel_bits() as usize / 8);
+        for texel in (0..bytes.len() / size).filter(|_| self.multisampled) {
+            let first = texel - texel % width % side - texel / width % height % side * width;
+            bytes.copy_within(first * size..(first + 1) * size, texel * size);
+        }
+    }
+
     /// Slices of rows of texels.
     pub fn shape(&self) -> Arc<Shape> {
         let channels = self.format.channels().zip(CHANNELS).enumerate();

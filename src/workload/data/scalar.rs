@@ -140,6 +140,12 @@ impl Scalar {
         if !first.is_finite() || !second.is_finite() {
             return first.is_nan() && second.is_nan();
         }
+        let scale = first.abs().max(second.abs()).max(1.0);
+        (first - second).abs() <= self.leeway(tolerance) * scale
+    }
+
+    /// The relative difference at which two floats still agree.
+    pub fn leeway(self, tolerance: Tolerance) -> f64 {
         let rounding = match (self.kind, self.bits) {
             _ if tolerance.value() == 0.0 => 0.0,
             (Kind::Float, 32..) => 0.0,
@@ -148,8 +154,7 @@ impl Scalar {
             (Kind::Float, bits) => 0.5f64.powi(i32::from(bits) - 5),
             _ => self.to_float(1),
         };
-        let scale = first.abs().max(second.abs()).max(1.0);
-        (first - second).abs() <= (tolerance.value() + rounding) * scale
+        tolerance.value() + rounding
     }
 }
 

@@ -46,6 +46,15 @@ pub enum Part<'a> {
     Column(u64),
 }
 
+impl Part<'_> {
+    pub fn position(&self) -> u32 {
+        match *self {
+            Self::Member(_, position) => position,
+            Self::Index(index) | Self::Column(index) => index as u32,
+        }
+    }
+}
+
 impl fmt::Display for Part<'_> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {

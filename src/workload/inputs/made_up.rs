@@ -89,7 +89,7 @@ impl Dice {
         shape.walk(0, bytes.len() as u64 * 8, &mut |leaf| {
             let raw = match (leaf.scalar.is_integer(), ranges.integers, ranges.floats) {
                 _ if leaf.pointer.is_some() => return,
-                (true, Some([low, high]), _) => self.rng.i64(low..=high) as u64,
+                (true, Some([low, high]), _) => self.integer_within(low, high) as u64,
                 (false, _, Some([low, high])) if smooth => {
                     leaf.scalar.nearest(low + (high - low) * leaf.scalar.to_float(leaf.load(bytes)))
                 }
@@ -102,6 +102,20 @@ impl Dice {
             };
             leaf.store(bytes, raw);
         });
+    }
+
+    /// One in four is a boundary: an end of the range, or next to a power of two within it.
+    fn integer_within(&mut self, low: i64, high: i64) -> i64 {
+        let any = self.rng.i64(low..=high);
+        let power =
+            any.unsigned_abs().checked_ilog2().map_or(0, |bits| 1i128 << self.rng.u32(..=bits + 1));
+        let near_power = power * i128::from(any.signum()) + i128::from(self.rng.i8(-1..=1));
+        match self.rng.u8(..16) {
+            0 => low,
+            1 => high,
+            2 | 3 => near_power.clamp(low.into(), high.into()) as i64,
+            _ => any,
+        }
     }
 
     /// An input of any stage but the fragment stage. Its integers tend to be indices.

@@ -22,11 +22,13 @@ use super::stages::feeder;
 use super::wiring::Wiring;
 use super::work::{Launch, Work};
 use crate::host::files::{self, FileError};
-use crate::ir::Module;
+use crate::ir::{Id, Module};
 
 #[derive(Clone, Debug)]
 pub struct Inputs {
     pub seed: u64,
+    /// The function of the entry point, in the module that they were made for.
+    pub entry: Id,
     stage: Stage,
     work: Work,
     /// One for each of the work's resources.
@@ -55,7 +57,14 @@ impl Inputs {
             feeder(&module.globals, &interface.varyings, &wiring, &items).map(|it| it.to_bytes())
         };
         let vertex_shader = (interface.stage == Stage::Fragment).then(feeding).transpose()?;
-        Ok(Self { seed, stage: interface.stage, work, items, vertex_shader })
+        Ok(Self {
+            seed,
+            entry: interface.entry.function,
+            stage: interface.stage,
+            work,
+            items,
+            vertex_shader,
+        })
     }
 
     pub fn work(&self) -> &Work {

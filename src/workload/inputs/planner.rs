@@ -194,6 +194,7 @@ impl<'a> Planner<'a> {
             }
         };
         given.write_values(&shape, &mut bytes, true)?;
+        image.flatten_squares(&mut bytes);
         let name = given.name.to_owned();
         Ok(Item { name, role, image: Some(image), shape, bytes: Arc::new(bytes) })
     }

@@ -48,6 +48,19 @@ impl<'a> Identity<'a> {
 }
 
 impl BindingSettings {
+    /// One role for all the resources that [`Self::selecting`] takes together.
+    pub fn selected_with(role: Role) -> Option<Role> {
+        Self::selecting(role).map(|_| match role {
+            Role::Descriptor { set, binding, .. } => {
+                Role::Descriptor { set, binding, element: None }
+            }
+            Role::Input(Attribute::Location { location, .. }) => {
+                Role::Input(Attribute::Location { location, component: 0 })
+            }
+            other => other,
+        })
+    }
+
     /// An entry that selects a resource without its name, and sets nothing yet.
     pub fn selecting(role: Role) -> Option<Self> {
         let none = Self::default();

@@ -8,9 +8,9 @@ fn particles(body: &str) -> Shader {
 
 #[test]
 #[ignore = "needs glslang and Vulkan"]
-fn integers_are_exact_and_floats_have_a_tolerance() {
+fn a_forbidden_difference_counts_however_small_and_is_named() {
     let reference = particles("at.y = 100.0");
-    reference.against(&particles("at.y = 100.01"), &[]).ok().says("0 differences");
+    reference.against(&particles("at.y = 100.00001"), &[]).exits(1).says("became 100.00001");
     let ran = reference.against(&particles("at.y = 101.0"), &[]).exits(1).says("1 difference\n");
     ran.says("particles.items[2].at[1]: 100.0 became 101.0");
     let ran = particles("age = 1000000").against(&particles("age = 1000001"), &[]);

@@ -1,4 +1,4 @@
-//! Finds the outputs that a shader leaves to chance, which no compiler can be blamed for.
+//! Finds outputs that a shader leaves to chance, where the interpreter cannot run it.
 //!
 //! A driver on a CPU repeats itself even when invocations race, so a second run proves little.
 //! The shader is therefore also run in other ways that a compiler or a device may choose. A sound
@@ -12,7 +12,7 @@ mod undefined;
 use rustc_hash::FxHashSet;
 
 use super::comparison::Comparison;
-use super::doubt::{Cause, Doubt};
+use super::doubt::{Cause, Doubt, Grounds};
 use crate::ir::Module;
 use crate::workload::{Launch, Outputs, Result, Role, RunError, Tolerance, Work};
 
@@ -22,7 +22,7 @@ pub struct Trials {
     pub doubts: Vec<Doubt>,
     pub api_errors: Vec<String>,
     /// The resource and the offset of each scalar that changed.
-    pub unsteady: FxHashSet<(usize, u64)>,
+    unsteady: FxHashSet<(usize, u64)>,
 }
 
 impl Trials {
@@ -38,9 +38,11 @@ impl Trials {
         match run(module, work) {
             Ok(again) => trials.note(outputs, &again, Cause::Unrepeatable, tolerance),
             Err(RunError::Fault(_)) => {
-                trials
-                    .doubts
-                    .push(Doubt { cause: Cause::Unrepeatable, evidence: Comparison::default() });
+                trials.doubts.push(Doubt {
+                    cause: Cause::Unrepeatable,
+                    evidence: Comparison::default(),
+                    grounds: Grounds::Trial,
+                });
             }
             Err(error) => return Err(error),
         }
@@ -66,6 +68,32 @@ impl Trials {
         Ok(trials)
     }
 
+    /// Excuses the values that changed in a trial.
+    pub fn compare(
+        &self,
+        reference: &Outputs,
+        suspect: &Outputs,
+        tolerance: Tolerance,
+    ) -> Comparison {
+        let mut comparison = Comparison::default();
+        for (before, after) in reference.outputs.iter().zip(&suspect.outputs) {
+            before.differences(after, |leaf, expected, found| {
+                match self.unsteady.contains(&(before.resource, leaf.offset)) {
+                    _ if leaf.scalar.agree(expected, found, tolerance) => {}
+                    true => comparison.excuse(before, &leaf),
+                    false => comparison.add(before, &leaf, expected, found),
+                }
+            });
+        }
+        comparison
+    }
+
+    /// A race may reach further than the values that it was seen to change, so the others are
+    /// suspect too. With the other causes, the rest can be judged.
+    pub fn race(&self) -> Option<&Doubt> {
+        self.doubts.iter().find(|doubt| matches!(doubt.cause, Cause::Unrepeatable | Cause::Racy))
+    }
+
     fn note(&mut self, outputs: &Outputs, other: &Outputs, cause: Cause, tolerance: Tolerance) {
         self.api_errors.extend_from_slice(&other.api_errors);
         let mut evidence = Comparison::default();
@@ -80,7 +108,11 @@ impl Trials {
                 }
             });
         }
-        self.doubts.extend((!evidence.is_same()).then_some(Doubt { cause, evidence }));
+        self.doubts.extend((!evidence.is_same()).then_some(Doubt {
+            cause,
+            evidence,
+            grounds: Grounds::Trial,
+        }));
     }
 }
 

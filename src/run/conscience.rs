@@ -1,0 +1,164 @@
+//! Holds each difference between two runs against what the specification allows.
+
+use std::collections::BTreeMap;
+
+use super::check::{Check, Mismatch};
+use super::comparison::{Comparison, Relation};
+use super::doubt::{Cause, Doubt, Grounds};
+use crate::interpreter::{self, Determinacy, Interpretation};
+use crate::workload::{Leaf, Output, Outputs, Tolerance};
+
+/// A shader with more doubts than this has other problems.
+const LISTED_DOUBTS: usize = 8;
+
+pub struct Conscience<'a> {
+    /// The reference module, under the choices of the suspect's device.
+    pub allowed: &'a Interpretation,
+    /// The reference module, under the choices of its own device.
+    pub allowed_to_reference: &'a Interpretation,
+    /// The suspect module, if it is another and the interpreter can run it.
+    pub suspect: Option<&'a Interpretation>,
+    pub is_one_module: bool,
+    /// The user's own. A difference within it never counts.
+    pub tolerance: Option<Tolerance>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Excuse {
+    WrongReference,
+    /// Each side is right under its own device's choices.
+    OtherChoices,
+    Allowed(interpreter::Cause),
+}
+
+enum Ruling {
+    /// Legal, and too small to speak of.
+    Negligible,
+    Excused(Excuse),
+    Forbidden {
+        blames_device: bool,
+    },
+    MadeUndefined,
+}
+
+impl Conscience<'_> {
+    pub fn compare(&self, reference: &Outputs, suspect: &Outputs) -> Check {
+        let undefined = self.suspect.map(|it| self.allowed.newly_undefined(it)).unwrap_or_default();
+        let (mut comparison, mut excuses) =
+            (Comparison::default(), BTreeMap::<_, Comparison>::new());
+        let mut blames_only_device = !self.is_one_module && undefined.is_empty();
+        for (before, after) in reference.outputs.iter().zip(&suspect.outputs) {
+            if undefined.is_empty() && before.item.bytes == after.item.bytes {
+                continue;
+            }
+            let interpreted = self.suspect.map(|it| it.bytes(before.resource));
+            let interpreted = interpreted.as_ref().map(|bytes| bytes.as_deref());
+            before.item.walk(|leaf| {
+                let (expected, found) =
+                    (leaf.load(&before.item.bytes), leaf.load(&after.item.bytes));
+                let ruling = match self.is_made_undefined(before, &leaf) && !undefined.is_empty() {
+                    true => Ruling::MadeUndefined,
+                    false if expected == found => return,
+                    false => {
+                        let interpreted = interpreted.map(|bytes| bytes.map(|it| leaf.load(it)));
+                        self.rule(before, &leaf, [expected, found], interpreted)
+                    }
+                };
+                match ruling {
+                    Ruling::Negligible => {}
+                    Ruling::Excused(excuse) => {
+                        comparison.excuse(before, &leaf);
+                        excuses.entry(excuse).or_default().add(before, &leaf, expected, found);
+                    }
+                    Ruling::Forbidden { blames_device } => {
+                        blames_only_device &= blames_device;
+                        comparison.add(before, &leaf, expected, found);
+                    }
+                    Ruling::MadeUndefined => {
+                        comparison.add_as(before, &leaf, Relation::Became, || {
+                            [
+                                leaf.scalar.show(expected),
+                                format!("undefined ({} here)", leaf.scalar.show(found)),
+                            ]
+                        })
+                    }
+                }
+            });
+        }
+        if !comparison.is_same() || !undefined.is_empty() {
+            Check::Differs(Mismatch { comparison, undefined, blames_device: blames_only_device })
+        } else if excuses.is_empty() {
+            Check::Same
+        } else {
+            Check::Undetermined { comparison, doubts: doubts(self.allowed, excuses) }
+        }
+    }
+
+    fn is_made_undefined(&self, output: &Output, leaf: &Leaf<'_, '_>) -> bool {
+        let of = |it: &Interpretation| {
+            it.allowed(output.resource, leaf.offset, leaf.scalar).determinacy()
+        };
+        self.suspect.is_some_and(|suspect| of(suspect) == Determinacy::Undefined)
+            && matches!(of(self.allowed), Determinacy::Exact | Determinacy::Range)
+    }
+
+    /// `interpreted` is the interpreter's own value for the suspect module, within `Some` if it ran
+    /// that, and `None` within if it stored nothing to this output.
+    fn rule(
+        &self,
+        output: &Output,
+        leaf: &Leaf<'_, '_>,
+        [expected, found]: [u64; 2],
+        interpreted: Option<Option<u64>>,
+    ) -> Ruling {
+        let (scalar, tolerance) = (leaf.scalar, self.tolerance);
+        if scalar.agree(expected, found, tolerance.unwrap_or(Tolerance::NONE)) {
+            return Ruling::Negligible;
+        }
+        let allowed_by = |it: &Interpretation| it.allowed(output.resource, leaf.offset, scalar);
+        let allowed = allowed_by(self.allowed);
+        let is_reference_right = allowed_by(self.allowed_to_reference).permits(expected);
+        let is_small = scalar.agree(expected, found, tolerance.unwrap_or_default());
+        let excused = |excuse| if is_small { Ruling::Negligible } else { Ruling::Excused(excuse) };
+        let is_module_right = self.is_one_module
+            || interpreted.is_some_and(|value| match value {
+                Some(value) => allowed.permits(value),
+                None => !self.allowed.wrote_scalar(output.resource, leaf.offset),
+            });
+        let is_allowed_to_suspect = self.suspect.is_some_and(|it| allowed_by(it).permits(found));
+        match (is_reference_right, allowed.permits(found)) {
+            (true, true) => excused(allowed.cause().map_or(Excuse::OtherChoices, Excuse::Allowed)),
+            (false, true) => excused(Excuse::WrongReference),
+            // Where both runs are wrong, only the interpreter can show that the module is.
+            (false, false) if is_module_right => excused(Excuse::WrongReference),
+            // Rearranged arithmetic has rounding errors of its own.
+            (true, false) if is_module_right && is_allowed_to_suspect && is_small => {
+                Ruling::Negligible
+            }
+            (_, false) => {
+                Ruling::Forbidden { blames_device: is_module_right && !is_allowed_to_suspect }
+            }
+        }
+    }
+}
+
+/// The gravest first, and then those that touch the most values.
+pub fn doubts(
+    interpretation: &Interpretation,
+    excuses: BTreeMap<Excuse, Comparison>,
+) -> Vec<Doubt> {
+    let doubt = |(excuse, evidence)| {
+        let (cause, explanation) = match excuse {
+            Excuse::WrongReference => (Cause::WrongReference, None),
+            Excuse::OtherChoices => (Cause::DeviceChoice, None),
+            Excuse::Allowed(cause) => {
+                (Cause::of(cause.reason()), Some(interpretation.explain(cause)))
+            }
+        };
+        Doubt { cause, evidence, grounds: Grounds::Interpreter { explanation } }
+    };
+    let mut doubts: Vec<_> = excuses.into_iter().map(doubt).collect();
+    doubts.sort_by_key(|doubt| (doubt.cause, usize::MAX - doubt.evidence.count));
+    doubts.truncate(LISTED_DOUBTS);
+    doubts
+}

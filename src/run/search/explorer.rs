@@ -1,0 +1,249 @@
+//! Tries sets of inputs within a budget, and keeps those that reach something new.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::knobs::{Knobs, Resource};
+use super::recipe::Recipe;
+use super::trial::{Goal, Quality, Trial};
+use crate::interpreter::{self, Config, StopReason};
+use crate::ir::{IdSet, Module};
+use crate::run::limits::Limits;
+use crate::run::subject::{Choices, error_of};
+use crate::workload::{Inputs, Launch, Result, RunError, RunSettings};
+
+/// The budget counts work and not time, so that a search always gives the same answer.
+const STEP_BUDGET: u64 = 60_000_000;
+/// What making the inputs and preparing the module is reckoned at.
+const STEPS_PER_INSTRUCTION: u64 = 12;
+const STEPS_PER_BYTE: u64 = 1;
+const LEAST_COST: u64 = STEP_BUDGET / 600;
+/// How many random changes in a row may bring nothing.
+const PATIENCE: u32 = 80;
+/// A loop that takes this many times the steps of a run that ended is taken to be endless.
+const ENDLESS_FACTOR: u64 = 32;
+const LEAST_ENDLESS_STEPS: u64 = 200_000;
+/// The side of the target of a fragment shader that is too slow to be tried often at full size.
+const SMALL_SIDE: u32 = 16;
+
+pub struct Explorer<'a> {
+    module: &'a Module,
+    user: &'a RunSettings,
+    config: Config<'a>,
+    pub pool: Vec<Trial>,
+    /// The best that any trial which reached a goal was.
+    reached: FxHashMap<Goal, (Quality, u32)>,
+    spent: u64,
+    image_side: Option<u32>,
+}
+
+impl<'a> Explorer<'a> {
+    pub fn new(module: &'a Module, user: &'a RunSettings, limits: Limits<'a>) -> Self {
+        let config = Choices::COMMON.config(limits);
+        Self {
+            module,
+            user,
+            config,
+            pool: Vec::new(),
+            reached: FxHashMap::default(),
+            spent: 0,
+            image_side: None,
+        }
+    }
+
+    fn inputs(&self, recipe: &Recipe) -> Result<Inputs> {
+        Inputs::new(self.module, &recipe.settings(self.user), recipe.seed)
+    }
+
+    fn attempt(&mut self, recipe: Recipe) -> Result<Trial> {
+        self.spent += LEAST_COST;
+        let inputs = self.inputs(&recipe)?;
+        let result =
+            interpreter::interpret(self.module, inputs.work(), &inputs.items, &self.config);
+        let steps = match &result {
+            Ok(run) => run.steps,
+            Err(stopped) => match &stopped.reason {
+                StopReason::Endless(_) => {
+                    self.config.step_budget.saturating_mul(4).min(STEP_BUDGET / 16)
+                }
+                StopReason::WildAddress(_) => 0,
+                reason => return Err(error_of(reason.clone())),
+            },
+        };
+        let instructions: usize = self.module.functions.iter().map(|it| it.code().len()).sum();
+        let bytes: usize = inputs.items.iter().map(|it| it.bytes.len()).sum();
+        let cost =
+            steps + instructions as u64 * STEPS_PER_INSTRUCTION + bytes as u64 * STEPS_PER_BYTE;
+        self.spent += cost.saturating_sub(LEAST_COST);
+        Ok(Trial::new(recipe, &inputs, result))
+    }
+
+    /// `None` if these inputs cannot be made or run, as when they are too large.
+    fn attempt_changed(&mut self, recipe: Recipe) -> Result<Option<Trial>> {
+        match self.attempt(Recipe { image_side: self.image_side, ..recipe }) {
+            Err(RunError::Cancelled) => Err(RunError::Cancelled),
+            Err(RunError::Fault(_)) => {
+                self.spent = u64::MAX / 2;
+                Ok(None)
+            }
+            trial => Ok(trial.ok()),
+        }
+    }
+
+    fn is_new(&mut self, trial: &Trial) -> bool {
+        let (grade, mut is_new) = ((trial.quality, trial.breadth()), false);
+        for &goal in &trial.goals {
+            if self.reached.get(&goal).is_none_or(|&best| best < grade) {
+                self.reached.insert(goal, grade);
+                is_new = true;
+            }
+        }
+        is_new
+    }
+
+    fn keep(&mut self, trial: Trial) -> usize {
+        self.is_new(&trial);
+        self.pool.push(trial);
+        self.pool.len() - 1
+    }
+
+    /// Says whether it was kept.
+    fn offer(&mut self, recipe: Recipe) -> Result<bool> {
+        if self.spent > STEP_BUDGET || self.pool.iter().any(|it| it.recipe == recipe) {
+            return Ok(false);
+        }
+        let trial = self.attempt_changed(recipe)?.filter(|trial| self.is_new(trial));
+        Ok(trial.map(|trial| self.pool.push(trial)).is_some())
+    }
+
+    /// They become the first of the pool. Fails if the interpreter cannot run the shader.
+    pub fn try_seeds(&mut self, seeds: impl Iterator<Item = u64>) -> Result<()> {
+        for seed in seeds {
+            let trial = self.attempt(Recipe::of_seed(seed))?;
+            self.keep(trial);
+        }
+        let launch = self.inputs(&self.pool[0].recipe)?.work().launch;
+        let steps = self.pool.iter().map(|it| it.steps).max().unwrap_or(0);
+        let endless = (steps / launch.invocations().max(1)).saturating_mul(ENDLESS_FACTOR);
+        self.config.step_budget = endless.max(LEAST_ENDLESS_STEPS).min(self.config.step_budget);
+        if matches!(launch, Launch::Fragment { .. }) && steps > STEP_BUDGET / 200 {
+            self.image_side = Some(SMALL_SIDE);
+        }
+        self.spent = 0;
+        Ok(())
+    }
+
+    fn best(&self) -> &Trial {
+        let rank = |it: &&Trial| (it.quality, it.blocks().count(), it.breadth());
+        self.pool.iter().rev().max_by_key(rank).unwrap_or(&self.pool[0])
+    }
+
+    fn is_done(&self, blocks: &IdSet) -> bool {
+        let is_reached = |&label| {
+            self.reached.get(&Goal::Block(label)).is_some_and(|&(it, _)| it == Quality::Defined)
+        };
+        self.spent > STEP_BUDGET || blocks.iter().all(is_reached)
+    }
+
+    /// Goes on until all of `blocks` have run in a defined run, or the budget is spent.
+    pub fn explore(&mut self, blocks: &IdSet) -> Result<()> {
+        if !self.is_done(blocks) {
+            let base = self.pool[0].recipe.clone();
+            let knobs = Knobs::of(&self.inputs(&base)?);
+            for value in [1, 2, 4, 8, 32] {
+                self.offer(knobs.uniform(&base, value))?;
+                if value >= 8 {
+                    self.offer(
+                        knobs.uniform(&base, value).with(|it| it.buffer_words = Some(1 << 16)),
+                    )?;
+                }
+            }
+        }
+        let (mut rng, mut idle, mut turned) =
+            (fastrand::Rng::with_seed(0), 0, FxHashSet::default());
+        while !self.is_done(blocks) && idle < PATIENCE {
+            let latest = self.pool.len().saturating_sub(4);
+            let parent = if rng.bool() {
+                self.best()
+            } else {
+                &self.pool[rng.usize(latest..self.pool.len())]
+            };
+            let (base, one_way) = (parent.recipe.clone(), parent.one_way.clone());
+            let knobs = Knobs::of(&self.inputs(&base)?);
+            let before = self.pool.len();
+            // Turning may take only half of what is left, since most comparisons are not of inputs.
+            let allowance = self.spent + STEP_BUDGET.saturating_sub(self.spent) / 2;
+            for comparison in &one_way {
+                if self.spent < allowance
+                    && turned.insert((comparison.id, comparison.left, comparison.right))
+                {
+                    for recipe in knobs.turning(&base, comparison) {
+                        self.offer(recipe)?;
+                    }
+                }
+            }
+            for _ in 0..8 {
+                let changes = rng.u8(1..4);
+                self.offer(
+                    base.with(|it| (0..changes).for_each(|_| knobs.mutate(it, &one_way, &mut rng))),
+                )?;
+            }
+            idle = if self.pool.len() > before { 0 } else { idle + 8 };
+        }
+        Ok(())
+    }
+
+    /// Coverage cannot see that a value is negative or large, but many bugs need one that is. Gives
+    /// the positions in the pool of runs with as many such values as the shader stays defined under.
+    pub fn widen(&mut self) -> Result<Vec<usize>> {
+        let ranges = [
+            ([-100, 100], Some([-2.0, 2.0])),
+            ([0, 255], None),
+            ([i32::MIN.into(), i32::MAX.into()], Some([-64.0, 64.0])),
+        ];
+        let (base, quality) = (self.best().recipe.clone(), self.best().quality);
+        let (blocks, breadth) = (self.best().blocks().count(), self.best().breadth());
+        let is_as_good = |it: &Trial| {
+            it.quality >= quality
+                && it.blocks().count() * 4 >= blocks * 3
+                && it.breadth() + 1 >= breadth
+        };
+        let knobs = Knobs::of(&self.inputs(&base)?);
+        let mut kept = Vec::new();
+        for (integers, floats) in ranges {
+            let widened = |recipe: &Recipe, part: &[(&Resource, bool)]| {
+                recipe.with(|it| {
+                    for &(resource, is_integer) in part {
+                        match is_integer {
+                            true => it.integers.extend([(resource.role, integers)]),
+                            false => it.floats.extend(floats.map(|range| (resource.role, range))),
+                        }
+                    }
+                })
+            };
+            let kinds = knobs.resources.iter().flat_map(|it| [(it, true), (it, false)]);
+            let kinds: Vec<_> = kinds
+                .filter(|&(it, is_integer)| {
+                    if is_integer { it.has_integers } else { it.has_floats && floats.is_some() }
+                })
+                .collect();
+            // All at once, and then by halves.
+            let (mut pending, mut best) = (vec![&kinds[..]], None::<Trial>);
+            let allowance = self.spent.min(2 * STEP_BUDGET) + STEP_BUDGET / 6;
+            while let Some(part) =
+                pending.pop().filter(|part| !part.is_empty() && self.spent < allowance)
+            {
+                match self
+                    .attempt_changed(widened(best.as_ref().map_or(&base, |it| &it.recipe), part))?
+                {
+                    Some(trial) if is_as_good(&trial) => best = Some(trial),
+                    _ if part.len() > 1 => {
+                        pending.extend(<[_; 2]>::from(part.split_at(part.len() / 2)))
+                    }
+                    _ => {}
+                }
+            }
+            kept.extend(best.map(|trial| self.keep(trial)));
+        }
+        Ok(kept)
+    }
+}

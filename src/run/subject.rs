@@ -1,0 +1,137 @@
+//! A module with its work and inputs, and what the interpreter has said of it so far.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use parking_lot::Mutex;
+
+use super::limits::Limits;
+use crate::interpreter::{self, Config, Interpretation, StopReason, Stopped};
+use crate::ir::Module;
+use crate::workload::{DeviceInfo, FaultKind, Inputs, Result, RunError, Work, refused};
+
+/// A driver's timeout says little about the time that the interpreter needs to advise on its run.
+const ADVICE_TIMEOUT: Duration = Duration::from_secs(30);
+
+/// What a device has said of the choices that the specification leaves to it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Choices {
+    subgroup_size: Option<u32>,
+    sub_texel_bits: Option<u32>,
+}
+
+impl Choices {
+    /// Those of an ordinary device, under which a shader need be run only once.
+    pub const COMMON: Self = Self { subgroup_size: Some(32), sub_texel_bits: Some(8) };
+
+    pub fn of(device: &DeviceInfo) -> Self {
+        Self { subgroup_size: device.subgroup_size, sub_texel_bits: device.sub_texel_bits }
+    }
+
+    pub fn config(self, limits: Limits<'_>) -> Config<'_> {
+        let Self { subgroup_size, sub_texel_bits } = self;
+        Config { subgroup_size, sub_texel_bits, ..Config::new(limits.timeout, limits.cancel) }
+    }
+}
+
+/// What every variant of a module shares.
+#[derive(Debug)]
+pub struct Shared {
+    pub inputs: Inputs,
+    /// Whether the interpreter has run out of time on these inputs, and would again.
+    pub is_too_slow: AtomicBool,
+}
+
+type Interpreted = Result<Arc<Interpretation>, StopReason>;
+
+pub struct Subject {
+    pub module: Module,
+    pub work: Work,
+    shared: Arc<Shared>,
+    interpreted: Mutex<Vec<(Choices, Interpreted)>>,
+}
+
+impl Subject {
+    pub fn new(module: &Module, shared: &Arc<Shared>) -> Result<Self> {
+        let work = shared.inputs.work_for(module)?;
+        Ok(Self {
+            module: module.clone(),
+            work,
+            shared: shared.clone(),
+            interpreted: Mutex::default(),
+        })
+    }
+
+    pub fn inputs(&self) -> &Inputs {
+        &self.shared.inputs
+    }
+
+    /// Once for each set of choices; other threads wait for the first.
+    pub fn interpret(&self, choices: Choices, limits: Limits<'_>) -> Interpreted {
+        let mut known = self.interpreted.lock();
+        if let Some((_, interpreted)) = known.iter().find(|(it, _)| *it == choices) {
+            return interpreted.clone();
+        }
+        let (items, config) = (&self.inputs().items, choices.config(limits));
+        let interpreted = interpreter::interpret(&self.module, &self.work, items, &config);
+        let interpreted = interpreted.map(Arc::new).map_err(|Stopped { reason, .. }| reason);
+        if !matches!(interpreted, Err(StopReason::Cancelled | StopReason::TimedOut(_))) {
+            known.push((choices, interpreted.clone()));
+        }
+        interpreted
+    }
+
+    /// Under these choices if it has been interpreted under them, or else under any.
+    pub fn known(&self, choices: Choices) -> Option<Arc<Interpretation>> {
+        let known = self.interpreted.lock();
+        let ended = known.iter().filter_map(|(own, it)| Some((*own == choices, it.clone().ok()?)));
+        ended.max_by_key(|&(is_exact, _)| is_exact).map(|(_, it)| it)
+    }
+
+    /// What is allowed of another module that the interpreter runs too.
+    pub fn beside(&self, other: &Self, limits: Limits<'_>) -> Result<Option<Interpretation>> {
+        let config = Config::new(limits.timeout.max(ADVICE_TIMEOUT), limits.cancel);
+        match interpreter::interpret_beside(
+            &self.module,
+            &other.module,
+            &self.work,
+            &self.inputs().items,
+            &config,
+        ) {
+            Err(Stopped { reason: StopReason::Cancelled, .. }) => Err(RunError::Cancelled),
+            interpreted => Ok(interpreted.ok()),
+        }
+    }
+
+    /// What the specification allows, or else why the interpreter cannot tell.
+    pub fn advice(&self, choices: Choices, limits: Limits<'_>) -> Result<Interpreted> {
+        if self.shared.is_too_slow.load(Ordering::Relaxed) {
+            let known = self.interpreted.lock().iter().find(|(it, _)| *it == choices).cloned();
+            let too_slow =
+                || Err(StopReason::TimedOut("the interpreter takes too long".to_owned()));
+            return Ok(known.map_or_else(too_slow, |(_, interpreted)| interpreted));
+        }
+        let advice = self
+            .interpret(choices, Limits { timeout: limits.timeout.max(ADVICE_TIMEOUT), ..limits });
+        match advice {
+            Err(StopReason::Cancelled) => return Err(RunError::Cancelled),
+            Err(StopReason::TimedOut(_)) => self.shared.is_too_slow.store(true, Ordering::Relaxed),
+            _ => {}
+        }
+        Ok(advice)
+    }
+}
+
+pub fn error_of(reason: StopReason) -> RunError {
+    match reason {
+        StopReason::Refused(message) => refused(message),
+        StopReason::WildAddress(message) => {
+            refused(format!("{message}; give it real memory through bisect's --test"))
+        }
+        StopReason::Endless(message) | StopReason::TimedOut(message) => {
+            RunError::fault(FaultKind::RunHang, message)
+        }
+        StopReason::Cancelled => RunError::Cancelled,
+    }
+}

@@ -1,0 +1,133 @@
+//! What one run leaves to chance, and how much of its output is determined.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::iter::Sum;
+
+use serde::Serialize;
+
+use super::comparison::{Comparison, Relation};
+use super::conscience::{Excuse, doubts};
+use super::doubt::Doubt;
+use crate::interpreter::{Allowed, Determinacy, Interpretation, Undefined};
+use crate::workload::{Item, Kind, Outputs, Scalar, Tolerance};
+
+#[derive(Debug, Default)]
+pub struct Vetting {
+    pub doubts: Vec<Doubt>,
+    /// `None` if the interpreter could not run the shader, so that trial runs stood in.
+    pub undefined: Option<Vec<Undefined>>,
+    pub api_errors: Vec<String>,
+}
+
+impl Vetting {
+    pub(super) fn of(
+        interpretation: &Interpretation,
+        outputs: &Outputs,
+        tolerance: Tolerance,
+    ) -> Self {
+        let mut excuses = BTreeMap::<_, Comparison>::new();
+        for output in outputs.outputs.iter().filter(|it| it.is_shown) {
+            output.item.walk(|leaf| {
+                let allowed = interpretation.allowed(output.resource, leaf.offset, leaf.scalar);
+                let value = leaf.load(&output.item.bytes);
+                if let Some(cause) =
+                    allowed.cause().filter(|_| is_loose(&allowed, leaf.scalar, value, tolerance))
+                {
+                    let show = || [leaf.scalar.show(value), allowed.to_string()];
+                    excuses.entry(Excuse::Allowed(cause)).or_default().add_as(
+                        output,
+                        &leaf,
+                        Relation::MayBe,
+                        show,
+                    );
+                }
+            });
+        }
+        let undefined = Some(interpretation.undefined.clone());
+        Self { doubts: doubts(interpretation, excuses), undefined, api_errors: Vec::new() }
+    }
+}
+
+/// Whether a value that does not agree with this one would be allowed too.
+fn is_loose(allowed: &Allowed, scalar: Scalar, raw: u64, tolerance: Tolerance) -> bool {
+    // An integer with a range is often a float's bits. A small one is no normal float.
+    let is_float =
+        !scalar.is_integer() || scalar.bits == 32 && f32::from_bits(raw as u32).is_normal();
+    if allowed.determinacy() != Determinacy::Range || !is_float {
+        return allowed.determinacy() != Determinacy::Exact;
+    }
+    let scalar = if scalar.is_integer() { Scalar { kind: Kind::Float, ..scalar } } else { scalar };
+    let value = scalar.to_float(raw);
+    let step = 2.0 * scalar.leeway(tolerance) * value.abs().max(1.0);
+    step == 0.0
+        || [value - step, value + step]
+            .into_iter()
+            .map(|it| scalar.nearest(it))
+            .any(|it| it != raw && allowed.permits(it))
+}
+
+/// How many scalars of an output were written, and how well those are determined.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Determined {
+    pub scalars: u64,
+    pub written: u64,
+    pub exact: u64,
+    pub range: u64,
+    /// Any value is allowed, through no fault of the shader's.
+    pub open: u64,
+    /// Also counts what should have been written, and was not.
+    pub undefined: u64,
+}
+
+impl Determined {
+    pub(super) fn of(interpretation: &Interpretation, resource: usize, item: &Item) -> Self {
+        let mut tally = Self::default();
+        item.walk(|leaf| {
+            let is_written = interpretation.wrote_scalar(resource, leaf.offset);
+            tally.scalars += 1;
+            tally.written += u64::from(is_written);
+            match interpretation.allowed(resource, leaf.offset, leaf.scalar).determinacy() {
+                Determinacy::Exact => tally.exact += u64::from(is_written),
+                Determinacy::Range => tally.range += 1,
+                Determinacy::Open => tally.open += 1,
+                Determinacy::Undefined => tally.undefined += 1,
+            }
+        });
+        tally
+    }
+
+    /// How many values a wrong result could be told from.
+    pub fn checked(&self) -> u64 {
+        self.exact + self.range
+    }
+}
+
+impl Sum for Determined {
+    fn sum<I: Iterator<Item = Self>>(parts: I) -> Self {
+        parts.fold(Self::default(), |sum, part| Self {
+            scalars: sum.scalars + part.scalars,
+            written: sum.written + part.written,
+            exact: sum.exact + part.exact,
+            range: sum.range + part.range,
+            open: sum.open + part.open,
+            undefined: sum.undefined + part.undefined,
+        })
+    }
+}
+
+impl fmt::Display for Determined {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "wrote {} of {} values", self.written, self.scalars)?;
+        let kinds = [
+            (self.exact, "exact"),
+            (self.range, "within a range"),
+            (self.open, "left to the device"),
+            (self.undefined, "undefined"),
+        ];
+        let mut kinds = kinds.into_iter().filter(|&(count, _)| count > 0).enumerate();
+        kinds.try_for_each(|(index, (count, kind))| {
+            write!(formatter, "{} {count} {kind}", if index == 0 { ":" } else { "," })
+        })
+    }
+}
