@@ -14,6 +14,8 @@ mod machine;
 mod memory;
 mod program;
 mod stages;
+#[cfg(test)]
+mod tests;
 mod tracer;
 mod value;
 mod verdict;

@@ -149,6 +149,10 @@ pub fn multiply(precision: Precision, a: &Value, b: &Value, site: Site) -> Value
             return signed_zero(precision, exact, [a, b], site);
         }
     }
+    // A factor whose terms cancel to nothing leaves an error of either sign if it is distributed.
+    if range == [0.0; 2] {
+        return precision.within(bits, [-error, error], 0.0, scale, cause, site);
+    }
     precision.within(bits, range, error, scale, cause, site)
 }
 
@@ -179,6 +183,7 @@ pub fn divide(precision: Precision, a: &Value, b: &Value, site: Site) -> Value {
     let scale = x.scale / smallest;
     let error = DIVISION_ULPS * scale * precision.epsilon();
     let shares = [(a, x.spread() / smallest), (b, y.spread() * x.size / (smallest * smallest))];
+    let range = if range == [0.0; 2] { [-error, error] } else { range };
     let cause = blame(shares, error, precision.own_error(site));
     precision.within(bits, range, error, scale, cause, site)
 }

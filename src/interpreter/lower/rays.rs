@@ -116,14 +116,16 @@ impl Lowering<'_> {
         let mut best = [zero, farthest, zero, zero, zero, zero];
         let mut has_two = zero;
         for (number, triangle) in (0..).zip(SCENE) {
-            let ([distance, u, v], is_front) = self.intersect(triangle, &origin, &direction);
+            let ([distance, u, v], [is_front, is_near]) =
+                self.intersect(triangle, &origin, &direction);
             let sum = self.add(u, v);
             let is_seen =
                 self.compute(Operation::Select(RAY_QUERY[HAS_HIT]), &[is_front, sees[0], sees[1]]);
             let tests =
                 [(zero, u), (zero, v), (sum, one), (nearest, distance), (distance, farthest)];
             let tests = tests.map(|(below, above)| self.relate(below, Relation::Less, above));
-            let hits = self.all(&[&tests[..], &[sees_instance, sees_opaque, is_seen]].concat());
+            let hits =
+                self.all(&[&tests[..], &[sees_instance, sees_opaque, is_seen, is_near]].concat());
             let is_second = self.all(&[hits, best[HAS_HIT]]);
             has_two = self.integer(IntegerOp::Or, 1, &[has_two, is_second]);
             let is_closer = self.relate(distance, Relation::Less, best[DISTANCE]);
@@ -148,13 +150,14 @@ impl Lowering<'_> {
         Ok(state)
     }
 
-    /// By Möller and Trumbore's method: the distance and the barycentrics, and the side that is hit.
+    /// By Möller and Trumbore's method: the distance and the barycentrics, then whether it meets the
+    /// front, and whether it passes near at all.
     fn intersect(
         &mut self,
         triangle: [[f32; 3]; 3],
         origin: &[Register],
         direction: &[Register],
-    ) -> ([Register; 3], Register) {
+    ) -> ([Register; 3], [Register; 2]) {
         let [first, second] = [1, 2].map(|corner| {
             [0, 1, 2].map(|axis| self.number((triangle[corner][axis] - triangle[0][axis]).into()))
         });
@@ -171,6 +174,16 @@ impl Lowering<'_> {
             let quotient = self.divide(numerator, determinant);
             self.float(FloatOp::Widen(Reason::Approximation), &[quotient, tolerance])
         });
-        (place, self.relate(zero, Relation::Less, determinant))
+        // A ray along the triangle's plane divides by zero, and is then ruled out without dividing.
+        let [size, u, v] =
+            [determinant, numerators[1], numerators[2]].map(|it| self.float(FloatOp::Abs, &[it]));
+        let (sum, twice) = (self.add(u, v), self.add(size, size));
+        (
+            place,
+            [
+                self.relate(zero, Relation::Less, determinant),
+                self.relate(sum, Relation::LessOrEqual, twice),
+            ],
+        )
     }
 }

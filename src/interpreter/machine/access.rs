@@ -203,6 +203,9 @@ impl Machine<'_> {
         value: Value,
         site: Site,
     ) {
+        if let Some(fork) = warp.fork_of(lane) {
+            return self.put_perhaps((warp, lane), object, place, value, fork);
+        }
         let moment = self.moment(warp, lane, object);
         let stored = self.memory.store(object, place, value, moment, site);
         self.memory.objects[object].set(place.0, place.1, stored, warp.ids[lane]);
@@ -251,17 +254,24 @@ impl Machine<'_> {
         Ok(())
     }
 
-    /// A store that may go elsewhere is no certain race.
+    /// A store that may go elsewhere, or not happen, is no certain race.
     pub(super) fn put_perhaps(
         &mut self,
         (warp, lane): (&Warp, usize),
         object: usize,
         place: (u32, u8),
-        value: Value,
-        pointer: &Value,
+        mut value: Value,
+        doubt: &Value,
     ) {
+        let mut cause = doubt.cause();
+        if let Some(speculation) = &self.speculation {
+            let old = self.memory.objects[object].get(place.0, place.1);
+            (value, cause) = (old.depending_on(&speculation.doubt), speculation.doubt.cause());
+        } else if let Some(fork) = warp.fork_of(lane) {
+            value = value.depending_on(fork);
+        }
         let moment = self.moment(warp, lane, object);
-        self.memory.store_perhaps(object, place, moment, pointer.cause());
+        self.memory.store_perhaps(object, place, moment, cause);
         self.memory.objects[object].set(place.0, place.1, value, warp.ids[lane]);
     }
 
@@ -292,7 +302,12 @@ impl Machine<'_> {
                 },
                 op.site,
             );
-            if let Some((object, offset)) = place {
+            if let (Some((object, offset)), Some(speculation)) = (place, &self.speculation) {
+                old = speculation.doubt;
+                if atomic != Atomic::Load {
+                    self.put_perhaps((warp, lane), object, (offset, part.size), old, &old);
+                }
+            } else if let Some((object, offset)) = place {
                 let moment = self.moment(warp, lane, object);
                 let new;
                 (old, new) = self.memory.atomic(
@@ -302,7 +317,9 @@ impl Machine<'_> {
                     moment,
                     op.site,
                 );
-                if let Some(new) = new {
+                if let Some(new) =
+                    new.map(|new| warp.fork_of(lane).map_or(new, |fork| new.depending_on(fork)))
+                {
                     self.memory.objects[object].set(offset, part.size, new, warp.ids[lane]);
                 }
             }

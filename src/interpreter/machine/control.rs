@@ -32,7 +32,7 @@ impl Machine<'_> {
         self.record.steps += u64::from(block.steps) * count;
         self.spent += u64::from(block.cost) * count.max(LEAST_LANES);
         if warp.forked & mask != 0 {
-            self.rejoin(warp, Some(number));
+            self.rejoin(warp, Some(number))?;
         }
         if self.spent >= self.next_check { self.check_limits(warp) } else { Ok(()) }
     }
@@ -45,6 +45,8 @@ impl Machine<'_> {
             Err(Halt::Cancelled)
         } else if setting.allowance.is_spent() {
             Err(Halt::OutOfMemory)
+        } else if self.speculation.as_ref().is_some_and(|it| self.spent >= it.limit) {
+            Err(Halt::OutOfSteps(warp.block))
         } else if self.spent > setting.config.step_budget.saturating_mul(WARP_SIZE as u64) {
             Err(Halt::OutOfSteps(self.longest_loop(warp)))
         } else if setting.deadline.is_some_and(|deadline| Instant::now() > deadline) {
@@ -131,7 +133,7 @@ impl Machine<'_> {
             unsure |= u64::from(!condition.is_exact()) << lane;
         }
         if unsure != 0 && yes != no {
-            self.fork(warp, op, unsure);
+            self.fork(warp, op, unsure, |bits| if bits & 1 != 0 { yes } else { no });
         }
         if taken == 0 || taken == warp.active {
             return self.jump(warp, if taken == 0 { no } else { yes });
@@ -172,46 +174,63 @@ impl Machine<'_> {
                 None => ways.push((block, 1 << lane)),
             }
         }
-        self.fork(warp, op, unsure);
+        self.fork(warp, op, unsure, target);
         ways.into_iter().for_each(|(block, mask)| self.wait(warp, block, mask));
         self.go_on(warp)
     }
 
-    fn fork(&mut self, warp: &mut Warp, op: &Op, unsure: Mask) {
+    /// `target` gives the block that a condition's bits lead to.
+    fn fork(
+        &mut self,
+        warp: &mut Warp,
+        op: &Op,
+        unsure: Mask,
+        target: impl Fn(u64) -> BlockNumber,
+    ) {
+        let program = self.setting.program;
         for lane in lanes(unsure) {
             let condition = *warp.get(op.operands[0], lane);
             self.report(warp, lane, condition, Reach::Branch);
-            let condition = condition.spread(0).leaving(warp.ids[lane]);
-            let region = self.setting.program.region(warp.block);
-            // A fork within another adds nothing to what is in doubt, but may add why.
-            if let Some(outer) = warp.forks[lane].as_mut().filter(|_| warp.forked >> lane & 1 != 0)
-            {
-                outer.condition = *outer.condition.vaguest(&condition);
-                continue;
-            }
-            self.smear(warp, lane, &region.objects, condition);
-            if region.decides_everything {
-                self.doubt_everything(warp, lane, condition);
-            }
             let (block, depth) = (warp.block, warp.frames.len());
-            warp.forks[lane] = Some(Fork { block, rejoin: region.rejoin, depth, condition });
+            let doubt = condition.spread(0).leaving(warp.ids[lane]);
+            // A fork within another adds nothing to what is in doubt, but may add why.
+            let fork = match warp.forks[lane].filter(|_| warp.forked >> lane & 1 != 0) {
+                Some(outer) => Fork { condition: *outer.condition.vaguest(&doubt), ..outer },
+                None => {
+                    Fork { block, rejoin: program.region(block).rejoin, depth, condition: doubt }
+                }
+            };
+            warp.forks[lane] = Some(fork);
             warp.forked |= 1 << lane;
+            let region = program.region(fork.block);
+            let is_smeared = |&object: &usize| self.memory.objects[object].smear.is_some();
+            if region.decides_everything {
+                self.doubt_everything(warp, lane, doubt);
+            } else if region.objects.iter().all(is_smeared)
+                || !self.speculate(warp, lane, target(condition.bits), doubt)
+            {
+                self.smear(warp, lane, &region.objects, doubt);
+            }
         }
     }
 
     /// For the active lanes, on entering a block or on returning.
     #[cold]
-    fn rejoin(&mut self, warp: &mut Warp, block: Option<BlockNumber>) {
+    fn rejoin(&mut self, warp: &mut Warp, block: Option<BlockNumber>) -> Result<(), Halt> {
         for lane in lanes(warp.forked & warp.active) {
             let ends = |fork: &Fork| {
                 fork.depth == warp.frames.len() && (block.is_none() || fork.rejoin == block)
             };
             let Some(fork) = warp.forks[lane].filter(ends) else { continue };
+            if self.speculation.is_some() {
+                return Err(Halt::Done);
+            }
             for &register in &self.setting.program.region(fork.block).registers {
                 warp.set(register, lane, warp.get(register, lane).depending_on(&fork.condition));
             }
             warp.forked &= !(1 << lane);
         }
+        Ok(())
     }
 
     pub(super) fn call(&mut self, warp: &mut Warp, function: usize) -> Result<(), Halt> {
@@ -230,7 +249,7 @@ impl Machine<'_> {
 
     pub(super) fn leave(&mut self, warp: &mut Warp) -> Result<(), Halt> {
         if warp.forked & warp.active != 0 {
-            self.rejoin(warp, None);
+            self.rejoin(warp, None)?;
         }
         if let Some(frame) = warp.frames.last_mut() {
             frame.returned |= warp.active;

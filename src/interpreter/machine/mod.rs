@@ -8,6 +8,7 @@ mod images;
 mod pointers;
 mod quads;
 mod record;
+mod speculation;
 mod state;
 mod subgroups;
 mod texture;

@@ -36,7 +36,8 @@ pub enum Halt {
     WildAddress(Site, u64),
     OutOfMemory,
     Cancelled,
-    TraceEnded,
+    /// A tracer has seen enough, or a speculative path has reached its end.
+    Done,
 }
 
 #[derive(Debug)]

@@ -8,7 +8,7 @@ use super::texture::Texture;
 use super::warp::Warp;
 use crate::interpreter::config::Config;
 use crate::interpreter::memory::{Allowance, Memory, Moment};
-use crate::interpreter::program::Program;
+use crate::interpreter::program::{BlockNumber, Program};
 use crate::interpreter::tracer::Tracer;
 use crate::interpreter::value::Value;
 use crate::workload::Work;
@@ -27,6 +27,14 @@ pub struct Setting<'a> {
     pub knows_subgroups: bool,
 }
 
+/// The paths of a lane that are being run only to see where they store.
+pub(super) struct Speculation {
+    pub doubt: Value,
+    pub paths: Vec<(Warp, BlockNumber)>,
+    /// Of the budget.
+    pub limit: u64,
+}
+
 pub struct Machine<'a> {
     pub setting: &'a Setting<'a>,
     pub memory: Memory<'a>,
@@ -37,13 +45,25 @@ pub struct Machine<'a> {
     pub(super) next_check: u64,
     /// By block: what had been spent when it was last entered from outside its loop.
     pub(super) entered: Vec<u64>,
+    pub(super) speculation: Option<Speculation>,
+    pub(super) spare_record: Option<Record>,
 }
 
 impl<'a> Machine<'a> {
     pub fn new(setting: &'a Setting<'a>, memory: Memory<'a>) -> Self {
         let (record, entered) =
             (Record::new(setting.program), vec![0; setting.program.blocks.len()]);
-        Self { setting, memory, record, tracer: None, spent: 0, next_check: 0, entered }
+        Self {
+            setting,
+            memory,
+            record,
+            tracer: None,
+            spent: 0,
+            next_check: 0,
+            entered,
+            speculation: None,
+            spare_record: None,
+        }
     }
 
     /// Renews the budget and the shared memory.
@@ -68,6 +88,7 @@ impl<'a> Machine<'a> {
 
     /// Leaves whole objects in doubt, as a lane may have stored anywhere in them.
     pub fn smear(&mut self, warp: &Warp, lane: usize, objects: &[usize], doubt: Value) {
+        let doubt = self.speculation.as_ref().map_or(doubt, |it| it.doubt);
         for &object in objects.iter().filter(|_| warp.helpers >> lane & 1 == 0) {
             let moment = self.moment(warp, lane, object);
             self.memory.smear(object, doubt.leaving(warp.ids[lane]), moment);

@@ -47,6 +47,6 @@ impl Machine<'_> {
                 .zip(scalars)
                 .for_each(|(&register, it)| warp.set(register, lane, it.value));
         }
-        if tracer.is_done() { Err(Halt::TraceEnded) } else { Ok(()) }
+        if tracer.is_done() { Err(Halt::Done) } else { Ok(()) }
     }
 }

@@ -109,6 +109,35 @@ impl Warp {
         (self.epochs, self.subgroup_epoch, self.is_fenced) = ([0; 2], 0, false);
     }
 
+    /// A copy of one lane, as a warp of its own.
+    pub(super) fn lane_alone(&self, lane: usize) -> Self {
+        let alone = |frame: &Frame| Frame { floor: 0, returned: 0, ..*frame };
+        Self {
+            registers: self.registers.iter().skip(lane).step_by(self.width).copied().collect(),
+            width: 1,
+            active: 1,
+            launched: 1,
+            helpers: self.helpers >> lane & 1,
+            killed: 0,
+            frames: self.frames.iter().map(alone).collect(),
+            waiting: Vec::new(),
+            forked: self.forked >> lane & 1,
+            forks: vec![self.forks[lane]],
+            fates: vec![self.fates[lane]],
+            ids: vec![self.ids[lane]],
+            group: self.moment(lane, false, 1).group,
+            first_invocation: self.first_invocation.map(|first| first + lane as u16),
+            ..*self
+        }
+    }
+
+    /// The condition of the fork that a lane is in.
+    #[inline]
+    pub(super) fn fork_of(&self, lane: usize) -> Option<&Value> {
+        let fork = (self.forked >> lane & 1 != 0).then(|| self.forks[lane].as_ref())?;
+        fork.map(|fork| &fork.condition)
+    }
+
     #[inline]
     pub fn get(&self, register: Register, lane: usize) -> &Value {
         &self.registers[register as usize * self.width + lane]

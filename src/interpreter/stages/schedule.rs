@@ -264,7 +264,7 @@ impl<'a> Launcher<'a> {
         Ending {
             objects,
             record,
-            halt: halt.err().filter(|halt| !matches!(halt, Halt::TraceEnded)),
+            halt: halt.err().filter(|halt| !matches!(halt, Halt::Done)),
             found,
         }
     }

@@ -88,7 +88,7 @@ impl StopReason {
             Halt::OutOfMemory => Self::Refused(
                 "the run needs more memory than the interpreter allows itself".to_owned(),
             ),
-            Halt::Cancelled | Halt::TraceEnded => Self::Cancelled,
+            Halt::Cancelled | Halt::Done => Self::Cancelled,
         }
     }
 }
