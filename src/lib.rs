@@ -14,6 +14,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod amber;
 mod api;
 mod bisect;
 mod cli;
@@ -23,6 +24,7 @@ mod interpreter;
 mod ir;
 mod judge;
 mod passes;
+mod reduce;
 mod run;
 mod search;
 mod session;

@@ -112,6 +112,14 @@ pub struct Commentary {
     pub notes: Vec<String>,
 }
 
+/// The reproducer once it has been reduced.
+#[derive(Clone)]
+pub struct Reduction {
+    pub probe: Probe,
+    /// As it shows there, with the inputs that it then takes.
+    pub bug: Bug,
+}
+
 #[derive(Clone)]
 pub struct Findings {
     pub bug: Bug,
@@ -135,6 +143,8 @@ pub struct Findings {
     pub call_site: Option<CallSite>,
     /// The smallest probe so far that shows the bug.
     pub reproducer: Probe,
+    pub reduction: Option<Reduction>,
+    pub reduction_probes: usize,
     pub workaround: Option<Workaround>,
     pub commentary: Commentary,
 }
@@ -155,6 +165,8 @@ impl Findings {
             confidence: None,
             call_site: None,
             reproducer: Probe::new(&[], pipeline),
+            reduction: None,
+            reduction_probes: 0,
             workaround: None,
             commentary: Commentary::default(),
         }
@@ -164,6 +176,14 @@ impl Findings {
     pub fn stop_after(&mut self, passes: usize) {
         self.passes = self.pipeline[..passes].to_vec();
         self.reproducer.pipeline = self.passes.clone();
+    }
+
+    /// The same findings, with the reduced reproducer in the place of the first.
+    pub fn reduced(&self) -> Self {
+        match self.reduction.clone() {
+            Some(Reduction { probe, bug }) => Self { reproducer: probe, bug, ..self.clone() },
+            None => self.clone(),
+        }
     }
 
     pub fn culprit_ids(&self) -> Vec<Id> {

@@ -23,5 +23,5 @@ pub use folder::bisect_folder;
 pub use progress::{Observer, Progress};
 pub use recheck::{Recheck, RecheckOutcome, recheck};
 pub use report::{Conclusion, INPUT_FILE, OPTIONS_FILE, Report, SavedFinding};
-pub use settings::HuntSettings;
+pub use settings::{Course, HuntSettings};
 pub use single::bisect_module;

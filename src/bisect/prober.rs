@@ -94,7 +94,8 @@ impl<'a> Prober<'a> {
         let (judge, limits) = (self.context.judge, self.context.limits());
         let for_module = |module| judge.with_inputs_for(module, may_search.then_some(limits));
         // A step may have removed what the judge cannot supply.
-        let judges = for_module(&self.prepared.input)
+        let after_steps = self.context.settings.run.after_steps;
+        let judges = for_module(if after_steps { self.module() } else { &self.prepared.input })
             .or_else(|error| for_module(self.module()).map_err(|_| error))?;
         Ok(judges.unwrap_or_else(|| vec![judge.clone()]))
     }
@@ -234,6 +235,16 @@ impl<'a> Prober<'a> {
         })
     }
 
+    /// Saves a long list of steps from being run again.
+    pub fn remember(&self, steps: &[Step], reference: &Module) {
+        self.references.insert(steps.to_vec(), Ok(reference.clone()));
+    }
+
+    /// Shortens the log to its first probes.
+    pub fn forget_probes_after(&self, count: usize) {
+        self.log.lock().truncate(count);
+    }
+
     /// What the pipeline makes of the reference, valid or not.
     pub fn output(&self, probe: &Probe) -> Result<Product> {
         match (self.outputs.get(probe), self.reference(&probe.steps)?) {
@@ -259,7 +270,7 @@ impl<'a> Prober<'a> {
     }
 
     /// The validator's message, if the module is invalid and the prepared one is not.
-    fn invalidity(&self, module: &Module) -> Result<Option<String>> {
+    pub fn invalidity(&self, module: &Module) -> Result<Option<String>> {
         if !self.validator.input_validity().is_valid() {
             return Ok(None);
         }

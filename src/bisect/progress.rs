@@ -25,6 +25,7 @@ pub enum Phase {
     MinimalPasses,
     Reproducer,
     Workaround,
+    Reducing,
 }
 
 impl Phase {
@@ -63,6 +64,7 @@ impl fmt::Display for Phase {
             Self::MinimalPasses => "minimising the passes",
             Self::Reproducer => "checking the reproducer",
             Self::Workaround => "looking for a workaround",
+            Self::Reducing => "reducing",
         })
     }
 }
@@ -79,13 +81,20 @@ pub struct Progress {
     pub passes: Option<Vec<usize>>,
     /// The functions still under suspicion, by their ids in the prepared module.
     pub functions: Option<Vec<Id>>,
+    /// The size of the best reproducer so far, while it is being reduced.
+    pub instructions: Option<usize>,
 }
 
 impl Progress {
     /// `12 probes in 31 s, about 20 left`.
     pub fn counts(&self) -> String {
         let (done, seconds) = (counted(self.done, self.phase.unit()), self.elapsed.as_secs());
-        format!("{done} in {seconds} s, about {} left", self.left)
+        format!("{done} in {seconds} s, about {} left{}", self.left, self.size())
+    }
+
+    /// `, down to 80 instructions`, or nothing.
+    pub fn size(&self) -> String {
+        self.instructions.map(|it| format!(", down to {it} instructions")).unwrap_or_default()
     }
 }
 
@@ -118,6 +127,7 @@ impl<'a> ProgressSink<'a> {
             elapsed: Duration::ZERO,
             passes: None,
             functions: None,
+            instructions: None,
         });
         Self { observer, has_pipeline, started: Instant::now(), progress }
     }

@@ -5,6 +5,14 @@ use std::path::{Path, PathBuf};
 use crate::judge::JudgeChoice;
 use crate::workload::RunSettings;
 
+/// Which phases a hunt has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Course {
+    Whole,
+    NoReduce,
+    ReduceOnly,
+}
+
 #[derive(Clone, Debug)]
 pub struct HuntSettings {
     /// The module or folder, as the user named it.
@@ -23,6 +31,7 @@ pub struct HuntSettings {
     pub fresh: bool,
     /// Whether every probe gets the whole timeout, however quick the others were.
     pub full_timeout: bool,
+    pub course: Course,
 }
 
 impl HuntSettings {
@@ -38,6 +47,7 @@ impl HuntSettings {
             repeat: 1,
             fresh: false,
             full_timeout: false,
+            course: Course::Whole,
         }
     }
 

@@ -8,7 +8,7 @@ use super::console::{Console, Out};
 use super::hunt_flags::HuntFlags;
 use super::input::{ToolFlags, load_options, scan_folder};
 use super::watcher::Watcher;
-use crate::bisect::{self, Conclusion, Report};
+use crate::bisect::{self, Conclusion, Course, Report};
 use crate::host::shell::shell_path;
 use crate::host::text::{printable, printable_lines};
 
@@ -38,13 +38,31 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments, console: &Console) -> anyhow::Result<Status> {
+    hunt(arguments, None, console)
+}
+
+pub fn reduce(arguments: &Arguments, console: &Console) -> anyhow::Result<Status> {
+    anyhow::ensure!(!arguments.hunt.no_reduce, "--no-reduce leaves `reduce` nothing to do");
+    anyhow::ensure!(
+        !arguments.input.is_dir(),
+        "`reduce` takes one module; `bisect` finds the guilty one of a folder"
+    );
+    hunt(arguments, Some(Course::ReduceOnly), console)
+}
+
+fn hunt(
+    arguments: &Arguments,
+    course: Option<Course>,
+    console: &Console,
+) -> anyhow::Result<Status> {
     let options = load_options(arguments.options.as_deref(), console)?;
-    let settings = arguments.hunt.settings(
+    let mut settings = arguments.hunt.settings(
         &arguments.input,
         arguments.options.as_deref(),
         &options,
         &arguments.tools,
     );
+    settings.course = course.unwrap_or(settings.course);
     let watcher = Watcher::new(console);
     let result = if arguments.input.is_dir() {
         let folder = scan_folder(&arguments.input, console)?;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::input::ToolFlags;
 use super::judge_flags::JudgeFlag;
-use crate::bisect::HuntSettings;
+use crate::bisect::{Course, HuntSettings};
 use crate::run::Device;
 use crate::session::options::Options;
 use crate::workload::Tolerance;
@@ -26,7 +26,7 @@ pub struct HuntFlags {
     reference_device: Option<Device>,
     /// How far floats may differ, relative above 1 [default: 0.001; exact for --compare]
     #[arg(long, value_name = "EPSILON", value_parser = tolerance)]
-    #[arg(conflicts_with_all = ["test", "manual"])]
+    #[arg(conflicts_with_all = ["test", "interesting", "manual"])]
     tolerance: Option<Tolerance>,
     /// With --tolerance, read words of 8 hexadecimal digits in --compare's output as floats
     #[arg(long, requires_all = ["compare", "tolerance"])]
@@ -46,6 +46,9 @@ pub struct HuntFlags {
     /// Give every probe the whole --timeout, not ten times the slowest run so far
     #[arg(long)]
     full_timeout: bool,
+    /// Stop once the cause is known, without cutting the reproducer down
+    #[arg(long)]
+    pub no_reduce: bool,
 }
 
 fn tolerance(text: &str) -> Result<Tolerance, &'static str> {
@@ -76,6 +79,7 @@ impl HuntFlags {
             repeat: self.repeat.get(),
             fresh: self.fresh,
             full_timeout: self.full_timeout,
+            course: if self.no_reduce { Course::NoReduce } else { Course::Whole },
             ..defaults
         }
     }

@@ -14,6 +14,7 @@ mod listing;
 mod manual;
 mod passes;
 mod recheck;
+mod reduce;
 mod replay;
 mod run;
 mod show;
@@ -60,6 +61,7 @@ enum Command {
     Diff(diff::Arguments),
     Replay(replay::Arguments),
     Bisect(bisect::Arguments),
+    Reduce(reduce::Arguments),
     Recheck(recheck::Arguments),
     Run(run::Arguments),
     Passes(passes::Arguments),
@@ -102,6 +104,7 @@ pub fn main() -> ExitCode {
             Command::List(arguments) => list::run(&arguments, &console),
             Command::Replay(arguments) => replay::run(&arguments, &console),
             Command::Bisect(arguments) => bisect::run(&arguments, &console),
+            Command::Reduce(arguments) => reduce::run(&arguments, &console),
             Command::Recheck(arguments) => recheck::run(&arguments, &console),
             Command::Passes(arguments) => passes::run(&arguments, &console),
             Command::Completions(arguments) => {

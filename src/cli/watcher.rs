@@ -48,7 +48,11 @@ impl Observer for Watcher<'_> {
         let (phase, unit) = (progress.phase, progress.phase.unit());
         self.bar.set_length((progress.done + progress.left) as u64);
         self.bar.set_position(progress.done as u64);
-        self.bar.set_message(format!("{phase}, about {} {unit}s left", progress.left));
+        self.bar.set_message(format!(
+            "{phase}, about {} {unit}s left{}",
+            progress.left,
+            progress.size()
+        ));
         if self.bar.is_hidden() && silence >= LONGEST_SILENCE {
             self.announce(&format!("{phase}: {}", progress.counts()));
         }

@@ -39,7 +39,13 @@ pub const LLC: Tool = Tool {
     package: "LLVM 20 or later (the package llvm-22)",
 };
 
-pub const ALL: [Tool; 6] = [SPIRV_VAL, SPIRV_OPT, SPIRV_AS, GLSLANG, DXC, LLC];
+pub const SPIRV_CROSS: Tool = Tool {
+    names: &["spirv-cross"],
+    purpose: "show a reproducer as GLSL",
+    package: "SPIRV-Cross (the package spirv-cross, or the Vulkan SDK)",
+};
+
+pub const ALL: [Tool; 7] = [SPIRV_VAL, SPIRV_OPT, SPIRV_AS, GLSLANG, DXC, LLC, SPIRV_CROSS];
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum MissingTool {

@@ -46,6 +46,15 @@ impl Allowed {
         }
     }
 
+    /// The least and the greatest value of a float, if it has bounds.
+    pub fn float_range(&self) -> Option<[f64; 2]> {
+        match self.value.form() {
+            Form::Exact => Some([self.number(self.value.bits); 2]),
+            Form::Floats => Some(self.value.float_ends()),
+            _ => None,
+        }
+    }
+
     pub fn permits(&self, raw: u64) -> bool {
         let (value, width) = (&self.value, self.scalar.bits);
         match value.form() {

@@ -3,11 +3,12 @@
 use std::sync::Arc;
 
 use super::interface::{Judge, JudgeOptions, Kind};
-use super::{compare, manual, runner, test};
+use super::{compare, interesting, manual, runner, test};
 use crate::workload::RunSettings;
 
 /// The command line, the interface and saved findings all take their judges from here.
-pub static KINDS: &[&Kind] = &[&test::KIND, &compare::KIND, &manual::KIND, &runner::KIND];
+pub static KINDS: &[&Kind] =
+    &[&test::KIND, &compare::KIND, &interesting::KIND, &manual::KIND, &runner::KIND];
 
 #[derive(Clone, Debug)]
 pub struct JudgeChoice {

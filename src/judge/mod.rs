@@ -4,6 +4,7 @@ mod candidate;
 mod choice;
 mod compare;
 mod error;
+mod interesting;
 mod interface;
 mod manual;
 mod observation;

@@ -167,7 +167,12 @@ pub static CATALOG: [PassInfo; 35] = [
         "remove-parameters",
         Some(Step::Code(CodeEdit::RemoveParameters)),
     ),
-    pass("remove-members", "Remove a structure's unused members", "remove-members: \"%20\"", None),
+    pass(
+        "remove-members",
+        "Remove the unused parts of structures or arrays",
+        "remove-members: \"%20\"",
+        None,
+    ),
     pass(
         "narrow-vectors",
         "Keep only some components of vector types",

@@ -10,6 +10,9 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct RunSettings {
+    /// Whether inputs are made for the module after its steps, which have changed its interface.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub after_steps: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub entry_point: Option<String>,
     /// How many workgroups run.

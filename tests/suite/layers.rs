@@ -9,7 +9,7 @@ use regex_lite::Regex;
 use crate::support::{files_in, in_repository};
 
 /// From the bottom up. Layers in one row do not know each other.
-const LAYERS: [&[&str]; 10] = [
+const LAYERS: [&[&str]; 11] = [
     &["host"],
     &["ir"],
     &["workload"],
@@ -17,6 +17,7 @@ const LAYERS: [&[&str]; 10] = [
     &["passes", "diff", "run"],
     &["session"],
     &["search", "judge"],
+    &["reduce", "amber"],
     &["bisect"],
     &["tui"],
     &["cli"],

@@ -1,10 +1,11 @@
 //! The phases in their order.
 
 use super::{
-    call_site, culprit, functions, minimal_passes, pass, reproduce, reproducer, workaround,
+    call_site, culprit, functions, minimal_passes, pass, reduce, reproduce, reproducer, workaround,
 };
 use crate::bisect::findings::{Findings, Outcome};
 use crate::bisect::prober::Prober;
+use crate::bisect::settings::Course;
 use crate::judge::{JudgeError, Result};
 use crate::session::Validity;
 
@@ -18,12 +19,15 @@ pub const ALL_PHASES: &[PhaseFn] = &[
     minimal_passes::find,
     reproducer::find,
     workaround::find,
+    reduce::find,
 ];
 
 pub const PASS_ONLY: &[PhaseFn] = &[pass::find];
 
 /// Looks for a bug, and takes it through some phases.
 pub fn investigate(prober: &Prober, phases: &[PhaseFn]) -> Result<Outcome> {
+    let is_reduce_only = prober.context.settings.course == Course::ReduceOnly;
+    let phases: &[PhaseFn] = if is_reduce_only { &[reduce::find] } else { phases };
     let unvalidated = match prober.validator.try_check(prober.module())? {
         Validity::Valid { .. } => None,
         Validity::Invalid { message } => Some(format!(

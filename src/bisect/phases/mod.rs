@@ -9,6 +9,7 @@ mod functions;
 mod interim;
 mod minimal_passes;
 mod pass;
+mod reduce;
 mod reproduce;
 mod reproducer;
 mod stubs;

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use super::reproducer::{self, Reproducer};
 use super::saved::{
     self, FINDING_FILE, INPUT_FILE, OPTIONS_FILE, REPRO_FILE, RUN_FILE, SavedFinding,
     WORKAROUND_FILE,
@@ -15,11 +16,13 @@ use crate::bisect::findings::{Findings, Outcome};
 use crate::bisect::probe::Probe;
 use crate::bisect::prober::Prober;
 use crate::bisect::settings::HuntSettings;
+use crate::host::digest::Digest;
 use crate::host::scratch::Scratch;
 use crate::host::shell::local_files_in;
 use crate::host::{files, text};
 use crate::ir::{MODULE_SIZE_LIMIT, Module, ShaderHash};
 use crate::judge::{Failure, JudgeError, Result, RunRecord, Side, abort};
+use crate::reduce::size;
 use crate::session::Step;
 use crate::session::options::{Document, Entry, Rule, options_txt};
 use crate::session::overrides::OverrideFolder;
@@ -33,7 +36,7 @@ const COMMAND_FILE_LIMIT: u64 = 16 << 20;
 
 /// Finds out before the hunt, not after it, that its files cannot be written.
 pub fn check_output(settings: &HuntSettings) -> Result<()> {
-    let names = || IDENTIFYING.iter().chain(&OTHERS);
+    let names = || IDENTIFYING.iter().chain(&OTHERS).chain(&reproducer::FILES);
     let inputs = || [&settings.input].into_iter().chain(&settings.options);
     let mut outputs =
         names().map(|name| settings.output.join(name)).chain([settings.output.clone()]);
@@ -60,17 +63,26 @@ pub fn write(
     folder: FolderFindings,
 ) -> Result<Report> {
     let (settings, found) = (context.settings, outcome.findings().cloned().zip(prober));
-    let judge = found.as_ref().and_then(|(findings, _)| findings.bug.judge.clone());
+    let judge = found.as_ref().and_then(|(findings, _)| findings.reduced().bug.judge);
     let run =
         judge.or_else(|| prober?.judges().ok()?.first().cloned()).and_then(|it| it.run_record());
     let excerpt = found.as_ref().map(|(it, prober)| excerpt::of(prober, it)).transpose()?.flatten();
     let mut report = summarize(context, prober, &mut outcome, &folder, run.as_ref());
     let (mut contents, mut script) = (Contents::default(), Vec::new());
-    if let Some((findings, prober)) = &found {
+    let mut listings = Vec::new();
+    if let Some((unreduced, prober)) = &found {
+        let findings = &unreduced.reduced();
         let reproducer = prober.reference(&findings.reproducer.steps)?;
         let reproducer = reproducer.or_else(|skip| abort(skip.reason()))?;
         let scope = folder.guilty.first().map(|(_, hash)| *hash);
-        contents.add_finding(prober, findings, &reproducer, run.as_ref(), scope)?;
+        contents.add_finding(prober, unreduced, &reproducer, run.as_ref(), scope)?;
+        contents.add_probes(prober, unreduced, scope)?;
+        let extras = Reproducer::of(prober, findings, &reproducer, run.as_ref())?;
+        extras.files.into_iter().for_each(|(name, bytes)| contents.add(name, bytes));
+        report.notes.extend(extras.notes);
+        listings = extras.listings;
+        [report.input_instructions, report.repro_instructions] =
+            [prober.module(), &reproducer].map(|it| Some(size(it)));
         [report.input_bytes, report.repro_bytes] =
             [prober.module(), &reproducer].map(|it| Some(it.to_bytes().len()));
         report.open_command = Some(commands::to_open(prober, findings, &reproducer, &folder));
@@ -86,15 +98,66 @@ pub fn write(
     report.notes.extend(contents.copy_command_files(&output, &settings.output));
     let source = folder.guilty.first().map_or(&settings.input, |(file, _)| file);
     let name = source.file_name().unwrap_or_default().to_string_lossy();
-    let page = markdown::render(&report, &name, &script, excerpt.as_ref());
+    let page = markdown::render(&report, &name, &script, excerpt.as_ref(), &listings);
     output.write(Path::new("report.md"), page.as_bytes())?;
     output.write(Path::new("report.json"), json(&report)?.as_bytes())?;
     output.finish()?;
     Ok(report)
 }
 
+/// Writes the best reproducer so far, with all that `recheck` and `replay` need.
+pub fn save_progress(prober: &Prober, findings: &Findings) -> Result<()> {
+    let (folder, reduced) = (&prober.context.settings.output, findings.reduced());
+    let Ok(reproducer) = prober.reference(&reduced.reproducer.steps)? else { return Ok(()) };
+    let (mut contents, run) =
+        (Contents::default(), reduced.bug.judge.and_then(|it| it.run_record()));
+    contents.add_finding(prober, findings, &reproducer, run.as_ref(), None)?;
+    // A reduction that resumes goes over its earlier results again.
+    let saved = SavedFinding::reproducer(folder).ok().filter(|_| contents.has_origin_of(folder));
+    if saved.is_some_and(|it| size(&it) <= size(&reproducer)) {
+        return Ok(());
+    }
+    contents.keep_earlier_finding(folder)?.inspect(|note| prober.context.progress.announce(note));
+    let output = OverrideFolder::open(folder)?;
+    contents.files.iter().try_for_each(|(path, bytes)| output.write(path, bytes))?;
+    contents.copy_command_files(&output, folder);
+    Ok(output.finish().map(drop)?)
+}
+
 fn json(value: &impl serde::Serialize) -> Result<String> {
     text::json(value).map_err(|error| JudgeError::Abort(error.to_string()))
+}
+
+fn saved_settings(prober: &Prober, run: Option<&RunRecord>) -> RunSettings {
+    let mut settings = run.map_or(&prober.context.settings.run, |it| &it.settings).clone();
+    // In a folder, each shader took only the constants that it has.
+    settings.spec_constants.retain(|key, value| {
+        let spec_constants = [(key.clone(), *value)].into();
+        specialize(
+            &prober.prepared.input,
+            &RunSettings { spec_constants, ..RunSettings::default() },
+        )
+        .is_ok()
+    });
+    settings
+}
+
+fn hashes(input: &Module, scope: Option<ShaderHash>) -> Vec<ShaderHash> {
+    scope.into_iter().flat_map(|it| [it, input.hash()]).collect()
+}
+
+/// The same for a finding however far it has been reduced, and for no other.
+fn origin(prober: &Prober, findings: &Findings) -> Result<String> {
+    let (Findings { reproducer, bug, .. }, settings) = (findings, prober.context.settings);
+    let sides = [prober.reference(&reproducer.steps)?.ok(), Some(prober.prepared.input.clone())];
+    let passes = Vec::from_iter(reproducer.pipeline.iter().map(Step::to_string));
+    let judging = (settings.judge.kind.name, &settings.judge.options, &settings.run);
+    let failure = Failure { detail: String::new(), ..bug.failure.clone() };
+    let hashes = sides.map(|it| it.map(|module| module.hash().to_string()));
+    let version = prober.context.tools.optimizer_version().filter(|_| !passes.is_empty());
+    Ok(Digest::of_json(&serde_json::json!([hashes, passes, judging, failure, version]))
+        .as_str()
+        .to_owned())
 }
 
 /// A finding's files, before any is written.
@@ -102,6 +165,7 @@ fn json(value: &impl serde::Serialize) -> Result<String> {
 struct Contents {
     files: BTreeMap<PathBuf, Vec<u8>>,
     command_files: Vec<PathBuf>,
+    origin: String,
 }
 
 impl Contents {
@@ -118,29 +182,18 @@ impl Contents {
     fn add_finding(
         &mut self,
         prober: &Prober,
-        findings: &Findings,
+        unreduced: &Findings,
         reproducer: &Module,
         run: Option<&RunRecord>,
         scope: Option<ShaderHash>,
     ) -> Result<()> {
-        let input = &prober.prepared.input;
+        let (input, findings) = (&prober.prepared.input, &unreduced.reduced());
+        self.origin = origin(prober, unreduced)?;
         self.add(INPUT_FILE, input.to_bytes());
         self.add(REPRO_FILE, reproducer.to_bytes());
-        let mut settings = run.map_or(&prober.context.settings.run, |it| &it.settings).clone();
-        // In a folder, each shader took only the constants that it has.
-        settings.spec_constants.retain(|key, value| {
-            let spec_constants = [(key.clone(), *value)].into();
-            specialize(input, &RunSettings { spec_constants, ..RunSettings::default() }).is_ok()
-        });
-        let hashes: Vec<ShaderHash> = scope.into_iter().flat_map(|it| [it, input.hash()]).collect();
+        let (settings, hashes) = (saved_settings(prober, run), hashes(input, scope));
         let writer = OptionsWriter { prober, run: &settings, hashes: &hashes };
         writer.add(self, OPTIONS_FILE, &findings.reproducer)?;
-        if let Some(cure) = &findings.workaround {
-            writer.add(self, WORKAROUND_FILE, &Probe::new(&cure.steps, &cure.pipeline))?;
-        }
-        for (number, (probe, seen)) in prober.log().iter().enumerate() {
-            writer.add(self, &format!("probes/{:03}-{}.yaml", number + 1, seen.word()), probe)?;
-        }
         if let Some(record) = run {
             // input.spv has the constants written in, and a pass may drop one from the suspect.
             let run = &RunSettings { spec_constants: BTreeMap::new(), ..settings.clone() };
@@ -152,6 +205,26 @@ impl Contents {
             }
         }
         self.add_for_recheck(prober, findings, reproducer)
+    }
+
+    /// These are for the whole module, with the inputs that it had.
+    fn add_probes(
+        &mut self,
+        prober: &Prober,
+        findings: &Findings,
+        scope: Option<ShaderHash>,
+    ) -> Result<()> {
+        let judge = findings.bug.judge.clone().or_else(|| prober.judges().ok()?.first().cloned());
+        let run = saved_settings(prober, judge.and_then(|it| it.run_record()).as_ref());
+        let writer =
+            OptionsWriter { prober, run: &run, hashes: &hashes(&prober.prepared.input, scope) };
+        if let Some(cure) = &findings.workaround {
+            writer.add(self, WORKAROUND_FILE, &Probe::new(&cure.steps, &cure.pipeline))?;
+        }
+        for (number, (probe, seen)) in prober.log().iter().enumerate() {
+            writer.add(self, &format!("probes/{:03}-{}.yaml", number + 1, seen.word()), probe)?;
+        }
+        Ok(())
     }
 
     fn add_for_recheck(
@@ -184,6 +257,7 @@ impl Contents {
         self.command_files.dedup();
         let saved = SavedFinding {
             version: saved::VERSION,
+            origin: self.origin.clone(),
             // The detail may differ from run to run, and would make one finding look like two.
             failure: Failure { detail: String::new(), ..findings.bug.failure.clone() },
             judge: settings.judge.kind.name.to_owned(),
@@ -198,12 +272,19 @@ impl Contents {
         Ok(())
     }
 
+    fn has_origin_of(&self, folder: &Path) -> bool {
+        SavedFinding::load(folder).is_ok_and(|saved| saved.origin == self.origin)
+    }
+
     /// Moves another finding out of the way, and says where to.
     fn keep_earlier_finding(&self, output: &Path) -> Result<Option<String>> {
         let is_same = |name: &&str| {
             std::fs::read(output.join(name)).ok().as_ref() == self.files.get(Path::new(name))
         };
-        if !output.join(REPRO_FILE).exists() || IDENTIFYING.iter().all(is_same) {
+        if !output.join(REPRO_FILE).exists()
+            || IDENTIFYING.iter().all(is_same)
+            || self.has_origin_of(output)
+        {
             return Ok(None);
         }
         let places = (1..).map(|number| output.join("earlier").join(format!("{number}")));

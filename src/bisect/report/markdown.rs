@@ -1,6 +1,7 @@
 //! `report.md`, ready to paste into a bug tracker. Users' text is always inside code marks.
 
 use super::excerpt::Excerpt;
+use super::reproducer::Listing;
 use super::schema::{Conclusion, Report};
 use crate::host::text::{printable, printable_lines};
 
@@ -65,6 +66,7 @@ pub fn render(
     input: &str,
     commands: &[String],
     excerpt: Option<&Excerpt>,
+    listings: &[Listing],
 ) -> String {
     let mut parts = vec![format!("# {}", title(report, input))];
     let bullets = |items: Vec<String>| {
@@ -109,6 +111,9 @@ pub fn render(
             lines.splice(EXCERPT_LINES.., [rest.as_str()]);
         }
         section(&prose(title), block(if *is_diff { "diff" } else { "text" }, &lines.join("\n")));
+    }
+    for Listing { title, language, text } in listings {
+        section(&prose(title), block(language, text.trim_end()));
     }
     section("Evidence", sentences(&report.evidence));
     let groups = report.groups.iter().flatten().map(|group| {

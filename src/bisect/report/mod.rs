@@ -4,11 +4,12 @@ mod commands;
 mod excerpt;
 mod files;
 mod markdown;
+mod reproducer;
 mod saved;
 mod schema;
 mod summary;
 
-pub use files::{check_output, write};
+pub use files::{check_output, save_progress, write};
 pub use saved::{INPUT_FILE, OPTIONS_FILE, SavedFinding};
 pub use schema::{Conclusion, Group, Report};
 pub use summary::FolderFindings;

@@ -30,6 +30,9 @@ pub fn override_folder(side: Side) -> &'static Path {
 #[derive(Serialize, Deserialize)]
 pub struct SavedFinding {
     pub version: u32,
+    /// Stands for the finding before it was reduced.
+    #[serde(default)]
+    pub origin: String,
     pub failure: Failure,
     pub judge: String,
     pub judge_options: JudgeOptions,

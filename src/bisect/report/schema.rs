@@ -81,6 +81,8 @@ pub struct Report {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub groups: Option<Vec<Group>>,
     pub probes: usize,
+    /// The probes that reducing took, which `probes` does not count.
+    pub reduction_probes: usize,
     /// Of the probes, those that judged a candidate again.
     pub confirmations: usize,
     /// How often the judge ran in this process, repetitions included.
@@ -90,6 +92,9 @@ pub struct Report {
     pub module_probes: Option<usize>,
     pub input_bytes: Option<usize>,
     pub repro_bytes: Option<usize>,
+    /// Besides names and lines.
+    pub input_instructions: Option<usize>,
+    pub repro_instructions: Option<usize>,
     /// Versions, by tool or device.
     pub tools: BTreeMap<String, String>,
     pub validator_flags: Vec<String>,
@@ -168,11 +173,17 @@ impl Report {
             ),
             (
                 "Reproducer",
-                self.repro_bytes
-                    .zip(self.input_bytes)
-                    .map(|(small, large)| format!("{small} bytes, from {large}")),
+                self.repro_instructions
+                    .zip(self.input_instructions)
+                    .map(|(small, large)| format!("{small} instructions, from {large}")),
             ),
-            ("Probes", Some(self.probes.to_string())),
+            (
+                "Probes",
+                Some(match self.reduction_probes {
+                    0 => self.probes.to_string(),
+                    more => format!("{}, and {more} to reduce", self.probes),
+                }),
+            ),
         ];
         let known = facts.into_iter().filter_map(|(label, value)| Some((label, value?)));
         self.lead().into_iter().chain(known).collect()

@@ -59,6 +59,8 @@ pub fn summarize(
     };
     if let Some((findings, prober)) = outcome.findings().zip(prober) {
         add_findings(&mut report, findings, prober.module());
+        report.reduction_probes = findings.reduction_probes;
+        report.probes = report.probes.saturating_sub(findings.reduction_probes);
         report.inputs = run.map(|run| run.inputs.summary());
     }
     report

@@ -100,8 +100,12 @@ fn attempt(arguments: &Arguments, console: &Console) -> anyhow::Result<Status> {
     }
     let seed = arguments.seed.or(settings.seed).unwrap_or(0);
     // A step may have removed what the runner cannot supply.
-    let runner = Runner::new(&plan.input, settings, seed)
-        .or_else(|error| Runner::new(&applied.module, settings, seed).map_err(|_| error))?;
+    let runner = Runner::new(
+        if settings.after_steps { &applied.module } else { &plan.input },
+        settings,
+        seed,
+    )
+    .or_else(|error| Runner::new(&applied.module, settings, seed).map_err(|_| error))?;
     if let Some(folder) = &arguments.save_inputs {
         runner.inputs().write(folder)?;
     }

@@ -20,8 +20,8 @@ fn variable_at(globals: &Globals, binding: Binding) -> Option<&Instruction> {
     })
 }
 
-pub fn free_binding(globals: &Globals) -> Binding {
-    (0..).find(|&binding| variable_at(globals, binding).is_none()).unwrap_or(0)
+pub fn free_binding(globals: &Globals, is_reserved: impl Fn(Binding) -> bool) -> Binding {
+    (0..).find(|&it| variable_at(globals, it).is_none() && !is_reserved(it)).unwrap_or(0)
 }
 
 struct Member {
@@ -54,7 +54,7 @@ impl Buffer {
             true => (StorageClass::Uniform, Decoration::BufferBlock),
             false => (StorageClass::StorageBuffer, Decoration::Block),
         };
-        Self::create(rewriter, free_binding(rewriter.globals), &[type_id], class, kind)
+        Self::create(rewriter, free_binding(rewriter.globals, |_| false), &[type_id], class, kind)
     }
 
     fn create(

@@ -1,5 +1,7 @@
 //! What each instruction of a module's functions needs: values, memory, branches and calls.
 
+use std::collections::BTreeSet;
+
 use smallvec::SmallVec;
 
 use super::blocks::{enclosing_headers, flow_of};
@@ -133,8 +135,9 @@ impl<'a> Dependence<'a> {
     }
 
     /// The instructions whose work can be seen from outside the shader.
-    pub fn effects(&self) -> &[Node] {
-        &self.writers[self.memory.outside]
+    pub fn effects(&self) -> Vec<Node> {
+        let all = self.memory.visible.iter().flat_map(|&region| &self.writers[region]);
+        BTreeSet::from_iter(all.copied()).into_iter().collect()
     }
 
     pub fn writes(&self, node: Node) -> bool {

@@ -1,4 +1,4 @@
-//! `remove-members`: a structure loses the members that no code selects.
+//! `remove-members`: a structure or an array loses the parts that no code selects.
 
 use std::collections::BTreeSet;
 
@@ -60,10 +60,62 @@ pub fn reselect(
 }
 
 pub fn remove_members(rewriter: &mut Rewriter, types: &[Id]) -> Result<()> {
+    let is_array =
+        |id: &Id| matches!(rewriter.globals.op_of(*id), Op::TypeArray | Op::TypeRuntimeArray);
+    if types.iter().all(is_array) {
+        unwrap_arrays(rewriter, types)
+    } else {
+        prune_structures(rewriter, types)
+    }
+}
+
+/// An array of which only one element is ever selected gives way to that element.
+fn unwrap_arrays(rewriter: &mut Rewriter, types: &[Id]) -> Result<()> {
+    let mut used = IdMap::<Option<u32>>::default();
+    for instruction in rewriter.input.instructions() {
+        let chosen = selections(rewriter, instruction).into_iter();
+        for Selection { composite, index, .. } in chosen.filter(|it| types.contains(&it.composite))
+        {
+            if index.is_none()
+                || *used.entry(composite).or_insert(index) != index
+                || !is_chain(instruction)
+            {
+                return refuse(format!("more than one element of %{composite} may be used"));
+            }
+        }
+        if let Some(id) = instruction.result_type().filter(|it| types.contains(it)) {
+            return refuse(format!("%{id} is used as a whole"));
+        }
+    }
+    for (position, old) in rewriter.globals.instructions().iter().enumerate() {
+        if let Some(id) = old.result().filter(|it| types.contains(it)) {
+            rewriter.substitute(id, old.arg(0));
+            rewriter.editor.remove(id);
+        } else if old.result().is_some() {
+            let new = rewriter.with_substitutes(old);
+            rewriter.editor.set_global(position, vec![new]);
+        }
+    }
+    for (position, function) in rewriter.input.functions.iter().enumerate() {
+        for (at, chain) in function.code().iter().enumerate().filter(|(_, it)| is_chain(it)) {
+            let mut words = chain.words().to_vec();
+            for selection in selections(rewriter, chain).into_iter().rev() {
+                types.contains(&selection.composite).then(|| words.remove(2 + selection.argument));
+            }
+            let op = if words.len() == 3 { Op::CopyObject } else { chain.op() };
+            rewriter.code[position][at] = Instruction::new(op, &words);
+        }
+    }
+    Ok(())
+}
+
+fn prune_structures(rewriter: &mut Rewriter, types: &[Id]) -> Result<()> {
     let mut used = IdMap::<BTreeSet<u32>>::default();
     for &id in types {
         if !rewriter.find(id)?.1.is(Op::TypeStruct) {
-            return refuse(format!("%{id} is not a structure"));
+            return refuse(format!(
+                "%{id} is not a structure, and arrays take a step of their own"
+            ));
         }
         used.insert(id, BTreeSet::new());
     }

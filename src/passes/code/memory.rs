@@ -1,17 +1,21 @@
 //! Which variable each pointer may lead into, and what each instruction does to memory.
 
+use std::collections::BTreeSet;
+
 use petgraph::unionfind::UnionFind;
 
 use crate::ir::spirv::{Decoration, Op, StorageClass};
-use crate::ir::{CallGraph, Id, IdMap, Index, Instruction, Module};
+use crate::ir::{CallGraph, ExtSet, Id, IdMap, Index, Instruction, Module};
 
 /// Memory whose parts are not told apart: a variable, with every parameter that it is passed as.
 pub type Region = usize;
 
 pub struct Memory {
     pointers: IdMap<Region>,
-    /// All that the world outside the shader can see, and all that a pointer escapes from.
+    /// All that no variable stands for, and all that a pointer escapes from.
     pub outside: Region,
+    /// The regions that can be seen from outside the shader.
+    pub visible: Vec<Region>,
     pub count: usize,
 }
 
@@ -44,7 +48,7 @@ impl Memory {
         let pointers = module.instructions().filter(is_pointer).filter_map(Instruction::result);
         let numbers: IdMap<usize> = pointers.zip(1..).collect();
         let count = numbers.values().max().map_or(1, |last| last + 1);
-        let mut sets = UnionFind::<usize>::new(count);
+        let (mut sets, mut visible) = (UnionFind::<usize>::new(count), vec![0]);
         // Whatever is not a pointer stands for the outside.
         let mut join = |first: Id, second: Id| {
             let [first, second] = [first, second].map(|id| numbers.get(&id).copied().unwrap_or(0));
@@ -68,7 +72,8 @@ impl Memory {
                     let is_shared = [Decoration::LinkageAttributes, Decoration::Aliased]
                         .into_iter()
                         .any(|it| globals.decoration(own, it).is_some());
-                    join(own, if is_private && !is_shared { own } else { 0 });
+                    join(own, if is_shared { 0 } else { own });
+                    visible.extend(numbers.get(&own).filter(|_| !is_private));
                     join(instruction.arg(1), 0);
                 }
                 Op::FunctionParameter => {}
@@ -99,7 +104,8 @@ impl Memory {
             }
         }
         let pointers = numbers.iter().map(|(&id, &number)| (id, sets.find_mut(number))).collect();
-        Self { pointers, outside: sets.find(0), count }
+        let visible: BTreeSet<Region> = visible.into_iter().map(|it| sets.find(it)).collect();
+        Self { pointers, outside: sets.find(0), visible: visible.into_iter().collect(), count }
     }
 
     pub fn region(&self, pointer: Id) -> Option<Region> {
@@ -130,6 +136,10 @@ impl Memory {
                 || instruction.is_merge()
                 || instruction.is_non_semantic() =>
             {
+                Access::default()
+            }
+            // InterpolateAtCentroid, AtSample and AtOffset take a pointer to an input.
+            _ if matches!(instruction.extension(), Some((ExtSet::GLSL, 76..=78))) => {
                 Access::default()
             }
             op => {

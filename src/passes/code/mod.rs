@@ -22,7 +22,7 @@ mod tidy;
 mod unused;
 mod values;
 
-pub use blocks::{enclosing_headers, flow_of};
+pub use blocks::flow_of;
 pub use buffers::{Binding, free_binding};
 pub use constants::components;
 pub use constants::{Literal, scalar_types};

@@ -3,6 +3,8 @@
 use std::fmt;
 use std::str::FromStr;
 
+use rustc_hash::FxHashMap;
+
 use crate::ir::{Id, Instruction, Module, Site};
 
 /// `%40`, or `%40+2` for the second instruction after it. Debug instructions are not counted, so a
@@ -14,6 +16,10 @@ pub struct CodeRef {
 }
 
 impl CodeRef {
+    pub fn by_site(module: &Module) -> FxHashMap<Site, Self> {
+        Self::all(module).map(|(reference, site, _)| (site, reference)).collect()
+    }
+
     /// Every instruction that can be named, by the nearest id at or before it.
     pub fn all(module: &Module) -> impl Iterator<Item = (Self, Site, &Instruction)> {
         let mut last = Self::from(0);

@@ -51,7 +51,7 @@ pub fn is_output(instruction: &Instruction) -> bool {
 
 pub fn keep_outputs(rewriter: &mut Rewriter, kept: &[CodeRef]) -> Result<()> {
     let dependence = Dependence::of(rewriter.input);
-    let effects = dependence.effects().iter().map(|&node| dependence.instructions[node]);
+    let effects = dependence.effects().into_iter().map(|node| dependence.instructions[node]);
     let mut sites: FxHashSet<Site> =
         effects.filter(|(_, it)| is_output(it)).map(|(site, _)| site).collect();
     let all = sites.clone();

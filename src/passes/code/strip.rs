@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::rewriter::Result;
 use crate::ir::debug_info::{self, Marker, OPERANDS};
 use crate::ir::spirv::Op;
-use crate::ir::{Editor, ExtSet, Globals, Id, IdSet, Instruction, Module, string_words};
+use crate::ir::{Editor, ExtSet, Globals, IdSet, Instruction, Module, string_words};
 
 /// DebugBuildIdentifier, DebugStoragePath and DebugEntryPoint, which holds the command line.
 const ABOUT_THE_BUILD: std::ops::RangeInclusive<u32> = 105..=107;
@@ -39,7 +39,6 @@ impl DebugPart {
 /// What stands in an instruction's place.
 fn stripped(globals: &Globals, kept: &[DebugPart], old: &Instruction) -> Option<Instruction> {
     let keeps = |part| kept.contains(&part);
-    let shortened = |length| old.with_words(&old.words()[..old.words().len().min(length)]);
     let stays = match (old.op(), old.debug_info()) {
         _ if matches!(old.marker(), Some((Marker::Line | Marker::DebugLine, _)))
             && !keeps(DebugPart::Lines) =>
@@ -64,11 +63,28 @@ fn stripped(globals: &Globals, kept: &[DebugPart], old: &Instruction) -> Option<
                 _ => None,
             };
         }
-        (_, Some(debug_info::SOURCE)) if !keeps(DebugPart::Source) => return Some(shortened(5)),
-        (_, Some(debug_info::SOURCE_CONTINUED)) => keeps(DebugPart::Source),
         (_, Some(number)) => !ABOUT_THE_BUILD.contains(&number) || keeps(DebugPart::Paths),
     };
     stays.then(|| old.clone())
+}
+
+fn with_text(string: &Instruction, text: &str) -> Instruction {
+    string.with_words(&Vec::from_iter(string.result().into_iter().chain(string_words(text))))
+}
+
+/// The strings in which the debug info holds source text.
+fn source_texts(globals: &Globals) -> IdSet {
+    let text = |it: &Instruction| match it.debug_info()? {
+        debug_info::SOURCE => Some(it.arg(OPERANDS + 1)),
+        debug_info::SOURCE_CONTINUED => Some(it.arg(OPERANDS)),
+        _ => None,
+    };
+    globals.instructions().iter().filter_map(text).collect()
+}
+
+fn has_columns(module: &Module) -> bool {
+    let mut lines = module.instructions().filter(|it| it.debug_info() == Some(debug_info::LINE));
+    lines.any(|it| module.globals.integer_value(it.arg(OPERANDS + 4)) != Some(0))
 }
 
 pub fn strip(module: &Module, kept: &[DebugPart]) -> Result<Module> {
@@ -98,15 +114,20 @@ pub fn strip(module: &Module, kept: &[DebugPart]) -> Result<Module> {
         editor.set_global(position, rewrite(std::slice::from_ref(declaration)));
     }
     let trailer = Arc::new(rewrite(&module.trailer));
-    let mut numbers = 1..;
+    let (mut numbers, texts) = (1.., source_texts(globals));
+    let has_columns = has_columns(module);
     for (position, string) in globals.instructions().iter().enumerate() {
         let Some(id) = string.result().filter(|_| string.is(Op::String)) else { continue };
         if !used.contains(&id) {
             gone.push(id);
+        } else if texts.contains(&id) && !kept.contains(&DebugPart::Source) {
+            // spirv-val checks lines and columns against the text, and needs it for its messages.
+            let blank = |it: char| if it == '\n' { Some(it) } else { has_columns.then_some(' ') };
+            let text: String = string.string_arg(0).0.chars().filter_map(blank).collect();
+            editor.set_global(position, vec![with_text(string, &text)]);
         } else if files.contains(&id) && !kept.contains(&DebugPart::Paths) {
             let name = format!("file{}", numbers.next().unwrap_or(0));
-            let words: Vec<Id> = [id].into_iter().chain(string_words(&name)).collect();
-            editor.set_global(position, vec![string.with_words(&words)]);
+            editor.set_global(position, vec![with_text(string, &name)]);
         }
     }
     gone.into_iter().for_each(|id| editor.remove(id));

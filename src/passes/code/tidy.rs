@@ -32,7 +32,8 @@ fn round(module: &Module, kept: &IdSet) -> Result<Module> {
     let spared = kept.iter().filter_map(|&id| dependence.node(id));
     let reached =
         graph.reachable(graph.roots().into_iter().chain(spared.clone().filter_map(holder)));
-    let writers = kept.iter().flat_map(|&id| dependence.writers_of(id)).chain(dependence.effects());
+    let effects = dependence.effects();
+    let writers = kept.iter().flat_map(|&id| dependence.writers_of(id)).chain(&effects);
     let roots = (writers.chain(dependence.entries()).copied())
         .filter(|&node| holder(node).is_some_and(|it| reached.contains(&it)))
         .chain(spared.flat_map(|node| {

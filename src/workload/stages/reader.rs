@@ -69,6 +69,10 @@ impl Reader {
         Ok(Self { module: assembler.finish()?, is_geometry, cells })
     }
 
+    pub fn cells(&self) -> &[Cell] {
+        &self.cells
+    }
+
     pub fn row_bytes(&self) -> usize {
         self.cells.iter().map(|cell| words(cell.scalar) * 4).sum::<usize>().max(4)
     }

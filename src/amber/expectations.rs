@@ -1,0 +1,101 @@
+//! `EXPECT` lines for the values that the specification determines.
+
+use super::resources::{float, number};
+use crate::interpreter::{Allowed, Determinacy};
+use crate::workload::{Kind, Scalar, Tolerance};
+
+/// One scalar of a buffer, as the interpreter left it.
+pub struct Expected {
+    pub byte: u64,
+    pub scalar: Scalar,
+    pub raw: u64,
+    pub allowed: Allowed,
+}
+
+impl Expected {
+    /// The least and the greatest float that the runner would accept.
+    fn bounds(&self, tolerance: Tolerance) -> Option<[f64; 2]> {
+        let [low, high] = self.allowed.float_range()?;
+        let slack = tolerance.value() * low.abs().max(high.abs()).max(1.0);
+        Some([low - slack, high + slack]).filter(|it| it.iter().all(|end| end.is_finite()))
+    }
+
+    /// The conditions on it, in a buffer that Amber reads as a list of `element`.
+    pub fn conditions(&self, element: Scalar, tolerance: Tolerance) -> Option<Vec<(u64, String)>> {
+        let is_exact = self.allowed.determinacy() == Determinacy::Exact;
+        let conditions = match (self.scalar.is_integer(), self.scalar.bits) {
+            (true, 64) if is_exact && element == Scalar::WORD => {
+                let [low, high] = [self.raw as u32, (self.raw >> 32) as u32];
+                vec![format!("EQ {low} {high}")]
+            }
+            (true, bits) if is_exact && bits == element.bits => {
+                vec![format!("EQ {}", number(element, self.raw)?)]
+            }
+            (false, 16 | 32) if self.scalar == element && element.kind == Kind::Float => {
+                let ([low, high], value) =
+                    (self.bounds(tolerance)?, self.scalar.to_float(self.raw));
+                let rounding = if element.bits == 16 { value.abs() / 1024.0 } else { 0.0 };
+                let slack = ((high - value).max(value - low) + rounding) as f32;
+                vec![format!("TOLERANCE {} EQ {}", float(slack.into()), number(element, self.raw)?)]
+            }
+            // Floats of one sign are ordered as their bits are. Of a double, the high word will do.
+            (false, 32 | 64) if element == Scalar::WORD => {
+                let ends = self.bounds(tolerance).filter(|[low, high]| low * high > 0.0)?;
+                let above = u64::from(self.scalar.bits - 32);
+                let [first, second] = ends.map(|it| self.scalar.nearest(it) >> above);
+                let at = self.byte + above / 8;
+                return Some(vec![
+                    (at, format!("GE {}", first.min(second))),
+                    (at, format!("LE {}", first.max(second))),
+                ]);
+            }
+            (false, bits) if self.scalar == element && bits <= 16 => {
+                let [low, high] =
+                    self.bounds(tolerance).map(|it| it.map(|end| self.scalar.nearest(end)))?;
+                let [low, high, value] = [low, high, self.raw].map(|it| match self.scalar.kind {
+                    Kind::Snorm => self.scalar.sign_extended(it),
+                    _ => it as i64,
+                });
+                vec![format!("TOLERANCE {} EQ {value}", (high - value).max(value - low) + 1)]
+            }
+            _ => return None,
+        };
+        Some(conditions.into_iter().map(|it| (self.byte, it)).collect())
+    }
+}
+
+/// `bytes` is the whole buffer. Its narrow scalars are checked by the word, where all are exact.
+pub fn lines(
+    name: &str,
+    element: Scalar,
+    all: &[Expected],
+    bytes: &[u8],
+    tolerance: Tolerance,
+) -> Vec<String> {
+    let mut conditions = Vec::new();
+    for word in
+        all.chunk_by(|first, next| element == Scalar::WORD && first.byte / 4 == next.byte / 4)
+    {
+        let start = word[0].byte / 4 * 4;
+        if word[0].scalar.bits >= element.bits {
+            conditions.extend(word[0].conditions(element, tolerance).into_iter().flatten());
+        } else if word.iter().all(|it| it.allowed.determinacy() == Determinacy::Exact) {
+            let mut padded = bytes.iter().skip(start as usize).copied();
+            let value = u32::from_le_bytes([(); 4].map(|()| padded.next().unwrap_or(0)));
+            conditions.push((start, format!("EQ {value}")));
+        }
+    }
+    // Words that follow one another share a line.
+    let follows = |(at, first): &(u64, String), (next, second): &(u64, String)| {
+        element.bits == 32
+            && at + 4 == *next
+            && next % 32 != 0
+            && first.starts_with("EQ")
+            && second.starts_with("EQ")
+    };
+    let line = |run: &[(u64, String)]| {
+        let more = String::from_iter(run[1..].iter().map(|(_, it)| it.trim_start_matches("EQ")));
+        format!("EXPECT {name} IDX {} {}{more}", run[0].0, run[0].1)
+    };
+    conditions.chunk_by(follows).map(line).collect()
+}

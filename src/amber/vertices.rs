@@ -1,0 +1,105 @@
+//! A vertex shader's attributes, and the buffer through which a script sees its outputs.
+
+use super::expectations::{self, Expected};
+use super::resources::{FLOAT, data};
+use crate::interpreter::Interpretation;
+use crate::ir::spirv::{
+    AddressingModel, Capability, ExecutionMode, ExecutionModel, MemoryModel, Op,
+};
+use crate::ir::{Editor, Instruction, Module, string_words};
+use crate::workload::{Attribute, Item, Kind, Reader, Role, Scalar, Tolerance, Work};
+
+/// The declaration and the pipeline's line for each attribute of one instance.
+pub fn attributes(
+    work: &Work,
+    items: &[Item],
+    instance: u32,
+    vertices: u32,
+) -> Result<Vec<[String; 2]>, String> {
+    let mut all = Vec::new();
+    for (resource, item) in work.resources.iter().zip(items) {
+        let Some(port) = resource.port.filter(|_| matches!(resource.role, Role::Input(_))) else {
+            continue;
+        };
+        let Attribute::Location { location, component: 0 } = port.attribute else {
+            return Err("its attributes each take a whole location".to_owned());
+        };
+        let kind = match port.scalar.kind {
+            Kind::Unsigned => "UINT",
+            Kind::Signed => "SINT",
+            _ => "SFLOAT",
+        };
+        let channels =
+            "RGBA".chars().take(port.width as usize).map(|it| format!("{it}{}", port.scalar.bits));
+        let format = format!("{}_{kind}", String::from_iter(channels));
+        let (name, size) =
+            (format!("attribute{instance}_{location}"), port.row_bytes() * vertices as usize);
+        let rows = item.bytes.chunks(size).nth(instance as usize).unwrap_or_default();
+        // As single scalars, since Amber would pad a vector of three.
+        let scalar = format!("R{}_{kind}", port.scalar.bits);
+        all.push([
+            format!("BUFFER {name} DATA_TYPE {scalar} {}", data(port.scalar, rows)?),
+            format!(
+                "VERTEX_DATA {name} LOCATION {location} FORMAT {format} STRIDE {}",
+                port.row_bytes()
+            ),
+        ]);
+    }
+    Ok(all)
+}
+
+/// The declaration of the reader's buffer for one instance, and what it must come to hold.
+pub fn outputs(
+    name: &str,
+    reader: &Reader,
+    rows: std::ops::Range<usize>,
+    interpretation: &Interpretation,
+    tolerance: Tolerance,
+) -> (String, Vec<String>) {
+    let (mut all, words) = (Vec::new(), rows.len() * reader.row_bytes() / 4);
+    for (position, row) in rows.enumerate() {
+        let mut byte = (position * reader.row_bytes()) as u64;
+        for cell in reader.cells() {
+            let bytes = interpretation.bytes(cell.resource).filter(|_| cell.scalar.bits >= 32);
+            all.extend(bytes.map(|bytes| Expected {
+                byte,
+                scalar: cell.scalar,
+                raw: cell.scalar.load(&bytes, cell.bit(row)),
+                allowed: interpretation.allowed(cell.resource, cell.bit(row), cell.scalar),
+            }));
+            byte += u64::from(cell.scalar.bits.max(32) / 8);
+        }
+    }
+    let (element, type_name) = match reader.cells().iter().all(|it| it.scalar == FLOAT) {
+        true => (FLOAT, "float"),
+        false => (Scalar::WORD, "uint32"),
+    };
+    let declaration = format!("BUFFER {name} DATA_TYPE {type_name} SIZE {words} FILL 0");
+    (declaration, expectations::lines(name, element, &all, &[], tolerance))
+}
+
+/// Amber wants a fragment shader in every graphics pipeline.
+pub fn idle_fragment_shader() -> Option<Module> {
+    let empty = Module::empty(0);
+    let mut editor = Editor::new(&empty);
+    let [main, label] = [(); 2].map(|()| editor.fresh_id());
+    let entry_point =
+        [&[ExecutionModel::Fragment as u32, main][..], &string_words("main")].concat();
+    for (op, words) in [
+        (Op::Capability, &[Capability::Shader as u32][..]),
+        (Op::MemoryModel, &[AddressingModel::Logical as u32, MemoryModel::GLSL450 as u32]),
+        (Op::EntryPoint, &entry_point),
+        (Op::ExecutionMode, &[main, ExecutionMode::OriginUpperLeft as u32]),
+    ] {
+        editor.declare(Instruction::new(op, words));
+    }
+    let void = editor.intern(Op::TypeVoid, None, &[]);
+    let signature = editor.intern(Op::TypeFunction, None, &[void]);
+    editor.add_function(vec![
+        Instruction::new(Op::Function, &[void, main, 0, signature]),
+        Instruction::new(Op::Label, &[label]),
+        Instruction::new(Op::Kill, &[]),
+        Instruction::new(Op::FunctionEnd, &[]),
+    ]);
+    editor.finish().ok()
+}

@@ -1,0 +1,194 @@
+//! Decides what the reducer may do, and how far its result can be trusted.
+
+use std::cell::Cell;
+
+use super::blame;
+use super::oracle::{HuntOracle, sighting};
+use crate::bisect::findings::{Findings, Method, Reduction};
+use crate::bisect::prober::Prober;
+use crate::bisect::report;
+use crate::bisect::settings::Course;
+use crate::bisect::verdicts::Certainty;
+use crate::ir::Module;
+use crate::judge::{JudgeError, Reliability, Result, Symptom};
+use crate::passes::code::CodeEdit;
+use crate::reduce::{self, Budget, Interface, Oracle, Reduced, Task};
+use crate::session::Step;
+
+/// The last probes confirm the result, so these stop short of 150 and of 300.
+const BUDGET: Budget = Budget { polishing: 142, most: 292 };
+/// Without reducing, a search for the instruction may take the hunt up to this many probes.
+const SEARCH_UNTIL: usize = 50;
+const SHORTEST_SEARCH: usize = 12;
+
+pub fn find(prober: &Prober, mut findings: Findings) -> Result<Findings> {
+    blame::from_validator(prober, &mut findings)?;
+    let (logged, first_probe) = (prober.log().len(), prober.context.verdicts.counts().probes);
+    let judge = findings.bug.judge.as_ref();
+    // A person or an application takes too long over each probe.
+    let is_slow = judge
+        .is_some_and(|it| it.reliability() == Reliability::Person || prober.surroundings.is_some());
+    let reduces = match prober.context.settings.course {
+        Course::Whole => !is_slow,
+        Course::NoReduce => false,
+        Course::ReduceOnly => true,
+    };
+    let spare = SEARCH_UNTIL.saturating_sub(first_probe);
+    let searches = findings.instructions.is_empty()
+        && matches!(findings.bug.failure.symptom, Symptom::Crash | Symptom::InvalidOutput)
+        && judge.is_none_or(|it| it.reliability() == Reliability::BuiltIn)
+        && !findings.is_unconditional
+        && spare >= SHORTEST_SEARCH;
+    let module = prober.reference(&findings.reproducer.steps)?.ok();
+    let Some(module) = module.filter(|_| reduces || searches) else { return Ok(findings) };
+
+    let budget = if reduces { BUDGET } else { Budget { polishing: spare - 2, most: spare - 2 } };
+    let (certainty, conditions) = (Cell::new(Certainty::Provisional), Vec::new());
+    let mut oracle = HuntOracle {
+        prober,
+        findings: &findings,
+        conditions,
+        certainty,
+        saves: reduces,
+        first_probe,
+    };
+    let result = match task(&mut oracle, module, budget)? {
+        Ok(mut task) => run(&mut oracle, &mut task)?,
+        Err(reason) => Err(reason),
+    };
+    let probes = oracle.probes();
+    prober.forget_probes_after(logged);
+    match result {
+        Ok((reduced, reduction, notes)) => {
+            blame::from_reduction(prober, &mut findings, &reduced);
+            if reduces {
+                findings.commentary.notes.extend(notes);
+                findings.reduction = Some(reduction);
+            }
+        }
+        Err(reason) => findings
+            .commentary
+            .notes
+            .extend(reduces.then(|| format!("repro.spv was not reduced: {reason}"))),
+    }
+    findings.reduction_probes = if reduces { probes } else { 0 };
+    Ok(findings)
+}
+
+/// The reducer's task, or why there is none. Sets the oracle's conditions.
+fn task<'a>(
+    oracle: &mut HuntOracle<'a>,
+    module: Module,
+    budget: Budget,
+) -> Result<Result<Task<'a>, &'static str>> {
+    let (prober, findings) = (oracle.prober, oracle.findings);
+    let (bug, pipeline) = (&findings.bug, &findings.reproducer.pipeline);
+    let twin = None;
+    if oracle.saves {
+        report::save_progress(prober, findings)?;
+    }
+    let whole = findings.reproducer.under(&findings.pipeline);
+    // What showed under the user's own pipeline must go on doing so.
+    if *pipeline != findings.pipeline && !findings.is_masked && oracle.saves {
+        let shows =
+            prober.observe_for(&whole, bug, Certainty::Provisional)?.shows(bug.failure.symptom);
+        oracle.conditions.extend(shows.then_some((&findings.pipeline[..], true)));
+    }
+    let is_one_sided = bug
+        .judge
+        .as_ref()
+        .is_some_and(|it| it.run_record().is_none() && !it.blames_only_the_pipeline());
+    oracle.conditions.extend((is_one_sided && !pipeline.is_empty()).then_some((&[][..], false)));
+    let record = bug.judge.as_ref().and_then(|it| it.run_record());
+    let first = findings.instructions.first().filter(|_| findings.is_instruction_decided);
+    Ok(Ok(Task {
+        interface: match (&bug.judge, &record) {
+            (None, _) => Interface::Unused,
+            (Some(_), Some(_)) => Interface::Runner,
+            (Some(_), None) => Interface::Fixed,
+        },
+        must_compute_the_same: is_one_sided && objects_to_any_change(prober, findings, &module)?,
+        settings: record.as_ref().map_or(&prober.context.settings.run, |it| &it.settings).clone(),
+        inputs: record.map(|it| it.inputs),
+        is_validated: prober.validator.input_validity().is_valid(),
+        is_wrong_result: bug.failure.symptom == Symptom::WrongResult,
+        suspect: first.and_then(|it| it.id),
+        invocation: first.and_then(|it| it.invocation),
+        sighting: sighting(&bug.failure),
+        limits: prober.context.limits(),
+        module,
+        twin,
+        budget,
+    }))
+}
+
+/// A test with one fixed expectation fails on a shader that does nothing, too.
+fn objects_to_any_change(prober: &Prober, findings: &Findings, module: &Module) -> Result<bool> {
+    if matches!(findings.needed.method, Method::Inlining | Method::Grafting) {
+        return Ok(true);
+    }
+    let entries = module.globals.entry_points().iter();
+    let returns =
+        Vec::from_iter(entries.map(|it| Step::Code(CodeEdit::ReturnAt(it.function.into()))));
+    if returns.is_empty() {
+        return Ok(false);
+    }
+    let tidy = Step::Code(CodeEdit::Tidy { keeps_interface: true, keep: Vec::new() });
+    prober.is_bad(&findings.reproducer.then(returns).then([tidy]).under(&[]), &findings.bug)
+}
+
+type Success = (Reduced, Reduction, Vec<String>);
+
+/// Reduces, and confirms the result. If that fails, the reduction starts over with more care.
+fn run(oracle: &mut HuntOracle, task: &mut Task) -> Result<Result<Success, &'static str>> {
+    let findings = oracle.findings;
+    let earlier = findings.bad_pass.as_ref().and(findings.reproducer.pipeline.split_last());
+    let mut before_bad_pass = earlier.map(|(_, it)| (it, false)).filter(|(it, _)| !it.is_empty());
+    loop {
+        let attempt = || {
+            let reduced = reduce::reduce(task, oracle)?;
+            let mut reduction = oracle.reduction(&reduced.candidate)?;
+            let certainty = if oracle.saves { Certainty::Final } else { Certainty::Provisional };
+            let failure = oracle.failure(&reduction.probe, &reduction.bug, certainty)?;
+            reduction.bug.failure = failure.ok_or(JudgeError::Overturned)?;
+            let is_same_pass =
+                before_bad_pass.map_or(Ok(true), |it| oracle.meets(&reduction, it))?;
+            Ok((reduced, reduction, is_same_pass))
+        };
+        match attempt() {
+            Ok((reduced, reduction, true)) => {
+                let notes = notes(task, &reduced);
+                return Ok(Ok((reduced, reduction, notes)));
+            }
+            Ok(_) => oracle.conditions.extend(before_bad_pass.take()),
+            Err(JudgeError::Overturned)
+                if oracle.certainty.replace(Certainty::Confirmed) == Certainty::Provisional => {}
+            Err(JudgeError::Overturned | JudgeError::Contradiction(_)) => {
+                return Ok(Err(
+                    "the judge's verdicts on smaller modules did not hold when it was asked again",
+                ));
+            }
+            Err(error) => return Err(error),
+        }
+        task.budget.polishing += BUDGET.polishing;
+        task.budget.most += BUDGET.most;
+    }
+}
+
+fn notes(task: &Task, reduced: &Reduced) -> Vec<String> {
+    let notes = [
+        (
+            task.must_compute_the_same,
+            "the judge objects even to a shader that does nothing, so repro.spv still computes all that it did",
+        ),
+        (
+            !reduced.is_interpreted && !task.must_compute_the_same,
+            "the interpreter cannot run repro.spv, so it got only edits that are safe by construction",
+        ),
+        (
+            reduced.is_cut_short,
+            "reducing stopped at its limit of probes; `spvsect reduce repro.spv` goes on from there",
+        ),
+    ];
+    notes.into_iter().filter(|(holds, _)| *holds).map(|(_, note)| note.to_owned()).collect()
+}

@@ -1,0 +1,48 @@
+//! `--interesting`: spirv-reduce's convention, in which status 0 means that the bug is there.
+
+use std::sync::Arc;
+
+use super::candidate::{Candidate, Side};
+use super::error::Result;
+use super::interface::{Attempt, Judge, Kind, Reliability, SavedFiles};
+use super::observation::{Observation, Signature, Symptom};
+use super::shell::{ShellLine, ending};
+use crate::host::process::End;
+
+pub static KIND: Kind = Kind {
+    name: "interesting",
+    help: Some(
+        "A script for spirv-reduce, which gets the module's path: 0 means that the bug is there",
+    ),
+    key: "i",
+    label: "spirv-reduce script",
+    prompt: Some("Command that exits 0 if {} shows the bug: "),
+    build: |options, _| Arc::new(Interesting(ShellLine(options.command.clone()))),
+};
+
+struct Interesting(ShellLine);
+
+impl Judge for Interesting {
+    fn observe(&self, candidate: &Candidate, attempt: &Attempt) -> Result<Observation> {
+        let finished = self.0.run(candidate, Side::Suspect, attempt)?;
+        let detail = format!("the script {}", ending(&finished));
+        Ok(match finished.end {
+            End::Exited(0) => Observation::bad(Symptom::TestFailed, Signature::ExitStatus, detail),
+            End::TimedOut => Observation::Skip(detail),
+            _ => Observation::Good,
+        })
+    }
+
+    fn identity(&self) -> serde_json::Value {
+        serde_json::json!([KIND.name, self.0.identity()])
+    }
+
+    fn reliability(&self) -> Reliability {
+        Reliability::Command
+    }
+
+    fn commands(&self, files: &SavedFiles) -> Vec<String> {
+        let line = self.0.filled(files.suspect, files.reference);
+        vec!["# status 0 means that the bug is there".to_owned(), line]
+    }
+}

@@ -1,0 +1,26 @@
+//! Makes a module smaller for as long as it is valid, stays well defined and shows its bug.
+//!
+//! The large cuts come first: one output, one invocation, and the earliest value that shows the
+//! bug. Sweeps of small edits then finish the work. Every edit is a step.
+
+mod behaviour;
+mod candidate;
+mod course;
+mod culprits;
+mod descent;
+mod finishing;
+mod inputs;
+mod invocation;
+mod opening;
+mod opportunities;
+mod reducer;
+mod safety;
+mod sweep;
+mod task;
+mod twin;
+
+pub use candidate::{Candidate, size};
+pub use course::{Reduced, reduce};
+pub use culprits::{counterpart, needed_instructions};
+pub use task::{Budget, Interface, Oracle, Sighting, Task};
+pub use twin::twin_of;

@@ -1,0 +1,80 @@
+//! Which edits are safe by construction, for a module that the interpreter cannot check.
+
+use super::reducer::Reducer;
+use crate::ir::spirv::{Op, StorageClass};
+use crate::ir::{Index, Instruction, Module};
+use crate::passes::code::{Dependence, Node, is_output};
+
+/// Says what may be edited in the best module so far.
+pub struct Safety {
+    /// For each instruction, whether another result or effect could make something undefined.
+    /// `None` if the interpreter would notice that.
+    is_relied_on: Option<Vec<bool>>,
+}
+
+/// Whether it is defined for any operands.
+fn is_total(instruction: &Instruction) -> bool {
+    let within = |first: Op, last: Op| (first as u16..=last as u16).contains(&instruction.opcode());
+    within(Op::VectorShuffle, Op::Transpose)
+        || within(Op::ConvertSToF, Op::QuantizeToF16)
+        || within(Op::SNegate, Op::FMul)
+        || within(Op::VectorTimesScalar, Op::SMulExtended)
+        || within(Op::Any, Op::FUnordGreaterThanEqual)
+        || within(Op::BitwiseOr, Op::Not)
+        || instruction.is_non_semantic()
+        || instruction.is_variable()
+        || instruction.is_merge()
+        || matches!(
+            instruction.op(),
+            Op::Bitcast
+                | Op::FDiv
+                | Op::Phi
+                | Op::Load
+                | Op::Store
+                | Op::Label
+                | Op::Branch
+                | Op::Return
+                | Op::ReturnValue
+                | Op::Function
+                | Op::FunctionParameter
+                | Op::FunctionCall
+                | Op::FunctionEnd
+        )
+}
+
+impl Safety {
+    pub fn of(reducer: &Reducer, dependence: &Dependence) -> Self {
+        let all = 0..dependence.instructions.len();
+        let is_relied_on = if reducer.task.must_compute_the_same {
+            Some(vec![true; all.len()])
+        } else {
+            let partial = all.filter(|&node| !is_total(dependence.instructions[node].1));
+            let operands = partial.flat_map(|node| dependence.inputs(node)).copied();
+            (!reducer.is_free()).then(|| dependence.slice(operands))
+        };
+        Self { is_relied_on }
+    }
+
+    /// Whether a result may be replaced by any other of its type.
+    pub fn may_change(&self, node: Node) -> bool {
+        self.is_relied_on.as_ref().is_none_or(|it| !it[node])
+    }
+}
+
+/// The stores to outputs, each with whether it may go. An output variable that stays in the
+/// interface must still be written, and so must every part of one that cannot be checked.
+pub fn outputs(reducer: &Reducer, module: &Module, dependence: &Dependence) -> Vec<(Node, bool)> {
+    let (safety, index) = (Safety::of(reducer, dependence), Index::of(module));
+    let may_go = |node: Node| {
+        let pointer = dependence.instructions[node].1.arg(0);
+        let is_staged =
+            module.globals.storage_class(index.type_of(pointer)) == Some(StorageClass::Output);
+        let is_sole = module.globals.definition(pointer).is_some()
+            && dependence.writers_of(pointer).len() == 1;
+        safety.may_change(node)
+            && (!is_staged || reducer.owns_interface() && (reducer.is_free() || is_sole))
+    };
+    let stores =
+        dependence.effects().into_iter().filter(|&it| is_output(dependence.instructions[it].1));
+    stores.map(|node| (node, may_go(node))).collect()
+}
