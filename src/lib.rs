@@ -16,6 +16,7 @@
 
 mod amber;
 mod api;
+mod app;
 mod bisect;
 mod cli;
 mod diff;

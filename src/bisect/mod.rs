@@ -1,5 +1,6 @@
 //! A hunt: proposes probes, asks a judge about each, and writes the report.
 
+mod application;
 mod context;
 mod findings;
 mod folder;
@@ -19,6 +20,7 @@ mod single;
 mod time_limit;
 mod verdicts;
 
+pub use application::{bisect_application, settings_for};
 pub use folder::bisect_folder;
 pub use progress::{Observer, Progress};
 pub use recheck::{Recheck, RecheckOutcome, recheck};

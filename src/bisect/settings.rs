@@ -53,11 +53,9 @@ impl HuntSettings {
 
     /// `blur.frag.bisect`, in the current folder, for `shaders/blur.frag.spv`.
     fn default_output(input: &Path) -> PathBuf {
-        let name = input
-            .canonicalize()
-            .ok()
-            .and_then(|it| Some(it.file_name()?.to_string_lossy().into_owned()))
-            .unwrap_or_default();
+        // An application may be found on PATH.
+        let path = input.canonicalize().unwrap_or_else(|_| input.to_owned());
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
         format!("{}.bisect", name.trim_end_matches(".spv")).into()
     }
 }

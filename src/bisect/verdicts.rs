@@ -191,6 +191,7 @@ impl<'a> Verdicts<'a> {
             (Reliability::Command, Certainty::Final) if first.shows(Symptom::Hang) => 3,
             (Reliability::Command, Certainty::Final) if first.failure().is_some() => 6,
             (Reliability::Command, _) if first.is_good() => 3,
+            (Reliability::Application, Certainty::Final) if first.failure().is_some() => 3,
             _ => 2,
         };
         loop {

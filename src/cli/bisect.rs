@@ -11,6 +11,7 @@ use super::watcher::Watcher;
 use crate::bisect::{self, Conclusion, Course, Report};
 use crate::host::shell::shell_path;
 use crate::host::text::{printable, printable_lines};
+use crate::judge::Watch;
 
 /// Find the shader, the pass and the function behind a bug, and write a small reproducer
 #[derive(clap::Args)]
@@ -19,12 +20,20 @@ use crate::host::text::{printable, printable_lines};
   spvsect bisect shader.spv --opt=-O --compare './run-shader {}'
   spvsect bisect shader.spv --device nvidia --reference-device llvmpipe
   spvsect bisect dump/ --test 'MESA_SPIRV_READ_PATH={} ./app'
+  spvsect bisect --opt=-O --watch frame:100 -- ./game
 
 Exit status: 0 found; 1 the bug does not reproduce; 3 the answer is uncertain.
 After an interruption, the same command resumes.")]
 pub struct Arguments {
-    #[arg(value_name = "MODULE|DIR")]
-    input: PathBuf,
+    #[arg(value_name = "MODULE|DIR", required_unless_present = "application")]
+    input: Option<PathBuf>,
+    /// A Vulkan application and its arguments, in place of a module
+    #[arg(value_name = "APP", last = true)]
+    #[arg(conflicts_with_all = ["input", "test", "compare", "interesting", "device", "reference_device"])]
+    application: Vec<String>,
+    /// What to judge of the application: output (the default), status, file:PATH or frame:N
+    #[arg(long, value_name = "WHAT", conflicts_with_all = ["input", "manual"])]
+    watch: Option<Watch>,
     /// Steps that prepare the module, and a pipeline to put on trial
     #[arg(long, value_name = "FILE")]
     options: Option<PathBuf>,
@@ -44,8 +53,8 @@ pub fn run(arguments: &Arguments, console: &Console) -> anyhow::Result<Status> {
 pub fn reduce(arguments: &Arguments, console: &Console) -> anyhow::Result<Status> {
     anyhow::ensure!(!arguments.hunt.no_reduce, "--no-reduce leaves `reduce` nothing to do");
     anyhow::ensure!(
-        !arguments.input.is_dir(),
-        "`reduce` takes one module; `bisect` finds the guilty one of a folder"
+        arguments.input.as_ref().is_some_and(|input| !input.is_dir()),
+        "`reduce` takes one module; `bisect` finds the guilty one of a folder or an application"
     );
     hunt(arguments, Some(Course::ReduceOnly), console)
 }
@@ -56,17 +65,21 @@ fn hunt(
     console: &Console,
 ) -> anyhow::Result<Status> {
     let options = load_options(arguments.options.as_deref(), console)?;
-    let mut settings = arguments.hunt.settings(
-        &arguments.input,
-        arguments.options.as_deref(),
-        &options,
-        &arguments.tools,
-    );
+    let program = arguments.application.first().map(Path::new);
+    let input = arguments.input.as_deref().or(program).unwrap_or(Path::new(""));
+    let mut settings =
+        arguments.hunt.settings(input, arguments.options.as_deref(), &options, &arguments.tools);
     settings.course = course.unwrap_or(settings.course);
     let watcher = Watcher::new(console);
-    let result = if arguments.input.is_dir() {
-        let folder = scan_folder(&arguments.input, console)?;
-        let tools = arguments.tools.external_tools(&options, &arguments.input)?;
+    let result = if program.is_some() {
+        let watch = arguments.watch.clone().unwrap_or_default();
+        settings = bisect::settings_for(settings, &arguments.application, watch)?;
+        let (opt, tools) =
+            (arguments.tools.opt_words()?, arguments.tools.tools_for_many(&options)?);
+        bisect::bisect_application(&options, &opt, &settings, &tools, &watcher)
+    } else if input.is_dir() {
+        let folder = scan_folder(input, console)?;
+        let tools = arguments.tools.external_tools(&options, input)?;
         bisect::bisect_folder(
             &folder,
             &options,
@@ -76,7 +89,7 @@ fn hunt(
             &watcher,
         )
     } else {
-        let (plan, tools) = arguments.tools.plan(&options, &arguments.input, console)?;
+        let (plan, tools) = arguments.tools.plan(&options, input, console)?;
         bisect::bisect_module(&plan, &settings, &tools, &watcher)
     };
     drop(watcher);

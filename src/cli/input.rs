@@ -109,6 +109,12 @@ impl ToolFlags {
         Ok(Arc::new(ExternalTools::new(settings)))
     }
 
+    /// The tools for an application's shaders, in each of which a name need not match.
+    pub fn tools_for_many(&self, options: &Options) -> anyhow::Result<Arc<ExternalTools>> {
+        let settings = ToolSettings { skip_unmatched: true, ..self.settings(options)? };
+        Ok(Arc::new(ExternalTools::new(settings)))
+    }
+
     /// The words of `--opt`, with each `-Oconfig` file read in.
     pub fn opt_words(&self) -> anyhow::Result<Vec<String>> {
         let mut words = Vec::new();

@@ -9,6 +9,7 @@ mod hunt_flags;
 mod input;
 mod interface;
 mod judge_flags;
+mod launch;
 mod list;
 mod listing;
 mod manual;
@@ -64,6 +65,7 @@ enum Command {
     Reduce(reduce::Arguments),
     Recheck(recheck::Arguments),
     Run(run::Arguments),
+    Launch(launch::Arguments),
     Passes(passes::Arguments),
     Doctor(doctor::Arguments),
     Completions(manual::Completions),
@@ -114,6 +116,7 @@ pub fn main() -> ExitCode {
             Command::Show(arguments) => show::run(&arguments, &console),
             Command::Diff(arguments) => diff::run(&arguments, &console),
             Command::Run(arguments) => run::run(&arguments, &console),
+            Command::Launch(arguments) => launch::run(&arguments, &console),
             Command::Doctor(arguments) => doctor::run(&arguments, &console),
             Command::VulkanChild { folder } => crate::vulkan::serve(&folder),
         }

@@ -79,6 +79,13 @@ fn replace(
     attempt().map_err(failed_to("write", path))
 }
 
+/// Keeps other users out of a folder.
+pub fn make_private(folder: &Path) -> Result<(), FileError> {
+    use std::os::unix::fs::PermissionsExt;
+    fs::set_permissions(folder, fs::Permissions::from_mode(0o700))
+        .map_err(failed_to("protect", folder))
+}
+
 pub fn create_folder(path: &Path) -> Result<(), FileError> {
     fs::create_dir_all(path).map_err(failed_to("create the folder", path))
 }

@@ -25,7 +25,7 @@ const OWNER_VARIABLE: &str = "SPVSECT_OWNER";
 
 /// Lets another thread end the children that were started with it.
 #[derive(Clone, Debug, Default)]
-pub struct Cancel(Arc<AtomicBool>);
+pub struct Cancel(Arc<AtomicBool>, Option<Arc<Cancel>>);
 
 impl Cancel {
     pub fn cancel(&self) {
@@ -33,7 +33,12 @@ impl Cancel {
     }
 
     pub fn is_cancelled(&self) -> bool {
-        self.0.load(Ordering::Relaxed)
+        self.0.load(Ordering::Relaxed) || self.1.as_ref().is_some_and(|it| it.is_cancelled())
+    }
+
+    /// One that follows this, and can also be cancelled by itself.
+    pub fn child(&self) -> Self {
+        Self(Arc::default(), Some(Arc::new(self.clone())))
     }
 }
 
@@ -48,6 +53,15 @@ impl End {
     /// A shell reports its child's death by a signal as 128 plus the signal's number.
     pub fn is_crash(self) -> bool {
         matches!(self, Self::Signalled(_) | Self::Exited(129..=160))
+    }
+
+    /// What a shell would put in `$?`.
+    pub fn shell_status(self) -> i32 {
+        match self {
+            Self::Exited(status) => status,
+            Self::Signalled(signal) => 128 + signal,
+            Self::TimedOut => 128 + Signal::KILL.as_raw(),
+        }
     }
 
     fn is_by(self, signal: Signal) -> bool {

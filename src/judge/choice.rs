@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::interface::{Judge, JudgeOptions, Kind};
-use super::{compare, interesting, manual, runner, test};
+use super::{application, compare, interesting, manual, runner, test};
 use crate::workload::RunSettings;
 
 /// The command line, the interface and saved findings all take their judges from here.
@@ -24,7 +24,8 @@ impl Default for JudgeChoice {
 
 impl JudgeChoice {
     pub fn named(name: &str, options: JudgeOptions) -> Option<Self> {
-        Some(Self { kind: KINDS.iter().find(|kind| kind.name == name)?, options })
+        let kind = KINDS.iter().chain(&application::KINDS).find(|kind| kind.name == name)?;
+        Some(Self { kind, options })
     }
 
     pub fn build(&self, run: &RunSettings) -> Arc<dyn Judge> {

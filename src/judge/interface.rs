@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::candidate::Candidate;
 use super::error::Result;
 use super::observation::Observation;
+use super::watch::Watch;
 use crate::host::process::Cancel;
 use crate::ir::Module;
 use crate::run::{Device, Limits};
@@ -69,6 +70,8 @@ pub enum Reliability {
     Person,
     /// It can fail for reasons that have nothing to do with the shader.
     Command,
+    /// It is slow to start, and has been seen to repeat itself.
+    Application,
     BuiltIn,
 }
 
@@ -131,6 +134,9 @@ pub struct JudgeOptions {
     pub hex_floats: bool,
     pub device: Option<Device>,
     pub reference_device: Option<Device>,
+    /// For an application, which `command` starts.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub watch: Option<Watch>,
 }
 
 /// How the command line and the interface offer a judge.

@@ -1,5 +1,6 @@
 //! Judges say whether one candidate shows the bug. Each is one file, and one line in `KINDS`.
 
+pub mod application;
 mod candidate;
 mod choice;
 mod compare;
@@ -13,6 +14,7 @@ pub mod pipeline;
 mod runner;
 mod shell;
 mod test;
+mod watch;
 
 pub use candidate::{Candidate, Content, Shader, Side};
 pub use choice::{JudgeChoice, KINDS};
@@ -21,3 +23,4 @@ pub use interface::{
     Answer, Attempt, Judge, JudgeOptions, Kind, ManualQuestion, Reliability, RunRecord, SavedFiles,
 };
 pub use observation::{Failure, Observation, Signature, Symptom};
+pub use watch::Watch;

@@ -8,6 +8,7 @@
     reason = "a panic fails the test"
 )]
 
+mod applications;
 mod bisecting;
 mod comparing;
 mod examples;

@@ -1,6 +1,7 @@
 //! Going through a folder's modules.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
@@ -11,6 +12,7 @@ use crate::bisect::prepared::PreparedModule;
 use crate::bisect::progress::Phase;
 use crate::bisect::report::Group;
 use crate::ir::Module;
+use crate::judge::application::Starter;
 use crate::judge::{JudgeError, Result, Shader, Symptom, abort};
 use crate::session::Plan;
 use crate::session::folder::Folder;
@@ -35,6 +37,8 @@ pub struct Selection {
     pub symptom: Option<Symptom>,
     pub groups: Option<Vec<Group>>,
     pub commentary: Commentary,
+    /// Of the application that the shaders are from.
+    pub starter: Option<Arc<Starter>>,
 }
 
 type ByFile<'a, T> = Vec<(&'a PathBuf, T)>;

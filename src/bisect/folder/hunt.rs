@@ -7,7 +7,7 @@ use super::overrides::Overrides;
 use super::survey::survey;
 use crate::bisect::context::{Context, with_journal};
 use crate::bisect::findings::Outcome;
-use crate::bisect::phases::{ALL_PHASES, investigate};
+use crate::bisect::phases::{ALL_PHASES, PhaseFn, investigate};
 use crate::bisect::prober::{Prober, Surroundings};
 use crate::bisect::progress::{Observer, Phase};
 use crate::bisect::report::{self, FolderFindings, Report};
@@ -32,18 +32,18 @@ pub fn bisect_folder(
     with_journal(settings, tools, &judge, observer, has_pipeline, |context: Context| {
         let dump = Dump { folder, options, opt, context };
         if !context.judge.takes_folders() {
-            return go_inside(&dump, survey(&dump)?);
+            return go_inside(&dump, survey(&dump)?, ALL_PHASES);
         }
         let overrides = Overrides::new(&dump, has_pipeline)?;
-        context.verdicts.restarting(|| go_inside(&dump, overrides.select()?))
+        context.verdicts.restarting(|| go_inside(&dump, overrides.select()?, ALL_PHASES))
     })
 }
 
 /// Hunts inside the first of the guilty shaders, and writes the report.
-fn go_inside(dump: &Dump, selection: Selection) -> Result<Report> {
-    let Selection { guilty, others, symptom, groups, commentary } = selection;
+pub fn go_inside(dump: &Dump, selection: Selection, phases: &[PhaseFn]) -> Result<Report> {
+    let Selection { guilty, others, symptom, groups, commentary, starter } = selection;
     let context = dump.context;
-    let mut found = FolderFindings { symptom, groups, ..FolderFindings::default() };
+    let mut found = FolderFindings { symptom, groups, starter, ..FolderFindings::default() };
     let Some(file) = guilty.first() else {
         return report::write(context, None, Outcome::NoBug(commentary), found);
     };
@@ -58,7 +58,7 @@ fn go_inside(dump: &Dump, selection: Selection) -> Result<Report> {
     let surroundings = others.map(|others| Surroundings { file: file.clone(), others, original });
     let (prober, name) = (Prober::new(context, &prepared, surroundings), file.display());
     context.progress.announce(&format!("going on inside {name}"));
-    let mut outcome = investigate(&prober, ALL_PHASES)?;
+    let mut outcome = investigate(&prober, phases)?;
     let is_lost = outcome.findings().is_none();
     let all = outcome.commentary();
     if is_lost && all.doubts.is_empty() {

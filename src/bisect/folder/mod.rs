@@ -5,4 +5,6 @@ mod hunt;
 mod overrides;
 mod survey;
 
-pub use hunt::bisect_folder;
+pub use dump::{Dump, Selection};
+pub use hunt::{bisect_folder, go_inside};
+pub use overrides::Overrides;

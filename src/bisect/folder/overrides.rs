@@ -117,6 +117,7 @@ impl<'a> Overrides<'a> {
         let (faulty, sound) =
             if self.has_pipeline { (&all[..], &[][..]) } else { (&[][..], &all[..]) };
         let commentary = &mut selection.commentary;
+        let is_application = self.context.settings.judge.options.watch.is_some();
         let bug = match self.observe(faulty, Certainty::Current)? {
             Observation::Bad(failure) => Bug { failure, judge: None },
             seen if seen.is_good() && !broken.is_empty() => {
@@ -124,8 +125,17 @@ impl<'a> Overrides<'a> {
                 return Ok(());
             }
             Observation::Good => {
-                let note = "the judge finds the whole folder good; check that the application \
-                            reads the overrides, and that its shader cache is off";
+                let note = match (is_application, self.has_pipeline) {
+                    (true, true) => "the application is as good with every shader processed",
+                    (true, false) => {
+                        "no shader is to blame: the application does not crash, hang or fail. A \
+                         wrong result can be traced only with a pipeline, or with --manual"
+                    }
+                    (false, _) => {
+                        "the judge finds the whole folder good; check that the application reads \
+                         the overrides, and that its shader cache is off"
+                    }
+                };
                 commentary.notes.push(note.to_owned());
                 return Ok(());
             }
@@ -147,6 +157,8 @@ impl<'a> Overrides<'a> {
             self.observe(sound, Certainty::Confirmed)?;
             let state = if self.has_pipeline {
                 "with no shader processed; leave out the pipeline to look for the shader by stubbing"
+            } else if is_application {
+                "with every shader stubbed, so the fault lies elsewhere, or the judge objects to stubs"
             } else {
                 "with every shader stubbed; check that the application reads the overrides"
             };

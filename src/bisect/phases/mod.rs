@@ -15,5 +15,5 @@ mod reproducer;
 mod stubs;
 mod workaround;
 
-pub use course::{ALL_PHASES, PASS_ONLY, investigate};
+pub use course::{ALL_PHASES, PASS_ONLY, PhaseFn, investigate};
 pub use stubs::stub_every_function;

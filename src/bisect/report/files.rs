@@ -251,7 +251,9 @@ impl Contents {
         }
         let steps =
             prober.prepared.steps.iter().chain(&findings.pipeline).filter_map(Step::command);
-        let judging = settings.judge.command().filter(|_| findings.bug.judge.is_some());
+        // An application is started in its own folder.
+        let is_local = findings.bug.judge.is_some() && settings.judge.options.watch.is_none();
+        let judging = settings.judge.command().filter(|_| is_local);
         self.command_files = steps.chain(judging).flat_map(local_files_in).collect();
         self.command_files.sort_unstable();
         self.command_files.dedup();

@@ -87,6 +87,9 @@ pub struct Report {
     pub confirmations: usize,
     /// How often the judge ran in this process, repetitions included.
     pub runs: usize,
+    /// How often the application was started.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub starts: Option<usize>,
     /// Of the probes, those that named a folder's guilty shaders.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub module_probes: Option<usize>,
@@ -184,6 +187,7 @@ impl Report {
                     more => format!("{}, and {more} to reduce", self.probes),
                 }),
             ),
+            ("Application starts", self.starts.map(|starts| starts.to_string())),
         ];
         let known = facts.into_iter().filter_map(|(label, value)| Some((label, value?)));
         self.lead().into_iter().chain(known).collect()

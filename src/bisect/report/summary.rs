@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use super::saved::WORKAROUND_FILE;
 use super::schema::{Conclusion, Cure, Group, GuiltyCall, Report};
@@ -13,6 +14,7 @@ use crate::bisect::verdicts::Counts;
 use crate::host::tools;
 use crate::host::wording::counted;
 use crate::ir::{CallGraph, Id, Module, ShaderHash};
+use crate::judge::application::Starter;
 use crate::judge::{RunRecord, Symptom};
 use crate::session::{FunctionTable, InlineTarget};
 
@@ -23,6 +25,7 @@ pub struct FolderFindings {
     pub guilty: Vec<(PathBuf, ShaderHash)>,
     pub groups: Option<Vec<Group>>,
     pub probes: Option<usize>,
+    pub starter: Option<Arc<Starter>>,
 }
 
 pub fn summarize(
@@ -53,6 +56,7 @@ pub fn summarize(
         probes: counts.probes,
         confirmations: counts.probes - counts.candidates,
         runs: counts.runs,
+        starts: folder.starter.as_ref().map(|starter| starter.starts()),
         tools: versions(context, prober, run),
         validator_flags: prober.map(|it| it.validator.flags()).unwrap_or_default(),
         ..Report::default()

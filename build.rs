@@ -1,0 +1,33 @@
+//! Compiles the Vulkan layer, which `src/app` embeds: `cargo install` would drop a cdylib target.
+
+use std::env;
+use std::error::Error;
+use std::path::PathBuf;
+use std::process::Command;
+
+fn main() -> Result<(), Box<dyn Error>> {
+    println!("cargo::rerun-if-changed=layer");
+    let library = PathBuf::from(env::var_os("OUT_DIR").ok_or("no OUT_DIR")?).join("layer");
+    let mut rustc = Command::new(env::var_os("RUSTC").unwrap_or("rustc".into()));
+    rustc.args(["layer/lib.rs", "--crate-name=spvsect_layer", "--crate-type=cdylib"]);
+    rustc.args(["--edition=2024", "--cap-lints=allow", "-Cstrip=symbols"]);
+    rustc.arg(if env::var("OPT_LEVEL")? == "0" { "-Copt-level=0" } else { "-Copt-level=2" });
+    rustc.arg("--target").arg(env::var("TARGET")?).arg("-o").arg(&library);
+    if let Ok(linker) = env::var("RUSTC_LINKER") {
+        rustc.arg(format!("-Clinker={linker}"));
+    }
+    if env::var("CARGO_CFG_TARGET_OS")? == "linux" {
+        // Otherwise vkDestroyInstance unloads the layer, and its count of frames with it.
+        rustc.arg("-Clink-arg=-Wl,-z,nodelete");
+    }
+    // A target without shared libraries, or without a linker here, still gets the rest of spvsect.
+    let output = rustc.output()?;
+    if !output.status.success() {
+        println!("cargo::warning=the Vulkan layer was not built, so applications cannot be run");
+        for line in String::from_utf8_lossy(&output.stderr).lines().take(20) {
+            println!("cargo::warning={line}");
+        }
+        std::fs::write(library, [])?;
+    }
+    Ok(())
+}

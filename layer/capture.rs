@@ -1,0 +1,257 @@
+//! Decides what to copy for one dispatch or draw, and where it goes in a staging buffer.
+
+use std::ops::Range;
+
+use crate::descriptors::{Descriptor, Descriptors};
+use crate::protocol::{
+    BoundResource, BufferCopy, BufferRange, Capture, Command, CommandKind, ImageCopy, Resource,
+    Wish,
+};
+use crate::recording::{BindPoint, BoundSet, Recording};
+use crate::resources::{Image, Resources, View, texel_bytes};
+
+const BYTE_LIMIT: u64 = 512 << 20;
+/// A multiple of 4 and of every texel's size, as copies demand.
+const ALIGNMENT: u64 = 96;
+
+#[derive(Clone, Copy)]
+pub enum Moment {
+    Before,
+    After,
+}
+
+/// Its places in the staging buffer.
+#[derive(Clone)]
+pub struct Staged<T> {
+    pub source: T,
+    before: Range<u64>,
+    after: Option<Range<u64>>,
+}
+
+impl<T> Staged<T> {
+    pub fn offset(&self, moment: Moment) -> Option<u64> {
+        match moment {
+            Moment::Before => Some(self.before.start),
+            Moment::After => self.after.as_ref().map(|range| range.start),
+        }
+    }
+
+    fn read(&self, staging: &[u8]) -> (Vec<u8>, Vec<u8>) {
+        let part = |range: &Range<u64>| {
+            staging.get(range.start as usize..range.end as usize).unwrap_or_default().to_vec()
+        };
+        (part(&self.before), self.after.as_ref().map(part).unwrap_or_default())
+    }
+}
+
+#[derive(Clone)]
+pub struct ImageSource {
+    pub image: Image,
+    /// With real counts.
+    pub view: View,
+    pub layout: u32,
+    /// Each level's number, extent and size in bytes.
+    pub levels: Vec<(u32, [u32; 3], u64)>,
+}
+
+#[derive(Default)]
+pub struct Plan {
+    /// Without the bytes.
+    capture: Capture,
+    pub buffers: Vec<Staged<BufferRange>>,
+    pub images: Vec<Staged<ImageSource>>,
+    pub size: u64,
+}
+
+impl Plan {
+    pub fn new(
+        resources: &Resources,
+        descriptors: &Descriptors,
+        (recording, point): (&Recording, &BindPoint),
+        command: Command,
+        wish: &Wish,
+    ) -> Result<Self, String> {
+        let mut plan = Self::default();
+        plan.capture.stages = point.stages.values().cloned().collect();
+        plan.capture.push_constants = point.push_constants.clone();
+        let indirect =
+            command.indirect.map(|it| plan.add_buffer(resources, it, false)).transpose()?;
+        plan.capture.command = Command { indirect, ..command };
+        if command.kind != CommandKind::Dispatch {
+            for mut attribute in recording.vertex_attributes() {
+                // A pipeline may declare more than its shader reads.
+                let Ok(range) = plan.add_buffer(resources, attribute.range, false) else {
+                    continue;
+                };
+                attribute.range = range;
+                plan.capture.attributes.push(attribute);
+            }
+            let indices = recording.indices.filter(|_| command.kind == CommandKind::DrawIndexed);
+            plan.capture.indices =
+                indices.map(|it| plan.add_buffer(resources, it, false)).transpose()?;
+            plan.capture.index_type = recording.index_type;
+            plan.capture.topology = recording.topology;
+        }
+        for &[set, binding] in &wish.bindings {
+            plan.add_binding(resources, descriptors, point, set, binding)?;
+        }
+        let addressed = resources.buffers.iter().filter(|(_, it)| it.address.is_some());
+        for (&buffer, _) in addressed.filter(|_| wish.follows_addresses) {
+            // spvsect names an address that leads to no copy.
+            let _ = plan.add_buffer(resources, BufferRange { buffer, offset: 0, size: !0 }, true);
+        }
+        Ok(plan)
+    }
+
+    fn add_binding(
+        &mut self,
+        resources: &Resources,
+        descriptors: &Descriptors,
+        point: &BindPoint,
+        set: u32,
+        binding: u32,
+    ) -> Result<(), String> {
+        let (contents, offsets) = match point.sets.get(&set) {
+            Some(BoundSet::Allocated { set, dynamic_offsets }) => {
+                (descriptors.sets.get(set), &dynamic_offsets[..])
+            }
+            Some(BoundSet::Pushed(set)) => (Some(set), &[][..]),
+            Some(BoundSet::InDescriptorBuffer) => {
+                return Err(format!("set {set} is in a descriptor buffer"));
+            }
+            None => return Err(format!("set {set} is not bound, or is in a descriptor heap")),
+        };
+        let Some(contents) = contents else { return Ok(()) };
+        let is_written = contents.layout.get(&binding).is_some_and(|it| it.is_storage);
+        let mut bytes = Vec::new();
+        for (element, descriptor) in contents.elements(binding, offsets) {
+            let resource = match descriptor {
+                Descriptor::Byte(byte) => {
+                    bytes.resize(element as usize, 0);
+                    bytes.push(byte);
+                    continue;
+                }
+                Descriptor::Buffer(range) => self
+                    .add_buffer(resources, range, is_written)
+                    .map(|range| Resource::Buffer { range }),
+                Descriptor::BufferView(view) => match resources.buffer_views.get(&view) {
+                    Some(&(range, format)) => self
+                        .add_buffer(resources, range, is_written)
+                        .map(|range| Resource::TexelBuffer { range, format }),
+                    None => Err("it is null".to_owned()),
+                },
+                Descriptor::Image { view, layout, sampler } => {
+                    let sampler = resources.samplers.get(&sampler).copied();
+                    let image =
+                        (view != 0).then(|| self.add_image(resources, view, layout, is_written));
+                    image.transpose().map(|image| Resource::Image { image, sampler })
+                }
+            };
+            let resource = Some(resource.unwrap_or_else(|reason| Resource::Omitted { reason }));
+            self.capture.resources.push(BoundResource { set, binding, element, resource });
+        }
+        if !bytes.is_empty() {
+            let resource = Some(Resource::InlineBlock { bytes });
+            self.capture.resources.push(BoundResource { set, binding, element: 0, resource });
+        }
+        Ok(())
+    }
+
+    fn stage<T>(&mut self, source: T, size: u64, is_written: bool) -> Result<Staged<T>, String> {
+        let has_after = is_written && self.capture.command.kind == CommandKind::Dispatch;
+        if size.saturating_mul(1 + u64::from(has_after)) > BYTE_LIMIT.saturating_sub(self.size) {
+            return Err(format!("the copies would take more than {} MiB", BYTE_LIMIT >> 20));
+        }
+        let mut reserve = || {
+            let start = self.size;
+            self.size = (start + size).next_multiple_of(ALIGNMENT);
+            start..start + size
+        };
+        Ok(Staged { source, before: reserve(), after: has_after.then(reserve) })
+    }
+
+    /// Returns the range with its real size.
+    fn add_buffer(
+        &mut self,
+        resources: &Resources,
+        range: BufferRange,
+        is_written: bool,
+    ) -> Result<BufferRange, String> {
+        let buffer = resources.buffers.get(&range.buffer).ok_or("its buffer is null or gone")?;
+        let size = range.size.min(buffer.size.saturating_sub(range.offset));
+        if !buffer.can_copy || size == 0 {
+            return Err("its buffer is empty, sparse, or cannot be a copy's source".to_owned());
+        }
+        let range = BufferRange { size, ..range };
+        if !self.buffers.iter().any(|it| it.source == range && (it.after.is_some() || !is_written))
+        {
+            let staged = self.stage(range, size, is_written)?;
+            self.buffers.push(staged);
+            let address = buffer.address.map_or(0, |address| address.wrapping_add(range.offset));
+            self.capture.buffers.push(BufferCopy { range, address, ..BufferCopy::default() });
+        }
+        Ok(range)
+    }
+
+    /// Returns its position among the images.
+    fn add_image(
+        &mut self,
+        resources: &Resources,
+        view: u64,
+        layout: u32,
+        is_written: bool,
+    ) -> Result<u32, String> {
+        let mut view = *resources.views.get(&view).ok_or("its view is gone")?;
+        let image = *resources.images.get(&view.image).ok_or("its image is a swapchain's")?;
+        if image.is_multisampled {
+            return Err("its image is multisampled".to_owned());
+        } else if !image.can_copy {
+            return Err("its image cannot be a copy's source".to_owned());
+        }
+        let texel = texel_bytes(view.format, view.aspect)
+            .ok_or_else(|| format!("its format, {}, is compressed or Y'CbCr", view.format))?;
+        view.levels = view.levels.min(image.levels.saturating_sub(view.first_level));
+        view.layers = view.layers.min(image.layers.saturating_sub(view.first_layer));
+        if image.extent[2] > 1 && view.first_layer > 0 {
+            return Err("it is a slice of a volume".to_owned());
+        }
+        let is_same = |it: &Staged<ImageSource>| {
+            it.source.view == view && (it.after.is_some() || !is_written)
+        };
+        if let Some(known) = self.images.iter().position(is_same) {
+            return Ok(known as u32);
+        }
+        let level = |level| {
+            let extent = image.extent_of(view.aspect, level);
+            let texels: u64 = extent.into_iter().chain([view.layers]).map(u64::from).product();
+            (level, extent, texels * texel)
+        };
+        let levels = Vec::from_iter((view.first_level..).take(view.levels as usize).map(level));
+        let size = levels.iter().map(|(.., bytes)| bytes).sum();
+        let staged = self.stage(ImageSource { image, view, layout, levels }, size, is_written)?;
+        self.images.push(staged);
+        self.capture.images.push(ImageCopy {
+            format: view.format,
+            swizzle: view.swizzle,
+            extent: image.extent_of(view.aspect, view.first_level),
+            layers: view.layers,
+            levels: view.levels,
+            ..ImageCopy::default()
+        });
+        Ok(self.images.len() as u32 - 1)
+    }
+
+    pub fn shaders(&self) -> Vec<u64> {
+        self.capture.stages.iter().map(|stage| stage.shader).collect()
+    }
+
+    pub fn finish(mut self, staging: &[u8]) -> Capture {
+        for (copy, staged) in self.capture.buffers.iter_mut().zip(&self.buffers) {
+            (copy.before, copy.after) = staged.read(staging);
+        }
+        for (copy, staged) in self.capture.images.iter_mut().zip(&self.images) {
+            (copy.before, copy.after) = staged.read(staging);
+        }
+        self.capture
+    }
+}

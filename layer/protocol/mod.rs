@@ -1,0 +1,10 @@
+//! What the layer and spvsect say to each other. Both are compiled from these files.
+//!
+//! Each request is a connection of its own, so threads and forked children share nothing.
+
+mod messages;
+pub mod transport;
+mod wire;
+
+pub use messages::*;
+pub use wire::Wire;

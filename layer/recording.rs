@@ -1,0 +1,127 @@
+//! What is bound in a command buffer.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use crate::descriptors::{Descriptors, Set, Write};
+use crate::protocol::{BufferRange, Stage, VertexAttribute};
+use crate::shaders::{Attribute, Program};
+
+pub const GRAPHICS: u32 = 0;
+pub const COMPUTE: u32 = 1;
+const GRAPHICS_STAGES: u32 = 0xdf;
+const COMPUTE_STAGE: u32 = 0x20;
+
+pub fn bind_points(stages: u32) -> impl Iterator<Item = u32> {
+    let points = [(GRAPHICS, GRAPHICS_STAGES), (COMPUTE, COMPUTE_STAGE)];
+    points.into_iter().filter(move |(_, own)| stages & own != 0).map(|(point, _)| point)
+}
+
+pub enum BoundSet {
+    Allocated { set: u64, dynamic_offsets: Vec<u32> },
+    Pushed(Set),
+    InDescriptorBuffer,
+}
+
+#[derive(Default)]
+pub struct BindPoint {
+    /// By stage.
+    pub stages: BTreeMap<u32, Stage>,
+    pub sets: BTreeMap<u32, BoundSet>,
+    pub push_constants: Vec<u8>,
+}
+
+#[derive(Default)]
+pub struct Recording {
+    pub points: BTreeMap<u32, BindPoint>,
+    pub attributes: Vec<Attribute>,
+    pub topology: u32,
+    /// By binding. The stride is there if it was given with the buffer.
+    pub vertex_buffers: BTreeMap<u32, (BufferRange, Option<u64>)>,
+    pub indices: Option<BufferRange>,
+    pub index_type: u32,
+    /// Whether the current render pass goes on in the next, with no room for a copy between.
+    pub is_suspending: bool,
+}
+
+impl Recording {
+    pub fn point(&mut self, bind_point: u32) -> &mut BindPoint {
+        self.points.entry(bind_point).or_default()
+    }
+
+    pub fn bind_pipeline(&mut self, bind_point: u32, program: &Program) {
+        self.point(bind_point).stages =
+            program.stages.iter().map(|it| (it.stage, it.clone())).collect();
+        if let Some(attributes) = &program.attributes {
+            self.attributes.clone_from(attributes);
+        }
+        self.topology = program.topology.unwrap_or(self.topology);
+    }
+
+    pub fn bind_object(&mut self, stage: u32, program: Option<&Program>) {
+        for point in bind_points(stage) {
+            let stages = &mut self.point(point).stages;
+            stages.remove(&stage);
+            stages.extend(program.and_then(|it| Some((stage, it.stages.first()?.clone()))));
+        }
+    }
+
+    pub fn bind_sets(
+        &mut self,
+        known: &Descriptors,
+        bind_point: u32,
+        first: u32,
+        sets: &[u64],
+        mut offsets: &[u32],
+    ) {
+        for (number, &set) in (first..).zip(sets) {
+            let count = known.sets.get(&set).map_or(0, |it| it.dynamic_count(u32::MAX));
+            let dynamic_offsets = offsets.split_off(..count).unwrap_or_default().to_vec();
+            self.point(bind_point)
+                .sets
+                .insert(number, BoundSet::Allocated { set, dynamic_offsets });
+        }
+    }
+
+    pub fn push_descriptors(
+        &mut self,
+        known: &Descriptors,
+        bind_point: u32,
+        pipeline_layout: u64,
+        number: u32,
+        writes: Vec<Write>,
+    ) {
+        let layouts = known.pipeline_layouts.get(&pipeline_layout);
+        let Some(layout) = layouts.and_then(|it| it.get(number as usize)) else { return };
+        let sets = &mut self.point(bind_point).sets;
+        let mut set = match sets.remove(&number) {
+            Some(BoundSet::Pushed(set)) if Arc::ptr_eq(&set.layout, layout) => set,
+            _ => Set::new(layout.clone()),
+        };
+        writes.into_iter().for_each(|write| set.write(write));
+        sets.insert(number, BoundSet::Pushed(set));
+    }
+
+    pub fn push_constants(&mut self, stages: u32, offset: u32, values: &[u8]) {
+        for point in bind_points(stages) {
+            let (bytes, start) = (&mut self.point(point).push_constants, offset as usize);
+            bytes.resize(bytes.len().max(start + values.len()), 0);
+            bytes[start..][..values.len()].copy_from_slice(values);
+        }
+    }
+
+    pub fn vertex_attributes(&self) -> Vec<VertexAttribute> {
+        let bound = |it: &Attribute| {
+            let &(range, stride) = self.vertex_buffers.get(&it.binding)?;
+            let offset = range.offset.saturating_add(it.offset.into());
+            Some(VertexAttribute {
+                location: it.location,
+                format: it.format,
+                range: BufferRange { offset, ..range },
+                stride: stride.unwrap_or(it.stride.into()),
+                is_per_instance: it.is_per_instance,
+            })
+        };
+        self.attributes.iter().filter_map(bound).collect()
+    }
+}

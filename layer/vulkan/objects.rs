@@ -1,0 +1,173 @@
+//! For a capture: notes buffers, images and samplers, and makes them fit to be copied from.
+
+use super::abi::{Handle, Hook, Opaque, Status, chained, hooks};
+use super::constants::{buffer_flag, buffer_usage, image_flag, image_usage, status, tiling};
+use super::device::device_of;
+use super::structures::*;
+use crate::protocol::{BufferRange, Sampler};
+use crate::resources::{Buffer, Image, View};
+
+pub const HOOKS: &[Hook] = hooks! {
+    create_buffer c"vkCreateBuffer",
+    destroy_buffer c"vkDestroyBuffer",
+    buffer_address c"vkGetBufferDeviceAddress" c"vkGetBufferDeviceAddressKHR"
+        c"vkGetBufferDeviceAddressEXT",
+    create_buffer_view c"vkCreateBufferView",
+    create_image c"vkCreateImage",
+    destroy_image c"vkDestroyImage",
+    create_view c"vkCreateImageView",
+    destroy_view c"vkDestroyImageView",
+    create_sampler c"vkCreateSampler",
+};
+
+unsafe extern "system" fn create_buffer(
+    handle: Handle,
+    info: *const BufferCreateInfo,
+    allocator: Opaque,
+    out: *mut u64,
+) -> Status {
+    let (device, source) = (device_of!(handle), buffer_usage::TRANSFER_SRC);
+    let mut info = BufferCreateInfo { usage: (*info).usage | source, ..*info };
+    let mut can_copy = info.flags & (buffer_flag::SPARSE_BINDING | buffer_flag::PROTECTED) == 0;
+    // These flags override the others. A chain is read-only, so only its head can be replaced.
+    let head;
+    match chained::<BufferUsageFlags2CreateInfoKHR>(info.p_next) {
+        Some(wide) if std::ptr::addr_eq(wide, info.p_next) => {
+            head =
+                BufferUsageFlags2CreateInfoKHR { usage: wide.usage | u64::from(source), ..*wide };
+            info.p_next = (&raw const head).cast();
+        }
+        Some(wide) => can_copy &= wide.usage & u64::from(source) != 0,
+        None => {}
+    }
+    let result = device.next.create_buffer(handle, &info, allocator, out);
+    if result == status::SUCCESS {
+        let buffer = Buffer { size: info.size, address: None, can_copy };
+        device.track(|it| it.resources.buffers.insert(*out, buffer));
+    }
+    result
+}
+
+unsafe extern "system" fn destroy_buffer(handle: Handle, buffer: u64, allocator: Opaque) {
+    let device = device_of!(handle);
+    device.track(|it| it.resources.buffers.remove(&buffer));
+    device.next.destroy_buffer(handle, buffer, allocator);
+}
+
+unsafe extern "system" fn buffer_address(
+    handle: Handle,
+    info: *const BufferDeviceAddressInfo,
+) -> u64 {
+    let device = device_of!(handle);
+    let address = device.next.buffer_address(handle, info);
+    device.track(|it| it.resources.buffers.get_mut(&(*info).buffer)?.address.replace(address));
+    address
+}
+
+unsafe extern "system" fn create_buffer_view(
+    handle: Handle,
+    info: *const BufferViewCreateInfo,
+    allocator: Opaque,
+    out: *mut u64,
+) -> Status {
+    let device = device_of!(handle);
+    let result = device.next.create_buffer_view(handle, info, allocator, out);
+    if result == status::SUCCESS {
+        let BufferViewCreateInfo { buffer, offset, range: size, format, .. } = *info;
+        let view = (BufferRange { buffer, offset, size }, format);
+        device.track(|it| it.resources.buffer_views.insert(*out, view));
+    }
+    result
+}
+
+unsafe extern "system" fn create_image(
+    handle: Handle,
+    info: *const ImageCreateInfo,
+    allocator: Opaque,
+    out: *mut u64,
+) -> Status {
+    let (device, mut info) = (device_of!(handle), *info);
+    let unfit = image_flag::SPARSE_BINDING | image_flag::DISJOINT | image_flag::PROTECTED;
+    let is_plain = info.flags & unfit == 0;
+    let is_read = info.usage & (image_usage::SAMPLED | image_usage::STORAGE) != 0;
+    // The usage of an image with a DRM modifier was agreed with another program.
+    if is_plain && is_read && info.tiling <= tiling::LINEAR {
+        info.usage |= image_usage::TRANSFER_SRC;
+    }
+    let result = device.next.create_image(handle, &info, allocator, out);
+    if result == status::SUCCESS {
+        let image = Image {
+            format: info.format,
+            extent: info.extent,
+            levels: info.mip_levels,
+            layers: info.array_layers,
+            is_multisampled: info.samples > 1,
+            can_copy: is_plain && info.usage & image_usage::TRANSFER_SRC != 0,
+        };
+        device.track(|it| it.resources.images.insert(*out, image));
+    }
+    result
+}
+
+unsafe extern "system" fn destroy_image(handle: Handle, image: u64, allocator: Opaque) {
+    let device = device_of!(handle);
+    device.track(|it| it.resources.images.remove(&image));
+    device.next.destroy_image(handle, image, allocator);
+}
+
+unsafe extern "system" fn create_view(
+    handle: Handle,
+    info: *const ImageViewCreateInfo,
+    allocator: Opaque,
+    out: *mut u64,
+) -> Status {
+    let device = device_of!(handle);
+    let result = device.next.create_view(handle, info, allocator, out);
+    if result == status::SUCCESS {
+        let ImageViewCreateInfo { image, format, components, subresource_range: range, .. } = *info;
+        let view = View {
+            image,
+            format,
+            swizzle: components,
+            aspect: range.aspect_mask,
+            first_level: range.base_mip_level,
+            levels: range.level_count,
+            first_layer: range.base_array_layer,
+            layers: range.layer_count,
+        };
+        device.track(|it| it.resources.views.insert(*out, view));
+    }
+    result
+}
+
+unsafe extern "system" fn destroy_view(handle: Handle, view: u64, allocator: Opaque) {
+    let device = device_of!(handle);
+    device.track(|it| it.resources.views.remove(&view));
+    device.next.destroy_view(handle, view, allocator);
+}
+
+unsafe extern "system" fn create_sampler(
+    handle: Handle,
+    info: *const SamplerCreateInfo,
+    allocator: Opaque,
+    out: *mut u64,
+) -> Status {
+    let device = device_of!(handle);
+    let (result, info) = (device.next.create_sampler(handle, info, allocator, out), &*info);
+    if result == status::SUCCESS {
+        let sampler = Sampler {
+            mag_filter: info.mag_filter,
+            min_filter: info.min_filter,
+            mipmap_mode: info.mipmap_mode,
+            address_modes: [info.address_mode_u, info.address_mode_v, info.address_mode_w],
+            lod_bias: info.mip_lod_bias,
+            lod_range: [info.min_lod, info.max_lod],
+            compare_op: (info.compare_enable != 0).then_some(info.compare_op),
+            border_color: info.border_color,
+            is_unnormalized: info.unnormalized_coordinates != 0,
+            is_anisotropic: info.anisotropy_enable != 0 && info.max_anisotropy > 1.0,
+        };
+        device.track(|it| it.resources.samplers.insert(*out, sampler));
+    }
+    result
+}

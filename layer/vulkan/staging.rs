@@ -1,0 +1,152 @@
+//! Records copies into memory that the host can read.
+
+use std::ptr::null;
+
+use super::abi::{Handle, Status, array};
+use super::constants::{access, buffer_usage, layout, memory, pipeline_stage, status};
+use super::device::{Device, Staging};
+use super::structures::*;
+use crate::capture::{ImageSource, Moment, Plan};
+
+const QUEUE_FAMILY_IGNORED: u32 = !0;
+const ALL_ACCESS: u32 = access::MEMORY_READ | access::MEMORY_WRITE;
+
+pub fn checked(result: Status, doing: &str) -> Result<(), String> {
+    if result < 0 { Err(format!("the layer could not {doing}: VkResult {result}")) } else { Ok(()) }
+}
+
+impl Staging {
+    pub unsafe fn new(device: &Device, size: u64) -> Result<Self, String> {
+        let mut staging = Self { size: size.max(4), ..Self::default() };
+        let result = staging.allocate(device);
+        device.track(|it| it.stagings.push(staging));
+        result.map(|()| staging)
+    }
+
+    unsafe fn allocate(&mut self, device: &Device) -> Result<(), String> {
+        let (next, handle, size) = (&device.next, device.handle, self.size);
+        let info =
+            BufferCreateInfo { size, usage: buffer_usage::TRANSFER_DST, ..Default::default() };
+        checked(next.create_buffer(handle, &info, null(), &mut self.buffer), "create a buffer")?;
+        let (mut needs, mut offered) = Default::default();
+        next.buffer_requirements(handle, self.buffer, &mut needs);
+        device.instance.next.memory_properties(device.physical, &mut offered);
+        let wanted = memory::HOST_VISIBLE | memory::HOST_COHERENT;
+        let fits = |&(index, kind): &(u32, MemoryType)| {
+            needs.memory_type_bits >> index & 1 != 0 && kind.property_flags & wanted == wanted
+        };
+        let (memory_type_index, _) =
+            (0..).zip(offered.memory_types).find(fits).ok_or("the host can read no memory")?;
+        let info = MemoryAllocateInfo {
+            allocation_size: needs.size,
+            memory_type_index,
+            ..Default::default()
+        };
+        checked(next.allocate_memory(handle, &info, null(), &mut self.memory), "allocate memory")?;
+        checked(next.bind_memory(handle, self.buffer, self.memory, 0), "bind memory")?;
+        checked(next.map_memory(handle, self.memory, 0, !0, 0, &mut self.mapped), "map memory")?;
+        let info = EventCreateInfo::default();
+        checked(next.create_event(handle, &info, null(), &mut self.event), "create an event")
+    }
+
+    pub unsafe fn destroy(self, device: &Device) {
+        device.next.destroy_event(device.handle, self.event, null());
+        device.next.destroy_buffer(device.handle, self.buffer, null());
+        device.next.free_memory(device.handle, self.memory, null());
+    }
+
+    pub unsafe fn is_filled(&self, device: &Device) -> bool {
+        device.next.event_status(device.handle, self.event) == status::EVENT_SET
+    }
+
+    pub unsafe fn bytes(&self) -> &[u8] {
+        array(self.mapped as *const u8, self.size)
+    }
+}
+
+/// Records commands of the layer's own, outside any render pass.
+pub struct Copier<'a> {
+    pub device: &'a Device,
+    pub commands: Handle,
+    pub staging: Staging,
+}
+
+impl Copier<'_> {
+    /// Everything before it is finished and visible, to the device and to the host.
+    unsafe fn barrier(&self, images: &[ImageMemoryBarrier]) {
+        let memory = MemoryBarrier {
+            src_access_mask: access::MEMORY_WRITE,
+            dst_access_mask: ALL_ACCESS | access::HOST_READ,
+            ..Default::default()
+        };
+        let (from, count) = (pipeline_stage::ALL_COMMANDS, images.len() as u32);
+        let (next, to) = (&self.device.next, from | pipeline_stage::HOST);
+        next.barrier(self.commands, from, to, 0, 1, &memory, 0, null(), count, images.as_ptr());
+    }
+
+    pub unsafe fn copy(&self, plan: &Plan, moment: Moment) {
+        self.barrier(&[]);
+        for staged in &plan.buffers {
+            let (range, Some(dst_offset)) = (staged.source, staged.offset(moment)) else {
+                continue;
+            };
+            let region = BufferCopy { src_offset: range.offset, dst_offset, size: range.size };
+            self.device.next.copy_buffer(
+                self.commands,
+                range.buffer,
+                self.staging.buffer,
+                1,
+                &region,
+            );
+        }
+        for staged in &plan.images {
+            staged.offset(moment).inspect(|&offset| self.copy_image(&staged.source, offset));
+        }
+        self.barrier(&[]);
+    }
+
+    /// Leaves the image in the layout that it had.
+    pub unsafe fn copy_image(&self, source: &ImageSource, mut offset: u64) {
+        let (view, own) = (source.view, source.layout);
+        let readable = if own == layout::GENERAL { own } else { layout::TRANSFER_SRC_OPTIMAL };
+        let transition = |old_layout, new_layout| ImageMemoryBarrier {
+            src_access_mask: access::MEMORY_WRITE,
+            dst_access_mask: ALL_ACCESS,
+            old_layout,
+            new_layout,
+            src_queue_family_index: QUEUE_FAMILY_IGNORED,
+            dst_queue_family_index: QUEUE_FAMILY_IGNORED,
+            image: view.image,
+            subresource_range: ImageSubresourceRange {
+                aspect_mask: source.image.aspects(),
+                base_mip_level: view.first_level,
+                level_count: view.levels,
+                base_array_layer: view.first_layer,
+                layer_count: view.layers,
+            },
+            ..Default::default()
+        };
+        self.barrier(&[transition(own, readable)]);
+        for &(mip_level, image_extent, bytes) in &source.levels {
+            let region = BufferImageCopy {
+                buffer_offset: offset,
+                image_subresource: ImageSubresourceLayers {
+                    aspect_mask: view.aspect,
+                    mip_level,
+                    base_array_layer: view.first_layer,
+                    layer_count: view.layers,
+                },
+                image_extent,
+                ..Default::default()
+            };
+            let (next, to) = (&self.device.next, self.staging.buffer);
+            next.copy_image(self.commands, view.image, readable, to, 1, &region);
+            offset += bytes;
+        }
+        self.barrier(&[transition(readable, own)]);
+    }
+
+    pub unsafe fn signal(&self) {
+        self.device.next.set_event(self.commands, self.staging.event, pipeline_stage::ALL_COMMANDS);
+    }
+}

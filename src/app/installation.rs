@@ -1,0 +1,97 @@
+//! The layer's private folder, and the variables that lead a Vulkan loader to it.
+
+use std::env;
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use super::protocol::transport::FOLDER_VARIABLE;
+use crate::host::files::{self, FileError};
+use crate::host::scratch::Scratch;
+
+const LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/layer"));
+const NAME: &str = "VK_LAYER_SPVSECT_shaders";
+
+/// A hit in one of these would hide a compiler's crash, and a miss would store altered code.
+const CACHES_OFF: [(&str, &str); 6] = [
+    ("MESA_SHADER_CACHE_DISABLE", "true"),
+    ("__GL_SHADER_DISK_CACHE", "0"),
+    ("AMD_VK_USE_PIPELINE_CACHE", "false"),
+    ("VKD3D_SHADER_CACHE_PATH", "0"),
+    ("DXVK_STATE_CACHE", "0"),
+    ("DISABLE_VK_LAYER_VALVE_steam_fossilize_1", "1"),
+];
+
+pub const NEVER_REPORTED: &str = "the layer never reported a Vulkan device. Check that the \
+    application uses Vulkan through the loader (1.3.207 or later), and not a driver that it opens \
+    itself; that it starts anew, and passes its environment on; that it has spvsect's word size, \
+    and is neither setuid nor in a sandbox; and that TMPDIR is not mounted noexec. \
+    VK_LOADER_DEBUG=layer shows what the loader does";
+
+#[derive(Debug, thiserror::Error)]
+pub enum LayerError {
+    #[error("this spvsect was built without its Vulkan layer; the build's warnings say why")]
+    NotBuilt,
+    #[error("a Vulkan loader cannot be given the folder {0}; set TMPDIR to one without a colon")]
+    UnfitFolder(PathBuf),
+    #[error(transparent)]
+    File(#[from] FileError),
+}
+
+pub struct Installation(Scratch);
+
+impl Installation {
+    pub fn new() -> Result<Self, LayerError> {
+        if LIBRARY.is_empty() {
+            return Err(LayerError::NotBuilt);
+        }
+        let scratch = Scratch::new()?;
+        files::make_private(scratch.path())?;
+        if env::join_paths([scratch.path()]).is_err() {
+            return Err(LayerError::UnfitFolder(scratch.path().to_owned()));
+        }
+        let library = format!("spvsect_layer{}", env::consts::DLL_SUFFIX);
+        let manifest = serde_json::json!({
+            "file_format_version": "1.2.0",
+            "layer": {
+                "name": NAME,
+                "type": "GLOBAL",
+                "library_path": format!("./{library}"),
+                "api_version": "1.4.0",
+                "implementation_version": "1",
+                "description": "spvsect's shader substitution",
+            },
+        });
+        scratch.write(library, LIBRARY)?;
+        scratch.write("spvsect_layer.json", manifest.to_string().as_bytes())?;
+        Ok(Self(scratch))
+    }
+
+    pub fn folder(&self) -> &Path {
+        self.0.path()
+    }
+
+    /// The user's own layers stay, and come after this one, so that they see the altered shaders.
+    pub fn enable(&self, command: &mut Command, disables_caches: bool) {
+        let (folder, list) = (self.folder().as_os_str(), if cfg!(windows) { ";" } else { ":" });
+        let mut prepend = |variable: &str, first: &OsStr, separator: &str| {
+            let mut value = OsString::from(first);
+            if let Some(others) = env::var_os(variable).filter(|others| !others.is_empty()) {
+                value.extend([separator.as_ref(), others.as_os_str()]);
+            }
+            command.env(variable, value);
+        };
+        // With the first variable set, loaders ignore the second.
+        let has_own_path = env::var_os("VK_LAYER_PATH").is_some();
+        prepend(if has_own_path { "VK_LAYER_PATH" } else { "VK_ADD_LAYER_PATH" }, folder, list);
+        prepend("VK_INSTANCE_LAYERS", NAME.as_ref(), list);
+        // Only this one outweighs VK_LOADER_LAYERS_DISABLE.
+        prepend("VK_LOADER_LAYERS_ENABLE", NAME.as_ref(), ",");
+        // Steam's container.
+        prepend("PRESSURE_VESSEL_FILESYSTEMS_RW", folder, list);
+        command.env(FOLDER_VARIABLE, folder);
+        if disables_caches {
+            command.envs(CACHES_OFF);
+        }
+    }
+}

@@ -1,0 +1,175 @@
+//! Answers the layer for as long as the application runs.
+
+use std::io;
+use std::path::Path;
+use std::process::Command;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread;
+
+use parking_lot::Mutex;
+
+use super::activity::{Activity, Event, file_name};
+use super::frame;
+use super::installation::{Installation, LayerError};
+use super::protocol::transport::{Connection, Listener};
+use super::protocol::{Constant, Orders, Request, Substitution};
+use super::rewriters::{Rewriter, Rewritten};
+use crate::host::files::{self, FileError, failed_to};
+use crate::ir::{MODULE_SIZE_LIMIT, ShaderHash};
+
+/// What is to be done in one run of an application.
+#[derive(Clone, Copy, Default)]
+pub struct Launcher<'a> {
+    pub rewriter: Option<&'a dyn Rewriter>,
+    /// Gets each shader as the application has it.
+    pub dump: Option<&'a Path>,
+    /// The presented frame to copy, counting from 1.
+    pub frame: Option<u64>,
+    pub on_event: Option<&'a (dyn Fn(Event) + Sync)>,
+}
+
+impl Launcher<'_> {
+    /// `start` runs the command to its end.
+    pub fn run<T>(
+        self,
+        command: &mut Command,
+        start: impl FnOnce(&mut Command) -> T,
+    ) -> Result<(T, Activity), LayerError> {
+        let installation = Installation::new()?;
+        let folder = installation.folder();
+        let listener = Listener::bind(folder).map_err(failed_to("listen in", folder))?;
+        self.dump.map(files::create_folder).transpose()?;
+        installation.enable(command, self.rewriter.is_some());
+        let store = self.dump.or(self.rewriter.map(|_| folder));
+        let server =
+            Server { launcher: self, store, activity: Mutex::default(), fault: None.into() };
+        let is_over = AtomicBool::new(false);
+        let result = thread::scope(|scope| {
+            scope.spawn(|| {
+                loop {
+                    let connection = listener.accept();
+                    if is_over.load(Ordering::SeqCst) {
+                        break;
+                    }
+                    // An error means that the application has died, which `start` will report.
+                    scope.spawn(|| server.answer(connection?));
+                }
+            });
+            let result = start(command);
+            is_over.store(true, Ordering::SeqCst);
+            listener.wake();
+            result
+        });
+        match server.fault.into_inner() {
+            Some(fault) => Err(fault.into()),
+            None => Ok((result, server.activity.into_inner())),
+        }
+    }
+}
+
+struct Server<'a> {
+    launcher: Launcher<'a>,
+    /// Holds the shaders, if any will be needed again.
+    store: Option<&'a Path>,
+    activity: Mutex<Activity>,
+    /// The application goes on, but the run cannot be trusted.
+    fault: Mutex<Option<FileError>>,
+}
+
+impl Server<'_> {
+    fn tell(&self, event: Event) {
+        if let Some(on_event) = self.launcher.on_event {
+            on_event(event);
+        }
+    }
+
+    fn answer(&self, mut connection: Connection) -> io::Result<()> {
+        match connection.receive()? {
+            Request::Device { name } => {
+                self.activity.lock().devices.push(name);
+                let Launcher { rewriter, frame, .. } = self.launcher;
+                return connection.send(&Orders {
+                    alters: rewriter.is_some(),
+                    captures: false,
+                    frame,
+                });
+            }
+            Request::Created { code } => return connection.send(&self.created(&code)),
+            Request::Specialized { shader, constants } => {
+                return connection.send(&self.specialized(ShaderHash(shader), constants));
+            }
+            Request::Used { shaders } => {
+                shaders.into_iter().for_each(|it| self.used(ShaderHash(it)))
+            }
+            Request::Frame { size, format, texels } => {
+                self.framed(frame::picture(size, format, &texels))
+            }
+            Request::NoFrame { reason } => self.framed(Err(reason)),
+            Request::Running { .. } | Request::Captured { .. } | Request::NotCaptured { .. } => {}
+        }
+        connection.send(&())
+    }
+
+    fn created(&self, code: &[u8]) -> Substitution {
+        let hash = ShaderHash::of(code);
+        let mut activity = self.activity.lock();
+        let is_new = !activity.shaders.contains_key(&hash);
+        if is_new {
+            activity.shaders.insert(hash, Default::default());
+            let stored =
+                self.store.map(|it| files::write_atomically(&it.join(file_name(hash)), code));
+            if let Some(Err(fault)) = stored {
+                *self.fault.lock() = Some(fault);
+            }
+            self.tell(Event::Created(hash));
+        }
+        drop(activity);
+        let rewritten = self.launcher.rewriter.map_or(Ok(None), |it| it.rewrite(hash, code));
+        Substitution {
+            shader: hash.0,
+            code: self.accept(hash, rewritten, is_new).unwrap_or_default(),
+        }
+    }
+
+    fn specialized(&self, hash: ShaderHash, constants: Vec<Constant>) -> Option<Vec<u8>> {
+        let code = files::read(&self.store?.join(file_name(hash)), MODULE_SIZE_LIMIT).ok()?;
+        let rewritten = self.launcher.rewriter?.rewrite_for(&code, &constants);
+        let mut activity = self.activity.lock();
+        let known = &mut activity.shaders.get_mut(&hash)?.specializations;
+        let is_new = !known.contains(&constants);
+        known.extend(is_new.then_some(constants));
+        drop(activity);
+        // After a failure, the module's own replacement would have the wrong constants.
+        self.accept(hash, rewritten, is_new).unwrap_or(Some(code))
+    }
+
+    /// `None` for a failure, which is told the first time.
+    fn accept(
+        &self,
+        hash: ShaderHash,
+        rewritten: Rewritten,
+        is_new: bool,
+    ) -> Option<Option<Vec<u8>>> {
+        match &rewritten {
+            Ok(Some(_)) => self.activity.lock().shaders.entry(hash).or_default().is_replaced = true,
+            Err(reason) if is_new => {
+                self.tell(Event::Problem(format!("shader {hash} stays as it was: {reason}")));
+            }
+            _ => {}
+        }
+        rewritten.ok()
+    }
+
+    fn used(&self, hash: ShaderHash) {
+        let mut activity = self.activity.lock();
+        if !std::mem::replace(&mut activity.shaders.entry(hash).or_default().is_used, true) {
+            self.tell(Event::Used(hash));
+        }
+    }
+
+    /// Of several processes that present, the first to get there counts.
+    fn framed(&self, frame: Result<crate::workload::Picture, String>) {
+        self.activity.lock().frame.get_or_insert(frame);
+        self.tell(Event::Frame);
+    }
+}

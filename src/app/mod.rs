@@ -1,0 +1,18 @@
+//! Runs an application under the Vulkan layer of `layer/`.
+
+mod activity;
+mod frame;
+mod installation;
+mod launcher;
+// Each end uses its own half of the transport.
+#[allow(dead_code, unused_imports)]
+#[path = "../../layer/protocol/mod.rs"]
+mod protocol;
+mod rewriters;
+mod specialization;
+
+pub use activity::{Activity, Event, file_name};
+pub use installation::NEVER_REPORTED;
+pub use launcher::Launcher;
+pub use rewriters::{Overrides, Rewriter, Steps};
+pub use specialization::{needs_constants, specialized};

@@ -1,0 +1,6 @@
+//! A hunt in a running application: which of its shaders, and then on inside the first of them.
+
+mod hunt;
+mod survey;
+
+pub use hunt::{bisect_application, settings_for};
