@@ -24,6 +24,7 @@ mod host;
 mod interpreter;
 mod ir;
 mod judge;
+mod locate;
 mod passes;
 mod reduce;
 mod run;

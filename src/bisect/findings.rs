@@ -8,6 +8,7 @@ use super::guilty::GuiltyInstruction;
 use super::probe::Probe;
 use crate::ir::{CallSite, Id};
 use crate::judge::{Failure, Judge, Observation};
+use crate::run::{NeverRan, Undefined};
 use crate::search::Verdict;
 use crate::session::Step;
 
@@ -23,7 +24,7 @@ impl Bug {
     pub fn verdict(&self, observation: &Observation) -> Verdict {
         match observation.failure() {
             Some(seen) if seen.is_like(&self.failure) => Verdict::Bad,
-            None if observation.is_good() => Verdict::Good,
+            None if observation.rules_out(&self.failure) => Verdict::Good,
             _ => Verdict::Skip,
         }
     }
@@ -110,6 +111,9 @@ pub struct Commentary {
     /// Any of these makes the outcome uncertain.
     pub doubts: Vec<String>,
     pub notes: Vec<String>,
+    /// What the shader itself does wrong, and the code that no made-up input reached.
+    pub undefined: Vec<Undefined>,
+    pub never_ran: Vec<NeverRan>,
 }
 
 /// The reproducer once it has been reduced.
@@ -123,6 +127,8 @@ pub struct Reduction {
 #[derive(Clone)]
 pub struct Findings {
     pub bug: Bug,
+    /// The bug as the interpreter sees it, where the judge is another.
+    pub guide: Option<Bug>,
     /// Empty if the bug shows without it.
     pub pipeline: Vec<Step>,
     /// The pipeline up to its first bad pass.
@@ -153,6 +159,7 @@ impl Findings {
     pub fn new(bug: Bug, pipeline: &[Step]) -> Self {
         Self {
             bug,
+            guide: None,
             pipeline: pipeline.to_vec(),
             passes: pipeline.to_vec(),
             is_masked: false,
@@ -184,6 +191,13 @@ impl Findings {
             Some(Reduction { probe, bug }) => Self { reproducer: probe, bug, ..self.clone() },
             None => self.clone(),
         }
+    }
+
+    /// The function that holds the guilty instruction, or all of the suspected ones.
+    pub fn guilty_function(&self) -> Option<Id> {
+        let (first, others) = self.instructions.split_first()?;
+        let is_agreed = !others.is_empty() && others.iter().all(|it| it.holder == first.holder);
+        first.holder.filter(|_| self.is_instruction_decided || is_agreed)
     }
 
     pub fn culprit_ids(&self) -> Vec<Id> {

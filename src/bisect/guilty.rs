@@ -3,47 +3,20 @@
 use serde::Serialize;
 
 use crate::ir::{Id, Instruction, Module, Printer, Site, SourceMap};
+pub use crate::locate::Grounds;
 
 /// How many lines of source, and of code, are shown on each side of the guilty one.
 const CONTEXT: usize = 3;
 /// `instructions` holds no more than this.
 pub const MOST_INSTRUCTIONS: usize = 5;
 
-/// On what grounds an instruction is named.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Grounds {
-    WrongValue,
-    WrongBranch,
-    LostStore,
-    /// Its value is defined on the good side, and not on the bad one.
-    MadeUndefined,
-    /// The bug follows the change that was made to it.
-    Changed,
-    /// The validator names it, or what a pass made of it.
-    Invalid,
-    /// The bug goes if it is removed.
-    Needed,
-}
-
-impl Grounds {
-    pub fn label(self) -> &'static str {
-        match self {
-            Self::WrongValue => "First wrong value",
-            Self::WrongBranch => "Wrong branch",
-            Self::LostStore => "Lost store",
-            Self::MadeUndefined => "Made undefined",
-            Self::Changed => "Guilty change",
-            Self::Invalid => "Made invalid",
-            Self::Needed => "Needed for the bug",
-        }
-    }
-}
-
 /// Texts hold the module's own names: escape them before they reach a terminal.
 #[derive(Clone, Debug, Serialize)]
 pub struct GuiltyInstruction {
     pub id: Option<Id>,
+    /// Between two builds, `id` is the bad one's and this the good one's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub good_id: Option<Id>,
     pub opcode: String,
     /// The function that it was written in, as far as the debug info tells.
     pub function: Option<String>,
@@ -74,6 +47,7 @@ impl GuiltyInstruction {
         let (instruction, holder) = (module.at(site)?, module.function_at(site));
         let mut guilty = Self {
             id: instruction.result(),
+            good_id: None,
             opcode: format!("Op{:?}", instruction.op()),
             function: None,
             inlined_in: None,
@@ -96,8 +70,7 @@ impl GuiltyInstruction {
         Some(guilty)
     }
 
-    /// Takes the function and the line from an instruction that stands for this one.
-    pub fn locate(&mut self, module: &Module, site: Site) {
+    fn locate(&mut self, module: &Module, site: Site) {
         let Some(function) = module.function_at(site) else { return };
         let sources = SourceMap::of(module);
         let location = sources.location(function, site.index as usize);

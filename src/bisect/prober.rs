@@ -47,14 +47,14 @@ pub struct Prober<'a> {
     pub surroundings: Option<Surroundings>,
     pub validator: Validator,
     /// Made only once they are needed, since many modules cannot be run.
-    judges: OnceLock<Result<Vec<Arc<dyn Judge>>>>,
+    first_judge: OnceLock<Result<Arc<dyn Judge>>>,
+    searched_judges: OnceLock<Result<Vec<Arc<dyn Judge>>>>,
     pipeline_time: TimeLimit,
     judge_time: TimeLimit,
     references: Recent<Vec<Step>, Product>,
     outputs: Recent<Probe, Product>,
     validity: Mutex<FxHashMap<Digest, Validity>>,
-    /// Holds the modules that `graft` steps read.
-    donors: Mutex<Option<Scratch>>,
+    kept: Mutex<Option<Scratch>>,
     log: Mutex<Vec<(Probe, Observation)>>,
 }
 
@@ -68,14 +68,15 @@ impl<'a> Prober<'a> {
             context,
             prepared,
             surroundings,
-            validator: Validator::new(&prepared.module, context.tools.clone()),
-            judges: OnceLock::new(),
+            validator: prepared.validator(context.tools),
+            first_judge: OnceLock::new(),
+            searched_judges: OnceLock::new(),
             pipeline_time: context.time_limit(),
             judge_time: context.time_limit(),
             references: Recent::default(),
             outputs: Recent::default(),
             validity: Mutex::default(),
-            donors: Mutex::default(),
+            kept: Mutex::default(),
             log: Mutex::default(),
         }
     }
@@ -84,20 +85,34 @@ impl<'a> Prober<'a> {
         &self.prepared.module
     }
 
-    /// The hunt's judge, once for each set of inputs that it gives this module.
-    pub fn judges(&self) -> Result<&[Arc<dyn Judge>]> {
-        let judges = self.judges.get_or_init(|| self.judges_for(true));
-        judges.as_deref().map_err(Clone::clone)
+    /// The hunt's judge, with the inputs that the settings describe.
+    pub fn first_judge(&self) -> Result<Arc<dyn Judge>> {
+        let first =
+            || Ok(self.judges_for(false)?.pop().unwrap_or_else(|| self.context.judge.clone()));
+        self.first_judge.get_or_init(first).clone()
     }
 
-    pub fn judges_for(&self, may_search: bool) -> Result<Vec<Arc<dyn Judge>>> {
+    /// The same judge with each set of inputs that reaches more of the module. The search is slow.
+    pub fn searched_judges(&self) -> Result<Vec<Arc<dyn Judge>>> {
+        let first = self.first_judge()?.identity();
+        let mut judges = self.searched_judges.get_or_init(|| self.judges_for(true)).clone()?;
+        judges.retain(|it| it.identity() != first);
+        Ok(judges)
+    }
+
+    /// Every judge that the search gave, if it has run.
+    pub fn judges_found(&self) -> &[Arc<dyn Judge>] {
+        self.searched_judges.get().and_then(|it| it.as_deref().ok()).unwrap_or_default()
+    }
+
+    fn judges_for(&self, may_search: bool) -> Result<Vec<Arc<dyn Judge>>> {
         let (judge, limits) = (self.context.judge, self.context.limits());
         let for_module = |module| judge.with_inputs_for(module, may_search.then_some(limits));
         // A step may have removed what the judge cannot supply.
         let after_steps = self.context.settings.run.after_steps;
         let judges = for_module(if after_steps { self.module() } else { &self.prepared.input })
             .or_else(|error| for_module(self.module()).map_err(|_| error))?;
-        Ok(judges.unwrap_or_else(|| vec![judge.clone()]))
+        Ok(judges.unwrap_or_default())
     }
 
     /// Every probe so far, with the last that was seen of it.
@@ -282,12 +297,16 @@ impl<'a> Prober<'a> {
         Ok(message)
     }
 
-    /// A file that holds a probe's output for as long as the hunt lasts, for a `graft` step.
+    /// A file that holds a module for as long as the hunt lasts, for a step to read.
+    pub fn keep(&self, module: &Module) -> Result<PathBuf> {
+        let mut kept = self.kept.lock();
+        let scratch = kept.take().map_or_else(Scratch::new, Ok)?;
+        Ok(kept.insert(scratch).write(format!("{}.spv", module.hash()), &module.to_bytes())?)
+    }
+
+    /// A probe's output, for a `graft` step.
     pub fn donor_file(&self, probe: &Probe) -> Result<Option<PathBuf>> {
-        let Ok(module) = self.output(probe)? else { return Ok(None) };
-        let (mut donors, bytes) = (self.donors.lock(), module.to_bytes());
-        let scratch = donors.take().map_or_else(Scratch::new, Ok)?;
-        Ok(Some(donors.insert(scratch).write(format!("{}.spv", module.hash()), &bytes)?))
+        self.output(probe)?.ok().map(|module| self.keep(&module)).transpose()
     }
 
     pub fn pipeline_timeout(&self) -> Duration {
@@ -321,8 +340,7 @@ fn pipeline_identity(steps: &[Step], tools: &ExternalTools) -> Digest {
     let files = steps.chunk_by(Step::shares_run_with).flat_map(|run| match &run[0] {
         Step::SpirvOpt(_) => Vec::from_iter(tools.optimizer()),
         Step::Command(line) => programs_in(line),
-        Step::Graft { from, .. } => vec![from.clone()],
-        _ => Vec::new(),
+        other => Vec::from_iter(other.clone().module_file().cloned()),
     });
     let stamps: Vec<_> = files.chain(tools.validator()).map(|path| file_stamp(&path)).collect();
     let pipeline = steps.iter().cloned().map(Entry::new).collect();

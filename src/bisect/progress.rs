@@ -20,6 +20,7 @@ pub enum Phase {
     Shaders,
     Confirming,
     FirstBadPass,
+    Instruction,
     Functions,
     Culprit,
     MinimalPasses,
@@ -38,6 +39,7 @@ impl Phase {
     fn probes_after(self, has_pipeline: bool) -> usize {
         let typical = [
             (Self::FirstBadPass, 6, 0),
+            (Self::Instruction, 4, 0),
             (Self::Functions, 12, 12),
             (Self::Culprit, 4, 4),
             (Self::MinimalPasses, 12, 0),
@@ -59,6 +61,7 @@ impl fmt::Display for Phase {
             Self::Shaders => "finding the shader",
             Self::Confirming => "confirming the bug",
             Self::FirstBadPass => "finding the first bad pass",
+            Self::Instruction => "finding the instruction",
             Self::Functions => "finding the functions",
             Self::Culprit => "telling the culprit apart",
             Self::MinimalPasses => "minimising the passes",

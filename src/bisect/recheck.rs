@@ -89,7 +89,7 @@ fn judge(saved: &SavedFinding, prober: &Prober) -> Result<Recheck> {
     if !failure.in_pipeline {
         prober.context.judge.check(!pipeline.is_empty())?;
     }
-    let judge = if failure.in_pipeline { None } else { prober.judges_for(false)?.pop() };
+    let judge = if failure.in_pipeline { None } else { Some(prober.first_judge()?) };
     let bug = Bug { failure, judge };
     let seen = prober.observe_for(&Probe::new(&[], pipeline), &bug, Certainty::Current)?;
     // A test that lacks something on this machine fails, too.

@@ -3,15 +3,17 @@
 use std::sync::Arc;
 
 use super::context::{Context, with_journal};
-use super::findings::Outcome;
-use super::phases::{ALL_PHASES, investigate};
+use super::phases::{ALL_PHASES, TWO_BUILDS, investigate};
 use super::prepared::PreparedModule;
 use super::prober::Prober;
 use super::progress::Observer;
+use super::remarks::with_remarks;
 use super::report::{self, FolderFindings, Report};
 use super::settings::HuntSettings;
-use crate::judge::Result;
-use crate::session::{ExternalTools, Plan};
+use crate::host::scratch::Scratch;
+use crate::judge::{Result, abort};
+use crate::session::options::Entry;
+use crate::session::{ExternalTools, Plan, Step};
 
 /// Finds the pass and the function behind a bug in one module, and writes the report.
 pub fn bisect_module(
@@ -29,7 +31,8 @@ pub fn bisect_module(
         let prepared = PreparedModule::of(plan, tools)?;
         prepared.check_names(tools)?;
         let prober = Prober::new(context, &prepared, None);
-        let outcome = context.verdicts.restarting(|| investigate(&prober, ALL_PHASES))?;
+        let phases = if prepared.is_two_builds() { TWO_BUILDS } else { ALL_PHASES };
+        let outcome = context.verdicts.restarting(|| investigate(&prober, phases))?;
         report::write(
             context,
             Some(&prober),
@@ -39,15 +42,25 @@ pub fn bisect_module(
     })
 }
 
-/// What the module leaves to chance may be the bug that its user is after.
-fn with_remarks(prober: &Prober, mut outcome: Outcome) -> Result<Outcome> {
-    if let Outcome::NoBug(commentary) = &mut outcome
-        && let Ok([judge, ..]) = prober.judges()
-    {
-        let remarks = judge.remarks(prober.module(), prober.context.limits())?;
-        let is_new = |note: &String| !commentary.doubts.iter().any(|doubt| doubt.contains(note));
-        let notes: Vec<String> = remarks.notes.into_iter().filter(is_new).collect();
-        commentary.notes.extend(notes);
+/// Finds where a bad build of a shader parts from a good one. Both get their plans' steps.
+pub fn bisect_builds(
+    [good, bad]: [&Plan; 2],
+    settings: &HuntSettings,
+    tools: &Arc<ExternalTools>,
+    observer: &dyn Observer,
+) -> Result<Report> {
+    let prepared = PreparedModule::of(bad, tools)?;
+    if !prepared.pipeline.is_empty() || good.pipeline.iter().any(|entry| entry.is_on) {
+        return abort(
+            "--good puts two builds on trial, so there can be no pipeline; steps for both belong in `steps`",
+        );
     }
-    Ok(outcome)
+    let scratch = Scratch::new()?;
+    let replace = Step::Replace(scratch.write("bad.spv", &prepared.module.to_bytes())?);
+    bisect_module(
+        &Plan { pipeline: vec![Entry::new(replace)], ..good.clone() },
+        settings,
+        tools,
+        observer,
+    )
 }

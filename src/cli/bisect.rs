@@ -18,6 +18,7 @@ use crate::judge::Watch;
 #[command(after_help = "Examples:
   spvsect bisect shader.spv --opt=-O
   spvsect bisect shader.spv --opt=-O --compare './run-shader {}'
+  spvsect bisect bad.spv --good good.spv
   spvsect bisect shader.spv --device nvidia --reference-device llvmpipe
   spvsect bisect dump/ --test 'MESA_SPIRV_READ_PATH={} ./app'
   spvsect bisect --opt=-O --watch frame:100 -- ./game
@@ -34,6 +35,9 @@ pub struct Arguments {
     /// What to judge of the application: output (the default), status, file:PATH or frame:N
     #[arg(long, value_name = "WHAT", conflicts_with_all = ["input", "manual"])]
     watch: Option<Watch>,
+    /// A build of the same shader that works, to try MODULE against
+    #[arg(long, value_name = "MODULE", conflicts_with = "application")]
+    good: Option<PathBuf>,
     /// Steps that prepare the module, and a pipeline to put on trial
     #[arg(long, value_name = "FILE")]
     options: Option<PathBuf>,
@@ -78,6 +82,7 @@ fn hunt(
             (arguments.tools.opt_words()?, arguments.tools.tools_for_many(&options)?);
         bisect::bisect_application(&options, &opt, &settings, &tools, &watcher)
     } else if input.is_dir() {
+        anyhow::ensure!(arguments.good.is_none(), "--good needs one module, not a folder");
         let folder = scan_folder(input, console)?;
         let tools = arguments.tools.external_tools(&options, input)?;
         bisect::bisect_folder(
@@ -90,7 +95,13 @@ fn hunt(
         )
     } else {
         let (plan, tools) = arguments.tools.plan(&options, input, console)?;
-        bisect::bisect_module(&plan, &settings, &tools, &watcher)
+        match &arguments.good {
+            Some(path) => {
+                let (good, _) = arguments.tools.plan(&options, path, console)?;
+                bisect::bisect_builds([&good, &plan], &settings, &tools, &watcher)
+            }
+            None => bisect::bisect_module(&plan, &settings, &tools, &watcher),
+        }
     };
     drop(watcher);
     let report = result?;
@@ -135,6 +146,8 @@ fn write_report(
         ("Source", &report.source_lines()[..]),
         ("Code", report.code_lines()),
         ("Why it is uncertain", &report.doubts[..]),
+        ("Undefined behaviour in the shader", &report.undefined_lines()),
+        ("Code that never ran", &report.never_ran_lines()),
         ("Failing shaders", &groups),
         ("What goes wrong", report.detail.as_slice()),
         ("Evidence", &report.evidence),

@@ -17,7 +17,7 @@ mod view;
 
 use std::sync::{Arc, OnceLock};
 
-pub use matching::renumber_like;
+pub use matching::{apply as with_ids, renumber_like};
 pub use section::{Row, RowKind, Section, Side, Subject};
 pub use unified::{Painter, Plain, TextOptions};
 pub use view::{Entry, Layout, ViewOptions};

@@ -12,7 +12,7 @@ use super::observation::Observation;
 use super::watch::Watch;
 use crate::host::process::Cancel;
 use crate::ir::Module;
-use crate::run::{Device, Limits};
+use crate::run::{Device, Limits, NeverRan, Undefined};
 use crate::workload::{Inputs, RunSettings};
 
 /// Shared between threads.
@@ -50,6 +50,11 @@ pub trait Judge: Send + Sync {
         _search: Option<Limits>,
     ) -> Result<Option<Vec<Arc<dyn Judge>>>> {
         Ok(None)
+    }
+
+    /// The same judge with the interpreter in a driver's place, for a fault that is in the module.
+    fn without_driver(&self) -> Option<Arc<dyn Judge>> {
+        None
     }
 
     /// What it ran the shader on, if it did so itself.
@@ -117,12 +122,17 @@ pub struct RunRecord {
     pub inputs: Inputs,
     /// The `run:` section that gives those inputs.
     pub settings: RunSettings,
+    pub options: JudgeOptions,
+    /// The device on trial, unless that is the interpreter.
+    pub driver: Option<Device>,
     /// Each device's role, and its description.
     pub devices: Vec<(&'static str, String)>,
 }
 
 #[derive(Default)]
 pub struct Remarks {
+    pub undefined: Vec<Undefined>,
+    pub never_ran: Vec<NeverRan>,
     pub notes: Vec<String>,
 }
 

@@ -113,6 +113,8 @@ pub enum Observation {
     /// The reference does not determine its own result, for this reason.
     #[serde(alias = "unsteady")]
     Undetermined(String),
+    /// The two differ only at these places, whose values the reference leaves open.
+    Excused(Signature, String),
     /// The reference itself crashed or hung.
     BadReference(Failure),
 }
@@ -125,6 +127,21 @@ impl Observation {
 
     pub fn failure(&self) -> Option<&Failure> {
         if let Self::Bad(failure) = self { Some(failure) } else { None }
+    }
+
+    /// Why a difference proves nothing.
+    pub fn excuse(&self) -> Option<&str> {
+        if let Self::Undetermined(reason) | Self::Excused(_, reason) = self {
+            Some(reason)
+        } else {
+            None
+        }
+    }
+
+    /// Whether it shows that a known bug is absent.
+    pub fn rules_out(&self, bug: &Failure) -> bool {
+        self.is_good()
+            || matches!(self, Self::Excused(places, _) if !places.is_like(&bug.signature))
     }
 
     pub fn is_good(&self) -> bool {
@@ -148,7 +165,9 @@ impl Observation {
         match self {
             Self::Good | Self::Empty(_) => "good",
             Self::Bad(_) => "bad",
-            Self::Skip(_) | Self::Undetermined(_) | Self::BadReference(_) => "skipped",
+            Self::Skip(_) | Self::Undetermined(_) | Self::Excused(..) | Self::BadReference(_) => {
+                "skipped"
+            }
         }
     }
 
@@ -157,7 +176,10 @@ impl Observation {
         match self {
             Self::Good => String::new(),
             Self::Bad(failure) => format!("{}: {}", failure.symptom.describe(), failure.detail),
-            Self::Empty(reason) | Self::Skip(reason) | Self::Undetermined(reason) => reason.clone(),
+            Self::Empty(reason)
+            | Self::Skip(reason)
+            | Self::Undetermined(reason)
+            | Self::Excused(_, reason) => reason.clone(),
             Self::BadReference(failure) => {
                 format!("the reference does not run: {}", failure.detail)
             }

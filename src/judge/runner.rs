@@ -3,18 +3,17 @@
 use std::sync::Arc;
 
 use super::candidate::Candidate;
-use super::error::{JudgeError, Result, abort};
-use super::interface::{Attempt, Judge, Kind, Reliability, Remarks, RunRecord, SavedFiles};
+use super::error::{Result, abort};
+use super::interface::{
+    Attempt, Judge, JudgeOptions, Kind, Reliability, Remarks, RunRecord, SavedFiles,
+};
 use super::observation::{Failure, Observation, Signature, Symptom};
 use crate::host::digest::Digest;
 use crate::host::recent::Recent;
 use crate::host::shell::{shell_path, shell_word};
 use crate::ir::Module;
-use crate::run::{Check, Device, Limits, Run, Runner, list_devices};
+use crate::run::{Check, Device, Limits, NeverRan, Run, Runner, list_devices, search_inputs};
 use crate::workload::{Fault, FaultKind, RunError, RunSettings};
-
-/// How many sets of inputs are tried before nothing is said to be found.
-const SEEDS: u64 = 4;
 
 pub static KIND: Kind = Kind {
     name: "runner",
@@ -22,50 +21,61 @@ pub static KIND: Kind = Kind {
     key: "r",
     label: "built-in runner",
     prompt: None,
-    build: |options, run| {
-        let devices = Devices {
-            suspect: options.device.clone(),
-            reference: options.reference_device.clone(),
-        };
-        Arc::new(RunnerJudge {
-            devices,
-            settings: run.clone(),
-            runner: None,
-            references: Recent::default(),
-        })
-    },
+    build: |options, run| Arc::new(RunnerJudge::new(options.clone(), run.clone(), None)),
 };
 
-/// As the user named them.
+/// What a judge has once it has been given a module.
 #[derive(Clone)]
-struct Devices {
-    suspect: Option<Device>,
-    reference: Option<Device>,
-}
-
-impl Devices {
-    fn for_suspect(&self) -> Device {
-        self.suspect.clone().unwrap_or_default()
-    }
-
-    fn for_reference(&self) -> Device {
-        self.reference.clone().unwrap_or_else(|| self.for_suspect())
-    }
+struct Supplied {
+    runner: Runner,
+    /// Whether the device on trial comes to a driver for this shader.
+    has_driver: bool,
+    never_ran: Arc<[NeverRan]>,
 }
 
 struct RunnerJudge {
-    devices: Devices,
+    options: JudgeOptions,
     settings: RunSettings,
-    /// `None` until it has been given a module to make inputs for.
-    runner: Option<Runner>,
-    references: Recent<Digest, Arc<Run>>,
+    supplied: Option<Supplied>,
+    /// By module, and by whether the suspect is that same module.
+    references: Recent<(Digest, bool), Arc<Run>>,
 }
 
 impl RunnerJudge {
-    fn runner(&self) -> Result<&Runner> {
-        self.runner
-            .as_ref()
-            .ok_or_else(|| JudgeError::CannotRun("the runner has no inputs".to_owned()))
+    fn new(options: JudgeOptions, settings: RunSettings, supplied: Option<Supplied>) -> Self {
+        Self { options, settings, supplied, references: Recent::default() }
+    }
+
+    fn device(&self) -> Device {
+        self.options.device.clone().unwrap_or_default()
+    }
+
+    /// A module can be tried against itself only on another device.
+    fn reference_device(&self, is_one_module: bool) -> Device {
+        let unnamed = || if is_one_module { Device::interpreter() } else { self.device() };
+        self.options.reference_device.clone().unwrap_or_else(unnamed)
+    }
+
+    /// With nothing to compare with, only a crash or a hang is bad.
+    fn run_alone(
+        &self,
+        runner: &Runner,
+        module: &Module,
+        why: RunError,
+        limits: Limits,
+    ) -> Result<Observation> {
+        match runner.run(module, &self.device(), limits) {
+            // Where the interpreter found an endless loop or a wild address, a driver may fail too.
+            Err(RunError::Fault(fault))
+                if fault.kind == FaultKind::CompilerCrash || !matches!(why, RunError::Fault(_)) =>
+            {
+                Ok(Observation::Bad(failure(fault)))
+            }
+            Ok(_) | Err(RunError::Fault(_)) => Ok(Observation::Empty(format!(
+                "the driver's result could not be checked, since the interpreter gave none: {why}"
+            ))),
+            Err(error) => Err(error.into()),
+        }
     }
 }
 
@@ -78,30 +88,45 @@ fn failure(Fault { kind, message }: Fault) -> Failure {
     Failure { symptom, in_pipeline: false, signature: Signature::Driver(kind), detail: message }
 }
 
+/// A shader that is undefined may do anything once it runs, and so may take its driver down.
+fn failure_or_excuse(fault: &Fault, reference: &Run, limits: Limits) -> Result<Observation> {
+    let has_run = !matches!(fault.kind, FaultKind::CompilerCrash | FaultKind::CompilerHang);
+    if has_run && let Some(undefined) = reference.vetting(limits)?.undefined.iter().flatten().next()
+    {
+        return Ok(Observation::Undetermined(format!(
+            "{}, but the shader is undefined: {undefined}",
+            fault.message
+        )));
+    }
+    Ok(Observation::Bad(failure(fault.clone())))
+}
+
 impl Judge for RunnerJudge {
-    /// With one module on one device there is nothing to compare, and only a crash or a hang is bad.
     fn observe(&self, candidate: &Candidate, attempt: &Attempt) -> Result<Observation> {
-        let ([shader], runner) = (candidate.shaders(), self.runner()?) else {
-            return abort("the built-in runner takes one shader at a time");
+        let ([shader], Some(Supplied { runner, has_driver, .. })) =
+            (candidate.shaders(), &self.supplied)
+        else {
+            return abort("the built-in runner takes one shader at a time, with its inputs");
         };
         let limits = Limits { timeout: attempt.timeout, cancel: attempt.cancel };
-        let is_one_run =
-            self.devices.reference.is_none() && shader.reference.digest == shader.suspect.digest;
-        let module = shader.reference.module()?;
-        let run = || runner.run(&module, &self.devices.for_reference(), limits).map(Arc::new);
-        let reference = match self.references.get_or(&shader.reference.digest, run) {
-            Err(RunError::Fault(fault)) if is_one_run => {
-                return Ok(Observation::Bad(failure(fault)));
+        let (module, is_one_module) =
+            (shader.reference.module()?, shader.reference.digest == shader.suspect.digest);
+        let is_by_default = is_one_module && self.options.reference_device.is_none();
+        let run =
+            || runner.run(&module, &self.reference_device(is_one_module), limits).map(Arc::new);
+        let reference = match self
+            .references
+            .get_or(&(shader.reference.digest.clone(), is_by_default), run)
+        {
+            Err(why @ (RunError::Refused(_) | RunError::Fault(_)))
+                if is_by_default && *has_driver =>
+            {
+                return self.run_alone(runner, &module, why, limits);
             }
             Err(RunError::Fault(fault)) => return Ok(Observation::BadReference(failure(fault))),
             other => other?,
         };
-        let check = match is_one_run {
-            true => Check::Same,
-            false => {
-                reference.check(&shader.suspect.module()?, &self.devices.for_suspect(), limits)?
-            }
-        };
+        let check = reference.check(&shader.suspect.module()?, &self.device(), limits)?;
         Ok(match &check {
             Check::Same if reference.wrote_anything() => Observation::Good,
             Check::Same => Observation::Empty("the shader wrote nothing".to_owned()),
@@ -109,18 +134,26 @@ impl Judge for RunnerJudge {
                 let signature = Signature::wrong_at(&mismatch.comparison.places);
                 Observation::bad(Symptom::WrongResult, signature, check.to_string())
             }
-            Check::Undetermined { .. } | Check::Racy { .. } => {
-                Observation::Undetermined(check.to_string())
-            }
-            Check::Failed(fault) => Observation::Bad(failure(fault.clone())),
+            Check::Undetermined { comparison, .. } => Observation::Excused(
+                Signature::wrong_at(&comparison.excused_places),
+                check.to_string(),
+            ),
+            Check::Racy { .. } => Observation::Undetermined(check.to_string()),
+            Check::Failed(fault) => failure_or_excuse(fault, &reference, limits)?,
         })
     }
 
     fn identity(&self) -> serde_json::Value {
         let drivers = ["VK_DRIVER_FILES", "VK_ICD_FILENAMES"].map(std::env::var_os);
-        let inputs = self.runner.as_ref().map(|runner| runner.inputs().summary());
-        let (Devices { suspect, reference }, version) = (&self.devices, env!("CARGO_PKG_VERSION"));
-        serde_json::json!([KIND.name, version, suspect, reference, drivers, self.settings, inputs])
+        let inputs = self.supplied.as_ref().map(|it| it.runner.inputs().summary());
+        serde_json::json!([
+            KIND.name,
+            env!("CARGO_PKG_VERSION"),
+            self.options,
+            drivers,
+            self.settings,
+            inputs
+        ])
     }
 
     fn reliability(&self) -> Reliability {
@@ -131,11 +164,16 @@ impl Judge for RunnerJudge {
         let flag = |name, device: &Option<Device>| {
             device.as_ref().map(|it| format!(" {name} {}", shell_word(&it.to_string())))
         };
+        let is_one_module = files.suspect == files.reference;
+        let reference = if is_one_module {
+            Some(self.reference_device(true))
+        } else {
+            self.options.reference_device.clone()
+        };
         let flags = [
-            (files.suspect != files.reference)
-                .then(|| format!(" --against {}", shell_path(files.suspect))),
-            flag("--device", &self.devices.suspect),
-            flag("--reference-device", &self.devices.reference),
+            (!is_one_module).then(|| format!(" --against {}", shell_path(files.suspect))),
+            flag("--device", &self.options.device),
+            flag("--reference-device", &reference),
         ];
         vec![format!(
             "spvsect run {}{}",
@@ -144,17 +182,10 @@ impl Judge for RunnerJudge {
         )]
     }
 
-    fn check(&self, has_pipeline: bool) -> Result<()> {
-        let named =
-            Vec::from_iter([&self.devices.suspect, &self.devices.reference].into_iter().flatten());
-        if named.is_empty() && !has_pipeline {
-            return abort(
-                "nothing is on trial: give a pipeline (--opt=-O), or for a bug in a driver --test, \
-                 --manual, or --device with --reference-device",
-            );
-        }
+    fn check(&self, _: bool) -> Result<()> {
+        let mut named =
+            [&self.options.device, &self.options.reference_device].into_iter().flatten();
         named
-            .into_iter()
             .try_for_each(|it| list_devices(it).map(drop).or_else(|error| abort(error.to_string())))
     }
 
@@ -167,42 +198,72 @@ impl Judge for RunnerJudge {
         module: &Module,
         search: Option<Limits>,
     ) -> Result<Option<Vec<Arc<dyn Judge>>>> {
-        let (first, count) =
-            (self.settings.seed.unwrap_or(0), if search.is_some() { SEEDS } else { 1 });
-        let with_seed = |offset| {
-            let seed = first.wrapping_add(offset);
-            Ok(Arc::new(Self {
-                devices: self.devices.clone(),
-                settings: RunSettings {
-                    seed: (seed != 0).then_some(seed),
-                    ..self.settings.clone()
-                },
-                runner: Some(Runner::new(module, &self.settings, seed)?),
-                references: Recent::default(),
-            }) as Arc<dyn Judge>)
+        let (sets, never_ran) =
+            match search.map(|limits| search_inputs(module, &self.settings, limits)).transpose()? {
+                Some(found) => (found.sets, found.never_ran.into()),
+                None => (vec![self.settings.clone()], Arc::default()),
+            };
+        let (runner_for, device) =
+            (|it: &RunSettings| Runner::new(module, it, it.seed.unwrap_or(0)), self.device());
+        let has_driver = runner_for(&self.settings)?.uses_driver(&device)?;
+        let judge = |mut settings: RunSettings| {
+            let supplied = Supplied {
+                runner: runner_for(&settings)?,
+                has_driver,
+                never_ran: Arc::clone(&never_ran),
+            };
+            settings.seed.take_if(|seed| *seed == 0);
+            Ok(Arc::new(Self::new(self.options.clone(), settings, Some(supplied)))
+                as Arc<dyn Judge>)
         };
-        (0..count).map(with_seed).collect::<Result<_>>().map(Some)
+        sets.into_iter().map(judge).collect::<Result<_>>().map(Some)
+    }
+
+    fn without_driver(&self) -> Option<Arc<dyn Judge>> {
+        let supplied =
+            Supplied { has_driver: false, ..self.supplied.clone().filter(|it| it.has_driver)? };
+        let options =
+            JudgeOptions { device: Some(Device::interpreter()), ..JudgeOptions::default() };
+        Some(Arc::new(Self::new(options, self.settings.clone(), Some(supplied))))
     }
 
     fn run_record(&self) -> Option<RunRecord> {
-        let describe = |(role, device): (_, Option<Device>)| {
-            Some((role, list_devices(&device?).ok()?.first()?.to_string()))
-        };
+        let Supplied { runner, has_driver, .. } = self.supplied.as_ref()?;
         let roles = [
-            ("device", Some(self.devices.for_suspect())),
-            ("reference device", self.devices.reference.clone()),
+            ("device", Some(self.device())),
+            ("reference device", self.options.reference_device.clone()),
         ];
+        let describe = |(role, device): (_, Option<Device>)| {
+            Some((role, runner.describe(&device?)?.to_string()))
+        };
         Some(RunRecord {
-            inputs: self.runner.as_ref()?.inputs().clone(),
+            inputs: runner.inputs().clone(),
             settings: self.settings.clone(),
+            options: self.options.clone(),
+            driver: has_driver.then(|| self.device()),
             devices: roles.into_iter().filter_map(describe).collect(),
         })
     }
 
     fn remarks(&self, module: &Module, limits: Limits) -> Result<Remarks> {
-        let Some(run) = self.references.get(&Digest::of(&[&module.to_bytes()])) else {
+        let Some(Supplied { runner, never_ran, .. }) = &self.supplied else {
             return Ok(Remarks::default());
         };
-        Ok(Remarks { notes: run.vetting(limits)?.doubts.iter().map(ToString::to_string).collect() })
+        let known =
+            [false, true].map(|it| self.references.get(&(Digest::of(&[&module.to_bytes()]), it)));
+        let run = || runner.run(module, &Device::interpreter(), limits).ok().map(Arc::new);
+        let mut remarks = Remarks { never_ran: never_ran.to_vec(), ..Remarks::default() };
+        if let Some(run) = known.into_iter().flatten().next().or_else(run) {
+            let vetting = run.vetting(limits)?;
+            remarks.undefined = vetting.undefined.clone().unwrap_or_default();
+            // Without the interpreter, trial runs have the only word on what is left to chance.
+            remarks.notes = vetting
+                .doubts
+                .iter()
+                .filter(|_| vetting.undefined.is_none())
+                .map(ToString::to_string)
+                .collect();
+        }
+        Ok(remarks)
     }
 }

@@ -9,7 +9,7 @@ mod reduction;
 use std::collections::VecDeque;
 
 pub use boundary::{Boundary, Bracket};
-pub use reduction::Reduction;
+pub use reduction::{Needed, Reduction};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Verdict {

@@ -1,5 +1,8 @@
 //! Runs steps, each through a pass or an outside tool.
 
+use std::sync::Arc;
+
+use super::source;
 use super::targets::Targets;
 use super::{ExternalTools, Step, StepError, StepFailure};
 use crate::ir::Module;
@@ -39,6 +42,11 @@ fn apply_run(run: &[Step], module: &Module, tools: &ExternalTools) -> Result<Out
         Step::DefineImports { functions, stub } => targets().define_imports(functions, *stub)?,
         Step::HideResult(functions) => targets().hide_result(functions)?,
         Step::Graft { from, functions } => targets().graft(from, functions)?,
+        Step::Replace(from) => {
+            let module =
+                source::open(from, &[]).map_err(|error| StepError::Host(Arc::new(error)))?;
+            Outcome { module, notes: Vec::new() }
+        }
         Step::Inline(target) => targets().inline(target)?,
         Step::DontInline(functions) => targets().dont_inline(functions)?,
         Step::FinalizeLinkage { keep } => targets().finalize_linkage(keep)?,

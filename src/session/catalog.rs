@@ -22,7 +22,7 @@ const fn pass(
     PassInfo { name, summary, example, bare }
 }
 
-pub static CATALOG: [PassInfo; 35] = [
+pub static CATALOG: [PassInfo; 36] = [
     pass("nop", "Make functions return zero at once", "nop: [noise, \"fbm*\"]", None),
     pass(
         "inline",
@@ -191,6 +191,7 @@ pub static CATALOG: [PassInfo; 35] = [
         "set-workgroup-size: [1, 1, 1]",
         None,
     ),
+    pass("replace", "Go on with another build of the module", "replace: bad.spv", None),
     pass("spirv-opt", "Run passes of your spirv-opt, one step each", "spirv-opt: -O", None),
     pass(
         "command",

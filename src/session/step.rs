@@ -29,6 +29,8 @@ pub enum Step {
         from: PathBuf,
         functions: Vec<Selector>,
     },
+    /// Goes on with another module.
+    Replace(PathBuf),
     Inline(InlineTarget),
     InlineAll,
     InlineOpaque,
@@ -66,6 +68,7 @@ impl Step {
             Self::DefineImports { .. } => "define-imports",
             Self::HideResult(_) => "hide-result",
             Self::Graft { .. } => "graft",
+            Self::Replace(_) => "replace",
             Self::Inline(_) => "inline",
             Self::InlineAll => "inline-all",
             Self::InlineOpaque => "inline-opaque",
@@ -95,6 +98,14 @@ impl Step {
             || matches!(self, Self::Code(edit) if edit.changes_behaviour())
     }
 
+    /// The other module that it reads.
+    pub fn module_file(&mut self) -> Option<&mut PathBuf> {
+        match self {
+            Self::Graft { from, .. } | Self::Replace(from) => Some(from),
+            _ => None,
+        }
+    }
+
     pub fn command(&self) -> Option<&str> {
         if let Self::Command(line) = self { Some(line) } else { None }
     }
@@ -106,12 +117,13 @@ impl Step {
 
     /// Whether it is known to renumber ids, or might do anything.
     pub fn may_renumber(&self) -> bool {
-        matches!(self, Self::Command(_)) || self.pass_name().ends_with("-ids")
+        matches!(self, Self::Command(_) | Self::Replace(_) | Self::Graft { .. })
+            || self.pass_name().ends_with("-ids")
     }
 
     /// What this step changed.
     pub fn diff(&self, before: &Module, after: &Module) -> Diff {
-        if self.is_outside() || matches!(self, Self::Graft { .. }) {
+        if self.is_outside() || self.may_renumber() {
             Diff::between(before, after)
         } else {
             Diff::of_edit(before, after)
@@ -196,6 +208,9 @@ impl fmt::Display for Step {
                 }
             }
             Self::SpirvOpt(pass) if pass.is_rest() => out.write_str(" (the rest)"),
+            Self::Replace(from) => {
+                write!(out, " {}", from.file_name().unwrap_or_default().display())
+            }
             Self::Command(line) => write!(out, " {line}"),
             _ => Ok(()),
         }

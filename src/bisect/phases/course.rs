@@ -1,7 +1,8 @@
 //! The phases in their order.
 
 use super::{
-    call_site, culprit, functions, minimal_passes, pass, reduce, reproduce, reproducer, workaround,
+    call_site, culprit, functions, instruction, minimal_passes, pass, reduce, reproduce,
+    reproducer, workaround,
 };
 use crate::bisect::findings::{Findings, Outcome};
 use crate::bisect::prober::Prober;
@@ -13,6 +14,7 @@ pub type PhaseFn = fn(&Prober, Findings) -> Result<Findings>;
 
 pub const ALL_PHASES: &[PhaseFn] = &[
     pass::find,
+    instruction::find,
     functions::find,
     culprit::find,
     call_site::find,
@@ -21,6 +23,10 @@ pub const ALL_PHASES: &[PhaseFn] = &[
     workaround::find,
     reduce::find,
 ];
+
+/// Two builds have no passes to search, and a stub in one would not be in the other.
+pub const TWO_BUILDS: &[PhaseFn] =
+    &[instruction::find, culprit::find, reproducer::find, workaround::find];
 
 pub const PASS_ONLY: &[PhaseFn] = &[pass::find];
 

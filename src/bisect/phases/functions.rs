@@ -2,6 +2,7 @@
 
 use super::stubs::Stubs;
 use crate::bisect::findings::{Findings, Method, Needed, Tidying};
+use crate::bisect::guide;
 use crate::bisect::probe::Probe;
 use crate::bisect::prober::Prober;
 use crate::bisect::progress::Phase;
@@ -110,8 +111,10 @@ impl FunctionSearch<'_> {
         let show = |items: &[usize]| {
             prober.context.progress.update(|it| it.functions = Some(stubs.ids(items)))
         };
-        let judge = |items: &Vec<usize>| prober.verdict(&probe(&stubs.ids(items)), bug);
-        let found = prober.search(Phase::Functions, search, show, judge)?;
+        let found =
+            guide::reduce(prober, &self.findings, (Phase::Functions, search), show, |items| {
+                probe(&stubs.ids(items))
+            })?;
         if !found.is_minimal || found.items.is_empty() {
             return Ok(None);
         }
@@ -130,9 +133,18 @@ impl FunctionSearch<'_> {
 
     fn by_stubbing(&mut self, stubs: &Stubs) -> Result<()> {
         let (passes, method) = (self.findings.passes.clone(), Method::Stubbing(stubs.tidying));
-        match self.reduce((stubs, stubs.reduction(), method), |kept| {
-            Probe::new(&stubs.keeping(kept), &passes)
-        })? {
+        let mut search = stubs.reduction();
+        // With the culprit known, stubs only make the reproducer smaller, and few probes are due.
+        if let Some(item) =
+            stubs.order.iter().position(|&id| Some(id) == self.findings.guilty_function())
+        {
+            search.fixed =
+                std::iter::successors(Some(item), |&it| *search.dominators.get(it)?).collect();
+            search.most_rounds = 1;
+        }
+        match self
+            .reduce((stubs, search, method), |kept| Probe::new(&stubs.keeping(kept), &passes))?
+        {
             Some(smallest) => self.findings.reproducer = smallest,
             None => self.give_up(
                 "the bug went away, or could not be judged, with almost any function stubbed",
@@ -149,6 +161,9 @@ impl FunctionSearch<'_> {
              be"
             .to_owned(),
         );
+        if self.findings.guilty_function().is_some() {
+            return Ok(());
+        }
         let passes = self.findings.passes.clone();
         let out_of_line_except = |free: &[Id]| {
             let free: IdSet = free.iter().copied().collect();
@@ -178,6 +193,9 @@ impl FunctionSearch<'_> {
 
     /// In a folder the shader is the answer, and stays certain when no function stands out.
     fn give_up(&mut self, reason: &str) {
+        if self.findings.guilty_function().is_some() {
+            return;
+        }
         let commentary = &mut self.findings.commentary;
         let is_in_folder = self.prober.surroundings.is_some();
         let list = if is_in_folder { &mut commentary.notes } else { &mut commentary.doubts };

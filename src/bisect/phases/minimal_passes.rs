@@ -1,6 +1,7 @@
 //! Which earlier passes the bad one needs.
 
 use crate::bisect::findings::Findings;
+use crate::bisect::guide;
 use crate::bisect::probe::Probe;
 use crate::bisect::prober::Prober;
 use crate::bisect::progress::Phase;
@@ -23,8 +24,8 @@ pub fn find(prober: &Prober, mut findings: Findings) -> Result<Findings> {
     };
     let reduce = |module: &Probe, fixed| -> Result<Vec<usize>> {
         let search = Reduction { fixed, ..Reduction::of(passes.len(), MOST_PASSES) };
-        let judge = |items: &Vec<usize>| prober.verdict(&module.under(&passes_at(items)), bug);
-        Ok(prober.search(Phase::MinimalPasses, search, |_| {}, judge)?.items)
+        let probe = |items: &[usize]| module.under(&passes_at(items));
+        Ok(guide::reduce(prober, &findings, (Phase::MinimalPasses, search), |_| {}, probe)?.items)
     };
     let (whole, mut items) = (Probe::default(), reduce(reduced, vec![0])?);
     if !prober.is_bad(&whole.under(&passes_at(&items)), bug)? {

@@ -6,6 +6,7 @@ mod culprit;
 #[cfg(test)]
 mod fake;
 mod functions;
+mod instruction;
 mod interim;
 mod minimal_passes;
 mod pass;
@@ -15,5 +16,5 @@ mod reproducer;
 mod stubs;
 mod workaround;
 
-pub use course::{ALL_PHASES, PASS_ONLY, PhaseFn, investigate};
+pub use course::{ALL_PHASES, PASS_ONLY, PhaseFn, TWO_BUILDS, investigate};
 pub use stubs::stub_every_function;

@@ -69,30 +69,87 @@ fn check_input_is_accepted(prober: &Prober, failure: &Failure) -> Result<()> {
 }
 
 fn ask_judges(prober: &Prober) -> Result<Outcome> {
-    let (whole, judges) = (Probe::new(&[], &prober.prepared.pipeline), prober.judges()?);
+    let (whole, first) = (Probe::new(&[], &prober.prepared.pipeline), prober.first_judge()?);
+    let record = first.run_record();
+    let has_one_device = record
+        .as_ref()
+        .is_some_and(|it| it.driver.is_none() && it.options.reference_device.is_none());
+    if has_one_device && whole.pipeline.is_empty() {
+        prober.searched_judges()?;
+        let doubt =
+            "there is no driver to try this shader on, so only the shader itself was checked";
+        return Ok(Outcome::uncertain(doubt.to_owned()));
+    }
     let mut seen = Vec::new();
-    for judge in judges {
-        match prober.observe(&whole, Some(&**judge), Certainty::Current)? {
-            Observation::Bad(failure) => return blame(prober, judge, failure),
-            Observation::BadReference(failure) if judge.blames_only_the_pipeline() => {
-                return abort(format!(
-                    "the first probe, the whole module, cannot be judged: on the reference, {}",
-                    failure.detail
-                ));
-            }
-            // A crash on the module as it is can only be the driver's; a hang may be our inputs'.
-            Observation::BadReference(failure)
-                if failure.symptom == Symptom::Crash && seen.is_empty() =>
-            {
-                match bug_without_pipeline(prober, judge, Symptom::Crash)? {
-                    Some(outcome) => return Ok(outcome),
-                    None => seen.push(Observation::BadReference(failure)),
-                }
-            }
-            other => seen.push(other),
+    if let Some(outcome) = ask(prober, &first, &mut seen)? {
+        return Ok(outcome);
+    }
+    for judge in prober.searched_judges()? {
+        if let Some(outcome) = ask(prober, &judge, &mut seen)? {
+            return Ok(outcome);
         }
     }
-    Ok(Outcome::NoBug(explain_nothing(&seen, judges[0].run_record().is_some())))
+    Ok(Outcome::NoBug(explain_nothing(&seen, record.is_some())))
+}
+
+/// What settles nothing is added to `seen`.
+fn ask(
+    prober: &Prober,
+    judge: &Arc<dyn Judge>,
+    seen: &mut Vec<Observation>,
+) -> Result<Option<Outcome>> {
+    let whole = Probe::new(&[], &prober.prepared.pipeline);
+    let observation = prober.observe(&whole, Some(&**judge), Certainty::Current)?;
+    if let Some(findings) = fault_in_module(prober, &**judge, &observation)? {
+        return Ok(Some(Outcome::Bug(Box::new(findings))));
+    }
+    let outcome = match &observation {
+        Observation::Bad(failure) => Some(blame(prober, judge, failure.clone())?),
+        Observation::BadReference(failure) if judge.blames_only_the_pipeline() => {
+            return abort(format!(
+                "the first probe, the whole module, cannot be judged: on the reference, {}",
+                failure.detail
+            ));
+        }
+        // A crash on the module as it is can only be the driver's; a hang may be our inputs'.
+        Observation::BadReference(failure)
+            if failure.symptom == Symptom::Crash && seen.is_empty() =>
+        {
+            bug_without_pipeline(prober, judge, Symptom::Crash)?
+        }
+        _ => None,
+    };
+    seen.push(observation);
+    Ok(outcome)
+}
+
+/// If the interpreter too finds the pipeline's output wrong, it judges the rest of the hunt. It is
+/// quicker than a driver, sharper, and has none of that driver's own bugs.
+fn fault_in_module(
+    prober: &Prober,
+    judge: &dyn Judge,
+    seen: &Observation,
+) -> Result<Option<Findings>> {
+    let pipeline = &prober.prepared.pipeline;
+    let is_open = seen.shows(Symptom::WrongResult) || seen.excuse().is_some();
+    let Some(interpreter) = judge.without_driver().filter(|_| is_open && !pipeline.is_empty())
+    else {
+        return Ok(None);
+    };
+    let failure =
+        match prober.observe(&Probe::new(&[], pipeline), Some(&*interpreter), Certainty::Current) {
+            Ok(Observation::Bad(failure)) => failure,
+            Ok(_) | Err(JudgeError::CannotRun(_)) => return Ok(None),
+            Err(error) => return Err(error),
+        };
+    let mut findings = Findings::new(Bug { failure, judge: Some(interpreter) }, pipeline);
+    let driver = judge.run_record().and_then(|record| record.devices.into_iter().next());
+    findings.commentary.evidence.extend(driver.filter(|_| seen.failure().is_some()).map(
+        |(_, device)| {
+            format!("The interpreter finds the same module wrong, so the fault is not in {device}.")
+        },
+    ));
+    Ok(Some(findings))
 }
 
 /// A judge that looks at one side alone may object to the module as it was before the pipeline.
@@ -118,6 +175,10 @@ fn bug_without_pipeline(
         return Ok(None);
     }
     let Observation::Bad(failure) = observe(Certainty::Final)? else { return Ok(None) };
+    if prober.prepared.is_two_builds() {
+        let doubt = format!("the judge objects to the good build too: {}", failure.detail);
+        return Ok(Some(Outcome::uncertain(doubt)));
+    }
     let mut findings = Findings::new(Bug { failure, judge: Some(judge.clone()) }, &[]);
     let note = "the bug shows without the pipeline, so no pass is at fault";
     findings.commentary.notes.push(note.to_owned());
@@ -134,10 +195,8 @@ fn explain_nothing(seen: &[Observation], has_made_up_inputs: bool) -> Commentary
     let advice = "other inputs can be given in the options file's `run:` section, and a bug that \
                   needs the application can be judged with --test";
     let mut commentary = Commentary::default();
-    if let Some(Observation::Undetermined(reason)) =
-        seen.iter().find(|it| matches!(it, Observation::Undetermined(_)))
-    {
-        commentary.doubts.push(format!("nothing can be blamed while {reason}"));
+    if let Some(reason) = seen.iter().find_map(Observation::excuse) {
+        commentary.doubts.push(format!("nothing can be blamed: {reason}"));
         return commentary;
     }
     if good == 0 {

@@ -9,7 +9,8 @@ use crate::bisect::verdicts::Certainty;
 use crate::ir::{CallGraph, InlineControl, Module};
 use crate::judge::{JudgeError, Observation, Result};
 use crate::search::Boundary;
-use crate::session::{FunctionTable, InlineTarget, Step};
+use crate::search::Verdict;
+use crate::session::{FunctionTable, InlineTarget, Selector, Step};
 
 /// Each try is a probe on the whole shader.
 const MOST_TRIES: usize = 7;
@@ -26,6 +27,10 @@ pub fn find(prober: &Prober, mut findings: Findings) -> Result<Findings> {
 }
 
 fn first_cure(prober: &Prober, findings: &Findings) -> Result<Option<Workaround>> {
+    if prober.prepared.is_two_builds() {
+        return from_good_build(prober, findings)?
+            .map_or(Ok(None), |it| verify(prober, findings, it));
+    }
     let changes = changes_to_module(prober.module(), findings)
         .into_iter()
         .chain(changes_to_pipeline(findings));
@@ -54,14 +59,14 @@ fn verify(
         return Ok(None);
     }
     if bug.judge.is_some() {
-        if !prober.observe_for(&probe, bug, Certainty::Provisional)?.is_good() {
+        if prober.verdict(&probe, bug)? != Verdict::Good {
             return Ok(None);
         }
     } else {
         // The bug was found without running anything, but a cure should be seen to work.
         let judged = prober
-            .judges()
-            .and_then(|all| prober.observe(&probe, Some(&*all[0]), Certainty::Provisional));
+            .first_judge()
+            .and_then(|judge| prober.observe(&probe, Some(&*judge), Certainty::Provisional));
         match judged {
             Ok(Observation::Good) => {}
             Ok(Observation::Bad(_)) => return Ok(None),
@@ -73,6 +78,16 @@ fn verify(
     }
     prober.confirm(&probe, bug, Certainty::Confirmed)?;
     Ok(Some(change))
+}
+
+fn from_good_build(prober: &Prober, findings: &Findings) -> Result<Option<Workaround>> {
+    let Some(culprit) = findings.culprits.first() else { return Ok(None) };
+    let name = prober.module().globals.function_name(culprit.id);
+    let graft =
+        Step::Graft { from: prober.keep(prober.module())?, functions: vec![Selector::new(&name)] };
+    let (description, steps) =
+        (format!("take {name} from the good build"), [&findings.pipeline[..], &[graft]].concat());
+    Ok(Some(Workaround { description, steps, pipeline: Vec::new() }))
 }
 
 /// Several passes may share the faulty code, as those that fold constants do.

@@ -64,8 +64,7 @@ pub fn write(
 ) -> Result<Report> {
     let (settings, found) = (context.settings, outcome.findings().cloned().zip(prober));
     let judge = found.as_ref().and_then(|(findings, _)| findings.reduced().bug.judge);
-    let run =
-        judge.or_else(|| prober?.judges().ok()?.first().cloned()).and_then(|it| it.run_record());
+    let run = judge.or_else(|| prober?.first_judge().ok()).and_then(|it| it.run_record());
     let excerpt = found.as_ref().map(|(it, prober)| excerpt::of(prober, it)).transpose()?.flatten();
     let mut report = summarize(context, prober, &mut outcome, &folder, run.as_ref());
     let (mut contents, mut script) = (Contents::default(), Vec::new());
@@ -204,7 +203,7 @@ impl Contents {
                 self.add_copy(Path::new("inputs").join(entry.file_name()), &entry.path())?;
             }
         }
-        self.add_for_recheck(prober, findings, reproducer)
+        self.add_for_recheck(prober, findings, reproducer, run)
     }
 
     /// These are for the whole module, with the inputs that it had.
@@ -214,7 +213,7 @@ impl Contents {
         findings: &Findings,
         scope: Option<ShaderHash>,
     ) -> Result<()> {
-        let judge = findings.bug.judge.clone().or_else(|| prober.judges().ok()?.first().cloned());
+        let judge = findings.bug.judge.clone().or_else(|| prober.first_judge().ok());
         let run = saved_settings(prober, judge.and_then(|it| it.run_record()).as_ref());
         let writer =
             OptionsWriter { prober, run: &run, hashes: &hashes(&prober.prepared.input, scope) };
@@ -232,6 +231,7 @@ impl Contents {
         prober: &Prober,
         findings: &Findings,
         reproducer: &Module,
+        run: Option<&RunRecord>,
     ) -> Result<()> {
         let Context { settings, tools, .. } = prober.context;
         let mut overrides = Vec::new();
@@ -263,7 +263,7 @@ impl Contents {
             // The detail may differ from run to run, and would make one finding look like two.
             failure: Failure { detail: String::new(), ..findings.bug.failure.clone() },
             judge: settings.judge.kind.name.to_owned(),
-            judge_options: settings.judge.options.clone(),
+            judge_options: run.map_or(&settings.judge.options, |it| &it.options).clone(),
             repeat: settings.repeat,
             timeout: tools.settings.timeout,
             validator_flags: tools.settings.val_flags.clone(),
@@ -330,7 +330,7 @@ impl OptionsWriter<'_> {
         let mut steps = [&self.prober.prepared.steps[..], &probe.steps].concat();
         let mut pipeline = probe.pipeline.clone();
         for step in steps.iter_mut().chain(&mut pipeline) {
-            if let Step::Graft { from, .. } = step {
+            if let Some(from) = step.module_file() {
                 let bytes = files::read(from, MODULE_SIZE_LIMIT)?;
                 let copy = inputs_from_here.join(format!("{}.spv", ShaderHash::of(&bytes)));
                 copies.push((std::mem::replace(from, copy.clone()), copy));

@@ -92,6 +92,8 @@ pub fn render(
     section("Source", lines("text", &report.source_lines()));
     section("Code", lines("diff", report.code_lines()));
     section("Why this is uncertain", sentences(&report.doubts));
+    section("Undefined behaviour in the shader", sentences(&report.undefined_lines()));
+    section("Code that never ran", sentences(&report.never_ran_lines()));
     section(
         "What goes wrong",
         report.detail.as_ref().map(|detail| block("text", detail)).unwrap_or_default(),

@@ -9,6 +9,7 @@ use crate::bisect::guilty::{GuiltyInstruction, marked};
 use crate::host::wording::{counted, listed};
 use crate::ir::Id;
 use crate::judge::Symptom;
+use crate::run::{NeverRan, Undefined};
 use crate::workload::InputsSummary;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
@@ -65,6 +66,10 @@ pub struct Report {
     pub instructions: Vec<GuiltyInstruction>,
     /// Whether the first of them stands out from the others.
     pub instruction_decided: Option<bool>,
+    /// What the shader itself does wrong.
+    pub undefined: Vec<Undefined>,
+    /// If nothing was found, the code that none of the made-up inputs reached.
+    pub never_ran: Vec<NeverRan>,
     pub first_bad_pass: Option<BadPass>,
     pub minimal_passes: Vec<String>,
     pub culprits: Vec<String>,
@@ -139,6 +144,17 @@ impl Report {
             marked(Some(*number) == first.line, '>', &format!("{number:4}  {text}"))
         };
         first.source_around.iter().map(show).collect()
+    }
+
+    pub fn undefined_lines(&self) -> Vec<String> {
+        self.undefined.iter().map(ToString::to_string).collect()
+    }
+
+    pub fn never_ran_lines(&self) -> Vec<String> {
+        const MOST: usize = 12;
+        let shown = self.never_ran.iter().take(MOST).map(ToString::to_string);
+        let more = self.never_ran.len().saturating_sub(MOST);
+        shown.chain((more > 0).then(|| format!("and {more} more, which --json lists"))).collect()
     }
 
     pub fn code_lines(&self) -> &[String] {

@@ -39,7 +39,7 @@ pub fn summarize(
     let is_hang = outcome.findings().map(|it| it.bug.failure.symptom).or(folder.symptom)
         == Some(Symptom::Hang);
     comment_on_judging(outcome.commentary(), &counts, is_hang);
-    let Commentary { evidence, doubts, notes } = outcome.commentary().clone();
+    let Commentary { evidence, doubts, notes, undefined, never_ran } = outcome.commentary().clone();
     let mut report = Report {
         outcome: match outcome {
             _ if !doubts.is_empty() => Conclusion::Uncertain,
@@ -49,6 +49,8 @@ pub fn summarize(
         symptom: folder.symptom,
         evidence,
         doubts,
+        undefined,
+        never_ran,
         notes,
         modules: folder.guilty.iter().map(|(file, _)| file.display().to_string()).collect(),
         groups: folder.groups.clone(),
@@ -65,6 +67,7 @@ pub fn summarize(
         add_findings(&mut report, findings, prober.module());
         report.reduction_probes = findings.reduction_probes;
         report.probes = report.probes.saturating_sub(findings.reduction_probes);
+        report.minimal_passes.retain(|_| !prober.prepared.is_two_builds());
         report.inputs = run.map(|run| run.inputs.summary());
     }
     report
@@ -104,7 +107,10 @@ fn add_findings(report: &mut Report, findings: &Findings, module: &Module) {
     report.instruction_decided =
         (!findings.instructions.is_empty()).then_some(findings.is_instruction_decided);
     report.confidence = findings.confidence;
-    let imports = report.culprit_ids.iter().filter(|id| !needed.contains(id));
+    let imports = report
+        .culprit_ids
+        .iter()
+        .filter(|&&id| module.function(id).is_some_and(|it| !it.has_body()));
     report.needed = needed.iter().chain(imports).map(name).collect();
     report.call_site = findings.call_site.map(|site| GuiltyCall {
         callee: name(&site.callee),

@@ -5,7 +5,7 @@ use super::rule::{Rule, parse_hash_range};
 use super::write::FORMAT_VERSION;
 use super::yaml::{self, Node, SyntaxError};
 use super::{Mistake, Options, Place, Request, steps};
-use crate::session::{Step, parse_environment};
+use crate::session::parse_environment;
 
 pub fn read(options: &mut Options) -> Result<(), Mistake> {
     let root = yaml::parse(&options.source.text).map_err(|error| explain(options, error))?;
@@ -23,13 +23,15 @@ pub fn read(options: &mut Options) -> Result<(), Mistake> {
     Ok(())
 }
 
-/// A graft's path starts from the options file's folder.
+/// The path of another module starts from the options file's folder.
 fn resolve_donors(options: &mut Options) {
     let folder = options.source.folder().to_owned();
     let rules = options.rules.iter_mut().map(|rule| (&mut rule.steps, &mut rule.pipeline));
     for (steps, pipeline) in rules.chain([(&mut options.steps, &mut options.pipeline)]) {
         for entry in steps.iter_mut().chain(pipeline.iter_mut().flatten()) {
-            if let Request::Step(Step::Graft { from, .. }) = &mut entry.step {
+            if let Request::Step(step) = &mut entry.step
+                && let Some(from) = step.module_file()
+            {
                 *from = std::path::absolute(folder.join(&*from)).unwrap_or_default();
             }
         }

@@ -97,6 +97,7 @@ fn read_request(pass: &PassInfo, argument: &Located) -> Result<Request, Fault> {
             Step::NopCalls(argument.items().iter().map(read_call).collect::<Result<_, _>>()?)
         }
         ("hide-result", _) => Step::HideResult(selectors(argument)?),
+        ("replace", _) => Step::Replace(argument.text("the path of a module")?.into()),
         ("graft", _) => read_graft(argument)?,
         ("inline", _) => Step::Inline(read_inline(argument)?),
         ("dont-inline", _) => Step::DontInline(selectors(argument)?),

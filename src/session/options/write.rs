@@ -160,6 +160,7 @@ fn argument(run: &[Entry<Step>], tools: &ExternalTools) -> Option<String> {
             scalar(&shell_line(&flags))
         }
         Step::Code(edit) => super::code_edits::write(edit)?,
+        Step::Replace(from) => scalar(&from.to_string_lossy()),
         Step::Command(line) => scalar(line),
         _ => return None,
     })

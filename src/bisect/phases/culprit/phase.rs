@@ -40,7 +40,10 @@ pub fn find(prober: &Prober, mut findings: Findings) -> Result<Findings> {
         )),
     });
     let imports = guilty_imports(prober, &findings, &table)?;
-    if !imports.is_empty() {
+    if let Some(id) = findings.guilty_function() {
+        findings.culprits = vec![Culprit { id, survives_out_of_line: None }];
+        findings.confidence = Some(Confidence::Isolated);
+    } else if !imports.is_empty() {
         findings.commentary.evidence.push(format!(
             "Giving a body to the import {}, and changing nothing else, cures the bug.",
             name_list(&module, &imports)

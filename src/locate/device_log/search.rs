@@ -1,0 +1,255 @@
+//! Chooses the invocation and the window to log, and runs the device as seldom as it can.
+
+use super::format::{CHECKPOINTS, LogPlan, WINDOW};
+use super::instrument::instrumented;
+use super::replay::{Departure, Replay, Survey};
+use crate::interpreter::{Location, Step, Tracer};
+use crate::ir::spirv::{Decoration, Op};
+use crate::ir::{Instruction, Module};
+use crate::locate::suspect::{Suspect, Suspects};
+use crate::locate::tracing::trace;
+use crate::run::{Device, Limits, Run, Runner};
+use crate::workload::{
+    BindingSettings, Inputs, Number, Result, Role, RunError, RunSettings, Values, refused,
+};
+
+/// A value may be wrong only because another invocation stored it so.
+const MOST_INVOCATIONS: usize = 3;
+
+/// A module that a device runs wrongly.
+pub struct WrongRun<'a> {
+    pub module: &'a Module,
+    /// The module that the inputs were made from, and their settings.
+    pub whole: &'a Module,
+    pub inputs: &'a Inputs,
+    pub settings: &'a RunSettings,
+    pub device: &'a Device,
+    /// Some of the wrong values, as a comparison has their places.
+    pub places: &'a [u64],
+}
+
+pub enum Logged {
+    Found(Suspects),
+    /// Every logged value is allowed, and the output is right.
+    BugIsHidden,
+    /// Every logged value is allowed, and the output is still wrong.
+    ValuesAreRight,
+}
+
+pub fn first_forbidden_value(wrong: &WrongRun, limits: Limits) -> Result<Logged> {
+    let session = Session::new(wrong, limits)?;
+    let mut invocation = writer_of_outputs(wrong, limits)?;
+    let mut outcome = Logged::ValuesAreRight;
+    for _ in 0..MOST_INVOCATIONS {
+        // The values that the bug needs out of sight are seldom Booleans.
+        let mut seen = session.examine(invocation, false)?;
+        if let Err(Logged::BugIsHidden) = seen {
+            seen = session.examine(invocation, true)?.map(|(departure, _)| (departure, false));
+        }
+        let (Departure { site, grounds, sighting, location }, is_decided) = match seen {
+            Ok(departure) => departure,
+            Err(_) if matches!(outcome, Logged::Found(_)) => break,
+            Err(nothing) => return Ok(nothing),
+        };
+        let writer = location.map(|it| session.other_writer(it, invocation)).transpose()?.flatten();
+        let suspect = Suspect {
+            good: Some(site),
+            bad: Some(site),
+            constant: None,
+            grounds,
+            sighting: Some(sighting),
+        };
+        outcome = Logged::Found(Suspects {
+            list: vec![suspect],
+            is_decided: is_decided && writer.is_none(),
+        });
+        let Some(writer) = writer else { break };
+        invocation = writer;
+    }
+    Ok(outcome)
+}
+
+fn writer_of_outputs(wrong: &WrongRun, limits: Limits) -> Result<[u32; 3]> {
+    let mut nothing = LastWriter {
+        module: wrong.module,
+        location: Location::Nowhere,
+        reader: None,
+        writer: None,
+    };
+    let interpretation = trace(wrong.module, wrong.inputs, None, &mut nothing, limits)?;
+    let writer = |place: &u64| {
+        interpretation.as_ref()?.writer((place >> 40) as usize, place & ((1 << 40) - 1))
+    };
+    Ok(wrong.places.iter().find_map(writer).unwrap_or_default())
+}
+
+struct Session<'a> {
+    wrong: &'a WrongRun<'a>,
+    /// Has the hunt's inputs, and an empty buffer for the log.
+    runner: Runner,
+    binding: u32,
+    subgroup_size: Option<u32>,
+    limits: Limits<'a>,
+}
+
+impl<'a> Session<'a> {
+    fn new(wrong: &'a WrongRun, limits: Limits<'a>) -> Result<Self> {
+        let globals = &wrong.whole.globals;
+        let variables = globals.instructions().iter().filter_map(Instruction::result);
+        let taken = variables
+            .filter_map(|id| globals.decoration(id, Decoration::Binding)?.first().copied());
+        let binding = taken.max().map_or(0, |highest| highest.saturating_add(1));
+        let mut settings = wrong.settings.clone();
+        let values = Some(Values::All(Number::Unsigned(0)));
+        settings.bindings.push(BindingSettings {
+            set: Some(0),
+            binding: Some(binding),
+            values,
+            ..Default::default()
+        });
+        let labels = wrong.whole.instructions().filter(|it| it.is(Op::Label));
+        let every_block = LogPlan {
+            logged: labels.filter_map(Instruction::result).collect(),
+            ..LogPlan::default()
+        };
+        let runner = Runner::new(
+            &with_log(wrong.whole, wrong.inputs, &every_block, binding)?,
+            &settings,
+            wrong.inputs.seed,
+        )?;
+        let subgroup_size = runner.describe(wrong.device).and_then(|device| device.subgroup_size);
+        Ok(Self { wrong, runner, binding, subgroup_size, limits })
+    }
+
+    fn trace(&self, tracer: &mut dyn Tracer) -> Result<()> {
+        trace(self.wrong.module, self.runner.inputs(), self.subgroup_size, tracer, self.limits)
+            .map(drop)
+    }
+
+    /// The run, the log's position among its resources, and the log.
+    fn log(&self, plan: &LogPlan) -> Result<(Run, usize, Vec<u32>)> {
+        let module = with_log(self.wrong.module, self.wrong.inputs, plan, self.binding)?;
+        let run = self.runner.run(&module, self.wrong.device, self.limits)?;
+        let is_log = |role| matches!(role, Role::Descriptor { set: 0, binding, .. } if binding == self.binding);
+        let output = run.outputs().outputs.iter().find(|it| is_log(it.item.role));
+        let output = output.ok_or_else(|| refused("its log was not read back"))?;
+        let (resource, words) = (
+            output.resource,
+            output.item.bytes.as_chunks().0.iter().map(|it| u32::from_le_bytes(*it)).collect(),
+        );
+        Ok((run, resource, words))
+    }
+
+    /// The first departure in one invocation, and whether it is beyond doubt.
+    fn examine(
+        &self,
+        invocation: [u32; 3],
+        is_light: bool,
+    ) -> Result<Result<(Departure, bool), Logged>> {
+        let module = self.wrong.module;
+        let mut survey = Survey::new(module, invocation, is_light);
+        self.trace(&mut survey)?;
+        let mut plan = survey.finish();
+        let mut expected = Replay::new(module, &plan, None);
+        self.trace(&mut expected)?;
+        let (is_long, checkpoints) = (expected.length > WINDOW, expected.checkpoints);
+        plan.checkpoints.retain(|_| is_long);
+        let (run, resource, mut log) = self.log(&plan)?;
+        let logged_checkpoints = log.iter().skip(WINDOW as usize).take(CHECKPOINTS as usize);
+        let window = checkpoints
+            .iter()
+            .zip(logged_checkpoints)
+            .position(|(own, logged)| is_long && own != logged);
+        let mut departure = self.replay(&plan, &log)?;
+        if let Some(window) =
+            window.filter(|_| departure.as_ref().is_none_or(|(_, is_gross)| !is_gross))
+        {
+            // The last right checkpoint is at the end of the window before, but for one round.
+            plan.start = (window as u32 * WINDOW).saturating_sub(WINDOW / 8);
+            for _ in 0..2 {
+                log = self.log(&plan)?.2;
+                departure = self.replay(&plan, &log)?.or(departure);
+                if departure.is_some() {
+                    break;
+                }
+                plan.start += WINDOW;
+            }
+        }
+        if let Some(departure) = departure {
+            return Ok(Ok(departure));
+        }
+        let check = self
+            .runner
+            .run(module, &Device::interpreter(), self.limits)?
+            .compare(&run, self.limits)?;
+        let is_wrong = check
+            .comparison()
+            .is_some_and(|it| it.places.iter().any(|place| (place >> 40) as usize != resource));
+        Ok(Err(if is_wrong { Logged::ValuesAreRight } else { Logged::BugIsHidden }))
+    }
+
+    fn replay(&self, plan: &LogPlan, log: &[u32]) -> Result<Option<(Departure, bool)>> {
+        let mut replay = Replay::new(self.wrong.module, plan, Some(log));
+        self.trace(&mut replay)?;
+        Ok(replay.gross.map(|it| (it, true)).or(replay.slight.map(|it| (it, false))))
+    }
+
+    fn other_writer(&self, location: Location, reader: [u32; 3]) -> Result<Option<[u32; 3]>> {
+        let mut last =
+            LastWriter { module: self.wrong.module, location, reader: Some(reader), writer: None };
+        self.trace(&mut last)?;
+        Ok(last.writer.filter(|&writer| writer != reader))
+    }
+}
+
+fn with_log(
+    module: &Module,
+    inputs: &Inputs,
+    plan: &LogPlan,
+    binding: u32,
+) -> Result<Module, RunError> {
+    let entry =
+        module.globals.entry_points().iter().find(|it| it.name == inputs.work().entry_point);
+    entry
+        .and_then(|entry| instrumented(module, entry, plan, binding))
+        .ok_or_else(|| refused("it cannot log in this stage"))
+}
+
+/// Finds who stored to a location before an invocation first loaded from it.
+struct LastWriter<'a> {
+    module: &'a Module,
+    location: Location,
+    /// `None` once it has loaded.
+    reader: Option<[u32; 3]>,
+    writer: Option<[u32; 3]>,
+}
+
+impl Tracer for LastWriter<'_> {
+    fn wants(&self, instruction: &Instruction) -> bool {
+        self.reader.is_some() && matches!(instruction.op(), Op::Load | Op::Store)
+    }
+
+    fn follows(&self, _: [u32; 3]) -> bool {
+        self.reader.is_some()
+    }
+
+    fn step(&mut self, step: &mut Step) {
+        let site = crate::ir::Site { function: step.function, index: step.index };
+        match self
+            .module
+            .at(site)
+            .filter(|_| step.locations.contains(&self.location))
+            .map(Instruction::op)
+        {
+            Some(Op::Store) => self.writer = Some(step.invocation),
+            Some(_) if self.writer.is_some() => {
+                _ = self.reader.take_if(|reader| *reader == step.invocation)
+            }
+            _ => {}
+        }
+    }
+
+    fn is_done(&self) -> bool {
+        false
+    }
+}
