@@ -30,6 +30,7 @@ mod reduce;
 mod run;
 mod search;
 mod session;
+mod trace;
 mod tui;
 mod vulkan;
 mod workload;

@@ -21,6 +21,7 @@ pub fn measure(work: &Workspace) {
     opening(&shader);
     keys(&shader);
     many_steps(&shader);
+    values(work);
     let (dump, kilobytes) = crate::write_dump(work);
     let mut terminal = Terminal::open(&dump, &[]);
     let first = terminal.until(|text| text.contains("Shaders")) - terminal.started;
@@ -97,4 +98,35 @@ fn many_steps(shader: &Path) {
     }
     let count = steps(&terminal.text()).unwrap();
     println!("| {count} single-site steps | {} MB |", terminal.peak_megabytes());
+}
+
+/// One function of 50,000 instructions, which a loop makes a million steps.
+fn long_function(work: &Workspace) -> std::path::PathBuf {
+    let statement = |number: u32| {
+        format!("if (a != {number}u) {{ a = a * 3u + b; }} b ^= a >> {}u;\n", number % 31)
+    };
+    let glsl = format!(
+        "#version 450\nlayout(local_size_x = 1) in;\nlayout(binding = 0) buffer B {{ uint w[]; }};\n\
+         void main() {{ uint a = w[0], b = 1u;\nfor (int i = 0; i < 22; i++) {{\n{}}}\nw[0] = a + b; }}",
+        String::from_iter((0..3125).map(statement))
+    );
+    work.compile("comp", &glsl, &[])
+}
+
+fn values(work: &Workspace) {
+    let mut terminal = settled(&long_function(work), &["--spirv-val", "/bin/true"]);
+    let shown = answer(&mut terminal, "Vj", |text| text.contains("step "));
+    terminal.settle();
+    let text = terminal.text();
+    let steps = text.rsplit_once(" of ").and_then(|it| it.1.split_whitespace().next()).unwrap();
+    println!("| from `V` to the values of {steps} steps | {shown:.2?} |");
+    let mut look = |key: char| {
+        let before = terminal.text();
+        let time = answer(&mut terminal, &key.to_string(), |text| text != before);
+        terminal.settle();
+        time
+    };
+    let looking = [">".repeat(60), ")))((<<<Gkkkkkkkkd\x7f".into(), "k".repeat(30)].concat();
+    row("a key among the values of 50,000 instructions", looking.chars().map(&mut look).collect());
+    println!("| the whole process, with that trace | {} MB |", terminal.peak_megabytes());
 }

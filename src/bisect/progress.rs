@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 
 use crate::host::wording::counted;
-use crate::ir::Id;
+use crate::ir::{Id, Module};
 use crate::judge::{Answer, ManualQuestion};
 
 /// How often the observer hears from a hunt while one probe takes its time.
@@ -86,6 +86,8 @@ pub struct Progress {
     pub functions: Option<Vec<Id>>,
     /// The size of the best reproducer so far, while it is being reduced.
     pub instructions: Option<usize>,
+    /// That reproducer.
+    pub smallest: Option<Module>,
 }
 
 impl Progress {
@@ -131,6 +133,7 @@ impl<'a> ProgressSink<'a> {
             passes: None,
             functions: None,
             instructions: None,
+            smallest: None,
         });
         Self { observer, has_pipeline, started: Instant::now(), progress }
     }

@@ -22,6 +22,9 @@ pub struct Arguments {
     /// Steps to start with, pending: spvsect's YAML, or IGC's Options.txt
     #[arg(long, value_name = "FILE")]
     options: Option<PathBuf>,
+    /// A build of the same shader that works: open on their diff, and bisect against it
+    #[arg(long, value_name = "MODULE")]
+    good: Option<PathBuf>,
     /// Run the first N steps and select the last of them
     #[arg(long, value_name = "N")]
     step: Option<usize>,
@@ -50,17 +53,21 @@ pub fn run(arguments: &Arguments, console: &Console) -> anyhow::Result<Status> {
         opt: arguments.tools.opt_words()?,
         settings: arguments.tools.settings(&Options::default())?,
         device: arguments.hunt.device.clone().unwrap_or_default(),
+        good: None,
         step: arguments.step,
         function: arguments.function.clone(),
     };
     let input = if path.is_dir() {
         anyhow::ensure!(
-            launch.step.is_none() && launch.function.is_none(),
-            "--step and --function need one module, not a folder"
+            launch.step.is_none() && launch.function.is_none() && arguments.good.is_none(),
+            "--step, --function and --good need one module, not a folder"
         );
         launch.settings.skip_unmatched = true;
         Input::Folder(scan_folder(path, console)?)
     } else {
+        if let Some(good) = &arguments.good {
+            launch.good = Some((good.clone(), arguments.tools.source.open(good)?));
+        }
         open_shader(arguments, &launch)?
     };
     anyhow::ensure!(

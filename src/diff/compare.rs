@@ -8,8 +8,8 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::align::{Gap, align_by, gaps, key_of};
-use super::markers;
 use super::section::{Listing, RowKind, Section, Side, Sides, Subject};
+use super::{blocks, markers};
 use crate::ir::spirv::Op;
 use crate::ir::{Id, IdMap, Instruction, Module};
 
@@ -41,8 +41,10 @@ pub fn sections(
             };
             let mut section = Section::new(subject, functions);
             let code = Sides::of(|side| section.listing(modules, side));
+            let blank = section.clone();
             push_code(&mut section, code, markers);
-            sections.push(section);
+            let moved = with_blocks_moved(blank, code, markers);
+            sections.push(moved.filter(|it| it.size() < section.size()).unwrap_or(section));
         }
     }
     sections.retain(Section::has_changes);
@@ -152,6 +154,22 @@ impl Partners {
         }
         all
     }
+}
+
+/// Compares each block with its counterpart, wherever that stands; `None` if none has moved.
+fn with_blocks_moved(
+    mut section: Section,
+    code: Sides<Listing>,
+    markers: IdleMarkers,
+) -> Option<Section> {
+    let lines = blocks::lines_in_later_order(code)?;
+    let moved: Vec<_> = lines.iter().map(|&line| code.before.at(line).clone()).collect();
+    let mut in_order = section.clone();
+    push_code(&mut in_order, Sides { before: Listing::of_code(&moved), ..code }, markers);
+    for row in in_order.rows(0, 0) {
+        section.push(row.kind, lines[row.before as usize], row.after as usize);
+    }
+    Some(section)
 }
 
 fn push_code(section: &mut Section, code: Sides<Listing>, markers: IdleMarkers) {

@@ -5,7 +5,7 @@ use super::section::Sides;
 use super::{Diff, Row, RowKind, Section, Side, Subject};
 use crate::host::text;
 use crate::ir::{Id, Instruction, Line, Names, Printer, Token, TokenKind};
-use crate::ir::{SourceLine, SourceMap};
+use crate::ir::{Site, SourceLine, SourceMap};
 
 /// A printed line, with the tokens that differ from the line that it is paired with.
 #[derive(Clone, Debug, Default)]
@@ -28,6 +28,24 @@ impl Diff {
         let section = self.sections.get(row.section())?;
         let listing = section.listing(&self.modules, side);
         row.position(side).filter(|&it| it < listing.len()).map(|it| listing.at(it))
+    }
+
+    /// Where one side of a row stands in that side's module.
+    pub fn site(&self, row: Row, side: Side) -> Option<Site> {
+        let (section, position) = (self.sections.get(row.section())?, row.position(side)?);
+        let (module, function) = (&self.modules[side], section.functions[side]);
+        let preamble = function.map_or(0, |it| module.functions[it].preamble().len());
+        let index = position.checked_sub(preamble)? as u32;
+        let site = Site { function: function.map(|it| it as u32), index };
+        module.at(site).filter(|_| section.subject != Subject::Header).map(|_| site)
+    }
+
+    /// The position of the section that has an instruction, if its function or scope differs.
+    pub fn section_of(&self, side: Side, site: Site) -> Option<usize> {
+        self.sections.iter().position(|section| match site.function {
+            Some(function) => section.functions[side] == Some(function as usize),
+            None => section.subject == Subject::ModuleScope,
+        })
     }
 
     /// One side of a row; empty if the row has no such side.
@@ -66,10 +84,11 @@ impl Diff {
         self.printers.get_or_init(|| {
             let Sides { before, after } = &self.modules;
             let [old_names, new_names] = Names::of_both(before, after);
-            Sides {
-                before: Printer::with_names(before, old_names),
-                after: Printer::with_names(after, new_names),
-            }
+            let printer = |module, names| match Printer::with_names(module, names) {
+                printer if self.is_readable => printer.readable(),
+                printer => printer,
+            };
+            Sides { before: printer(before, old_names), after: printer(after, new_names) }
         })
     }
 

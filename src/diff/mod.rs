@@ -4,6 +4,7 @@
 //! unchanged only if its words are equal, so a poor matching makes a diff longer but hides nothing.
 
 mod align;
+mod blocks;
 mod compare;
 mod focus;
 mod lines;
@@ -34,6 +35,7 @@ pub struct Diff {
     original_ids: Arc<IdMap<Id>>,
     sections: Vec<Section>,
     input: Option<Arc<Globals>>,
+    is_readable: bool,
     printers: OnceLock<Sides<Printer>>,
     function_ids: OnceLock<Sides<IdSet>>,
     sources: Sides<OnceLock<SourceMap>>,
@@ -49,7 +51,26 @@ impl Diff {
 
     /// Compares any two modules, however their ids are numbered and their declarations ordered.
     pub fn between(before: &Module, after: &Module) -> Self {
-        let (before, original_ids) = matching::renumber_like(before, after);
+        let diff = Self::of_renumbered(matching::renumber_like(before, after), after);
+        if !diff.sections.iter().any(|section| diff.may_have_moved_blocks(section)) {
+            return diff;
+        }
+        // The matching goes by the order of lines, so look-alike blocks that moved mislead it.
+        let ordered = [before, after].map(blocks::in_canonical_order);
+        let ordered = Sides { before: &ordered[0], after: &ordered[1] };
+        let other = Self::of_renumbered(matching::renumber_as_matched(before, ordered), after);
+        if other.added() + other.removed() < diff.added() + diff.removed() { other } else { diff }
+    }
+
+    fn may_have_moved_blocks(&self, section: &Section) -> bool {
+        let Sides { before, after } = Sides::of(|side| {
+            let function = section.functions[side].map(|it| &self.modules[side].functions[it]);
+            function.map(|it| blocks::canonical_order(it)).unwrap_or_default()
+        });
+        before.len() == after.len() && before != after
+    }
+
+    fn of_renumbered((before, original_ids): (Module, IdMap<Id>), after: &Module) -> Self {
         let modules = Sides { before, after: after.clone() };
         let sections = compare::sections(&modules, &original_ids, IdleMarkers::Ignore);
         Self::of_sections(modules, Arc::new(original_ids), sections)
@@ -65,6 +86,7 @@ impl Diff {
             original_ids,
             sections,
             input: None,
+            is_readable: false,
             printers: OnceLock::new(),
             function_ids: OnceLock::new(),
             sources: Sides::default(),
@@ -75,6 +97,16 @@ impl Diff {
     pub fn with_input(mut self, input: &Module) -> Self {
         self.input = Some(input.globals.clone());
         self
+    }
+
+    /// Prints its lines as [`Printer::readable`] does.
+    pub fn readable(self) -> Self {
+        Self { is_readable: true, ..self }
+    }
+
+    /// One side, in the later module's numbering. Each instruction stands where it did.
+    pub fn module(&self, side: Side) -> &Module {
+        &self.modules[side]
     }
 
     /// The parts that differ: the header, the module scope, then the functions.

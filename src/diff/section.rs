@@ -13,9 +13,9 @@ pub enum Side {
 }
 
 impl Side {
-    pub(super) const BOTH: [Self; 2] = [Self::Before, Self::After];
+    pub const BOTH: [Self; 2] = [Self::Before, Self::After];
 
-    pub(super) fn other(self) -> Self {
+    pub fn other(self) -> Self {
         if self == Self::Before { Self::After } else { Self::Before }
     }
 }
@@ -50,6 +50,10 @@ pub(super) struct Listing<'a>(&'a [Instruction], &'a [Instruction]);
 impl<'a> Listing<'a> {
     pub fn of_function(function: &'a Function) -> Self {
         Self(function.preamble(), function.code())
+    }
+
+    pub fn of_code(code: &'a [Instruction]) -> Self {
+        Self(&[], code)
     }
 
     pub fn of_scope(module: &'a Module) -> Self {
@@ -176,7 +180,11 @@ impl Section {
     }
 
     pub(super) fn has_changes(&self) -> bool {
-        self.added + self.removed > 0
+        self.size() > 0
+    }
+
+    pub(super) fn size(&self) -> usize {
+        self.added + self.removed
     }
 
     /// The rows from the `start`-th on, given the section's own position in the diff.

@@ -41,7 +41,7 @@ pub const LLC: Tool = Tool {
 
 pub const SPIRV_CROSS: Tool = Tool {
     names: &["spirv-cross"],
-    purpose: "show a reproducer as GLSL",
+    purpose: "show a reproducer, or a module without source, as GLSL",
     package: "SPIRV-Cross (the package spirv-cross, or the Vulkan SDK)",
 };
 

@@ -5,7 +5,7 @@ use std::fmt;
 use super::debug_info::{self, Marker, OPERANDS};
 use super::demangle::short_name;
 use super::source::SourceMap;
-use super::{Function, Globals, Id};
+use super::{Function, Globals, Id, IdMap};
 
 /// Scopes of a damaged module can form a circle.
 const DEEPEST_SCOPE: usize = 1024;
@@ -56,6 +56,47 @@ impl SourceMap {
                 text: line.and_then(|it| it.text).map(str::to_owned),
             }
         }
+    }
+}
+
+/// What is left, in one function, of another that was inlined into it.
+#[derive(Clone, Debug)]
+pub struct InlinedCode {
+    /// The module's own text: escape it before it reaches a terminal.
+    pub name: String,
+    /// An index into [`Function::code`].
+    pub first: usize,
+    pub instructions: usize,
+}
+
+impl InlinedCode {
+    /// As the debug info tells it, in the order of the code.
+    pub fn all_in(function: &Function, globals: &Globals) -> Vec<Self> {
+        let (mut all, mut of_scope, mut current) = (Vec::<Self>::new(), IdMap::default(), None);
+        for (index, instruction) in function.code().iter().enumerate() {
+            match (instruction.marker(), current) {
+                (Some((Marker::Scope, Some(&[_, _, scope, _inlined_at]))), _) => {
+                    current = *of_scope.entry(scope).or_insert_with(|| {
+                        let name = function_of_scope(globals, scope)?;
+                        all.iter().position(|it| it.name == name).or_else(|| {
+                            all.push(Self { name, first: index, instructions: 0 });
+                            Some(all.len() - 1)
+                        })
+                    });
+                }
+                (Some((Marker::Scope, _)), _) => current = None,
+                (_, Some(at)) if !instruction.is_non_semantic() => {
+                    if all[at].instructions == 0 {
+                        all[at].first = index;
+                    }
+                    all[at].instructions += 1;
+                    current = current.filter(|_| !instruction.is_terminator());
+                }
+                _ => {}
+            }
+        }
+        all.retain(|it| it.instructions > 0);
+        all
     }
 }
 

@@ -42,6 +42,8 @@ pub struct SourceMap {
     files_by_id: IdMap<u32>,
     texts: FxHashMap<SourcePosition, Option<String>>,
     indents: FxHashMap<SourcePosition, u8>,
+    /// Comments and directives, with their indentation.
+    asides: FxHashMap<SourcePosition, String>,
 }
 
 impl SourceMap {
@@ -53,6 +55,7 @@ impl SourceMap {
             files_by_id: IdMap::default(),
             texts: FxHashMap::default(),
             indents: FxHashMap::default(),
+            asides: FxHashMap::default(),
         };
         for (file, text) in map.read_declarations(&module.globals) {
             map.add_text(file, &String::from_utf8_lossy(&text));
@@ -126,6 +129,8 @@ impl SourceMap {
                 let line = Some(shown(line));
                 let known = self.texts.entry(position).or_insert_with(|| line.clone());
                 known.take_if(|known| Some(&*known) != line.as_ref());
+            } else {
+                self.asides.insert(position, shown(whole));
             }
         }
     }
@@ -167,6 +172,13 @@ impl SourceMap {
             Some((line, indent + self.texts.get(&at)?.as_ref()?))
         };
         numbers.filter_map(text).collect()
+    }
+
+    /// Any line of the file that a position is in, as it was written. Empty if it is not known.
+    pub fn whole_line(&self, in_file: SourcePosition, line: u32) -> String {
+        let at = SourcePosition { line, ..in_file };
+        let code = self.lines_around(at, 0).pop().map(|(_, text)| text);
+        code.or_else(|| self.asides.get(&at).cloned()).unwrap_or_default()
     }
 
     pub fn line(&self, position: SourcePosition) -> Option<SourceLine<'_>> {

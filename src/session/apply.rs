@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::source;
 use super::targets::Targets;
-use super::{ExternalTools, Step, StepError, StepFailure};
+use super::{ExternalTools, Step, StepError, StepFailure, function_text};
 use crate::ir::Module;
 use crate::passes::{self, Note, Outcome};
 
@@ -57,6 +57,9 @@ fn apply_run(run: &[Step], module: &Module, tools: &ExternalTools) -> Result<Out
         Step::RemoveDeadFunctions => passes::remove_dead_functions(module)?,
         Step::RemoveUnusedGlobals => passes::remove_unused_globals(module)?,
         Step::Code(edit) => edit.apply(module)?,
+        Step::ShowValue(id) => passes::show_value(module, *id)
+            .map_err(|refusal| StepError::BadTarget(refusal.to_string()))?,
+        Step::Edit(file) => function_text::apply_file(module, file, tools)?,
         Step::SpirvOpt(_) => from_tool(
             tools
                 .optimize(&run.iter().filter_map(Step::as_opt_pass).collect::<Vec<_>>(), module)?,

@@ -22,7 +22,7 @@ const fn pass(
     PassInfo { name, summary, example, bare }
 }
 
-pub static CATALOG: [PassInfo; 36] = [
+pub static CATALOG: [PassInfo; 38] = [
     pass("nop", "Make functions return zero at once", "nop: [noise, \"fbm*\"]", None),
     pass(
         "inline",
@@ -192,6 +192,8 @@ pub static CATALOG: [PassInfo; 36] = [
         None,
     ),
     pass("replace", "Go on with another build of the module", "replace: bad.spv", None),
+    pass("show-value", "Send a value to the first colour output", "show-value: \"%52\"", None),
+    pass("edit", "Replace a function by one written by hand", "edit: tonemap.spvasm", None),
     pass("spirv-opt", "Run passes of your spirv-opt, one step each", "spirv-opt: -O", None),
     pass(
         "command",

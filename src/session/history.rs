@@ -194,6 +194,15 @@ impl History {
         state.cursor = at + 1;
     }
 
+    /// Runs a step that prepares the module at a place, and selects it. The passes before it are no
+    /// longer on trial.
+    pub fn insert_preparing(&mut self, at: usize, step: Step) {
+        let state = self.edit();
+        state.slots.insert(at, Slot::new(step));
+        (state.pipeline, state.pending) = (state.pipeline.max(at) + 1, state.pending.max(at) + 1);
+        state.cursor = at + 1;
+    }
+
     /// Runs the pending steps up to `end`, and selects the last of them.
     pub fn run_until(&mut self, end: usize) {
         self.remember();

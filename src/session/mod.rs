@@ -2,10 +2,12 @@
 
 mod apply;
 mod catalog;
+mod decompile;
 mod external_tools;
 mod failure;
 pub mod folder;
 mod function_table;
+pub mod function_text;
 mod history;
 pub mod options;
 pub mod overrides;
@@ -20,6 +22,7 @@ mod validator;
 
 pub use apply::apply_all;
 pub use catalog::{CATALOG, PassInfo};
+pub use decompile::Decompiled;
 pub use external_tools::{ExternalTools, ToolSettings};
 pub use failure::{StepError, StepFailure, ToolFailure, ToolFault};
 pub use function_table::FunctionTable;

@@ -43,6 +43,10 @@ pub enum Step {
     RemoveDeadFunctions,
     RemoveUnusedGlobals,
     Code(CodeEdit),
+    /// Sends a value to the first colour output.
+    ShowValue(Id),
+    /// Puts the function that a file holds, as assembly, in the place of the old one.
+    Edit(PathBuf),
     SpirvOpt(OptPass),
     /// A shell line that reads one module and writes another.
     Command(String),
@@ -79,6 +83,8 @@ impl Step {
             Self::RemoveDeadFunctions => "remove-dead-functions",
             Self::RemoveUnusedGlobals => "remove-unused-globals",
             Self::Code(edit) => edit.key(),
+            Self::ShowValue(_) => "show-value",
+            Self::Edit(_) => "edit",
             Self::SpirvOpt(_) => "spirv-opt",
             Self::Command(_) => "command",
         }
@@ -95,13 +101,14 @@ impl Step {
     /// Whether it is meant to change what the shader computes, and so can never be on trial.
     pub fn changes_behaviour(&self) -> bool {
         matches!(self, Self::Nop { .. } | Self::NopCalls(_) | Self::DefineImports { .. })
+            || matches!(self, Self::ShowValue(_) | Self::Edit(_))
             || matches!(self, Self::Code(edit) if edit.changes_behaviour())
     }
 
-    /// The other module that it reads.
+    /// The other module, or the part of one, that it reads.
     pub fn module_file(&mut self) -> Option<&mut PathBuf> {
         match self {
-            Self::Graft { from, .. } | Self::Replace(from) => Some(from),
+            Self::Graft { from, .. } | Self::Replace(from) | Self::Edit(from) => Some(from),
             _ => None,
         }
     }
@@ -211,6 +218,8 @@ impl fmt::Display for Step {
             Self::Replace(from) => {
                 write!(out, " {}", from.file_name().unwrap_or_default().display())
             }
+            Self::ShowValue(id) => write!(out, " %{id}"),
+            Self::Edit(file) => write!(out, " {}", file.file_name().unwrap_or_default().display()),
             Self::Command(line) => write!(out, " {line}"),
             _ => Ok(()),
         }

@@ -5,9 +5,12 @@ use ratatui::layout::Rect;
 use super::app::{App, TerminalRequest};
 use super::cursor::{Cursor, Motion};
 use super::field::Field;
-use super::keys::Action;
-use super::overlay::{Overlay, Purpose, Question, Then, Tone, passes_matching};
-use super::shader::ShaderScreen;
+use super::keys::{self, Action, Binding};
+use super::overlay::{
+    Choice, Overlay, Pick, Purpose, Question, Then, Tone, choices_matching, passes_matching,
+};
+use super::saving::typed_path;
+use super::shader::{ShaderScreen, Spot};
 use crate::session::{PassInfo, Step};
 
 /// About what an overlay shows of a long text, for the keys that turn pages.
@@ -23,7 +26,7 @@ impl App {
                     self.search(&query);
                 }
             }
-            Some(Overlay::Picker { field, cursor }) => {
+            Some(Overlay::Picker { field, cursor } | Overlay::Choices { field, cursor, .. }) => {
                 change(field);
                 cursor.row = 0;
             }
@@ -51,6 +54,9 @@ impl App {
             }
             Some(Overlay::Picker { field, cursor }) => {
                 cursor.go(motion, passes_matching(field.text()).len());
+            }
+            Some(Overlay::Choices { choices, field, cursor, .. }) => {
+                cursor.go(motion, choices_matching(choices, field.text()).len());
             }
             Some(Overlay::Prompt { purpose: Purpose::Search, .. }) => {
                 match (&mut self.shader, &mut self.folder) {
@@ -85,8 +91,51 @@ impl App {
                     None => self.dialog.overlay = Some(Overlay::Picker { field, cursor }),
                 }
             }
+            Some(Overlay::Choices { title, choices, field, cursor }) => {
+                match choices_matching(&choices, field.text()).get(cursor.row) {
+                    Some(choice) => self.choose(choice.pick.clone()),
+                    None => {
+                        self.dialog.overlay =
+                            Some(Overlay::Choices { title, choices, field, cursor })
+                    }
+                }
+            }
             other => self.dialog.overlay = other,
         }
+    }
+
+    pub(super) fn offer_actions(&mut self) {
+        let choice = |it: &Binding| Choice {
+            name: it.keys.split(' ').next().unwrap_or_default().to_owned(),
+            detail: it.help.to_owned(),
+            pick: Pick::Action(it.action),
+        };
+        let bindings = keys::bindings(self.scope()).filter(|it| it.action != Action::Actions);
+        self.dialog.offer("Actions", bindings.map(choice).collect());
+    }
+
+    fn choose(&mut self, pick: Pick) {
+        match (pick, &mut self.shader) {
+            (Pick::Action(action), _) => self.chosen_action = Some(action),
+            (Pick::Step(step), Some(shader)) => self.dialog.refuse(shader.edit_at_cursor(step)),
+            (Pick::Input(place), Some(shader)) => shader.ask_for_input(*place, &mut self.dialog),
+            (Pick::Instruction(side, site), Some(shader)) => {
+                shader.viewer.remember();
+                shader.go_to(Spot { side, site });
+            }
+            (_, None) => {}
+        }
+    }
+
+    fn accept_for_shader(&mut self, purpose: Purpose, text: &str) {
+        let Some(shader) = &mut self.shader else { return };
+        let attempt = match purpose {
+            Purpose::SetValue(id) => shader.set_value(id, text),
+            Purpose::Input => shader.set_input(text, self.project.launch.run_settings()),
+            Purpose::GoodBuild => shader.graft(&typed_path(text)),
+            _ => shader.choose_invocation(text),
+        };
+        self.dialog.refuse(attempt);
     }
 
     fn accept(&mut self, purpose: Purpose, text: &str) {
@@ -97,6 +146,9 @@ impl App {
             Purpose::Write { is_final } => self.write_as(text, is_final),
             Purpose::OptFlags => self.expand_flags(text),
             Purpose::Judge(kind) => self.start_hunt_with(kind, text.to_owned()),
+            Purpose::Invocation | Purpose::SetValue(_) | Purpose::Input | Purpose::GoodBuild => {
+                self.accept_for_shader(purpose, text)
+            }
             Purpose::Command => {
                 self.project.allow(text.to_owned());
                 self.add(vec![Step::Command(text.to_owned())]);
@@ -108,6 +160,12 @@ impl App {
         match (pass.name, &mut self.shader, &pass.bare) {
             ("spirv-opt", ..) => self.dialog.prompt(Purpose::OptFlags, Field::suggesting("-O")),
             ("command", ..) => self.dialog.prompt(Purpose::Command, Field::default()),
+            ("set-value", Some(_), _) => self.act(Action::SetValue),
+            ("force-branch", Some(_), _) => self.act(Action::ForceBranch),
+            ("return-at", Some(_), _) => self.act(Action::ReturnHere),
+            ("show-value", Some(_), _) => self.act(Action::ShowValue),
+            ("graft", Some(_), _) => self.act(Action::Graft),
+            ("edit", Some(_), _) => self.act(Action::EditFunction),
             (_, Some(shader), _) => shader.pick(pass, &mut self.dialog),
             (_, None, Some(step)) => self.add(vec![step.clone()]),
             ("nop", None, None) => self.act(Action::Nop),
@@ -139,6 +197,14 @@ impl App {
                 question: Question::OpenFinding(_) | Question::Judge, ..
             }) if key == "q" => return,
             Some(Overlay::Confirm { question, .. }) if matches!(key, "y" | "Y") => question,
+            Some(Overlay::Confirm { question: Question::EditAgain, .. })
+                if matches!(key, "E" | "Enter") =>
+            {
+                Question::EditAgain
+            }
+            Some(Overlay::Confirm { question: Question::StripDebug, .. }) if key == "b" => {
+                return self.bisect_as_it_is();
+            }
             Some(Overlay::Confirm { question: Question::Quit, .. }) if key == "w" => {
                 return self.save(Then::Quit);
             }
@@ -151,6 +217,11 @@ impl App {
             Question::Save(path, then) => self.save_to(path, then),
             Question::Write { path, is_final } => self.write_to(path, is_final),
             Question::Judge => {}
+            Question::EditAgain => self.open_draft(),
+            Question::StripDebug => {
+                self.act(Action::StripDebug);
+                self.chosen_action = Some(Action::Bisect);
+            }
             Question::OpenFinding(finding) => self.open_finding(finding),
             Question::Allow(line) => {
                 self.project.allow(line);

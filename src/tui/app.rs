@@ -14,10 +14,10 @@ use super::folder::FolderScreen;
 use super::hunt::Hunt;
 use super::jobs::{Jobs, Waker};
 use super::keys::{self, Action, Scope};
-use super::overlay::{Dialog, Overlay, Purpose, Question, Then, Tone};
+use super::overlay::{Dialog, Overlay, Purpose, Question, Remark, Then, Tone};
 use super::project::{Input, Launch, Project};
 use super::shader::ShaderScreen;
-use crate::ir::Module;
+use crate::ir::{Id, Module};
 use crate::session::options::Options;
 use crate::session::{ExternalTools, Plan, Step};
 use crate::workload::RunSettings;
@@ -35,15 +35,50 @@ pub enum TerminalRequest {
     Edit(PathBuf),
 }
 
+/// A function's text, which the user is editing.
+#[derive(Clone)]
+pub struct Draft {
+    pub path: PathBuf,
+    /// As it was first written.
+    pub text: String,
+    pub function: Id,
+    /// The steps that gave its module.
+    pub steps: u64,
+    pub is_open: bool,
+}
+
 /// How a job on files has ended.
 pub enum FileResult {
-    Saved { path: PathBuf, options: Arc<Options>, then: Then },
+    Saved {
+        path: PathBuf,
+        options: Arc<Options>,
+        then: Then,
+    },
     Written(String),
-    Reloaded { launch: Box<Launch>, tools: Arc<ExternalTools>, plan: Option<Box<Plan>> },
-    Opened { path: PathBuf, module: Module, plan: Box<Plan> },
-    Found { plan: Box<Plan>, run: Box<RunSettings>, culprit: Option<String> },
+    Reloaded {
+        launch: Box<Launch>,
+        tools: Arc<ExternalTools>,
+        plan: Option<Box<Plan>>,
+    },
+    Opened {
+        path: PathBuf,
+        module: Module,
+        plan: Box<Plan>,
+    },
+    Found {
+        plan: Box<Plan>,
+        run: Box<RunSettings>,
+        culprit: Option<String>,
+    },
     Expanded(Vec<Step>),
-    Failed { title: &'static str, message: String },
+    Drafted(Draft),
+    /// For the module after so many steps.
+    DraftAccepted(Step, usize),
+    Ask(Question, Vec<Remark>),
+    Failed {
+        title: &'static str,
+        message: String,
+    },
 }
 
 /// There is always a folder or a shader. A folder's shader lies over it while it is open.
@@ -56,6 +91,9 @@ pub struct App {
     pub terminal_request: Option<TerminalRequest>,
     pub(super) file_jobs: Jobs<FileResult>,
     pub(super) waker: Waker,
+    pub(super) draft: Option<Draft>,
+    /// Comes before the next key, and waits for jobs as a key does.
+    pub(super) chosen_action: Option<Action>,
     /// Keys typed ahead of the job that they depend on.
     backlog: VecDeque<Event>,
     last_handled: Instant,
@@ -88,6 +126,8 @@ impl App {
             terminal_request: None,
             file_jobs,
             waker,
+            draft: None,
+            chosen_action: None,
             backlog,
             last_handled: Instant::now(),
         };
@@ -104,7 +144,8 @@ impl App {
     }
 
     pub fn is_dirty(&self) -> bool {
-        self.shader.as_ref().is_some_and(|shader| shader.history.is_dirty())
+        self.project.has_new_inputs
+            || self.shader.as_ref().is_some_and(|shader| shader.history.is_dirty())
             || self.folder.as_ref().is_some_and(FolderScreen::is_dirty)
     }
 
@@ -129,6 +170,7 @@ impl App {
                     && matches!(keys::name_of(key).as_deref(), Some("Esc" | "^C")) =>
             {
                 self.backlog.clear();
+                self.chosen_action = None;
                 self.dialog.say(Tone::Warning, "dropped the keys that were waiting");
                 if !key.code.is_esc() {
                     self.act(Action::Quit);
@@ -153,6 +195,19 @@ impl App {
             }
             if let Some(shader) = &mut self.shader {
                 shader.advance(&self.project, &mut self.dialog);
+                if let Some(bindings) = shader.new_bindings.take() {
+                    Arc::make_mut(&mut self.project.launch.options).run.bindings = bindings;
+                    self.project.has_new_inputs = true;
+                }
+            }
+            match self.chosen_action {
+                Some(action) if self.must_wait_for(action) => return,
+                Some(action) => {
+                    self.chosen_action = None;
+                    self.act(action);
+                    continue;
+                }
+                None => {}
             }
             if self.terminal_request.is_some()
                 || self.backlog.front().is_none_or(|it| self.must_wait(it))
@@ -171,10 +226,22 @@ impl App {
 
     fn must_wait(&self, event: &Event) -> bool {
         let Event::Key(key) = event else { return false };
-        let action = keys::action(*key, self.scope()).filter(|_| self.dialog.overlay.is_none());
-        action.is_some_and(|action| {
-            !action.only_looks() && self.file_jobs.is_busy()
-                || self.shader.as_ref().is_some_and(|shader| shader.must_wait(action))
+        let action = self.action_of(*key).filter(|_| self.dialog.overlay.is_none());
+        action.is_some_and(|action| self.must_wait_for(action))
+    }
+
+    fn must_wait_for(&self, action: Action) -> bool {
+        !action.only_looks() && self.file_jobs.is_busy()
+            || self.shader.as_ref().is_some_and(|shader| shader.must_wait(action))
+    }
+
+    /// During a search of the code, `n` and `N` mean what they do in a pager.
+    fn action_of(&self, key: KeyEvent) -> Option<Action> {
+        let is_searching = self.shader.as_ref().is_some_and(ShaderScreen::is_searching_code);
+        Some(match keys::action(key, self.scope())? {
+            Action::Nop if is_searching => Action::NextMatch,
+            Action::NopZeroing if is_searching => Action::PreviousMatch,
+            action => action,
         })
     }
 
@@ -185,10 +252,12 @@ impl App {
             Some(Action::Move(motion)) => Some(motion),
             _ => None,
         };
-        let takes_text =
-            matches!(self.dialog.overlay, Some(Overlay::Prompt { .. } | Overlay::Picker { .. }));
+        let takes_text = matches!(
+            self.dialog.overlay,
+            Some(Overlay::Prompt { .. } | Overlay::Picker { .. } | Overlay::Choices { .. })
+        );
         match (self.dialog.overlay.is_some(), name.as_str(), motion) {
-            (false, ..) => keys::action(key, self.scope()).into_iter().for_each(|it| self.act(it)),
+            (false, ..) => self.action_of(key).into_iter().for_each(|it| self.act(it)),
             (_, "Esc" | "^C", _) => self.dismiss(),
             (_, "↑" | "↓" | "^N" | "^P" | "PgUp" | "PgDn", Some(motion)) => {
                 self.move_overlay(motion)
@@ -210,10 +279,12 @@ impl App {
     pub(super) fn act(&mut self, action: Action) {
         match action {
             Action::Help => self.dialog.overlay = Some(Overlay::Help { top: 0 }),
+            Action::Actions => self.offer_actions(),
             Action::Redraw => self.terminal_request = Some(TerminalRequest::Redraw),
             Action::Suspend => self.terminal_request = Some(TerminalRequest::Suspend),
             Action::Quit if self.is_dirty() => {
-                let text = Tone::Plain.says("The steps have changed since they were last saved.");
+                let text = Tone::Plain
+                    .says("The steps or the inputs have changed since they were last saved.");
                 self.dialog.confirm(Question::Quit, vec![text]);
             }
             Action::Quit => self.terminal_request = Some(TerminalRequest::Quit),
@@ -225,6 +296,10 @@ impl App {
             Action::SaveAs => self.ask_where_to_save(Then::Stay),
             Action::Write => self.ask_where_to_write(),
             Action::Edit => self.edit(),
+            Action::EditFunction => {
+                let attempt = self.edit_function();
+                self.dialog.refuse(attempt);
+            }
             Action::Reload => self.reload(),
             Action::PickPass => {
                 let (field, cursor) = (Field::default(), Cursor::default());
@@ -253,13 +328,15 @@ impl App {
         };
         match (&mut self.dialog.overlay, wheel) {
             (Some(_), Some(rows)) => self.move_overlay(Motion::Rows(rows.signum())),
-            (Some(Overlay::Picker { cursor, .. }), None) => match cursor.row_at(position) {
-                Some(row) => {
-                    cursor.row = row;
-                    self.submit();
+            (Some(Overlay::Picker { cursor, .. } | Overlay::Choices { cursor, .. }), None) => {
+                match cursor.row_at(position) {
+                    Some(row) => {
+                        cursor.row = row;
+                        self.submit();
+                    }
+                    None => self.dismiss(),
                 }
-                None => self.dismiss(),
-            },
+            }
             (Some(Overlay::Help { .. } | Overlay::Text { .. }), None) => self.dismiss(),
             (Some(_), None) => {}
             (None, _) if self.hunt.is_some() => {}

@@ -53,6 +53,14 @@ impl Cursor {
         (self.row, self.top) = (row, row.saturating_sub(MARGIN + 1));
     }
 
+    /// Selects a row, and scrolls only if it is out of sight.
+    pub fn bring_into_sight(&mut self, row: usize) {
+        if !(self.top..self.top + self.height()).contains(&row) {
+            self.top = row.saturating_sub(self.height() / 2);
+        }
+        self.row = row;
+    }
+
     /// Scrolls so that a row is the first in sight.
     pub fn put_on_top(&mut self, row: usize) {
         (self.row, self.top) = (row, row);

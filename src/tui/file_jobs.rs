@@ -37,6 +37,15 @@ impl App {
                 self.dialog.say(Tone::Warning, "those flags name no pass");
             }
             FileResult::Expanded(steps) => self.add(steps),
+            FileResult::Drafted(draft) => {
+                self.draft = Some(draft);
+                self.open_draft();
+            }
+            FileResult::DraftAccepted(step, count) => {
+                self.draft = None;
+                self.shader.iter_mut().for_each(|it| it.try_step(step.clone(), count, None));
+            }
+            FileResult::Ask(question, remarks) => self.dialog.confirm(question, remarks),
             FileResult::Failed { title, message } => {
                 self.dialog.show(title, vec![Tone::Bad.says(message)]);
             }
@@ -92,9 +101,16 @@ impl App {
     }
 
     pub fn edited(&mut self, result: Result<(), String>) {
+        let was_draft = self.draft.as_mut().is_some_and(|it| std::mem::take(&mut it.is_open));
         match result {
+            Ok(()) if was_draft => self.check_draft(),
             Ok(()) => self.reload(),
-            Err(message) => self.dialog.say(Tone::Bad, message),
+            Err(message) if was_draft => {
+                self.dialog.say(Tone::Bad, format!("{message}. E opens your text again"))
+            }
+            Err(message) => {
+                self.dialog.say(Tone::Bad, format!("{message}, or press R to reload anyway"))
+            }
         }
     }
 

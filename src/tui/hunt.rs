@@ -8,11 +8,17 @@ use super::jobs::{Jobs, Reporter};
 use super::overlay::{Remark, Tone};
 use crate::bisect::{HuntSettings, Observer, Progress, Report};
 use crate::host::process::Cancel;
+use crate::ir::{Line, Printer};
 use crate::judge::{Answer, JudgeError, ManualQuestion};
+
+/// No screen shows more of a reproducer.
+const MOST_LINES: usize = 200;
 
 pub enum HuntEvent {
     Progress(Progress),
     Announcement(String),
+    /// The start of the code of the smallest reproducer so far.
+    Reproducer(Vec<Line>),
     Question(Asked),
     End(Result<Box<Report>, JudgeError>),
 }
@@ -27,6 +33,7 @@ pub struct Hunt {
     pub settings: HuntSettings,
     pub progress: Option<Progress>,
     pub log: Vec<Remark>,
+    pub reproducer: Vec<Line>,
     pub question: Option<Asked>,
     /// Dropping it tells a waiting hunt to quit.
     pub answers: Option<mpsc::Sender<Answer>>,
@@ -37,11 +44,23 @@ pub struct Hunt {
 pub struct Watcher<'a> {
     pub reporter: &'a Reporter<HuntEvent>,
     pub answers: Mutex<mpsc::Receiver<Answer>>,
+    /// Of the reproducer that was last sent.
+    pub size: Mutex<Option<usize>>,
 }
 
 impl Observer for Watcher<'_> {
     fn progress(&self, progress: &Progress) {
         self.reporter.send(HuntEvent::Progress(progress.clone()));
+        let is_new = std::mem::replace(&mut *self.size.lock(), progress.instructions)
+            != progress.instructions;
+        if let Some(module) = progress.smallest.as_ref().filter(|_| is_new) {
+            let printer = Printer::new(module).readable();
+            let code =
+                module.functions.iter().flat_map(|it| it.code()).filter(|it| !it.is_non_semantic());
+            self.reporter.send(HuntEvent::Reproducer(
+                code.take(MOST_LINES).map(|it| printer.line(it)).collect(),
+            ));
+        }
     }
 
     fn announce(&self, text: &str) {

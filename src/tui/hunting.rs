@@ -7,7 +7,9 @@ use super::jobs::Jobs;
 use super::keys::Action;
 use super::overlay::{Finding, Question, Remark, Tone};
 use crate::bisect::{self, Conclusion, HuntSettings, OPTIONS_FILE, Report};
+use crate::ir::Module;
 use crate::judge::{Answer, JudgeChoice, JudgeError};
+use crate::session::{Plan, Step};
 use parking_lot::Mutex;
 use std::sync::{Arc, mpsc};
 
@@ -36,10 +38,20 @@ impl App {
         let (answers, waiting) = mpsc::channel();
         let (cancel, mut jobs) = (tools.cancel.clone(), Jobs::new(&self.waker));
         let shared = settings.clone();
+        let good = self.shader.as_ref().and_then(|it| it.progress.engine.good.clone());
         jobs.spawn(move |reporter| {
-            let watcher = Watcher { reporter, answers: Mutex::new(waiting) };
+            let watcher =
+                Watcher { reporter, answers: Mutex::new(waiting), size: Mutex::default() };
             let report = match (plan, folder) {
-                (Some(plan), _) => bisect::bisect_module(&plan, &shared, &tools, &watcher),
+                (Some(plan), _) => match good {
+                    Some(good) => bisect::bisect_builds(
+                        [&for_good_build(&plan, good), &plan],
+                        &shared,
+                        &tools,
+                        &watcher,
+                    ),
+                    None => bisect::bisect_module(&plan, &shared, &tools, &watcher),
+                },
                 (None, Some(folder)) => bisect::bisect_folder(
                     &folder,
                     &launch.options,
@@ -53,8 +65,16 @@ impl App {
             HuntEvent::End(report.map(Box::new))
         });
         let (log, answers) = (Vec::new(), Some(answers));
-        self.hunt =
-            Some(Hunt { settings, progress: None, log, question: None, answers, cancel, jobs });
+        self.hunt = Some(Hunt {
+            settings,
+            progress: None,
+            log,
+            reproducer: Vec::new(),
+            question: None,
+            answers,
+            cancel,
+            jobs,
+        });
         // Only the first bisect discards the journal, so that a cancelled one resumes.
         self.project.launch.hunt.fresh = false;
     }
@@ -90,6 +110,7 @@ impl App {
                     (hunt.progress, has_moved) = (Some(progress), true)
                 }
                 HuntEvent::Announcement(text) => hunt.log.push(Tone::Plain.says(text)),
+                HuntEvent::Reproducer(lines) => hunt.reproducer = lines,
                 HuntEvent::Question(asked) => hunt.question = hunt.answers.as_ref().map(|_| asked),
                 HuntEvent::End(result) => end = Some(result),
             }
@@ -104,6 +125,17 @@ impl App {
         self.hunt = None;
         if let Some(shader) = &mut self.shader {
             shader.end_hunt(end.as_deref().ok());
+            // The bug may show only with the inputs that the bisect came to.
+            let used = end
+                .iter()
+                .filter(|it| !it.instructions.is_empty() || !it.undefined.is_empty())
+                .find_map(|it| it.run.clone());
+            if let Some(run) = used.filter(|it| *it != settings.run) {
+                shader
+                    .progress
+                    .change_inputs(Arc::new(shader.progress.engine.with_settings(run.clone())));
+                Arc::make_mut(&mut self.project.launch.options).run = run;
+            }
         }
         match end {
             Ok(report) => self.present(&report, &settings),
@@ -117,7 +149,8 @@ impl App {
 
     fn present(&mut self, report: &Report, settings: &HuntSettings) {
         let remarks = summary(report, settings);
-        if report.repro_bytes.is_none() {
+        // The reproducer of two builds starts from the good one, which is not what is open.
+        if report.repro_bytes.is_none() || self.project.launch.good.is_some() {
             return self.dialog.show("Bisect", remarks);
         }
         let guilty = report.modules.first().filter(|_| self.shader.is_none());
@@ -128,6 +161,14 @@ impl App {
         };
         self.dialog.confirm(Question::OpenFinding(Arc::new(finding)), remarks);
     }
+}
+
+/// Steps that name functions suit both builds. Those that name ids, or mend the bad one, do not.
+fn for_good_build(bad: &Plan, good: Module) -> Plan {
+    let suits =
+        |step: &Step| step.has_targets() && !matches!(step, Step::Graft { .. } | Step::Inline(_));
+    let prepare = bad.prepare.iter().filter(|entry| suits(&entry.step)).cloned().collect();
+    Plan { input: good, prepare, ..bad.clone() }
 }
 
 fn summary(report: &Report, settings: &HuntSettings) -> Vec<Remark> {

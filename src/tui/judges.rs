@@ -6,8 +6,17 @@ use super::overlay::{Purpose, Question, Tone};
 use crate::judge::{JudgeChoice, JudgeOptions, KINDS, Kind};
 
 impl App {
-    /// Starts with the command line's judge, and asks for one only if that has nothing to judge.
     pub(super) fn bisect(&mut self) {
+        if !self.shader.as_ref().is_some_and(|shader| shader.offers_to_strip()) {
+            return self.bisect_as_it_is();
+        }
+        let text =
+            "The module is invalid, so tools may refuse it, but only its debug info is at fault.";
+        self.dialog.confirm(Question::StripDebug, vec![Tone::Plain.says(text)]);
+    }
+
+    /// Starts with the command line's judge, and asks for one only if that has nothing to judge.
+    pub(super) fn bisect_as_it_is(&mut self) {
         let launch = &self.project.launch;
         let has_pipeline = match &self.shader {
             Some(shader) => shader.history.parts().1.iter().any(|entry| entry.is_on),
@@ -15,7 +24,11 @@ impl App {
         };
         let judge = launch.hunt.judge.clone();
         let has_device = judge.options.device.is_some() || judge.options.reference_device.is_some();
-        if has_pipeline || has_device || judge.kind != JudgeChoice::default().kind {
+        if has_pipeline
+            || has_device
+            || launch.good.is_some()
+            || judge.kind != JudgeChoice::default().kind
+        {
             return self.start_hunt(judge);
         }
         self.ask_for_judge(

@@ -46,6 +46,27 @@ pub enum Action {
     PreviousHunk,
     NextMatch,
     PreviousMatch,
+    DebugInstructions,
+    Fold,
+    Uses,
+    SourcePane,
+    Values,
+    PickInvocation,
+    FirstProblem,
+    Origin,
+    Forward,
+    Backward,
+    NextRound,
+    PreviousRound,
+    ChangeInput,
+    SetValue,
+    ForceBranch,
+    ReturnHere,
+    ShowValue,
+    Graft,
+    EditFunction,
+    StripDebug,
+    Actions,
     Run,
     Bisect,
     ChooseJudge,
@@ -140,25 +161,48 @@ pub static GROUPS: &[Group] = groups! {
         "}" "next" "Next step, from any pane" => Action::NextStep,
         "{" "previous" "Previous step, from any pane" => Action::PreviousStep,
         "Space" "on/off" "Switch the selected step off or on" => Action::Switch,
-        "x Del" "remove" "Remove it" => Action::Remove,
+        "x Del" "remove" "Remove the selected step" => Action::Remove,
         "J" "down" "Move it down, or into the pipeline" => Action::MoveDown,
         "K" "up" "Move it up, or out of the pipeline" => Action::MoveUp,
         "H" "hide" "Hide the steps that changed nothing" => Action::HideUnchanged,
         "W" "write" "Write the module" => Action::Write,
-        "r" "run" "Run on Vulkan and show the output, or close that" => Action::Run,
-
+        "r" "run" "Run the shader and show the output, or close that" => Action::Run,
+    }
+    "Values" in Shader {
+        "V" "values" "Show each value beside its instruction, or stop" => Action::Values,
+        "@" "invocation" "Pick the invocation or the pixel" => Action::PickInvocation,
+        "!" "first wrong" "Go to the first wrong, undefined or NaN value" => Action::FirstProblem,
+        "d" "origin" "Go to where this value came from, through memory too" => Action::Origin,
+        ">" "forward" "Step forward through the run" => Action::Forward,
+        "<" "backward" "Step back through the run" => Action::Backward,
+        ")" "next round" "The next round of a loop, or call, that runs this line" => Action::NextRound,
+        "(" "last round" "The round or call before" => Action::PreviousRound,
+        "a" "input" "Change an input: the one that this line loads, or any" => Action::ChangeInput,
+    }
+    "Edits inside a function" in Shader {
+        "=" "set" "Set this value to a constant" => Action::SetValue,
+        "F" "force" "Force this block's branch" => Action::ForceBranch,
+        "X" "return" "Return early, before this instruction" => Action::ReturnHere,
+        "C" "as colour" "Show this value as the colour" => Action::ShowValue,
+        "T" "take good" "Take this function from the good build (graft)" => Action::Graft,
+        "E" "edit" "Edit this function in $EDITOR" => Action::EditFunction,
+        "Y" "strip debug" "Strip the debug info" => Action::StripDebug,
     }
     "Diff and IR" in Shader {
         "v" "IR/diff" "The function's plain IR, or the diff" => Action::Listing,
         "t" "total" "The total against the input, or one step" => Action::Total,
         "|" "split" "Side by side, or unified" => Action::SideBySide,
         "z" "folds" "Open or close all folds" => Action::Folds,
-        "L" "source" "Source lines, where the module has them" => Action::Source,
+        "-" "fold" "Fold this construct of the IR, or open this fold" => Action::Fold,
+        "D" "debug" "Show or hide debug instructions" => Action::DebugInstructions,
+        "*" "uses" "Find the uses of this result, or of the selected id" => Action::Uses,
+        "L" "lines" "Source lines among the code, where the module has them" => Action::Source,
+        "P" "source" "The source pane, which follows the cursor" => Action::SourcePane,
         "f" "zoom" "Fill the screen with this pane" => Action::Zoom,
         "]" "hunk" "Next hunk, block or image" => Action::NextHunk,
         "[" "hunk" "Previous hunk, block or image" => Action::PreviousHunk,
-        "." "match" "Next match of the search" => Action::NextMatch,
-        "," "match" "Previous match" => Action::PreviousMatch,
+        "." "match" "Next match of the search; in the code, n too" => Action::NextMatch,
+        "," "match" "Previous match; in the code, N too" => Action::PreviousMatch,
     }
     "Getting around" in Shader {
         "Enter" "open" "Open a function, step or fold; go to an id's definition" => Action::Open,
@@ -173,14 +217,15 @@ pub static GROUPS: &[Group] = groups! {
     }
     "Everywhere" in Anywhere {
         "/" "search" "Search the list or the diff; Enter selects the match" => Action::Search,
+        ":" "more" "Search all actions" => Action::Actions,
         "u" "undo" "Undo" => Action::Undo,
         "U ^R" "redo" "Redo" => Action::Redo,
         "b" "bisect" "Bisect: find the shader, pass and function at fault" => Action::Bisect,
         "B" "judge" "Bisect with another judge" => Action::ChooseJudge,
         "w" "save" "Save the options file" => Action::Save,
-        "^S" "save as" "Save it under another name" => Action::SaveAs,
-        "e" "edit" "Edit it in $EDITOR, then reload" => Action::Edit,
-        "R" "reload" "Reload it" => Action::Reload,
+        "^S" "save as" "Save the options file under another name" => Action::SaveAs,
+        "e" "edit" "Edit the options file in $EDITOR, then reload" => Action::Edit,
+        "R" "reload" "Reload the options file" => Action::Reload,
         "↓ j ^N" "down" "Down" => Action::Move(Rows(1)),
         "↑ k ^P" "up" "Up" => Action::Move(Rows(-1)),
         "^D" "down" "Half a page down" => Action::Move(HalfPages(1)),
@@ -205,6 +250,7 @@ impl Action {
             || matches!(self, NextStep | PreviousStep | HideUnchanged | Sort | Tree | Listing)
             || matches!(self, Total | SideBySide | Folds | Source | Zoom | NextHunk | PreviousHunk)
             || matches!(self, NextMatch | PreviousMatch | Help | Redraw | Suspend)
+            || matches!(self, DebugInstructions | Fold | SourcePane | Actions)
     }
 }
 
@@ -240,7 +286,7 @@ pub fn groups(scope: Scope) -> impl Iterator<Item = &'static Group> {
     GROUPS.iter().filter(move |group| [scope, Scope::Anywhere].contains(&group.scope))
 }
 
-fn bindings(scope: Scope) -> impl Iterator<Item = &'static Binding> {
+pub fn bindings(scope: Scope) -> impl Iterator<Item = &'static Binding> {
     groups(scope).flat_map(|group| group.bindings)
 }
 

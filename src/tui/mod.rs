@@ -6,12 +6,14 @@
 mod answers;
 mod app;
 mod cursor;
+mod drafts;
 mod draw;
 mod field;
 mod file_jobs;
 mod folder;
 mod hunt;
 mod hunting;
+mod input_place;
 mod jobs;
 mod judges;
 mod keys;

@@ -5,8 +5,12 @@ use std::sync::Arc;
 
 use super::cursor::Cursor;
 use super::field::{self, Field};
+use super::input_place::InputPlace;
+use super::keys::Action;
+use crate::diff::Side;
+use crate::ir::{Id, Site};
 use crate::judge::Kind;
-use crate::session::{CATALOG, PassInfo};
+use crate::session::{CATALOG, PassInfo, Step};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Tone {
@@ -47,6 +51,10 @@ pub enum Purpose {
     OptFlags,
     Command,
     Judge(&'static Kind),
+    Invocation,
+    SetValue(Id),
+    Input,
+    GoodBuild,
 }
 
 /// Where the small reproducer is, and whom it blames.
@@ -65,6 +73,35 @@ pub enum Question {
     Allow(String),
     Judge,
     OpenFinding(Arc<Finding>),
+    EditAgain,
+    StripDebug,
+}
+
+/// What choosing a row of a list does.
+#[derive(Clone, Debug)]
+pub enum Pick {
+    Action(Action),
+    /// A step for the instruction under the cursor.
+    Step(Step),
+    Instruction(Side, Site),
+    Input(Box<InputPlace>),
+}
+
+#[derive(Clone, Debug)]
+pub struct Choice {
+    pub name: String,
+    pub detail: String,
+    pub pick: Pick,
+}
+
+/// The choices that hold every word of the query. One that it names exactly comes first.
+pub fn choices_matching<'a>(choices: &'a [Choice], query: &str) -> Vec<&'a Choice> {
+    let holds =
+        |it: &Choice, word| field::matches(&it.name, word) || field::matches(&it.detail, word);
+    let mut found: Vec<_> =
+        choices.iter().filter(|it| query.split_whitespace().all(|word| holds(it, word))).collect();
+    found.sort_by_key(|it| it.name != query);
+    found
 }
 
 pub enum Overlay {
@@ -73,6 +110,7 @@ pub enum Overlay {
     Confirm { question: Question, remarks: Vec<Remark>, top: usize },
     Prompt { purpose: Purpose, field: Field },
     Picker { field: Field, cursor: Cursor },
+    Choices { title: String, choices: Vec<Choice>, field: Field, cursor: Cursor },
 }
 
 /// The passes whose name holds the query. Flags are for spirv-opt.
@@ -102,6 +140,15 @@ impl Dialog {
 
     pub fn confirm(&mut self, question: Question, remarks: Vec<Remark>) {
         self.overlay = Some(Overlay::Confirm { question, remarks, top: 0 });
+    }
+
+    pub fn offer(&mut self, title: impl Into<String>, choices: Vec<Choice>) {
+        let (field, cursor) = (Field::default(), Cursor::default());
+        self.overlay = Some(Overlay::Choices { title: title.into(), choices, field, cursor });
+    }
+
+    pub fn refuse(&mut self, attempt: Result<(), String>) {
+        attempt.unwrap_or_else(|refusal| self.say(Tone::Warning, refusal));
     }
 
     pub fn prompt(&mut self, purpose: Purpose, field: Field) {

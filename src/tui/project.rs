@@ -26,6 +26,8 @@ pub struct Launch {
     pub device: Device,
     /// Without anything from the options file, too. The judge follows what the user last chose.
     pub hunt: HuntSettings,
+    /// A build of the same shader that works.
+    pub good: Option<(PathBuf, Module)>,
     pub step: Option<usize>,
     pub function: Option<String>,
 }
@@ -72,13 +74,21 @@ pub struct Project {
     pub tools: Arc<ExternalTools>,
     /// Whether the options file was last written here, which makes it safe to write again.
     pub has_saved: bool,
+    /// Whether the `run:` section has changed since then.
+    pub has_new_inputs: bool,
     /// The `command:` lines that the user has typed, or has read and allowed.
     allowed: FxHashSet<String>,
 }
 
 impl Project {
     pub fn new(launch: Launch, tools: Arc<ExternalTools>) -> Self {
-        Self { launch, tools, has_saved: false, allowed: FxHashSet::default() }
+        Self {
+            launch,
+            tools,
+            has_saved: false,
+            has_new_inputs: false,
+            allowed: FxHashSet::default(),
+        }
     }
 
     pub fn reloaded(&mut self, launch: Launch, tools: Arc<ExternalTools>) {

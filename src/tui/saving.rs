@@ -13,20 +13,20 @@ use crate::session::options::{Document, Options};
 use super::app::FileResult;
 
 /// A name in the working folder that no file has yet.
-fn unused_name(stem: &str, extension: &str) -> String {
+pub(super) fn unused_name(stem: &str, extension: &str) -> String {
     let numbered = (2..).map(|number| format!("{stem}-{number}.{extension}"));
     let mut names = std::iter::once(format!("{stem}.{extension}")).chain(numbered);
     names.find(|name| Path::new(name).symlink_metadata().is_err()).unwrap_or_default()
 }
 
-fn stem_of(path: &Path) -> String {
+pub(super) fn stem_of(path: &Path) -> String {
     let path = std::path::absolute(path).unwrap_or_default();
     let is_binary = path.extension().is_some_and(|it| it == "spv");
     let stem = if is_binary { path.file_stem() } else { path.file_name() };
     stem.map_or("steps".into(), |it| it.to_string_lossy().into_owned())
 }
 
-fn typed_path(text: &str) -> PathBuf {
+pub(super) fn typed_path(text: &str) -> PathBuf {
     match text.strip_prefix("~/").zip(std::env::home_dir()) {
         Some((rest, home)) => home.join(rest),
         None => text.into(),
@@ -124,7 +124,7 @@ impl App {
         // The file now holds the passes of `--opt`, which must not be added to it again.
         let launch = &mut self.project.launch;
         (launch.options_path, launch.options, launch.opt) = (Some(path), options, Vec::new());
-        self.project.has_saved = true;
+        (self.project.has_saved, self.project.has_new_inputs) = (true, false);
         self.folder.iter_mut().for_each(|folder| folder.mark_saved(&self.project));
     }
 

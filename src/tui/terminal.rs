@@ -146,6 +146,6 @@ pub fn edit(path: &Path) -> Result<(), String> {
     let line = format!("{editor} {}", shell_path(&Path::new(".").join(path)));
     match process::run_in_foreground(&mut process::shell(&line)).map_err(|it| it.to_string())? {
         End::Exited(0) => Ok(()),
-        end => Err(format!("the editor `{editor}` {end}; set EDITOR, or press R to reload anyway")),
+        end => Err(format!("the editor `{editor}` {end}; set EDITOR")),
     }
 }

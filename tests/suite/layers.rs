@@ -15,7 +15,7 @@ const LAYERS: [&[&str]; 12] = [
     &["workload"],
     &["vulkan", "interpreter"],
     &["passes", "diff", "run"],
-    &["session", "locate"],
+    &["session", "locate", "trace"],
     &["app"],
     &["search", "judge"],
     &["reduce", "amber"],

@@ -11,6 +11,7 @@
 mod applications;
 mod bisecting;
 mod comparing;
+mod debugging;
 mod examples;
 mod folders;
 mod inlining;

@@ -165,3 +165,17 @@ fn real_bugs_are_found_by_the_built_in_runner() {
         hunt(case, if answer_has(case, "tool: lavapipe") { &devices } else { &[] });
     }
 }
+
+#[test]
+#[ignore = "part of the sweep"]
+fn edits_at_random_places_keep_the_corpus_valid_or_refuse() {
+    let work = Workspace::new();
+    let tallies: Vec<_> = (corpus(&work).par_iter())
+        .map(|module| {
+            crate::debugging::edit_at_random_places(&work, module, seeds().end.div_ceil(10))
+        })
+        .collect();
+    let [applied, refused] = [0, 1].map(|at| tallies.iter().map(|it| it[at]).sum::<usize>());
+    println!("{applied} edits were applied, and {refused} refused");
+    assert!(applied > refused);
+}

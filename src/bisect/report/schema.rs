@@ -10,7 +10,7 @@ use crate::host::wording::{counted, listed};
 use crate::ir::Id;
 use crate::judge::Symptom;
 use crate::run::{NeverRan, Undefined};
-use crate::workload::InputsSummary;
+use crate::workload::{InputsSummary, RunSettings};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -109,6 +109,9 @@ pub struct Report {
     /// What the built-in runner gave the shader.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub inputs: Option<InputsSummary>,
+    /// The `run:` section that gives those.
+    #[serde(skip)]
+    pub run: Option<RunSettings>,
     /// The command that shows the finding in the interface.
     pub open_command: Option<String>,
 }

@@ -55,7 +55,7 @@ struct FolderReplay<'a> {
 pub fn run(request: &Request, console: &Console) -> anyhow::Result<Status> {
     let Request { arguments, opt, tools, .. } = request;
     ensure!(arguments.dump.is_none(), "--dump works on one module, not on a folder");
-    let folder = scan_folder(&arguments.input, console)?;
+    let folder = scan_folder(arguments.input(), console)?;
 
     if !opt.is_empty() {
         tools.optimizer()?;

@@ -12,18 +12,18 @@ use super::input::load_options;
 use crate::host::files;
 
 pub fn run(arguments: &Arguments, console: &Console) -> anyhow::Result<Status> {
-    let options = load_options(Some(&arguments.options), console)?;
+    let options = load_options(arguments.options(), console)?;
     let opt = if arguments.no_pipeline { Vec::new() } else { arguments.tools.opt_words()? };
     if let Some(output) = &arguments.output {
         anyhow::ensure!(
-            !files::is_same(output, &arguments.options),
+            !arguments.options().is_some_and(|options| files::is_same(output, options)),
             "the output {} is the options file",
             output.display()
         );
     }
-    let tools = arguments.tools.external_tools(&options, &arguments.input)?;
+    let tools = arguments.tools.external_tools(&options, arguments.input())?;
     let request = Request { arguments, options, opt, tools };
-    if arguments.input.is_dir() {
+    if arguments.input().is_dir() {
         folder::run(&request, console)
     } else {
         single::run(&request, console)

@@ -12,15 +12,16 @@ use std::sync::Arc;
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   spvsect replay steps.yaml blur.frag.spv -o stubbed.spv --diff
-  spvsect replay steps.yaml blur.frag.spv --opt=-O --dump passes/
+  spvsect replay blur.frag.spv --opt=-O --dump passes/
   spvsect replay Options.txt dump/ -o overrides/
 
 The exit status is 1 if a step made a valid module invalid, or an outside tool crashed or hung.")]
 pub struct Arguments {
-    /// spvsect's YAML, or IGC's Options.txt
-    pub(super) options: PathBuf,
-    #[arg(value_name = "MODULE|DIR")]
-    pub(super) input: PathBuf,
+    /// spvsect's YAML, or IGC's Options.txt; with --opt it may be left out
+    #[arg(value_name = "OPTIONS")]
+    first: PathBuf,
+    #[arg(value_name = "MODULE|DIR", required_unless_present = "opt")]
+    second: Option<PathBuf>,
     /// Write the result here; for a folder, the changed modules under their own names
     #[arg(short, long, value_name = "OUT")]
     pub(super) output: Option<PathBuf>,
@@ -72,6 +73,14 @@ impl Request<'_> {
 }
 
 impl Arguments {
+    pub(super) fn options(&self) -> Option<&Path> {
+        self.second.as_ref().map(|_| &*self.first)
+    }
+
+    pub(super) fn input(&self) -> &Path {
+        self.second.as_ref().unwrap_or(&self.first)
+    }
+
     pub(super) fn chosen<'a>(&self, plan: &'a Plan) -> Vec<&'a Entry<Step>> {
         plan.entries().take(self.stop_after.unwrap_or(usize::MAX)).collect()
     }

@@ -30,7 +30,7 @@ struct Replay<'a> {
 
 pub fn run(request: &Request, console: &Console) -> anyhow::Result<Status> {
     let Request { arguments, options, tools, .. } = request;
-    let plan = request.plan(arguments.tools.source.open(&arguments.input)?, &arguments.input)?;
+    let plan = request.plan(arguments.tools.source.open(arguments.input())?, arguments.input())?;
     plan.notes.iter().for_each(|note| console.tell(note));
     let entries = arguments.chosen(&plan);
     let steps: Vec<Step> = entries.iter().map(|entry| entry.step.clone()).collect();
@@ -147,7 +147,7 @@ impl<'a> Replay<'a> {
         if self.trace.dumps(&file, index == 0 || index == self.step_count) {
             let path = folder.join(file);
             anyhow::ensure!(
-                !files::is_same(&path, &self.arguments.input),
+                !files::is_same(&path, self.arguments.input()),
                 "dumping would overwrite the input, {}; choose another folder",
                 path.display()
             );

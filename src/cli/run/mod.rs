@@ -1,6 +1,7 @@
 mod failure;
 mod report;
 mod text;
+mod trace;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -63,6 +64,8 @@ pub struct Arguments {
     /// Run under Khronos's validation layer
     #[arg(long)]
     validate_api: bool,
+    #[command(flatten)]
+    trace: trace::TraceFlags,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -108,6 +111,10 @@ fn attempt(arguments: &Arguments, console: &Console) -> anyhow::Result<Status> {
     .or_else(|error| Runner::new(&applied.module, settings, seed).map_err(|_| error))?;
     if let Some(folder) = &arguments.save_inputs {
         runner.inputs().write(folder)?;
+    }
+    if arguments.trace.trace {
+        let limits = Limits { timeout: tools.settings.timeout, cancel: &tools.cancel };
+        return arguments.trace.print((&applied.module, &runner), limits, arguments.json, console);
     }
     let examined = examine(arguments, &applied.module, &runner, settings);
     if let Err(error) = &examined

@@ -23,7 +23,11 @@ use pairs::{Pairs, Votes};
 
 /// `before` in the numbering of `after`, and the old number of each id that has a new one.
 pub fn renumber_like(before: &Module, after: &Module) -> (Module, IdMap<Id>) {
-    let modules = Sides { before, after };
+    renumber_as_matched(before, Sides { before, after })
+}
+
+/// `modules` are matched in the place of the real ones, whose instructions they have.
+pub(super) fn renumber_as_matched(before: &Module, modules: Sides<&Module>) -> (Module, IdMap<Id>) {
     let definitions = Sides::of(|side| Definitions::of(modules[side]));
     let new_ids = numbering::new_ids(modules, &definitions, &match_ids(modules, &definitions));
     let old_ids = new_ids.iter().map(|(&old, &new)| (new, old)).collect();

@@ -127,3 +127,30 @@ fn only_a_marker_without_effect_may_come_or_go_unseen() {
     assert!(Diff::between(&repeated, &module(&[&line, &nop, &nop])).is_empty());
     assert_eq!(Diff::between(&repeated, &module(&[&nop, &line, &nop])).removed(), 1);
 }
+
+/// A switch whose cases look alike, with its blocks in some order.
+fn switch(order: [u32; 3], edited: Id) -> Module {
+    let mut body =
+        vec![op(Op::SelectionMerge, &[90, 0]), op(Op::Switch, &[3, 90, 0, 20, 1, 30, 2, 40])];
+    for label in order {
+        body.extend([op(Op::Label, &[label]), op(Op::IAdd, &[1, label + 1, 3, 3])]);
+        let operand = if label == 30 { edited } else { 3 };
+        body.extend([op(Op::IMul, &[1, label + 2, label + 1, operand]), op(Op::Branch, &[90])]);
+    }
+    body.extend([
+        op(Op::Label, &[90]),
+        op(Op::Phi, &[1, 91, 3, 1_000_010, 22, 20, 32, 30, 42, 40]),
+    ]);
+    program(&[], &[body])
+}
+
+#[test]
+fn blocks_that_only_moved_are_no_difference() {
+    let (before, mut random) = (switch([20, 30, 40], 3), Rng::with_seed(1));
+    for order in [[40, 30, 20], [30, 40, 20], [20, 40, 30]] {
+        assert!(Diff::of_edit(&before, &switch(order, 3)).is_empty());
+        assert!(Diff::between(&before, &disguised(&switch(order, 3), &mut random)).is_empty());
+        let edited = Diff::between(&before, &switch(order, 4));
+        assert_eq!((edited.added(), edited.removed()), (1, 1), "{order:?}");
+    }
+}

@@ -57,7 +57,7 @@ impl Line {
         self.push_token(kind, Some(id), &["%", name]);
     }
 
-    fn push_token(&mut self, kind: TokenKind, id: Option<Id>, parts: &[&str]) {
+    pub(super) fn push_token(&mut self, kind: TokenKind, id: Option<Id>, parts: &[&str]) {
         if !self.text.is_empty() {
             self.text.push(' ');
         }

@@ -3,6 +3,7 @@
 mod line;
 mod names;
 mod numbers;
+mod readable;
 
 use std::io::{self, Write};
 
@@ -12,10 +13,12 @@ use rspirv::spirv::Op;
 pub use line::{Line, Token, TokenKind};
 pub use names::Names;
 
+use super::SourceMap;
 use super::instruction::string_bytes;
 use super::{Function, Id, IdMap, Instruction, Module, Operand, OperandClass, enumerants, grammar};
 use crate::host::text;
 use numbers::NumberType;
+use readable::Readable;
 
 /// The column at which opcodes start in a listing.
 const OPCODE_COLUMN: usize = 15;
@@ -36,6 +39,8 @@ pub struct Printer {
     names: Names,
     /// The type of each switch's selector, which says whether its cases are signed.
     selector_types: std::sync::OnceLock<IdMap<Id>>,
+    readable: Option<Readable>,
+    sources: Option<SourceMap>,
 }
 
 impl Printer {
@@ -44,14 +49,35 @@ impl Printer {
     }
 
     pub fn with_names(module: &Module, names: Names) -> Self {
-        Self { module: module.clone(), names, selector_types: std::sync::OnceLock::new() }
+        let selector_types = std::sync::OnceLock::new();
+        Self { module: module.clone(), names, selector_types, readable: None, sources: None }
+    }
+
+    /// Makes [`Self::line`] show the constants in code by value, and members by name.
+    pub fn readable(self) -> Self {
+        Self { readable: Some(Readable::of(&self.module)), ..self }
+    }
+
+    /// Makes listings put each source line above its code, as a comment.
+    pub fn with_source_lines(self) -> Self {
+        Self { sources: Some(SourceMap::of(&self.module)), ..self }
+    }
+
+    /// Without the `%`.
+    pub fn name(&self, id: Id) -> String {
+        self.names.get(id).map_or_else(|| id.to_string(), str::to_owned)
     }
 
     /// One instruction on one line, split into tokens for colouring.
     pub fn line(&self, instruction: &Instruction) -> Line {
         let mut line = Line { text: String::with_capacity(96), tokens: Vec::with_capacity(8) };
         self.print(instruction, Form::Display, &mut line);
-        line
+        match &self.readable {
+            Some(readable) if instruction.annotated_id().is_none() => {
+                readable.rewrite(&self.module.globals, instruction, &line)
+            }
+            _ => line,
+        }
     }
 
     /// Writes the whole module as assembly; `emit` writes each line after its indentation.
@@ -68,7 +94,12 @@ impl Printer {
             header.generator
         )?;
         writeln!(out, "; Bound: {}\n; Schema: {}", header.bound, header.schema)?;
-        self.write_listing(out, self.module.instructions().collect(), emit)
+        let mut comments = vec![None; self.module.globals.instructions().len()];
+        for function in self.module.functions.iter().filter(|_| self.sources.is_some()) {
+            comments.extend(function.preamble().iter().map(|_| None));
+            comments.extend(self.source_comments(function));
+        }
+        self.write_listing(out, self.module.instructions().collect(), &comments, emit)
     }
 
     pub fn write_function<W: Write>(
@@ -77,13 +108,26 @@ impl Printer {
         function: &Function,
         emit: impl Fn(&mut W, &Line) -> io::Result<()>,
     ) -> io::Result<()> {
-        self.write_listing(out, function.code().iter().collect(), emit)
+        let comments = self.source_comments(function);
+        self.write_listing(out, function.code().iter().collect(), &comments, emit)
+    }
+
+    /// For each instruction, its source line if the one before had another.
+    fn source_comments(&self, function: &Function) -> Vec<Option<String>> {
+        let Some(sources) = &self.sources else { return Vec::new() };
+        let mut last = None;
+        let comment = |position: Option<_>| {
+            let position = position.filter(|&it| last.replace(it) != Some(it))?;
+            Some(format!("; {}", sources.line(position)?))
+        };
+        sources.positions(function).into_iter().map(comment).collect()
     }
 
     fn write_listing<W: Write>(
         &self,
         out: &mut W,
         instructions: Vec<&Instruction>,
+        comments: &[Option<String>],
         emit: impl Fn(&mut W, &Line) -> io::Result<()>,
     ) -> io::Result<()> {
         // spirv-as takes a bare word for one more operand if the line before could have one.
@@ -99,12 +143,18 @@ impl Printer {
             }
         }
         let mut line = Line::default();
-        for (instruction, form) in instructions.into_iter().zip(forms) {
-            line.clear();
-            self.print(instruction, form, &mut line);
+        for (at, (instruction, form)) in instructions.into_iter().zip(forms).enumerate() {
             if instruction.is(Op::Function) {
                 out.write_all(b"\n")?;
             }
+            if let Some(Some(comment)) = comments.get(at) {
+                line.clear();
+                line.push(TokenKind::Comment, &[comment]);
+                emit(out, &line)?;
+                out.write_all(b"\n")?;
+            }
+            line.clear();
+            self.print(instruction, form, &mut line);
             out.write_all(&[b' '; OPCODE_COLUMN][line.opcode_offset().min(OPCODE_COLUMN)..])?;
             emit(out, &line)?;
             out.write_all(b"\n")?;

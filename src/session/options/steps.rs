@@ -98,6 +98,12 @@ fn read_request(pass: &PassInfo, argument: &Located) -> Result<Request, Fault> {
         }
         ("hide-result", _) => Step::HideResult(selectors(argument)?),
         ("replace", _) => Step::Replace(argument.text("the path of a module")?.into()),
+        ("show-value", _) => {
+            const VALUE: &str = "a value's id, such as \"%52\"";
+            let id = argument.text(VALUE)?.trim().trim_start_matches('%').parse();
+            Step::ShowValue(id.or_else(|_| argument.fault(format!("expected {VALUE}")))?)
+        }
+        ("edit", _) => Step::Edit(argument.text("the path of a function's assembly")?.into()),
         ("graft", _) => read_graft(argument)?,
         ("inline", _) => Step::Inline(read_inline(argument)?),
         ("dont-inline", _) => Step::DontInline(selectors(argument)?),

@@ -161,6 +161,8 @@ fn argument(run: &[Entry<Step>], tools: &ExternalTools) -> Option<String> {
         }
         Step::Code(edit) => super::code_edits::write(edit)?,
         Step::Replace(from) => scalar(&from.to_string_lossy()),
+        Step::ShowValue(id) => format!("\"%{id}\""),
+        Step::Edit(file) => scalar(&file.to_string_lossy()),
         Step::Command(line) => scalar(line),
         _ => return None,
     })

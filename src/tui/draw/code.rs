@@ -10,11 +10,11 @@ use ratatui::widgets::{Paragraph, Widget};
 use unicode_width::UnicodeWidthStr;
 
 use super::parts::{self, put, span};
-use super::theme;
+use super::{theme, values};
 use crate::diff::{Diff, Entry, Row, RowKind, Side};
 use crate::ir::{Line, Token, TokenKind};
 use crate::tui::field::find_all;
-use crate::tui::shader::{Page, PageLine, Viewer, indent, links};
+use crate::tui::shader::{Page, PageLine, Viewer, links};
 
 /// Longer names of an origin are cut, to leave room for the code.
 const ORIGIN_WIDTH: usize = 14;
@@ -118,10 +118,14 @@ fn pieces(diff: &Diff, row: Row, side: Side, width: u16) -> Vec<Range<usize>> {
 
 pub fn draw(buffer: &mut Buffer, area: Rect, viewer: &mut Viewer, has_focus: bool) {
     let Some(page) = viewer.page.clone() else { return };
+    let (whole, (area, column)) = (area, values::split(area, viewer, &page));
     let rows = place(area, viewer, &page);
+    viewer.cursor.area = whole;
+    viewer.placed.iter_mut().for_each(|(_, line)| line.width = whole.width);
     let link = page.printed(viewer.cursor.row).filter(|_| has_focus).and_then(|line| {
         let token = *links(&line).get(viewer.link)?;
-        let end = line.text[..line.tokens[token].span.end].width() + indent(&line) + 2;
+        let end =
+            line.text[..line.tokens[token].span.end].width() + page.indent(viewer.cursor.row) + 2;
         viewer.column = if viewer.link == 0 { 0 } else { end.saturating_sub(area.width.into()) };
         Some(token)
     });
@@ -138,10 +142,30 @@ pub fn draw(buffer: &mut Buffer, area: Rect, viewer: &mut Viewer, has_focus: boo
             (&PageLine::Diff(entry), Some(diff)) => {
                 painter.entry(line, diff, entry, viewer.holds_match(at))
             }
-            (&PageLine::Code(position), _) => {
-                painter.listed(line, &page, position, link.filter(|_| is_selected))
+            (&PageLine::Code(position), _) => painter.listed(
+                line,
+                &page,
+                (position, page.indent(at)),
+                link.filter(|_| is_selected),
+            ),
+            (PageLine::Folded(fold), _) => {
+                let (style, hint) = match viewer.holds_match(at) {
+                    true => (theme::MATCH, ", with a match: Enter opens them"),
+                    false => (theme::QUIET, ""),
+                };
+                put(
+                    painter.buffer,
+                    line,
+                    [
+                        Span::raw(" ".repeat(page.indent(at))),
+                        span(page.fold_label(fold) + hint, style),
+                    ],
+                );
             }
             (PageLine::Diff(_), None) => {}
+        }
+        if viewer.values.is_on {
+            values::draw(painter.buffer, line, column, values::beside(viewer, &page, at).as_ref());
         }
     }
     parts::scrollbar(buffer, &viewer.cursor, page.lines.len());
@@ -196,7 +220,13 @@ impl Painter<'_> {
         }
     }
 
-    fn listed(&mut self, area: Rect, page: &Page, position: usize, link: Option<usize>) {
+    fn listed(
+        &mut self,
+        area: Rect,
+        page: &Page,
+        (position, indent): (usize, usize),
+        link: Option<usize>,
+    ) {
         let instruction = &page.code()[position];
         let line = page.scene.printer().line(instruction);
         let mut spans =
@@ -204,7 +234,7 @@ impl Painter<'_> {
                 style if link == Some(at) => style.reversed(),
                 style => style,
             });
-        spans.insert(0, Span::raw(" ".repeat(indent(&line))));
+        spans.insert(0, Span::raw(" ".repeat(indent)));
         let area = self.origin(area, instruction.origin().map(|id| page.scene.origin_name(id)));
         self.scrolled(area, spans);
     }

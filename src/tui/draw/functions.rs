@@ -63,13 +63,13 @@ fn mark(
     cell(text, 6, style)
 }
 
-fn label(row: FunctionRow, function: &FunctionSummary, is_tree: bool, width: usize) -> String {
+fn label(row: FunctionRow, name: String, is_tree: bool, width: usize) -> String {
     if !is_tree {
-        return function.name.clone();
+        return name;
     }
     let handle = row.is_open.map_or('·', |is_open| if is_open { '▾' } else { '▹' });
     let call = row.site.map(|site| format!(" %{}", site.call)).unwrap_or_default();
-    format!("{}{handle}{}{call}", " ".repeat(row.depth.min(width / 3)), function.name)
+    format!("{}{handle}{name}{call}", " ".repeat(row.depth.min(width / 3)))
 }
 
 pub fn draw(buffer: &mut Buffer, area: Rect, shader: &mut ShaderScreen) {
@@ -114,6 +114,25 @@ pub fn draw(buffer: &mut Buffer, area: Rect, shader: &mut ShaderScreen) {
     for (at, line) in shader.functions.cursor.show(body, count) {
         let row = shader.functions.rows[at];
         let Some(function) = scene.table.get(row.function) else { continue };
+        if let Some(code) = row.inlined.and_then(|at| scene.inlined.get(&row.function)?.get(at)) {
+            let (is_selected, size) =
+                (at == shader.functions.cursor.row, code.instructions.to_string());
+            let left = parts::put_right(
+                buffer,
+                line,
+                columns("-", if is_wide { "inlined" } else { "inl." }, &size, "-"),
+            );
+            let name = parts::name_cell(
+                &code.name,
+                usize::from(left.width).saturating_sub(10),
+                theme::PLAIN.italic(),
+            );
+            put(buffer, left, [parts::pointer(is_selected), span("       ↳ ", theme::QUIET), name]);
+            if is_selected {
+                parts::highlight(buffer, line, has_focus);
+            }
+            continue;
+        }
         let uses =
             if function.call_sites == 0 { "-".into() } else { function.call_sites.to_string() };
         let entry = stage(function).unwrap_or("-".into());
@@ -125,7 +144,11 @@ pub fn draw(buffer: &mut Buffer, area: Rect, shader: &mut ShaderScreen) {
         let is_cleared =
             shader.functions.first.as_ref().is_some_and(|it| !it.contains(&function.id));
         let style = if function.dead || is_cleared { theme::QUIET } else { theme::PLAIN };
-        let name = parts::name_cell(&label(row, function, is_tree, width), width, style);
+        let name = parts::name_cell(
+            &label(row, scene.function_label(function), is_tree, width),
+            width,
+            style,
+        );
         let mark = mark(shader, &scene, suspects, function);
         put(buffer, left, [parts::pointer(is_selected), mark, span(changed, theme::WARNING), name]);
         if is_selected {
@@ -141,7 +164,16 @@ pub fn describe(shader: &ShaderScreen) -> Remark {
     let found =
         scene.and_then(|it| Some((it, it.table.get(shader.functions.selected()?.function)?)));
     let Some((scene, function)) = found else { return Tone::Quiet.says("") };
-    let mut facts = vec![format!("%{} {}", function.id, function.full_name)];
+    let inlined = shader
+        .functions
+        .selected()
+        .and_then(|row| scene.inlined.get(&row.function)?.get(row.inlined?));
+    if let Some(code) = inlined {
+        return Tone::Quiet.says(format!("{}, inlined in {}", code.name, function.name));
+    }
+    let name = Some(scene.function_label(function)).filter(|it| *it != function.name);
+    let mut facts =
+        vec![format!("%{} {}", function.id, name.as_ref().unwrap_or(&function.full_name))];
     facts.extend(
         function
             .entry_points

@@ -7,6 +7,7 @@ use ratatui::text::Line;
 use super::parts::{self, span};
 use super::theme;
 use crate::bisect::Progress;
+use crate::ir::Token;
 use crate::judge::JudgeChoice;
 use crate::tui::hunt::Hunt;
 use crate::tui::overlay::Tone;
@@ -41,6 +42,13 @@ pub fn draw(buffer: &mut Buffer, area: Rect, hunt: &Hunt) {
         lines.extend(parts::wrap(&[Tone::Plain.says(&asked.instructions)], inside.width));
     }
     lines.push(Line::default());
+    if hunt.question.is_none() && !hunt.reproducer.is_empty() {
+        lines.push(Line::styled("The smallest reproducer so far", theme::HEADING));
+        lines.extend(hunt.reproducer.iter().take(inside.height.into()).map(|line| {
+            let token = |it: &Token| span(format!("{} ", line.text_of(it)), theme::token(it.kind));
+            Line::from_iter(line.tokens.iter().map(token))
+        }));
+    }
     let room = usize::from(inside.height).saturating_sub(lines.len());
     let log = parts::wrap(&hunt.log[hunt.log.len().saturating_sub(room)..], inside.width);
     let scrolled = log.len().saturating_sub(room);

@@ -9,15 +9,15 @@ use super::{code, output, theme};
 use crate::tui::keys::Pane;
 use crate::tui::shader::{Mode, ShaderScreen, Status};
 
-fn title(shader: &ShaderScreen) -> String {
+fn title(shader: &ShaderScreen, good: Option<&str>) -> String {
     let (chain, viewer) = (&shader.progress.chain, &shader.viewer);
     let (number, all) =
         (chain.numbers[shader.history.cursor()], chain.numbers[chain.numbers.len() - 1]);
     let step = match shader.history.selected() {
-        None => "input".to_owned(),
+        None => good.map_or("input".to_owned(), |good| format!("{good} → input")),
         Some(slot) if !slot.is_on => slot.step.to_string(),
         Some(_) if viewer.is_total && viewer.mode != Mode::Listing => {
-            format!("total, input → {number}/{all}")
+            format!("total, {} → {number}/{all}", good.unwrap_or("input"))
         }
         Some(slot) => format!("{number}/{all} {}", slot.step),
     };
@@ -31,18 +31,34 @@ fn title(shader: &ShaderScreen) -> String {
     }
 }
 
-pub fn draw(buffer: &mut Buffer, area: Rect, shader: &mut ShaderScreen, is_coloured: bool) {
+pub fn draw(
+    buffer: &mut Buffer,
+    area: Rect,
+    shader: &mut ShaderScreen,
+    good: Option<&str>,
+    is_coloured: bool,
+) {
     let (status, mode) = (shader.status(shader.history.cursor()), shader.viewer.mode);
     let has_module = matches!(status, Status::Input | Status::Done(_) | Status::Working);
     let is_current = shader.is_current();
     let diff = shader.progress.scene.as_ref().and_then(|scene| scene.diff.as_ref());
-    let corner = match diff.filter(|_| has_module && mode != Mode::Output) {
+    let mut corner = match diff.filter(|_| has_module && mode != Mode::Output) {
         _ if !is_current => vec![span("…", theme::QUIET)],
         Some(diff) => parts::counts(diff.added(), diff.removed()),
         None => Vec::new(),
     };
+    let values = &shader.viewer.values;
+    if values.is_on && mode != Mode::Output {
+        let state = if values.is_working() { " …" } else { "" };
+        let gap = if corner.is_empty() { "" } else { "  " };
+        corner.insert(
+            0,
+            span(format!("invocation {}{state}{gap}", values.invocation), theme::ACCENT),
+        );
+    }
     let is_only_renumbered = matches!(status, Status::Done(counts) if counts.is_changed);
-    let inside = parts::frame(buffer, area, &title(shader), corner, shader.focus == Pane::Code);
+    let inside =
+        parts::frame(buffer, area, &title(shader, good), corner, shader.focus == Pane::Code);
     let shows_code = has_module || mode == Mode::Listing;
     let inside = draw_remarks(buffer, inside, shader, shows_code);
     shader.viewer.cursor.area = Rect::default();

@@ -4,13 +4,16 @@ mod bars;
 mod code;
 mod folder;
 mod functions;
+mod hints;
 mod hunt;
 mod main_pane;
 mod output;
 mod overlay;
 mod parts;
+mod source;
 mod steps;
 mod theme;
+mod values;
 
 use ratatui::Frame;
 use ratatui::buffer::Buffer;
@@ -19,9 +22,13 @@ use ratatui::style::Color;
 
 use super::app::App;
 use super::keys::Pane;
-use super::shader::ShaderScreen;
+use super::shader::{Mode, ShaderScreen};
 
 const SMALLEST: (u16, u16) = (30, 10);
+/// Below this width the lists go above the code, which then has every column.
+const SIDE_BY_SIDE: u16 = 110;
+/// From this width of the main pane on, the source goes beside the code.
+const SOURCE_BESIDE: u16 = 150;
 const MOST_NOTICE_LINES: usize = 3;
 
 pub fn draw(frame: &mut Frame, app: &mut App, is_coloured: bool) {
@@ -35,12 +42,16 @@ pub fn draw(frame: &mut Frame, app: &mut App, is_coloured: bool) {
         .map(|rows| if rows == 0 { Constraint::Fill(1) } else { Constraint::Length(rows) });
     let [header, body, notice_area, hints] = Layout::vertical(heights).areas(area);
     bars::header(buffer, header, app);
+    let good = app.project.launch.good.as_ref().map(|(path, _)| bars::file_name(path));
     match (&mut app.shader, &mut app.folder) {
         (Some(shader), _) => {
             let main = draw_lists(buffer, body, shader);
             match &app.hunt {
                 Some(running) => hunt::draw(buffer, main, running),
-                None => main_pane::draw(buffer, main, shader, is_coloured),
+                None => {
+                    let main = draw_source(buffer, main, shader);
+                    main_pane::draw(buffer, main, shader, good.as_deref(), is_coloured)
+                }
             }
         }
         (None, _) if app.hunt.is_some() => {
@@ -57,20 +68,50 @@ pub fn draw(frame: &mut Frame, app: &mut App, is_coloured: bool) {
     caret.into_iter().for_each(|caret| frame.set_cursor_position(caret));
 }
 
-/// Returns the area of the main pane.
-fn draw_lists(buffer: &mut Buffer, area: Rect, shader: &mut ShaderScreen) -> Rect {
-    let width =
-        if shader.is_zoomed { 0 } else { (area.width / 8 * 3).clamp(37, 64).min(area.width / 2) };
-    let [left, main] =
-        Layout::horizontal([Constraint::Length(width), Constraint::Fill(1)]).areas(area);
-    // Each list gets what it needs, and at least half if both want more.
+/// Returns what is left of the main pane.
+fn draw_source(buffer: &mut Buffer, main: Rect, shader: &ShaderScreen) -> Rect {
+    if !shader.viewer.source.is_open || shader.viewer.mode == Mode::Output {
+        return main;
+    }
+    let (code, pane) = match main.width >= SOURCE_BESIDE {
+        true => parts::split_left(main, main.width * 3 / 5),
+        false => parts::split_top(
+            main,
+            usize::from(main.height - (main.height / 3).max(5).min(main.height / 2)),
+        ),
+    };
+    source::draw(buffer, pane, &shader.viewer);
+    code
+}
+
+/// The areas of the function list, the step list and the main pane.
+fn arrange(area: Rect, shader: &ShaderScreen) -> [Rect; 3] {
+    let is_narrow = area.width < SIDE_BY_SIDE;
+    if shader.is_zoomed || is_narrow && shader.focus == Pane::Code {
+        return [Rect::default(), Rect::default(), area];
+    }
     let function_count = shader.progress.scene.as_ref().map_or(0, |it| it.table.functions().len());
     let for_functions = function_count.max(shader.functions.rows.len()) + 3;
-    let (height, for_steps) = (usize::from(left.height), (shader.step_rows.len() + 2).max(6));
+    let (height, for_steps) = (usize::from(area.height), (shader.step_rows.len() + 2).max(6));
+    if is_narrow {
+        let (lists, main) =
+            parts::split_top(area, for_functions.max(for_steps).min((height * 3 / 7).max(4)));
+        let (functions, steps) = parts::split_left(lists, lists.width / 2);
+        return [functions, steps, main];
+    }
+    let share = if shader.viewer.values.is_on { area.width / 4 } else { area.width / 8 * 3 };
+    let (lists, main) = parts::split_left(area, share.clamp(37, 64));
+    // Each list gets what it needs, and at least half if both want more.
     let most = height.saturating_sub(for_steps).max(height / 2);
-    let (upper, lower) = parts::split_top(left, for_functions.max(height / 3).min(most));
+    let (functions, steps) = parts::split_top(lists, for_functions.max(height / 3).min(most));
+    [functions, steps, main]
+}
+
+/// Returns the area of the main pane.
+fn draw_lists(buffer: &mut Buffer, area: Rect, shader: &mut ShaderScreen) -> Rect {
+    let [upper, lower, main] = arrange(area, shader);
     shader.panes = [(Pane::Functions, upper), (Pane::Steps, lower), (Pane::Code, main)];
-    if !shader.is_zoomed {
+    if !upper.is_empty() {
         functions::draw(buffer, upper, shader);
         steps::draw(buffer, lower, shader);
     }

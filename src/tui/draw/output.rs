@@ -1,4 +1,4 @@
-//! What a shader wrote on Vulkan: pictures in half-block cells, or values.
+//! What a shader wrote: pictures in half-block cells, or values.
 
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Margin, Rect};
@@ -27,6 +27,9 @@ fn verdict(run: &Run) -> Vec<Remark> {
         Effect::Ran if run.items.is_empty() => Tone::Plain.says("The shader writes nothing."),
         Effect::Ran => Tone::Plain.says("The shader ran."),
     }];
+    if !run.pictures.is_empty() {
+        remarks[0].text += " Click a pixel for its values.";
+    }
     remarks.extend(run.doubts.iter().map(|doubt| Tone::Warning.says(doubt)));
     remarks
 }
@@ -53,36 +56,41 @@ fn values(run: &Run) -> Vec<Remark> {
 
 pub fn draw(buffer: &mut Buffer, area: Rect, shader: &mut ShaderScreen, is_coloured: bool) {
     let area = area.inner(Margin::new(1, 0));
+    shader.viewer.canvases.clear();
     let Some((scene_key, run)) = &shader.progress.run else {
-        return parts::put(buffer, area, [span("Running on Vulkan…", theme::QUIET)]);
+        return parts::put(buffer, area, [span("Running…", theme::QUIET)]);
     };
     let is_current = shader.is_current() && shader.progress.shows(*scene_key);
     let mut lines = parts::wrap(&verdict(run), area.width);
     if !is_current {
-        lines = parts::wrap(&[Tone::Quiet.says("Running on Vulkan…")], area.width);
+        lines = parts::wrap(&[Tone::Quiet.says("Running…")], area.width);
     }
     let (top, mut rest) = parts::split_top(area, lines.len());
     parts::put_lines(buffer, top, lines);
     if let Some(pictures) = run.pictures.get(shader.viewer.picture).or(run.pictures.first()) {
-        let used = draw_pictures(buffer, rest, pictures, run.effect != Effect::Ran, is_coloured);
-        rest = parts::split_top(rest, used).1;
+        let canvases =
+            draw_pictures(buffer, rest, pictures, run.effect != Effect::Ran, is_coloured);
+        let used = canvases.iter().map(|it| it.bottom().saturating_sub(rest.y)).max();
+        rest = parts::split_top(rest, used.unwrap_or(0).into()).1;
+        shader.viewer.canvases = canvases;
     }
     if is_current {
-        let (lines, cursor) = (parts::wrap(&values(run), area.width), &mut shader.viewer.values);
+        let (lines, cursor) =
+            (parts::wrap(&values(run), area.width), &mut shader.viewer.output_text);
         cursor.row = cursor.row.min(lines.len().saturating_sub(rest.height.into()));
         cursor.area = rest;
         parts::put_lines(buffer, rest, lines.into_iter().skip(cursor.row));
     }
 }
 
-/// Lays the pictures out in the grid that makes them largest, and returns the rows used.
+/// Lays the pictures out in the grid that makes them largest, and returns where each is.
 fn draw_pictures(
     buffer: &mut Buffer,
     area: Rect,
     all: &ComparedPictures,
     compares: bool,
     is_coloured: bool,
-) -> usize {
+) -> Vec<Rect> {
     let three =
         [("before", &all.reference), ("after", &all.suspect), ("difference", &all.difference)];
     let shown = if compares { &three[..] } else { &[(all.name.as_str(), &all.suspect)] };
@@ -97,6 +105,7 @@ fn draw_pictures(
         (1..=shown.len()).max_by(|&a, &b| scale_for(a).total_cmp(&scale_for(b))).unwrap_or(1);
     let across = (width * scale_for(columns)).max(1.0) as u16;
     let down = (height * scale_for(columns) / 2.0).max(1.0) as u16;
+    let mut canvases = Vec::new();
     for (position, (label, picture)) in shown.iter().enumerate() {
         let x = area.x + (position % columns) as u16 * (across + 1);
         let y = area.y + (position / columns) as u16 * (down + 1);
@@ -104,8 +113,9 @@ fn draw_pictures(
             parts::split_top(Rect::new(x, y, across, down + 1).intersection(area), 1);
         parts::put(buffer, caption, [span(label, theme::STRONG)]);
         paint(buffer, canvas, picture, std::ptr::eq(*picture, &all.difference), is_coloured);
+        canvases.push(canvas);
     }
-    shown.len().div_ceil(columns) * usize::from(down + 1)
+    canvases
 }
 
 /// With `keeps_peaks`, a single bright pixel survives the shrinking.

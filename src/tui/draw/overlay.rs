@@ -5,7 +5,7 @@ use ratatui::layout::{Constraint, Margin, Position, Rect};
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Clear, Paragraph, Widget};
 
-use super::bars::{self, key_hints};
+use super::hints::{self, key_hints};
 use super::parts::{self, cell, put, span};
 use super::theme;
 use crate::host::wording::counted;
@@ -14,7 +14,7 @@ use crate::tui::app::App;
 use crate::tui::cursor::Cursor;
 use crate::tui::field::Field;
 use crate::tui::keys::{self, Pane, Scope};
-use crate::tui::overlay::{Overlay, Purpose, Question, passes_matching};
+use crate::tui::overlay::{Choice, Overlay, Purpose, Question, choices_matching, passes_matching};
 
 const WIDTH: u16 = 86;
 /// The border and the padding on both sides.
@@ -28,7 +28,7 @@ pub fn draw(buffer: &mut Buffer, body: Rect, bottom: Rect, app: &mut App) -> Opt
         return Some(draw_field(buffer, bottom, &prompt_label(*purpose, app), field));
     }
     let judges = Vec::from_iter(KINDS.iter().map(|kind| (kind.key, kind.label)));
-    let hints: &[(&str, &str)] = match &mut app.dialog.overlay {
+    let offered: &[(&str, &str)] = match &mut app.dialog.overlay {
         Some(Overlay::Help { top }) => {
             draw_text(buffer, body, "Keys", help(scope), top);
             &[("↑↓", "scroll"), ("Esc", "close")]
@@ -48,6 +48,13 @@ pub fn draw(buffer: &mut Buffer, body: Rect, bottom: Rect, app: &mut App) -> Opt
                     "Bisect",
                     &[("Enter", "open the small reproducer"), ("Esc", "stay with the full shader")],
                 ),
+                Question::EditAgain => {
+                    ("Not applied", &[("Enter", "edit it again"), ("Esc", "later, with E")])
+                }
+                Question::StripDebug => (
+                    "Strip the debug info?",
+                    &[("y", "strip it and bisect"), ("b", "bisect as it is"), ("n", "cancel")],
+                ),
                 Question::Allow(_) => ("Run this command?", &[("y", "allow it"), ("n", "not now")]),
                 Question::Save(..) | Question::Write { .. } => {
                     ("Overwrite?", &[("y", "overwrite"), ("n", "cancel")])
@@ -62,12 +69,20 @@ pub fn draw(buffer: &mut Buffer, body: Rect, bottom: Rect, app: &mut App) -> Opt
             put(buffer, bottom, key_hints([("↑↓", "choose"), ("Enter", "run"), ("Esc", "cancel")]));
             return Some(draw_picker(buffer, body, field, cursor));
         }
+        Some(Overlay::Choices { title, choices, field, cursor }) => {
+            put(
+                buffer,
+                bottom,
+                key_hints([("↑↓", "choose"), ("Enter", "take it"), ("Esc", "cancel")]),
+            );
+            return Some(draw_choices(buffer, body, title, choices, field, cursor));
+        }
         _ => {
-            bars::hints(buffer, bottom, app);
+            hints::draw(buffer, bottom, app);
             return None;
         }
     };
-    put(buffer, bottom, key_hints(hints.iter().copied()));
+    put(buffer, bottom, key_hints(offered.iter().copied()));
     None
 }
 
@@ -79,6 +94,13 @@ fn prompt_label(purpose: Purpose, app: &App) -> String {
         (Purpose::Search, _) => "Search: /".into(),
         (Purpose::Save(_), _) => "Save the options file as: ".into(),
         (Purpose::Judge(kind), _) => kind.prompt.unwrap_or_default().into(),
+        (Purpose::Invocation, _) => "Invocation or pixel, as x,y,z: ".into(),
+        (Purpose::SetValue(id), _) => format!("Set %{id} to: "),
+        (Purpose::GoodBuild, _) => "The good build's path: ".into(),
+        (Purpose::Input, shader) => {
+            let place = shader.as_ref().and_then(|it| it.changing.as_ref());
+            format!("Set {} to: ", place.map_or("", |it| &it.label))
+        }
         (Purpose::OptFlags, _) => "spirv-opt flags: ".into(),
         (Purpose::Command, _) => "Command, with {input} and {output}: ".into(),
         (Purpose::Write { is_final }, shader) => {
@@ -149,6 +171,41 @@ fn help(scope: Scope) -> Vec<Line<'static>> {
         );
     }
     lines
+}
+
+fn draw_choices(
+    buffer: &mut Buffer,
+    body: Rect,
+    title: &str,
+    all: &[Choice],
+    field: &Field,
+    cursor: &mut Cursor,
+) -> Position {
+    let choices = choices_matching(all, field.text());
+    let (area, inside) = open_box(buffer, body, title, all.len() + 1);
+    let (top, list) = parts::split_top(inside, 1);
+    let longest = all.iter().map(|it| it.name.chars().count()).max().unwrap_or(0);
+    let width = longest.min(usize::from(list.width) / 2);
+    for (row, line) in cursor.show(list, choices.len()) {
+        let detail = cell(
+            &choices[row].detail,
+            usize::from(line.width).saturating_sub(width + 3),
+            theme::PLAIN,
+        );
+        let name = parts::name_cell(&choices[row].name, width, theme::KEY);
+        put(buffer, line, [parts::pointer(row == cursor.row), name, Span::raw("  "), detail]);
+        if row == cursor.row {
+            parts::highlight(buffer, line, true);
+        }
+    }
+    parts::scrollbar(buffer, cursor, choices.len());
+    parts::footnote(
+        buffer,
+        area,
+        if choices.is_empty() { "nothing matches" } else { "type to search" },
+        theme::QUIET,
+    );
+    draw_field(buffer, top, "> ", field)
 }
 
 fn draw_picker(buffer: &mut Buffer, body: Rect, field: &Field, cursor: &mut Cursor) -> Position {

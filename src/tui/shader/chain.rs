@@ -6,6 +6,14 @@ use crate::tui::project::Project;
 /// Stands for a list of steps, and so for the module after them.
 pub type StepsKey = u64;
 
+/// Which module to show, and what to compare it with.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct SceneKey {
+    pub key: StepsKey,
+    pub count: usize,
+    pub is_total: bool,
+}
+
 /// A *count* is a number of steps from the start of the chain: 0 is the input.
 pub struct Chain {
     /// Switched on, and not pending.

@@ -5,8 +5,9 @@ use super::{ShaderScreen, Status, viewer::Mode};
 use crate::host::text::printable;
 use crate::passes::Stub;
 use crate::session::{InlineTarget, Step, single_sites};
+use crate::tui::field::Field;
 use crate::tui::keys::Action;
-use crate::tui::overlay::{Dialog, Question, Tone};
+use crate::tui::overlay::{Dialog, Purpose, Question, Tone};
 use crate::tui::project::Project;
 
 /// A refusal, in words for the user.
@@ -27,10 +28,21 @@ impl ShaderScreen {
             Action::Switch | Action::Remove | Action::MoveDown | Action::MoveUp => {
                 self.rearrange(action, dialog)
             }
+            Action::SetValue
+            | Action::ForceBranch
+            | Action::ReturnHere
+            | Action::ShowValue
+            | Action::StripDebug => self.edit_code(action, dialog),
+            Action::Graft => match &project.launch.good {
+                Some((path, _)) => self.graft(path),
+                None => self
+                    .function_in_sight()
+                    .map(|_| dialog.prompt(Purpose::GoodBuild, Field::default())),
+            },
             _ => Ok(()),
         };
         self.steps_changed();
-        attempt.unwrap_or_else(|refusal| dialog.say(Tone::Warning, refusal));
+        dialog.refuse(attempt);
     }
 
     /// New steps go where the module on the screen is: before a step that gave none.
@@ -61,12 +73,42 @@ impl ShaderScreen {
                 dialog.say(Tone::Plain, "a nop cannot be on trial, so it went before the pipeline");
                 self.insert(vec![step], dialog);
             }
-            Edit::Insert(Err(refusal)) => dialog.say(Tone::Warning, refusal),
+            Edit::Insert(Err(refusal)) | Edit::Refused(refusal) => {
+                dialog.say(Tone::Warning, refusal)
+            }
+            Edit::Prepare { step, count, has_moved } => {
+                self.prepare(step, count, has_moved, dialog)
+            }
+            Edit::Offer(title, choices) => dialog.offer(title, choices),
+            Edit::Inputs(engine) => {
+                self.new_bindings = Some(engine.settings.bindings.clone());
+                self.progress.change_inputs(engine);
+                dialog.say(Tone::Plain, "the input is changed; w saves it in the run: section");
+            }
             Edit::Split { at, parts } => {
                 self.history.run_split(at, parts);
                 self.show_result();
             }
         }
+    }
+
+    fn prepare(&mut self, step: Step, count: usize, has_moved: bool, dialog: &mut Dialog) {
+        let at = self.progress.chain.cursor_of(count);
+        if !step.changes_behaviour() && at > self.history.pipeline_start() {
+            self.history.select(at);
+            self.history.insert(vec![step]);
+            return self.show_result();
+        }
+        if has_moved {
+            dialog.say(Tone::Plain, "an edit cannot be on trial, so it went before the pipeline");
+        } else if at > self.history.pipeline_start() {
+            dialog.say(
+                Tone::Plain,
+                "this edits what the passes above made, so they are no longer on trial",
+            );
+        }
+        self.history.insert_preparing(at, step);
+        self.show_result();
     }
 
     /// Behind the steps that have run, `s` catches up with them first.

@@ -5,13 +5,14 @@ use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
 
-use super::chain::{Chain, StepsKey};
+use super::chain::{Chain, SceneKey, StepsKey};
 use crate::ir::Module;
 use crate::passes::NoteKind;
+use crate::passes::code::{CodeEdit, DebugPart};
 use crate::run::{self, ComparedPictures, Comparison, Device, Limits, Runner};
-use crate::session::{ExternalTools, Snapshots, StepError, Validator, Validity};
+use crate::session::{ExternalTools, Plan, Snapshots, Step, StepError, Validator, Validity};
 use crate::tui::project::Project;
-use crate::workload::{ItemSummary, RunError, RunSettings};
+use crate::workload::{self, ItemSummary, RunError, RunSettings, Tolerance};
 
 /// Enough for walking the steps without running any of them twice.
 const KEPT_RUNS: usize = 4;
@@ -51,28 +52,94 @@ type Ran = Result<Arc<run::Run>, RunError>;
 
 pub struct Engine {
     pub input: Module,
-    pub snapshots: Snapshots,
+    pub good: Option<Module>,
+    pub snapshots: Arc<Snapshots>,
     pub tools: Arc<ExternalTools>,
-    pub validator: Validator,
-    settings: RunSettings,
+    pub validator: Arc<Validator>,
+    /// For an input that only its debug info makes invalid, the step that strips that.
+    debug_cure: Arc<OnceLock<Option<Step>>>,
+    pub settings: RunSettings,
+    /// The steps that it was opened with, whose result `after_steps` makes the inputs for.
+    preparing: Vec<Step>,
     device: Device,
     runner: OnceLock<Result<Runner, RunError>>,
     runs: Mutex<VecDeque<(StepsKey, Ran)>>,
 }
 
 impl Engine {
-    pub fn new(input: Module, project: &Project) -> Self {
+    pub fn new(plan: Plan, project: &Project) -> Self {
+        let preparing = plan.prepare.into_iter().filter(|it| it.is_on).map(|it| it.step);
+        let (preparing, input) = (preparing.collect(), plan.input);
         let tools = project.tools.clone();
         Self {
-            snapshots: Snapshots::new(input.clone(), tools.clone()),
-            validator: Validator::new(&input, tools.clone()),
+            good: project.launch.good.as_ref().map(|(_, good)| {
+                workload::specialize_where_present(good, &project.launch.options.run)
+                    .unwrap_or_else(|_| good.clone())
+            }),
+            debug_cure: Arc::default(),
+            snapshots: Arc::new(Snapshots::new(input.clone(), tools.clone())),
+            validator: Arc::new(Validator::new(&input, tools.clone())),
             settings: project.launch.run_settings(),
             device: project.launch.device.clone(),
             runner: OnceLock::new(),
             runs: Mutex::default(),
+            preparing,
             input,
             tools,
         }
+    }
+
+    /// The same modules, with other inputs.
+    pub fn with_settings(&self, settings: RunSettings) -> Self {
+        Self {
+            input: self.input.clone(),
+            good: self.good.clone(),
+            snapshots: self.snapshots.clone(),
+            tools: self.tools.clone(),
+            validator: self.validator.clone(),
+            debug_cure: self.debug_cure.clone(),
+            preparing: self.preparing.clone(),
+            device: self.device.clone(),
+            runner: OnceLock::new(),
+            runs: Mutex::default(),
+            settings,
+        }
+    }
+
+    /// The good build is what the input, and every total, is compared with.
+    pub fn good_for(&self, scene_key: SceneKey) -> Option<&Module> {
+        self.good.as_ref().filter(|_| scene_key.is_total || scene_key.count == 0)
+    }
+
+    pub fn runner(&self) -> Result<&Runner, RunError> {
+        let make = || {
+            // A command runs only as part of the chain, once the user has allowed it.
+            let is_due = |step: &&Step| self.settings.after_steps && step.command().is_none();
+            let steps = &self.preparing[..self.preparing.iter().take_while(is_due).count()];
+            let prepared =
+                self.snapshots.after(steps).map_err(|it| RunError::Refused(it.to_string()))?;
+            Runner::new(&prepared.module, &self.settings, self.settings.seed.unwrap_or(0))
+        };
+        self.runner.get_or_init(make).as_ref().map_err(RunError::clone)
+    }
+
+    pub fn tolerance(&self) -> Tolerance {
+        self.settings.tolerance.unwrap_or_default()
+    }
+
+    /// Known as soon as the input's validity is.
+    pub fn debug_cure(&self) -> Option<&Step> {
+        self.debug_cure.get()?.as_ref()
+    }
+
+    /// Names and lines stay if they can.
+    fn find_debug_cure(&self) -> Option<Step> {
+        let innocent = DebugPart::ALL.into_iter().filter(|&it| it != DebugPart::DebugInfo);
+        let edits = [innocent.collect(), Vec::new()].map(|keep| CodeEdit::StripDebug { keep });
+        let cures = |edit: &CodeEdit| {
+            edit.apply(&self.input).is_ok_and(|it| self.validator.describe(&it.module).is_valid())
+        };
+        edits.into_iter().find(cures).map(Step::Code)
     }
 
     pub fn module(&self, chain: &Chain, count: usize) -> Result<Module, StepError> {
@@ -91,15 +158,19 @@ impl Engine {
     }
 
     pub fn validity(&self, chain: &Chain, count: usize) -> Validity {
-        match self.module(chain, count) {
+        let validity = match self.module(chain, count) {
             Ok(module) => self.validator.describe(&module),
             Err(error) => Validity::Unchecked { reason: error.to_string() },
+        };
+        if count == 0 && validity.error().is_some() {
+            self.debug_cure.get_or_init(|| self.find_debug_cure());
         }
+        validity
     }
 
-    /// Runs the module after `count` steps, and compares it with the one after `earlier` steps.
-    pub fn run(&self, chain: &Chain, earlier: usize, count: usize) -> Run {
-        self.compare(chain, earlier, count).unwrap_or_else(|error| Run {
+    /// Runs both sides of a scene, and compares them.
+    pub fn run(&self, chain: &Chain, scene_key: SceneKey) -> Run {
+        self.compare(chain, scene_key).unwrap_or_else(|error| Run {
             effect: Effect::Failed(error),
             setup: String::new(),
             pictures: Vec::new(),
@@ -109,18 +180,21 @@ impl Engine {
         })
     }
 
-    fn compare(&self, chain: &Chain, earlier: usize, count: usize) -> Result<Run, RunError> {
-        let make = || Runner::new(&self.input, &self.settings, self.settings.seed.unwrap_or(0));
-        let runner = self.runner.get_or_init(make).as_ref().map_err(RunError::clone)?;
+    fn compare(&self, chain: &Chain, scene_key: SceneKey) -> Result<Run, RunError> {
+        let (runner, count, good) = (self.runner()?, scene_key.count, self.good_for(scene_key));
+        let earlier = if scene_key.is_total { 0 } else { count.saturating_sub(1) };
         let after = self.ran(chain, count, runner)?;
-        let before = self.ran(chain, earlier, runner);
+        let before = match good {
+            Some(good) => runner.run(good, &self.device, self.limits()).map(Arc::new),
+            None => self.ran(chain, earlier, runner),
+        };
         let check = before
             .as_ref()
             .map_err(RunError::clone)
             .and_then(|it| it.compare(&after, self.limits()));
         let comparison = check.iter().find_map(|it| it.comparison().cloned()).unwrap_or_default();
         let effect = match comparison.is_same() && !matches!(check, Ok(run::Check::Differs(_))) {
-            _ if earlier == count || check.is_err() => Effect::Ran,
+            _ if earlier == count && good.is_none() || check.is_err() => Effect::Ran,
             true => Effect::Same,
             false => Effect::Differs,
         };

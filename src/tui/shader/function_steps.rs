@@ -38,6 +38,9 @@ impl ShaderScreen {
     }
 
     fn target(&self) -> Result<(&Scene, &FunctionSummary), String> {
+        if self.functions.selected().is_some_and(|row| row.inlined.is_some()) {
+            return Err("this was inlined, so only its code is left; Enter goes there".to_owned());
+        }
         let scene = self.progress.scene.as_deref();
         let found =
             scene.and_then(|it| Some((it, it.table.get(self.functions.selected()?.function)?)));

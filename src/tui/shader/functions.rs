@@ -35,6 +35,8 @@ pub struct FunctionRow {
     pub depth: usize,
     /// In the tree, for a function that makes calls.
     pub is_open: Option<bool>,
+    /// Which of the functions that were inlined into this one the row stands for.
+    pub inlined: Option<usize>,
 }
 
 impl FunctionRow {
@@ -107,16 +109,28 @@ impl FunctionList {
             functions.sort_by_key(|it| !first.contains(&it.id));
         }
         let plain = |it: &FunctionSummary| FunctionRow { function: it.id, ..Default::default() };
+        let inlined = |it: &FunctionSummary| {
+            let (row, all) = (plain(it), scene.inlined.get(&it.id).into_iter().flatten());
+            all.enumerate().map(move |(at, code)| (FunctionRow { inlined: Some(at), ..row }, code))
+        };
         if !self.query.is_empty() {
+            let all = functions.iter().flat_map(|it| inlined(it));
+            let inside: Vec<_> = all
+                .filter(|(_, it)| field::matches(&it.name, &self.query))
+                .map(|it| it.0)
+                .collect();
             functions.retain(|it| rank(it, &self.query).is_some());
             functions.sort_by_key(|it| rank(it, &self.query));
-            self.rows = functions.into_iter().map(plain).collect();
+            self.rows = functions.into_iter().map(plain).chain(inside).collect();
             self.cursor.row = 0;
             return;
         }
         self.rows = match self.is_tree {
             true => self.tree(scene, &functions),
-            false => functions.into_iter().map(plain).collect(),
+            false => functions
+                .into_iter()
+                .flat_map(|it| [plain(it)].into_iter().chain(inlined(it).map(|it| it.0)))
+                .collect(),
         };
         let last = self.rows.len().saturating_sub(1);
         let row = if self.first.is_some() { Some(0) } else { self.chosen_row(scene) };
@@ -128,7 +142,11 @@ impl FunctionList {
         let (chosen, name) = self.chosen.as_ref()?;
         let likeness = |row: &FunctionRow| {
             let is_namesake = scene.table.get(row.function)?.full_name == *name;
-            is_namesake.then_some((row.id() != chosen.id(), row.function != chosen.function))
+            is_namesake.then_some((
+                row.inlined != chosen.inlined,
+                row.id() != chosen.id(),
+                row.function != chosen.function,
+            ))
         };
         let alike = self.rows.iter().enumerate().filter_map(|(at, row)| Some((likeness(row)?, at)));
         alike.min().map(|(_, at)| at)
@@ -161,7 +179,7 @@ impl FunctionList {
                         call: call.id,
                     }),
                     depth: row.depth + 1,
-                    is_open: None,
+                    ..FunctionRow::default()
                 }));
             }
         }

@@ -1,35 +1,43 @@
 //! The screen for one shader: functions, steps and code.
 
 mod chain;
+mod code_steps;
+mod debugging;
 mod editing;
 mod engine;
+mod folds;
 mod function_steps;
 mod functions;
+mod inputs;
+mod jumps;
 mod navigation;
 mod page;
 mod progress;
 mod scene;
 mod screen;
 mod search;
+mod source_pane;
 mod status;
+mod traces;
 mod trial;
+mod values;
 mod viewer;
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use chain::Chain;
+use chain::{Chain, SceneKey};
 use engine::Engine;
 pub use engine::{Effect, Run};
 use functions::FunctionList;
 pub use functions::{FunctionRow, Order};
 pub use page::{Page, PageLine};
 use progress::{Demand, Progress};
-use scene::SceneKey;
-pub use scene::{Mark, Scene};
+pub use scene::{Mark, Scene, Spot};
 pub use screen::ShaderScreen;
 pub use status::Status;
-pub use viewer::{Mode, Viewer, indent, links};
+pub use values::Beside;
+pub use viewer::{Mode, Viewer, links};
 
 use super::cursor::Cursor;
 use super::jobs::{Jobs, Waker};
@@ -38,7 +46,7 @@ use super::overlay::{Dialog, Tone};
 use super::project::Project;
 use crate::host::wording::counted;
 use crate::ir::Module;
-use crate::session::{History, Plan, Selector};
+use crate::session::{History, Plan, Selector, Step};
 
 impl ShaderScreen {
     pub fn new(
@@ -53,7 +61,7 @@ impl ShaderScreen {
         Self {
             hash: original.hash(),
             is_substituted: plan.is_substituted,
-            progress: Progress::new(Engine::new(plan.input, project), chain, waker),
+            progress: Progress::new(Engine::new(plan.clone(), project), chain, waker),
             functions: FunctionList::default(),
             viewer: Viewer::new(waker),
             focus: Pane::Functions,
@@ -67,6 +75,9 @@ impl ShaderScreen {
             suspects: None,
             judged: None,
             wanted_function: None,
+            wanted_instruction: None,
+            changing: None,
+            new_bindings: None,
             is_chain_stale: true,
             edits: Jobs::new(waker),
             path,
@@ -103,7 +114,7 @@ impl ShaderScreen {
         self.is_substituted = plan.is_substituted;
         self.opening_remarks = plan.notes.iter().map(status::remark_of).collect();
         let chain = Chain::of(&self.history, project);
-        self.progress = Progress::new(Engine::new(plan.input, project), chain, waker);
+        self.progress = Progress::new(Engine::new(plan, project), chain, waker);
     }
 
     pub fn steps_changed(&mut self) {
@@ -138,8 +149,18 @@ impl ShaderScreen {
             Nop | NopZeroing | InlineNext | InlineEvery | Mark | Search | PickPass
         );
         let browses = matches!(action, Move(_)) && self.progress.scene.is_none();
+        let acts_on_cursor =
+            matches!(
+                action,
+                SetValue | ForceBranch | ReturnHere | ShowValue | Graft | EditFunction
+            ) || matches!(action, StripDebug | Uses | ChangeInput | FirstProblem | Origin)
+                || matches!(action, Forward | Backward | NextRound | PreviousRound);
+        let moves_cursor = matches!(action, NextMatch | PreviousMatch | Listing | Fold)
+            || matches!(action, Move(_) | Open) && self.focus == Pane::Code;
         self.edits.is_busy() && !action.only_looks()
-            || acts_on_scene && !self.is_current()
+            || (acts_on_scene || acts_on_cursor) && !self.is_current()
+            || acts_on_cursor && self.viewer.values.is_unsettled()
+            || (acts_on_cursor || moves_cursor) && self.viewer.is_unsettled()
             || browses
     }
 
@@ -160,9 +181,11 @@ impl ShaderScreen {
         }
         if self.is_current() {
             self.select_wanted_function(dialog);
+            self.select_wanted_instruction();
         }
         self.list_steps();
         self.viewer.advance();
+        self.follow_values(dialog);
         // Before the first frame the list has no height yet.
         let reach = usize::from(self.step_cursor.area.height).max(24);
         let count_at = |row: usize| {
@@ -191,6 +214,25 @@ impl ShaderScreen {
             Ok(None) => {}
             Err(error) => dialog.say(Tone::Warning, format!("at this step, {error}")),
         }
+    }
+
+    fn select_wanted_instruction(&mut self) {
+        let Some((id, scene)) = self.wanted_instruction.take().zip(self.scene()) else { return };
+        let before = || scene.before.as_ref()?.0.site_of(id).map(Spot::before);
+        let spot = scene.module.site_of(id).map(Spot::after).or_else(before);
+        spot.into_iter().for_each(|spot| self.go_to(spot));
+    }
+
+    pub fn is_searching_code(&self) -> bool {
+        self.focus == Pane::Code && self.viewer.search.is_active()
+    }
+
+    /// Whether only its debug info makes the input invalid, and no step strips that yet.
+    pub fn offers_to_strip(&self) -> bool {
+        let is_missing = |cure: &Step| {
+            !self.history.slots().iter().any(|it| it.is_on && it.step.key() == cure.key())
+        };
+        self.progress.engine.debug_cure().is_some_and(is_missing)
     }
 
     fn list_steps(&mut self) {

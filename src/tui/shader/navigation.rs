@@ -1,13 +1,17 @@
 //! The keys and the mouse that change what is looked at.
 
+use std::cmp::Reverse;
+
 use ratatui::layout::Position;
 
-use super::{Mode, ShaderScreen, Viewer};
-use crate::diff::Layout;
+use super::traces::Goal;
+use super::{Mode, ShaderScreen, Spot, Viewer};
+use crate::ir::Site;
 use crate::tui::cursor::Motion;
 use crate::tui::keys::{Action, Pane};
 use crate::tui::overlay::{Dialog, Tone};
 use crate::tui::project::Project;
+use crate::workload::Picture;
 
 const PANES: [Pane; 3] = [Pane::Functions, Pane::Steps, Pane::Code];
 
@@ -37,8 +41,31 @@ impl ShaderScreen {
             Action::Open => self.open(project, dialog),
             Action::Back => self.jump(Viewer::back),
             Action::Escape => self.escape(),
-            Action::Listing if self.viewer.mode == Mode::Listing => self.set_mode(Mode::Diff),
-            Action::Listing => self.set_mode(Mode::Listing),
+            Action::Listing => {
+                let is_listing = self.viewer.mode == Mode::Listing;
+                self.jump(|viewer| {
+                    viewer.set_mode(if is_listing { Mode::Diff } else { Mode::Listing });
+                    Some(())
+                });
+            }
+            Action::Fold if self.viewer.fold().is_none() => dialog
+                .say(Tone::Quiet, "nothing folds here; in the IR, constructs and variables do"),
+            Action::Fold => {}
+            Action::DebugInstructions => self.viewer.adjust(|it| it.options.shows_debug ^= true),
+            Action::SourcePane => self.viewer.source.is_open ^= true,
+            Action::ChangeInput => self.choose_input(dialog),
+            Action::Values
+            | Action::PickInvocation
+            | Action::FirstProblem
+            | Action::Origin
+            | Action::Uses
+            | Action::Forward
+            | Action::Backward
+            | Action::NextRound
+            | Action::PreviousRound => {
+                let attempt = self.debug(action, dialog);
+                dialog.refuse(attempt);
+            }
             Action::Run if self.viewer.mode == Mode::Output => self.set_mode(Mode::Diff),
             Action::Run => {
                 self.progress.run_all();
@@ -47,7 +74,7 @@ impl ShaderScreen {
             Action::Total => self.viewer.is_total ^= true,
             Action::SideBySide => {
                 self.viewer.adjust(Viewer::toggle_layout);
-                if self.viewer.options.layout == Layout::SideBySide && !self.is_zoomed {
+                if self.viewer.is_side_by_side() && !self.is_zoomed {
                     dialog.say(Tone::Quiet, "side by side; f gives the diff the whole screen");
                 }
             }
@@ -68,14 +95,16 @@ impl ShaderScreen {
     }
 
     fn set_mode(&mut self, mode: Mode) {
-        self.viewer.mode = mode;
-        self.show_scene();
+        self.viewer.set_mode(mode);
     }
 
     fn toggle_source(&mut self, dialog: &mut Dialog) {
         let lines = self.viewer.len();
-        self.viewer.adjust(|viewer| viewer.has_source ^= true);
-        if self.viewer.has_source && self.viewer.page.is_some() && self.viewer.len() == lines {
+        self.viewer.adjust(|viewer| viewer.options.has_source ^= true);
+        if self.viewer.options.has_source
+            && self.viewer.page.is_some()
+            && self.viewer.len() == lines
+        {
             dialog.say(
                 Tone::Warning,
                 "source lines are on, but this code has none; compile it with -g",
@@ -90,7 +119,7 @@ impl ShaderScreen {
                 self.history.select(self.step_rows.get(self.step_cursor.row).map_or(0, |&it| it));
             }
             (Pane::Code, _) if self.viewer.mode == Mode::Output => {
-                self.viewer.values.go(motion, usize::MAX / 2)
+                self.viewer.output_text.go(motion, usize::MAX / 2)
             }
             (Pane::Code, _) => self.viewer.go(motion),
             (Pane::Functions, Some(scene)) => {
@@ -122,7 +151,18 @@ impl ShaderScreen {
     }
 
     fn follow_function(&mut self) {
-        self.functions.selected().into_iter().for_each(|row| self.viewer.follow(row.function));
+        let Some((row, scene)) = self.functions.selected().zip(self.scene()) else { return };
+        self.viewer.follow(row.function);
+        let start = row.inlined.and_then(|at| {
+            let function = scene.module.functions.iter().position(|it| it.id() == row.function)?;
+            Some(Site {
+                function: Some(function as u32),
+                index: scene.inlined[&row.function][at].first as u32,
+            })
+        });
+        start
+            .filter(|_| self.viewer.is_listing())
+            .and_then(|site| self.viewer.go_to(Spot::after(site)));
     }
 
     fn relist(&mut self) {
@@ -137,7 +177,8 @@ impl ShaderScreen {
     fn open(&mut self, project: &Project, dialog: &mut Dialog) {
         match self.focus {
             Pane::Functions => {
-                self.set_mode(Mode::Listing);
+                self.functions.selected().inspect(|row| self.viewer.list(row.function));
+                self.follow_function();
                 self.focus = Pane::Code;
                 let site = self.functions.selected().and_then(|row| row.site);
                 site.into_iter()
@@ -150,10 +191,11 @@ impl ShaderScreen {
     }
 
     /// The function list follows a jump, so that the keys act on the function in sight.
-    fn jump(&mut self, jump: impl FnOnce(&mut Viewer) -> Option<()>) {
+    pub(super) fn jump(&mut self, jump: impl FnOnce(&mut Viewer) -> Option<()>) {
         if let Some((function, scene)) =
             jump(&mut self.viewer).and(self.viewer.subject).zip(self.scene())
             && !self.functions.is_tree
+            && self.functions.selected().is_none_or(|row| row.function != function)
         {
             self.functions.select(function, &scene);
         }
@@ -208,6 +250,23 @@ impl ShaderScreen {
         self.search("");
     }
 
+    /// Of the pixels in a cell of a picture, the one that differs most.
+    fn pixel_at(&self, position: Position) -> Option<Goal> {
+        let canvas = self.viewer.canvases.iter().find(|it| it.contains(position))?;
+        let all = &self.progress.run.as_ref()?.1.pictures;
+        let pictures = all.get(self.viewer.picture).or(all.first())?;
+        let Picture { width, height, pixels } = &pictures.difference;
+        let covered = |cell: u16, cells: u16, pixels: u32| {
+            let edge = |cell: u16| u32::from(cell) * pixels / u32::from(cells);
+            edge(cell)..edge(cell + 1).max(edge(cell) + 1)
+        };
+        let columns = covered(position.x - canvas.x, canvas.width, *width);
+        let rows = covered(position.y - canvas.y, canvas.height, *height);
+        let inside = rows.flat_map(|y| columns.clone().map(move |x| [x, y]));
+        let at = inside.min_by_key(|[x, y]| Reverse(pixels.get((y * width + x) as usize)))?;
+        Some(Goal::Pixel { image: pictures.name.clone(), at })
+    }
+
     /// A click or a turn of the wheel. Says whether it was a click on the selected row.
     pub fn point(&mut self, position: Position, wheel: Option<isize>) -> bool {
         let Some(&(pane, _)) = self.panes.iter().find(|(_, area)| area.contains(position)) else {
@@ -223,6 +282,12 @@ impl ShaderScreen {
                 self.viewer.cursor.scroll(rows, self.viewer.len())
             }
             Some(rows) => self.go(pane, Motion::Rows(rows.signum())),
+            None if pane == Pane::Code && self.viewer.mode == Mode::Output => {
+                self.focus = pane;
+                self.pixel_at(position)
+                    .into_iter()
+                    .for_each(|pixel| self.viewer.values.seek(pixel));
+            }
             None => {
                 let had_focus = std::mem::replace(&mut self.focus, pane) == pane;
                 let row = cursor.row_at(position).and_then(|row| match pane {

@@ -1,12 +1,17 @@
 //! The lines of the code pane: a diff, or a plain listing. Text is made only for lines in sight.
 
+use std::ops::Range;
 use std::sync::Arc;
 
-use super::scene::Scene;
-use crate::diff::{self, Entry, Row, Side, ViewOptions};
+use super::folds::Folds;
+use super::scene::{Scene, Spot};
+use crate::diff::{self, Diff, Entry, Row, RowKind, Side, ViewOptions};
+use crate::host::wording::counted;
 use crate::ir::spirv::Op;
-use crate::ir::{Id, Instruction, Line};
-use crate::ir::{SourceLine, SourceMap};
+use crate::ir::{Function, Id, Instruction, Line, Outline, Site, SourceLine};
+
+/// Deeper constructs are indented no further.
+const DEEPEST_INDENT: u32 = 8;
 
 /// What a listing shows: a function, or with `None` the module scope.
 pub type Subject = Option<Id>;
@@ -16,7 +21,17 @@ pub enum PageLine {
     Diff(Entry),
     /// An instruction of a listing, by its position.
     Code(usize),
+    /// Instructions of a listing that are not shown.
+    Folded(Range<usize>),
     Source(Box<str>),
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct PageOptions {
+    pub diff: ViewOptions,
+    pub folds: Folds,
+    pub has_source: bool,
+    pub shows_debug: bool,
 }
 
 pub struct Page {
@@ -26,7 +41,8 @@ pub struct Page {
     pub stops: Vec<usize>,
     /// `None` for a diff.
     pub subject: Option<Subject>,
-    function: Option<usize>,
+    /// For the listing of a function, its position in the module.
+    function: Option<(usize, Outline)>,
     /// For each section of a diff, its line.
     headings: Vec<usize>,
 }
@@ -43,7 +59,7 @@ fn push_source<'a>(
 }
 
 /// The side of a row that stands for it.
-pub fn row_of(entry: Entry) -> Option<(Row, Side)> {
+fn row_of(entry: Entry) -> Option<(Row, Side)> {
     match entry {
         Entry::Line(row, side) => Some((row, side)),
         Entry::Pair(row) => {
@@ -53,13 +69,32 @@ pub fn row_of(entry: Entry) -> Option<(Row, Side)> {
     }
 }
 
+fn is_debug(instruction: &Instruction) -> bool {
+    let is_text = matches!(instruction.op(), Op::String | Op::Source | Op::SourceContinued);
+    is_text || instruction.is_line() || instruction.debug_info().is_some()
+}
+
+/// Whether an entry shows nothing but debug instructions.
+fn is_debug_entry(diff: &Diff, entry: Entry) -> bool {
+    let is_on = |row, side| diff.instruction(row, side).is_some_and(is_debug);
+    match entry {
+        Entry::Line(row, side) => is_on(row, side),
+        Entry::Pair(row) => Side::BOTH.into_iter().all(|side| !row.has(side) || is_on(row, side)),
+        Entry::Heading(_) | Entry::Fold(_) => false,
+    }
+}
+
+fn is_change(entry: Entry) -> bool {
+    row_of(entry).is_some_and(|(row, _)| row.kind != RowKind::Same)
+}
+
 impl Page {
-    pub fn diff(scene: &Arc<Scene>, options: &ViewOptions, has_source: bool) -> Self {
+    pub fn diff(scene: &Arc<Scene>, options: &PageOptions) -> Self {
         let (mut lines, mut stops, mut last) = (Vec::new(), Vec::new(), None);
         let mut headings = Vec::new();
         if let Some(diff) = &scene.diff {
             headings.resize(diff.sections().len(), 0);
-            let view = diff.view(options);
+            let view = diff.view(&options.diff);
             // Code comes first: the module scope mostly follows from it.
             let is_function = |entry: &Entry| match *entry {
                 Entry::Heading(at) => {
@@ -68,52 +103,79 @@ impl Page {
                 _ => false,
             };
             let start = view.entries.iter().position(is_function).unwrap_or(0);
+            let (mut hides_debug, mut owes_stop) = (false, false);
             for position in (start..view.entries.len()).chain(0..start) {
                 let entry = view.entries[position];
                 if let Entry::Heading(section) = entry {
                     headings[section] = lines.len();
+                    // A section that would be left without a change keeps its debug instructions.
+                    let rest = view.entries[position + 1..].iter().copied();
+                    let mut own = rest.take_while(|it| !matches!(it, Entry::Heading(_)));
+                    hides_debug = !options.shows_debug
+                        && own.any(|it| is_change(it) && !is_debug_entry(diff, it));
                 }
-                match row_of(entry).filter(|_| has_source) {
+                owes_stop |= view.hunks.binary_search(&position).is_ok();
+                if hides_debug && is_debug_entry(diff, entry) {
+                    continue;
+                }
+                match row_of(entry).filter(|_| options.has_source) {
                     Some((row, side)) => push_source(&mut lines, &mut last, diff.source(row, side)),
                     None => last = None,
                 }
-                stops.extend(view.hunks.binary_search(&position).map(|_| lines.len()));
+                if is_change(entry) && std::mem::take(&mut owes_stop) {
+                    stops.push(lines.len());
+                }
                 lines.push(PageLine::Diff(entry));
             }
         }
         Self { scene: scene.clone(), lines, stops, subject: None, function: None, headings }
     }
 
-    pub fn listing(scene: &Arc<Scene>, subject: Subject, has_source: bool) -> Self {
+    pub fn listing(scene: &Arc<Scene>, subject: Subject, options: &PageOptions) -> Self {
         // Made now, perhaps in a job, rather than while drawing.
         scene.printer();
         let functions = &scene.module.functions;
         let function = functions.iter().position(|it| Some(it.id()) == subject);
-        let (mut lines, mut stops, mut last) = (Vec::new(), Vec::new(), None);
-        let map = function.filter(|_| has_source).map(|_| SourceMap::of(&scene.module));
-        let sources = map.as_ref().zip(function).map(|(map, at)| map.positions(&functions[at]));
-        let subject = Some(subject);
         let mut page = Self {
             scene: scene.clone(),
             lines: vec![],
             stops: vec![],
-            subject,
-            function,
+            subject: Some(subject),
+            function: function.map(|at| (at, Outline::of(&functions[at]))),
             headings: vec![],
         };
-        for (position, instruction) in page.code().iter().enumerate() {
-            let source = || map.as_ref()?.line((*sources.as_ref()?.get(position)?)?);
-            push_source(&mut lines, &mut last, source());
-            stops.extend(instruction.is(Op::Label).then_some(lines.len()));
-            lines.push(PageLine::Code(position));
+        let map = function.filter(|_| options.has_source).map(|_| scene.sources());
+        let sources = map.zip(function).map(|(map, at)| map.positions(&functions[at]));
+        let closed =
+            page.outlined().map(|(function, outline)| options.folds.closed(function, outline));
+        let mut closed = closed.unwrap_or_default().into_iter().peekable();
+        let (mut lines, mut stops, mut last, mut position) = (Vec::new(), Vec::new(), None, 0);
+        while let Some(instruction) = page.code().get(position) {
+            while closed.next_if(|fold| fold.start < position).is_some() {}
+            if let Some(fold) = closed.next_if(|fold| fold.start == position) {
+                position = fold.end;
+                lines.push(PageLine::Folded(fold));
+                continue;
+            }
+            if options.shows_debug || !is_debug(instruction) {
+                let source = || map?.line((*sources.as_ref()?.get(position)?)?);
+                push_source(&mut lines, &mut last, source());
+                stops.extend(instruction.is(Op::Label).then_some(lines.len()));
+                lines.push(PageLine::Code(position));
+            }
+            position += 1;
         }
         (page.lines, page.stops) = (lines, stops);
         page
     }
 
+    pub fn outlined(&self) -> Option<(&Function, &Outline)> {
+        let (position, outline) = self.function.as_ref()?;
+        Some((&self.scene.module.functions[*position], outline))
+    }
+
     pub fn code(&self) -> &[Instruction] {
-        let module = &self.scene.module;
-        self.function.map_or(module.globals.instructions(), |at| module.functions[at].code())
+        self.outlined().map_or(self.scene.module.globals.instructions(), |it| it.0.code())
     }
 
     pub fn printed(&self, line: usize) -> Option<Line> {
@@ -123,9 +185,67 @@ impl Page {
         }
     }
 
-    pub fn line_of(&self, position: usize) -> usize {
-        let is_it = |line: &PageLine| matches!(line, PageLine::Code(it) if *it == position);
-        self.lines.iter().position(is_it).unwrap_or(0)
+    /// In a listing, labels stand out from their blocks, and constructs from what is around them.
+    pub fn indent(&self, line: usize) -> usize {
+        let (PageLine::Code(position) | PageLine::Folded(Range { start: position, .. })) =
+            self.lines[line]
+        else {
+            return 0;
+        };
+        let is_outer =
+            matches!(self.code()[position].op(), Op::Label | Op::Function | Op::FunctionEnd);
+        let depth = self.outlined().map_or(0, |(_, outline)| outline.depth(position));
+        2 * (depth.min(DEEPEST_INDENT) as usize + usize::from(!is_outer))
+    }
+
+    pub fn fold_label(&self, fold: &Range<usize>) -> String {
+        let count = self.code()[fold.clone()].iter().filter(|it| !is_debug(it)).count();
+        let noun = if self.code()[fold.start].is_variable() { "variable" } else { "instruction" };
+        format!("⋯ {}", counted(count, noun))
+    }
+
+    pub fn site_at(&self, position: usize) -> Site {
+        Site { function: self.function.as_ref().map(|it| it.0 as u32), index: position as u32 }
+    }
+
+    /// The instruction that a line shows, on each side that it shows.
+    pub fn sites(&self, line: usize) -> [Option<Site>; 2] {
+        match (self.lines.get(line), &self.scene.diff) {
+            (Some(&PageLine::Code(position)), _) => [None, Some(self.site_at(position))],
+            (Some(&PageLine::Diff(Entry::Line(row, own))), Some(diff)) => Side::BOTH.map(|side| {
+                diff.site(row, side).filter(|_| side == own || row.kind == RowKind::Same)
+            }),
+            (Some(&PageLine::Diff(Entry::Pair(row))), Some(diff)) => {
+                Side::BOTH.map(|side| diff.site(row, side))
+            }
+            _ => [None; 2],
+        }
+    }
+
+    pub fn spot(&self, line: usize) -> Option<Spot> {
+        let [before, after] = self.sites(line);
+        after.map(Spot::after).or(before.map(Spot::before))
+    }
+
+    /// The line that shows an instruction, or the fold that hides it. In a listing, a hidden debug
+    /// instruction gives way to the next one.
+    pub fn line_of(&self, spot: Spot) -> Option<usize> {
+        let Spot { side, site } = spot;
+        let Some(diff) = self.scene.diff.as_ref().filter(|_| self.subject.is_none()) else {
+            let is_here = side == Side::After && site.function == self.site_at(0).function;
+            return self.lines.iter().take_while(|_| is_here).position(|line| match line {
+                PageLine::Code(position) => *position >= site.index as usize,
+                PageLine::Folded(fold) => fold.end > site.index as usize,
+                _ => false,
+            });
+        };
+        let start = self.headings[diff.section_of(side, site)?];
+        (start..self.lines.len()).find(|&line| match self.lines[line] {
+            PageLine::Diff(Entry::Fold(fold)) => {
+                diff.folded(fold).any(|row| diff.site(row, side) == Some(site))
+            }
+            _ => self.sites(line)[side as usize] == Some(site),
+        })
     }
 
     /// Where a diff's section for a function starts.
@@ -137,6 +257,10 @@ impl Page {
     pub fn text(&self, line: usize) -> String {
         match (&self.lines[line], &self.scene.diff) {
             (PageLine::Source(text), _) => text.to_string(),
+            (PageLine::Folded(fold), _) => {
+                let hidden = self.code()[fold.clone()].iter().filter(|it| !is_debug(it));
+                hidden.map(|it| self.scene.printer().line(it).text + "\n").collect()
+            }
             (&PageLine::Diff(Entry::Heading(at)), Some(diff)) => diff.title(&diff.sections()[at]),
             (&PageLine::Diff(Entry::Line(row, side)), Some(diff)) => diff.line(row, side).text,
             (&PageLine::Diff(Entry::Pair(row)), Some(diff)) => {
@@ -148,11 +272,4 @@ impl Page {
             _ => self.printed(line).unwrap_or_default().text,
         }
     }
-}
-
-/// The listing that holds an instruction, and its position there.
-pub fn locate(scene: &Scene, is_it: impl Fn(&Instruction) -> bool) -> Option<(Subject, usize)> {
-    let functions = scene.module.functions.iter().map(|it| (Some(it.id()), it.code()));
-    let mut listings = [(None, scene.module.globals.instructions())].into_iter().chain(functions);
-    listings.find_map(|(subject, code)| Some((subject, code.iter().position(&is_it)?)))
 }

@@ -8,9 +8,9 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::chain::{Chain, StepsKey};
+use super::chain::{Chain, SceneKey, StepsKey};
 use super::engine::{Counts, Effect, Engine, Run};
-use super::scene::{Scene, SceneKey};
+use super::scene::Scene;
 use crate::session::{StepError, Validity};
 use crate::tui::jobs::{Jobs, Waker};
 
@@ -38,7 +38,7 @@ enum TaskResult {
     Counts(Result<Counts, StepError>),
     Scene(Option<Arc<Scene>>),
     Validity(Validity),
-    Run(SceneKey, Box<Run>),
+    Run(u64, SceneKey, Box<Run>),
 }
 
 /// What the screen needs now.
@@ -63,6 +63,8 @@ pub struct Progress {
     failed_scenes: Vec<Task>,
     /// Steps to run on Vulkan even when the output is not shown.
     to_run: FxHashSet<StepsKey>,
+    /// How often the inputs have changed.
+    inputs: u64,
     tasks: Vec<Task>,
     jobs: Jobs<(Task, TaskResult)>,
 }
@@ -80,6 +82,7 @@ impl Progress {
             sources: vec![0],
             failed_scenes: Vec::new(),
             to_run: FxHashSet::default(),
+            inputs: 0,
             tasks: Vec::new(),
             jobs: Jobs::new(waker),
         }
@@ -89,6 +92,12 @@ impl Progress {
         self.chain = Arc::new(chain);
         self.sources.truncate(1);
         self.extend_sources();
+    }
+
+    /// Takes an engine that differs only in its inputs.
+    pub fn change_inputs(&mut self, engine: Arc<Engine>) {
+        (self.engine, self.run, self.inputs) = (engine, None, self.inputs + 1);
+        self.effects.clear();
     }
 
     fn extend_sources(&mut self) {
@@ -162,7 +171,8 @@ impl Progress {
                 }
                 TaskResult::Scene(_) => {}
                 TaskResult::Validity(validity) => drop(self.validities.insert(task.key, validity)),
-                TaskResult::Run(scene_key, run) => {
+                TaskResult::Run(inputs, ..) if inputs != self.inputs => {}
+                TaskResult::Run(_, scene_key, run) => {
                     if !scene_key.is_total {
                         self.effects.insert(task.key, run.effect.clone());
                     }
@@ -243,9 +253,9 @@ impl Progress {
             Some(count) => SceneKey { key: self.chain.keys[count], count, is_total: false },
             None => return,
         };
-        let earlier = if scene_key.is_total { 0 } else { scene_key.count.saturating_sub(1) };
+        let inputs = self.inputs;
         self.start(JobQueue::Run, scene_key.count, move |engine, chain| {
-            TaskResult::Run(scene_key, Box::new(engine.run(chain, earlier, scene_key.count)))
+            TaskResult::Run(inputs, scene_key, Box::new(engine.run(chain, scene_key)))
         });
     }
 }

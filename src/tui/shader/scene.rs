@@ -2,12 +2,19 @@
 
 use std::sync::{Arc, OnceLock};
 
-use super::chain::{Chain, StepsKey};
+use rustc_hash::FxHashMap;
+
+use super::chain::{Chain, SceneKey};
 use super::engine::Engine;
 use crate::diff::{Diff, Entry, Side, Subject};
-use crate::ir::{CallGraph, Id, IdMap, Module, Printer};
+use crate::ir::{
+    CallGraph, Function, FunctionSummary, Id, IdMap, InlinedCode, Module, Printer, Site, SourceMap,
+};
 use crate::passes::Note;
 use crate::session::{FunctionTable, Selector, Step, StepFailure};
+
+/// How far back an instruction without an id looks for one.
+const ID_REACH: usize = 32;
 
 /// What steps have done to a function, weakest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -18,12 +25,21 @@ pub enum Mark {
     Nop,
 }
 
-/// Which module to show, and what to compare it with.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct SceneKey {
-    pub key: StepsKey,
-    pub count: usize,
-    pub is_total: bool,
+/// An instruction of the module that is shown, or of the one that it is compared with.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Spot {
+    pub side: Side,
+    pub site: Site,
+}
+
+impl Spot {
+    pub fn before(site: Site) -> Self {
+        Self { side: Side::Before, site }
+    }
+
+    pub fn after(site: Site) -> Self {
+        Self { side: Side::After, site }
+    }
 }
 
 pub struct Scene {
@@ -33,11 +49,22 @@ pub struct Scene {
     pub table: FunctionTable,
     pub roots: Vec<Id>,
     pub marks: IdMap<Mark>,
-    /// Absent for the input.
+    /// What it is compared with, and after how many steps that comes; the good build after none.
+    pub before: Option<(Module, Option<usize>)>,
+    /// Whether an id means the same on both sides.
+    pub shares_ids: bool,
+    /// Absent for the input, unless there is a good build.
     pub diff: Option<Diff>,
     /// For each function that differs, its section of the diff.
     pub sections: IdMap<usize>,
+    /// For each function, what was inlined into it.
+    pub inlined: IdMap<Vec<InlinedCode>>,
+    /// The parameters of each function that shares its name.
+    signatures: IdMap<String>,
     printer: OnceLock<Printer>,
+    sources: OnceLock<SourceMap>,
+    /// On each side, where each id of the diff's numbering is defined.
+    definitions: OnceLock<[IdMap<Site>; 2]>,
     input: Module,
 }
 
@@ -50,38 +77,51 @@ impl Scene {
         let steps = &chain.steps[..scene_key.count];
         let outcome = engine.snapshots.after(steps)?;
         let module = outcome.module.clone();
-        let diff = match steps.split_last() {
-            None => None,
-            Some((last, earlier)) if !scene_key.is_total => {
-                Some(last.diff(&engine.snapshots.after(earlier)?.module, &module))
+        let count = scene_key.count;
+        let earlier = count.checked_sub(1).map(|it| if scene_key.is_total { 0 } else { it });
+        let before = match (engine.good_for(scene_key), earlier) {
+            (Some(good), _) => Some((good.clone(), None)),
+            (None, Some(it)) => {
+                Some((engine.snapshots.after(&steps[..it])?.module.clone(), Some(it)))
             }
-            Some((last, _)) => Some(
-                steps
-                    .iter()
-                    .find(|it| it.is_outside())
-                    .unwrap_or(last)
-                    .diff(&engine.input, &module),
-            ),
+            (None, None) => None,
         };
-        let diff = diff.map(|diff| diff.with_input(&engine.input));
+        let between = before.as_ref().and_then(|(_, earlier)| Some(&steps[(*earlier)?..]));
+        let renumbers = |it: &&Step| it.is_outside() || it.may_renumber();
+        let telling = between.and_then(|steps| steps.iter().find(renumbers).or(steps.last()));
+        let diff = before.as_ref().map(|(before, _)| match telling {
+            Some(step) => step.diff(before, &module),
+            None => Diff::between(before, &module),
+        });
+        let diff = diff.map(|diff| diff.with_input(&engine.input).readable());
+        let inlined =
+            module.functions.iter().map(|it| (it.id(), InlinedCode::all_in(it, &module.globals)));
+        let inlined = inlined.filter(|(_, all)| !all.is_empty()).collect();
         let sections = diff.iter().flat_map(|diff| diff.sections().iter().enumerate());
         let sections = sections.filter_map(|(position, section)| match section.subject {
             Subject::Function { after, .. } => Some((after?, position)),
             _ => None,
         });
         let table = FunctionTable::of(&module);
-        let scene = Self {
+        let mut scene = Self {
             scene_key,
             notes: outcome.notes.clone(),
             roots: CallGraph::of(&module).roots(),
             marks: marks(steps, &table),
             sections: sections.collect(),
+            shares_ids: between.is_some_and(|steps| !steps.iter().any(Step::may_renumber)),
+            before,
+            inlined,
+            signatures: IdMap::default(),
             printer: OnceLock::new(),
+            sources: OnceLock::new(),
+            definitions: OnceLock::new(),
             input: engine.input.clone(),
             module,
             table,
             diff,
         };
+        scene.signatures = scene.signatures_of_overloads();
         scene.warm_up();
         Ok(Arc::new(scene))
     }
@@ -91,7 +131,84 @@ impl Scene {
     }
 
     pub fn printer(&self) -> &Printer {
-        self.printer.get_or_init(|| Printer::new(&self.module))
+        self.printer.get_or_init(|| Printer::new(&self.module).readable())
+    }
+
+    pub fn sources(&self) -> &SourceMap {
+        self.sources.get_or_init(|| SourceMap::of(&self.module))
+    }
+
+    /// With its own ids.
+    pub fn module_on(&self, side: Side) -> &Module {
+        self.before.as_ref().filter(|_| side == Side::Before).map_or(&self.module, |it| &it.0)
+    }
+
+    /// With the ids of the later side.
+    fn renumbered(&self, side: Side) -> &Module {
+        self.diff.as_ref().map_or(&self.module, |diff| diff.module(side))
+    }
+
+    pub fn text_of(&self, Spot { side, site }: Spot) -> Option<String> {
+        Some(self.printer().line(self.renumbered(side).at(site)?).text)
+    }
+
+    /// The function that holds an instruction, if the later side still has it.
+    pub fn subject_of(&self, Spot { side, site }: Spot) -> Option<Id> {
+        let function = self.renumbered(side).function_at(site)?.id();
+        self.table.get(function).map(|_| function)
+    }
+
+    pub fn index_ids(&self) -> &[IdMap<Site>; 2] {
+        self.definitions.get_or_init(|| {
+            Side::BOTH.map(|side| {
+                let sites = self.renumbered(side).sites().filter(|_| self.diff.is_some());
+                sites.filter_map(|(site, it)| Some((it.result()?, site))).collect()
+            })
+        })
+    }
+
+    /// The same instruction on the other side. One without an id must follow the same id.
+    pub fn twin(&self, Spot { side, site }: Spot) -> Option<Site> {
+        let (own, other) = (self.renumbered(side), self.renumbered(side.other()));
+        let (index, id) = (0..=site.index).rev().take(ID_REACH).find_map(|index| {
+            Some((
+                index,
+                own.at(Site { index, ..site }).filter(|it| !it.is_non_semantic())?.result()?,
+            ))
+        })?;
+        let anchor = *self.index_ids()[side.other() as usize].get(&id)?;
+        let twin = Site { index: anchor.index + site.index - index, ..anchor };
+        (index == site.index || own.at(site)?.op() == other.at(twin)?.op()).then_some(twin)
+    }
+
+    /// For what a step has removed, the nearest instruction before it that is left.
+    pub fn nearest_after(&self, spot: Spot) -> Option<Spot> {
+        if spot.side == Side::After {
+            return Some(spot);
+        }
+        let mut earlier =
+            (0..=spot.site.index).rev().map(|index| Spot::before(Site { index, ..spot.site }));
+        earlier.find_map(|it| self.twin(it)).map(Spot::after)
+    }
+
+    /// With the types of its parameters, if another function has its name.
+    pub fn function_label(&self, function: &FunctionSummary) -> String {
+        function.name.clone() + self.signatures.get(&function.id).map_or("", String::as_str)
+    }
+
+    fn signatures_of_overloads(&self) -> IdMap<String> {
+        let mut counts = FxHashMap::<&str, usize>::default();
+        self.table.functions().iter().for_each(|it| *counts.entry(&it.name).or_default() += 1);
+        let is_overload = |id| self.table.get(id).is_some_and(|it| counts[&*it.name] > 1);
+        let overloads = self.module.functions.iter().filter(|it| is_overload(it.id()));
+        let name =
+            |type_id| self.printer().name(self.module.globals.pointee(type_id).unwrap_or(type_id));
+        let signature = |function: &Arc<Function>| {
+            let types: Vec<_> =
+                function.parameters().filter_map(|it| it.result_type()).map(name).collect();
+            (function.id(), format!("({})", types.join(", ")))
+        };
+        overloads.map(signature).collect()
     }
 
     /// The function that code was inlined from may have been removed since.

@@ -1,21 +1,36 @@
 //! The state of the screen for one shader.
 
-use super::{FunctionList, Progress, Viewer};
-use crate::ir::IdSet;
+use super::{Engine, FunctionList, Progress, Viewer};
+use crate::ir::{Id, IdSet};
 use crate::ir::{Module, ShaderHash};
 use crate::session::Step;
 use crate::session::{History, Selector, Slot};
 use crate::tui::cursor::Cursor;
+use crate::tui::input_place::InputPlace;
 use crate::tui::jobs::Jobs;
 use crate::tui::keys::Pane;
-use crate::tui::overlay::Remark;
+use crate::tui::overlay::{Choice, Remark};
+use crate::workload::BindingSettings;
 use ratatui::layout::Rect;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 /// An edit that had to look at a module first.
 pub enum Edit {
     Insert(Result<Step, String>),
-    Split { at: usize, parts: Vec<Step> },
+    Split {
+        at: usize,
+        parts: Vec<Step>,
+    },
+    /// A step for the module after `count` steps, which may be earlier than the one that is shown.
+    Prepare {
+        step: Step,
+        count: usize,
+        has_moved: bool,
+    },
+    Refused(String),
+    Offer(&'static str, Vec<Choice>),
+    Inputs(Arc<Engine>),
 }
 
 /// What a bisect still suspects or, once it has ended, blames. It holds until the steps change.
@@ -56,6 +71,11 @@ pub struct ShaderScreen {
     pub(super) judged: Option<Vec<Slot>>,
     /// To be selected as soon as the selected step can be shown.
     pub(super) wanted_function: Option<Selector>,
+    pub(super) wanted_instruction: Option<Id>,
+    /// The input that a prompt is asking about.
+    pub changing: Option<InputPlace>,
+    /// What the options file has yet to take over.
+    pub new_bindings: Option<Vec<BindingSettings>>,
     pub(super) is_chain_stale: bool,
     pub(super) edits: Jobs<Edit>,
 }

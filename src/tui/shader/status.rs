@@ -97,7 +97,9 @@ impl ShaderScreen {
             }
             _ => None,
         };
-        remarks.splice(..0, verdict);
+        let offer = "Only the debug info is at fault. Y strips it.";
+        let offer = (count == 0 && self.offers_to_strip()).then(|| Tone::Warning.says(offer));
+        remarks.splice(..0, offer.into_iter().chain(verdict));
         remarks
     }
 }

@@ -1,8 +1,10 @@
 //! The lists during and after a bisect.
 
 use super::screen::{ShaderScreen, Suspects};
+use super::traces::{Goal, Problem};
 use crate::bisect::{Progress, Report};
 use crate::session::{Plan, Selector};
+use crate::trace::Invocation;
 use crate::tui::jobs::Waker;
 use crate::tui::keys::Pane;
 use crate::tui::overlay::Dialog;
@@ -67,8 +69,33 @@ impl ShaderScreen {
             self.history.run_until(last);
             self.steps_changed();
         }
+        report.inspect(|report| self.seek_guilty_line(report));
         self.set_suspects(Some(Suspects { is_final: true, steps, functions }));
         self.judged = Some(self.history.slots().to_vec());
+    }
+
+    /// Across a pass or two builds, the search for the first wrong value leads to the changed line
+    /// itself, whatever id that has come to have there.
+    fn seek_guilty_line(&mut self, report: &Report) {
+        let Some(guilty) = report.instructions.first() else {
+            if !report.undefined.is_empty() {
+                self.viewer
+                    .values
+                    .seek(Goal::Problem { first: Problem::Undefined, is_chosen: false });
+            }
+            return;
+        };
+        let Some(invocation) = guilty.invocation else {
+            self.wanted_instruction = guilty.id;
+            return;
+        };
+        let has_two_sides = report.first_bad_pass.is_some()
+            || self.progress.engine.good_for(self.scene_key()).is_some();
+        self.viewer.values.choose(Invocation(invocation));
+        self.viewer.values.seek(match guilty.id.filter(|_| !has_two_sides) {
+            Some(id) => Goal::Blamed { id, got: guilty.expected.clone() },
+            None => Goal::Problem { first: Problem::Wrong, is_chosen: true },
+        });
     }
 
     /// Drops a verdict that is about other steps.

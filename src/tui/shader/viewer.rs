@@ -4,10 +4,12 @@ use std::sync::Arc;
 
 use ratatui::layout::Rect;
 
-use super::page::{self, Page, PageLine, Subject};
-use super::scene::Scene;
+use super::page::{Page, PageLine, PageOptions, Subject};
+use super::scene::{Scene, Spot};
 use super::search::Search;
-use crate::diff::{Entry, Layout, Side, ViewOptions};
+use super::source_pane::SourcePane;
+use super::values::{Now, Values};
+use crate::diff::{Entry, Layout};
 use crate::ir::{Id, Line, TokenKind};
 use crate::tui::cursor::{Cursor, Motion};
 use crate::tui::jobs::{Jobs, Waker};
@@ -28,25 +30,29 @@ pub enum Mode {
 
 /// Where the cursor goes on a new page.
 #[derive(Clone, Copy)]
-enum CursorTarget {
+pub(super) enum CursorTarget {
     Stay,
     /// The subject's section of a diff, or else the top.
     Subject,
-    Stop(usize),
-    Instruction(usize),
+    /// The folds that hide it are opened.
+    Spot(Spot),
+    /// Its line or its fold, at the same height on the screen.
+    Keep(Spot),
 }
 
 /// Where a jump started.
-struct Bookmark {
-    mode: Mode,
-    subject: Subject,
-    cursor: Cursor,
-    link: usize,
+pub(super) struct Bookmark {
+    pub mode: Mode,
+    pub subject: Subject,
+    pub cursor: Cursor,
+    pub link: usize,
+    pub spot: Option<Spot>,
+    pub now: Now,
 }
 
 pub struct Viewer {
     pub mode: Mode,
-    scene: Option<Arc<Scene>>,
+    pub(super) scene: Option<Arc<Scene>>,
     /// Absent while a job lays it out.
     pub page: Option<Arc<Page>>,
     pub cursor: Cursor,
@@ -57,29 +63,29 @@ pub struct Viewer {
     pub link: usize,
     pub subject: Subject,
     pub is_total: bool,
-    pub has_source: bool,
-    pub options: ViewOptions,
-    /// In the output, which image is shown.
+    pub options: PageOptions,
+    /// In the output, which image is shown, and where its pictures were last drawn.
     pub picture: usize,
-    /// In the output, the first line of values in sight.
-    pub values: Cursor,
+    pub canvases: Vec<Rect>,
+    /// In the output, the first line of text in sight.
+    pub output_text: Cursor,
     pub search: Search,
+    pub values: Values,
+    /// The widest that the values in sight have been. It only grows, so the code stays still.
+    pub value_width: u16,
+    pub source: SourcePane,
     /// The job for a large page, and where the cursor goes once it is done.
     layout: Option<(Jobs<Page>, CursorTarget)>,
     waker: Waker,
-    trail: Vec<Bookmark>,
+    pub(super) trail: Vec<Bookmark>,
 }
 
 /// The tokens of a line that lead somewhere: its operands, then its type.
 pub fn links(line: &Line) -> Vec<usize> {
-    let of = |kind| (0..line.tokens.len()).filter(move |&at| line.tokens[at].kind == kind);
-    of(TokenKind::Id).chain(of(TokenKind::Type)).collect()
-}
-
-/// In a listing, labels stand out from the instructions of their block.
-pub fn indent(line: &Line) -> usize {
-    let is_outer = |it| ["OpLabel", "OpFunction", "OpFunctionEnd"].contains(&line.text_of(it));
-    if line.tokens.iter().take(3).any(is_outer) { 0 } else { 2 }
+    let mut links: Vec<_> = (0..line.tokens.len()).collect();
+    links.retain(|&at| line.tokens[at].id.is_some() && line.tokens[at].kind != TokenKind::Result);
+    links.sort_by_key(|&at| line.tokens[at].kind == TokenKind::Type);
+    links
 }
 
 impl Viewer {
@@ -93,11 +99,14 @@ impl Viewer {
             link: 0,
             subject: None,
             is_total: false,
-            has_source: false,
-            options: ViewOptions::default(),
+            options: PageOptions::default(),
             picture: 0,
-            values: Cursor::default(),
+            canvases: Vec::new(),
+            output_text: Cursor::default(),
             search: Search::new(waker),
+            values: Values::new(waker),
+            value_width: 0,
+            source: SourcePane::new(waker),
             scene: None,
             layout: None,
             waker: waker.clone(),
@@ -113,17 +122,67 @@ impl Viewer {
         self.page.as_ref().is_some_and(|page| page.subject.is_some())
     }
 
+    pub fn is_side_by_side(&self) -> bool {
+        !self.is_listing() && self.options.diff.layout == Layout::SideBySide
+    }
+
     pub fn has_trail(&self) -> bool {
         !self.trail.is_empty()
+    }
+
+    /// The instruction under the cursor.
+    pub fn spot(&self) -> Option<Spot> {
+        self.page.as_ref().filter(|_| self.mode != Mode::Output)?.spot(self.cursor.row)
+    }
+
+    /// On a line that shows none, the first that it hides, the next, or else the one before.
+    pub fn nearest_spot(&self) -> Option<Spot> {
+        let (page, row) = (self.page.as_ref()?, self.cursor.row);
+        if let Some(PageLine::Folded(fold)) = page.lines.get(row) {
+            return Some(Spot::after(page.site_at(fold.start)));
+        }
+        (row..row + 3).chain(row.checked_sub(1)).find_map(|line| page.spot(line))
+    }
+
+    /// In a listing, the selected id of the cursor's line.
+    pub fn linked_id(&self) -> Option<Id> {
+        let line = self.page.as_ref()?.printed(self.cursor.row)?;
+        line.tokens[*links(&line).get(self.link)?].id
     }
 
     /// Shows another module. A listing keeps its place, so that steps can be compared by eye.
     pub fn show(&mut self, scene: &Arc<Scene>, subject: Subject) {
         let is_same = self.is_listing() && self.subject == subject && self.lists(scene);
         (self.scene, self.subject) = (Some(scene.clone()), subject);
-        self.options.opened.clear();
+        self.options.diff.opened.clear();
+        self.options.folds.forget_places();
         self.trail.clear();
+        self.value_width = 0;
         self.lay_out(if is_same { CursorTarget::Stay } else { CursorTarget::Subject });
+    }
+
+    /// Keeps to the instruction under the cursor, where the other view has it.
+    pub fn set_mode(&mut self, mode: Mode) {
+        let (spot, was_listing) = (self.nearest_spot(), self.is_listing());
+        self.mode = mode;
+        let Some(scene) = self.scene.clone().filter(|it| self.lists(it) != was_listing) else {
+            return;
+        };
+        match spot.and_then(|it| if was_listing { Some(it) } else { scene.nearest_after(it) }) {
+            Some(spot) => {
+                self.subject = scene.subject_of(spot).or(self.subject.filter(|_| was_listing));
+                self.lay_out(CursorTarget::Spot(spot));
+            }
+            None => self.lay_out(CursorTarget::Subject),
+        }
+    }
+
+    pub fn list(&mut self, function: Id) {
+        let is_shown = self.page.as_ref().is_some_and(|it| it.subject == Some(Some(function)));
+        (self.mode, self.subject) = (Mode::Listing, Some(function));
+        if !is_shown {
+            self.lay_out(CursorTarget::Subject);
+        }
     }
 
     /// The input has no diff, so it is always listed.
@@ -131,60 +190,80 @@ impl Viewer {
         self.mode == Mode::Listing || scene.diff.is_none()
     }
 
-    fn lay_out(&mut self, cursor_target: CursorTarget) {
+    pub(super) fn lay_out(&mut self, cursor_target: CursorTarget) {
         let Some(scene) = self.scene.clone() else { return };
-        let (options, has_source) = (self.options.clone(), self.has_source);
-        let (lists, subject) = (self.lists(&scene), self.subject);
+        let (options, lists, subject) = (self.options.clone(), self.lists(&scene), self.subject);
+        let length = |id| scene.table.get(id).map_or(0, |it| it.instructions);
         let lines = match &scene.diff {
             Some(diff) if !lists => diff.added() + diff.removed(),
-            _ if scene.has_printer() => 0,
+            _ if scene.has_printer() => subject.map_or(0, length),
             _ => scene.module.instruction_count(),
         };
         let make = move || match lists {
-            true => Page::listing(&scene, subject, has_source),
-            false => Page::diff(&scene, &options, has_source),
+            true => Page::listing(&scene, subject, &options),
+            false => Page::diff(&scene, &options),
         };
         if lines < MOST_LINES_AT_ONCE {
-            return self.land(make(), cursor_target);
+            return self.land(Arc::new(make()), cursor_target);
         }
         let mut job = Jobs::new(&self.waker);
         job.spawn(move |_| make());
         (self.page, self.layout) = (None, Some((job, cursor_target)));
     }
 
-    fn land(&mut self, page: Page, cursor_target: CursorTarget) {
-        match cursor_target {
-            CursorTarget::Stay => {}
-            CursorTarget::Subject => {
+    pub(super) fn land(&mut self, page: Arc<Page>, cursor_target: CursorTarget) {
+        let is_new = self.page.as_ref().is_none_or(|old| !Arc::ptr_eq(old, &page));
+        (self.page, self.layout) = (Some(page.clone()), None);
+        let height = self.cursor.row.saturating_sub(self.cursor.top);
+        let line = match cursor_target {
+            CursorTarget::Spot(spot) | CursorTarget::Keep(spot) => page.line_of(spot),
+            CursorTarget::Stay | CursorTarget::Subject => None,
+        };
+        match (cursor_target, line) {
+            (CursorTarget::Stay, _) => {}
+            (CursorTarget::Spot(_), Some(line)) => {
+                if is_new {
+                    self.cursor.top = usize::MAX / 2;
+                }
+                self.cursor.bring_into_sight(line);
+                (self.column, self.link) = (0, 0);
+                if self.open_fold() {
+                    self.lay_out(cursor_target);
+                }
+            }
+            (_, Some(line)) => {
+                (self.cursor.row, self.cursor.top) = (line, line.saturating_sub(height))
+            }
+            (_, None) => {
                 self.cursor
                     .put_on_top(self.subject.and_then(|id| page.heading_of(id)).unwrap_or(0));
                 (self.column, self.link) = (0, 0);
             }
-            CursorTarget::Stop(stop) => {
-                self.cursor.reveal(page.stops.get(stop).map_or(0, |&it| it))
-            }
-            CursorTarget::Instruction(position) => self.cursor.reveal(page.line_of(position)),
         }
-        (self.page, self.layout) = (Some(Arc::new(page)), None);
     }
 
-    /// Lays the page out anew after a change of options, and stays in the same hunk.
+    /// Says whether the cursor is on a fold, which the next layout then shows.
+    pub(super) fn open_fold(&mut self) -> bool {
+        match (self.page.as_ref().and_then(|page| page.lines.get(self.cursor.row)), self.subject) {
+            (Some(&PageLine::Diff(Entry::Fold(fold))), _) => self.options.diff.opened.insert(fold),
+            (Some(PageLine::Folded(fold)), Some(function)) => {
+                self.options.folds.toggle(function, fold.start);
+                true
+            }
+            _ => false,
+        }
+    }
+
+    /// Lays the page out anew after a change of options, and keeps the place.
     pub fn adjust(&mut self, change: impl FnOnce(&mut Self)) {
+        let spot = self.nearest_spot();
         change(self);
-        let passed = |page: &Arc<Page>| page.stops.partition_point(|&it| it <= self.cursor.row);
-        let stop = self.page.as_ref().and_then(|page| passed(page).checked_sub(1));
-        self.lay_out(stop.map_or(CursorTarget::Subject, CursorTarget::Stop));
+        self.lay_out(spot.map_or(CursorTarget::Stay, CursorTarget::Keep));
     }
 
     pub fn toggle_layout(&mut self) {
-        let is_unified = self.options.layout == Layout::Unified;
-        self.options.layout = if is_unified { Layout::SideBySide } else { Layout::Unified };
-    }
-
-    pub fn toggle_folds(&mut self) {
-        let is_folded = self.options.context != usize::MAX;
-        self.options.context = if is_folded { usize::MAX } else { ViewOptions::default().context };
-        self.options.opened.clear();
+        let is_unified = self.options.diff.layout == Layout::Unified;
+        self.options.diff.layout = if is_unified { Layout::SideBySide } else { Layout::Unified };
     }
 
     /// Lists a function, or scrolls the diff to it.
@@ -216,10 +295,9 @@ impl Viewer {
 
     /// Selects the id at a column of the pane.
     pub fn point_at(&mut self, column: usize) {
-        let Some(line) = self.page.as_ref().and_then(|it| it.printed(self.cursor.row)) else {
-            return;
-        };
-        let offset = (column + self.column).wrapping_sub(GUTTER + indent(&line));
+        let Some(page) = &self.page else { return };
+        let Some(line) = page.printed(self.cursor.row) else { return };
+        let offset = (column + self.column).wrapping_sub(GUTTER + page.indent(self.cursor.row));
         let is_hit = |&token: &usize| line.tokens[token].span.contains(&offset);
         self.link = links(&line).iter().position(is_hit).unwrap_or(0);
     }
@@ -231,57 +309,6 @@ impl Viewer {
         next.map(|line| self.cursor.reveal(line)).is_some()
     }
 
-    /// Opens a fold, goes from the diff to the listing, or from an id to its definition.
-    pub fn open(&mut self) -> Option<()> {
-        let page = self.page.clone()?;
-        let scene = &page.scene;
-        let (subject, position) = match *page.lines.get(self.cursor.row)? {
-            PageLine::Diff(Entry::Fold(fold)) => {
-                if self.holds_match(self.cursor.row) {
-                    self.search.seek_again();
-                }
-                self.options.opened.insert(fold);
-                self.lay_out(CursorTarget::Stay);
-                return Some(());
-            }
-            PageLine::Diff(Entry::Heading(at)) => {
-                (scene.sections.iter().find(|(_, it)| **it == at).map(|(&id, _)| id), 0)
-            }
-            PageLine::Diff(entry) => {
-                let shown =
-                    scene.diff.as_ref()?.instruction(page::row_of(entry)?.0, Side::After)?;
-                page::locate(scene, |it| std::ptr::eq(it, shown))?
-            }
-            _ => {
-                let line = page.printed(self.cursor.row)?;
-                return self.go_to_definition(line.tokens[*links(&line).get(self.link)?].id?);
-            }
-        };
-        self.jump(subject, position);
-        Some(())
-    }
-
-    pub fn go_to_definition(&mut self, id: Id) -> Option<()> {
-        let scene = self.page.as_ref()?.scene.clone();
-        let (subject, position) = page::locate(&scene, |it| it.result() == Some(id))?;
-        self.jump(subject, position);
-        Some(())
-    }
-
-    fn jump(&mut self, subject: Subject, position: usize) {
-        let (mode, cursor, link) = (self.mode, self.cursor, self.link);
-        self.trail.push(Bookmark { mode, subject: self.subject, cursor, link });
-        (self.mode, self.subject, self.column, self.link) = (Mode::Listing, subject, 0, 0);
-        self.lay_out(CursorTarget::Instruction(position));
-    }
-
-    pub fn back(&mut self) -> Option<()> {
-        let Bookmark { mode, subject, cursor, link } = self.trail.pop()?;
-        (self.mode, self.subject, self.cursor, self.link) = (mode, subject, cursor, link);
-        self.lay_out(CursorTarget::Stay);
-        Some(())
-    }
-
     pub fn matches(&self) -> Option<&[usize]> {
         self.search.matches(self.page.as_ref()?)
     }
@@ -290,8 +317,13 @@ impl Viewer {
         self.matches().is_some_and(|lines| lines.binary_search(&line).is_ok())
     }
 
-    pub fn is_working(&self) -> bool {
+    /// Whether a key that moves the cursor would come too early.
+    pub fn is_unsettled(&self) -> bool {
         self.search.is_working() || self.layout.is_some()
+    }
+
+    pub fn is_working(&self) -> bool {
+        self.is_unsettled() || self.values.is_working() || self.source.is_working()
     }
 
     /// Wraps around at either end.
@@ -309,7 +341,7 @@ impl Viewer {
             .as_mut()
             .and_then(|(job, cursor_target)| Some((job.next()?, *cursor_target)))
         {
-            self.land(page, cursor_target);
+            self.land(Arc::new(page), cursor_target);
         }
 
         if self.search.advance(self.page.as_ref()) && !self.holds_match(self.cursor.row) {

@@ -41,6 +41,22 @@ fn a_manual_bisect_narrows_the_list_and_names_the_culprit() {
 }
 
 #[test]
+#[ignore = "needs spirv-val"]
+fn the_reducer_is_watched() {
+    let mut user = User::launch(&super::fixture("debugging/rounds.spv"), None, |launch| {
+        launch.hunt.judge = judge("test", "! spirv-dis {} | grep -q OpUMod");
+        launch.settings.spirv_val = None;
+    });
+    user.type_ahead("b");
+    while !user.shows("The smallest reproducer so far") && user.app.hunt.is_some() {
+        user.wakes.recv().unwrap();
+        user.app.advance();
+        user.draw();
+    }
+    user.sees("reducing").sees("down to").sees("= OpFunction").press("\x1b");
+}
+
+#[test]
 fn escape_cancels_a_bisect_and_the_session_lives_on() {
     let mut user = User::launch(&blur(), None, |launch| {
         launch.hunt.judge = judge("test", "sleep 600 #");

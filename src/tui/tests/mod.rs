@@ -1,11 +1,15 @@
 //! Drives the interface by keys, and looks at the screen.
 
+mod edits;
 mod files;
 mod folder;
 mod hunting;
+mod journeys;
 mod picture;
+mod reading;
 mod robustness;
 mod steps;
+mod values;
 mod viewing;
 
 use std::fs;
@@ -20,7 +24,7 @@ use ratatui::backend::TestBackend;
 use ratatui::buffer::Cell;
 use tempfile::TempDir;
 
-use super::app::App;
+use super::app::{App, TerminalRequest};
 use super::{Input, Launch, draw};
 use crate::bisect::HuntSettings;
 use crate::judge::JudgeChoice;
@@ -36,10 +40,30 @@ fn blur() -> PathBuf {
     in_repository("options/blur.frag.spv")
 }
 
+fn fixture(path: &str) -> PathBuf {
+    in_repository("tests/fixtures").join(path)
+}
+
+/// A loop, a call, overloads and a NaN, with four rounds to run.
+fn rounds() -> User {
+    let inputs =
+        "run: {bindings: [{name: settings, values: {rounds: 4, scale: 2, shift: [0, 0]}}]}";
+    User::launch(&fixture("debugging/rounds.spv"), Some(inputs), on_the_interpreter)
+}
+
+fn on_the_interpreter(launch: &mut Launch) {
+    launch.device = crate::run::Device::interpreter();
+    launch.hunt.judge.options.device = Some(launch.device.clone());
+    launch.hunt.course = crate::bisect::Course::NoReduce;
+}
+
 /// What `spvsect replay` writes.
 fn replay(options: &Path, module: &Path) -> Vec<u8> {
-    let tools =
-        ExternalTools::new(ToolSettings { allow_commands: true, ..ToolSettings::default() });
+    replay_with(ToolSettings::default(), options, module)
+}
+
+fn replay_with(settings: ToolSettings, options: &Path, module: &Path) -> Vec<u8> {
+    let tools = ExternalTools::new(ToolSettings { allow_commands: true, ..settings });
     let (options, input) = (Options::load(options).unwrap(), source::open(module, &[]).unwrap());
     let plan = Plan::new(&options, input, module, &[], &tools).unwrap();
     apply_all(&plan.steps(), &plan.input, &tools).unwrap().module.to_bytes()
@@ -58,6 +82,7 @@ fn plain_launch(input: &Path, home: &Path) -> Launch {
         settings: ToolSettings::default(),
         device: Default::default(),
         hunt,
+        good: None,
         step: None,
         function: None,
     }
@@ -151,6 +176,36 @@ impl User {
         for key in keys.chars() {
             self.type_ahead(&key.to_string()).settle();
         }
+        self
+    }
+
+    /// Puts the cursor on the next line of code that holds some text.
+    fn go_to(&mut self, text: &str) -> &mut Self {
+        self.press(&format!("3/{text}\n\x1b"))
+    }
+
+    /// Plays the editor that the interface has asked for.
+    fn edit_text(&mut self, change: impl FnOnce(String) -> String) -> &mut Self {
+        let Some(TerminalRequest::Edit(path)) = self.app.terminal_request.take() else {
+            panic!("no editor was asked for in\n{}", self.lines().join("\n"));
+        };
+        fs::write(&path, change(fs::read_to_string(&path).unwrap())).unwrap();
+        self.app.edited(Ok(()));
+        self.settle()
+    }
+
+    /// Checks that a replay of the saved file gives the bytes on the screen.
+    fn replays_alike(&mut self) -> &mut Self {
+        let (written, launch) = (self.write_module("out.spv"), &self.app.project.launch);
+        assert!(
+            written
+                == replay_with(
+                    launch.settings.clone(),
+                    &self.path("steps.yaml"),
+                    &launch.input_path
+                )
+        );
+        fs::remove_file(self.path("out.spv")).unwrap();
         self
     }
 

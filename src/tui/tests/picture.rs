@@ -6,7 +6,8 @@ use std::fs;
 use ratatui::buffer::{Buffer, Cell};
 use ratatui::style::{Color, Modifier};
 
-use super::{User, blur, in_repository};
+use super::in_repository;
+use super::journeys::amber;
 
 const CELL: (usize, usize) = (9, 18);
 const BACKGROUND: &str = "#16181d";
@@ -90,13 +91,12 @@ fn to_svg(buffer: &Buffer) -> String {
 }
 
 #[test]
-#[ignore = "needs spirv-val"]
-fn the_picture_comes_from_the_real_screen() {
-    let options = "steps: [{nop: noise}, {inline: tap}, remove-dead-functions]";
-    let mut user = User::launch(&blur(), Some(options), |launch| launch.settings.spirv_val = None);
-    user.resize(124, 28).press("/tap\nsssL").sees("3/5 inline tap → main").sees("✓");
+#[ignore = "needs spirv-opt 2023.1"]
+fn with_recent_tools_the_picture_comes_from_the_real_screen() {
+    let mut user = amber(Some(24));
+    user.resize(132, 30).press("HP!").sees("◀ wrong").sees("-rows").sees("✓");
     let svg = to_svg(user.terminal.backend().buffer());
-    assert!(svg.contains(">Functions6<") && svg.contains("OpSelectionMerge"));
+    assert!(svg.contains("OpSNegate") && svg.contains("invocation("));
     if std::env::var_os("SPVSECT_UPDATE").is_some() {
         fs::write(in_repository("docs/screen.svg"), svg).unwrap();
     }

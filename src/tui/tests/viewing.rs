@@ -6,7 +6,7 @@ use ratatui::style::{Color, Modifier};
 use super::{User, blur, in_repository};
 use crate::tui::keys::{GROUPS, Scope, groups};
 
-const CLICK: MouseEventKind = MouseEventKind::Down(MouseButton::Left);
+pub const CLICK: MouseEventKind = MouseEventKind::Down(MouseButton::Left);
 
 #[test]
 fn functions_are_sorted_searched_and_shown_as_a_tree() {

@@ -118,10 +118,10 @@ impl Oracle for HuntOracle<'_> {
 
     fn accepted(&self, candidate: &Candidate) -> Result<()> {
         if self.saves {
-            self.prober
-                .context
-                .progress
-                .update(|it| it.instructions = Some(size(&candidate.module)));
+            self.prober.context.progress.update(|it| {
+                it.instructions = Some(size(&candidate.module));
+                it.smallest = Some(candidate.module.clone());
+            });
             let reduction = Some(self.reduction(candidate)?);
             report::save_progress(self.prober, &Findings { reduction, ..self.findings.clone() })?;
         }

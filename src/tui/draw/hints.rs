@@ -1,0 +1,151 @@
+//! The footer, which offers what applies to the selection. The list of actions has the rest.
+
+use ratatui::buffer::Buffer;
+use ratatui::layout::Rect;
+use ratatui::text::{Line, Span};
+
+use super::parts::{put, put_right, span};
+use super::theme;
+use crate::diff::Entry;
+use crate::ir::spirv::{ExecutionModel, Op};
+use crate::tui::app::App;
+use crate::tui::keys::{self, Action, Pane};
+use crate::tui::shader::{Mode, PageLine, ShaderScreen};
+
+/// Even a wide screen offers no more.
+const MOST_HINTS: usize = 10;
+/// From this width on, there is room to mention the help too.
+const WIDE: u16 = 110;
+
+/// Each action, if it applies.
+fn those(offers: &[(Action, bool)]) -> Vec<Action> {
+    offers.iter().filter(|it| it.1).map(|it| it.0).collect()
+}
+
+fn in_code(shader: &ShaderScreen, has_good: bool) -> Vec<Action> {
+    use Action::*;
+    let (viewer, scene) = (&shader.viewer, shader.progress.scene.as_deref());
+    let spot = viewer.spot();
+    let instruction = scene.zip(spot).and_then(|(scene, it)| scene.module_on(it.side).at(it.site));
+    let is_any = |ops: &[Op]| instruction.is_some_and(|it| ops.contains(&it.op()));
+    let globals = scene.zip(spot).map(|(scene, it)| &scene.module_on(it.side).globals);
+    let kind =
+        instruction.zip(globals).and_then(|(it, globals)| Some(globals.op_of(it.result_type()?)));
+    let is_value = !is_any(&[Op::Function])
+        && kind.is_some_and(|it| !matches!(it, Op::TypePointer | Op::TypeVoid));
+    let is_choice = is_any(&[Op::BranchConditional, Op::Switch, Op::SelectionMerge, Op::LoopMerge]);
+    let line = viewer.page.as_ref().and_then(|page| page.lines.get(viewer.cursor.row));
+    let is_fold = matches!(line, Some(PageLine::Folded(_) | PageLine::Diff(Entry::Fold(_))));
+    let execution = spot.and_then(|it| viewer.values.execution(it));
+    let rounds = execution.map_or(0, |(recording, moment)| recording.round(moment).1);
+    let (has_values, is_listing) = (viewer.values.traces().is_some(), viewer.is_listing());
+    let is_fragment = scene.is_some_and(|it| {
+        it.module.globals.entry_points().iter().any(|it| it.is(ExecutionModel::Fragment))
+    });
+    those(&[
+        (Open, is_fold),
+        (Values, !viewer.values.is_on),
+        (FirstProblem, !viewer.values.is_at_problem(spot)),
+        (Graft, has_good),
+        (NextHunk, !is_listing && !has_values),
+        (Origin, execution.is_some()),
+        (ChangeInput, shader.loaded_location().is_some()),
+        (SetValue, is_value),
+        (ForceBranch, is_choice),
+        (EditFunction, true),
+        (Back, viewer.has_trail()),
+        (NextRound, rounds > 1),
+        (Forward, has_values),
+        (PickInvocation, viewer.values.is_on),
+        (Fold, is_listing && is_choice),
+        (SourcePane, true),
+        (Listing, scene.is_some_and(|it| it.diff.is_some())),
+        (ShowValue, is_value && is_fragment),
+        (Uses, instruction.is_some_and(|it| it.result().is_some())),
+        (Open, is_listing && !is_fold),
+        (Search, true),
+        (NextPane, true),
+    ])
+}
+
+/// Most useful first, since those at the end give way on a narrow screen.
+fn suggestions(app: &App, shader: &ShaderScreen) -> Vec<Action> {
+    use Action::*;
+    let viewer = &shader.viewer;
+    let has_diff = shader.progress.scene.as_ref().is_some_and(|it| it.diff.is_some());
+    let is_step = shader.history.cursor() > 0;
+    let mut actions = those(&[
+        (NextMatch, viewer.search.is_active()),
+        (StripDebug, shader.offers_to_strip()),
+        (Step, shader.history.pending().next().is_some()),
+        (Save, app.is_dirty()),
+    ]);
+    actions.extend(match shader.focus {
+        _ if viewer.mode == Mode::Output => those(&[
+            (FirstProblem, true),
+            (Run, true),
+            (NextStep, true),
+            (PreviousStep, is_step),
+            (Bisect, true),
+            (Total, is_step),
+            (Zoom, true),
+            (NextPane, true),
+        ]),
+        Pane::Functions => {
+            let first = those(&[(FirstProblem, has_diff && !is_step), (Undo, is_step)]);
+            [
+                first,
+                vec![Nop, InlineNext, Values, PickPass, Bisect, Run, Search, Open, Tree, NextPane],
+            ]
+            .concat()
+        }
+        Pane::Steps => those(&[
+            (Step, true),
+            (Run, true),
+            (Bisect, true),
+            (Switch, is_step),
+            (FirstProblem, has_diff),
+            (Remove, is_step),
+            (HideUnchanged, true),
+            (Total, is_step),
+            (PickPass, true),
+            (NextPane, true),
+        ]),
+        Pane::Code => in_code(shader, app.project.launch.good.is_some()),
+    });
+    let is_first = |&(at, action): &(usize, &Action)| !actions[..at].contains(action);
+    actions.iter().enumerate().filter(is_first).map(|(_, &action)| action).collect()
+}
+
+pub fn key_hints<'a>(hints: impl IntoIterator<Item = (&'a str, &'a str)>) -> Vec<Span<'static>> {
+    let pair = |(key, label)| {
+        [span(format!(" {key}"), theme::KEY), span(format!(" {label} "), theme::PLAIN)]
+    };
+    hints.into_iter().flat_map(pair).collect()
+}
+
+pub fn draw(buffer: &mut Buffer, area: Rect, app: &App) {
+    use Action::*;
+    let mut actions = match &app.shader {
+        Some(shader) => suggestions(app, shader),
+        None => vec![Open, Search, Mark, MarkAll, Nop, PickPass, Save, Bisect, Undo, Remove, Sort],
+    };
+    actions.splice(..0, (app.shader.is_some() && app.folder.is_some()).then_some(Escape));
+    if let Some(hunt) = &app.hunt {
+        actions = hunt.question.iter().flat_map(|_| [Good, Bad, Skip]).collect();
+        actions.extend(hunt.question.iter().filter(|it| it.can_take_back).map(|_| TakeBack));
+        actions.push(Escape);
+    }
+    let spans = |actions: &[Action]| {
+        key_hints(actions.iter().filter_map(|&it| keys::hint(it, app.scope())))
+    };
+    let area = put_right(
+        buffer,
+        area,
+        spans(&those(&[(Actions, true), (Help, area.width >= WIDE), (Quit, true)])),
+    );
+    while actions.len() > MOST_HINTS || Line::from(spans(&actions)).width() > area.width.into() {
+        actions.pop();
+    }
+    put(buffer, area, spans(&actions));
+}

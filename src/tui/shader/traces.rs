@@ -1,0 +1,281 @@
+//! The work behind the values: recording an invocation on both sides of a step, and finding the
+//! first value that is wrong, undefined or NaN. Every call here may take long.
+
+use std::sync::Arc;
+
+use super::engine::Engine;
+use super::scene::{Scene, Spot};
+use crate::diff::Side;
+use crate::ir::{Id, Site};
+use crate::locate::{self, Builds, Suspect};
+use crate::run::Limits;
+use crate::trace::{self, Invocation, Moment, Reading, Recording};
+use crate::workload::{Inputs, Launch, RunError, Tolerance};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Problem {
+    Wrong,
+    Undefined,
+    Nan,
+}
+
+impl Problem {
+    pub fn next(self) -> Self {
+        match self {
+            Self::Wrong => Self::Undefined,
+            Self::Undefined => Self::Nan,
+            Self::Nan => Self::Wrong,
+        }
+    }
+
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Wrong => "wrong",
+            Self::Undefined => "undefined",
+            Self::Nan => "NaN",
+        }
+    }
+}
+
+/// What a job is to find, besides the values.
+#[derive(Clone, Debug)]
+pub enum Goal {
+    /// This kind, or else the next that there is. An invocation that the user chose comes first.
+    Problem { first: Problem, is_chosen: bool },
+    /// The invocation that wrote a texel of an output.
+    Pixel { image: String, at: [u32; 2] },
+    /// An instruction that a bisect has blamed.
+    Blamed { id: Id, got: Option<String> },
+}
+
+/// Where the cursor is to go.
+pub struct Finding {
+    pub problem: Option<Problem>,
+    pub spot: Spot,
+    /// On each side that has it.
+    pub moments: [Option<Moment>; 2],
+    pub message: String,
+}
+
+pub struct Traces {
+    pub invocation: Invocation,
+    pub before: Option<Recording>,
+    pub after: Recording,
+    pub tolerance: Tolerance,
+}
+
+impl Traces {
+    pub fn on(&self, side: Side) -> Option<&Recording> {
+        if side == Side::Before { self.before.as_ref() } else { Some(&self.after) }
+    }
+}
+
+pub struct Tracing<'a> {
+    pub engine: &'a Engine,
+    pub scene: &'a Scene,
+    pub limits: Limits<'a>,
+}
+
+type Traced = (Arc<Traces>, Option<Finding>);
+
+impl Tracing<'_> {
+    fn inputs(&self) -> Result<&Inputs, RunError> {
+        self.engine.runner().map(|runner| runner.inputs())
+    }
+
+    pub fn record(&self, invocation: Invocation) -> Result<Arc<Traces>, RunError> {
+        let inputs = self.inputs()?;
+        let record = |module| trace::record(module, inputs, invocation, self.limits);
+        self.scene.index_ids();
+        Ok(Arc::new(Traces {
+            after: record(&self.scene.module)?,
+            before: self.scene.before.as_ref().and_then(|(module, _)| record(module).ok()),
+            tolerance: self.engine.tolerance(),
+            invocation,
+        }))
+    }
+
+    pub fn pursue(&self, goal: &Goal, traces: Arc<Traces>) -> Result<Traced, RunError> {
+        match goal {
+            &Goal::Problem { first, is_chosen } => {
+                let kinds = [first, first.next(), first.next().next()];
+                let within = kinds.iter().filter(|_| is_chosen).map(|&kind| (kind, true));
+                for (kind, stays) in within.chain(kinds.map(|kind| (kind, false))) {
+                    if let found @ (_, Some(_)) = self.find(kind, &traces, stays)? {
+                        return Ok(found);
+                    }
+                }
+                Ok((traces, None))
+            }
+            Goal::Pixel { image, at } => {
+                let traces = self.in_invocation(self.writer(image, *at)?, &traces)?;
+                let finding = self.find(Problem::Wrong, &traces, true)?.1;
+                Ok((traces, finding))
+            }
+            Goal::Blamed { id, got } => {
+                let sides =
+                    [Side::After, Side::Before].into_iter().filter(|&it| traces.on(it).is_some());
+                let mut spots = sides.filter_map(|side| {
+                    Some(Spot { side, site: self.scene.module_on(side).site_of(*id)? })
+                });
+                let finding = spots.next().map(|spot| {
+                    let mut moments = [None; 2];
+                    moments[spot.side as usize] =
+                        traces.on(spot.side).and_then(|it| giving(it, spot.site, got.as_deref()));
+                    Finding { problem: None, spot, moments, message: String::new() }
+                });
+                Ok((traces, finding))
+            }
+        }
+    }
+
+    fn in_invocation(
+        &self,
+        invocation: Invocation,
+        known: &Arc<Traces>,
+    ) -> Result<Arc<Traces>, RunError> {
+        if invocation == known.invocation { Ok(known.clone()) } else { self.record(invocation) }
+    }
+
+    fn writer(&self, image: &str, [x, y]: [u32; 2]) -> Result<Invocation, RunError> {
+        let inputs = self.inputs()?;
+        if matches!(inputs.work().launch, Launch::Fragment { .. }) {
+            return Ok(Invocation([x, y, 0]));
+        }
+        let found = inputs.items.iter().enumerate().find_map(|(resource, item)| {
+            let picture = item.image.filter(|_| item.name == image)?;
+            let texel = u64::from(y) * u64::from(picture.size[0]) + u64::from(x);
+            Some((resource, texel * picture.format.texel_bits()))
+        });
+        let writer =
+            found.map(|place| trace::writer(&self.scene.module, inputs, place, self.limits));
+        writer
+            .transpose()?
+            .flatten()
+            .ok_or_else(|| RunError::Refused(format!("no invocation writes {image}({x}, {y})")))
+    }
+
+    /// Unless it `stays`, it looks in every invocation.
+    fn find(&self, problem: Problem, known: &Arc<Traces>, stays: bool) -> Result<Traced, RunError> {
+        let (invocation, holds): (_, fn(&Reading) -> bool) = match problem {
+            Problem::Wrong => return self.find_wrong(known, stays),
+            Problem::Undefined => return self.find_undefined(known, stays),
+            Problem::Nan if stays => (Some(known.invocation), Reading::has_nan),
+            Problem::Nan => (
+                trace::first_nan(&self.scene.module, self.inputs()?, self.limits)?,
+                Reading::has_nan,
+            ),
+        };
+        let Some(invocation) = invocation else { return Ok((known.clone(), None)) };
+        let traces = self.in_invocation(invocation, known)?;
+        let message = format!("the first NaN, in invocation {invocation}");
+        let finding =
+            traces.after.first_where(holds).and_then(|it| after(&traces, problem, it, message));
+        Ok((traces, finding))
+    }
+
+    /// Only what reaches an output, a branch or an address counts.
+    fn find_undefined(&self, known: &Arc<Traces>, stays: bool) -> Result<Traced, RunError> {
+        let module = &self.scene.module;
+        let mut earliest: Option<(Moment, Traced)> = None;
+        let Some(first) = known.after.undefined.first() else { return Ok((known.clone(), None)) };
+        let traces = self.in_invocation(
+            if stays { known.invocation } else { Invocation(first.invocation) },
+            known,
+        )?;
+        for undefined in &known.after.undefined {
+            let site = undefined.place.id.and_then(|id| module.site_of(id));
+            let moments = site.map_or(&[][..], |site| traces.after.moments(site));
+            let is_it =
+                |&&it: &&Moment| traces.after.reading(it).is_some_and(|it| it.is_undefined());
+            let is_here = undefined.invocation == traces.invocation.0;
+            let moment = moments.iter().find(is_it).or(moments.first().filter(|_| is_here));
+            if let Some(&moment) =
+                moment.filter(|&&it| earliest.as_ref().is_none_or(|old| it < old.0))
+            {
+                let finding = after(&traces, Problem::Undefined, moment, undefined.to_string());
+                earliest = Some((moment, (traces.clone(), finding)));
+            }
+        }
+        Ok(earliest.map(|it| it.1).unwrap_or_else(|| {
+            // A store, a barrier or an output that is never written has no id to go to.
+            let moment =
+                traces.after.first_where(Reading::is_undefined).or(traces.after.span().last());
+            let finding = moment
+                .filter(|_| !stays)
+                .and_then(|it| after(&traces, Problem::Undefined, it, first.to_string()));
+            (traces, finding)
+        }))
+    }
+
+    fn find_wrong(&self, known: &Arc<Traces>, stays: bool) -> Result<Traced, RunError> {
+        let Some((good, _)) = self.scene.before.clone().filter(|_| known.before.is_some()) else {
+            return Ok((known.clone(), None));
+        };
+        let builds = match self.scene.shares_ids {
+            true => Builds::across_pass(good, self.scene.module.clone()),
+            false => Builds::unrelated(good, self.scene.module.clone()),
+        };
+        let suspects = match stays {
+            true => {
+                locate::divergence_in(&builds, self.inputs()?, known.invocation.0, self.limits)?
+            }
+            false => locate::first_divergence(&builds, self.inputs()?, self.limits)?,
+        };
+        let Some(Suspect { good, bad, grounds, sighting: Some(seen), .. }) = suspects.list.first()
+        else {
+            return Ok((known.clone(), None));
+        };
+        let traces = self.in_invocation(Invocation(seen.invocation), known)?;
+        let moments = first_disagreement(&traces, *good, *bad).unwrap_or_else(|| {
+            [(Side::Before, good, &seen.expected), (Side::After, bad, &seen.got)]
+                .map(|(side, site, value)| giving(traces.on(side)?, (*site)?, Some(value)))
+        });
+        let in_code = |site: &Option<Site>| site.filter(|it| it.function.is_some());
+        let spot = in_code(bad).map(Spot::after).or(good.map(Spot::before));
+        let doubt = if suspects.is_decided { "" } else { ", probably" };
+        let message = format!(
+            "{}{doubt}, in invocation {}: expected {}, got {}",
+            grounds.label(),
+            traces.invocation,
+            seen.expected,
+            seen.got
+        );
+        Ok((
+            traces,
+            spot.map(|spot| Finding { problem: Some(Problem::Wrong), spot, moments, message }),
+        ))
+    }
+}
+
+fn after(traces: &Traces, problem: Problem, moment: Moment, message: String) -> Option<Finding> {
+    let spot = Spot::after(traces.after.site(moment)?);
+    Some(Finding { problem: Some(problem), spot, moments: [None, Some(moment)], message })
+}
+
+/// The first execution that gives a value, or else the first of all.
+fn giving(recording: &Recording, site: Site, value: Option<&str>) -> Option<Moment> {
+    let gives = |&&moment: &&Moment| {
+        recording
+            .reading(moment)
+            .is_some_and(|it| it.numbers().iter().any(|it| Some(&**it) == value))
+    };
+    let all = recording.moments(site);
+    all.iter().find(gives).or(all.first()).copied()
+}
+
+/// The first round in which two instructions that run equally often give different values.
+fn first_disagreement(
+    traces: &Traces,
+    good: Option<Site>,
+    bad: Option<Site>,
+) -> Option<[Option<Moment>; 2]> {
+    let before = traces.before.as_ref()?;
+    let (good, bad) = (before.moments(good?), traces.after.moments(bad?));
+    let differ = |&(&good, &bad): &(&Moment, &Moment)| {
+        let both = before.reading(good).zip(traces.after.reading(bad));
+        both.is_some_and(|(good, bad)| !good.agrees_with(&bad, traces.tolerance))
+    };
+    let (good, bad) = good.iter().zip(bad).filter(|_| good.len() == bad.len()).find(differ)?;
+    Some([Some(*good), Some(*bad)])
+}
