@@ -74,8 +74,7 @@ fn run(
     let mut program = lower::lower(module, work, agreed, tracer.as_deref())
         .map_err(|it| StopReason::refused(module, it))?;
     let reporter = Reporter::new(module, std::mem::take(&mut program.positions));
-    let textures: Vec<_> =
-        items.iter().map(|item| Some(Texture::new(item.image?, item.bytes.clone()))).collect();
+    let textures: Vec<_> = items.iter().map(Texture::levels).collect();
     let launcher = Launcher::new(&module.globals, &program, work, items, &wiring);
     let stated = config
         .subgroup_size

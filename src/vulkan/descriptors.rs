@@ -8,7 +8,9 @@ use super::gpu::{Buffer, Gpu};
 use super::images::{DeviceImage, LAYOUT, attachment_usage};
 use super::paint::paint;
 use super::scene;
-use crate::workload::{Descriptor, Image, Resource, Result, Role, Sampling, Slot, View, refused};
+use crate::workload::{
+    Address, Descriptor, Filter, Image, Resource, Result, Role, Sampler, Slot, View, refused,
+};
 
 /// Nothing guards an access through an address, so zeros follow each pointee.
 const POINTEE_SLACK: usize = 64 << 10;
@@ -27,7 +29,8 @@ pub fn create(gpu: &Gpu<'_>, resource: &Resource, bytes: &[u8]) -> Result<Create
         }
         (_, Some(Descriptor::UniformBuffer)) => BufferUsage::UNIFORM_BUFFER,
         (_, Some(Descriptor::StorageBuffer)) => {
-            BufferUsage::STORAGE_BUFFER | BufferUsage::TRANSFER_SRC
+            // It may be bound as a uniform buffer too.
+            BufferUsage::STORAGE_BUFFER | BufferUsage::UNIFORM_BUFFER | BufferUsage::TRANSFER_SRC
         }
         (_, Some(Descriptor::UniformTexelBuffer)) => BufferUsage::UNIFORM_TEXEL_BUFFER,
         (_, Some(Descriptor::StorageTexelBuffer)) => BufferUsage::STORAGE_TEXEL_BUFFER,
@@ -182,26 +185,55 @@ fn write(gpu: &Gpu<'_>, set: vk::DescriptorSet, slot: &Slot, created: &[Created]
             write.descriptor_count(slot.count).push_next(&mut structures)
         }
         _ => {
-            let sampler = sampler(gpu, slot.sampling)?;
+            let is_integer = elements
+                .clone()
+                .flat_map(|it| it.image)
+                .take(1)
+                .any(|it| it.image.format.kind.is_integer());
+            let samplers = (0..slot.samplers.len().max(1) as u32)
+                .map(|it| sampler(gpu, slot.sampler(it), is_integer));
+            let samplers = samplers.collect::<Result<Vec<_>>>()?;
             let views = elements.flat_map(|it| it.image).map(|it| it.view);
             let views = views.chain(std::iter::repeat(vk::ImageView::null())).take(count);
-            let info =
-                |image_view| vk::DescriptorImageInfo { sampler, image_view, image_layout: LAYOUT };
-            images = views.map(info).collect();
+            let info = |(image_view, &sampler)| vk::DescriptorImageInfo {
+                sampler,
+                image_view,
+                image_layout: LAYOUT,
+            };
+            images = views.zip(samplers.iter().cycle()).map(info).collect();
             write.image_info(&images)
         }
     });
     Ok(())
 }
 
-/// It repeats beyond the edges.
-fn sampler(gpu: &Gpu<'_>, sampling: Sampling) -> Result<vk::Sampler> {
-    let filter =
-        if sampling == Sampling::Linear { vk::Filter::LINEAR } else { vk::Filter::NEAREST };
+fn sampler(gpu: &Gpu<'_>, sampler: Sampler, is_integer: bool) -> Result<vk::Sampler> {
+    let filter = |filter| match filter {
+        Filter::Nearest => (vk::Filter::NEAREST, vk::SamplerMipmapMode::NEAREST),
+        Filter::Linear => (vk::Filter::LINEAR, vk::SamplerMipmapMode::LINEAR),
+    };
+    let [u, v, w] = sampler.address.map(|address| match address {
+        Address::Repeat => vk::SamplerAddressMode::REPEAT,
+        Address::Mirror => vk::SamplerAddressMode::MIRRORED_REPEAT,
+        Address::Clamp => vk::SamplerAddressMode::CLAMP_TO_EDGE,
+        Address::Border => vk::SamplerAddressMode::CLAMP_TO_BORDER,
+        Address::MirrorClamp => vk::SamplerAddressMode::MIRROR_CLAMP_TO_EDGE,
+    });
+    // Each colour comes as a float and then as an integer.
+    let border = Sampler::BORDERS.iter().position(|&it| it == sampler.border).unwrap_or(0);
     let info = vk::SamplerCreateInfo::default()
-        .mag_filter(filter)
-        .min_filter(filter)
-        .compare_enable(sampling == Sampling::Compare)
-        .compare_op(vk::CompareOp::LESS_OR_EQUAL);
+        .mag_filter(filter(sampler.mag).0)
+        .min_filter(filter(sampler.min).0)
+        .mipmap_mode(filter(sampler.mipmap).1)
+        .address_mode_u(u)
+        .address_mode_v(v)
+        .address_mode_w(w)
+        .border_color(vk::BorderColor::from_raw(2 * border as i32 + i32::from(is_integer)))
+        .compare_enable(sampler.compare.is_some())
+        .compare_op(vk::CompareOp::from_raw(sampler.compare.map_or(0, |it| it as i32)))
+        .min_lod(sampler.lod[0])
+        .max_lod(sampler.lod[1])
+        .mip_lod_bias(sampler.lod_bias)
+        .unnormalized_coordinates(sampler.unnormalized);
     unsafe { gpu.device.create_sampler(&info, None) }.doing("create a sampler")
 }

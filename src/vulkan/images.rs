@@ -20,8 +20,15 @@ impl DeviceImage {
     /// Records the commands that fill it from `staging`.
     pub fn filled(gpu: &Gpu<'_>, image: Image, usage: Usage, staging: &Buffer) -> Result<Self> {
         let created = Self::new(gpu, image, usage)?;
-        let (from, to, region) = (staging.handle, created.handle, [created.whole()]);
-        unsafe { gpu.device.cmd_copy_buffer_to_image(gpu.commands, from, to, LAYOUT, &region) };
+        let region = |((level, start), number): ((Image, u64), u32)| {
+            vk::BufferImageCopy::default()
+                .buffer_offset(start)
+                .image_subresource(subresources(&level).mip_level(number))
+                .image_extent(extent(&level))
+        };
+        let regions: Vec<_> = image.each_level().zip(0..).map(region).collect();
+        let (from, to) = (staging.handle, created.handle);
+        unsafe { gpu.device.cmd_copy_buffer_to_image(gpu.commands, from, to, LAYOUT, &regions) };
         Ok(created)
     }
 
@@ -32,7 +39,7 @@ impl DeviceImage {
             .image_type(image_type)
             .format(convert::format(image.format))
             .extent(extent(&image))
-            .mip_levels(1)
+            .mip_levels(image.levels.into())
             .array_layers(subresources.layer_count)
             .samples(samples(&image))
             .usage(usage | Usage::TRANSFER_SRC | Usage::TRANSFER_DST);
@@ -46,7 +53,7 @@ impl DeviceImage {
         unsafe { device.bind_image_memory(handle, memory, 0) }.doing("bind an image")?;
         let range = vk::ImageSubresourceRange::default()
             .aspect_mask(subresources.aspect_mask)
-            .level_count(1)
+            .level_count(image.levels.into())
             .layer_count(subresources.layer_count);
         let view = vk::ImageViewCreateInfo::default()
             .image(handle)

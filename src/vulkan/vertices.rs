@@ -61,7 +61,16 @@ impl Vertices {
         let (sampling, resources) = (Sampling::Nearest, buffer..buffer + 1);
         work.slots.insert(
             position,
-            Slot { set: 0, binding, descriptor, count: 1, open: false, sampling, resources },
+            Slot {
+                set: 0,
+                binding,
+                descriptor,
+                count: 1,
+                open: false,
+                sampling,
+                samplers: Vec::new(),
+                resources,
+            },
         );
         Ok(Self { reader, vertices, instances, buffer })
     }

@@ -16,8 +16,8 @@ mod wiring;
 mod work;
 
 pub use data::{
-    Attribute, Format, Image, Item, ItemSummary, Kind, Leaf, Member, Part, Picture, Port, Rate,
-    Role, Scalar, Shape, View,
+    Address, Attribute, Compare, Filter, Format, Image, Item, ItemSummary, Kind, Leaf, Member,
+    Part, Picture, Port, Rate, Role, Sampler, Scalar, Shape, View,
 };
 pub use device::DeviceInfo;
 pub use error::{Fault, FaultKind, Result, RunError, refused};

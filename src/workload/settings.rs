@@ -7,6 +7,8 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use super::data::Sampler;
+
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct RunSettings {
@@ -101,6 +103,16 @@ pub struct BindingSettings {
     /// Bytes for a buffer, texels for an image.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub size: Option<Extent>,
+    /// Of an image, such as `R8G8B8A8_UNORM`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub format: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub levels: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sampler: Option<Sampler>,
+    /// Another binding, whose buffer this one has too.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub same_as: Option<SlotName>,
     /// The least and the greatest of its made-up integers.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub integers: Option<[i64; 2]>,
@@ -111,6 +123,14 @@ pub struct BindingSettings {
     pub file: Option<PathBuf>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub values: Option<Values>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct SlotName {
+    #[serde(default)]
+    pub set: u32,
+    pub binding: u32,
 }
 
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::data::{HEAP_SET, Image, Port, Rate, Role};
+use super::data::{HEAP_SET, Image, Port, Rate, Role, Sampler};
 use super::reflect::{Descriptor, Sampling, heap_binding};
 use crate::host::wording::counted;
 use crate::ir::{Globals, Id};
@@ -172,8 +172,17 @@ pub struct Slot {
     /// Whether `count` is our own choice, which the device's limits may lower.
     pub open: bool,
     pub sampling: Sampling,
+    /// The user's own, in place of `sampling`. The elements take these in turn.
+    pub samplers: Vec<Sampler>,
     /// The elements take these in turn, starting over if there are more elements.
     pub resources: Range<usize>,
+}
+
+impl Slot {
+    pub fn sampler(&self, element: u32) -> Sampler {
+        let own = (element as usize).checked_rem(self.samplers.len());
+        own.map_or_else(|| self.sampling.sampler(), |position| self.samplers[position])
+    }
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize)]

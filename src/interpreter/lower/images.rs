@@ -1,18 +1,21 @@
-//! Image instructions. A run's images have one level, so no level of detail is worked out.
+//! Image instructions.
 
 use super::pointer::Space;
 use super::shape::Shape;
 use super::{Lowering, Result, malformed, refuse};
 use crate::interpreter::arithmetic::{IntegerOp, Operation, Precision};
-use crate::interpreter::program::{Action, ImageOp, Lookup, Register, Registers, SAMPLES};
+use crate::interpreter::program::{Action, Detail, ImageOp, Lookup, Register, Registers, SAMPLES};
 use crate::interpreter::value::{Domain, Reason, Value};
 use crate::ir::spirv::{Dim, ImageOperands, Op, StorageClass};
 use crate::ir::{Id, Instruction};
 
-/// The optional operands that matter with one level.
+/// The optional operands.
 #[derive(Default)]
 struct Extras {
+    bias: Option<Id>,
     level: Option<Id>,
+    gradients: [Option<Id>; 2],
+    least_level: Option<Id>,
     offset: Option<Id>,
     offsets: Option<Id>,
     sample: Option<Id>,
@@ -23,22 +26,26 @@ impl Extras {
     fn read(words: &[u32]) -> Self {
         let mask = ImageOperands::from_bits_retain(words.first().copied().unwrap_or(0));
         let mut ids = words.iter().copied().skip(1);
-        let mut take =
-            |flag, count: usize| mask.contains(flag).then(|| ids.nth(count - 1)).flatten();
-        take(ImageOperands::BIAS, 1);
-        let level = take(ImageOperands::LOD, 1);
-        take(ImageOperands::GRAD, 2);
-        let offset = take(ImageOperands::CONST_OFFSET, 1).or(take(ImageOperands::OFFSET, 1));
-        let offsets = take(ImageOperands::CONST_OFFSETS, 1);
-        let sample = take(ImageOperands::SAMPLE, 1);
-        for skipped in [
-            ImageOperands::MIN_LOD,
-            ImageOperands::MAKE_TEXEL_AVAILABLE,
-            ImageOperands::MAKE_TEXEL_VISIBLE,
-        ] {
-            take(skipped, 1);
+        let mut take = |flag| mask.contains(flag).then(|| ids.next()).flatten();
+        let bias = take(ImageOperands::BIAS);
+        let level = take(ImageOperands::LOD);
+        let gradients = [(); 2].map(|()| take(ImageOperands::GRAD));
+        let offset = take(ImageOperands::CONST_OFFSET).or(take(ImageOperands::OFFSET));
+        let offsets = take(ImageOperands::CONST_OFFSETS);
+        let sample = take(ImageOperands::SAMPLE);
+        let least_level = take(ImageOperands::MIN_LOD);
+        for skipped in [ImageOperands::MAKE_TEXEL_AVAILABLE, ImageOperands::MAKE_TEXEL_VISIBLE] {
+            take(skipped);
         }
-        Self { level, offset, offsets: offsets.or(take(ImageOperands::OFFSETS, 1)), sample }
+        Self {
+            bias,
+            level,
+            gradients,
+            least_level,
+            offset,
+            offsets: offsets.or(take(ImageOperands::OFFSETS)),
+            sample,
+        }
     }
 }
 
@@ -85,8 +92,7 @@ impl Lowering<'_> {
             Op::ImageQuerySize
             | Op::ImageQuerySizeLod
             | Op::ImageQueryLevels
-            | Op::ImageQuerySamples
-            | Op::ImageQueryLod => self.query(instruction)?,
+            | Op::ImageQuerySamples => self.query(instruction)?,
             _ => self.texels(instruction)?,
         };
         self.define(instruction, &results)
@@ -231,19 +237,33 @@ impl Lowering<'_> {
             }
         }
         let handles = self.sized(instruction.arg(0), 2)?;
+        let detail = match (extras.level, extras.gradients[0]) {
+            (Some(_), _) => Detail::Stated,
+            (_, Some(_)) => Detail::Gradients,
+            _ => Detail::Implicit,
+        };
+        let (only_asks, is_accurate) = (op == ImageQueryLod, self.modes.agreed.filtering);
         let action = Action::Image(ImageOp::Sample(Lookup {
+            detail,
+            only_asks,
             gather,
             compares,
-            is_accurate: self.modes.agreed.filtering,
+            is_accurate,
         }));
+        let mut levels = self.padded(extras.level.or(extras.bias), 1)?;
+        levels.extend(self.padded(extras.least_level, 1)?);
+        for gradient in extras.gradients {
+            levels.extend(self.padded(gradient, 3)?);
+        }
         let Some(offsets) = extras.offsets else {
             let offset = self.padded(extras.offset, 3)?;
-            return Ok(self.emit(action, 4, &[&handles, &place[..], &offset].concat()));
+            return Ok(self.emit(action, 4, &[&handles, &place[..], &offset, &levels].concat()));
         };
         // Each offset gives the texel that a gather returns last.
         let (offsets, zero) = (self.padded(Some(offsets), 8)?, self.bits(0));
         let gathered = offsets.chunks(2).map(|offset| {
-            self.emit(action.clone(), 4, &[&handles, &place[..], offset, &[zero]].concat())[3]
+            self.emit(action.clone(), 4, &[&handles, &place[..], offset, &[zero], &levels].concat())
+                [3]
         });
         Ok(gathered.collect())
     }
@@ -252,13 +272,12 @@ impl Lowering<'_> {
         let type_id = instruction.result_type().unwrap_or(0);
         let (width, count) = (self.component(type_id)?.0.width(), self.scalars(type_id)?);
         Ok(match instruction.op() {
-            Op::ImageQueryLevels => [self.bits(1)][..].into(),
+            Op::ImageQueryLevels => {
+                let image = self.scalar(instruction.arg(0))?;
+                let levels = self.emit_one(Action::Image(ImageOp::Levels), &[image]);
+                [self.resize(levels, 32, width, false)][..].into()
+            }
             Op::ImageQuerySamples => [self.bits(SAMPLES)][..].into(),
-            Op::ImageQueryLod => [
-                self.bits(0),
-                self.constant(Value::because(0, Reason::DeviceChoice, self.site)),
-            ][..]
-                .into(),
             _ => {
                 let mut operands = self.padded(instruction.args().get(1).copied(), 1)?;
                 operands.insert(0, self.scalar(instruction.arg(0))?);

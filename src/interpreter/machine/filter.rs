@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::texture::{Face, Texel, Texture};
-use crate::workload::View;
+use crate::workload::{Address, Compare, Filter, Sampler, View};
 
 /// A range of more texels than this along an axis may give any value of the image.
 const WIDEST_SPAN: f64 = 6.0;
@@ -17,26 +17,42 @@ pub struct Span {
 }
 
 impl Span {
-    fn map(self, function: impl Fn(f64) -> f64) -> Self {
+    pub fn map(self, function: impl Fn(f64) -> f64) -> Self {
         let (first, last) = (function(self.low), function(self.high));
         Self { nominal: function(self.nominal), low: first.min(last), high: first.max(last) }
     }
 
-    fn size(self) -> f64 {
+    pub fn minus(self, other: Self) -> Self {
+        Self {
+            nominal: self.nominal - other.nominal,
+            low: self.low - other.high,
+            high: self.high - other.low,
+        }
+    }
+
+    pub fn widened(self, slack: f64) -> Self {
+        Self { low: self.low - slack, high: self.high + slack, ..self }
+    }
+
+    pub fn size(self) -> f64 {
         self.high.max(-self.low)
     }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Filter {
+pub enum Kernel {
     Nearest,
     Linear,
     /// One channel of the four texels that a linear filter would weigh.
     Gather(usize),
 }
 
-pub struct Request {
-    pub filter: Filter,
+#[derive(Clone, Copy)]
+pub struct Request<'a> {
+    pub sampler: &'a Sampler,
+    /// With the nominal reference. It applies to the nominal result alone.
+    pub compare: Option<(Compare, f64)>,
+    pub kernel: Kernel,
     pub coordinates: [Span; 4],
     pub offset: [i64; 3],
     /// How far a device may misplace a coordinate, in texels.
@@ -44,13 +60,42 @@ pub struct Request {
 }
 
 /// Infinite ends allow anything.
+#[derive(Clone, Copy)]
 pub struct Estimate {
     pub nominal: Texel,
     pub low: Texel,
     pub high: Texel,
+    /// For a comparison, the least and the greatest first channel of all texels that may be read.
+    pub depths: [f64; 2],
 }
 
 impl Estimate {
+    const NOTHING: Self = Self {
+        nominal: [0.0; 4],
+        low: [f64::MAX; 4],
+        high: [f64::MIN; 4],
+        depths: [f64::MAX, f64::MIN],
+    };
+
+    fn blend(&self, other: &Self, share: f64) -> Self {
+        let mix = |own: Texel, others: Texel| {
+            [0, 1, 2, 3].map(|at| own[at] * (1.0 - share) + others[at] * share)
+        };
+        let depths = [self.depths[0].min(other.depths[0]), self.depths[1].max(other.depths[1])];
+        Self {
+            nominal: mix(self.nominal, other.nominal),
+            low: mix(self.low, other.low),
+            high: mix(self.high, other.high),
+            depths,
+        }
+    }
+
+    fn take_in(&mut self, other: &Self) {
+        self.allow(Some(other.low));
+        self.allow(Some(other.high));
+        self.depths = [self.depths[0].min(other.depths[0]), self.depths[1].max(other.depths[1])];
+    }
+
     #[inline]
     fn allow(&mut self, texel: Option<Texel>) {
         for at in 0..4 {
@@ -64,7 +109,37 @@ impl Estimate {
     }
 }
 
-pub fn estimate(texture: &Texture, request: &Request) -> Estimate {
+/// For a level of detail within a range. The sampler chooses the kernel.
+pub fn across_levels(levels: &[Texture], request: Request<'_>, detail: Span) -> Estimate {
+    let (sampler, last) = (request.sampler, (levels.len() - 1) as f64);
+    let of = |level: f64, filter| {
+        let kernel = if filter == Filter::Linear { Kernel::Linear } else { Kernel::Nearest };
+        estimate(&levels[level as usize], &Request { kernel, ..request })
+    };
+    let minified = |detail: f64| match (detail.clamp(0.0, last), sampler.mipmap) {
+        (level, Filter::Linear) if level.fract() > 0.0 => {
+            of(level.floor(), sampler.min).blend(&of(level.ceil(), sampler.min), level.fract())
+        }
+        (level, _) => of((level - 0.5).ceil().abs(), sampler.min),
+    };
+    let mut all =
+        if detail.nominal > 0.0 { minified(detail.nominal) } else { of(0.0, sampler.mag) };
+    if detail.low <= 0.0 && detail.nominal > 0.0 {
+        all.take_in(&of(0.0, sampler.mag));
+    }
+    let is_at_half = sampler.mipmap == Filter::Nearest && detail.high.fract() == 0.5;
+    if detail.high > 0.0 && (detail.low < detail.high || is_at_half) {
+        // The result is linear between whole levels, and a half may be rounded either way.
+        let high = if is_at_half { detail.high.ceil() } else { detail.high };
+        let (low, high) = (detail.low.clamp(0.0, last), high.min(last));
+        let between =
+            (low.ceil() as u32..=high as u32).map(f64::from).filter(|&it| it != low && it != high);
+        between.chain([low, high]).for_each(|level| all.take_in(&minified(level)));
+    }
+    all
+}
+
+pub fn estimate(texture: &Texture, request: &Request<'_>) -> Estimate {
     let (image, dimensions) = (&texture.image, texture.dimensions());
     let is_cube = image.view == View::Cube;
     let faces = if is_cube { 6 } else { 1 };
@@ -79,48 +154,71 @@ pub fn estimate(texture: &Texture, request: &Request) -> Estimate {
             .map(|it| it.clamp(0.0, last_layer) as usize);
     let [x, y, z, _] = request.coordinates;
     let own_face = if is_cube { Face::of([x, y, z].map(|it| it.nominal)).0 } else { 0 };
-    let mut estimate = Estimate { nominal: [0.0; 4], low: [f64::MAX; 4], high: [f64::MIN; 4] };
+    let mut estimate = Estimate::NOTHING;
     for face in 0..faces as usize {
         let place = if is_cube { on_face(Face(face), [x, y, z]) } else { Some([x, y, z]) };
         let Some(place) = place else { continue };
         let place = [0, 1, 2].map(|axis| {
-            let size = f64::from(image.size[axis]);
+            let size = if request.sampler.unnormalized { 1.0 } else { image.size[axis].into() };
             let own = place[axis].map(|it| it * size + request.offset[axis] as f64);
             let slack = request.slack + own.size() * 4.0 * f64::from(f32::EPSILON);
-            if axis < dimensions {
-                Span { low: own.low - slack, high: own.high + slack, ..own }
-            } else {
-                Span::default()
-            }
+            if axis < dimensions { own.widened(slack) } else { Span::default() }
         });
-        let look =
-            |at, layer: usize| look(texture, request.filter, at, layer * faces as usize + face);
+        let mut depths = estimate.depths;
+        let mut fetch = |at, layer: usize, is_seamless| {
+            let texel =
+                texture.fetch(request.sampler, at, layer * faces as usize + face, is_seamless);
+            depths = texel
+                .map_or([f64::MIN, f64::MAX], |it| [depths[0].min(it[0]), depths[1].max(it[0])]);
+            texel
+        };
         if face == own_face {
-            let texel = look(place.map(|it| it.nominal), own_layer);
-            estimate.nominal = texel.unwrap_or_else(|| {
-                texture
-                    .fetch(place.map(|it| it.nominal as i64), own_layer * 6 + face, false)
-                    .unwrap_or_default()
-            });
-            estimate.allow(texel);
+            let nominal = |at, is_seamless| {
+                let texel =
+                    fetch(at, own_layer, is_seamless).or_else(|| fetch(at, own_layer, false))?;
+                Some(request.compare.map_or(texel, |(compare, reference)| {
+                    [passes(compare, reference, texel[0]); 4]
+                }))
+            };
+            estimate.nominal =
+                look(request.kernel, dimensions, place.map(|it| it.nominal), nominal)
+                    .unwrap_or_default();
         }
         if place.iter().any(|it| it.high - it.low > WIDEST_SPAN) || last - first > 8 {
             let channel = |texel: Texel| {
-                if let Filter::Gather(channel) = request.filter {
+                if let Kernel::Gather(channel) = request.kernel {
                     [texel[channel]; 4]
                 } else {
                     texel
                 }
             };
-            texture.extremes().into_iter().for_each(|texel| estimate.allow(Some(channel(texel))));
+            let border = request
+                .sampler
+                .address
+                .contains(&Address::Border)
+                .then(|| texture.border(request.sampler));
+            texture
+                .extremes()
+                .into_iter()
+                .chain(border)
+                .for_each(|texel| estimate.allow(Some(channel(texel))));
+            estimate.depths = [estimate.low[0], estimate.high[0]];
             continue;
         }
-        let [xs, ys, zs] = place.map(|span| turning_points(request.filter, span));
+        let [xs, ys, zs] = place.map(|span| turning_points(request.kernel, span));
         for layer in first..=last {
             for (&z, &y) in zs.iter().flat_map(|z| ys.iter().map(move |y| (z, y))) {
-                xs.iter().for_each(|&x| estimate.allow(look([x, y, z], layer)));
+                for &x in &xs {
+                    estimate.allow(look(
+                        request.kernel,
+                        dimensions,
+                        [x, y, z],
+                        |at, is_seamless| fetch(at, layer, is_seamless),
+                    ));
+                }
             }
         }
+        estimate.depths = depths;
     }
     if estimate.low[0] > estimate.high[0] {
         estimate.allow(None);
@@ -128,15 +226,20 @@ pub fn estimate(texture: &Texture, request: &Request) -> Estimate {
     estimate
 }
 
+fn passes(compare: Compare, reference: f64, texel: f64) -> f64 {
+    let order = u8::from(reference >= texel) + u8::from(reference > texel);
+    (compare as u8 >> order & 1).into()
+}
+
 /// The places along an axis among which the filter has its extremes.
-fn turning_points(filter: Filter, span: Span) -> SmallVec<[f64; 8]> {
-    let shift = if filter == Filter::Nearest { 0.0 } else { 0.5 };
+fn turning_points(kernel: Kernel, span: Span) -> SmallVec<[f64; 8]> {
+    let shift = if kernel == Kernel::Nearest { 0.0 } else { 0.5 };
     let first = (span.low - shift).floor();
     let crossed = ((span.high - shift).floor() - first) as usize;
     let mut points = SmallVec::new();
     points.push(span.low);
     points.extend((1..=crossed).map(|step| first + step as f64 + shift));
-    points.extend((filter == Filter::Linear && span.high > span.low).then_some(span.high));
+    points.extend((kernel == Kernel::Linear && span.high > span.low).then_some(span.high));
     points
 }
 
@@ -161,16 +264,21 @@ fn on_face(face: Face, direction: [Span; 3]) -> Option<[Span; 3]> {
 
 /// At one place, in texels.
 #[inline]
-fn look(texture: &Texture, filter: Filter, at: [f64; 3], slice: usize) -> Option<Texel> {
+fn look(
+    kernel: Kernel,
+    dimensions: usize,
+    at: [f64; 3],
+    mut fetch: impl FnMut([i64; 3], bool) -> Option<Texel>,
+) -> Option<Texel> {
     let whole = |at: f64| at.floor().clamp(-1e15, 1e15) as i64;
-    if filter == Filter::Nearest {
-        return texture.fetch(at.map(whole), slice, false);
+    if kernel == Kernel::Nearest {
+        return fetch(at.map(whole), false);
     }
     let first = at.map(|it| whole(it - 0.5));
-    let corner = |number: usize| {
-        texture.fetch([0, 1, 2].map(|axis| first[axis] + (number >> axis & 1) as i64), slice, true)
+    let mut corner = |number: usize| {
+        fetch([0, 1, 2].map(|axis| first[axis] + (number >> axis & 1) as i64), true)
     };
-    if let Filter::Gather(channel) = filter {
+    if let Kernel::Gather(channel) = kernel {
         return Some([
             corner(2)?[channel],
             corner(3)?[channel],
@@ -179,7 +287,7 @@ fn look(texture: &Texture, filter: Filter, at: [f64; 3], slice: usize) -> Option
         ]);
     }
     let fractions = [0, 1, 2].map(|axis| (at[axis] - 0.5 - first[axis] as f64).clamp(0.0, 1.0));
-    let (mut sum, dimensions) = ([0.0; 4], texture.dimensions());
+    let mut sum = [0.0; 4];
     for number in 0..1 << dimensions {
         let share = |axis: usize| {
             if number >> axis & 1 == 0 { 1.0 - fractions[axis] } else { fractions[axis] }

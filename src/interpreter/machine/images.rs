@@ -1,17 +1,14 @@
-//! Sampling, reading and writing images.
+//! Reading and writing texels, and asking about images.
 
-use super::filter::{self, Estimate, Filter, Request, Span};
 use super::record::Reach;
 use super::state::Machine;
 use super::texture::Texture;
 use super::warp::{Warp, lanes};
 use crate::interpreter::memory::{CHANNELS, from_channel, to_channel};
-use crate::interpreter::program::{ImageOp, Lookup, Op, SAMPLES, pointer, pointer_parts};
-use crate::interpreter::value::{Cause, Domain, Reason, Site, Value, decode, encode, mask};
-use crate::workload::{Image, Kind, Sampling, View};
+use crate::interpreter::program::{ImageOp, Op, SAMPLES, pointer, pointer_parts};
+use crate::interpreter::value::{Domain, Reason, Site, Value, encode};
+use crate::workload::{Image, View};
 
-/// The least `subTexelPrecisionBits` that Vulkan allows.
-const SUB_TEXEL_BITS: u32 = 4;
 /// A read whose coordinates may name more texels than this may give anything.
 const TRIED_TEXELS: i128 = 16;
 
@@ -45,34 +42,32 @@ impl<'a> Machine<'a> {
         for lane in lanes(if writes { warp.effective() } else { warp.active }) {
             let handle = *warp.get(op.operands[0], lane);
             let object = pointer_parts(handle.bits).0;
-            let results = match (self.setting.textures.get(object), image_op) {
-                (Some(Some(texture)), ImageOp::Sample(lookup)) => {
-                    self.sample(warp, op, lane, texture, lookup)
-                }
-                (Some(Some(texture)), ImageOp::Size) => {
-                    size(&texture.image, warp.get(op.operands[1], lane), op.site)
-                }
-                (Some(Some(texture)), ImageOp::Read { width, is_attachment }) => {
-                    let place = place(warp, op, lane, object, &texture.image, is_attachment);
+            let levels = self.setting.textures.get(object).map_or(&[][..], |levels| levels);
+            let results = match image_op {
+                _ if levels.is_empty() => [Value::because(0, Reason::UndefinedValue, op.site); 4],
+                ImageOp::Sample(lookup) => self.sample((warp, lane), op, levels, lookup),
+                ImageOp::Size => size(levels, warp.get(op.operands[1], lane), op.site),
+                ImageOp::Levels => [Value::exact(levels.len() as u64); 4],
+                ImageOp::Read { width, is_attachment } => {
+                    let place = place(warp, op, lane, object, levels, is_attachment);
                     self.read_texel((warp, lane), &place, width, op.site)
                 }
-                (Some(Some(texture)), ImageOp::Write { width }) => {
+                ImageOp::Write { width } => {
                     self.write_texel(
                         warp,
                         op,
                         lane,
-                        &place(warp, op, lane, object, &texture.image, false),
+                        &place(warp, op, lane, object, levels, false),
                         width,
                     );
                     continue;
                 }
-                (Some(Some(texture)), ImageOp::Pointer) => {
-                    let place = place(warp, op, lane, object, &texture.image, false);
+                ImageOp::Pointer => {
+                    let place = place(warp, op, lane, object, levels, false);
                     let bits =
                         pointer(object, place.nominal.map_or(u32::MAX, |texel| texel * CHANNELS));
                     [Value::exact(bits).depending_on(&place.doubt); 4]
                 }
-                _ => [Value::because(0, Reason::UndefinedValue, op.site); 4],
             };
             for (&register, result) in op.results.iter().zip(results) {
                 warp.set(
@@ -169,144 +164,19 @@ impl<'a> Machine<'a> {
             }
         }
     }
-
-    fn sample(
-        &self,
-        warp: &Warp,
-        op: &Op,
-        lane: usize,
-        texture: &Texture,
-        lookup: Lookup,
-    ) -> [Value; 4] {
-        let operand = |position: usize| warp.get(op.operands[position], lane);
-        let (image, sampler) = (&texture.image, operand(1));
-        let used = texture.dimensions()
-            + usize::from(image.view == View::Cube)
-            + usize::from(image.arrayed);
-        let (mut doubt, mut inherited) = (*sampler, Value::ZERO);
-        let mut span = |value: &Value| {
-            let nominal = decode(32, value.bits);
-            let range = value.float_range(32).filter(|_| nominal.is_finite());
-            if range.is_none() {
-                let own = if value.is_unbounded() {
-                    *value
-                } else {
-                    Value::because(0, Reason::NotFinite, op.site)
-                };
-                doubt = *doubt.vaguest(&own);
-            }
-            let nominal = if nominal.is_finite() { nominal } else { 0.0 };
-            let [low, high] = range.unwrap_or([nominal; 2]);
-            if (high - low) * f64::from(image.size[0]) > 0.25 {
-                inherited = *value;
-            }
-            Span { nominal, low: low.min(nominal), high: high.max(nominal) }
-        };
-        let coordinates = [0, 1, 2, 3]
-            .map(|axis| if axis < used { span(operand(2 + axis)) } else { Span::default() });
-        let reference = lookup.compares.then(|| span(operand(6)));
-        let offset = [7, 8, 9].map(|position| {
-            doubt = *doubt.vaguest(operand(position));
-            i64::from(operand(position).bits as i32)
-        });
-        if lookup.compares != (sampler.bits as u32 == Sampling::Compare as u32) {
-            doubt = *doubt.vaguest(&Value::because(0, Reason::DeviceChoice, op.site));
-        }
-        let filter = match lookup.gather {
-            Some(channel) => Filter::Gather(channel.into()),
-            None if sampler.bits as u32 == Sampling::Linear as u32
-                && !image.format.kind.is_integer() =>
-            {
-                Filter::Linear
-            }
-            None => Filter::Nearest,
-        };
-        let bits = self.setting.config.sub_texel_bits.unwrap_or(SUB_TEXEL_BITS).min(32);
-        // Some devices hold a coordinate in 16 bits before they scale it.
-        let own_slack =
-            0.5f64.powi(bits as i32) + f64::from(image.size[0].max(image.size[1])) / 65536.0;
-        let slack = if lookup.is_accurate { 0.0 } else { own_slack };
-        let estimate = filter::estimate(texture, &Request { filter, coordinates, offset, slack });
-        let cause = if inherited.is_exact() {
-            Cause::new(Reason::Filtering, op.site)
-        } else {
-            inherited.cause()
-        };
-        [0, 1, 2, 3].map(|channel| {
-            let value = match reference {
-                Some(reference) => compared(&estimate, channel, reference, cause),
-                None => sampled(
-                    image,
-                    &estimate,
-                    channel,
-                    filter == Filter::Linear && !lookup.is_accurate,
-                    cause,
-                ),
-            };
-            value.depending_on(&doubt)
-        })
-    }
 }
 
-/// A run's comparing samplers pass a reference that is at most the texel.
-fn compared(estimate: &Estimate, channel: usize, reference: Span, cause: Cause) -> Value {
-    let bits = encode(32, f64::from(reference.nominal <= estimate.nominal[channel]));
-    if reference.high <= estimate.low[channel] || reference.low > estimate.high[channel] {
-        return Value::exact(bits);
-    }
-    Value::floats(bits, [0.0, 1.0], 0.0, cause)
-}
-
-fn sampled(
-    image: &Image,
-    estimate: &Estimate,
-    channel: usize,
-    is_blended: bool,
-    cause: Cause,
-) -> Value {
-    let (nominal, low, high) =
-        (estimate.nominal[channel], estimate.low[channel], estimate.high[channel]);
-    let kind = image.format.kind;
-    let bits =
-        if kind.is_integer() { nominal as i64 as u64 & mask(32) } else { encode(32, nominal) };
-    if !(low.is_finite() && high.is_finite()) {
-        return Value::anything(bits, cause);
-    }
-    if kind.is_integer() {
-        return Value::between(bits, [low as i128, high as i128], 32, cause);
-    }
-    // A device may filter in the precision of the format.
-    let width = image.format.channels().map(|(scalar, _)| scalar.bits).min().unwrap_or(32);
-    let size = high.max(-low);
-    let error = match (kind, width) {
-        _ if !is_blended && low == high && decode(32, bits) == nominal => {
-            return Value::exact(bits);
-        }
-        (Kind::Float, ..=16) if is_blended => {
-            (size + 2f64.powi(-4)) * 0.5f64.powi(i32::from(width.min(15)) - 5)
-        }
-        (Kind::Unorm | Kind::Snorm, _) if is_blended => {
-            2.0 / mask(width - u8::from(kind == Kind::Snorm)) as f64
-        }
-        _ => size * 8.0 * f64::from(f32::EPSILON),
-    };
-    Value::floats(
-        bits,
-        [if low >= 0.0 { (low - error).max(0.0) } else { low - error }, high + error],
-        0.0,
-        cause,
-    )
-}
-
-fn size(image: &Image, level: &Value, site: Site) -> [Value; 4] {
+fn size(levels: &[Texture], level: &Value, site: Site) -> [Value; 4] {
+    let own = levels.get(level.bits as usize);
+    let image = &own.unwrap_or(&levels[0]).image;
     let [width, height, slices] = image.size;
     let sizes = match image.view {
         View::Line | View::Buffer => [width, slices, 0, 0],
         View::Cube => [width, height, slices / 6, 0],
         View::Plane | View::Volume => [width, height, slices, 0],
     };
-    sizes.map(|size| match level.bits {
-        1.. if !level.is_unbounded() => Value::because(0, Reason::TexelOutOfRange, site),
+    sizes.map(|size| match own {
+        None if !level.is_unbounded() => Value::because(0, Reason::TexelOutOfRange, site),
         _ => Value::exact(size.into()).depending_on(level),
     })
 }
@@ -316,19 +186,23 @@ fn place<'a>(
     op: &Op,
     lane: usize,
     object: usize,
-    image: &'a Image,
+    levels: &'a [Texture],
     is_attachment: bool,
 ) -> Place<'a> {
     let [x, y, z, level, sample] =
         [1, 2, 3, 4, 5].map(|position| warp.get(op.operands[position], lane));
+    let own = levels.get(level.bits as usize);
+    let Texture { image, start, .. } = own.unwrap_or(&levels[0]);
     let origin = if is_attachment { warp.ids[lane].map(i128::from) } else { [0; 3] };
-    let texel = |at: [i128; 3]| texel_number(image, [at[0] + origin[0], at[1] + origin[1], at[2]]);
+    let texel = |at: [i128; 3]| {
+        texel_number(image, [at[0] + origin[0], at[1] + origin[1], at[2]]).map(|it| it + start)
+    };
     let nominal = texel([x, y, z].map(|it| i128::from(it.bits as i32)));
     let mut doubt = *x.vaguest(y).vaguest(z).vaguest(level).vaguest(sample);
     let samples = if image.multisampled { SAMPLES } else { 1 };
     if !doubt.is_unbounded() && sample.bits >= samples {
         doubt = Value::because(0, Reason::SampleOutOfRange, op.site);
-    } else if !doubt.is_unbounded() && level.bits != 0 || doubt.is_exact() && nominal.is_none() {
+    } else if !doubt.is_unbounded() && own.is_none() || doubt.is_exact() && nominal.is_none() {
         doubt = Value::because(0, Reason::TexelOutOfRange, op.site);
     }
     let candidates = || {

@@ -2,12 +2,14 @@
 
 mod access;
 mod control;
+mod detail;
 mod execute;
 mod filter;
 mod images;
 mod pointers;
 mod quads;
 mod record;
+mod sampling;
 mod speculation;
 mod state;
 mod subgroups;

@@ -131,18 +131,18 @@ impl Machine<'_> {
         let diverges = places.next().is_some_and(|first| places.any(|other| other != first));
         for lane in lanes(warp.active) {
             let place = warp.get(op.operands[0], lane);
-            let (slot, element) = pointer_parts(place.bits);
-            let bound = match self.setting.work.slots.get(slot) {
+            let (number, element) = pointer_parts(place.bits);
+            let bound = match self.setting.work.slots.get(number) {
                 Some(slot) => {
                     // A sampler has no resource, and so gets a target that no object has.
                     let resource = (element as usize)
                         .checked_rem(slot.resources.len())
                         .map(|it| slot.resources.start + it);
-                    let sampling = match slot.descriptor {
+                    let sampler = match slot.descriptor {
                         Descriptor::UniformBuffer | Descriptor::StorageBuffer => 0,
-                        _ => slot.sampling as u32,
+                        _ => (number as u32) << 16 | (element % slot.samplers.len().max(1) as u32),
                     };
-                    let bits = pointer(resource.unwrap_or(u32::MAX as usize - 1), sampling);
+                    let bits = pointer(resource.unwrap_or(u32::MAX as usize - 1), sampler);
                     match element < slot.count {
                         _ if !place.is_exact() => place.spread(bits),
                         true if diverges => {

@@ -19,8 +19,8 @@ pub struct Setting<'a> {
     pub work: &'a Work,
     pub config: &'a Config<'a>,
     pub deadline: Option<Instant>,
-    /// By resource, for those that are images.
-    pub textures: &'a [Option<Texture>],
+    /// By resource, the levels of those that are images.
+    pub textures: &'a [Vec<Texture>],
     pub allowance: Arc<Allowance>,
     pub subgroup_size: u32,
     /// Whether every device of that size forms subgroups from consecutive invocations.

@@ -1,8 +1,8 @@
-//! An image as a sampler sees it: repeating, or joined at the edges of a cube.
+//! One level of an image as a sampler sees it, with what lies beyond its edges.
 
 use std::sync::{Arc, OnceLock};
 
-use crate::workload::{Image, View};
+use crate::workload::{Address, Image, Item, Sampler, View};
 
 /// Larger images are decoded at each read.
 const DECODED_TEXELS: usize = 1 << 20;
@@ -11,6 +11,8 @@ pub type Texel = [f64; 4];
 
 pub struct Texture {
     pub image: Image,
+    /// How many texels the levels before it have.
+    pub start: u32,
     bytes: Arc<Vec<u8>>,
     decoded: OnceLock<Vec<Texel>>,
     extremes: OnceLock<[Texel; 2]>,
@@ -47,8 +49,23 @@ impl Face {
 }
 
 impl Texture {
-    pub fn new(image: Image, bytes: Arc<Vec<u8>>) -> Self {
-        Self { image, bytes, decoded: OnceLock::new(), extremes: OnceLock::new() }
+    /// None if it is no image.
+    pub fn levels(item: &Item) -> Vec<Self> {
+        let level = |(image, offset): (Image, u64)| Self {
+            image,
+            start: (offset * 8 / image.format.texel_bits()) as u32,
+            bytes: item.bytes.clone(),
+            decoded: OnceLock::new(),
+            extremes: OnceLock::new(),
+        };
+        item.image.iter().flat_map(Image::each_level).map(level).collect()
+    }
+
+    /// It has only the channels of the format.
+    pub fn border(&self, sampler: &Sampler) -> Texel {
+        let count = self.image.format.channels().count();
+        [0, 1, 2, 3]
+            .map(|at| if at < count { sampler.border[at].into() } else { f64::from(at == 3) })
     }
 
     /// How many coordinates a texel has within a layer or a face.
@@ -65,8 +82,10 @@ impl Texture {
     }
 
     fn decode(&self, index: usize) -> Texel {
-        let (mut texel, start) =
-            ([0.0, 0.0, 0.0, 1.0], index as u64 * self.image.format.texel_bits());
+        let (mut texel, start) = (
+            [0.0, 0.0, 0.0, 1.0],
+            (index as u64 + u64::from(self.start)) * self.image.format.texel_bits(),
+        );
         for (channel, (scalar, offset)) in texel.iter_mut().zip(self.image.format.channels()) {
             *channel = scalar.to_float(scalar.load(&self.bytes, start + offset));
         }
@@ -103,15 +122,24 @@ impl Texture {
     /// `slice` is the layer, or for a cube the face counted over all layers. A cube's corner has no
     /// texel, and devices differ in what they put there.
     #[inline]
-    pub fn fetch(&self, [x, y, z]: [i64; 3], slice: usize, is_seamless: bool) -> Option<Texel> {
+    pub fn fetch(
+        &self,
+        sampler: &Sampler,
+        [x, y, z]: [i64; 3],
+        slice: usize,
+        is_seamless: bool,
+    ) -> Option<Texel> {
         let [width, height, depth] = self.image.size.map(|it| i64::from(it.max(1)));
-        let wrap = |at: i64, size: i64| if (0..size).contains(&at) { at } else { at.rem_euclid(size) } as usize;
-        match self.image.view {
-            View::Volume => {
-                return Some(self.at([wrap(x, width), wrap(y, height), wrap(z, depth)]));
-            }
-            View::Cube => {}
-            _ => return Some(self.at([wrap(x, width), wrap(y, height), slice])),
+        if self.image.view != View::Cube {
+            let dimensions = self.dimensions();
+            let place = || {
+                Some([
+                    wrap(sampler.address[0], x, width)?,
+                    if dimensions > 1 { wrap(sampler.address[1], y, height)? } else { 0 },
+                    if dimensions > 2 { wrap(sampler.address[2], z, depth)? } else { slice },
+                ])
+            };
+            return Some(place().map_or_else(|| self.border(sampler), |place| self.at(place)));
         }
         let clamp = |at: i64| at.clamp(0, width - 1) as usize;
         match [x, y].map(|at| (0..width).contains(&at)) {
@@ -132,4 +160,18 @@ impl Texture {
             _ => Some(self.at([clamp(x), clamp(y), slice])),
         }
     }
+}
+
+/// `None` in the border.
+#[inline]
+fn wrap(address: Address, at: i64, size: i64) -> Option<usize> {
+    let mirrored = |at: i64| if at < 0 { -1 - at } else { at };
+    Some(match address {
+        _ if (0..size).contains(&at) => at,
+        Address::Repeat => at.rem_euclid(size),
+        Address::Mirror => size - 1 - mirrored(at.rem_euclid(2 * size) - size),
+        Address::Clamp => at.clamp(0, size - 1),
+        Address::MirrorClamp => mirrored(at).min(size - 1),
+        Address::Border => return None,
+    } as usize)
 }

@@ -33,7 +33,7 @@ pub enum Action {
         width: u8,
         stride: u32,
     },
-    /// From a place in a descriptor slot to the start of its object, with the sampling as offset.
+    /// From a place in a descriptor slot to the start of its object, or to its sampler.
     Bind {
         must_be_uniform: bool,
     },
@@ -131,20 +131,38 @@ pub enum Atomic {
 /// Each takes the image first.
 #[derive(Clone, Copy, Debug)]
 pub enum ImageOp {
-    /// Then the sampler, four coordinates, a depth reference and three offsets.
+    /// Then the sampler, four coordinates, a depth reference, three offsets, the level or the bias,
+    /// the least level, and two gradients of three.
     Sample(Lookup),
     /// Then three coordinates, the level and the sample. Gives four channels of this width.
-    Read { width: u8, is_attachment: bool },
+    Read {
+        width: u8,
+        is_attachment: bool,
+    },
     /// The same operands, and then four channels of this width.
-    Write { width: u8 },
+    Write {
+        width: u8,
+    },
     /// The same operands as for a read.
     Pointer,
     /// Then the level. Gives the width, the height and the depth or layers.
     Size,
+    Levels,
+}
+
+/// Where a lookup's level of detail comes from.
+#[derive(Clone, Copy, Debug)]
+pub enum Detail {
+    Implicit,
+    Gradients,
+    Stated,
 }
 
 #[derive(Clone, Copy, Debug)]
 pub struct Lookup {
+    pub detail: Detail,
+    /// Whether it gives the level of detail in place of texels.
+    pub only_asks: bool,
     /// The channel to gather.
     pub gather: Option<u8>,
     pub compares: bool,

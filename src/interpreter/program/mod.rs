@@ -13,8 +13,8 @@ use std::sync::OnceLock;
 use smallvec::SmallVec;
 
 pub use action::{
-    Action, Atomic, Axis, BlockNumber, Difference, Event, ImageOp, LaneChoice, Lookup, Part,
-    Position, Scan, SubgroupOp, Watch,
+    Action, Atomic, Axis, BlockNumber, Detail, Difference, Event, ImageOp, LaneChoice, Lookup,
+    Part, Position, Scan, SubgroupOp, Watch,
 };
 
 use super::arithmetic::Operation;

@@ -131,7 +131,7 @@ impl<'a> Launcher<'a> {
             self.contents.iter().zip(&self.work.resources).map(|(contents, resource)| {
                 let (size, granule) = match (resource.image, resource.port) {
                     (Some(image), _) => {
-                        (image.size.iter().fold(CHANNELS, |all, &it| all.saturating_mul(it)), 1)
+                        ((image.byte_size() * 8 / image.format.texel_bits()) as u32 * CHANNELS, 1)
                     }
                     (_, Some(port)) => (resource.bytes.len() as u32, port.scalar.bits / 8),
                     _ => (resource.bytes.len() as u32, self.program.granule),

@@ -80,6 +80,12 @@ impl Format {
         FORMATS.iter().find(|(known, _)| *known as u32 == format).map(|&(_, format)| format)
     }
 
+    /// By the name that it is shown with.
+    pub fn named(name: &str) -> Option<Self> {
+        let mut formats = FORMATS.iter().map(|&(_, format)| format).chain([Self::DEPTH]);
+        formats.find(|format| format.to_string().eq_ignore_ascii_case(name))
+    }
+
     /// The format with the most channels of one type.
     pub fn holding(scalar: Scalar) -> Option<Self> {
         let mut formats = FORMATS.iter().map(|&(_, format)| format);

@@ -26,6 +26,8 @@ pub struct Image {
     pub multisampled: bool,
     /// Width, height, and the number of slices, layers or faces.
     pub size: [u32; 3],
+    /// Mip levels. Their texels lie end to end; shapes and pictures are of the first.
+    pub levels: u8,
     /// One bit for each channel that the shader gives a meaning; the others are padding.
     pub channels: u8,
 }
@@ -33,10 +35,35 @@ pub struct Image {
 impl Image {
     pub fn plane(format: Format, [width, height]: [u32; 2], channels: u8) -> Self {
         let size = [width, height, 1];
-        Self { format, view: View::Plane, arrayed: false, multisampled: false, size, channels }
+        Self {
+            format,
+            view: View::Plane,
+            arrayed: false,
+            multisampled: false,
+            size,
+            levels: 1,
+            channels,
+        }
     }
 
     pub fn byte_size(&self) -> u64 {
+        self.each_level().last().map_or(0, |(last, start)| start.saturating_add(last.level_bytes()))
+    }
+
+    /// Each level as an image by itself, with the byte at which it starts.
+    pub fn each_level(&self) -> impl Iterator<Item = (Self, u64)> + use<> {
+        let whole = *self;
+        (0..self.levels).scan(0u64, move |end, level| {
+            let shrinks = |axis| axis < 2 || whole.view == View::Volume;
+            let size = [0, 1, 2].map(|axis| {
+                if shrinks(axis) { (whole.size[axis] >> level).max(1) } else { whole.size[axis] }
+            });
+            let image = Self { size, levels: 1, ..whole };
+            Some((image, std::mem::replace(end, end.saturating_add(image.level_bytes()))))
+        })
+    }
+
+    fn level_bytes(&self) -> u64 {
         self.size.into_iter().map(u64::from).fold(self.format.texel_bits() / 8, u64::saturating_mul)
     }
 

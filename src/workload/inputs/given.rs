@@ -61,13 +61,19 @@ impl Given<'_> {
 
     pub fn fit(&self, content: Content, image: &Image) -> Result<Vec<u8>> {
         let ([width, height, slices], size) = (image.size, image.byte_size());
-        let wanted = format!("{width}x{height}x{slices} {}", image.format);
+        let mut wanted = format!("{width}x{height}x{slices} {}", image.format);
+        if image.levels > 1 {
+            wanted += &format!(" in {} levels", image.levels);
+        }
         match content {
             Content::Raw(bytes) if bytes.len() as u64 == size => Ok(bytes),
             Content::Raw(bytes) => Err(self.error(format!(
                 "the file has {} bytes, but {wanted} takes {size}; set `size`",
                 bytes.len()
             ))),
+            Content::Picture(_) if image.levels > 1 => {
+                Err(self.error("a PNG holds one level; give raw texels for `levels`"))
+            }
             Content::Picture(picture) if picture.width != width || picture.height % height != 0 => {
                 let Picture { width, height, .. } = picture;
                 Err(self.error(format!("the PNG is {width}x{height}, but the image is {wanted}")))

@@ -1,5 +1,6 @@
 //! Everything that a run is given, made once so that every variant of a module gets the same.
 
+mod descriptors;
 mod given;
 mod made_up;
 mod plan;

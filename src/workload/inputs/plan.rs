@@ -31,7 +31,7 @@ pub fn plan(
     let layouts = Layouts::new(globals, &constants);
     let mut planner =
         Planner { settings, seed, layouts, work, items: vec![], bytes: 0, pointees: 0 };
-    interface.bindings.values().try_for_each(|binding| planner.add_binding(binding))?;
+    planner.add_bindings(interface.bindings.values())?;
     interface
         .push_constants
         .iter()

@@ -64,7 +64,29 @@ impl<'a> Planner<'a> {
         self.items.push(item);
     }
 
-    pub fn add_binding(&mut self, binding: &Binding) -> Result<()> {
+    pub fn add_bindings<'b>(&mut self, bindings: impl Iterator<Item = &'b Binding>) -> Result<()> {
+        let mut sharing = Vec::new();
+        for binding in bindings {
+            let (name, entries) = (binding.name(), self.entries_for(&binding.variables));
+            let given = Given { name: &name, entries };
+            given.check_keys(binding)?;
+            match given.same_as() {
+                Some(other) => sharing.push((binding, other)),
+                None => self.add_binding(binding)?,
+            }
+        }
+        for (binding, other) in sharing {
+            Given { name: &binding.name(), entries: Vec::new() }.share(
+                binding,
+                other,
+                &mut self.work,
+            )?;
+        }
+        self.work.slots.sort_by_key(|slot| (slot.set, slot.binding));
+        Ok(())
+    }
+
+    fn add_binding(&mut self, binding: &Binding) -> Result<()> {
         let &Binding { set, binding: number, descriptor, sampling, written, .. } = binding;
         let (name, entries) = (binding.name(), self.entries_for(&binding.variables));
         let is_attachment = matches!(descriptor, Descriptor::InputAttachment { .. });
@@ -98,7 +120,9 @@ impl<'a> Planner<'a> {
             self.push(item, Some(descriptor), written);
         }
         let (open, resources) = (chosen_count.is_none(), start..self.items.len());
-        let slot = Slot { set, binding: number, descriptor, count, open, sampling, resources };
+        let samplers = Given { name: &name, entries }.samplers(count, sampling.sampler())?;
+        let slot =
+            Slot { set, binding: number, descriptor, count, open, sampling, samplers, resources };
         self.work.slots.push(slot);
         Ok(())
     }
@@ -175,6 +199,7 @@ impl<'a> Planner<'a> {
         descriptor: Descriptor,
     ) -> Result<Item> {
         let content = given.texels()?;
+        image.format = given.format(image.format)?;
         image.size = match (self.work.launch, descriptor) {
             (
                 Launch::Fragment { size: [width, height], .. },
@@ -182,18 +207,29 @@ impl<'a> Planner<'a> {
             ) => [width, height, 1],
             _ => sizes::of_image(self.settings, &image, given.size(), content.as_ref()),
         };
+        image.levels = given.levels(&image)?;
         self.reserve(given.name, image.byte_size())?;
         let shape = image.shape();
         let mut bytes = match content {
             Some(content) => given.fit(content, &image)?,
             None => {
                 let mut dice = Dice::for_item(self.seed, role);
-                let mut bytes = dice.image(&image, descriptor.is_storage());
-                dice.confine(&shape, &mut bytes, given.ranges(), image.view != View::Buffer);
-                bytes
+                let level = |(level, _): (Image, u64)| {
+                    let mut bytes = dice.image(&level, descriptor.is_storage());
+                    dice.confine(
+                        &level.shape(),
+                        &mut bytes,
+                        given.ranges(),
+                        image.view != View::Buffer,
+                    );
+                    bytes
+                };
+                image.each_level().map(level).collect::<Vec<_>>().concat()
             }
         };
-        given.write_values(&shape, &mut bytes, true)?;
+        for (level, start) in image.each_level() {
+            given.write_values(&level.shape(), &mut bytes[start as usize..], true)?;
+        }
         image.flatten_squares(&mut bytes);
         let name = given.name.to_owned();
         Ok(Item { name, role, image: Some(image), shape, bytes: Arc::new(bytes) })

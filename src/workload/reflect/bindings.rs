@@ -6,7 +6,7 @@ use super::usage::Usage;
 use super::{Constants, NESTING_LIMIT, Variable, array_type, scalar_type};
 use crate::ir::Globals;
 use crate::ir::spirv::{Decoration, Dim, Op, StorageClass};
-use crate::workload::data::{Format, Image, Scalar, View};
+use crate::workload::data::{Compare, Filter, Format, Image, Sampler, Scalar, View};
 use crate::workload::error::{Result, refused};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
@@ -41,6 +41,16 @@ pub enum Sampling {
     Linear,
     Nearest,
     Compare,
+}
+
+impl Sampling {
+    pub fn sampler(self) -> Sampler {
+        match self {
+            Self::Linear => Sampler::repeating(Filter::Linear, None),
+            Self::Nearest => Sampler::repeating(Filter::Nearest, None),
+            Self::Compare => Sampler::repeating(Filter::Nearest, Some(Compare::LessOrEqual)),
+        }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -183,6 +193,7 @@ fn classify(
         _ => Format::holding(texel)?,
     };
     let (arrayed, multisampled) = (arrayed != 0, multisampled != 0);
-    let image = Image { format, view, arrayed, multisampled, size: [1; 3], channels: 0b1111 };
+    let image =
+        Image { format, view, arrayed, multisampled, size: [1; 3], levels: 1, channels: 0b1111 };
     Some((descriptor, Some(image)))
 }
