@@ -9,6 +9,8 @@ use crate::interpreter::value::{Cause, Form, Reason, Site, Value, decode};
 
 /// A factor from which a product, and no longer its inexact operand, takes the blame.
 const AMPLIFYING_FACTOR: f64 = 1024.0;
+/// Two factors of this size overflow a float.
+const HUGE_FACTOR: f64 = (1u128 << 64) as f64;
 /// 2.5 ULP for the quotient, and one for `x * (1 / y)`.
 const DIVISION_ULPS: f64 = 3.5;
 
@@ -140,6 +142,21 @@ pub fn multiply(precision: Precision, a: &Value, b: &Value, site: Site) -> Value
             precision,
             rounded_once(precision, bits, range, cause, site),
             [a, b],
+            site,
+        );
+    }
+    // A compiler may multiply any two factors of a longer product first.
+    let is_huge = |it: &Value| !it.is_exact() && it.cause().reason() == Reason::HugeFactor;
+    if is_huge(a) || is_huge(b) {
+        return if is_huge(a) { a } else { b }.spread(bits);
+    }
+    if greatest(x.size, y.size) >= HUGE_FACTOR && precision.width == 32 && scale != 0.0 {
+        return precision.within(
+            bits,
+            range,
+            error,
+            scale,
+            Cause::new(Reason::HugeFactor, site),
             site,
         );
     }

@@ -124,6 +124,7 @@ fn special_values_are_open_unless_they_are_kept() {
     assert!(sum(Precision { keeps_specials: true, ..SINGLE }).is_exact());
     let denormal = float(FloatOp::Multiply, number(1e-40), number(1e30));
     assert!(permits(denormal, 0.0) && permits(denormal, 1e-40 * 1e30));
+    assert!(permits(float(FloatOp::Multiply, denormal, number(1e14)), f32::INFINITY));
     let zero = allowed(float(FloatOp::Multiply, number(-2.0), number(0.0)), Kind::Unsigned, 32);
     assert!(zero.permits(0) && zero.permits(1 << 31) && !zero.permits(1 << 30));
 }

@@ -35,6 +35,7 @@ reasons! {
         Rounding "may be rounded or rearranged in more than one way",
         Approximation "need only be approximate",
         Amplification "multiplies an earlier rounding error by a large factor",
+        HugeFactor "has a factor so large that reordering the product may overflow",
         Discontinuity "turns a rounding error into a jump, as its operand lies at a threshold",
         UnboundedError "has no bound on its error for this operand",
         RelaxedPrecision "has RelaxedPrecision, which allows 16 bits",

@@ -4,6 +4,7 @@
 mod comparing;
 mod compute;
 mod fragment;
+mod samplers;
 mod settings;
 mod verdicts;
 mod vertex;
