@@ -19,7 +19,7 @@ impl Lowering<'_> {
     pub(super) fn declarations(&mut self, used: &IdSet) -> Result<()> {
         for (index, instruction) in (0..).zip(self.globals.instructions()) {
             if instruction.is(Op::TypeForwardPointer) {
-                let pointer = self.measure(Shape::Pointer(StorageClass::PhysicalStorageBuffer))?;
+                let pointer = self.measure(Shape::Pointer)?;
                 self.types.insert(instruction.arg(0), pointer);
             }
             let Some(id) = instruction.result().filter(|_| !instruction.is_non_semantic()) else {

@@ -5,7 +5,6 @@ use std::rc::Rc;
 use super::refusal::{Result, malformed};
 use crate::interpreter::value::Domain;
 use crate::ir::Id;
-use crate::ir::spirv::StorageClass;
 
 /// The closest hit: whether there is one, its distance, barycentrics, primitive and side. Then the
 /// ray: its flags, least distance, origin and direction.
@@ -23,7 +22,7 @@ pub enum Shape {
     Matrix(Id, u32),
     Array(Id, Option<u32>),
     Struct(Rc<[Member]>),
-    Pointer(StorageClass),
+    Pointer,
     /// An image, a sampler, both, or a ray query, with the domains of its registers.
     Handle(&'static [Domain]),
 }

@@ -6,7 +6,7 @@ use super::shape::{Elements, MatrixLayout, Member, RAY_QUERY, Shape, Type, size_
 use super::{Lowering, Refusal, Result, malformed, refuse};
 use crate::interpreter::program::Part;
 use crate::interpreter::value::Domain;
-use crate::ir::spirv::{Decoration, Op, StorageClass};
+use crate::ir::spirv::{Decoration, Op};
 use crate::ir::{Id, Instruction};
 use crate::workload::NESTING_LIMIT;
 
@@ -16,8 +16,6 @@ const SCALAR_LIMIT: u32 = 1 << 20;
 impl Lowering<'_> {
     pub(super) fn declare_type(&mut self, instruction: &Instruction) -> Result<Type> {
         let (first, second) = (instruction.arg(0), instruction.arg(1));
-        let class =
-            || StorageClass::from_u32(first).ok_or_else(|| refuse("an unknown storage class"));
         let shape = match (instruction.op(), instruction.args()) {
             (Op::TypeVoid, _) => Shape::Void,
             (Op::TypeBool, _) => Shape::Scalar(Domain::BOOLEAN, false),
@@ -42,7 +40,7 @@ impl Lowering<'_> {
             }
             (Op::TypeRuntimeArray, _) => Shape::Array(first, None),
             (Op::TypeStruct, _) => Shape::Struct(self.members(instruction)?),
-            (Op::TypePointer | Op::TypeUntypedPointerKHR, _) => Shape::Pointer(class()?),
+            (Op::TypePointer | Op::TypeUntypedPointerKHR, _) => Shape::Pointer,
             (
                 Op::TypeImage
                 | Op::TypeSampler
@@ -65,7 +63,7 @@ impl Lowering<'_> {
         };
         let (scalars, nodes, depth) = match &shape {
             Shape::Void => (0, 0, 0),
-            Shape::Scalar(..) | Shape::Pointer(_) => (1, 0, 0),
+            Shape::Scalar(..) | Shape::Pointer => (1, 0, 0),
             Shape::Handle(domains) => (domains.len() as u32, 0, 0),
             &Shape::Vector(element, count) | &Shape::Matrix(element, count) => {
                 repeated(element, count)?
@@ -131,7 +129,7 @@ impl Lowering<'_> {
     pub(super) fn component(&self, type_id: Id) -> Result<(Domain, bool)> {
         match self.type_of(type_id)?.shape {
             Shape::Scalar(domain, signed) => Ok((domain, signed)),
-            Shape::Pointer(_) => Ok((Domain::Opaque, false)),
+            Shape::Pointer => Ok((Domain::Opaque, false)),
             Shape::Vector(element, _) | Shape::Matrix(element, _) => self.component(element),
             _ => Err(malformed("it needs a scalar, a vector or a matrix")),
         }
@@ -205,7 +203,7 @@ impl Lowering<'_> {
         match &self.type_of(type_id)?.shape {
             Shape::Void => {}
             Shape::Scalar(domain, _) => parts.push(part(offset, *domain)),
-            Shape::Pointer(_) => parts.push(part(offset, Domain::Opaque)),
+            Shape::Pointer => parts.push(part(offset, Domain::Opaque)),
             Shape::Handle(domains) => {
                 parts.extend(
                     (0..)
