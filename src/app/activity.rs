@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use super::capture::Captured;
 use super::protocol::Constant;
 use crate::ir::ShaderHash;
 use crate::workload::Picture;
@@ -12,12 +13,13 @@ pub fn file_name(hash: ShaderHash) -> PathBuf {
     format!("{hash}.spv").into()
 }
 
-/// Each comes once for a shader, from any thread, while the application waits.
+/// Each comes once, from any thread, while the application waits.
 pub enum Event {
     Created(ShaderHash),
     Used(ShaderHash),
-    /// The frame that was asked for has come, or cannot.
-    Frame,
+    Captured(Captured),
+    /// The frame or the captures that were asked for have all come, or cannot.
+    Complete,
     Problem(String),
 }
 
@@ -35,6 +37,7 @@ pub struct Activity {
     /// The names of those that the application opened. None means that the layer never reported.
     pub devices: Vec<String>,
     pub shaders: BTreeMap<ShaderHash, Sighting>,
+    pub captures: Vec<Captured>,
     pub frame: Option<Result<Picture, String>>,
 }
 

@@ -9,13 +9,15 @@ use std::thread;
 use parking_lot::Mutex;
 
 use super::activity::{Activity, Event, file_name};
+use super::capture::{Captured, Collector, Wanted};
 use super::frame;
 use super::installation::{Installation, LayerError};
 use super::protocol::transport::{Connection, Listener};
 use super::protocol::{Constant, Orders, Request, Substitution};
 use super::rewriters::{Rewriter, Rewritten};
 use crate::host::files::{self, FileError, failed_to};
-use crate::ir::{MODULE_SIZE_LIMIT, ShaderHash};
+use crate::ir::{MODULE_SIZE_LIMIT, Module, ShaderHash};
+use crate::workload::Picture;
 
 /// What is to be done in one run of an application.
 #[derive(Clone, Copy, Default)]
@@ -25,6 +27,7 @@ pub struct Launcher<'a> {
     pub dump: Option<&'a Path>,
     /// The presented frame to copy, counting from 1.
     pub frame: Option<u64>,
+    pub capture: Option<Wanted<'a>>,
     pub on_event: Option<&'a (dyn Fn(Event) + Sync)>,
 }
 
@@ -40,9 +43,16 @@ impl Launcher<'_> {
         let listener = Listener::bind(folder).map_err(failed_to("listen in", folder))?;
         self.dump.map(files::create_folder).transpose()?;
         installation.enable(command, self.rewriter.is_some());
-        let store = self.dump.or(self.rewriter.map(|_| folder));
-        let server =
-            Server { launcher: self, store, activity: Mutex::default(), fault: None.into() };
+        let is_needed_again = self.rewriter.is_some() || self.capture.is_some();
+        let store = self.dump.or(is_needed_again.then_some(folder));
+        let open = |hash| {
+            let code =
+                files::read(&store.unwrap_or(folder).join(file_name(hash)), MODULE_SIZE_LIMIT);
+            Module::from_bytes(&code.map_err(|it| it.to_string())?).map_err(|it| it.to_string())
+        };
+        let collector = self.capture.map(|wanted| Collector::new(wanted, &open));
+        let (activity, fault) = Default::default();
+        let server = Server { launcher: self, store, collector, activity, fault };
         let is_over = AtomicBool::new(false);
         let result = thread::scope(|scope| {
             scope.spawn(|| {
@@ -71,6 +81,7 @@ struct Server<'a> {
     launcher: Launcher<'a>,
     /// Holds the shaders, if any will be needed again.
     store: Option<&'a Path>,
+    collector: Option<Collector<'a>>,
     activity: Mutex<Activity>,
     /// The application goes on, but the run cannot be trusted.
     fault: Mutex<Option<FileError>>,
@@ -90,7 +101,7 @@ impl Server<'_> {
                 let Launcher { rewriter, frame, .. } = self.launcher;
                 return connection.send(&Orders {
                     alters: rewriter.is_some(),
-                    captures: false,
+                    captures: self.collector.is_some(),
                     frame,
                 });
             }
@@ -105,7 +116,13 @@ impl Server<'_> {
                 self.framed(frame::picture(size, format, &texels))
             }
             Request::NoFrame { reason } => self.framed(Err(reason)),
-            Request::Running { .. } | Request::Captured { .. } | Request::NotCaptured { .. } => {}
+            Request::Running { shaders } => {
+                return connection.send(&self.collector.as_ref().and_then(|it| it.wish(&shaders)));
+            }
+            Request::Captured { capture } => self.captured(|it| it.receive(&capture)),
+            Request::NotCaptured { shaders, reason } => {
+                self.captured(|it| it.refuse(&shaders, &reason))
+            }
         }
         connection.send(&())
     }
@@ -167,9 +184,20 @@ impl Server<'_> {
         }
     }
 
+    fn captured(&self, save: impl FnOnce(&Collector) -> Vec<Captured>) {
+        let Some(collector) = &self.collector else { return };
+        for captured in save(collector) {
+            self.activity.lock().captures.push(captured.clone());
+            self.tell(Event::Captured(captured));
+        }
+        if collector.is_complete() {
+            self.tell(Event::Complete);
+        }
+    }
+
     /// Of several processes that present, the first to get there counts.
-    fn framed(&self, frame: Result<crate::workload::Picture, String>) {
+    fn framed(&self, frame: Result<Picture, String>) {
         self.activity.lock().frame.get_or_insert(frame);
-        self.tell(Event::Frame);
+        self.tell(Event::Complete);
     }
 }

@@ -1,6 +1,7 @@
 //! Runs an application under the Vulkan layer of `layer/`.
 
 mod activity;
+mod capture;
 mod frame;
 mod installation;
 mod launcher;
@@ -12,6 +13,7 @@ mod rewriters;
 mod specialization;
 
 pub use activity::{Activity, Event, file_name};
+pub use capture::{Captured, Wanted};
 pub use installation::NEVER_REPORTED;
 pub use launcher::Launcher;
 pub use rewriters::{Overrides, Rewriter, Steps};

@@ -1,6 +1,8 @@
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::fs::File;
 use std::io::Write;
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Arc;
@@ -9,16 +11,20 @@ use super::Status;
 use super::console::Console;
 use super::input::{ToolFlags, load_options};
 use crate::app::{
-    Activity, Event, Launcher, NEVER_REPORTED, Overrides, Rewriter, Steps, file_name,
+    Activity, Captured, Event, Launcher, NEVER_REPORTED, Overrides, Rewriter, Steps, Wanted,
+    file_name,
 };
 use crate::host::files::{self, failed_to};
 use crate::host::process::{self, End};
 use crate::host::shutdown;
 use crate::host::wording::counted;
+use crate::ir::ShaderHash;
 use crate::session::{ExternalTools, Plan, empty_shader};
 
 /// In a dump, it names the shaders that were used.
 const USED_FILE: &str = "used.txt";
+/// For a capture without `--dump`.
+const DEFAULT_DUMP: &str = "shaders";
 
 /// Run a Vulkan application, with steps applied to its shaders as it creates them
 #[derive(clap::Args)]
@@ -26,6 +32,7 @@ const USED_FILE: &str = "used.txt";
   spvsect launch --dump shaders -- ./game
   spvsect launch --options Options.txt -- ./game --level 3
   spvsect launch --opt=-O -- ./game
+  spvsect launch --dump shaders --capture 26cb21b545a10874 -- ./game
 
 The application's output and exit status pass through.")]
 pub struct Arguments {
@@ -38,11 +45,30 @@ pub struct Arguments {
     /// Write each shader here as HASH.spv, and name those that are used in used.txt
     #[arg(long, value_name = "DIR")]
     dump: Option<PathBuf>,
+    /// Also save this shader's real inputs, as the `run:` section of HASH.yaml; or `all`
+    #[arg(long, value_name = "HASH", value_parser = shader_or_all)]
+    capture: Vec<Choice>,
+    /// Capture this many of a shader's first dispatches or draws
+    #[arg(long, value_name = "N", default_value = "1", requires = "capture")]
+    uses: NonZeroUsize,
     /// The application and its arguments
     #[arg(value_name = "APP", last = true, required = true)]
     application: Vec<OsString>,
     #[command(flatten)]
     tools: ToolFlags,
+}
+
+/// `None` stands for every shader.
+#[derive(Clone)]
+struct Choice(Option<ShaderHash>);
+
+fn shader_or_all(text: &str) -> Result<Choice, &'static str> {
+    let digits = text.trim_end_matches(".spv").trim_start_matches("0x");
+    match u64::from_str_radix(digits, 16) {
+        _ if text == "all" => Ok(Choice(None)),
+        Ok(hash) => Ok(Choice(Some(ShaderHash(hash)))),
+        Err(_) => Err("expected a shader's hash of 16 hexadecimal digits, or all"),
+    }
 }
 
 pub fn run(arguments: &Arguments, console: &Console) -> anyhow::Result<Status> {
@@ -53,10 +79,15 @@ pub fn run(arguments: &Arguments, console: &Console) -> anyhow::Result<Status> {
     }
     let rewriter = steps.as_ref().map(|it| it as &dyn Rewriter);
     let rewriter = rewriter.or(overrides.as_ref().map(|it| it as &dyn Rewriter));
-    let dump = arguments.dump.as_deref();
+    let wants_captures = !arguments.capture.is_empty();
+    let dump = arguments.dump.as_deref().or(wants_captures.then_some(Path::new(DEFAULT_DUMP)));
+    let shaders: Option<BTreeSet<_>> = arguments.capture.iter().map(|it| it.0).collect();
+    let wanted = |folder| Wanted { shaders: shaders.as_ref(), uses: arguments.uses.get(), folder };
+    let capture = dump.filter(|_| wants_captures).map(wanted);
     let used = dump.map(create_used_file).transpose()?;
     let on_event = |event| match (event, used.as_ref()) {
         (Event::Problem(problem), _) => console.warning(&problem),
+        (Event::Captured(captured), _) => tell_of(&captured, console),
         // Written at once, since a hung application is ended together with spvsect.
         (Event::Used(hash), Some(mut used)) => {
             if let Err(error) =
@@ -67,12 +98,19 @@ pub fn run(arguments: &Arguments, console: &Console) -> anyhow::Result<Status> {
         }
         _ => {}
     };
-    let launcher = Launcher { rewriter, dump, on_event: Some(&on_event), ..Launcher::default() };
+    let launcher =
+        Launcher { rewriter, dump, capture, on_event: Some(&on_event), ..Launcher::default() };
     let mut command = Command::new(&arguments.application[0]);
     let (end, activity) =
         launcher.run(command.args(&arguments.application[1..]), process::run_in_foreground)?;
     let end = end?;
     summarize(&activity, rewriter.is_some(), &tools, console);
+    let is_missed = |hash: &&ShaderHash| activity.captures.iter().all(|it| it.shader != **hash);
+    for hash in shaders.iter().flatten().filter(is_missed) {
+        let what =
+            if activity.shaders.contains_key(hash) { "dispatched or drawn" } else { "created" };
+        console.warning(&format!("shader {hash} was never {what}, so it was not captured"));
+    }
     if let End::Signalled(_) = end {
         console.note(&format!("the application {end}"));
     }
@@ -100,6 +138,16 @@ fn create_used_file(dump: &Path) -> anyhow::Result<File> {
     files::create_folder(dump)?;
     let path = dump.join(USED_FILE);
     Ok(File::create(&path).map_err(failed_to("write", &path))?)
+}
+
+fn tell_of(Captured { shader, saved, omissions }: &Captured, console: &Console) {
+    match saved {
+        Ok((path, _)) => console.note(&format!("captured {}", path.display())),
+        Err(reason) => console.warning(&format!("shader {shader} was not captured: {reason}")),
+    }
+    for omission in omissions {
+        console.warning(&format!("of shader {shader}, not captured: {omission}"));
+    }
 }
 
 fn summarize(activity: &Activity, alters: bool, tools: &ExternalTools, console: &Console) {

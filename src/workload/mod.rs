@@ -23,8 +23,11 @@ pub use device::DeviceInfo;
 pub use error::{Fault, FaultKind, Result, RunError, refused};
 pub use inputs::{Inputs, InputsSummary};
 pub use outputs::{Output, Outputs};
+pub use reflect::resource_needs;
 pub use reflect::{Constants, Descriptor, NESTING_LIMIT, Sampling, Variable, scalar_type};
-pub use settings::{BindingSettings, Extent, Key, Number, RunSettings, Tolerance, Values};
+pub use settings::{
+    BindingSettings, Extent, Key, Number, RunSettings, SlotName, Tolerance, Values,
+};
 pub use specialize::{specialize, specialize_where_present};
 pub use stages::Reader;
 pub use wiring::{Cell, Wire, Wiring};

@@ -186,6 +186,10 @@ impl fmt::Display for Key {
 pub struct Extent(Vec<u32>);
 
 impl Extent {
+    pub fn of(lengths: &[u32]) -> Option<Self> {
+        Lengths::Several(lengths.to_vec()).try_into().ok()
+    }
+
     pub fn new(lengths: Vec<u32>) -> Option<Self> {
         Lengths::Several(lengths).try_into().ok()
     }

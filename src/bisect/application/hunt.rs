@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use super::offline::Offline;
 use super::survey::{Survey, survey};
 use crate::bisect::context::{Context, with_journal};
 use crate::bisect::folder::{Dump, Overrides, Selection, go_inside};
@@ -63,7 +64,15 @@ pub fn bisect_application(
             selection.commentary.doubts.extend_from_slice(&commentary.doubts);
             selection.commentary.notes.extend_from_slice(&commentary.notes);
             selection.starter = Some(starter.clone());
-            let _ = &device;
+            if let Some(file) =
+                selection.guilty.first().cloned().filter(|_| selection.symptom.is_some())
+            {
+                let offline =
+                    Offline { dump: &dump, starter: &starter, device: &device, file: &file };
+                if let Some(report) = offline.hunt(&mut selection)? {
+                    return Ok(report);
+                }
+            }
             go_inside(&dump, selection, ALL_PHASES)
         })
     })

@@ -123,7 +123,8 @@ impl Starter {
         self.start(Launcher::default(), candidate, side, timeout, [cancel; 2])
     }
 
-    /// The first signal cancels the hunt. The second only ends this run, as does the watched frame.
+    /// The first signal cancels the hunt. The second only ends this run, as does the watched frame
+    /// or the last capture.
     pub fn start(
         &self,
         launcher: Launcher,
@@ -135,7 +136,7 @@ impl Starter {
         let scratch = Scratch::new()?;
         let (folder, stop) = (candidate.lay_out(side, &scratch)?, end_early.child());
         let on_event = |event| {
-            if let Event::Frame = event {
+            if let Event::Complete = event {
                 stop.cancel();
             }
         };

@@ -41,6 +41,17 @@ pub struct Interface {
     pub forges_addresses: bool,
 }
 
+/// The sets and bindings that a module's entry points use, and whether a run could follow the
+/// device addresses that it reads.
+pub fn resource_needs(module: &Module) -> (Vec<[u32; 2]>, bool) {
+    let entries = module.globals.entry_points().iter();
+    let all = Vec::from_iter(entries.filter_map(|it| Interface::read(module, Some(&it.name)).ok()));
+    let bindings = all.iter().flat_map(|it| it.bindings.keys()).map(|&key| key.into());
+    let mut declared = module.globals.instructions().iter().filter_map(|it| it.result());
+    let has_addresses = declared.any(|id| module.globals.is_physical_pointer(id));
+    (bindings.collect(), has_addresses && all.iter().any(|it| !it.forges_addresses))
+}
+
 impl Interface {
     pub fn read(module: &Module, entry_name: Option<&str>) -> Result<Self> {
         let globals = &module.globals;

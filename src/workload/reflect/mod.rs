@@ -16,6 +16,7 @@ pub use bindings::{Binding, Descriptor, Sampling};
 pub use constants::Constants;
 pub use heap::heap_binding;
 pub use interface::Interface;
+pub use interface::resource_needs;
 pub use layout::Layouts;
 pub use stage::Stage;
 pub use types::{NESTING_LIMIT, array_type, scalar_type};

@@ -1,5 +1,6 @@
 //! Applications under the layer. `tests/tools/vkapp.c` plays the application.
 
+mod capturing;
 mod hunting;
 mod launching;
 
