@@ -10,6 +10,8 @@ use super::Status;
 use super::console::Console;
 use super::hunt_flags::HuntFlags;
 use super::input::{ToolFlags, scan_folder};
+use crate::host::files;
+use crate::host::scratch::Scratch;
 use crate::session::options::Options;
 use crate::session::{FunctionTable, Selector};
 use crate::tui::{self, Input, Launch};
@@ -17,8 +19,11 @@ use crate::tui::{self, Input, Launch};
 #[derive(clap::Args)]
 pub struct Arguments {
     /// A SPIR-V binary, a source file, or a folder of dumped shaders
-    #[arg(value_name = "MODULE|DIR", required = true)]
+    #[arg(value_name = "MODULE|DIR", required_unless_present = "application")]
     input: Option<PathBuf>,
+    /// A Vulkan application and its arguments, whose shaders are listed as it creates them
+    #[arg(value_name = "APP", last = true, conflicts_with = "input")]
+    application: Vec<String>,
     /// Steps to start with, pending: spvsect's YAML, or IGC's Options.txt
     #[arg(long, value_name = "FILE")]
     options: Option<PathBuf>,
@@ -38,7 +43,9 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments, console: &Console) -> anyhow::Result<Status> {
-    let path = arguments.input.as_deref().context("name a module or a folder")?;
+    let dump = arguments.application.first().map(|program| dump_for(program)).transpose()?;
+    let path = arguments.input.as_ref().or(dump.as_ref().map(|(_, path)| path));
+    let path: &Path = path.context("name a module or a folder")?;
     let options = read_options(arguments.options.as_deref())?;
     let mut launch = Launch {
         hunt: arguments.hunt.settings(
@@ -63,7 +70,10 @@ pub fn run(arguments: &Arguments, console: &Console) -> anyhow::Result<Status> {
             "--step, --function and --good need one module, not a folder"
         );
         launch.settings.skip_unmatched = true;
-        Input::Folder(scan_folder(path, console)?)
+        match dump {
+            Some(_) => Input::Application(arguments.application.clone()),
+            None => Input::Folder(scan_folder(path, console)?),
+        }
     } else {
         if let Some(good) = &arguments.good {
             launch.good = Some((good.clone(), arguments.tools.source.open(good)?));
@@ -77,6 +87,15 @@ pub fn run(arguments: &Arguments, console: &Console) -> anyhow::Result<Status> {
     );
     tui::run(launch, input, console.is_coloured()).context("cannot use the terminal")?;
     Ok(Status::Done)
+}
+
+/// A folder for an application's shaders. Saved files are named after it.
+fn dump_for(program: &str) -> anyhow::Result<(Scratch, PathBuf)> {
+    let scratch = Scratch::new()?;
+    let path =
+        scratch.path().join(Path::new(program).file_name().unwrap_or("application".as_ref()));
+    files::create_folder(&path)?;
+    Ok((scratch, path))
 }
 
 /// As in an editor, a file that does not exist yet is where to save.

@@ -43,7 +43,9 @@ Exit status: 0 done; 1 the answer is negative; 2 bad input or usage; 3 a bisect 
 
 #[derive(Parser)]
 #[command(name = "spvsect", version, about, after_help = EXAMPLES)]
-#[command(override_usage = "spvsect <MODULE|DIR> [OPTIONS]\n       spvsect <COMMAND> [OPTIONS]")]
+#[command(
+    override_usage = "spvsect <MODULE|DIR> [OPTIONS]\n       spvsect [OPTIONS] -- <APP>...\n       spvsect <COMMAND> [OPTIONS]"
+)]
 #[command(subcommand_negates_reqs = true, arg_required_else_help = true)]
 struct CommandLine {
     #[command(subcommand)]

@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use crossterm::event::{Event, KeyEvent, KeyEventKind, MouseButton, MouseEvent, MouseEventKind};
 use ratatui::layout::Position;
 
+use super::application::Application;
 use super::cursor::{Cursor, Motion};
 use super::field::Field;
 use super::folder::FolderScreen;
@@ -18,6 +19,7 @@ use super::overlay::{Dialog, Overlay, Purpose, Question, Remark, Then, Tone};
 use super::project::{Input, Launch, Project};
 use super::shader::ShaderScreen;
 use crate::ir::{Id, Module};
+use crate::session::folder::Folder;
 use crate::session::options::Options;
 use crate::session::{ExternalTools, Plan, Step};
 use crate::workload::RunSettings;
@@ -87,6 +89,7 @@ pub struct App {
     pub folder: Option<FolderScreen>,
     pub shader: Option<ShaderScreen>,
     pub hunt: Option<Hunt>,
+    pub application: Option<Application>,
     pub dialog: Dialog,
     pub terminal_request: Option<TerminalRequest>,
     pub(super) file_jobs: Jobs<FileResult>,
@@ -103,11 +106,17 @@ impl App {
     pub fn new(launch: Launch, input: Input, waker: Waker) -> Self {
         let tools = match &input {
             Input::Shader { tools, .. } => tools.clone(),
-            Input::Folder(_) => launch.tools(),
+            Input::Folder(_) | Input::Application(_) => launch.tools(),
         };
         let (project, mut dialog) = (Project::new(launch, tools), Dialog::default());
-        let (mut folder, mut shader) = (None, None);
+        let (mut folder, mut shader, mut application) = (None, None, None);
         match input {
+            Input::Application(words) => {
+                let root = project.launch.input_path.clone();
+                let empty = Folder { root, files: Vec::new(), problems: Vec::new() };
+                let screen = folder.insert(FolderScreen::new(empty, &project, &waker));
+                application = Some(Application::start(&words, screen, &project, &waker));
+            }
             Input::Folder(found) => folder = Some(FolderScreen::new(found, &project, &waker)),
             Input::Shader { module, plan, .. } => {
                 let path = project.launch.input_path.clone();
@@ -123,6 +132,7 @@ impl App {
             shader,
             dialog,
             hunt: None,
+            application,
             terminal_request: None,
             file_jobs,
             waker,
@@ -191,6 +201,9 @@ impl App {
             }
             self.follow_hunt();
             if let Some(folder) = &mut self.folder {
+                if let Some(application) = &mut self.application {
+                    application.advance(folder, &self.project, &mut self.dialog);
+                }
                 folder.advance();
             }
             if let Some(shader) = &mut self.shader {
@@ -301,6 +314,13 @@ impl App {
                 self.dialog.refuse(attempt);
             }
             Action::Reload => self.reload(),
+            Action::Restart => match (&mut self.application, &mut self.folder) {
+                (Some(application), Some(folder)) => {
+                    self.shader.iter().for_each(|shader| folder.keep(shader));
+                    application.restart(folder, &self.project);
+                }
+                _ => self.dialog.say(Tone::Warning, "this needs an application: spvsect -- APP"),
+            },
             Action::PickPass => {
                 let (field, cursor) = (Field::default(), Cursor::default());
                 self.dialog.overlay = Some(Overlay::Picker { field, cursor });

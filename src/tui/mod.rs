@@ -5,6 +5,7 @@
 
 mod answers;
 mod app;
+mod application;
 mod cursor;
 mod drafts;
 mod draw;

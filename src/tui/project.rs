@@ -33,8 +33,14 @@ pub struct Launch {
 }
 
 pub enum Input {
-    Shader { module: Module, plan: Box<Plan>, tools: Arc<ExternalTools> },
+    Shader {
+        module: Module,
+        plan: Box<Plan>,
+        tools: Arc<ExternalTools>,
+    },
     Folder(Folder),
+    /// A program and its arguments. Its shaders go to the input folder.
+    Application(Vec<String>),
 }
 
 impl Launch {

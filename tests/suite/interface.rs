@@ -9,7 +9,7 @@ use crate::support::{Ran, SPVSECT, Workspace, in_repository, run};
 use crate::{command, spvsect};
 
 /// A tmux server of its own, in which a script runs spvsect and then looks at the terminal.
-struct Terminal {
+pub struct Terminal {
     workspace: Workspace,
 }
 
@@ -22,16 +22,23 @@ exec sleep 300
 
 impl Terminal {
     fn open(example: &str, editor: &str) -> Self {
+        let shader = in_repository("options").join(example);
+        Self::with(&[shader.to_str().unwrap()], editor, "Functions")
+    }
+
+    /// Waits until the screen shows `first`.
+    pub fn with(arguments: &[&str], editor: &str, first: &str) -> Self {
         let terminal = Self { workspace: Workspace::new() };
         let (script, editor) =
             (terminal.workspace.write("script", SCRIPT), format!("VISUAL={editor}"));
-        let shader = in_repository("options").join(example);
-        let [script, home, shader] = [&script, &terminal.workspace.path(""), &shader]
-            .map(|it| it.to_str().unwrap().to_owned());
+        let [script, home] =
+            [&script, &terminal.workspace.path("")].map(|it| it.to_str().unwrap().to_owned());
         let size = ["-x", "100", "-y", "30"];
-        let line = ["env", &editor, "sh", &script, SPVSECT, &shader];
-        terminal.tmux(&[&["new-session", "-d", "-c", &home][..], &size, &line].concat()).ok();
-        terminal.sees("Functions");
+        let line = ["env", &editor, "sh", &script, SPVSECT];
+        terminal
+            .tmux(&[&["new-session", "-d", "-c", &home][..], &size, &line, arguments].concat())
+            .ok();
+        terminal.sees(first);
         terminal
     }
 
@@ -40,13 +47,13 @@ impl Terminal {
             .args(arguments))
     }
 
-    fn press(&self, keys: &str) -> &Self {
+    pub fn press(&self, keys: &str) -> &Self {
         self.tmux(&["send-keys", "-l", keys]).ok();
         self
     }
 
     #[track_caller]
-    fn sees(&self, text: &str) -> &Self {
+    pub fn sees(&self, text: &str) -> &Self {
         let started = Instant::now();
         loop {
             let screen = self.tmux(&["capture-pane", "-p"]).ok().stdout;
@@ -59,7 +66,7 @@ impl Terminal {
     }
 
     #[track_caller]
-    fn is_restored(&self, status: i32) {
+    pub fn is_restored(&self, status: i32) {
         self.sees(&format!("restored, status {status}"));
         let modes = "#{alternate_on}#{mouse_any_flag}#{cursor_flag}";
         assert_eq!(self.tmux(&["display-message", "-p", modes]).ok().stdout.trim(), "001");

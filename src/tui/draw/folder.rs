@@ -38,6 +38,7 @@ fn details(screen: &FolderScreen, file: usize, is_wide: bool) -> Vec<Span<'stati
 pub fn draw(buffer: &mut Buffer, area: Rect, screen: &mut FolderScreen) {
     let read = screen.details.iter().flatten().count();
     let facts = [
+        (screen.used.is_some(), screen.caption.clone()),
         (read < screen.details.len(), format!("{read} read")),
         (!screen.query.is_empty(), format!("/{}", screen.query)),
         (!screen.marked.is_empty(), format!("{} marked", screen.marked.len())),
@@ -59,7 +60,10 @@ pub fn draw(buffer: &mut Buffer, area: Rect, screen: &mut FolderScreen) {
         let (file, is_selected) = (screen.rows[row], row == screen.cursor.row);
         let left = parts::put_right(buffer, line, details(screen, file, is_wide));
         let mark = span(if screen.marked.contains(&file) { "● " } else { "  " }, theme::WARNING);
-        let name = screen.folder.files[file].to_string_lossy();
+        let mut name = screen.folder.files[file].to_string_lossy();
+        if screen.is_used(file) {
+            name += "  used";
+        }
         let name = parts::name_cell(&name, usize::from(left.width).saturating_sub(3), theme::PLAIN);
         put(buffer, left, [parts::pointer(is_selected), mark, name]);
         if is_selected {
@@ -71,8 +75,14 @@ pub fn draw(buffer: &mut Buffer, area: Rect, screen: &mut FolderScreen) {
 
 pub fn describe(screen: &FolderScreen) -> Remark {
     match screen.selected().map(|file| (&screen.folder.files[file], &screen.details[file])) {
+        None if screen.details.is_empty() => {
+            Tone::Quiet.says("the application has created no shader")
+        }
         None => Tone::Quiet.says("no shader matches; Esc lists them all"),
         Some((_, Some(Err(error)))) => Tone::Bad.says(error),
+        Some(_) if screen.used.is_some() => Tone::Quiet.says(
+            "A starts the application again, with these steps and the marked shaders stubbed",
+        ),
         Some(_) if !screen.marked.is_empty() => Tone::Quiet
             .says("p gives the marked shaders a pass; w saves any without steps as stubbed"),
         Some((file, _)) => Tone::Quiet.says(file.display()),

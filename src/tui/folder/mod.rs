@@ -60,6 +60,10 @@ pub struct FolderScreen {
     pub marked: FxHashSet<usize>,
     /// What the user has done since the options file was last read or written.
     pub changes: Changes,
+    /// For an application: the files that it has used since it was last started.
+    pub used: Option<FxHashSet<PathBuf>>,
+    /// For an application: how it stands.
+    pub caption: String,
     earlier: Vec<Changes>,
     undone: Vec<Changes>,
     jobs: Jobs<Batch>,
@@ -95,6 +99,8 @@ impl FolderScreen {
             order: Column::File,
             marked: FxHashSet::default(),
             changes: Changes::default(),
+            used: None,
+            caption: String::new(),
             earlier: Vec::new(),
             undone: Vec::new(),
             jobs: Jobs::new(waker),
@@ -114,13 +120,31 @@ impl FolderScreen {
     pub fn reload(&mut self, project: &Project) {
         self.remember();
         (self.changes, self.marked) = Default::default();
-        let (folder, options) = (self.folder.clone(), project.launch.options.clone());
         self.jobs = Jobs::new(&self.waker);
+        self.read_from(0, project);
+    }
+
+    /// Lists files that have appeared. Those that are known keep their places.
+    pub fn append(&mut self, mut new: Vec<PathBuf>, project: &Project) {
+        new.retain(|file| !self.folder.files.contains(file));
+        if new.is_empty() {
+            return;
+        }
+        let (root, first) = (self.folder.root.clone(), self.details.len());
+        let files = [&self.folder.files[..], &new].concat();
+        self.details.resize_with(files.len(), || None);
+        self.folder = Arc::new(Folder { root, files, problems: Vec::new() });
+        self.read_from(first, project);
+        self.relist();
+    }
+
+    fn read_from(&mut self, first: usize, project: &Project) {
+        let (folder, options) = (self.folder.clone(), project.launch.options.clone());
         self.jobs.spawn(move |reporter| {
-            let mut batches = folder.files.chunks(BATCH).enumerate();
+            let mut batches = folder.files[first..].chunks(BATCH).enumerate();
             batches.all(|(number, files)| {
                 let details = files.par_iter().map(|file| describe(&folder, file, &options));
-                reporter.send((number * BATCH, details.collect()))
+                reporter.send((first + number * BATCH, details.collect()))
             });
             Batch::default()
         });
@@ -153,6 +177,10 @@ impl FolderScreen {
         self.details[file].as_ref()?.as_ref().ok()
     }
 
+    pub fn is_used(&self, file: usize) -> bool {
+        self.used.as_ref().is_some_and(|used| used.contains(&self.folder.files[file]))
+    }
+
     pub fn selected(&self) -> Option<usize> {
         self.rows.get(self.cursor.row).copied()
     }
@@ -172,6 +200,7 @@ impl FolderScreen {
         let is_listed = |&file: &usize| {
             self.query.split_whitespace().all(|word| {
                 field::matches(&self.folder.files[file].to_string_lossy(), word)
+                    || word == "used" && self.is_used(file)
                     || self.known(file).is_some_and(|it| field::matches(&it.words, word))
             })
         };

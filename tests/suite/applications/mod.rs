@@ -2,6 +2,7 @@
 
 mod capturing;
 mod hunting;
+mod interface;
 mod launching;
 
 use std::fs;
