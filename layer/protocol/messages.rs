@@ -100,7 +100,6 @@ records! {
         compare_op: Option<u32>,
         border_color: u32,
         is_unnormalized: bool,
-        is_anisotropic: bool,
     }
 
     struct BoundResource {

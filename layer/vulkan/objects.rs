@@ -165,7 +165,6 @@ unsafe extern "system" fn create_sampler(
             compare_op: (info.compare_enable != 0).then_some(info.compare_op),
             border_color: info.border_color,
             is_unnormalized: info.unnormalized_coordinates != 0,
-            is_anisotropic: info.anisotropy_enable != 0 && info.max_anisotropy > 1.0,
         };
         device.track(|it| it.resources.samplers.insert(*out, sampler));
     }

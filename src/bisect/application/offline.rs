@@ -1,7 +1,7 @@
 //! Captures the guilty shader's inputs, and carries on with them in the application's place.
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use crate::app::{Captured, Launcher, Wanted};
@@ -18,7 +18,7 @@ use crate::judge::{
     Candidate, Content, JudgeChoice, JudgeError, Reliability, Result, Shader, Side, Symptom,
     pipeline,
 };
-use crate::run::{Check, Device, Runner};
+use crate::run::{Check, Device, Runner, list_devices};
 use crate::session::options::Options;
 use crate::workload::{RunSettings, Tolerance};
 
@@ -49,8 +49,7 @@ impl Offline<'_> {
             }
         }
         let has_pipeline = !self.dump.prepare(self.file)?.1.pipeline.is_empty();
-        let devices =
-            has_pipeline.then(Device::interpreter).into_iter().chain(self.device.parse().ok());
+        let devices = has_pipeline.then(Device::interpreter).into_iter().chain(self.driver());
         for device in devices {
             for (path, run) in &runs {
                 match self.attempt((path, run), &device, selection) {
@@ -108,6 +107,11 @@ impl Offline<'_> {
         Ok(start.activity.captures)
     }
 
+    /// A script that starts the application may give it a driver that we do not see.
+    fn driver(&self) -> Option<Device> {
+        self.device.parse().ok().filter(|device| list_devices(device).is_ok())
+    }
+
     fn options_with(&self, run: &RunSettings) -> Options {
         let mut options = self.dump.options.clone();
         options.run =
@@ -158,8 +162,8 @@ impl Offline<'_> {
     }
 
     /// A checksum also changes when a correct pass rounds otherwise.
-    fn rounding(&self, runs: &[(std::path::PathBuf, RunSettings)]) -> Option<String> {
-        let (context, device) = (self.dump.context, self.device.parse::<Device>().ok()?);
+    fn rounding(&self, runs: &[(PathBuf, RunSettings)]) -> Option<String> {
+        let (context, device) = (self.dump.context, self.driver()?);
         let differs_legally = |(_, run): &(_, RunSettings)| {
             let mut options = self.options_with(run);
             options.run.tolerance = Tolerance::try_from(0.0).ok();
