@@ -61,6 +61,24 @@ fn title(report: &Report, input: &str) -> String {
     format!("{}: {}{cause}{place}{line}", code(input), symptom.describe())
 }
 
+/// As much of a long excerpt as fits, around the first line of the guilty instruction's change.
+fn around_culprit(text: &str, report: &Report) -> Vec<String> {
+    let all: Vec<&str> = text.lines().collect();
+    let guilty = report.code_lines().iter().find(|line| line.starts_with(['-', '>']));
+    let guilty = guilty
+        .and_then(|line| line.get(1..))
+        .map(|it| it.trim().split_inclusive(" = ").next().unwrap_or_default());
+    let middle = guilty.and_then(|guilty| all.iter().position(|line| line.contains(guilty)));
+    let start = middle
+        .unwrap_or(0)
+        .saturating_sub(EXCERPT_LINES / 2)
+        .min(all.len().saturating_sub(EXCERPT_LINES));
+    let end = all.len().min(start + EXCERPT_LINES);
+    let omitted = |count: usize| (count > 0).then(|| format!("... {count} more lines"));
+    let shown = all[start..end].iter().map(ToString::to_string);
+    omitted(start).into_iter().chain(shown).chain(omitted(all.len() - end)).collect()
+}
+
 pub fn render(
     report: &Report,
     input: &str,
@@ -107,11 +125,7 @@ pub fn render(
         },
     );
     if let Some(Excerpt { title, is_diff, text }) = excerpt {
-        let mut lines: Vec<&str> = text.lines().collect();
-        let rest = format!("... and {} more lines", lines.len().saturating_sub(EXCERPT_LINES));
-        if lines.len() > EXCERPT_LINES {
-            lines.splice(EXCERPT_LINES.., [rest.as_str()]);
-        }
+        let lines = around_culprit(text, report);
         section(&prose(title), block(if *is_diff { "diff" } else { "text" }, &lines.join("\n")));
     }
     for Listing { title, language, text } in listings {

@@ -253,3 +253,45 @@ impl Tracer for LastWriter<'_> {
         false
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use super::*;
+    use crate::host::process::Cancel;
+
+    #[test]
+    fn a_right_log_convicts_nothing_and_a_changed_word_does() {
+        let module =
+            Module::from_bytes(include_bytes!("../../../options/clusters.comp.spv")).unwrap();
+        let (settings, device) = (RunSettings::default(), Device::interpreter());
+        let runner = Runner::new(&module, &settings, 0).unwrap();
+        let (module, inputs) = (&module, runner.inputs());
+        let wrong = WrongRun {
+            module,
+            whole: module,
+            inputs,
+            settings: &settings,
+            device: &device,
+            places: &[],
+        };
+        let limits = Limits { timeout: Duration::from_secs(120), cancel: &Cancel::default() };
+        assert!(!matches!(first_forbidden_value(&wrong, limits).unwrap(), Logged::Found(_)));
+
+        let session = Session::new(&wrong, limits).unwrap();
+        let mut survey = Survey::new(module, [0; 3], false);
+        session.trace(&mut survey).unwrap();
+        let plan = LogPlan { checkpoints: Default::default(), ..survey.finish() };
+        let (.., mut log) = session.log(&plan).unwrap();
+        let position = (50..log.len()).find(|&at| log[at] > module.header.bound).unwrap();
+        let right = log[position];
+        log[position] += 7;
+        let (Departure { sighting, .. }, is_gross) = session.replay(&plan, &log).unwrap().unwrap();
+        let bits = |text: &str| text.parse::<i64>().unwrap() as u32;
+        assert_eq!(
+            (bits(&sighting.expected), bits(&sighting.got), is_gross),
+            (right, right + 7, true)
+        );
+    }
+}

@@ -85,13 +85,21 @@ fn lost_sources(runs: &Runs, id: NodeId) -> Vec<NodeId> {
         runs.is_alone(Side::Good, it)
             && graph[it].site.function.is_some()
             && !runs.builds.is_kept(graph[it].site)
-            && runs.builds.constant_of(graph[it].value.bits()) != Some(Age::New)
+            && !was_folded_rightly(runs, it)
     };
     graph.sources(id).filter(is_lost).collect()
 }
 
-/// A pass leaves a constant behind for each instruction that it folds. The earliest whose right
-/// value is not among them was folded wrongly.
+/// A pass leaves a constant behind for each instruction that it folds. One that equals an operand
+/// may be the operand's.
+fn was_folded_rightly(runs: &Runs, id: NodeId) -> bool {
+    let (graph, bits) = (runs.graph(Side::Good), runs.graph(Side::Good)[id].value.bits());
+    runs.builds.constant_of(bits) == Some(Age::New)
+        && (graph[id].operation == Op::Bitcast as u32
+            || graph.sources(id).all(|it| graph[it].value.bits() != bits))
+}
+
+/// The earliest instruction behind a wrong constant whose right value the pass never made.
 fn first_misfolded(runs: &Runs, root: NodeId) -> NodeId {
     let graph = runs.graph(Side::Good);
     let earlier = |&id: &NodeId| {

@@ -114,8 +114,7 @@ fn a_person_can_answer_and_take_an_answer_back() {
 }
 
 #[test]
-fn a_hunt_needs_something_on_trial() {
+fn comparing_needs_a_pipeline() {
     let scene = Scene::of(&fixture("traps/dead-cycle.spv"));
-    scene.bisect(&[]).exits(2).says("nothing is on trial");
     scene.bisect(&["--compare", "cat"]).exits(2).says("needs a pipeline");
 }

@@ -1,6 +1,7 @@
 //! `spvsect bisect` on one module, with faults that the tests inject.
 
 mod drivers;
+mod instructions;
 mod journals;
 mod mistakes;
 mod pipelines;
@@ -45,7 +46,14 @@ impl Scene {
         Self { work: Workspace::new(), module: module.to_owned() }
     }
 
+    /// Reducing is slow, and has tests of its own.
     fn command(&self, flags: &[&str]) -> Command {
+        let mut command = self.reducing(flags);
+        command.arg("--no-reduce");
+        command
+    }
+
+    fn reducing(&self, flags: &[&str]) -> Command {
         let mut command =
             command![SPVSECT, "bisect", self.module, "--json", "-o", self.work.path("out")];
         command.args(flags).current_dir(self.work.path(""));
