@@ -96,18 +96,21 @@ fn sum(precision: Precision, a: &Value, b: &Value, sign: f64, site: Site) -> Val
     let scale = x.scale + y.scale;
     let error = scale * precision.epsilon();
     let cause = blame([(a, x.spread()), (b, y.spread())], error, precision.own_error(site));
+    // `0 - x` may become `-x`, so a zero that is subtracted counts as a negative one.
+    let term =
+        &Value::exact(b.bits ^ u64::from(sign < 0.0 && b.bits == 0) << (precision.width - 1));
     if precision.is_precise {
         return signed_zero(
             precision,
             rounded_once(precision, bits, [low, high], cause, site),
-            [a, b],
+            [a, term],
             site,
         );
     }
     if a.is_exact() && b.is_exact() {
         let grain = least(grain(precision, a), grain(precision, b));
         if let Some(exact) = unrounded(precision, bits, grain, scale) {
-            return signed_zero(precision, exact, [a, b], site);
+            return signed_zero(precision, exact, [a, term], site);
         }
     }
     // Terms that cancel may round to either side of zero in another order.
