@@ -1,10 +1,14 @@
 //! What other programs may call. Everything else in the crate can change between releases.
 
 use std::path::Path;
+use std::time::Duration;
 
 use crate::diff::{Diff, TextOptions};
+use crate::host::process::Cancel;
+use crate::interpreter::{self, Config};
 use crate::ir::{Module, Printer};
 use crate::session::{self, ExternalTools, Plan, ToolSettings};
+use crate::workload::Inputs;
 
 /// A mistake in an options file, or a step that failed. The message names the place and the cause.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -71,4 +75,17 @@ pub fn disassemble(module: &Module) -> String {
 /// A unified diff, as `spvsect diff` prints it. It is empty if only the numbering differs.
 pub fn diff(before: &Module, after: &Module) -> String {
     Diff::between(before, after).to_text(TextOptions::default())
+}
+
+/// Interprets a module briefly on small made-up inputs, and gives what is undefined in it. It is
+/// here for the fuzz target, and is no part of the library's stable interface.
+#[doc(hidden)]
+pub fn interpret(module: &Module, seed: u64) -> Result<Vec<String>, Error> {
+    let small = Options::parse(b"run: {image_size: 4, buffer_words: 64}", Path::new(""))?;
+    let inputs = Inputs::new(module, &small.0.run, seed).map_err(Error::of)?;
+    let cancel = Cancel::default();
+    let config = Config::new(Duration::from_secs(2), &cancel);
+    let config = Config { step_budget: 20_000, threads: 1, ..config };
+    let result = interpreter::interpret(module, inputs.work(), &inputs.items, &config);
+    Ok(result.map_err(Error::of)?.undefined.iter().map(ToString::to_string).collect())
 }

@@ -35,6 +35,6 @@ mod tui;
 mod vulkan;
 mod workload;
 
-pub use api::{Error, Options, Replayed, diff, disassemble};
+pub use api::{Error, Options, Replayed, diff, disassemble, interpret};
 pub use cli::main;
 pub use ir::{Module, ReadError, ShaderHash};

@@ -1,5 +1,6 @@
 //! Times whole spvsect processes beside SPIRV-Tools, and prints Markdown tables.
-//! Arguments choose among the sections: `peers`, `scaling`, `shapes`, `folder` and `interface`.
+//! Arguments choose among the sections: `peers`, `scaling`, `shapes`, `folder`, `interface` and
+//! `interpreter`.
 
 #![allow(
     clippy::unwrap_used,
@@ -13,6 +14,7 @@
 mod support;
 
 mod interface;
+mod interpreter;
 mod terminal;
 
 use std::fs;
@@ -221,6 +223,7 @@ fn main() {
         ("shapes", extreme_shapes),
         ("folder", folder),
         ("interface", interface::measure),
+        ("interpreter", interpreter::measure),
     ];
     for (name, section) in sections {
         if chosen.is_empty() || chosen.iter().any(|word| word == name) {

@@ -11,6 +11,7 @@
 mod applications;
 mod bisecting;
 mod comparing;
+mod conformance;
 mod debugging;
 mod examples;
 mod folders;

@@ -7,37 +7,17 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 
 use crate::command;
-use crate::support::{SPVSECT, Workspace, checks, files_in, run, stem, vkrun_program};
+use crate::support::material::{corpus, material};
+use crate::support::{
+    SPVSECT, Workspace, checks, files_in, run, seeds, stem, variable, vkrun_program,
+};
 
 const LIBCLC: &str = "/usr/lib/clc/spirv64-mesa3d-.spv";
-
-fn material() -> PathBuf {
-    std::env::var_os("SPVSECT_SWEEP").expect("SPVSECT_SWEEP must name the folder to sweep").into()
-}
-
-fn corpus(work: &Workspace) -> Vec<PathBuf> {
-    let folder = material().join("corpus");
-    let index = fs::read_to_string(folder.join("INDEX.tsv")).unwrap();
-    let binary = |row: &str| match row.split('\t').collect::<Vec<_>>()[..] {
-        [file, "-", ..] => folder.join(file),
-        [file, environment, ..] => {
-            let assembled =
-                work.assemble(&fs::read_to_string(folder.join(file)).unwrap(), environment);
-            work.write(&format!("{file}.spv"), fs::read(assembled).unwrap())
-        }
-        _ => panic!("bad row {row}"),
-    };
-    index.lines().skip(1).map(binary).collect()
-}
 
 fn check_module(work: &Workspace, module: &Path) {
     checks::round_trips(work, module);
     checks::reassembles(work, module);
     checks::survives_every_pass(work, module);
-}
-
-fn seeds() -> std::ops::Range<u64> {
-    0..std::env::var("SPVSECT_SEEDS").map_or(20, |count| count.parse().unwrap())
 }
 
 #[test]
@@ -56,7 +36,7 @@ fn libclc_survives_everything() {
 #[test]
 #[ignore = "part of the sweep"]
 fn generated_shaders_compute_the_same_after_inlining() {
-    seeds().into_par_iter().for_each(|seed| {
+    seeds(20).into_par_iter().for_each(|seed| {
         let work = Workspace::new();
         checks::inlining_keeps_the_result(
             &work,
@@ -69,7 +49,7 @@ fn generated_shaders_compute_the_same_after_inlining() {
 #[test]
 #[ignore = "part of the sweep"]
 fn tangled_programs_compute_the_same_after_inlining() {
-    seeds().into_par_iter().for_each(|seed| {
+    seeds(20).into_par_iter().for_each(|seed| {
         let debug_flags = [&[][..], &["-g"], &[], &["-gVS"], &[]][seed as usize % 5];
         checks::tangled_program_survives_inlining(&Workspace::new(), seed + 100, debug_flags);
     });
@@ -118,10 +98,6 @@ fn hunt(case: &Path, judge: &[&str]) {
         started.elapsed()
     );
     assert!(probes <= 80 && starts <= 100 && repro * 2 <= whole, "{case:?}");
-}
-
-fn variable(name: &str) -> String {
-    std::env::var(name).unwrap_or_else(|_| panic!("{name} is not set; source tests/tools/install"))
 }
 
 fn real_bugs() -> Vec<PathBuf> {

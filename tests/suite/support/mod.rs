@@ -1,7 +1,11 @@
 //! What the tests share: running spvsect and the outside tools that judge it.
 
 pub mod checks;
+pub mod damage;
 pub mod faults;
+pub mod grammar;
+pub mod material;
+pub mod planting;
 pub mod programs;
 pub mod properties;
 pub mod shapes;
@@ -86,6 +90,19 @@ pub fn run(command: &mut Command) -> Ran {
         stdout: String::from_utf8_lossy(&output.stdout).into_owned(),
         stderr: String::from_utf8_lossy(&output.stderr).into_owned(),
     }
+}
+
+pub fn variable(name: &str) -> String {
+    std::env::var(name).unwrap_or_else(|_| panic!("{name} is not set; source tests/tools/install"))
+}
+
+/// A number that the environment may raise, for a longer run.
+pub fn count_from(name: &str, default: u64) -> u64 {
+    std::env::var(name).map_or(default, |count| count.parse().unwrap())
+}
+
+pub fn seeds(default: u64) -> std::ops::Range<u64> {
+    0..count_from("SPVSECT_SEEDS", default)
 }
 
 pub fn in_repository(path: &str) -> PathBuf {

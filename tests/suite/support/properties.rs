@@ -31,10 +31,11 @@ fn has_distinct_results(listing: &str) -> Option<bool> {
     (!code.contains(['"', '!'])).then(|| results.all(|(result, _)| seen.insert(result.trim())))
 }
 
-/// The generator word, which nothing else reads, chooses the steps.
+/// The generator word, which nothing else reads, chooses the steps and the inputs.
 pub fn module_holds(bytes: &[u8]) {
     let Ok(module) = Module::from_bytes(bytes) else { return };
     assert!(module.to_bytes() == bytes);
+    drop(spvsect::interpret(&module, u64::from(bytes[9] % 4)));
     let listing = spvsect::disassemble(&module);
     assert_harmless(&listing);
     let steps = format!("steps: {}", STEPS[usize::from(bytes[8]) % STEPS.len()]);
