@@ -3,9 +3,9 @@
 use std::path::Path;
 use std::process::Command;
 
+use crate::command;
 use crate::support::material::application_shaders;
 use crate::support::{SPVSECT, Workspace, run};
-use crate::{command, time};
 
 const INVOCATIONS: u32 = 1024;
 const ROUNDS: u32 = 1000;
@@ -23,11 +23,19 @@ fn integer_loop(rounds: u32) -> String {
     )
 }
 
-fn fastest(command: &mut Command, runs: u32) -> f64 {
-    (0..runs).map(|_| time(command)).fold(f64::INFINITY, f64::min)
+/// The least processor time of some runs, in seconds. `None` if the command fails.
+fn fastest(command: &Command, runs: u32) -> Option<f64> {
+    let script = r#"TIMEFORMAT='%3U %3S'; time "$@" >/dev/null 2>&1"#;
+    let mut timed = command!["bash", "-c", script, "bash", command.get_program()];
+    timed.args(command.get_args()).current_dir(command.get_current_dir().unwrap_or(Path::new(".")));
+    (0..runs).try_fold(f64::INFINITY, |least, _| {
+        let ran = run(timed.env("LC_ALL", "C"));
+        let seconds = ran.stderr.split_whitespace().map(|it| it.parse::<f64>().unwrap());
+        (ran.status == Some(0)).then(|| least.min(seconds.sum()))
+    })
 }
 
-fn interpreter_loop(work: &Workspace, rounds: u32, is_optimized: bool, cores: &str) -> Command {
+fn interpreter_loop(work: &Workspace, rounds: u32, is_optimized: bool) -> Command {
     let glsl = format!(
         "#version 450
          layout(local_size_x = 64) in;
@@ -40,8 +48,7 @@ fn interpreter_loop(work: &Workspace, rounds: u32, is_optimized: bool, cores: &s
         run(&mut command!["spirv-opt", "-O", module, "-o", module]).ok();
     }
     let options = work.write("run.yaml", format!("run: {{dispatch: {}}}", INVOCATIONS / 64));
-    let mut command =
-        command!["taskset", "-c", cores, SPVSECT, "run", module, "--options", options];
+    let mut command = command!["taskset", "-c", "0", SPVSECT, "run", module, "--options", options];
     command.args(["--device", "interpreter"]);
     command
 }
@@ -68,7 +75,7 @@ fn oclgrind_loop(work: &Workspace, rounds: u32, is_optimized: bool) -> Command {
 /// Both programs must compute the same words, or the race means nothing.
 fn check_same_words(work: &Workspace) {
     let results = work.fresh("results");
-    run(interpreter_loop(work, 9, true, "0").arg("-o").arg(&results)).ok();
+    run(interpreter_loop(work, 9, true).arg("-o").arg(&results)).ok();
     let bytes = std::fs::read(results.join("set-0-binding-0.bin")).unwrap();
     let last = u32::from_le_bytes(bytes.as_chunks().0[INVOCATIONS as usize - 1]);
     run(&mut oclgrind_loop(work, 9, true)).ok().says(&format!("[{}] = {last}", INVOCATIONS - 1));
@@ -76,32 +83,26 @@ fn check_same_words(work: &Workspace) {
 
 fn against_oclgrind(work: &Workspace) {
     check_same_words(work);
-    println!(
-        "\n| Integer loop | Interpreter | On all cores | Oclgrind | Faster |\n|---|---|---|---|---|"
-    );
-    let cores = format!("0-{}", std::thread::available_parallelism().unwrap().get() - 1);
+    println!("\n| Integer loop | Interpreter | Oclgrind | Faster |\n|---|---|---|---|");
     for (name, is_optimized) in [("Unoptimised", false), ("Optimised", true)] {
         // The time of no rounds at all is that of starting and compiling.
-        let net = |command: &dyn Fn(u32) -> Command, runs| {
-            fastest(&mut command(ROUNDS), runs) - fastest(&mut command(0), runs)
+        let net = |command: fn(&Workspace, u32, bool) -> Command, runs| {
+            let time = |rounds| fastest(&command(work, rounds, is_optimized), runs).unwrap();
+            time(ROUNDS) - time(0)
         };
-        let [one, all] = ["0", &cores]
-            .map(|cores| net(&|rounds| interpreter_loop(work, rounds, is_optimized, cores), 5));
-        let theirs = net(&|rounds| oclgrind_loop(work, rounds, is_optimized), 2);
-        let [one_ms, all_ms] = [one, all].map(|it| it * 1e3);
-        println!(
-            "| {name} | {one_ms:.0} ms | {all_ms:.0} ms | {theirs:.1} s | {:.0}× |",
-            theirs / one
-        );
+        let (ours, theirs) = (net(interpreter_loop, 3), net(oclgrind_loop, 1));
+        println!("| {name} | {:.0} ms | {theirs:.1} s | {:.0}× |", ours * 1e3, theirs / ours);
     }
 }
 
 fn against_lavapipe(work: &Workspace) {
     let seconds = |module: &Path, device| {
-        let mut command = command![SPVSECT, "run", module, "--timeout", "10", "--device", device];
-        (run(&mut command).status == Some(0)).then(|| fastest(&mut command, 3))
+        fastest(&command![SPVSECT, "run", module, "--timeout", "10", "--device", device], 2)
     };
-    let both = |module: &_| Some([seconds(module, "interpreter")?, seconds(module, "llvmpipe")?]);
+    let both = |module: &_| {
+        let theirs = seconds(module, "llvmpipe")?;
+        Some([seconds(module, "interpreter")?, theirs])
+    };
     let times: Vec<[f64; 2]> = application_shaders(work).iter().filter_map(|it| both(it)).collect();
     println!("\n| {} shaders | Median | 90th percentile | Worst |\n|---|---|---|---|", times.len());
     let row = |name: &str, value: fn(&[f64; 2]) -> f64| {

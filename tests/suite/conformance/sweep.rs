@@ -12,9 +12,6 @@ use crate::support::material::{application_shaders, material};
 use crate::support::planting::plant;
 use crate::support::{SPVSECT, Workspace, count_from};
 
-/// The drivers' own faults, each confirmed apart from the interpreter: see docs/benchmarks.md.
-const KNOWN_FAULTS: [(Device, &str); 0] = [];
-
 fn name(module: &Path) -> String {
     let parts: Vec<_> = module.iter().map(|it| it.to_string_lossy()).collect();
     parts[parts.len() - 2..].join("/")
@@ -59,14 +56,11 @@ fn the_corpus_convicts_no_driver() {
         let mut compared = 0;
         for (name, seed, report) in trials.par_iter().map(try_one).collect::<Vec<_>>() {
             compared += usize::from(report["outcome"] == "ran");
-            let Some(text) = objection(&report).filter(|_| report["outcome"] != "refused") else {
-                continue;
-            };
-            let line = format!("{device:?}, {name}, seed {seed}: {text}");
-            match KNOWN_FAULTS.contains(&(device, &name)) {
-                true => println!("known: {line}"),
-                false => complaints.push(line),
-            }
+            // A shader that never ends on the interpreter convicts nobody.
+            let is_endless = report["outcome"] == "hung"
+                && report["message"].as_str().is_some_and(|it| it.contains("reference device"));
+            let text = objection(&report).filter(|_| report["outcome"] != "refused" && !is_endless);
+            complaints.extend(text.map(|text| format!("{device:?}, {name}, seed {seed}: {text}")));
         }
         println!("{device:?}: {compared} of {} runs were compared", trials.len());
         assert!(compared * 2 > trials.len());
