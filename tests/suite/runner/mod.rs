@@ -3,9 +3,12 @@
 
 mod comparing;
 mod compute;
+mod conscience;
 mod fragment;
 mod samplers;
+mod searching;
 mod settings;
+mod stages;
 mod verdicts;
 mod vertex;
 
