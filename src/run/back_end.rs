@@ -2,7 +2,7 @@
 
 use super::limits::Limits;
 use super::subject::{Choices, Subject, error_of};
-use crate::interpreter::StopReason;
+use crate::interpreter::{Interpretation, StopReason};
 use crate::vulkan::Vulkan;
 use crate::workload::{DeviceInfo, Outputs, Result, refused};
 
@@ -37,6 +37,12 @@ pub struct Interpreter;
 impl Interpreter {
     pub const NAME: &str = "interpreter";
 
+    pub(super) fn outputs(subject: &Subject, interpretation: &Interpretation) -> Outputs {
+        Outputs::new(Self::info(), &subject.work, &subject.inputs().items, |resource| {
+            interpretation.bytes(resource)
+        })
+    }
+
     /// It makes none of a device's choices, and so allows them all.
     pub fn info() -> DeviceInfo {
         DeviceInfo {
@@ -59,8 +65,6 @@ impl BackEnd for Interpreter {
 
     fn run(&self, subject: &Subject, limits: Limits<'_>) -> Result<Outputs> {
         let interpretation = subject.interpret(Choices::default(), limits).map_err(error_of)?;
-        Ok(Outputs::new(Self::info(), &subject.work, &subject.inputs().items, |resource| {
-            interpretation.bytes(resource)
-        }))
+        Ok(Self::outputs(subject, &interpretation))
     }
 }

@@ -162,3 +162,55 @@ pub fn doubts(
     doubts.truncate(LISTED_DOUBTS);
     doubts
 }
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+    use std::time::Duration;
+
+    use super::*;
+    use crate::host::process::Cancel;
+    use crate::interpreter::{Config, interpret};
+    use crate::ir::Module;
+    use crate::run::back_end::Interpreter;
+    use crate::workload::{Inputs, RunSettings};
+
+    #[test]
+    fn a_wrong_value_is_blamed_on_the_side_and_the_party_that_gave_it() {
+        let module = Module::from_bytes(include_bytes!("../../options/blur.frag.spv")).unwrap();
+        let settings: RunSettings = serde_yaml::from_str("image_size: 2").unwrap();
+        let (inputs, cancel) = (Inputs::new(&module, &settings, 0).unwrap(), Cancel::default());
+        let (work, items) = (inputs.work(), &inputs.items);
+        let allowed =
+            interpret(&module, work, items, &Config::new(Duration::from_secs(60), &cancel))
+                .unwrap();
+        let right = Outputs::new(Interpreter::info(), work, items, |it| allowed.bytes(it));
+        let with_alpha = |alpha: f32| {
+            let mut wrong = right.clone();
+            Arc::make_mut(&mut wrong.outputs[0].item.bytes)[12..16]
+                .copy_from_slice(&alpha.to_le_bytes());
+            wrong
+        };
+        let compare = |reference: &Outputs, suspect: &Outputs| {
+            let (allowed, suspect_module) = (&allowed, Some(&allowed));
+            Conscience {
+                allowed,
+                allowed_to_reference: allowed,
+                suspect: suspect_module,
+                is_one_module: false,
+                tolerance: None,
+            }
+            .compare(reference, suspect)
+        };
+        let Check::Differs(mismatch) = compare(&right, &with_alpha(5.0)) else {
+            panic!("not convicted")
+        };
+        assert!(mismatch.blames_device && mismatch.comparison.count == 1);
+        for suspect in [right.clone(), with_alpha(6.0)] {
+            assert_eq!(
+                compare(&with_alpha(5.0), &suspect).doubts()[0].cause,
+                Cause::WrongReference
+            );
+        }
+    }
+}

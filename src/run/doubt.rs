@@ -19,6 +19,8 @@ pub enum Cause {
     /// The values depend on the order of the invocations.
     Racy,
     Undefined,
+    /// The interpreter ran out of steps, although the driver came to an end.
+    Endless,
     /// The values depend on something that each device chooses, such as the size of a subgroup.
     DeviceChoice,
     /// The allowed rounding errors grow past the tolerance.
@@ -46,6 +48,10 @@ impl Cause {
 pub enum Grounds {
     /// A rerun changed the values.
     Trial,
+    /// The interpreter could not go on.
+    Stop {
+        message: String,
+    },
     Interpreter {
         explanation: Option<Explanation>,
     },
@@ -69,6 +75,7 @@ impl fmt::Display for Doubt {
             }
             Cause::Unrepeatable | Cause::Racy => "the shader is racy",
             Cause::Undefined => "the shader uses undefined values",
+            Cause::Endless => "the shader seems never to end",
             Cause::DeviceChoice => "the shader depends on a choice that devices make differently",
             Cause::Rounding => "the shader magnifies rounding errors",
         })?;
@@ -83,6 +90,7 @@ impl fmt::Display for Doubt {
                 };
                 write!(formatter, ": {values} changed when {change}")?;
             }
+            Grounds::Stop { message } => write!(formatter, ": {message}")?,
             Grounds::Interpreter { explanation } => {
                 explanation.iter().try_for_each(|it| write!(formatter, ": {it}"))?;
                 if self.evidence.count > 0 {

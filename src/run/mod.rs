@@ -13,6 +13,7 @@ mod runner;
 mod search;
 mod subject;
 mod trials;
+mod verdict;
 mod vetting;
 
 pub use back_end::Interpreter;

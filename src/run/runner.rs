@@ -1,24 +1,19 @@
-//! The one place that runs a shader, vets it and compares its variants with it.
+//! Runs a shader and vets it. Every command, judge and screen does so through here.
 
 use std::sync::Arc;
 
-use super::check::{Check, Mismatch};
 use super::comparison::Comparison;
-use super::conscience::Conscience;
 use super::device::Device;
 use super::doubt::{Cause, Doubt, Grounds};
 use super::lazy::Lazy;
 use super::limits::Limits;
-use super::pictures::{ComparedPictures, compare_pictures};
 use super::subject::{Choices, Shared, Subject};
 use super::trials::Trials;
 use super::vetting::{Determined, Vetting};
-use crate::interpreter::{Explanation, Interpretation, Reach, Undefined};
+use crate::interpreter::{Interpretation, StopReason, Undefined};
 use crate::ir::Module;
 use crate::vulkan::Vulkan;
-use crate::workload::{
-    DeviceInfo, Fault, FaultKind, Inputs, Output, Outputs, Result, RunError, RunSettings, Tolerance,
-};
+use crate::workload::{DeviceInfo, Inputs, Output, Outputs, Result, RunSettings, Tolerance};
 
 /// What all the runs of a comparison share.
 #[derive(Clone, Debug)]
@@ -78,11 +73,11 @@ impl Runner {
 /// A module's result on a device, to be kept for as long as others are compared with it.
 pub struct Run {
     runner: Runner,
-    subject: Arc<Subject>,
+    pub(super) subject: Arc<Subject>,
     /// Either of these gave the outputs.
-    driver: Option<Vulkan>,
+    pub(super) driver: Option<Vulkan>,
     interpretation: Option<Arc<Interpretation>>,
-    outputs: Outputs,
+    pub(super) outputs: Outputs,
     trials: Lazy<Trials>,
     vetting: Lazy<Vetting>,
 }
@@ -111,11 +106,15 @@ impl Run {
         ))
     }
 
-    fn choices(&self) -> Choices {
+    pub(super) fn choices(&self) -> Choices {
         Choices::of(&self.outputs.device)
     }
 
-    fn advice(&self, choices: Choices, limits: Limits<'_>) -> Result<Option<Arc<Interpretation>>> {
+    pub(super) fn advice(
+        &self,
+        choices: Choices,
+        limits: Limits<'_>,
+    ) -> Result<Option<Arc<Interpretation>>> {
         Ok(self.subject.advice(choices, limits)?.ok().or_else(|| self.interpretation.clone()))
     }
 
@@ -127,7 +126,11 @@ impl Run {
                 None => {
                     let Trials { doubts, api_errors, .. } = self.trials(limits)?;
                     Vetting {
-                        doubts: doubts.clone(),
+                        doubts: self
+                            .doubt_of_stop(limits)?
+                            .into_iter()
+                            .chain(doubts.clone())
+                            .collect(),
                         undefined: None,
                         api_errors: api_errors.clone(),
                     }
@@ -136,11 +139,29 @@ impl Run {
         })
     }
 
-    fn tolerance(&self) -> Tolerance {
+    /// A driver may cut an endless loop short, or survive a stray address, each in its own way.
+    pub(super) fn doubt_of_stop(&self, limits: Limits<'_>) -> Result<Option<Doubt>> {
+        let (cause, message) = match self.subject.advice(self.choices(), limits)? {
+            Err(StopReason::Endless(message)) => (Cause::Endless, message),
+            Err(StopReason::WildAddress(message)) => (Cause::Undefined, message),
+            _ => return Ok(None),
+        };
+        Ok(Some(Doubt {
+            cause,
+            evidence: Comparison::default(),
+            grounds: Grounds::Stop { message },
+        }))
+    }
+
+    pub(super) fn stated_tolerance(&self) -> Option<Tolerance> {
+        self.runner.tolerance
+    }
+
+    pub(super) fn tolerance(&self) -> Tolerance {
         self.runner.tolerance.unwrap_or_default()
     }
 
-    fn trials(&self, limits: Limits<'_>) -> Result<&Trials> {
+    pub(super) fn trials(&self, limits: Limits<'_>) -> Result<&Trials> {
         self.trials.get(|| {
             let (Some(driver), subject) = (&self.driver, &self.subject) else {
                 return Ok(Trials::default());
@@ -168,94 +189,5 @@ impl Run {
             true => self.runner.run_subject(self.subject.clone(), device, limits),
             false => self.runner.run(module, device, limits),
         }
-    }
-
-    /// Runs a suspect on the same inputs, and compares it with this reference.
-    pub fn check(&self, suspect: &Module, device: &Device, limits: Limits<'_>) -> Result<Check> {
-        match self.run_variant(suspect, device, limits) {
-            Err(RunError::Fault(fault)) => self.weigh(fault, limits),
-            suspect => self.compare(&suspect?, limits),
-        }
-    }
-
-    /// A stray address may crash, and an undefined condition may loop, whoever compiles them.
-    fn weigh(&self, fault: Fault, limits: Limits<'_>) -> Result<Check> {
-        let explains = |undefined: &&Undefined| match fault.kind {
-            FaultKind::CompilerCrash | FaultKind::CompilerHang => false,
-            FaultKind::RunCrash => undefined.reaches == Reach::Address,
-            FaultKind::RunHang => matches!(undefined.reaches, Reach::Branch | Reach::Barrier),
-            FaultKind::DeviceLost => undefined.reaches != Reach::Output,
-        };
-        let advice = self.advice(self.choices(), limits)?;
-        let Some(undefined) = advice.iter().flat_map(|it| &it.undefined).find(explains) else {
-            return Ok(Check::Failed(fault));
-        };
-        let Undefined { kind: reason, place, message, .. } = undefined.clone();
-        let grounds =
-            Grounds::Interpreter { explanation: Some(Explanation { reason, place, message }) };
-        let doubt = Doubt { cause: Cause::of(reason), evidence: Comparison::default(), grounds };
-        Ok(Check::Undetermined { comparison: Comparison::default(), doubts: vec![doubt] })
-    }
-
-    /// Both must come from one runner.
-    pub fn compare(&self, suspect: &Self, limits: Limits<'_>) -> Result<Check> {
-        let is_one_module = self.subject.module == suspect.subject.module;
-        let mut pairs = self.outputs.outputs.iter().zip(&suspect.outputs.outputs);
-        let is_changed = pairs.any(|(before, after)| before.item.bytes != after.item.bytes);
-        if is_one_module && !is_changed {
-            return Ok(Check::Same);
-        }
-        let choices = suspect.choices();
-        let (Some(allowed), Some(allowed_to_reference)) =
-            (self.advice(choices, limits)?, self.advice(self.choices(), limits)?)
-        else {
-            return self.compare_by_trials(suspect, limits);
-        };
-        let interpreted = if is_one_module { None } else { suspect.advice(choices, limits)? };
-        let conscience = Conscience {
-            allowed: &allowed,
-            allowed_to_reference: &allowed_to_reference,
-            suspect: interpreted.as_deref(),
-            is_one_module,
-            tolerance: self.runner.tolerance,
-        };
-        let check = conscience.compare(&self.outputs, &suspect.outputs);
-        if self.driver.is_some()
-            || suspect.driver.is_some()
-            || matches!(check, Check::Differs(_))
-            || !is_changed
-        {
-            return Ok(check);
-        }
-        // On one device, whatever both modules leave to it is done in one way, and cancels.
-        let Some(shared) = self.subject.beside(&suspect.subject, limits)? else { return Ok(check) };
-        let conscience =
-            Conscience { allowed: &shared, allowed_to_reference: &shared, ..conscience };
-        let sharper = conscience.compare(&self.outputs, &suspect.outputs);
-        Ok(if matches!(sharper, Check::Differs(_)) { sharper } else { check })
-    }
-
-    fn compare_by_trials(&self, suspect: &Self, limits: Limits<'_>) -> Result<Check> {
-        let differences =
-            |trials: &Trials| trials.compare(&self.outputs, &suspect.outputs, self.tolerance());
-        if differences(&Trials::default()).is_same() {
-            return Ok(Check::Same);
-        }
-        let trials = self.trials(limits)?;
-        let comparison = differences(trials);
-        Ok(match trials.race() {
-            Some(doubt) => Check::Racy { comparison, doubt: doubt.clone() },
-            None if comparison.is_same() => {
-                Check::Undetermined { comparison, doubts: trials.doubts.clone() }
-            }
-            None => {
-                Check::Differs(Mismatch { comparison, undefined: Vec::new(), blames_device: false })
-            }
-        })
-    }
-
-    /// Each image that either run wrote. `check` must be that of these two.
-    pub fn pictures(&self, suspect: &Self, check: Option<&Check>) -> Vec<ComparedPictures> {
-        compare_pictures(&self.outputs, &suspect.outputs, check.and_then(Check::comparison))
     }
 }

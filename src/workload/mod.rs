@@ -28,7 +28,7 @@ pub use reflect::{Constants, Descriptor, NESTING_LIMIT, Sampling, Variable, scal
 pub use settings::{
     BindingSettings, Extent, Key, Number, RunSettings, SlotName, Tolerance, Values,
 };
-pub use specialize::{specialize, specialize_where_present};
+pub use specialize::{conflicting_defaults, specialize, specialize_where_present};
 pub use stages::Reader;
 pub use wiring::{Cell, Wire, Wiring};
 pub use work::{Launch, Resource, SCENE, Slot, Work};

@@ -1,6 +1,8 @@
 //! Writes the user's values into a module as the defaults of its specialisation constants.
 //! Setting them at run time instead would make a pass that freezes the defaults look guilty.
 
+use std::collections::BTreeMap;
+
 use super::data::Kind;
 use super::error::{Result, RunError};
 use super::reflect::scalar_type;
@@ -16,6 +18,28 @@ pub fn specialize(module: &Module, settings: &RunSettings) -> Result<Module> {
 /// For a folder, most of whose shaders lack the constants that are set for one of them.
 pub fn specialize_where_present(module: &Module, settings: &RunSettings) -> Result<Module> {
     write_defaults(module, settings, true)
+}
+
+/// A hint for each SpecId whose constants have different defaults. glslang gives a workgroup size
+/// the default 1, whatever its named twin has, and no application runs a shader in that state.
+pub fn conflicting_defaults(module: &Module) -> Vec<String> {
+    let (globals, mut defaults) = (&module.globals, BTreeMap::<u32, [u64; 2]>::new());
+    let constants = globals.instructions().iter().filter(|it| it.is(Op::SpecConstant));
+    let stated = constants.filter_map(|constant| {
+        let id = constant.result()?;
+        Some((*globals.decoration(id, Decoration::SpecId)?.first()?, globals.integer_value(id)?))
+    });
+    for (spec_id, value) in stated {
+        let [least, greatest] = defaults.entry(spec_id).or_insert([value; 2]);
+        (*least, *greatest) = (value.min(*least), value.max(*greatest));
+    }
+    let conflicts = defaults.into_iter().filter(|(_, [least, greatest])| least != greatest);
+    let hint = |(spec_id, [least, greatest]): (u32, [u64; 2])| {
+        format!(
+            "SpecId {spec_id} defaults to both {least} and {greatest}; try `spec_constants: {{{spec_id}: {greatest}}}` in the run: section"
+        )
+    };
+    conflicts.map(hint).collect()
 }
 
 fn write_defaults(module: &Module, settings: &RunSettings, skips_absent: bool) -> Result<Module> {

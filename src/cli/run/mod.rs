@@ -15,7 +15,7 @@ use crate::host::process::Cancel;
 use crate::ir::Module;
 use crate::run::{Device, Limits, Runner, search_inputs};
 use crate::session::{ExternalTools, ToolSettings, Validator};
-use crate::workload::{self, RunError, RunSettings};
+use crate::workload::{self, RunError, RunSettings, conflicting_defaults};
 use failure::Failure;
 use report::{Asked, Report, Runs};
 
@@ -98,6 +98,7 @@ fn attempt(arguments: &Arguments, console: &Console) -> anyhow::Result<Status> {
     let settings = &options.run;
     let applied = plan.run(&options, &tools)?;
     applied.notes.iter().for_each(|note| console.tell(note));
+    conflicting_defaults(&applied.module).iter().for_each(|hint| console.warning(hint));
     if arguments.search_inputs {
         return search(arguments, &applied.module, settings, console);
     }

@@ -8,7 +8,7 @@ use super::trial::{Quality, Trial};
 use super::unreached::{self, NeverRan};
 use crate::ir::{IdSet, Module};
 use crate::run::limits::Limits;
-use crate::workload::{Inputs, Result, RunError, RunSettings};
+use crate::workload::{Inputs, Result, RunError, RunSettings, conflicting_defaults};
 
 const SEEDS: usize = 4;
 /// How many sets may be taken for the blocks that only they reach.
@@ -22,6 +22,8 @@ pub struct InputSearch {
     pub coverage: Option<Coverage>,
     /// What ran under none of the sets.
     pub never_ran: Vec<NeverRan>,
+    /// What the user could set to reach more.
+    pub hints: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, Serialize)]
@@ -42,11 +44,12 @@ pub fn search_inputs(
     let first = settings.seed.unwrap_or(0);
     let seeds = || (0..SEEDS as u64).map(|offset| first.wrapping_add(offset));
     let entry = Inputs::new(module, settings, first)?.entry;
+    let hints = conflicting_defaults(module);
     let mut explorer = Explorer::new(module, settings, limits);
     match explorer.try_seeds(seeds()) {
         Err(RunError::Refused(_) | RunError::Fault(_)) => {
             let sets = seeds().map(|seed| Recipe::of_seed(seed).settings(settings)).collect();
-            return Ok(InputSearch { sets, coverage: None, never_ran: Vec::new() });
+            return Ok(InputSearch { sets, coverage: None, never_ran: Vec::new(), hints });
         }
         other => other?,
     }
@@ -65,6 +68,7 @@ pub fn search_inputs(
         sets: chosen.iter().map(|trial| trial.recipe.settings(settings)).collect(),
         coverage: Some(coverage),
         never_ran: unreached::never_ran(module, entry, &ran),
+        hints,
     })
 }
 

@@ -12,13 +12,15 @@ use crate::run::subject::{Choices, error_of};
 use crate::workload::{Inputs, Launch, Result, RunError, RunSettings};
 
 /// The budget counts work and not time, so that a search always gives the same answer.
-const STEP_BUDGET: u64 = 60_000_000;
+const STEP_BUDGET: u64 = 100_000_000;
 /// What making the inputs and preparing the module is reckoned at.
 const STEPS_PER_INSTRUCTION: u64 = 12;
-const STEPS_PER_BYTE: u64 = 1;
-const LEAST_COST: u64 = STEP_BUDGET / 600;
+const BYTES_PER_STEP: u64 = 2;
+const LEAST_COST: u64 = STEP_BUDGET / 1000;
 /// How many random changes in a row may bring nothing.
 const PATIENCE: u32 = 80;
+/// How many runs each wider range gets, whatever they cost.
+const LEAST_WIDENINGS: u32 = 4;
 /// A loop that takes this many times the steps of a run that ended is taken to be endless.
 const ENDLESS_FACTOR: u64 = 32;
 const LEAST_ENDLESS_STEPS: u64 = 200_000;
@@ -33,6 +35,7 @@ pub struct Explorer<'a> {
     /// The best that any trial which reached a goal was.
     reached: FxHashMap<Goal, (Quality, u32)>,
     spent: u64,
+    is_timed_out: bool,
     image_side: Option<u32>,
 }
 
@@ -46,6 +49,7 @@ impl<'a> Explorer<'a> {
             pool: Vec::new(),
             reached: FxHashMap::default(),
             spent: 0,
+            is_timed_out: false,
             image_side: None,
         }
     }
@@ -72,17 +76,20 @@ impl<'a> Explorer<'a> {
         let instructions: usize = self.module.functions.iter().map(|it| it.code().len()).sum();
         let bytes: usize = inputs.items.iter().map(|it| it.bytes.len()).sum();
         let cost =
-            steps + instructions as u64 * STEPS_PER_INSTRUCTION + bytes as u64 * STEPS_PER_BYTE;
+            steps + instructions as u64 * STEPS_PER_INSTRUCTION + bytes as u64 / BYTES_PER_STEP;
         self.spent += cost.saturating_sub(LEAST_COST);
         Ok(Trial::new(recipe, &inputs, result))
     }
 
     /// `None` if these inputs cannot be made or run, as when they are too large.
     fn attempt_changed(&mut self, recipe: Recipe) -> Result<Option<Trial>> {
+        if self.is_timed_out {
+            return Ok(None);
+        }
         match self.attempt(Recipe { image_side: self.image_side, ..recipe }) {
             Err(RunError::Cancelled) => Err(RunError::Cancelled),
             Err(RunError::Fault(_)) => {
-                self.spent = u64::MAX / 2;
+                (self.spent, self.is_timed_out) = (self.spent + STEP_BUDGET, true);
                 Ok(None)
             }
             trial => Ok(trial.ok()),
@@ -125,7 +132,7 @@ impl<'a> Explorer<'a> {
         let steps = self.pool.iter().map(|it| it.steps).max().unwrap_or(0);
         let endless = (steps / launch.invocations().max(1)).saturating_mul(ENDLESS_FACTOR);
         self.config.step_budget = endless.max(LEAST_ENDLESS_STEPS).min(self.config.step_budget);
-        if matches!(launch, Launch::Fragment { .. }) && steps > STEP_BUDGET / 200 {
+        if matches!(launch, Launch::Fragment { .. }) && steps > STEP_BUDGET / 300 {
             self.image_side = Some(SMALL_SIDE);
         }
         self.spent = 0;
@@ -200,50 +207,63 @@ impl<'a> Explorer<'a> {
             ([0, 255], None),
             ([i32::MIN.into(), i32::MAX.into()], Some([-64.0, 64.0])),
         ];
-        let (base, quality) = (self.best().recipe.clone(), self.best().quality);
-        let (blocks, breadth) = (self.best().blocks().count(), self.best().breadth());
-        let is_as_good = |it: &Trial| {
-            it.quality >= quality
-                && it.blocks().count() * 4 >= blocks * 3
-                && it.breadth() + 1 >= breadth
+        // The measure must be of the same size as the runs that it is held against.
+        let Some(base) = self.attempt_changed(self.best().recipe.clone())? else {
+            return Ok(Vec::new());
         };
-        let knobs = Knobs::of(&self.inputs(&base)?);
+        let knobs = Knobs::of(&self.inputs(&base.recipe)?);
         let mut kept = Vec::new();
         for (integers, floats) in ranges {
-            let widened = |recipe: &Recipe, part: &[(&Resource, bool)]| {
-                recipe.with(|it| {
-                    for &(resource, is_integer) in part {
-                        match is_integer {
-                            true => it.integers.extend([(resource.role, integers)]),
-                            false => it.floats.extend(floats.map(|range| (resource.role, range))),
-                        }
-                    }
-                })
-            };
-            let kinds = knobs.resources.iter().flat_map(|it| [(it, true), (it, false)]);
-            let kinds: Vec<_> = kinds
-                .filter(|&(it, is_integer)| {
-                    if is_integer { it.has_integers } else { it.has_floats && floats.is_some() }
-                })
-                .collect();
-            // All at once, and then by halves.
-            let (mut pending, mut best) = (vec![&kinds[..]], None::<Trial>);
-            let allowance = self.spent.min(2 * STEP_BUDGET) + STEP_BUDGET / 6;
-            while let Some(part) =
-                pending.pop().filter(|part| !part.is_empty() && self.spent < allowance)
-            {
-                match self
-                    .attempt_changed(widened(best.as_ref().map_or(&base, |it| &it.recipe), part))?
-                {
-                    Some(trial) if is_as_good(&trial) => best = Some(trial),
-                    _ if part.len() > 1 => {
-                        pending.extend(<[_; 2]>::from(part.split_at(part.len() / 2)))
-                    }
-                    _ => {}
-                }
-            }
-            kept.extend(best.map(|trial| self.keep(trial)));
+            let widened = self.widen_to(&base, &knobs, integers, floats)?;
+            kept.extend(widened.map(|trial| self.keep(trial)));
         }
         Ok(kept)
+    }
+
+    fn widen_to(
+        &mut self,
+        base: &Trial,
+        knobs: &Knobs,
+        integers: [i64; 2],
+        floats: Option<[f64; 2]>,
+    ) -> Result<Option<Trial>> {
+        let is_as_good = |it: &Trial| {
+            it.quality >= base.quality
+                && it.blocks().count() * 4 >= base.blocks().count() * 3
+                && it.breadth() + 1 >= base.breadth()
+        };
+        let mut changes = Vec::new();
+        for Resource { role, is_parameter, has_integers, has_floats } in &knobs.resources {
+            changes.extend(has_integers.then_some((*is_parameter, *role, None)));
+            changes.extend(floats.filter(|_| *has_floats).map(|it| (false, *role, Some(it))));
+        }
+        // Counts and strides seldom bear it, so they go last. A part that fails is tried by halves.
+        changes.sort_by_key(|&(is_count, ..)| is_count);
+        let (data, counts) = changes.split_at(changes.partition_point(|&(is_count, ..)| !is_count));
+        let (mut pending, mut best) = (vec![counts, data], None::<Trial>);
+        let (allowance, mut attempts) = (self.spent + STEP_BUDGET / 6, 0);
+        while let Some(part) =
+            pending.pop().filter(|_| attempts < LEAST_WIDENINGS || self.spent < allowance)
+        {
+            if part.is_empty() {
+                continue;
+            }
+            attempts += 1;
+            let mut recipe = best.as_ref().unwrap_or(base).recipe.clone();
+            for &(_, role, floats) in part {
+                match floats {
+                    Some(floats) => recipe.floats.extend([(role, floats)]),
+                    None => recipe.integers.extend([(role, integers)]),
+                }
+            }
+            match self.attempt_changed(recipe)? {
+                Some(trial) if is_as_good(&trial) => best = Some(trial),
+                _ if part.len() > 1 => {
+                    pending.extend(<[_; 2]>::from(part.split_at(part.len() / 2)))
+                }
+                _ => {}
+            }
+        }
+        Ok(best)
     }
 }

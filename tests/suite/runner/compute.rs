@@ -83,7 +83,7 @@ fn every_kind_of_texture_holds_a_pattern() {
              int i = int(gl_LocalInvocationIndex);
              vec3 at = vec3(i / 8.0 + 0.01, 0.3, 0.5);
              float seen[] = { texture(line, at.x).r, texture(planes[1], at.xy).r, texture(volume, at).r,
-                 texture(cube, at).r, texture(cubes, vec4(at, 1)).r, texture(layers, at + vec3(0, 0, 2)).r,
+                 texture(cube, at).r, texture(cubes, vec4(at, 1)).r, texture(layers, at + vec3(0, 0, 1.5)).r,
                  texelFetch(samples, ivec2(i * 8, 3), 2).r, texelFetch(texels, i).r,
                  shadow(depth, comparing, at), texture(usampler2D(whole, plain), at.xy).r,
                  texelFetch(layered_samples, ivec3(i * 8, 3, 2), 1).r };

@@ -10,7 +10,10 @@ const DEVICES: [[&str; 4]; 3] = [
 
 fn floats(body: &str) -> Shader {
     let buffer = "layout(local_size_x = 8) in; layout(binding = 0) buffer B { float v[]; };";
-    Shader::new("comp", &format!("{buffer} void main() {{ uint i = gl_LocalInvocationIndex; {body}; }}"))
+    Shader::new(
+        "comp",
+        &format!("{buffer} void main() {{ uint i = gl_LocalInvocationIndex; {body}; }}"),
+    )
 }
 
 #[test]
@@ -33,9 +36,13 @@ fn undefined_behaviour_is_reported_at_its_line_and_excuses_only_what_it_reaches(
     let careless = Shader { module: workspace.compile("comp", glsl, &["-g"]), workspace };
     let ran = careless.run(&["--device", "interpreter"]).ok();
     ran.says(":4 in main: ").says("shifts by").says("wrote 2 of 1024 values: 1 exact, 1 undefined");
-    let (legal, wrong) = (Shader::compute("void main() { w[0] = 77; w[1] = 9; }"), Shader::compute("void main() { w[0] = 77; w[1] = 8; }"));
+    let (legal, wrong) = (
+        Shader::compute("void main() { w[0] = 77; w[1] = 9; }"),
+        Shader::compute("void main() { w[0] = 77; w[1] = 8; }"),
+    );
     for devices in DEVICES {
-        let report = careless.against(&legal, &[&devices[..], &["--json"]].concat()).exits(3).json();
+        let report =
+            careless.against(&legal, &[&devices[..], &["--json"]].concat()).exits(3).json();
         assert_eq!(report["verdict"], "uncertain");
         assert_eq!(report["undefined"][0]["kind"], "shift-out-of-range");
         assert_eq!(report["doubts"][0]["explanation"]["line"], 4);
@@ -46,7 +53,8 @@ fn undefined_behaviour_is_reported_at_its_line_and_excuses_only_what_it_reaches(
 #[test]
 #[ignore = "needs glslang and Vulkan"]
 fn a_variant_that_makes_a_value_undefined_is_guilty_while_its_bytes_are_right() {
-    let shader = |start| Shader::compute(&format!("void main() {{ uint sum{start}; w[1] = sum + 2; }}"));
+    let shader =
+        |start| Shader::compute(&format!("void main() {{ uint sum{start}; w[1] = sum + 2; }}"));
     let (set, unset) = (shader(" = 0"), shader(""));
     for devices in DEVICES {
         let ran = set.against(&unset, &devices).exits(1);
@@ -73,9 +81,9 @@ fn a_driver_is_held_to_the_subgroup_size_that_it_states() {
 #[test]
 #[ignore = "needs glslang"]
 fn an_endless_loop_is_named() {
-    let shader = Shader::compute("void spin() { while (w[1] != 0) w[2] = uint(sin(w[2]) + 2); } void main() { spin(); }");
+    let shader = Shader::compute("void main() { while (w[1] != 0) w[2]++; }");
     let ran = shader.run(&["--device", "interpreter", "--timeout", "1", "--json"]).exits(1);
-    assert_eq!(ran.says("(in spin").json()["outcome"], "hung");
+    assert_eq!(ran.says("the loop %").says("(in main").json()["outcome"], "hung");
 }
 
 #[test]
@@ -85,12 +93,13 @@ fn an_integer_may_be_an_address_as_long_as_it_is_not_followed() {
         "#extension GL_EXT_buffer_reference : require
          #extension GL_EXT_buffer_reference_uvec2 : require
          layout(buffer_reference) buffer Word { uint value; };
-         void main() { w[0] = w[1] == 1 ? 5 : Word(uvec2(w[4], 0)).value; }",
+         void main() { w[0] = 5; if (w[1] != 1) Word(uvec2(w[4], 0)).value = 1; }",
     );
     for device in ["0", "interpreter"] {
         shader.run(&["--device", device]).ok();
         assert_eq!(shader.words(super::DATA)[0], 5);
-        let followed = shader.run_with("bindings: [{binding: 0, values: [0, 2]}]", &["--device", device]);
+        let followed =
+            shader.run_with("bindings: [{binding: 0, values: [0, 2]}]", &["--device", device]);
         followed.exits(2).says("leads to no buffer");
     }
 }
@@ -98,12 +107,25 @@ fn an_integer_may_be_an_address_as_long_as_it_is_not_followed() {
 #[test]
 #[ignore = "needs glslang and Vulkan"]
 fn trial_runs_stand_in_where_the_interpreter_refuses() {
-    let shader = Shader::compute(
-        "#extension GL_AMD_shader_trinary_minmax : require
-         layout(local_size_x = 64) in;
-         void main() { w[0] = mid3(gl_LocalInvocationIndex, 1u, 99u); }",
-    );
-    shader.run(&["--device", "interpreter"]).exits(2).says("the interpreter lacks");
-    let report = shader.run(&["--vet", "--json"]).exits(1).json();
-    assert_eq!([&report["doubts"][0]["cause"], &report["doubts"][0]["shown_by"]], ["racy", "trial"]);
+    let shader = |body| {
+        let too_large = "if (false) { uint big[20000000]; big[w[1]] = 1; }";
+        Shader::compute(&format!(
+            "layout(local_size_x = 64) in; void main() {{ {too_large} {body}; }}"
+        ))
+    };
+    let first = "if (gl_LocalInvocationIndex == 0) w[0] =";
+    for (body, cause) in [
+        ("w[0] = gl_LocalInvocationIndex".to_owned(), "racy"),
+        (format!("uint unset; {first} unset"), "undefined"),
+    ] {
+        let report = shader(body).run(&["--vet", "--json"]).exits(1).json();
+        assert_eq!(
+            [&report["doubts"][0]["cause"], &report["doubts"][0]["shown_by"]],
+            [cause, "trial"]
+        );
+    }
+    let sound = shader(format!("{first} 7"));
+    sound.run(&["--device", "interpreter"]).exits(2).says("the interpreter lacks");
+    sound.against(&shader(format!("{first} 8")), &[]).exits(1).says("7 became 8");
+    shader(format!("uint unset; {first} unset")).against(&sound, &[]).exits(3);
 }

@@ -53,7 +53,8 @@ fn the_best_inputs_end_write_something_and_stay_defined() {
     );
     let found = search(&shader, "");
     let section = found["sets"][0].to_string();
-    let ran = shader.run_with(&section[1..section.len() - 1], &["--device", "interpreter", "--json"]);
+    let ran =
+        shader.run_with(&section[1..section.len() - 1], &["--device", "interpreter", "--json"]);
     let report = ran.ok().json();
     assert!(report["determined"]["exact"].as_u64().unwrap() > 0);
     assert_eq!(report["undefined"], serde_json::json!([]));
@@ -71,9 +72,11 @@ fn negative_and_large_values_are_given_wherever_the_shader_stays_defined() {
     );
     let found = search(&shader, "");
     let copies = results(&shader, &found, "output-location-0.bin").concat();
-    let any = |range: std::ops::Range<i32>| copies.iter().any(|it| range.contains(&it.cast_signed()));
+    let any =
+        |range: std::ops::Range<i32>| copies.iter().any(|it| range.contains(&it.cast_signed()));
     assert!(any(-100..0) && any(128..256) && copies.contains(&0x8000_0000));
-    let entries = found["sets"].as_array().unwrap().iter().filter_map(|set| set["bindings"].as_array());
+    let entries =
+        found["sets"].as_array().unwrap().iter().filter_map(|set| set["bindings"].as_array());
     assert!(entries.flatten().all(|entry| entry["location"] == 0));
 }
 
@@ -86,6 +89,20 @@ fn a_range_bounds_made_up_values_and_a_bad_one_is_refused() {
     let words = shader.words(DATA);
     assert_eq!([words.iter().min(), words.iter().max()], [Some(&128), Some(&255)]);
     for range in ["integers: [2, 1]", "floats: [0, .inf]", "floats: [.nan, 1]"] {
-        shader.run_with(&format!("bindings: [{{binding: 0, {range}}}]"), &on).exits(2).says("the lesser first");
+        shader
+            .run_with(&format!("bindings: [{{binding: 0, {range}}}]"), &on)
+            .exits(2)
+            .says("the lesser first");
     }
+}
+
+#[test]
+#[ignore = "needs glslang"]
+fn a_workgroup_size_that_disagrees_with_its_twin_gets_a_hint() {
+    let shader = Shader::compute(
+        "layout(local_size_x_id = 3) in; layout(constant_id = 3) const uint SIZE = 16;
+         void main() { w[gl_LocalInvocationIndex] = SIZE; }",
+    );
+    shader.run(&["--device", "interpreter"]).ok().says("try `spec_constants: {3: 16}`");
+    assert_eq!(search(&shader, "spec_constants: {3: 16}")["hints"], serde_json::json!([]));
 }

@@ -1,12 +1,13 @@
 //! The stages that only the interpreter runs, which is then the default device.
 
 use super::Shader;
-use crate::support::{self, SPVSECT, Workspace};
 use crate::command;
+use crate::support::{self, SPVSECT, Workspace};
 
 fn compiled(stage: &str, glsl: &str) -> Shader {
     let workspace = Workspace::new();
-    let module = workspace.compile(stage, &format!("#version 460\n{glsl}"), &["--target-env", "vulkan1.2"]);
+    let module =
+        workspace.compile(stage, &format!("#version 460\n{glsl}"), &["--target-env", "vulkan1.2"]);
     Shader { workspace, module }
 }
 
@@ -44,7 +45,8 @@ fn tessellation_has_values_for_each_vertex_and_for_each_patch() {
              if (gl_InvocationID == 0) count = gl_PatchVerticesIn + gl_PrimitiveID;
          }",
     );
-    let section = "primitives: 2, patch_vertices: 3, bindings: [{location: 0, values: [1, 2, 3, 4, 5, 6]}]";
+    let section =
+        "primitives: 2, patch_vertices: 3, bindings: [{location: 0, values: [1, 2, 3, 4, 5, 6]}]";
     control.run_with(section, &[]).ok();
     assert_eq!(control.words("output-location-0.bin"), [2, 3, 5, 6]);
     assert_eq!(control.words("output-location-1.bin"), [3, 4]);
@@ -54,7 +56,9 @@ fn tessellation_has_values_for_each_vertex_and_for_each_patch() {
          layout(location = 1) patch in float scale; layout(location = 0) out float sum;
          void main() { sum = (gl_TessCoord.x + gl_TessCoord.y + gl_TessCoord.z) * scale; }",
     );
-    evaluation.run_with("primitives: 2, vertices: 3, bindings: [{name: scale, values: [2, 8]}]", &[]).ok();
+    evaluation
+        .run_with("primitives: 2, vertices: 3, bindings: [{name: scale, values: [2, 8]}]", &[])
+        .ok();
     assert_eq!(evaluation.floats("output-location-0.bin"), [2.0, 2.0, 2.0, 8.0, 8.0, 8.0]);
 }
 
@@ -87,7 +91,10 @@ fn mesh_and_task_shaders_have_counts_and_a_payload() {
 fn the_interpreter_is_the_default_where_there_is_no_vulkan() {
     let shader = Shader::compute("void main() { w[0] = w[5] * 3; }");
     let without_vulkan = |mut command: std::process::Command| {
-        support::run(command.env("VK_ICD_FILENAMES", "absent.json").env("VK_DRIVER_FILES", "absent.json")).ok()
+        support::run(
+            command.env("VK_ICD_FILENAMES", "absent.json").env("VK_DRIVER_FILES", "absent.json"),
+        )
+        .ok()
     };
     let report = without_vulkan(command![SPVSECT, "run", shader.module, "--json"]).json();
     assert_eq!(report["device"]["name"], "interpreter");

@@ -1,0 +1,116 @@
+//! Checks a suspect against a reference's run.
+
+use super::back_end::Interpreter;
+use super::check::{Check, Mismatch};
+use super::comparison::Comparison;
+use super::conscience::Conscience;
+use super::device::Device;
+use super::doubt::{Cause, Doubt, Grounds};
+use super::limits::Limits;
+use super::pictures::{ComparedPictures, compare_pictures};
+use super::runner::Run;
+use super::trials::Trials;
+use crate::interpreter::{Explanation, Reach, Undefined};
+use crate::ir::Module;
+use crate::workload::{Fault, FaultKind, Result, RunError};
+
+impl Run {
+    /// Runs a suspect on the same inputs, and compares it with this reference.
+    pub fn check(&self, suspect: &Module, device: &Device, limits: Limits<'_>) -> Result<Check> {
+        match self.run_variant(suspect, device, limits) {
+            Err(RunError::Fault(fault)) => self.weigh(fault, limits),
+            suspect => self.compare(&suspect?, limits),
+        }
+    }
+
+    /// A stray address may crash, and an undefined condition may loop, whoever compiles them.
+    fn weigh(&self, fault: Fault, limits: Limits<'_>) -> Result<Check> {
+        let explains = |undefined: &&Undefined| match fault.kind {
+            FaultKind::CompilerCrash | FaultKind::CompilerHang => false,
+            FaultKind::RunCrash => undefined.reaches == Reach::Address,
+            FaultKind::RunHang => matches!(undefined.reaches, Reach::Branch | Reach::Barrier),
+            FaultKind::DeviceLost => undefined.reaches != Reach::Output,
+        };
+        let advice = self.advice(self.choices(), limits)?;
+        let Some(undefined) = advice.iter().flat_map(|it| &it.undefined).find(explains) else {
+            return Ok(Check::Failed(fault));
+        };
+        let Undefined { kind: reason, place, message, .. } = undefined.clone();
+        let grounds =
+            Grounds::Interpreter { explanation: Some(Explanation { reason, place, message }) };
+        let doubt = Doubt { cause: Cause::of(reason), evidence: Comparison::default(), grounds };
+        Ok(Check::Undetermined { comparison: Comparison::default(), doubts: vec![doubt] })
+    }
+
+    /// Both must come from one runner.
+    pub fn compare(&self, suspect: &Self, limits: Limits<'_>) -> Result<Check> {
+        let is_one_module = self.subject.module == suspect.subject.module;
+        let mut pairs = self.outputs.outputs.iter().zip(&suspect.outputs.outputs);
+        let is_changed = pairs.any(|(before, after)| before.item.bytes != after.item.bytes);
+        if is_one_module && !is_changed {
+            return Ok(Check::Same);
+        }
+        let choices = suspect.choices();
+        let allowed = match self.advice(choices, limits)? {
+            Some(allowed) => allowed,
+            None => return self.compare_without_advice(suspect, limits),
+        };
+        // As the reference, the interpreter makes the choices of the device that it is to try.
+        let chosen = (self.driver.is_none() && suspect.driver.is_some())
+            .then(|| Interpreter::outputs(&self.subject, &allowed));
+        let own = if chosen.is_some() { None } else { self.advice(self.choices(), limits)? };
+        let allowed_to_reference = own.unwrap_or_else(|| allowed.clone());
+        let interpreted = if is_one_module { None } else { suspect.advice(choices, limits)? };
+        let conscience = Conscience {
+            allowed: &allowed,
+            allowed_to_reference: &allowed_to_reference,
+            suspect: interpreted.as_deref(),
+            is_one_module,
+            tolerance: self.stated_tolerance(),
+        };
+        let check = conscience.compare(chosen.as_ref().unwrap_or(&self.outputs), &suspect.outputs);
+        if self.driver.is_some()
+            || suspect.driver.is_some()
+            || matches!(check, Check::Differs(_))
+            || !is_changed
+        {
+            return Ok(check);
+        }
+        // On one device, whatever both modules leave to it is done in one way, and cancels.
+        let Some(shared) = self.subject.beside(&suspect.subject, limits)? else { return Ok(check) };
+        let conscience =
+            Conscience { allowed: &shared, allowed_to_reference: &shared, ..conscience };
+        let sharper = conscience.compare(&self.outputs, &suspect.outputs);
+        Ok(if matches!(sharper, Check::Differs(_)) { sharper } else { check })
+    }
+
+    fn compare_without_advice(&self, suspect: &Self, limits: Limits<'_>) -> Result<Check> {
+        let differences =
+            |trials: &Trials| trials.compare(&self.outputs, &suspect.outputs, self.tolerance());
+        if differences(&Trials::default()).is_same() {
+            return Ok(Check::Same);
+        }
+        if let Some(doubt) = self.doubt_of_stop(limits)? {
+            let Comparison { count: excused, places: excused_places, .. } =
+                differences(&Trials::default());
+            let comparison = Comparison { excused, excused_places, ..Comparison::default() };
+            return Ok(Check::Undetermined { comparison, doubts: vec![doubt] });
+        }
+        let trials = self.trials(limits)?;
+        let comparison = differences(trials);
+        Ok(match trials.race() {
+            Some(doubt) => Check::Racy { comparison, doubt: doubt.clone() },
+            None if comparison.is_same() => {
+                Check::Undetermined { comparison, doubts: trials.doubts.clone() }
+            }
+            None => {
+                Check::Differs(Mismatch { comparison, undefined: Vec::new(), blames_device: false })
+            }
+        })
+    }
+
+    /// Each image that either run wrote. `check` must be that of these two.
+    pub fn pictures(&self, suspect: &Self, check: Option<&Check>) -> Vec<ComparedPictures> {
+        compare_pictures(&self.outputs, &suspect.outputs, check.and_then(Check::comparison))
+    }
+}
