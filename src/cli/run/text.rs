@@ -119,7 +119,11 @@ fn write_undefined(
             writeln!(out, "  the value comes from {}", printable(&origin.to_string()))?;
         }
     }
-    write_rest(out, undefined.len())
+    write_rest(out, undefined.len())?;
+    if undefined.iter().any(|it| it.place.function.is_some() && it.place.line.is_none()) {
+        writeln!(out, "  compile it with -g to see source lines")?;
+    }
+    Ok(())
 }
 
 pub fn write_search(out: &mut Out, search: &InputSearch) -> io::Result<()> {

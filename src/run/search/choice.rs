@@ -1,17 +1,18 @@
 //! Picks the few sets of inputs that a hunt should try.
 
+use rustc_hash::FxHashSet;
 use serde::Serialize;
 
 use super::explorer::Explorer;
 use super::recipe::Recipe;
-use super::trial::{Quality, Trial};
+use super::trial::{Goal, Quality, Trial};
 use super::unreached::{self, NeverRan};
 use crate::ir::{IdSet, Module};
 use crate::run::limits::Limits;
 use crate::workload::{Inputs, Result, RunError, RunSettings, conflicting_defaults};
 
 const SEEDS: usize = 4;
-/// How many sets may be taken for the blocks that only they reach.
+/// How many sets may be taken for the blocks and comparisons that only they reach.
 const COVERING_SETS: usize = 5;
 
 #[derive(Clone, Debug, Serialize)]
@@ -80,15 +81,18 @@ fn choose(pool: &[Trial], widened: &[usize]) -> Vec<usize> {
     for least in [Quality::Defined, Quality::Undefined] {
         while left > 0 {
             let good = || chosen.iter().map(|&it| &pool[it]).filter(|it| it.quality >= least);
-            let (ran, breadth): (IdSet, _) =
-                (good().flat_map(Trial::blocks).collect(), good().map(Trial::breadth).max());
-            let gain = |trial: &Trial| trial.blocks().filter(|it| !ran.contains(it)).count();
+            let reached: FxHashSet<_> = good().flat_map(|it| &it.goals).collect();
+            let breadth = good().map(Trial::breadth).max();
+            let gain = |trial: &Trial| {
+                let new = || trial.goals.iter().filter(|it| !reached.contains(it));
+                (new().filter(|it| matches!(it, Goal::Block(_))).count(), new().count())
+            };
             let is_broader = |trial: &Trial| breadth.is_some_and(|most| trial.breadth() > most + 1);
             let candidates = pool
                 .iter()
                 .enumerate()
                 .rev()
-                .filter(|(_, it)| it.quality >= least && (gain(it) > 0 || is_broader(it)));
+                .filter(|(_, it)| it.quality >= least && (gain(it) > (0, 0) || is_broader(it)));
             let Some((position, _)) = candidates.max_by_key(|(_, it)| (gain(it), it.breadth()))
             else {
                 break;

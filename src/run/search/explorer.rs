@@ -4,9 +4,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::knobs::{Knobs, Resource};
 use super::recipe::Recipe;
-use super::trial::{Goal, Quality, Trial};
-use crate::interpreter::{self, Config, StopReason};
-use crate::ir::{IdSet, Module};
+use super::trial::{Comparisons, Goal, Quality, Trial};
+use crate::interpreter::{self, Config, OneWay, StopReason};
+use crate::ir::{Id, IdSet, Module};
 use crate::run::limits::Limits;
 use crate::run::subject::{Choices, error_of};
 use crate::workload::{Inputs, Launch, Result, RunError, RunSettings};
@@ -31,9 +31,12 @@ pub struct Explorer<'a> {
     module: &'a Module,
     user: &'a RunSettings,
     config: Config<'a>,
+    comparisons: Comparisons,
     pub pool: Vec<Trial>,
     /// The best that any trial which reached a goal was.
     reached: FxHashMap<Goal, (Quality, u32)>,
+    /// The comparisons, with their operands, that inputs have been changed for.
+    turned: FxHashSet<(Id, u64, u64)>,
     spent: u64,
     is_timed_out: bool,
     image_side: Option<u32>,
@@ -46,8 +49,10 @@ impl<'a> Explorer<'a> {
             module,
             user,
             config,
+            comparisons: Comparisons::of(module),
             pool: Vec::new(),
             reached: FxHashMap::default(),
+            turned: FxHashSet::default(),
             spent: 0,
             is_timed_out: false,
             image_side: None,
@@ -78,7 +83,7 @@ impl<'a> Explorer<'a> {
         let cost =
             steps + instructions as u64 * STEPS_PER_INSTRUCTION + bytes as u64 / BYTES_PER_STEP;
         self.spent += cost.saturating_sub(LEAST_COST);
-        Ok(Trial::new(recipe, &inputs, result))
+        Ok(Trial::new(recipe, &inputs, &self.comparisons, result))
     }
 
     /// `None` if these inputs cannot be made or run, as when they are too large.
@@ -165,8 +170,7 @@ impl<'a> Explorer<'a> {
                 }
             }
         }
-        let (mut rng, mut idle, mut turned) =
-            (fastrand::Rng::with_seed(0), 0, FxHashSet::default());
+        let (mut rng, mut idle) = (fastrand::Rng::with_seed(0), 0);
         while !self.is_done(blocks) && idle < PATIENCE {
             let latest = self.pool.len().saturating_sub(4);
             let parent = if rng.bool() {
@@ -177,17 +181,8 @@ impl<'a> Explorer<'a> {
             let (base, one_way) = (parent.recipe.clone(), parent.one_way.clone());
             let knobs = Knobs::of(&self.inputs(&base)?);
             let before = self.pool.len();
-            // Turning may take only half of what is left, since most comparisons are not of inputs.
-            let allowance = self.spent + STEP_BUDGET.saturating_sub(self.spent) / 2;
-            for comparison in &one_way {
-                if self.spent < allowance
-                    && turned.insert((comparison.id, comparison.left, comparison.right))
-                {
-                    for recipe in knobs.turning(&base, comparison) {
-                        self.offer(recipe)?;
-                    }
-                }
-            }
+            // Most comparisons are not of inputs, so this may take only half of what is left.
+            self.turn(&base, &knobs, &one_way, STEP_BUDGET.saturating_sub(self.spent) / 2)?;
             for _ in 0..8 {
                 let changes = rng.u8(1..4);
                 self.offer(
@@ -195,6 +190,28 @@ impl<'a> Explorer<'a> {
                 )?;
             }
             idle = if self.pool.len() > before { 0 } else { idle + 8 };
+        }
+        // Even with every block reached, a comparison may choose a value that no run has had.
+        let (base, one_way) = (self.best().recipe.clone(), self.best().one_way.clone());
+        self.turn(&base, &Knobs::of(&self.inputs(&base)?), &one_way, STEP_BUDGET / 10)
+    }
+
+    fn turn(
+        &mut self,
+        base: &Recipe,
+        knobs: &Knobs,
+        one_way: &[OneWay],
+        allowance: u64,
+    ) -> Result<()> {
+        let end = self.spent + allowance;
+        for comparison in one_way {
+            if self.spent < end
+                && self.turned.insert((comparison.id, comparison.left, comparison.right))
+            {
+                for recipe in knobs.turning(base, comparison) {
+                    self.offer(recipe)?;
+                }
+            }
         }
         Ok(())
     }

@@ -5,8 +5,9 @@ use std::cmp::Ordering;
 use rustc_hash::FxHashSet;
 
 use super::recipe::Recipe;
-use crate::interpreter::{Interpretation, OneWay, Stopped};
-use crate::ir::Id;
+use crate::interpreter::{Coverage, Interpretation, OneWay, Stopped};
+use crate::ir::spirv::Op;
+use crate::ir::{Id, IdMap, Module};
 use crate::run::vetting::Determined;
 use crate::workload::{Inputs, Scalar};
 
@@ -14,8 +15,56 @@ use crate::workload::{Inputs, Scalar};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Goal {
     Block(Id),
-    /// A comparison that went one way, with its operands in this order.
-    Comparison(Id, Option<Ordering>),
+    /// A comparison with its operands in this order, which may choose a value and no block.
+    Comparison(Id, Ordering),
+}
+
+/// Where a module compares.
+pub struct Comparisons(IdMap<Comparison>);
+
+struct Comparison {
+    block: Id,
+    is_equality: bool,
+}
+
+impl Comparisons {
+    pub fn of(module: &Module) -> Self {
+        let (mut found, mut block) = (IdMap::default(), 0);
+        for instruction in module.functions.iter().flat_map(|it| it.body()) {
+            let Some(id) = instruction.result() else { continue };
+            let is_among =
+                |first: Op, last: Op| (first as u16..=last as u16).contains(&instruction.opcode());
+            if instruction.is(Op::Label) {
+                block = id;
+            } else if is_among(Op::IEqual, Op::FUnordGreaterThanEqual) {
+                let is_equality = is_among(Op::IEqual, Op::INotEqual)
+                    || is_among(Op::FOrdEqual, Op::FUnordNotEqual);
+                found.insert(id, Comparison { block, is_equality });
+            }
+        }
+        Self(found)
+    }
+
+    /// One that went both ways counts as having had its operands in every order.
+    fn goals(&self, coverage: &Coverage) -> Vec<Goal> {
+        let one_way: IdMap<_> = coverage.one_way.iter().map(|it| (it.id, it)).collect();
+        let mut goals = Vec::new();
+        for (&id, comparison) in self.0.iter().filter(|(_, it)| coverage.blocks.contains(&it.block))
+        {
+            let seen = one_way.get(&id).map(|it| {
+                let scalar = Scalar { kind: it.kind, bits: it.bits };
+                scalar.to_float(it.left).total_cmp(&scalar.to_float(it.right))
+            });
+            let orders =
+                [Ordering::Less, Ordering::Equal, Ordering::Greater].into_iter().filter(|&order| {
+                    seen.is_none_or(|seen| {
+                        seen == order || comparison.is_equality && seen.is_ne() && order.is_ne()
+                    })
+                });
+            goals.extend(orders.map(|order| Goal::Comparison(id, order)));
+        }
+        goals
+    }
 }
 
 /// From worst to best.
@@ -41,7 +90,12 @@ pub struct Trial {
 }
 
 impl Trial {
-    pub fn new(recipe: Recipe, inputs: &Inputs, result: Result<Interpretation, Stopped>) -> Self {
+    pub fn new(
+        recipe: Recipe,
+        inputs: &Inputs,
+        comparisons: &Comparisons,
+        result: Result<Interpretation, Stopped>,
+    ) -> Self {
         let (quality, checked, steps, coverage) = match result {
             Err(stopped) => (Quality::Stops, 0, 0, stopped.coverage),
             Ok(run) => {
@@ -57,13 +111,7 @@ impl Trial {
                 (quality, tally.checked(), run.steps, run.coverage)
             }
         };
-        let comparisons = coverage.one_way.iter().map(|it| {
-            let scalar = Scalar { kind: it.kind, bits: it.bits };
-            Goal::Comparison(
-                it.id,
-                scalar.to_float(it.left).partial_cmp(&scalar.to_float(it.right)),
-            )
-        });
+        let comparisons = comparisons.goals(&coverage);
         let goals = coverage.blocks.iter().copied().map(Goal::Block).chain(comparisons).collect();
         Self { recipe, quality, goals, one_way: coverage.one_way, checked, steps }
     }

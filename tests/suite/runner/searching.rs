@@ -106,3 +106,13 @@ fn a_workgroup_size_that_disagrees_with_its_twin_gets_a_hint() {
     shader.run(&["--device", "interpreter"]).ok().says("try `spec_constants: {3: 16}`");
     assert_eq!(search(&shader, "spec_constants: {3: 16}")["hints"], serde_json::json!([]));
 }
+
+#[test]
+#[ignore = "needs glslang"]
+fn a_comparison_that_chooses_a_value_and_no_block_is_turned_too() {
+    let shader = Shader::compute(
+        "layout(local_size_x = 2) in;
+         void main() { uint i = gl_LocalInvocationIndex; w[8 + i] = mix(5u, 6u, w[i] == 123456); }",
+    );
+    assert!(results(&shader, &search(&shader, ""), DATA).iter().any(|words| words[8] == 6));
+}
