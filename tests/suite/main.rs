@@ -23,6 +23,7 @@ mod options;
 mod outside_tools;
 mod packaging;
 mod passes;
+mod reducing;
 mod robustness;
 mod runner;
 mod support;
