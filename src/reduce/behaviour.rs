@@ -15,7 +15,7 @@ use crate::workload::{Inputs, Scalar};
 
 /// An edit can make a loop endless, so a candidate may run only so much longer than its parent.
 const SLOWDOWN: u64 = 4;
-const LEAST_STEPS: u64 = 20_000;
+const LEAST_STEPS: u64 = 5_000;
 
 pub struct Behaviour {
     undefined: FxHashSet<(Reason, Option<Id>)>,

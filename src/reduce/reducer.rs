@@ -1,6 +1,7 @@
 //! The best candidate so far, and the checks that another must pass to take its place.
 
 use std::cell::OnceCell;
+use std::rc::Rc;
 
 use rustc_hash::FxHashSet;
 
@@ -13,6 +14,7 @@ use crate::interpreter::Determinacy;
 use crate::ir::Id;
 use crate::judge::{JudgeError, Result};
 use crate::passes::code::{Binding, CodeEdit};
+use crate::session::Step;
 use crate::workload::{Inputs, RunSettings};
 
 /// A module of up to this many instructions is only being polished.
@@ -38,7 +40,7 @@ pub struct State {
     pub settings: RunSettings,
     pub inputs: Option<Inputs>,
     /// `None` if the interpreter cannot tell.
-    pub behaviour: Option<Behaviour>,
+    pub behaviour: Option<Rc<Behaviour>>,
     pub spared: Option<Vec<Id>>,
     /// The buffer that `load-value` has added.
     pub buffer: Option<Binding>,
@@ -76,7 +78,7 @@ impl<'a> Reducer<'a> {
         let inputs = task.inputs.clone().or_else(made_up);
         let behaviour = inputs.as_ref().map(|it| Behaviour::of(&module, it, None, task.limits));
         let best = State {
-            behaviour: behaviour.transpose()?.flatten(),
+            behaviour: behaviour.transpose()?.flatten().map(Rc::new),
             candidate: Candidate { steps: Vec::new(), module, twin, run: None, has_moved: false },
             settings: task.settings.clone(),
             inputs,
@@ -165,9 +167,13 @@ impl<'a> Reducer<'a> {
         if !self.oracle.is_valid(&state.candidate)? {
             return Ok(Trial::Unfit);
         }
-        let (module, parent) = (&state.candidate.module, self.best.behaviour.as_ref());
-        if let Some(inputs) = &state.inputs {
-            state.behaviour = Behaviour::of(module, inputs, parent, self.task.limits)?;
+        let (module, parent) = (&state.candidate.module, self.best.behaviour.as_deref());
+        let steps = &state.candidate.steps[self.best.candidate.steps.len()..];
+        let is_same_run = self.task.interface != Interface::Unused && state.candidate.run.is_none();
+        if parent.is_some() && is_same_run && !steps.iter().any(Step::changes_behaviour) {
+            state.behaviour.clone_from(&self.best.behaviour);
+        } else if let Some(inputs) = &state.inputs {
+            state.behaviour = Behaviour::of(module, inputs, parent, self.task.limits)?.map(Rc::new);
         }
         let asked = match self.task.interface {
             Interface::Unused => Determinacy::Open,

@@ -48,7 +48,14 @@ fn a_wrong_result_leaves_a_folder_that_stands_alone() {
     spvsect!["recheck", folder, optimizer].exits(1);
     spvsect!["recheck", folder].exits(0);
     let against = |other: &Path| {
-        spvsect!["run", folder.join("input.spv"), "--options", folder.join("run.yaml"), "--against", other]
+        spvsect![
+            "run",
+            folder.join("input.spv"),
+            "--options",
+            folder.join("run.yaml"),
+            "--against",
+            other
+        ]
     };
     against(&folder.join("repro.opt.spv")).exits(1);
     against(&repro(&work)).ok();
@@ -63,14 +70,23 @@ fn a_wrong_result_leaves_a_folder_that_stands_alone() {
 #[test]
 #[ignore = "needs glslang and SPIRV-Tools"]
 fn a_crash_and_invalid_output_name_their_instruction() {
-    for (fault, verb, more) in [(CRASH, "reduce", &[][..]), (INVALIDATE, "bisect", &["--no-reduce"])] {
+    for (fault, verb, more) in
+        [(CRASH, "reduce", &[][..]), (INVALIDATE, "bisect", &["--no-reduce"])]
+    {
         let work = Workspace::new();
-        let shader = SHADER.replace("x * 5u", "x + 5u").replace("low * words", "low + words").replace("x * 3u", "x + 3u");
+        let shader = SHADER
+            .replace("x * 5u", "x + 5u")
+            .replace("low * words", "low + words")
+            .replace("x * 3u", "x + 3u");
         let module = work.compile("comp", &shader, &["-g"]);
         let [passes, optimizer] = faulty(&work, fault);
-        let report = hunt(&work, verb, &module, &[&[&*passes, &optimizer], more].concat()).ok().json();
+        let report =
+            hunt(&work, verb, &module, &[&[&*passes, &optimizer], more].concat()).ok().json();
         let first = &report["instructions"][0];
-        assert_eq!(json!([first["opcode"], first["line"], first["function"]]), json!(["OpIMul", guilty_line(), "guilty"]));
+        assert_eq!(
+            json!([first["opcode"], first["line"], first["function"]]),
+            json!(["OpIMul", guilty_line(), "guilty"])
+        );
         match verb {
             "reduce" => assert_reduced(&work, &report, 45),
             _ => assert_eq!(report["reduction_probes"], 0),
@@ -86,7 +102,8 @@ fn a_real_bug_in_a_loop_stays_well_defined() {
     let report = hunt(&work, "reduce", &module, &flags).ok().json();
     assert_reduced(&work, &report, 60);
     let (input, options) = (work.path("out/input.spv"), work.path("out/run.yaml"));
-    let ran = spvsect!["run", input, "--options", options, "--reference-device", "interpreter", "--json"];
+    let ran =
+        spvsect!["run", input, "--options", options, "--reference-device", "interpreter", "--json"];
     assert_eq!(ran.ok().json()["undefined"], json!([]));
 }
 
@@ -103,13 +120,18 @@ fn fragment_and_vertex_runs_shrink_to_the_one_invocation_that_is_wrong() {
     let vertex = "#version 450
         layout(location = 0) in vec4 position; layout(location = 0) out uint tag;
         void main() { gl_Position = position * 2.0; tag = uint(gl_VertexIndex / 40) * 77777u; }";
-    for (stage, source, run) in [("frag", fragment, "FRAMEBUFFER_SIZE 1 1"), ("vert", vertex, "COUNT 3 ")] {
+    for (stage, source, run) in
+        [("frag", fragment, "FRAMEBUFFER_SIZE 1 1"), ("vert", vertex, "COUNT 3 ")]
+    {
         let work = Workspace::new();
         let [passes, optimizer] = faulty(&work, MISCOMPILE);
         let flags = [&passes, &optimizer, INTERPRETED[0], INTERPRETED[1]];
         let report = hunt(&work, "reduce", &work.compile(stage, source, &[]), &flags).ok().json();
         assert_reduced(&work, &report, 45);
         let script = read(&work, "repro.amber");
-        assert!(script.contains(run) && script.contains("\nEXPECT ") && !script.contains("IMAGE"), "{script}");
+        assert!(
+            script.contains(run) && script.contains("\nEXPECT ") && !script.contains("IMAGE"),
+            "{script}"
+        );
     }
 }

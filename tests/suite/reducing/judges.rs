@@ -22,7 +22,8 @@ fn a_script_for_spirv_reduce_keeps_its_interface_and_gains_nothing_undefined() {
         }";
     let script = work.script("interesting", &has("OpShiftLeftLogical"));
     let module = work.compile("comp", source, &[]);
-    let report = hunt(&work, "reduce", &module, &["--interesting", &script.to_string_lossy()]).ok().json();
+    let report =
+        hunt(&work, "reduce", &module, &["--interesting", &script.to_string_lossy()]).ok().json();
     assert_reduced(&work, &report, 55);
     let listing = checks::listing(&repro(&work));
     for kept in ["OpShiftLeftLogical", "LocalSize 8 1 1", "Binding 3", "GlobalInvocationId"] {
@@ -38,7 +39,9 @@ fn a_test_with_one_expectation_is_not_satisfied_by_an_empty_shader() {
     let work = Workspace::new();
     let module = work.compile("comp", SHADER, &[]);
     let test = format!("'{}' {{}} | grep -q 'never printed'", vkrun_program().display());
-    hunt(&work, "reduce", &module, &["--test", &test]).ok().says("objects even to a shader that does nothing");
+    hunt(&work, "reduce", &module, &["--test", &test])
+        .ok()
+        .says("objects even to a shader that does nothing");
     assert_eq!(vkrun(&repro(&work)), vkrun(&module));
 }
 
@@ -84,7 +87,9 @@ fn a_module_that_cannot_be_interpreted_keeps_the_guard_of_its_division() {
         OpFunctionEnd"#;
     let script = work.script("interesting", &has("OpUDiv"));
     let module = work.assemble(library, "spv1.3");
-    hunt(&work, "reduce", &module, &["--interesting", &script.to_string_lossy()]).ok().says("safe by construction");
+    hunt(&work, "reduce", &module, &["--interesting", &script.to_string_lossy()])
+        .ok()
+        .says("safe by construction");
     let listing = checks::listing(&repro(&work));
     assert!(listing.contains("OpBitwiseOr") && !listing.contains("OpIMul"), "{listing}");
 }

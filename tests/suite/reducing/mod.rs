@@ -30,7 +30,9 @@ fn read(work: &Workspace, name: &str) -> String {
 fn assert_reduced(work: &Workspace, report: &Value, most: usize) {
     let listing = checks::listing(&repro(work));
     let is_counted = |line: &&str| {
-        let is_name = ["OpName", "OpMemberName", "OpLine", "OpNoLine", "OpString"].iter().any(|it| line.contains(it));
+        let is_name = ["OpName", "OpMemberName", "OpLine", "OpNoLine", "OpString"]
+            .iter()
+            .any(|it| line.contains(it));
         line.contains("Op") && !is_name
     };
     let size = listing.lines().filter(is_counted).count();
@@ -39,6 +41,7 @@ fn assert_reduced(work: &Workspace, report: &Value, most: usize) {
     validate(&repro(work), "vulkan1.2").ok();
     let options = read(work, "options.yaml");
     let steps = options.split_once("\nsteps:").unwrap().1.split("\npipeline:").next().unwrap();
-    let (rebuilt, _) = work.replay(steps.split("\nrun:").next().unwrap(), &work.path("out/input.spv"));
+    let (rebuilt, _) =
+        work.replay(steps.split("\nrun:").next().unwrap(), &work.path("out/input.spv"));
     assert_eq!(std::fs::read(rebuilt).unwrap(), std::fs::read(repro(work)).unwrap());
 }

@@ -79,7 +79,8 @@ fn edited(work: &Workspace, steps: &str) -> PathBuf {
 }
 
 fn attempt(work: &Workspace, steps: &str, module: &PathBuf) -> (Ran, PathBuf) {
-    let (options, output) = (work.write("steps.yaml", format!("steps: {steps}")), work.fresh("spv"));
+    let (options, output) =
+        (work.write("steps.yaml", format!("steps: {steps}")), work.fresh("spv"));
     (spvsect!["replay", options, module, "-o", output, "--no-validate"], output)
 }
 
@@ -131,7 +132,10 @@ fn stripping_keeps_only_what_is_asked_for() {
     let kept = listing("[strip-debug: {keep: [names, lines]}]");
     assert!(kept.contains("OpName") && kept.contains(" 7 0") && !kept.contains("secret"), "{kept}");
     let bare = listing("[strip-debug]");
-    assert!(["OpName", "OpLine", "OpString", "OpSource"].iter().all(|it| !bare.contains(it)), "{bare}");
+    assert!(
+        ["OpName", "OpLine", "OpString", "OpSource"].iter().all(|it| !bare.contains(it)),
+        "{bare}"
+    );
     assert!(listing("[strip-debug: {keep: [lines, paths]}]").contains("/home/studio/secret.comp"));
 }
 
@@ -142,13 +146,17 @@ fn any_branch_can_be_forced_and_any_block_left() {
     let source = work.compile("comp", &programs::tangled(3), &["-g"]);
     let (module, _) = work.replay("[promote-variables, remove-parameters, tidy]", &source);
     assert_eq!(vkrun(&module), vkrun(&source));
-    let listing = crate::support::run(&mut crate::command!["spirv-dis", "--raw-id", module]).ok().stdout;
+    let listing =
+        crate::support::run(&mut crate::command!["spirv-dis", "--raw-id", module]).ok().stdout;
     let (mut block, mut edits) = ("", Vec::new());
     for line in listing.lines() {
         match line.split_whitespace().collect::<Vec<_>>()[..] {
             [label, "=", "OpLabel"] => block = label,
             ["OpBranchConditional", _, first, second] | ["OpSwitch", _, first, .., second] => {
-                edits.extend([first, second].map(|to| format!(r#"force-branch: {{block: "{block}", to: "{to}"}}"#)));
+                edits.extend(
+                    [first, second]
+                        .map(|to| format!(r#"force-branch: {{block: "{block}", to: "{to}"}}"#)),
+                );
                 edits.push(format!(r#"return-at: "{first}""#));
             }
             _ => {}
@@ -162,7 +170,10 @@ fn any_branch_can_be_forced_and_any_block_left() {
                 assert_eq!(validate(&output, "vulkan1.2").stderr, "", "{steps}");
                 made += 1;
             } else {
-                assert!(ran.stderr.contains("continue construct") || ran.stderr.contains("no way back"), "{ran:?}");
+                assert!(
+                    ran.stderr.contains("continue construct") || ran.stderr.contains("no way back"),
+                    "{ran:?}"
+                );
             }
         }
     }
