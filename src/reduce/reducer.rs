@@ -206,12 +206,14 @@ impl<'a> Reducer<'a> {
         }
         let distance =
             |it: &Candidate| it.twin.as_ref().map(|twin| twin::distance(&it.module, twin));
+        let changes_behaviour =
+            candidate.steps[best.candidate.steps.len()..].iter().any(Step::changes_behaviour);
         let is_new =
             candidate.module != best.candidate.module || settings.is_some() || forgets_inputs;
         if !is_new
             || !may_grow && candidate.cost() >= best.candidate.cost()
             || self.anchor.is_some_and(|id| candidate.module.site_of(id).is_none())
-            || distance(&candidate) > distance(&best.candidate)
+            || changes_behaviour && distance(&candidate) > distance(&best.candidate)
         {
             return None;
         }

@@ -26,7 +26,7 @@ pub const ALL_PHASES: &[PhaseFn] = &[
 
 /// Two builds have no passes to search, and a stub in one would not be in the other.
 pub const TWO_BUILDS: &[PhaseFn] =
-    &[instruction::find, culprit::find, reproducer::find, workaround::find];
+    &[instruction::find, culprit::find, reproducer::find, workaround::find, reduce::find];
 
 pub const PASS_ONLY: &[PhaseFn] = &[pass::find];
 

@@ -19,7 +19,10 @@ fn named_in(message: &str, module: &Module) -> Option<Site> {
 /// Names what the validator names, if that is code which can be traced back.
 pub fn from_validator(prober: &Prober, findings: &mut Findings) -> Result<()> {
     let (failure, probe) = (&findings.bug.failure, &findings.reproducer);
-    if failure.symptom != Symptom::InvalidOutput || !findings.instructions.is_empty() {
+    if failure.symptom != Symptom::InvalidOutput
+        || !findings.instructions.is_empty()
+        || prober.prepared.is_two_builds()
+    {
         return Ok(());
     }
     let (Ok(input), Ok(output)) = (prober.reference(&probe.steps)?, prober.output(probe)?) else {
@@ -40,7 +43,7 @@ pub fn from_validator(prober: &Prober, findings: &mut Findings) -> Result<()> {
 /// Adds the instructions that could not be removed.
 pub fn from_reduction(prober: &Prober, findings: &mut Findings, reduced: &Reduced) {
     let is_traced = findings.instructions.iter().any(|it| it.grounds != Grounds::Invalid);
-    if is_traced || findings.is_unconditional {
+    if is_traced || findings.is_unconditional || prober.prepared.is_two_builds() {
         return;
     }
     let (module, was_empty) = (prober.module(), findings.instructions.is_empty());

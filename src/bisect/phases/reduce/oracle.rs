@@ -41,6 +41,9 @@ impl HuntOracle<'_> {
         let (prober, mut bug) = (self.prober, self.findings.bug.clone());
         let mut probe = self.findings.reproducer.then(candidate.steps.iter().cloned());
         prober.remember(&probe.steps, &candidate.module);
+        if let Some(twin) = &candidate.twin {
+            probe.pipeline = vec![Step::Replace(prober.keep(twin)?)];
+        }
         if candidate.has_moved && matches!(bug.failure.signature, Signature::WrongAt(_)) {
             bug.failure.signature = Signature::Unknown;
         }
@@ -48,8 +51,8 @@ impl HuntOracle<'_> {
             candidate.run.as_ref().zip(bug.judge.as_ref().and_then(|it| it.run_record()))
         {
             let kind = prober.context.settings.judge.kind;
-            let judges = (kind.build)(&prober.context.settings.judge.options, run)
-                .with_inputs_for(&candidate.module, None)?;
+            let judges =
+                (kind.build)(&record.options, run).with_inputs_for(&candidate.module, None)?;
             bug.judge = judges.and_then(|mut it| it.pop());
         }
         Ok(Reduction { probe, bug })

@@ -83,7 +83,16 @@ fn task<'a>(
 ) -> Result<Result<Task<'a>, &'static str>> {
     let (prober, findings) = (oracle.prober, oracle.findings);
     let (bug, pipeline) = (&findings.bug, &findings.reproducer.pipeline);
-    let twin = None;
+    let mut twin = None;
+    if prober.prepared.is_two_builds() {
+        twin = prober
+            .output(&findings.reproducer)?
+            .ok()
+            .and_then(|bad| reduce::twin_of(&module, &bad));
+        if twin.is_none() {
+            return Ok(Err("the two builds differ too much to be given the same edits"));
+        }
+    }
     if oracle.saves {
         report::save_progress(prober, findings)?;
     }
@@ -112,7 +121,8 @@ fn task<'a>(
         inputs: record.map(|it| it.inputs),
         is_validated: prober.validator.input_validity().is_valid(),
         is_wrong_result: bug.failure.symptom == Symptom::WrongResult,
-        suspect: first.and_then(|it| it.id),
+        // With two builds, it has an id of the bad one.
+        suspect: first.and_then(|it| it.id).filter(|_| twin.is_none()),
         invocation: first.and_then(|it| it.invocation),
         sighting: sighting(&bug.failure),
         limits: prober.context.limits(),
