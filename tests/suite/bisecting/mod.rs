@@ -7,6 +7,7 @@ mod mistakes;
 mod pipelines;
 mod same_bug;
 mod saved_findings;
+mod sweep;
 mod time;
 mod trust;
 

@@ -1,0 +1,69 @@
+//! Changes planted in real shaders, and then optimised, must be traced to their instruction.
+
+use std::fs;
+
+use rayon::prelude::*;
+use serde_json::Value;
+
+use crate::command;
+use crate::support::material::application_shaders;
+use crate::support::planting::plant;
+use crate::support::{SPVSECT, Workspace, count_from, run};
+
+#[test]
+#[ignore = "part of the sweep"]
+fn planted_changes_are_traced() {
+    let work = Workspace::new();
+    let (shaders, wanted) =
+        (application_shaders(&work), count_from("SPVSECT_PLANTED", 40) as usize);
+    let options = work.write("small.yaml", "run: {image_size: 16}");
+    let is_traced = |attempt: usize| {
+        let rng = &mut fastrand::Rng::with_seed(attempt as u64);
+        let good = rng.choice(&shaders)?;
+        let planted = plant(&fs::read(good).unwrap(), rng)?;
+        let (changed, bad) =
+            (work.write(&format!("{attempt}.planted"), planted.bytes), work.fresh("spv"));
+        run(&mut command![
+            "spirv-opt",
+            "-O",
+            "--compact-ids",
+            "--scalar-block-layout",
+            changed,
+            "-o",
+            bad
+        ]);
+        let report = |mut command: std::process::Command| {
+            let ran =
+                run(command.args(["--json", "--device", "interpreter", "--options"]).arg(&options));
+            serde_json::from_str::<Value>(&ran.stdout).unwrap_or_default()
+        };
+        (report(command![SPVSECT, "run", good, "--against", bad])["verdict"] == "differs")
+            .then_some(())?;
+        let found = report(command![
+            SPVSECT,
+            "bisect",
+            bad,
+            "--good",
+            good,
+            "--no-reduce",
+            "-o",
+            work.fresh("out")
+        ]);
+        let is_traced =
+            planted.description.starts_with(&format!("%{}:", found["instructions"][0]["good_id"]));
+        if !is_traced {
+            println!("{attempt}, {good:?}, {}: {}", planted.description, found["instructions"]);
+        }
+        Some(is_traced)
+    };
+    let mut results: Vec<bool> = Vec::new();
+    for round in 0..wanted {
+        if results.len() < wanted {
+            results
+                .par_extend((round * 16..(round + 1) * 16).into_par_iter().filter_map(is_traced));
+        }
+    }
+    let traced = results.iter().take(wanted).filter(|it| **it).count();
+    println!("{traced} of {wanted} changes were traced to their instruction");
+    assert!(traced * 10 >= wanted * 9);
+}
