@@ -79,6 +79,13 @@ impl Document {
         let mut document = self.clone();
         // A later reading starts relative paths from the file's own folder.
         document.run.resolve_files(&std::env::current_dir().unwrap_or_default());
+        let whole = std::path::absolute(path).unwrap_or_default();
+        let entries = document.steps.iter_mut().chain(&mut document.pipeline);
+        for file in entries.filter_map(|entry| entry.step.module_file()) {
+            if let Some(inside) = whole.parent().and_then(|folder| file.strip_prefix(folder).ok()) {
+                *file = inside.to_owned();
+            }
+        }
         files::write_durably(
             path,
             document.to_yaml(tools).map_err(files::failed_to("write", path))?.as_bytes(),

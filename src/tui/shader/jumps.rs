@@ -1,7 +1,7 @@
 //! Going to another instruction and back, and opening what hides it.
 
 use super::folds::fold_at;
-use super::page::PageLine;
+use super::page::{PageLine, Subject};
 use super::scene::Spot;
 use super::viewer::{Bookmark, CursorTarget, Mode, Viewer};
 use crate::diff::{Side, ViewOptions};
@@ -59,19 +59,24 @@ impl Viewer {
             Mode::Listing
         };
         self.subject = scene.subject_of(spot).or(self.subject.filter(|_| shows_diff));
-        let wanted = (!shows_diff).then_some(self.subject);
-        match self.page.clone().filter(|page| page.subject == wanted) {
-            Some(page) => self.land(page, CursorTarget::Spot(spot)),
-            None => self.lay_out(CursorTarget::Spot(spot)),
-        }
+        self.move_to((!shows_diff).then_some(self.subject), CursorTarget::Spot(spot));
         Some(())
+    }
+
+    /// A page is laid out only if it is not the one that is shown. `listed` is `None` for the diff.
+    fn move_to(&mut self, listed: Option<Subject>, cursor_target: CursorTarget) {
+        match self.page.clone().filter(|page| page.subject == listed) {
+            Some(page) => self.land(page, cursor_target),
+            None => self.lay_out(cursor_target),
+        }
     }
 
     pub fn back(&mut self) -> Option<()> {
         let Bookmark { mode, subject, cursor, link, spot, now } = self.trail.pop()?;
         (self.mode, self.subject, self.cursor, self.link) = (mode, subject, cursor, link);
         self.values.return_to(now);
-        self.lay_out(spot.map_or(CursorTarget::Stay, CursorTarget::Keep));
+        let wanted = self.lists(self.scene.as_ref()?).then_some(subject);
+        self.move_to(wanted, spot.map_or(CursorTarget::Stay, CursorTarget::Keep));
         Some(())
     }
 

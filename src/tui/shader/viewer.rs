@@ -186,7 +186,7 @@ impl Viewer {
     }
 
     /// The input has no diff, so it is always listed.
-    fn lists(&self, scene: &Scene) -> bool {
+    pub(super) fn lists(&self, scene: &Scene) -> bool {
         self.mode == Mode::Listing || scene.diff.is_none()
     }
 

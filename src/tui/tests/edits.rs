@@ -124,6 +124,7 @@ fn a_function_is_edited_by_hand_and_a_typo_is_shown_at_its_line() {
     user.sees("1/1 edit rounds.twice.spvasm").sees("+ %21 = OpIMul %uint %19 77").sees("✓");
     assert!(!fs::read_to_string(user.path("rounds.twice.spvasm")).unwrap().contains("^^^"));
     user.press("w").replays_alike();
+    assert!(fs::read_to_string(user.path("steps.yaml")).unwrap().contains("edit: rounds.twice"));
 }
 
 #[test]
