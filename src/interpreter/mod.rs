@@ -26,6 +26,4 @@ pub use interpret::{interpret, interpret_beside, trace};
 pub use machine::Reach;
 pub use tracer::{Location, Step, Traced, Tracer};
 pub use value::{Cause, Reason};
-pub use verdict::{
-    Coverage, Explanation, Interpretation, OneWay, Place, StopReason, Stopped, Undefined,
-};
+pub use verdict::{Coverage, Explanation, Interpretation, OneWay, StopReason, Stopped, Undefined};

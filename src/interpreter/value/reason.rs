@@ -78,9 +78,3 @@ reasons! {
         Unreachable "is reached",
     }
 }
-
-impl Reason {
-    pub fn is_race(self) -> bool {
-        self == Self::DataRace
-    }
-}
