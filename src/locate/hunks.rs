@@ -197,9 +197,36 @@ impl<'a> Hunks<'a> {
         self.rows.iter().filter(|row| is_wanted(row.change())).find_map(|row| row.hunk)
     }
 
+    /// The instructions of a hunk that have moved up, in their new order. Each has its operands
+    /// before it, so the first so many can move without the rest.
+    pub fn hoisted(&self, hunk: usize) -> Vec<(&'a Instruction, Change)> {
+        let (mut arrived, mut hoisted) = (IdMap::<Placed<'a>>::default(), Vec::new());
+        for row in self.rows.iter().filter(|row| row.hunk == Some(hunk)) {
+            match (row.good, row.bad) {
+                (None, Some(bad)) => arrived.extend(bad.1.result().map(|id| (id, bad))),
+                (Some((good, old)), None) => {
+                    if let Some(&(bad, new)) = old.result().and_then(|id| arrived.get(&id)) {
+                        hoisted.push((new, Change { good: Some(good), bad: Some(bad) }));
+                    }
+                }
+                _ => {}
+            }
+        }
+        hoisted.sort_by_key(|(_, change)| change.bad);
+        hoisted
+    }
+
     /// The function with the bad side of some hunks, and the good side of the rest.
     pub fn mixed(&self, is_bad: impl Fn(usize) -> bool) -> Vec<Instruction> {
+        self.mixed_except(is_bad, &IdSet::default())
+    }
+
+    /// The same, but the values in `kept` are as on the good side.
+    pub fn mixed_except(&self, is_bad: impl Fn(usize) -> bool, kept: &IdSet) -> Vec<Instruction> {
+        let is_kept =
+            |row: &Row| row.versions().any(|it| it.result().is_some_and(|id| kept.contains(&id)));
         let choose = |row: &Row<'a>| match row.hunk {
+            Some(_) if is_kept(row) => row.good,
             Some(hunk) if is_bad(hunk) => row.bad,
             Some(_) => row.good,
             None => row.good.or(row.bad),

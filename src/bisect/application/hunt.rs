@@ -7,7 +7,7 @@ use super::offline::Offline;
 use super::survey::{Survey, survey};
 use crate::bisect::context::{Context, with_journal};
 use crate::bisect::folder::{Dump, Overrides, Selection, go_inside};
-use crate::bisect::phases::ALL_PHASES;
+use crate::bisect::phases::THROUGH_APPLICATION;
 use crate::bisect::progress::Observer;
 use crate::bisect::report::{self, Report};
 use crate::bisect::settings::HuntSettings;
@@ -73,7 +73,7 @@ pub fn bisect_application(
                     return Ok(report);
                 }
             }
-            go_inside(&dump, selection, ALL_PHASES)
+            go_inside(&dump, selection, THROUGH_APPLICATION)
         })
     })
 }

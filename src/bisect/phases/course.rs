@@ -28,6 +28,16 @@ pub const ALL_PHASES: &[PhaseFn] = &[
 pub const TWO_BUILDS: &[PhaseFn] =
     &[instruction::find, culprit::find, reproducer::find, workaround::find, reduce::find];
 
+/// Every probe starts an application, so a hunt ends as soon as it knows the instruction.
+pub const THROUGH_APPLICATION: &[PhaseFn] = &[pass::find, instruction::find, unless_located];
+
+fn unless_located(prober: &Prober, findings: Findings) -> Result<Findings> {
+    if findings.guilty_function().is_some() {
+        return culprit::find(prober, findings);
+    }
+    ALL_PHASES[2..].iter().try_fold(findings, |so_far, phase| phase(prober, so_far))
+}
+
 pub const PASS_ONLY: &[PhaseFn] = &[pass::find];
 
 /// Looks for a bug, and takes it through some phases.

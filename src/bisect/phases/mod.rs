@@ -16,5 +16,5 @@ mod reproducer;
 mod stubs;
 mod workaround;
 
-pub use course::{ALL_PHASES, PASS_ONLY, PhaseFn, TWO_BUILDS, investigate};
+pub use course::{ALL_PHASES, PASS_ONLY, PhaseFn, THROUGH_APPLICATION, TWO_BUILDS, investigate};
 pub use stubs::stub_every_function;

@@ -7,7 +7,7 @@ use crate::bisect::prober::Prober;
 use crate::bisect::progress::Phase;
 use crate::bisect::verdicts::Certainty;
 use crate::ir::spirv::Op;
-use crate::ir::{Id, Instruction, Module};
+use crate::ir::{Id, IdSet, Instruction, Module};
 use crate::judge::Result;
 use crate::locate::{Builds, Mixer, Suspect, Suspects};
 use crate::passes::name_list;
@@ -43,6 +43,11 @@ pub fn search(
         evidence.push(format!("With only {names} taken from the bad side, the bug shows."));
     }
     let Some(hunk) = mixing.first_bad_hunk(others, function)? else { return Ok(unproven) };
+    if let Some(load) = mixing.first_bad_hoist(others, function, hunk)? {
+        let proof = "With loads moved up one after another, the bug comes with that one.";
+        evidence.push(proof.to_owned());
+        return Ok(Suspects { list: vec![load], is_decided: true });
+    }
     let proof = mixing.prove(others, function, hunk)?;
     if let Some(hint) =
         unproven.list.iter().find(|hint| mixing.hunk_of(hint) == Some((function, hunk)))
@@ -118,6 +123,30 @@ impl Mixing<'_> {
         }
         let bracket = self.prober.search(Phase::Instruction, Boundary { length }, |_| {}, judge)?;
         Ok((bracket.good + 1 == bracket.bad).then_some(bracket.good))
+    }
+
+    /// Loads that were hoisted with a common user form one hunk, too large to be an answer.
+    fn first_bad_hoist(&self, whole: &[Id], function: Id, hunk: usize) -> Result<Option<Suspect>> {
+        let Some(hunks) = self.mixer.hunks(function) else { return Ok(None) };
+        let (hoisted, changes) = (hunks.hoisted(hunk), hunks.changes(hunk).count());
+        let loads = Vec::from_iter((0..hoisted.len()).filter(|&at| hoisted[at].0.is(Op::Load)));
+        if loads.is_empty() || changes <= MOST_INSTRUCTIONS || changes != 2 * hoisted.len() {
+            return Ok(None);
+        }
+        let mixture = |count: usize| {
+            let rest = &hoisted[loads.get(count).copied().unwrap_or(hoisted.len())..];
+            let kept: IdSet = rest.iter().filter_map(|(it, _)| it.result()).collect();
+            let code = hunks.mixed_except(|it| it <= hunk, &kept);
+            self.mixer.module(&[whole, &[function]].concat(), Some(code))
+        };
+        let judge = |&count: &usize| self.observe(mixture(count), Certainty::Provisional);
+        let search = Boundary { length: loads.len() };
+        let bracket = self.prober.search(Phase::Instruction, search, |_| {}, judge)?;
+        if bracket.good + 1 != bracket.bad {
+            return Ok(None);
+        }
+        self.observe(mixture(bracket.bad), Certainty::Confirmed)?;
+        Ok(Some(self.mixer.suspect(function, hoisted[loads[bracket.good]].1)))
     }
 
     /// Shows that a hunk brings the bug by itself, or that the bad side is sound without it.
