@@ -109,7 +109,7 @@ pub struct Report {
     /// What the built-in runner gave the shader.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub inputs: Option<InputsSummary>,
-    /// The `run:` section that gives those.
+    /// The `run:` section with which the whole shader, not the reduced one, shows the bug.
     #[serde(skip)]
     pub run: Option<RunSettings>,
     /// The command that shows the finding in the interface.

@@ -69,7 +69,8 @@ pub fn summarize(
         report.probes = report.probes.saturating_sub(findings.reduction_probes);
         report.minimal_passes.retain(|_| !prober.prepared.is_two_builds());
         report.inputs = run.map(|run| run.inputs.summary());
-        report.run = run.map(|run| run.settings.clone());
+        let unreduced = findings.bug.judge.as_ref().and_then(|judge| judge.run_record());
+        report.run = unreduced.map(|run| run.settings);
     }
     report
 }

@@ -56,7 +56,9 @@ pub fn draw(buffer: &mut Buffer, code: Rect, column: Rect, beside: Option<&Besid
     let mut area = parts::split_left(parts::split_top(row, 1).0, 2).1;
     let mut spans: Vec<Span> = Vec::new();
     if let Some(was) = &beside.was {
-        let room = usize::from(area.width).saturating_sub(3) / 2;
+        let both = usize::from(area.width).saturating_sub(3);
+        let other = beside.value.as_ref().map_or(both, |it| it.brief().chars().count());
+        let room = both.saturating_sub(other).max(both / 2);
         let text = was.brief();
         spans.push(parts::cell(&text, text.chars().count().min(room), theme::WARNING));
         spans.push(span(" → ", theme::QUIET));

@@ -23,6 +23,7 @@ fn optimised(module: &str, optimizer: Option<String>, step: Option<usize>) -> Us
         let size = module.contains("alder").then(|| serde_json::from_str("16").unwrap());
         std::sync::Arc::make_mut(&mut launch.options).run.image_size = size;
         on_the_interpreter(launch);
+        launch.hunt.course = crate::bisect::Course::Whole;
         (launch.opt, launch.step) = (vec!["-O".into()], step);
         (launch.settings.spirv_opt, launch.settings.spirv_val) = (optimizer.map(Into::into), None);
     });
