@@ -148,7 +148,7 @@ fn edits_at_random_places_keep_the_corpus_valid_or_refuse() {
     let work = Workspace::new();
     let tallies: Vec<_> = (corpus(&work).par_iter())
         .map(|module| {
-            crate::debugging::edit_at_random_places(&work, module, seeds().end.div_ceil(10))
+            crate::debugging::edit_at_random_places(&work, module, seeds(30).end.div_ceil(10))
         })
         .collect();
     let [applied, refused] = [0, 1].map(|at| tallies.iter().map(|it| it[at]).sum::<usize>());
