@@ -16,6 +16,12 @@ fn main() -> Result<(), Box<dyn Error>> {
     if let Ok(linker) = env::var("RUSTC_LINKER") {
         rustc.arg(format!("-Clinker={linker}"));
     }
+    // Windows gives the main thread an eighth of the stack that other systems do.
+    match (&*env::var("CARGO_CFG_TARGET_OS")?, &*env::var("CARGO_CFG_TARGET_ENV")?) {
+        ("windows", "msvc") => println!("cargo::rustc-link-arg-bins=/STACK:8388608"),
+        ("windows", _) => println!("cargo::rustc-link-arg-bins=-Wl,--stack,8388608"),
+        _ => {}
+    }
     if env::var("CARGO_CFG_TARGET_OS")? == "linux" {
         // Otherwise vkDestroyInstance unloads the layer, and its count of frames with it.
         rustc.arg("-Clink-arg=-Wl,-z,nodelete");

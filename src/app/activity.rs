@@ -17,7 +17,7 @@ pub fn file_name(hash: ShaderHash) -> PathBuf {
 pub enum Event {
     Created(ShaderHash),
     Used(ShaderHash),
-    Captured(Captured),
+    Captured(Box<Captured>),
     /// The frame or the captures that were asked for have all come, or cannot.
     Complete,
     Problem(String),

@@ -8,13 +8,15 @@ use std::process::Command;
 use super::protocol::transport::FOLDER_VARIABLE;
 use crate::host::files::{self, FileError};
 use crate::host::scratch::Scratch;
+use crate::host::system::disk::TEMPORARY_VARIABLE;
 
 const LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/layer"));
 const NAME: &str = "VK_LAYER_SPVSECT_shaders";
 
 /// A hit in one of these would hide a compiler's crash, and a miss would store altered code.
-const CACHES_OFF: [(&str, &str); 6] = [
+const CACHES_OFF: [(&str, &str); 7] = [
     ("MESA_SHADER_CACHE_DISABLE", "true"),
+    ("VK_ENABLE_PIPELINE_CACHE", "0"),
     ("__GL_SHADER_DISK_CACHE", "0"),
     ("AMD_VK_USE_PIPELINE_CACHE", "false"),
     ("VKD3D_SHADER_CACHE_PATH", "0"),
@@ -25,14 +27,17 @@ const CACHES_OFF: [(&str, &str); 6] = [
 pub const NEVER_REPORTED: &str = "the layer never reported a Vulkan device. Check that the \
     application uses Vulkan through the loader (1.3.207 or later), and not a driver that it opens \
     itself; that it starts anew, and passes its environment on; that it has spvsect's word size, \
-    and is neither setuid nor in a sandbox; and that TMPDIR is not mounted noexec. \
+    and is not setuid, elevated or in a sandbox; and that the temporary folder is not \
+    mounted noexec. \
     VK_LOADER_DEBUG=layer shows what the loader does";
 
 #[derive(Debug, thiserror::Error)]
 pub enum LayerError {
     #[error("this spvsect was built without its Vulkan layer; the build's warnings say why")]
     NotBuilt,
-    #[error("a Vulkan loader cannot be given the folder {0}; set TMPDIR to one without a colon")]
+    #[error(
+        "a Vulkan loader cannot be given the folder {0}; set {TEMPORARY_VARIABLE} to one with a plainer name"
+    )]
     UnfitFolder(PathBuf),
     #[error(transparent)]
     File(#[from] FileError),
@@ -56,7 +61,7 @@ impl Installation {
             "layer": {
                 "name": NAME,
                 "type": "GLOBAL",
-                "library_path": format!("./{library}"),
+                "library_path": Path::new(".").join(&library),
                 "api_version": "1.4.0",
                 "implementation_version": "1",
                 "description": "spvsect's shader substitution",

@@ -188,7 +188,7 @@ impl Server<'_> {
         let Some(collector) = &self.collector else { return };
         for captured in save(collector) {
             self.activity.lock().captures.push(captured.clone());
-            self.tell(Event::Captured(captured));
+            self.tell(Event::Captured(captured.into()));
         }
         if collector.is_complete() {
             self.tell(Event::Complete);

@@ -54,7 +54,7 @@ impl HuntSettings {
     /// `blur.frag.bisect`, in the current folder, for `shaders/blur.frag.spv`.
     fn default_output(input: &Path) -> PathBuf {
         // An application may be found on PATH.
-        let path = input.canonicalize().unwrap_or_else(|_| input.to_owned());
+        let path = crate::host::files::real_path(input).unwrap_or_else(|_| input.to_owned());
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         format!("{}.bisect", name.trim_end_matches(".spv")).into()
     }

@@ -19,6 +19,7 @@ pub struct Console {
 
 impl Console {
     pub fn new(choice: ColorChoice) -> Self {
+        crate::host::system::console::enable_escape_codes();
         Self { choice }
     }
 

@@ -4,7 +4,6 @@ use std::fs::File;
 use std::io::Write;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use std::sync::Arc;
 
 use super::Status;
@@ -100,9 +99,8 @@ pub fn run(arguments: &Arguments, console: &Console) -> anyhow::Result<Status> {
     };
     let launcher =
         Launcher { rewriter, dump, capture, on_event: Some(&on_event), ..Launcher::default() };
-    let mut command = Command::new(&arguments.application[0]);
-    let (end, activity) =
-        launcher.run(command.args(&arguments.application[1..]), process::run_in_foreground)?;
+    let mut command = process::program(&arguments.application);
+    let (end, activity) = launcher.run(&mut command, process::run_in_foreground)?;
     let end = end?;
     summarize(&activity, rewriter.is_some(), &tools, console);
     let is_missed = |hash: &&ShaderHash| activity.captures.iter().all(|it| it.shader != **hash);

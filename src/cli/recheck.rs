@@ -11,6 +11,7 @@ use super::watcher::Watcher;
 use crate::bisect::{
     self, HuntSettings, INPUT_FILE, OPTIONS_FILE, Recheck, RecheckOutcome, SavedFinding,
 };
+use crate::host::files::real_path;
 use crate::host::text::printable_lines;
 use crate::judge::JudgeChoice;
 use crate::run::Device;
@@ -61,7 +62,7 @@ pub fn run(arguments: &Arguments, console: &Console) -> anyhow::Result<Status> {
 
 fn attempt(arguments: &Arguments, console: &Console) -> anyhow::Result<Recheck> {
     let saved = SavedFinding::load(&arguments.folder)?;
-    let folder = arguments.folder.canonicalize()?;
+    let folder = real_path(&arguments.folder)?;
     let mut options = load_options(Some(&folder.join(OPTIONS_FILE)), console)?;
     // Another version is the very thing on trial.
     options.optimizer_version = None;
@@ -129,7 +130,7 @@ fn chosen_judge(
     for (flag, given, device) in devices {
         // A manifest loads a library.
         let is_installed =
-            |path: &Path| path.canonicalize().is_ok_and(|it| it == path && !it.starts_with(folder));
+            |path: &Path| real_path(path).is_ok_and(|it| it == path && !it.starts_with(folder));
         match (given, device.as_ref().and_then(Device::manifest)) {
             (Some(_), _) => device.clone_from(given),
             (None, Some(path)) if !is_installed(path) => anyhow::bail!(

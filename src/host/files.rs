@@ -1,9 +1,10 @@
 //! Reading within a limit, and writing without losing what was there.
 
-use std::fs::{self, File, Permissions};
+use std::fs::{self, File};
 use std::io::{self, Read, Write};
-use std::os::unix::fs::{MetadataExt, PermissionsExt};
-use std::path::{Path, PathBuf};
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
+
+use super::system::disk;
 
 #[derive(Debug, thiserror::Error)]
 #[error("cannot {action} {}: {cause}", path.display())]
@@ -65,11 +66,13 @@ fn replace(
         let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
         let folder =
             target.parent().filter(|it| !it.as_os_str().is_empty()).unwrap_or(Path::new("."));
-        let permissions = existing.map_or(Permissions::from_mode(0o666), |it| it.permissions());
-        let temporary = tempfile::Builder::new()
-            .prefix(".spvsect-")
-            .permissions(permissions)
-            .tempfile_in(folder);
+        let mut builder = tempfile::Builder::new();
+        if let Some(permissions) =
+            existing.map(|it| it.permissions()).or_else(disk::usual_permissions)
+        {
+            builder.permissions(permissions);
+        }
+        let temporary = builder.prefix(".spvsect-").tempfile_in(folder);
         // tempfile adds its own random path to errors, which would only puzzle the reader.
         let mut temporary = temporary.map_err(|error| io::Error::from(error.kind()))?;
         temporary.as_file_mut().write_all(bytes)?;
@@ -81,33 +84,36 @@ fn replace(
 
 /// Keeps other users out of a folder.
 pub fn make_private(folder: &Path) -> Result<(), FileError> {
-    use std::os::unix::fs::PermissionsExt;
-    fs::set_permissions(folder, fs::Permissions::from_mode(0o700))
-        .map_err(failed_to("protect", folder))
+    disk::make_private(folder).map_err(failed_to("protect", folder))
 }
 
 pub fn create_folder(path: &Path) -> Result<(), FileError> {
     fs::create_dir_all(path).map_err(failed_to("create the folder", path))
 }
 
-/// False if another process holds the file. A file system without locks cannot say so.
-pub fn try_lock(file: &File) -> bool {
-    rustix::fs::flock(file, rustix::fs::FlockOperation::NonBlockingLockExclusive)
-        != Err(rustix::io::Errno::WOULDBLOCK)
+/// Opens a file to add to it. `None` if another process has done so.
+pub fn open_as_sole_writer(path: &Path) -> Result<Option<File>, FileError> {
+    disk::open_as_sole_writer(path).map_err(failed_to("write", path))
 }
 
 /// A copy of a script stays executable, and a copy of a read-only file can be replaced.
 pub fn copy_mode(from: &Path, to: &Path) -> Result<(), FileError> {
-    let attempt = || {
-        fs::set_permissions(to, Permissions::from_mode(fs::metadata(from)?.mode() & 0o777 | 0o200))
-    };
-    attempt().map_err(failed_to("write", to))
+    disk::copy_mode(from, to).map_err(failed_to("write", to))
 }
 
 /// Whether two paths lead to one existing file or folder, through links or not.
 pub fn is_same(first: &Path, second: &Path) -> bool {
-    let identity = |path| fs::metadata(path).ok().map(|it| (it.dev(), it.ino()));
-    identity(first).is_some_and(|first| Some(first) == identity(second))
+    disk::is_same(first, second)
+}
+
+/// Absolute and without links, in the form that other programs take.
+pub fn real_path(path: &Path) -> io::Result<PathBuf> {
+    dunce::canonicalize(path)
+}
+
+/// With forward slashes, which every system reads, for a file that may travel.
+pub fn portable(path: &Path) -> String {
+    path.to_string_lossy().replace(MAIN_SEPARATOR, "/")
 }
 
 /// UTF-8, or UTF-16 with a byte-order mark. A lone carriage return ends a line, as in YAML.
@@ -123,6 +129,18 @@ mod tests {
     use super::*;
 
     #[test]
+    fn a_file_has_one_writer_and_any_number_of_readers() {
+        let folder = TempDir::new().unwrap();
+        let path = folder.path().join("log");
+        fs::write(&path, "old ").unwrap();
+        let mut first = open_as_sole_writer(&path).unwrap().unwrap();
+        assert!(open_as_sole_writer(&path).unwrap().is_none());
+        first.write_all(b"new").unwrap();
+        assert_eq!(read(&path, 100).unwrap(), b"old new");
+    }
+
+    #[test]
+    #[cfg(unix)]
     fn writing_through_a_link_keeps_the_link() {
         let folder = TempDir::new().unwrap();
         let (real, link) = (folder.path().join("real"), folder.path().join("link"));
@@ -134,6 +152,7 @@ mod tests {
     }
 
     #[test]
+    #[cfg(unix)]
     fn an_endless_file_is_refused() {
         assert!(
             read(Path::new("/dev/zero"), 1 << 20)

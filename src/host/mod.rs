@@ -10,4 +10,14 @@ pub mod shell;
 pub mod shutdown;
 pub mod text;
 pub mod tools;
+#[cfg(unix)]
+pub mod unix;
+#[cfg(windows)]
+pub mod windows;
 pub mod wording;
+
+/// All that differs between systems. Both folders have the same files, with the same items.
+#[cfg(unix)]
+pub use unix as system;
+#[cfg(windows)]
+pub use windows as system;

@@ -1,9 +1,9 @@
 //! The one place where child processes start.
 
+use std::ffi::OsStr;
 use std::fmt;
 use std::fs::File;
 use std::io::{self, Read, Seek};
-use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::Path;
 use std::process::{Command, ExitStatus, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -12,13 +12,13 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
-use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 
 use super::exhaustion::{self, Exhaustion};
+use super::system::children::{self, Group};
+use super::system::dialect::{self, SHELL};
 
 /// Output past this many bytes on one stream is dropped.
 const OUTPUT_LIMIT: u64 = 256 << 20;
-const SHELL: &str = "sh";
 const CANCEL_POLL: Duration = Duration::from_millis(40);
 /// In the environment of a user's command, and so of all that it starts. It holds our process id.
 const OWNER_VARIABLE: &str = "SPVSECT_OWNER";
@@ -45,43 +45,49 @@ impl Cancel {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum End {
     Exited(i32),
+    /// On Windows, the code of an exception.
     Signalled(i32),
     TimedOut,
 }
 
 impl End {
-    /// A shell reports its child's death by a signal as 128 plus the signal's number.
+    /// What killed the program, or the last program of a shell.
+    fn signal(self) -> Option<i32> {
+        match self {
+            Self::Exited(status) => children::signal_behind(status),
+            Self::Signalled(signal) => Some(signal),
+            Self::TimedOut => None,
+        }
+    }
+
     pub fn is_crash(self) -> bool {
-        matches!(self, Self::Signalled(_) | Self::Exited(129..=160))
+        self.signal().is_some()
     }
 
     /// What a shell would put in `$?`.
     pub fn shell_status(self) -> i32 {
         match self {
             Self::Exited(status) => status,
-            Self::Signalled(signal) => 128 + signal,
-            Self::TimedOut => 128 + Signal::KILL.as_raw(),
+            Self::Signalled(signal) => children::shell_status_of(signal),
+            Self::TimedOut => children::shell_status_of(children::KILLED),
         }
     }
 
-    fn is_by(self, signal: Signal) -> bool {
-        self == Self::Signalled(signal.as_raw()) || self == Self::Exited(128 + signal.as_raw())
-    }
-
-    /// No fault in a program raises SIGKILL: something else has to send it.
+    /// Whether something outside the program ended it.
     pub fn is_kill(self) -> bool {
-        self.is_by(Signal::KILL)
+        self.signal() == Some(children::KILLED)
     }
 
-    /// A shell's statuses for a program that is missing, or cannot be executed.
+    /// Whether a shell found its program missing, or could not execute it.
     pub fn is_not_started(self) -> bool {
-        matches!(self, Self::Exited(126 | 127))
+        matches!(self, Self::Exited(status) if children::NOT_STARTED.contains(&status))
     }
 }
 
 impl From<ExitStatus> for End {
     fn from(status: ExitStatus) -> Self {
-        status.code().map_or_else(|| Self::Signalled(status.signal().unwrap_or(0)), Self::Exited)
+        children::signal_of(status)
+            .map_or(Self::Exited(status.code().unwrap_or(0)), Self::Signalled)
     }
 }
 
@@ -89,10 +95,9 @@ impl fmt::Display for End {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match *self {
             Self::Exited(status) => write!(formatter, "exited with status {status}"),
-            Self::Signalled(signal) => match signal_hook::low_level::signal_name(signal) {
-                Some(name) => write!(formatter, "was killed by {name}"),
-                None => write!(formatter, "was killed by signal {signal}"),
-            },
+            Self::Signalled(signal) => {
+                write!(formatter, "was killed by {}", children::signal_name(signal))
+            }
             Self::TimedOut => write!(formatter, "timed out"),
         }
     }
@@ -129,7 +134,7 @@ pub enum ProcessError {
 
 fn name_of(command: &Command) -> String {
     match command.get_program().display().to_string() {
-        program if program == SHELL => "the command".to_owned(),
+        program if program == SHELL[0] => "the command".to_owned(),
         program => program,
     }
 }
@@ -139,40 +144,43 @@ fn cannot_run(command: &Command, cause: io::Error) -> ProcessError {
 }
 
 /// The process groups that are running, or `None` once the program is shutting down.
-static RUNNING: Mutex<Option<Vec<Pid>>> = Mutex::new(Some(Vec::new()));
+static RUNNING: Mutex<Option<Vec<Arc<Group>>>> = Mutex::new(Some(Vec::new()));
 static HAS_RUN_SHELL: AtomicBool = AtomicBool::new(false);
 
-fn kill(group: Pid) {
-    // It fails only if the group has already ended.
-    let _ = kill_process_group(group, Signal::KILL);
-}
-
 pub(super) fn kill_all() {
-    RUNNING.lock().take().into_iter().flatten().for_each(kill);
+    RUNNING.lock().take().into_iter().flatten().for_each(|group| group.kill());
     if HAS_RUN_SHELL.load(Ordering::Relaxed) {
-        kill_detached();
+        children::kill_detached(&format!("{OWNER_VARIABLE}={}", std::process::id()));
     }
 }
 
-/// Ends what a user's command started outside its process group, as `setsid` and `timeout` do.
-fn kill_detached() {
-    let mark = format!("{OWNER_VARIABLE}={}", std::process::id());
-    for entry in std::fs::read_dir("/proc").into_iter().flatten().flatten() {
-        let pid = entry.file_name().to_str().and_then(|name| Pid::from_raw(name.parse().ok()?));
-        let environment = std::fs::read(entry.path().join("environ")).unwrap_or_default();
-        if let Some(pid) = pid
-            && environment.split(|&byte| byte == 0).any(|variable| variable == mark.as_bytes())
-        {
-            let _ = kill_process(pid, Signal::KILL);
+/// A command that runs a line through `sh`, or on Windows through `cmd`.
+pub fn shell(line: &str) -> Command {
+    dialect::command(line)
+}
+
+/// Whether a line ended as it did because the shell could not parse it.
+pub fn is_malformed(line: &str, end: End) -> bool {
+    let End::Exited(status) = end else { return false };
+    dialect::syntax_check(line, status).is_some_and(|mut check| {
+        run(&mut check, Duration::from_secs(10), &Cancel::default()).is_ok_and(|it| it.end == end)
+    })
+}
+
+/// A program with its arguments.
+pub fn program(words: &[impl AsRef<OsStr>]) -> Command {
+    let words: Vec<&OsStr> = words.iter().map(AsRef::as_ref).collect();
+    match words[..] {
+        // cmd does not undo the quoting that other programs expect.
+        [name, flag, line] if [name, flag] == SHELL && line.to_str().is_some() => {
+            shell(&line.to_string_lossy())
+        }
+        _ => {
+            let mut command = Command::new(words.first().copied().unwrap_or_default());
+            command.args(words.iter().skip(1));
+            command
         }
     }
-}
-
-/// A command that runs a line through `sh`.
-pub fn shell(line: &str) -> Command {
-    let mut command = Command::new(SHELL);
-    command.arg("-c").arg(line);
-    command
 }
 
 /// Runs a command without input and collects its output. Its process group ends with it.
@@ -181,11 +189,11 @@ pub fn run(
     timeout: Duration,
     cancel: &Cancel,
 ) -> Result<Finished, ProcessError> {
-    if command.get_program() == SHELL {
+    if command.get_program() == SHELL[0] {
         HAS_RUN_SHELL.store(true, Ordering::Relaxed);
         command.env(OWNER_VARIABLE, std::process::id().to_string());
     }
-    let earlier_kills = exhaustion::out_of_memory_kills();
+    let earlier_kills = children::out_of_memory_kills();
     let finished = supervise(command, timeout, cancel)
         .map_err(|cause| cannot_run(command, cause))?
         .ok_or(ProcessError::Cancelled)?;
@@ -202,11 +210,11 @@ fn exhaustion_behind(finished: &Finished, earlier_kills: Option<u64>) -> Option<
     if cut_short.is_some() || finished.succeeded() {
         return cut_short;
     }
-    if finished.end.is_by(Signal::XFSZ) {
+    if finished.end.is_crash() && finished.end.signal() == children::FILE_TOO_LARGE {
         return Some(Exhaustion::DiskMessage(finished.end.to_string()));
     }
     // A test may well end a hung program with SIGKILL, so only the kernel's count is believed.
-    if exhaustion::out_of_memory_kills() > earlier_kills && finished.end.is_kill() {
+    if children::out_of_memory_kills() > earlier_kills && finished.end.is_kill() {
         return Some(Exhaustion::Killed);
     }
     exhaustion::named_in(&finished.stderr).or_else(|| exhaustion::full_disk(Path::new(".")))
@@ -219,19 +227,15 @@ fn supervise(
 ) -> io::Result<Option<Finished>> {
     // Files rather than pipes: a daemon that the child leaves behind cannot keep us waiting.
     let (stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
-    command
-        .stdin(Stdio::null())
-        .stdout(stdout.try_clone()?)
-        .stderr(stderr.try_clone()?)
-        .process_group(0);
+    command.stdin(Stdio::null()).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
     let (mut child, group) = {
         let mut guard = RUNNING.lock();
         let Some(groups) = guard.as_mut().filter(|_| !cancel.is_cancelled()) else {
             return Ok(None);
         };
-        let child = command.spawn()?;
-        let group = Pid::from_child(&child);
-        groups.push(group);
+        let (child, group) = Group::spawn(command)?;
+        let group = Arc::new(group);
+        groups.push(group.clone());
         (child, group)
     };
     let (sender, exits) = mpsc::channel();
@@ -245,11 +249,10 @@ fn supervise(
             break Ok(End::TimedOut);
         }
     };
-    // No waiting for it: a process stuck in a GPU driver may never die.
-    kill(group);
+    group.kill();
     // A child that we killed for our own reasons must not be mistaken for a crash.
     match RUNNING.lock().as_mut() {
-        Some(groups) => groups.retain(|&other| other != group),
+        Some(groups) => groups.retain(|other| !Arc::ptr_eq(other, &group)),
         None => return Ok(None),
     }
     if cancel.is_cancelled() {
@@ -277,16 +280,31 @@ mod tests {
     #[test]
     fn a_timeout_ends_grandchildren_too() {
         let folder = tempfile::tempdir().unwrap();
-        let mut command = shell("(sleep 0.6; touch survived) & echo started; wait");
+        let mut command = shell(if cfg!(windows) {
+            r#"cmd /c "ping -n 2 127.0.0.1 & echo > survived" & echo ended"#
+        } else {
+            "(sleep 1; touch survived) & echo started; wait"
+        });
         let finished =
             run(command.current_dir(&folder), Duration::from_millis(200), &Cancel::default())
                 .unwrap();
         assert_eq!(finished.end, End::TimedOut);
-        thread::sleep(Duration::from_millis(900));
+        thread::sleep(Duration::from_millis(1500));
         assert!(!folder.path().join("survived").exists());
     }
 
     #[test]
+    fn a_missing_program_a_failure_and_a_crash_are_told_apart() {
+        let end =
+            |line| run(&mut shell(line), Duration::from_secs(60), &Cancel::default()).unwrap().end;
+        assert!(end("no-such-program x").is_not_started());
+        assert_eq!(end("exit 1"), End::Exited(1));
+        let crash = end(if cfg!(windows) { "exit -1073741819" } else { "kill -SEGV $$" });
+        assert!(crash.is_crash() && !crash.is_kill() && !end("exit 255").is_crash(), "{crash}");
+    }
+
+    #[test]
+    #[cfg(unix)]
     fn running_out_of_disk_or_memory_is_no_ending_of_the_command_s_own() {
         let error = |line| {
             let result = run(&mut shell(line), Duration::from_secs(60), &Cancel::default());

@@ -33,6 +33,8 @@ pub const DXC: Tool = Tool {
     purpose: "open HLSL as DXC compiles it",
     package: "DXC (in the Vulkan SDK)",
 };
+pub const SLANGC: Tool =
+    Tool { names: &["slangc"], purpose: "open Slang", package: "Slang (in the Vulkan SDK)" };
 pub const LLC: Tool = Tool {
     names: &["llc-23", "llc-22", "llc-21", "llc-20", "llc"],
     purpose: "open LLVM IR",
@@ -45,7 +47,7 @@ pub const SPIRV_CROSS: Tool = Tool {
     package: "SPIRV-Cross (the package spirv-cross, or the Vulkan SDK)",
 };
 
-pub const ALL: [Tool; 7] = [SPIRV_VAL, SPIRV_OPT, SPIRV_AS, GLSLANG, DXC, LLC, SPIRV_CROSS];
+pub const ALL: [Tool; 8] = [SPIRV_VAL, SPIRV_OPT, SPIRV_AS, GLSLANG, DXC, SLANGC, LLC, SPIRV_CROSS];
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum MissingTool {
@@ -77,12 +79,11 @@ impl Tool {
 
 /// The first line of `--version` that holds a number. Some tools print it on standard error.
 pub fn version(program: &Path) -> Option<String> {
-    let finished = process::run(
-        Command::new(program).arg("--version"),
-        Duration::from_secs(20),
-        &Cancel::default(),
-    )
-    .ok()?;
+    let flag =
+        if program.file_stem().is_some_and(|it| it == "slangc") { "-v" } else { "--version" };
+    let finished =
+        process::run(Command::new(program).arg(flag), Duration::from_secs(20), &Cancel::default())
+            .ok()?;
     let output = finished.message();
     output
         .lines()

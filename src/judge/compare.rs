@@ -11,6 +11,7 @@ use super::shell::{ShellLine, ending};
 use crate::host::digest::Digest;
 use crate::host::process::{End, Finished};
 use crate::host::recent::Recent;
+use crate::host::shell::COMPARE;
 use crate::workload::Tolerance;
 
 pub static KIND: Kind = Kind {
@@ -121,7 +122,7 @@ impl Judge for Compare {
         vec![
             save(files.reference, before),
             save(files.suspect, after),
-            format!("diff {before} {after}"),
+            format!("{COMPARE} {before} {after}"),
         ]
     }
 

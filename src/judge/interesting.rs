@@ -8,6 +8,7 @@ use super::interface::{Attempt, Judge, Kind, Reliability, SavedFiles};
 use super::observation::{Observation, Signature, Symptom};
 use super::shell::{ShellLine, ending};
 use crate::host::process::End;
+use crate::host::shell::COMMENT;
 
 pub static KIND: Kind = Kind {
     name: "interesting",
@@ -43,6 +44,6 @@ impl Judge for Interesting {
 
     fn commands(&self, files: &SavedFiles) -> Vec<String> {
         let line = self.0.filled(files.suspect, files.reference);
-        vec!["# status 0 means that the bug is there".to_owned(), line]
+        vec![format!("{COMMENT} status 0 means that the bug is there"), line]
     }
 }

@@ -8,7 +8,7 @@ use super::error::{JudgeError, Result};
 use super::interface::{Answer, Attempt, Judge, Kind, ManualQuestion, Reliability, SavedFiles};
 use super::observation::{Observation, Signature, Symptom};
 use crate::host::files::{self, failed_to};
-use crate::host::shell::shell_path;
+use crate::host::shell::{COMMENT, shell_path};
 use crate::session::overrides::OverrideFolder;
 
 pub static KIND: Kind = Kind {
@@ -51,7 +51,7 @@ impl Judge for Manual {
     }
 
     fn commands(&self, files: &SavedFiles) -> Vec<String> {
-        vec![format!("# then run the application with {}", shell_path(files.suspect))]
+        vec![format!("{COMMENT} then run the application with {}", shell_path(files.suspect))]
     }
 }
 
@@ -71,7 +71,10 @@ fn publish(candidate: &Candidate, output: &Path) -> Result<String> {
     }
     if let Candidate::Folder(_) = candidate {
         lines.extend([
-            format!("for Mesa:         MESA_SPIRV_READ_PATH={path} MESA_SHADER_CACHE_DISABLE=1"),
+            format!(
+                "for Mesa:         MESA_SPIRV_READ_PATH={path} MESA_SHADER_CACHE_DISABLE=1 \
+                 VK_ENABLE_PIPELINE_CACHE=0"
+            ),
             format!("for vkd3d-proton: VKD3D_SHADER_OVERRIDE={path} VKD3D_SHADER_CACHE_PATH=0"),
         ]);
     }

@@ -7,7 +7,7 @@ use super::error::{Result, abort};
 use super::interface::Attempt;
 use crate::host::process::{self, Finished};
 use crate::host::scratch::Scratch;
-use crate::host::shell::{fill_placeholders, programs_in};
+use crate::host::shell::{fill_placeholders, programs_in, shell_path};
 use crate::host::tools::file_stamp;
 
 const SHOWN_LINES: usize = 6;
@@ -22,8 +22,15 @@ impl ShellLine {
 
     /// Without `{}`, the module's path is appended.
     pub fn filled(&self, module: &Path, reference: &Path) -> String {
-        let appended = if self.0.contains("{}") { "" } else { " {}" };
-        let template = format!("{}{appended}", self.0.trim_end());
+        let (line, path) = (self.0.trim_end(), Path::new(self.0.trim_end()));
+        let template = match line.contains("{}") {
+            true => line.to_owned(),
+            // A script's path alone is no shell line, and may hold spaces.
+            false if path.is_file() && path.components().count() > 1 => {
+                format!("{} {{}}", shell_path(path))
+            }
+            false => format!("{line} {{}}"),
+        };
         fill_placeholders(&template, &[("{}", module), ("{reference}", reference)])
     }
 
@@ -36,9 +43,10 @@ impl ShellLine {
             true => candidate.lay_out(Side::Reference, &scratch[1])?,
             false => module.clone(),
         };
-        let mut command = process::shell(&self.filled(&module, &reference));
-        let mut finished = process::run(&mut command, attempt.timeout, attempt.cancel)?;
-        if finished.end.is_not_started() {
+        let line = self.filled(&module, &reference);
+        let mut finished =
+            process::run(&mut process::shell(&line), attempt.timeout, attempt.cancel)?;
+        if finished.end.is_not_started() || process::is_malformed(&line, finished.end) {
             let (line, ending) = (&self.0, ending(&finished));
             return abort(format!("the command `{line}` could not be run: it {ending}"));
         }

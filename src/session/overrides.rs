@@ -11,6 +11,7 @@ use std::path::{Component, Path, PathBuf};
 use parking_lot::Mutex;
 
 use crate::host::files::{self, FileError, failed_to};
+use crate::host::system::disk;
 use crate::ir::MODULE_SIZE_LIMIT;
 
 const LIST_NAME: &str = ".spvsect-files";
@@ -40,13 +41,12 @@ fn list_line(file: &Path, hash: &str) -> String {
 }
 
 fn parse_line(line: &str) -> Option<(PathBuf, String)> {
-    use std::os::unix::ffi::OsStringExt;
     let (hash, name) = line.split_once(' ')?;
     let bytes = (0..name.len())
         .step_by(2)
         .map(|at| u8::from_str_radix(name.get(at..at + 2)?, 16).ok())
         .collect::<Option<_>>()?;
-    let file = PathBuf::from(std::ffi::OsString::from_vec(bytes));
+    let file = disk::path_of(bytes)?;
     file.components()
         .all(|part| matches!(part, Component::Normal(_)))
         .then(|| (file, hash.to_owned()))
@@ -151,6 +151,8 @@ impl OverrideFolder {
                 None => {}
             }
         }
+        // Windows cannot replace a file that is open.
+        drop(self.written);
         files::write_atomically(&self.root.join(LIST_NAME), list.as_bytes())?;
         Ok((removed, edited))
     }

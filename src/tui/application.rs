@@ -12,14 +12,14 @@ use super::overlay::{Dialog, Tone};
 use super::project::Project;
 use crate::app::{Event, Launcher, NEVER_REPORTED, Rewriter, Steps, file_name};
 use crate::host::process::{self, Cancel};
-use crate::host::shell::shell_line;
+use crate::host::shell;
 use crate::host::wording::counted;
 use crate::session::options::{Document, Options};
 
 enum News {
     Layer(Event),
     /// The steps of every shader, ready for the next start.
-    Rules(Result<Document, String>),
+    Rules(Result<Box<Document>, String>),
     Ended(Tone, String),
     /// It was ended to be started again.
     Stopped,
@@ -43,7 +43,7 @@ impl Application {
         waker: &Waker,
     ) -> Self {
         let mut application = Self {
-            line: format!("exec {}", shell_line(words)),
+            line: shell::starting(words, None),
             cancel: Cancel::default(),
             turn: Arc::default(),
             jobs: Jobs::new(waker),
@@ -68,7 +68,9 @@ impl Application {
                 .run(has_steps.then(|| Steps::new(launch.options, launch.opt, tools)), folder);
         }
         self.jobs.spawn(move |_| {
-            News::Rules(rules.document(&launch, &tools).map_err(|it| format!("{it:#}")))
+            News::Rules(
+                rules.document(&launch, &tools).map(Box::new).map_err(|it| format!("{it:#}")),
+            )
         });
     }
 

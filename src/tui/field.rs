@@ -41,7 +41,10 @@ impl Field {
         let (before, after) = self.text.split_at(self.caret);
         let left = self.caret - before.chars().next_back().map_or(0, char::len_utf8);
         let right = self.caret + after.chars().next().map_or(0, char::len_utf8);
-        let word = before.trim_end_matches([' ', '/']).rfind([' ', '/']).map_or(0, |at| at + 1);
+        let word = before
+            .trim_end_matches([' ', '/', std::path::MAIN_SEPARATOR])
+            .rfind([' ', '/', std::path::MAIN_SEPARATOR])
+            .map_or(0, |at| at + 1);
         let erased = match (key.code, key.modifiers.contains(KeyModifiers::CONTROL)) {
             (KeyCode::Char(typed), false) => return self.paste(&typed.to_string()),
             (KeyCode::Backspace, _) | (KeyCode::Char('h'), _) => left..self.caret,

@@ -161,7 +161,7 @@ impl App {
     }
 
     pub(super) fn expand_flags(&mut self, typed: &str) {
-        let (words, tools) = (shlex::split(typed), self.project.tools.clone());
+        let (words, tools) = (crate::host::shell::split(typed), self.project.tools.clone());
         self.spawn_file_job("spirv-opt", move || {
             let words = words.ok_or_else(|| anyhow::anyhow!("a quote is not closed"))?;
             let passes = tools.parse_opt_flags(&words)?;

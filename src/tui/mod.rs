@@ -41,7 +41,9 @@ pub fn run(launch: Launch, input: Input, is_coloured: bool) -> io::Result<()> {
         match app.terminal_request.take() {
             Some(TerminalRequest::Quit) => return Ok(()),
             Some(TerminalRequest::Redraw) => screen.clear()?,
-            Some(TerminalRequest::Suspend) => screen.lend(terminal::suspend)??,
+            Some(TerminalRequest::Suspend) => {
+                screen.lend(crate::host::system::console::suspend)??
+            }
             Some(TerminalRequest::Edit(path)) => app.edited(screen.lend(|| terminal::edit(&path))?),
             None => {
                 screen.draw(|frame| draw::draw(frame, &mut app, is_coloured))?;

@@ -1,29 +1,24 @@
 //! Takes over the terminal, and gives it back however the program ends.
 
-use std::io::{self, BufWriter, Read, Stdout, Write};
-use std::os::unix::net::UnixStream;
+use std::io::{self, BufWriter, Stdout, Write};
 use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use crossterm::event::{self, DisableBracketedPaste, EnableBracketedPaste, Event};
-use crossterm::style::Print;
+use crossterm::event::{self, Event};
 use crossterm::terminal::{self, EnterAlternateScreen, LeaveAlternateScreen};
 use crossterm::{cursor, execute};
 use parking_lot::Mutex;
 use ratatui::backend::CrosstermBackend;
 use ratatui::{Frame, Terminal};
-use rustix::event::{PollFd, PollFlags, poll};
-use signal_hook::consts::{SIGTSTP, SIGWINCH};
 
 use super::jobs::Waker;
 use crate::host::process::{self, End};
 use crate::host::shell::shell_path;
 use crate::host::shutdown;
+use crate::host::system::console::{self, Alarm};
+use crate::host::system::dialect::EDITOR;
 
-/// Buttons and the wheel. crossterm's own command also reports every movement.
-const MOUSE_ON: &str = "\x1b[?1000h\x1b[?1006h";
-const MOUSE_OFF: &str = "\x1b[?1006l\x1b[?1000l";
 /// With no time at all, crossterm would not even look.
 const GLANCE: Duration = Duration::from_micros(100);
 /// The screen is drawn at least this often while keys pour in.
@@ -38,14 +33,15 @@ fn enter() -> io::Result<()> {
     let mut is_ours = IS_OURS.lock();
     terminal::enable_raw_mode()?;
     *is_ours = true;
-    execute!(io::stdout(), EnterAlternateScreen, EnableBracketedPaste, Print(MOUSE_ON))
+    execute!(io::stdout(), EnterAlternateScreen)?;
+    console::start_reports()
 }
 
 fn leave() {
     if std::mem::take(&mut *IS_OURS.lock()) {
         // If the terminal is gone there is nothing to restore.
-        let (mouse, paste) = (Print(MOUSE_OFF), DisableBracketedPaste);
-        let _ = execute!(io::stdout(), mouse, paste, LeaveAlternateScreen, cursor::Show);
+        let _ = console::stop_reports();
+        let _ = execute!(io::stdout(), LeaveAlternateScreen, cursor::Show);
         let _ = terminal::disable_raw_mode();
     }
 }
@@ -66,15 +62,13 @@ impl Write for FrameWriter {
 
 pub struct Screen {
     terminal: Terminal<CrosstermBackend<FrameWriter>>,
-    alarm: UnixStream,
+    alarm: Arc<Alarm>,
 }
 
 impl Screen {
     pub fn open() -> io::Result<(Self, Waker)> {
-        let (alarm, bell) = UnixStream::pair()?;
-        alarm.set_nonblocking(true)?;
-        bell.set_nonblocking(true)?;
-        signal_hook::low_level::pipe::register(SIGWINCH, bell.try_clone()?)?;
+        let alarm = Arc::new(Alarm::new()?);
+        let bell = alarm.clone();
         shutdown::on_signal(leave);
         let report = std::panic::take_hook();
         std::panic::set_hook(Box::new(move |panic| {
@@ -88,8 +82,7 @@ impl Screen {
         let gate = FrameWriter(Vec::new(), BufWriter::new(io::stdout()));
         let screen = Self { terminal: Terminal::new(CrosstermBackend::new(gate))?, alarm };
         enter()?;
-        // A full socket will wake the loop all the same.
-        Ok((screen, Arc::new(move || drop((&bell).write(&[0])))))
+        Ok((screen, Arc::new(move || bell.ring())))
     }
 
     pub fn draw(&mut self, paint: impl FnOnce(&mut Frame)) -> io::Result<()> {
@@ -104,18 +97,11 @@ impl Screen {
     /// Sleeps until there is input, a job has ended or the size has changed.
     pub fn wait(&mut self, mut receive: impl FnMut(Event)) -> io::Result<()> {
         if !event::poll(GLANCE)? {
-            let stdin = io::stdin();
-            let mut sources =
-                [PollFd::new(&stdin, PollFlags::IN), PollFd::new(&self.alarm, PollFlags::IN)];
-            rustix::io::retry_on_intr(|| poll(&mut sources, None))?;
-            if sources[0].revents().intersects(PollFlags::HUP | PollFlags::ERR | PollFlags::NVAL) {
-                return Err(io::Error::other("the terminal has gone away"));
-            }
+            self.alarm.sleep()?;
         }
-        while self.alarm.read(&mut [0; 256]).is_ok_and(|count| count > 0) {}
         let started = Instant::now();
         while started.elapsed() < FRAME && event::poll(GLANCE)? {
-            receive(event::read()?);
+            console::read_event()?.map(&mut receive);
         }
         Ok(())
     }
@@ -135,14 +121,11 @@ impl Drop for Screen {
     }
 }
 
-pub fn suspend() -> io::Result<()> {
-    signal_hook::low_level::raise(SIGTSTP)
-}
-
 /// Opens a file in the user's editor. As for git, the variable holds a shell line.
 pub fn edit(path: &Path) -> Result<(), String> {
     let chosen = ["VISUAL", "EDITOR"].into_iter().filter_map(|name| std::env::var(name).ok());
-    let editor = chosen.into_iter().find(|it| !it.trim().is_empty()).unwrap_or_else(|| "vi".into());
+    let editor =
+        chosen.into_iter().find(|it| !it.trim().is_empty()).unwrap_or_else(|| EDITOR.into());
     let line = format!("{editor} {}", shell_path(&Path::new(".").join(path)));
     match process::run_in_foreground(&mut process::shell(&line)).map_err(|it| it.to_string())? {
         End::Exited(0) => Ok(()),

@@ -8,7 +8,9 @@
     reason = "a panic fails the test"
 )]
 
+#[cfg(unix)]
 mod applications;
+#[cfg(unix)]
 mod bisecting;
 mod comparing;
 mod conformance;
@@ -21,10 +23,15 @@ mod layers;
 mod modules;
 mod options;
 mod outside_tools;
+#[cfg(unix)]
 mod packaging;
 mod passes;
+#[cfg(unix)]
 mod reducing;
 mod robustness;
 mod runner;
+mod sources;
+#[cfg_attr(windows, allow(dead_code, reason = "the tests that need `sh` use the rest"))]
 mod support;
 mod sweep;
+mod systems;

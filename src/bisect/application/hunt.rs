@@ -12,7 +12,7 @@ use crate::bisect::progress::Observer;
 use crate::bisect::report::{self, Report};
 use crate::bisect::settings::HuntSettings;
 use crate::host::files::failed_to;
-use crate::host::shell::{shell_line, shell_path};
+use crate::host::shell;
 use crate::judge::application::{Starter, choose};
 use crate::judge::{Reliability, Result, Watch};
 use crate::session::ExternalTools;
@@ -29,8 +29,7 @@ pub fn settings_for(
 ) -> Result<HuntSettings> {
     let here = std::env::current_dir().map_err(failed_to("find", Path::new(".")))?;
     // A finding is tried again from its own folder, and the application's data is here.
-    settings.judge.options.command =
-        format!("cd {} && exec {}", shell_path(&here), shell_line(words));
+    settings.judge.options.command = shell::starting(words, Some(&here));
     if let Watch::File(_) = watch {
         settings.jobs = 1;
     }

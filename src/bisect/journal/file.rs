@@ -1,7 +1,7 @@
 //! The journal holds one JSON record a line. A record that a crash cut short is passed over.
 
 use std::fs::File;
-use std::io::Write;
+use std::io::{Seek, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use crate::host::digest::Digest;
 use crate::host::files::{self, failed_to};
 use crate::host::shutdown;
+use crate::host::system::own_process;
 use crate::judge::{Observation, Result, abort};
 
 pub const FILE_NAME: &str = "journal.jsonl";
@@ -152,17 +153,15 @@ impl Journal {
     pub fn open(folder: &Path, fresh: bool) -> Result<Self> {
         files::create_folder(folder)?;
         let path = folder.join(FILE_NAME);
-        let file = File::options().create(true).append(true).open(&path);
-        let file = Arc::new(file.map_err(failed_to("write", &path))?);
-        if !files::try_lock(&file) {
+        let Some(file) = files::open_as_sole_writer(&path)?.map(Arc::new) else {
             return abort(format!(
                 "another bisect is writing to {}; wait for it, or choose another folder with -o",
                 folder.display()
             ));
-        }
+        };
         let bytes = if fresh { Vec::new() } else { files::read(&path, 1 << 30)? };
         let contents = if bytes.is_empty() { Contents::default() } else { read(&bytes, &path)? };
-        let boot = shutdown::boot_id();
+        let boot = own_process::boot_id();
         let death = (!contents.under_way.is_empty()).then(|| Record::Died {
             with_machine: contents.under_way.values().any(|earlier| *earlier != boot),
         });
@@ -203,6 +202,7 @@ impl Journal {
         *contents = Contents::default();
         self.with_file(|mut file| {
             file.set_len(0)?;
+            file.rewind()?;
             file.write_all(line_of(&Record::Journal { version: VERSION }).as_bytes())
         })
     }

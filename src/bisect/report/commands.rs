@@ -6,7 +6,7 @@ use super::saved::{INPUT_FILE, OPTIONS_FILE, REPRO_FILE, RUN_FILE, override_fold
 use super::summary::FolderFindings;
 use crate::bisect::findings::Findings;
 use crate::bisect::prober::Prober;
-use crate::host::shell::{shell_line, shell_path, shell_word};
+use crate::host::shell::{COMMENT, COPY, shell_line, shell_path, shell_word};
 use crate::ir::Module;
 use crate::judge::{SavedFiles, Side, Symptom};
 use crate::session::{FunctionTable, Step, ToolSettings};
@@ -75,15 +75,16 @@ pub fn to_reproduce(
     match pipeline.iter().map(Step::as_opt_pass).collect::<Option<Vec<_>>>() {
         Some(passes) if passes.is_empty() => {}
         Some(passes) => {
-            let environment =
-                tools.settings.target_env.iter().map(|it| format!("--target-env={it}"));
-            let flags: Vec<String> = environment.chain(tools.opt_flags(&passes)).collect();
+            let flags = [tools.opt_input_flags(prober.module()), tools.opt_flags(&passes)].concat();
             let line = |program: &str| {
                 format!("{program} {} {REPRO_FILE} -o {OUTPUT}", shell_line(&flags))
             };
             match chosen(&tools.settings.spirv_opt) {
                 Some(program) => lines.extend([
-                    format!("# or with your own build: {}", line("spirv-opt").replace('\n', " ")),
+                    format!(
+                        "{COMMENT} or with your own build: {}",
+                        line("spirv-opt").replace('\n', " ")
+                    ),
                     line(&program),
                 ]),
                 None => lines.push(line("spirv-opt")),
@@ -108,7 +109,7 @@ pub fn to_reproduce(
     if let Some(around) = &prober.surroundings {
         (files.reference, files.suspect) =
             (override_folder(Side::Reference), override_folder(Side::Suspect));
-        lines.push(format!("cp {suspect} {}", shell_path(&files.suspect.join(&around.file))));
+        lines.push(format!("{COPY} {suspect} {}", shell_path(&files.suspect.join(&around.file))));
     }
     lines.extend(judge.commands(&files));
     lines

@@ -3,6 +3,7 @@
 use super::excerpt::Excerpt;
 use super::reproducer::Listing;
 use super::schema::{Conclusion, Report};
+use crate::host::shell::MARKDOWN_NAME;
 use crate::host::text::{printable, printable_lines};
 
 /// A tracker's page has its limits, and the files have the rest.
@@ -52,12 +53,10 @@ fn title(report: &Report, input: &str) -> String {
         .first_bad_pass
         .as_ref()
         .map_or(String::new(), |pass| format!(" from {}", code(&pass.name)));
-    let place = report.culprits.first().map_or(String::new(), |name| format!(" in {}", code(name)));
-    let line = report
-        .instructions
-        .first()
-        .and_then(|it| Some(format!(", line {}", it.line?)))
-        .unwrap_or_default();
+    let guilty = report.instructions.first().filter(|_| report.instruction_decided == Some(true));
+    let function = guilty.and_then(|it| it.function.as_ref()).or(report.culprits.first());
+    let place = function.map_or(String::new(), |name| format!(" in {}", code(name)));
+    let line = guilty.and_then(|it| Some(format!(", line {}", it.line?))).unwrap_or_default();
     format!("{}: {}{cause}{place}{line}", code(input), symptom.describe())
 }
 
@@ -121,7 +120,10 @@ pub fn render(
         if commands.is_empty() {
             String::new()
         } else {
-            format!("In this folder:\n\n{}\n\n{FOLDER_GUIDE}", block("sh", &commands.join("\n")))
+            format!(
+                "In this folder:\n\n{}\n\n{FOLDER_GUIDE}",
+                block(MARKDOWN_NAME, &commands.join("\n"))
+            )
         },
     );
     if let Some(Excerpt { title, is_diff, text }) = excerpt {

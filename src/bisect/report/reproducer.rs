@@ -6,6 +6,7 @@ use crate::amber::{self, Scripted};
 use crate::bisect::findings::Findings;
 use crate::bisect::prober::Prober;
 use crate::host::scratch::Scratch;
+use crate::host::shell::{COMMENT, MARKDOWN_NAME};
 use crate::host::{process, tools};
 use crate::ir::{Module, Printer};
 use crate::judge::{Result, RunRecord};
@@ -110,9 +111,11 @@ impl Reproducer {
         };
         self.files.push((SCRIPT_FILE, text.into()));
         let mut commands = match output {
-            Some(_) => format!("# The bad module, which fails:\namber {flags} {SCRIPT_FILE}"),
+            Some(_) => {
+                format!("{COMMENT} The bad module, which fails:\namber {flags} {SCRIPT_FILE}")
+            }
             None => format!(
-                "# It fails on the bad driver, and passes on a good one:\namber {flags} {SCRIPT_FILE}"
+                "{COMMENT} It fails on the bad driver, and passes on a good one:\namber {flags} {SCRIPT_FILE}"
             ),
         };
         if let Some(Ok(Scripted { text, flags })) = output.map(|_| script(module)) {
@@ -120,6 +123,6 @@ impl Reproducer {
             commands +=
                 &format!("\n# The good module, which passes:\namber {flags} {GOOD_SCRIPT_FILE}");
         }
-        self.show("With Amber".to_owned(), "sh", commands);
+        self.show("With Amber".to_owned(), MARKDOWN_NAME, commands);
     }
 }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::difference::{absence, between};
 use super::starter::{Start, Starter};
+use crate::host::shell::COMPARE;
 use crate::judge::candidate::{Candidate, Side};
 use crate::judge::error::Result;
 use crate::judge::interface::{Attempt, Judge, Kind, Reliability, SavedFiles};
@@ -84,7 +85,7 @@ impl Judge for Comparing {
             Watch::Output => vec![
                 format!("{before} > before.txt"),
                 format!("{after} > after.txt"),
-                "diff before.txt after.txt".to_owned(),
+                format!("{COMPARE} before.txt after.txt"),
             ],
             _ => vec![before, after],
         }

@@ -13,7 +13,7 @@ use crate::host::files;
 use crate::host::process::{self, Cancel, End, Finished, ProcessError};
 use crate::host::recent::Recent;
 use crate::host::scratch::Scratch;
-use crate::host::shell::{shell_path, shell_word};
+use crate::host::shell::{in_subshell, shell_path};
 use crate::ir::ShaderHash;
 use crate::judge::candidate::{Candidate, Side};
 use crate::judge::error::{JudgeError, Result, abort};
@@ -89,8 +89,8 @@ impl Starter {
 
     /// The shell line that runs the application with a folder of overrides.
     pub(super) fn launch_line(&self, folder: &Path) -> String {
-        let (folder, line) = (shell_path(folder), shell_word(&self.line.0));
-        format!("spvsect launch --overrides {folder} -- sh -c {line}")
+        let (folder, line) = (shell_path(folder), in_subshell(&self.line.0));
+        format!("spvsect launch --overrides {folder} -- {line}")
     }
 
     /// `None` if every shader on this side is as the application has it.

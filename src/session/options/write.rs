@@ -5,8 +5,9 @@ use std::path::Path;
 use super::steps::OFF;
 use super::yaml::{self, scalar};
 use super::{Entry, Rule};
+use crate::host::files::portable;
 use crate::host::files::{self, FileError};
-use crate::host::shell::shell_line;
+use crate::host::shell::is_plain_flag;
 use crate::passes::{Stub, StubValue};
 use crate::session::{ExternalTools, InlineTarget, Selector, Step};
 use crate::workload::RunSettings;
@@ -154,7 +155,7 @@ fn argument(run: &[Entry<Step>], tools: &ExternalTools) -> Option<String> {
             list(Vec::from_iter(calls.iter().map(|id| format!("%{id}"))).iter().map(String::as_str))
         }
         Step::Graft { from, functions } => mapping([
-            ("from", Some(scalar(&from.to_string_lossy()))),
+            ("from", Some(scalar(&portable(from)))),
             ("functions", Some(names(functions))),
         ]),
         Step::FinalizeLinkage { keep } if !keep.is_empty() => {
@@ -164,12 +165,18 @@ fn argument(run: &[Entry<Step>], tools: &ExternalTools) -> Option<String> {
             let flags = tools.opt_flags(
                 &run.iter().filter_map(|entry| entry.step.as_opt_pass()).collect::<Vec<_>>(),
             );
-            scalar(&shell_line(&flags))
+            // An options file has POSIX quotes on every system.
+            let quoter = shlex::Quoter::new().allow_nul(true);
+            let word = |flag: &String| match is_plain_flag(flag) {
+                true => flag.clone(),
+                false => quoter.quote(flag).unwrap_or_default().into_owned(),
+            };
+            scalar(&flags.iter().map(word).collect::<Vec<_>>().join(" "))
         }
         Step::Code(edit) => super::code_edits::write(edit)?,
-        Step::Replace(from) => scalar(&from.to_string_lossy()),
+        Step::Replace(from) => scalar(&portable(from)),
         Step::ShowValue(id) => format!("\"%{id}\""),
-        Step::Edit(file) => scalar(&file.to_string_lossy()),
+        Step::Edit(file) => scalar(&portable(file)),
         Step::Command(line) => scalar(line),
         _ => return None,
     })

@@ -1,7 +1,6 @@
 //! A shader with a marked function, and a spirv-opt that goes wrong on it, whatever its version.
 
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 
 use super::Workspace;
@@ -48,8 +47,7 @@ impl Workspace {
             ),
             self.path(name),
         );
-        super::run(&mut crate::command!["cp", draft, path]).ok();
-        fs::set_permissions(&path, fs::Permissions::from_mode(0o755)).unwrap();
+        super::run(&mut crate::command!["install", draft, path]).ok();
         path
     }
 
