@@ -7,10 +7,10 @@ use std::time::Duration;
 use anyhow::Context;
 
 use super::console::Console;
-use crate::host::{files, tools};
+use crate::host::{files, shell, tools};
 use crate::ir::Module;
 use crate::session::folder::Folder;
-use crate::session::options::Options;
+use crate::session::options::{Options, unread_variables};
 use crate::session::{ExternalTools, Plan, ToolSettings, parse_environment, source};
 
 /// Several flags given as one argument, split as a shell would.
@@ -21,7 +21,7 @@ impl std::str::FromStr for Flags {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        shlex::split(text).map(Self).ok_or("a quote is not closed")
+        shell::split(text).map(Self).ok_or("a quote is not closed")
     }
 }
 
@@ -31,14 +31,20 @@ fn flatten(flags: &[Flags]) -> Vec<String> {
 
 #[derive(clap::Args, Clone, Default)]
 pub struct SourceFlags {
-    /// Extra flags for the compiler, when the input is GLSL, HLSL, LLVM IR or assembly
+    /// Extra flags for the compiler, when the input is GLSL, HLSL, Slang, LLVM IR or assembly
     #[arg(long, value_name = "FLAGS", allow_hyphen_values = true)]
     compiler_flags: Vec<Flags>,
+    /// The input's language [default: by its extension]
+    #[arg(long, ignore_case = true)]
+    language: Option<source::Language>,
 }
 
 impl SourceFlags {
     pub fn words(&self) -> Vec<String> {
         flatten(&self.compiler_flags)
+            .into_iter()
+            .chain(self.language.map(source::Language::flag))
+            .collect()
     }
 
     pub fn open(&self, path: &Path) -> anyhow::Result<Module> {
@@ -148,7 +154,7 @@ impl ToolFlags {
 /// Reads an options file of either kind, and prints its warnings. No file is an empty one.
 pub fn load_options(path: Option<&Path>, console: &Console) -> anyhow::Result<Options> {
     let options = path.map(Options::load).transpose()?.unwrap_or_default();
-    options.warnings.iter().for_each(|warning| console.warning(warning));
+    options.warnings.iter().chain(&unread_variables()).for_each(|warning| console.warning(warning));
     Ok(options)
 }
 

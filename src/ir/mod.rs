@@ -16,6 +16,7 @@ mod grammar;
 mod hash;
 mod index;
 mod instruction;
+mod legality;
 mod location;
 mod module;
 mod operands;

@@ -1,7 +1,7 @@
 //! The user's outside tools, and how they are run on a module.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Path, PathBuf};
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 use std::process::Command;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
@@ -16,6 +16,9 @@ use crate::host::scratch::Scratch;
 use crate::host::shell::fill_placeholders;
 use crate::host::tools::{self, MissingTool};
 use crate::ir::{MODULE_SIZE_LIMIT, Module};
+
+/// Makes spirv-val and spirv-opt accept what an HLSL compiler has not yet legalised.
+pub const BEFORE_LEGALIZATION: &str = "--before-hlsl-legalization";
 
 /// How much of a failed tool's output is kept.
 const MESSAGE_LINES: usize = 12;
@@ -184,7 +187,7 @@ impl ExternalTools {
 
 /// The start of a tool's message, without the scratch path, which differs on every run.
 pub(super) fn excerpt(finished: &Finished, scratch: &Path) -> String {
-    let message = finished.message().replace(&format!("{}/", scratch.display()), "");
+    let message = finished.message().replace(&format!("{}{MAIN_SEPARATOR}", scratch.display()), "");
     let lines = message.lines().filter(|line| !line.trim().is_empty()).take(MESSAGE_LINES);
     lines
         .map(|line| line.chars().take(MESSAGE_WIDTH).collect::<String>())

@@ -5,7 +5,7 @@ use std::process::Command;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use super::external_tools::excerpt;
+use super::external_tools::{BEFORE_LEGALIZATION, excerpt};
 use super::{ExternalTools, StepError};
 use crate::host::process::{self, End};
 use crate::host::scratch::Scratch;
@@ -175,6 +175,10 @@ impl Validator {
             names.extend([oldest, "vulkan1.3", "vulkan1.3 --scalar-block-layout"]);
         }
         names.push(&generic);
+        let unlegalized = format!("{generic} {BEFORE_LEGALIZATION}");
+        names.extend(
+            (module.is_from_hlsl() || module.needs_legalization()).then_some(&*unlegalized),
+        );
         names.dedup();
         names.into_iter().map(|name| name.split(' ').map(str::to_owned).collect()).collect()
     }

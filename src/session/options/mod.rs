@@ -17,7 +17,7 @@ use std::path::Path;
 pub(super) use contents::Chosen;
 pub use contents::Options;
 pub use entry::{Entry, Place, Request};
-pub use igc::{Trace, options_txt};
+pub use igc::{Trace, options_txt, unread_variables};
 pub use mistake::Mistake;
 pub use rule::Rule;
 pub use write::Document;

@@ -13,6 +13,7 @@ use flags::{RECIPES, is_setting, rest_of_recipe};
 pub use flags::{normalize_flags, settings_in};
 pub use pass::OptPass;
 
+use super::external_tools::BEFORE_LEGALIZATION;
 use super::{ExternalTools, StepError};
 use crate::ir::Module;
 
@@ -49,6 +50,14 @@ impl ExternalTools {
         self.collapse(passes, |_, _| true)
     }
 
+    /// The flags that tell spirv-opt how to read a module.
+    pub fn opt_input_flags(&self, module: &Module) -> Vec<String> {
+        let environment = self.settings.target_env.iter().map(|it| format!("--target-env={it}"));
+        environment
+            .chain(module.needs_legalization().then(|| BEFORE_LEGALIZATION.to_owned()))
+            .collect()
+    }
+
     /// Fails if spirv-opt will not even read the module, which is then no pass's fault.
     pub fn check_accepted(&self, pass: &OptPass, module: &Module) -> Result<(), StepError> {
         self.run_optimizer(pass.settings.to_vec(), module).map(drop)
@@ -81,11 +90,14 @@ impl ExternalTools {
         flags: Vec<String>,
         module: &Module,
     ) -> Result<(Module, String), StepError> {
-        let environment = self.settings.target_env.iter().map(|it| format!("--target-env={it}"));
-        let flags: Vec<String> = environment.chain(flags).collect();
         let mut command = Command::new(self.optimizer()?);
         let result = self.transform("spirv-opt", module, false, |source, target| {
-            command.args(&flags).arg(source).arg("-o").arg(target);
+            command
+                .args(self.opt_input_flags(module))
+                .args(&flags)
+                .arg(source)
+                .arg("-o")
+                .arg(target);
             command
         });
         // A step that was switched on later has not been checked yet.

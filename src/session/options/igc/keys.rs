@@ -21,6 +21,28 @@ keys! {
     Pattern: ShaderDumpRegexFilter;
 }
 
+/// A warning for each key that alters code and is set in the environment, where IGC would read it.
+pub fn unread_variables() -> Vec<String> {
+    use IgcKey::*;
+    let alters_code = |key| {
+        matches!(
+            key,
+            ForceFunctionsToNop
+                | DisableInlining
+                | FunctionControl
+                | SelectiveFunctionControl
+                | SelectiveFunctionControlFile
+                | ShaderDisableOptPassesAfter
+                | ShaderPassDisable
+                | DisablePassToggles
+        )
+    };
+    let names = KEYS.iter().filter(|(_, key, _)| alters_code(*key)).map(|(name, ..)| name);
+    let set = names.filter(|name| std::env::var_os(format!("IGC_{name}")).is_some());
+    set.map(|name| format!("IGC_{name} is set, but spvsect reads {name} only from an Options.txt"))
+        .collect()
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
     Flag,

@@ -9,6 +9,7 @@ use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 pub use filter::PassFilter;
+pub use keys::unread_variables;
 pub use meaning::{Trace, apply};
 pub use syntax::{is_options_txt, read};
 

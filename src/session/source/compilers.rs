@@ -1,106 +1,41 @@
-//! Opens a binary, or compiles a source file with the user's own compilers.
+//! The command line of each compiler: unoptimised, and with names kept.
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
-use crate::host::files::{self, FileError};
-use crate::host::process::{self, Cancel, ProcessError};
+use super::error::OpenError;
+use super::language::{Language, Stage, stage_of};
+use crate::host::files;
+use crate::host::process::{self, Cancel};
 use crate::host::scratch::Scratch;
-use crate::host::tools::{self, MissingTool};
-use crate::ir::{MODULE_SIZE_LIMIT, Module, ReadError};
+use crate::host::tools;
+use crate::ir::MODULE_SIZE_LIMIT;
 
-const BITCODE: &[u8] = b"BC\xc0\xde";
 const COMPILE_TIMEOUT: Duration = Duration::from_secs(600);
+/// A kind of HLSL register, glslang's name for it, and the binding of its first. `b` stays at 0.
+const SHIFTS: [(&str, &str, &str); 3] =
+    [("t", "texture", "1000"), ("s", "sampler", "2000"), ("u", "UAV", "3000")];
 
-/// glslang's name for each stage, which is also its file extension, and DXC's profile.
-const STAGES: [(&str, &str); 14] = [
-    ("vert", "vs_6_0"),
-    ("tesc", "hs_6_0"),
-    ("tese", "ds_6_0"),
-    ("geom", "gs_6_0"),
-    ("frag", "ps_6_0"),
-    ("comp", "cs_6_0"),
-    ("mesh", "ms_6_5"),
-    ("task", "as_6_5"),
-    ("rgen", "lib_6_3"),
-    ("rint", "lib_6_3"),
-    ("rahit", "lib_6_3"),
-    ("rchit", "lib_6_3"),
-    ("rmiss", "lib_6_3"),
-    ("rcall", "lib_6_3"),
-];
-
-#[derive(Debug, thiserror::Error)]
-pub enum OpenError {
-    #[error(transparent)]
-    File(#[from] FileError),
-    #[error("{}: {cause}", path.display())]
-    Unreadable { path: PathBuf, cause: ReadError },
-    #[error(transparent)]
-    MissingTool(#[from] MissingTool),
-    #[error(transparent)]
-    Process(#[from] ProcessError),
-    #[error(
-        "{}: the name does not give the shader's stage; rename it like blur.frag.{extension}, or \
-         pass --compiler-flags='{example}'",
-        path.display()
-    )]
-    UnknownStage { path: PathBuf, extension: &'static str, example: &'static str },
-    #[error("{} does not compile with {}:\n{message}", path.display(), compiler.display())]
-    Compile { path: PathBuf, compiler: PathBuf, message: String },
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Language {
-    Assembly,
-    Glsl,
-    Hlsl,
-    LlvmIr,
-}
-
-fn language_of(path: &Path) -> Option<Language> {
-    match path.extension()?.to_str()?.to_ascii_lowercase().as_str() {
-        "spvasm" | "spvas" | "spvtxt" => Some(Language::Assembly),
-        "hlsl" | "fx" => Some(Language::Hlsl),
-        "ll" | "bc" => Some(Language::LlvmIr),
-        other => (other == "glsl" || STAGES.iter().any(|(stage, _)| *stage == other))
-            .then_some(Language::Glsl),
-    }
-}
-
-/// A binary is known by its magic number; anything else by its extension.
-pub fn open(path: &Path, compiler_flags: &[String]) -> Result<Module, OpenError> {
-    let unreadable = |cause| OpenError::Unreadable { path: path.to_owned(), cause };
-    let bytes = files::read(path, MODULE_SIZE_LIMIT)?;
-    match (Module::from_bytes(&bytes), language_of(path)) {
-        (Err(ReadError::NoMagic), Some(language))
-        | (Err(ReadError::OtherFormat(..)), Some(language @ Language::LlvmIr)) => {
-            let text = files::text_of(&bytes);
-            let needs_copy = !bytes.starts_with(BITCODE) && text != String::from_utf8_lossy(&bytes);
-            let source = Source { path, text: &text, needs_copy, flags: compiler_flags };
-            Module::from_bytes(&source.compile(language)?).map_err(unreadable)
-        }
-        (result, _) => result.map_err(unreadable),
-    }
-}
-
-struct Source<'a> {
-    path: &'a Path,
-    text: &'a str,
+#[derive(Clone, Copy)]
+pub struct Source<'a> {
+    pub path: &'a Path,
+    pub text: &'a str,
     /// Compilers misread a byte-order mark, and do not end a line at a lone carriage return.
-    needs_copy: bool,
-    flags: &'a [String],
+    pub needs_copy: bool,
+    pub flags: &'a [String],
+    pub shifts_registers: bool,
 }
 
 impl Source<'_> {
-    fn compile(&self, language: Language) -> Result<Vec<u8>, OpenError> {
+    pub fn compile(&self, language: Language) -> Result<Vec<u8>, OpenError> {
         let scratch = Scratch::new()?;
         let output = scratch.path().join("module.spv");
         let (mut command, output_flag) = match language {
             Language::Assembly => (self.assembler()?, "-o"),
             Language::LlvmIr => (self.llc()?, "-o"),
+            Language::Slang => (self.slangc()?, "-o"),
             Language::Glsl => (self.glslang(language)?, "-o"),
             // `-S` is glslang's flag, so with it the user has chosen.
             Language::Hlsl => match tools::DXC.find(None).ok().filter(|_| !self.has_flag("-S")) {
@@ -116,7 +51,12 @@ impl Source<'_> {
         }
         let finished = process::run(&mut command, COMPILE_TIMEOUT, &Cancel::default())?;
         if !finished.succeeded() || !output.exists() {
-            let message = format!("{}\n(it {})", finished.message(), finished.end);
+            let mut message = format!("{}\n(it {})", finished.message(), finished.end);
+            if let Some(other) =
+                Language::suspected_in(self.text).filter(|_| language == Language::Glsl)
+            {
+                message += &format!("\nit does not look like GLSL; try --language {other}");
+            }
             return Err(OpenError::Compile {
                 path: self.path.to_owned(),
                 compiler: command.get_program().into(),
@@ -138,7 +78,7 @@ impl Source<'_> {
         let here = std::env::current_dir().unwrap_or_default();
         let include =
             |folder: &Path| ["-I".as_ref(), here.join(folder).as_os_str()].join(OsStr::new(""));
-        if matches!(language, Language::Glsl | Language::Hlsl) {
+        if matches!(language, Language::Glsl | Language::Hlsl | Language::Slang) {
             command.arg(include(self.path.parent().unwrap_or(self.path)));
         }
         let mut flags = self.flags.iter();
@@ -157,18 +97,16 @@ impl Source<'_> {
         self.flags.iter().any(|flag| flag.starts_with(prefix))
     }
 
-    fn stage(&self) -> Option<(&'static str, &'static str)> {
-        let name = self.path.file_name()?.to_string_lossy().to_ascii_lowercase();
-        let named = name
-            .rsplit('.')
-            .take(2)
-            .find_map(|part| STAGES.into_iter().find(|(stage, _)| *stage == part));
-        let is_compute = self.text.contains("[numthreads") || self.text.contains("local_size_x");
-        named.or(is_compute.then_some(("comp", "cs_6_0")))
+    fn stage(&self, extension: &'static str, example: &'static str) -> Result<Stage, OpenError> {
+        let unknown = || OpenError::UnknownStage { path: self.path.to_owned(), extension, example };
+        stage_of(self.path, self.text).ok_or_else(unknown)
     }
 
-    fn unknown_stage(&self, extension: &'static str, example: &'static str) -> OpenError {
-        OpenError::UnknownStage { path: self.path.to_owned(), extension, example }
+    /// For dxc and slangc, which spell them alike.
+    fn add_shifts(&self, command: &mut Command) {
+        for (register, _, first) in SHIFTS.into_iter().filter(|_| self.shifts_registers) {
+            command.args([&format!("-fvk-{register}-shift"), first, "all"]);
+        }
     }
 
     fn assembler(&self) -> Result<Command, OpenError> {
@@ -193,16 +131,26 @@ impl Source<'_> {
         }
         if !self.has_flag("-S") {
             let extension = if language == Language::Hlsl { "hlsl" } else { "glsl" };
-            command.args([
-                "-S",
-                self.stage().ok_or_else(|| self.unknown_stage(extension, "-S frag"))?.0,
-            ]);
+            command.args(["-S", self.stage(extension, "-S frag")?.0]);
         }
         if language == Language::Hlsl {
             command.args(["-D", "--auto-map-bindings", "--auto-map-locations"]);
             if !self.has_flag("-e") {
                 command.args(["-e", "main"]);
             }
+            for (_, kind, first) in SHIFTS.into_iter().filter(|_| self.shifts_registers) {
+                command.args([&format!("--shift-{kind}-binding"), first, "--hlsl-iomap"]);
+            }
+        } else if self
+            .text
+            .lines()
+            .any(|line| line.replace([' ', '\t'], "").starts_with("#include"))
+            && !["GL_GOOGLE_include_directive", "GL_ARB_shading_language_include"]
+                .iter()
+                .any(|it| self.text.contains(it))
+        {
+            // glslc and engines have it on, so their shaders do not ask for it.
+            command.arg("-P#extension GL_GOOGLE_include_directive : enable");
         }
         Ok(command)
     }
@@ -211,11 +159,26 @@ impl Source<'_> {
         let mut command = Command::new(program);
         // `-fcgl` stops before legalisation, which would inline every function.
         command.args(["-spirv", "-fcgl"]);
+        self.add_shifts(&mut command);
         if !self.has_flag("-T") {
-            command.args([
-                "-T",
-                self.stage().ok_or_else(|| self.unknown_stage("hlsl", "-T ps_6_0"))?.1,
-            ]);
+            command.args(["-T", self.stage("hlsl", "-T ps_6_0")?.1]);
+        }
+        Ok(command)
+    }
+
+    fn slangc(&self) -> Result<Command, OpenError> {
+        let mut command = Command::new(tools::SLANGC.find(None)?);
+        command.args(["-target", "spirv", "-fvk-use-entrypoint-name", "-lang", "slang"]);
+        if !self.has_flag("-O") {
+            command.arg("-O0");
+        }
+        self.add_shifts(&mut command);
+        // Without one, it compiles the functions that say `[shader(...)]`.
+        if !self.has_flag("-entry") && !self.text.contains("[shader(") {
+            command.args(["-entry", "main"]);
+            if !self.has_flag("-stage") {
+                command.args(["-stage", self.stage("slang", "-entry main -stage fragment")?.2]);
+            }
         }
         Ok(command)
     }
