@@ -65,6 +65,9 @@ pub fn check_format(image: &Image) -> Result<(), String> {
 fn image(resource: usize, item: &Item, image: &Image) -> Result<String, String> {
     check_format(image)?;
     let ([width, height, depth], name, format) = (image.size, name(resource), image.format);
+    if image.levels > 1 {
+        return Err("it cannot fill mip levels".to_owned());
+    }
     let texels = data(element(item), &item.bytes)?;
     let size = match image.view {
         _ if image.arrayed || image.multisampled => None,
@@ -89,6 +92,9 @@ pub fn slot(
     let place = format!("DESCRIPTOR_SET {set} BINDING {binding}");
     if matches!(slot.descriptor, Descriptor::Sampler | Descriptor::CombinedImageSampler) {
         let filter = match slot.sampling {
+            _ if !slot.samplers.is_empty() => {
+                return Err("it has no samplers like the given ones".to_owned());
+            }
             Sampling::Linear => "linear",
             Sampling::Nearest => "nearest",
             Sampling::Compare => return Err("it cannot fill a depth image".to_owned()),

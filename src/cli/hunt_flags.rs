@@ -24,6 +24,9 @@ pub struct HuntFlags {
     /// The device whose results are trusted [default: the same one, before the pipeline]
     #[arg(long, value_name = "DEVICE", conflicts_with = "judge")]
     reference_device: Option<Device>,
+    /// For the built-in runner: switch off the driver's guards against stray accesses
+    #[arg(long, conflicts_with = "judge")]
+    no_robustness: bool,
     /// How far floats may differ, relative above 1 [default: 0.001; exact for --compare]
     #[arg(long, value_name = "EPSILON", value_parser = tolerance)]
     #[arg(conflicts_with_all = ["test", "interesting", "manual"])]
@@ -65,6 +68,7 @@ impl HuntFlags {
     ) -> HuntSettings {
         let mut run = options.run.clone();
         run.tolerance = self.tolerance.or(run.tolerance);
+        run.robustness = self.no_robustness.then_some(false).or(run.robustness);
         let mut judge = self.choice.0.clone();
         judge.options.hex_floats = self.hex_floats;
         judge.options.device = self.device.clone();

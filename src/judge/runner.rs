@@ -1,6 +1,7 @@
 //! The built-in judge: runs both sides itself, with the same made-up inputs.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use super::candidate::Candidate;
 use super::error::{Result, abort};
@@ -23,6 +24,8 @@ pub static KIND: Kind = Kind {
     prompt: None,
     build: |options, run| Arc::new(RunnerJudge::new(options.clone(), run.clone(), None)),
 };
+
+const ENDLESS_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// What a judge has once it has been given a module.
 #[derive(Clone)]
@@ -62,8 +65,12 @@ impl RunnerJudge {
         runner: &Runner,
         module: &Module,
         why: RunError,
-        limits: Limits,
+        mut limits: Limits,
     ) -> Result<Observation> {
+        // Only compiling can convict a variant that never ends, and the timeout is for ten runs.
+        if matches!(why, RunError::Fault(_)) && runner.is_known_to_end() {
+            limits.timeout = (limits.timeout / 5).min(ENDLESS_TIMEOUT);
+        }
         match runner.run(module, &self.device(), limits) {
             // Where the interpreter found an endless loop or a wild address, a driver may fail too.
             Err(RunError::Fault(fault))
@@ -111,6 +118,12 @@ impl Judge for RunnerJudge {
         let limits = Limits { timeout: attempt.timeout, cancel: attempt.cancel };
         let (module, is_one_module) =
             (shader.reference.module()?, shader.reference.digest == shader.suspect.digest);
+        if is_one_module && self.options.device.is_some() && module.needs_legalization() {
+            return abort(
+                "the module has not been legalised, so no driver may be given it; put `spirv-opt: \
+                 --legalize-hlsl` among its steps, or try legalisation itself with --opt=--legalize-hlsl",
+            );
+        }
         let is_by_default = is_one_module && self.options.reference_device.is_none();
         let run =
             || runner.run(&module, &self.reference_device(is_one_module), limits).map(Arc::new);

@@ -28,6 +28,12 @@ impl BackEnd for Vulkan {
                 _ => {}
             }
         }
+        if !work.is_robust
+            && let Ok(advice) = subject.advice(Choices::default(), limits)?
+            && let Some(stray) = advice.undefined.iter().find(|it| it.kind.is_stray_access())
+        {
+            return Err(refused(format!("without robustness it could damage any memory: {stray}")));
+        }
         self.run(module, subject.inputs(), work, limits.timeout, limits.cancel)
     }
 }

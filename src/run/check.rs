@@ -11,7 +11,7 @@ use crate::workload::Fault;
 pub enum Check {
     Same,
     /// The suspect gives what the reference cannot.
-    Differs(Mismatch),
+    Differs(Box<Mismatch>),
     /// They differ only where the reference leaves the values open.
     Undetermined {
         comparison: Comparison,
@@ -20,7 +20,7 @@ pub enum Check {
     /// The reference raced in a trial run, and a race may reach further than it was seen to.
     Racy {
         comparison: Comparison,
-        doubt: Doubt,
+        doubt: Box<Doubt>,
     },
     /// The suspect crashed or hung.
     Failed(Fault),
@@ -38,9 +38,10 @@ pub struct Mismatch {
 impl Check {
     pub fn comparison(&self) -> Option<&Comparison> {
         match self {
-            Self::Differs(Mismatch { comparison, .. })
-            | Self::Undetermined { comparison, .. }
-            | Self::Racy { comparison, .. } => Some(comparison),
+            Self::Differs(mismatch) => Some(&mismatch.comparison),
+            Self::Undetermined { comparison, .. } | Self::Racy { comparison, .. } => {
+                Some(comparison)
+            }
             Self::Same | Self::Failed(_) => None,
         }
     }

@@ -86,7 +86,9 @@ impl Conscience<'_> {
             });
         }
         if !comparison.is_same() || !undefined.is_empty() {
-            Check::Differs(Mismatch { comparison, undefined, blames_device: blames_only_device })
+            Check::Differs(
+                Mismatch { comparison, undefined, blames_device: blames_only_device }.into(),
+            )
         } else if excuses.is_empty() {
             Check::Same
         } else {

@@ -9,6 +9,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use super::back_end::{BackEnd, Interpreter};
 use super::limits::Limits;
 use super::subject::Subject;
+use crate::host::files::real_path;
 use crate::vulkan::{Selector, Vulkan};
 use crate::workload::{DeviceInfo, Outputs, Result, RunError, Work};
 
@@ -58,6 +59,8 @@ impl Device {
     ) -> Result<(T, Option<&Vulkan>)> {
         let on_vulkan = || Ok((ask(&self.vulkan)?, Some(&self.vulkan)));
         match self.choice {
+            // No driver may be given it, but a hunt through legalisation needs its result.
+            _ if work.is_some_and(|it| it.needs_legalization) => {}
             Choice::Vulkan => return on_vulkan(),
             Choice::Either
                 if work.is_none_or(Vulkan::takes) && !LACKS_VULKAN.load(Ordering::Relaxed) =>
@@ -104,7 +107,9 @@ impl FromStr for Device {
         if text.eq_ignore_ascii_case(Interpreter::NAME) {
             return Ok(Self::interpreter());
         }
-        if text.ends_with(".json") || text.contains('/') && Path::new(text).exists() {
+        if text.ends_with(".json")
+            || text.contains(std::path::is_separator) && Path::new(text).exists()
+        {
             let manifest = std::path::absolute(text).unwrap_or_else(|_| text.into());
             return Ok(Self::of_vulkan(Vulkan { manifest: Some(manifest), ..Vulkan::default() }));
         }
@@ -139,7 +144,7 @@ impl From<String> for Device {
 
 impl From<Device> for String {
     fn from(device: Device) -> Self {
-        let real = device.manifest().and_then(|path| path.canonicalize().ok());
+        let real = device.manifest().and_then(|path| real_path(path).ok());
         real.map_or_else(|| device.to_string(), |path| path.display().to_string())
     }
 }

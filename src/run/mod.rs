@@ -17,7 +17,7 @@ mod verdict;
 mod vetting;
 
 pub use back_end::Interpreter;
-pub use check::{Check, Mismatch};
+pub use check::Check;
 pub use comparison::Comparison;
 pub use device::{Device, list_devices};
 pub use doubt::{Cause, Doubt};

@@ -26,13 +26,17 @@ impl Runner {
     /// Takes the whole module, after `specialize` and before any step, so that every variant of it
     /// gets the same inputs. `seed` takes the place of the settings' own.
     pub fn new(module: &Module, settings: &RunSettings, seed: u64) -> Result<Self> {
-        let shared =
-            Shared { inputs: Inputs::new(module, settings, seed)?, is_too_slow: false.into() };
+        let shared = Shared::new(module, Inputs::new(module, settings, seed)?);
         Ok(Self { shared: Arc::new(shared), tolerance: settings.tolerance })
     }
 
     pub fn inputs(&self) -> &Inputs {
         &self.shared.inputs
+    }
+
+    /// Whether the whole module has been interpreted to its end.
+    pub fn is_known_to_end(&self) -> bool {
+        self.shared.is_known_to_end()
     }
 
     /// Whether a choice of device comes to a driver for this shader, or else to the interpreter.

@@ -1,7 +1,7 @@
 //! A module with its work and inputs, and what the interpreter has said of it so far.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use parking_lot::Mutex;
@@ -13,6 +13,10 @@ use crate::workload::{DeviceInfo, FaultKind, Inputs, Result, RunError, Work, ref
 
 /// A driver's timeout says little about the time that the interpreter needs to advise on its run.
 const ADVICE_TIMEOUT: Duration = Duration::from_secs(30);
+
+/// A variant that takes this many times the steps of the original counts as endless.
+const SLOWDOWN: u64 = 256;
+const LEAST_STEPS: u64 = 1 << 19;
 
 /// What a device has said of the choices that the specification leaves to it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -40,7 +44,32 @@ impl Choices {
 pub struct Shared {
     pub inputs: Inputs,
     /// Whether the interpreter has run out of time on these inputs, and would again.
-    pub is_too_slow: AtomicBool,
+    is_too_slow: AtomicBool,
+    original: Module,
+    /// How many steps the original took, once it has been interpreted to its end.
+    steps: OnceLock<u64>,
+}
+
+impl Shared {
+    pub fn new(original: &Module, inputs: Inputs) -> Self {
+        Self {
+            inputs,
+            is_too_slow: false.into(),
+            original: original.clone(),
+            steps: OnceLock::new(),
+        }
+    }
+
+    pub fn is_known_to_end(&self) -> bool {
+        self.steps.get().is_some()
+    }
+
+    /// A stub can make a loop endless, which the whole budget takes a minute to show.
+    fn step_budget(&self) -> u64 {
+        let for_variant =
+            |steps: &u64| steps.saturating_mul(SLOWDOWN).clamp(LEAST_STEPS, Config::STEP_BUDGET);
+        self.steps.get().map_or(Config::STEP_BUDGET, for_variant)
+    }
 }
 
 type Interpreted = Result<Arc<Interpretation>, StopReason>;
@@ -73,8 +102,14 @@ impl Subject {
         if let Some((_, interpreted)) = known.iter().find(|(it, _)| *it == choices) {
             return interpreted.clone();
         }
-        let (items, config) = (&self.inputs().items, choices.config(limits));
-        let interpreted = interpreter::interpret(&self.module, &self.work, items, &config);
+        let config = Config { step_budget: self.shared.step_budget(), ..choices.config(limits) };
+        let interpreted =
+            interpreter::interpret(&self.module, &self.work, &self.inputs().items, &config);
+        if let Some(ended) =
+            interpreted.as_ref().ok().filter(|_| self.module == self.shared.original)
+        {
+            self.shared.steps.get_or_init(|| ended.steps);
+        }
         let interpreted = interpreted.map(Arc::new).map_err(|Stopped { reason, .. }| reason);
         if !matches!(interpreted, Err(StopReason::Cancelled | StopReason::TimedOut(_))) {
             known.push((choices, interpreted.clone()));

@@ -99,13 +99,13 @@ impl Run {
         let trials = self.trials(limits)?;
         let comparison = differences(trials);
         Ok(match trials.race() {
-            Some(doubt) => Check::Racy { comparison, doubt: doubt.clone() },
+            Some(doubt) => Check::Racy { comparison, doubt: doubt.clone().into() },
             None if comparison.is_same() => {
                 Check::Undetermined { comparison, doubts: trials.doubts.clone() }
             }
-            None => {
-                Check::Differs(Mismatch { comparison, undefined: Vec::new(), blames_device: false })
-            }
+            None => Check::Differs(
+                Mismatch { comparison, undefined: Vec::new(), blames_device: false }.into(),
+            ),
         })
     }
 

@@ -30,7 +30,7 @@ impl Attachments {
         let describe = |attachment: &DeviceImage| {
             vk::AttachmentDescription::default()
                 .format(convert::format(attachment.image.format))
-                .samples(samples(&attachment.image))
+                .samples(samples(attachment.image.multisampled))
                 .load_op(vk::AttachmentLoadOp::LOAD)
                 .store_op(vk::AttachmentStoreOp::STORE)
                 .initial_layout(LAYOUT)

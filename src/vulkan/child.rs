@@ -7,24 +7,20 @@
 use std::fs;
 use std::path::Path;
 
-use rustix::process::{Resource, Rlimit};
-
 use super::execute;
 use super::instance::{self, Instance};
 use super::job::{self, Answer, Job, Report, read};
+use crate::host::system::own_process;
 use crate::workload::RunError;
 
 /// Does the job in a folder, writes the answer beside it, and ends the process.
 pub fn serve(folder: &Path) -> ! {
     // A crash is an expected answer, and a hung shader must not outlive a killed spvsect.
-    let _ =
-        rustix::process::setrlimit(Resource::Core, Rlimit { current: Some(0), maximum: Some(0) });
-    #[cfg(target_os = "linux")]
-    let _ = rustix::process::set_parent_process_death_signal(Some(rustix::process::Signal::KILL));
+    own_process::become_expendable();
     let written = serde_json::to_vec(&answer(folder))
         .is_ok_and(|answer| fs::write(folder.join(job::ANSWER_FILE), answer).is_ok());
     // A driver's exit handlers can block on its threads.
-    signal_hook::low_level::exit(if written { 0 } else { job::UNWRITTEN_ANSWER })
+    own_process::exit_at_once(if written { 0 } else { job::UNWRITTEN_ANSWER })
 }
 
 fn answer(folder: &Path) -> Answer {

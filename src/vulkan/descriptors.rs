@@ -6,7 +6,6 @@ use super::convert;
 use super::failure::Doing;
 use super::gpu::{Buffer, Gpu};
 use super::images::{DeviceImage, LAYOUT, attachment_usage};
-use super::paint::paint;
 use super::scene;
 use crate::workload::{
     Address, Descriptor, Filter, Image, Resource, Result, Role, Sampler, Slot, View, refused,
@@ -22,6 +21,13 @@ pub struct Created {
     texel_view: vk::BufferView,
 }
 
+impl From<Buffer> for Created {
+    fn from(buffer: Buffer) -> Self {
+        Self { buffer, image: None, texel_view: vk::BufferView::null() }
+    }
+}
+
+/// A multisampled image is still to be painted.
 pub fn create(gpu: &Gpu<'_>, resource: &Resource, bytes: &[u8]) -> Result<Created> {
     let usage = match (resource.role, resource.descriptor) {
         (Role::Pointee { .. }, _) => {
@@ -44,7 +50,7 @@ pub fn create(gpu: &Gpu<'_>, resource: &Resource, bytes: &[u8]) -> Result<Create
     };
     let buffer = gpu.buffer(size, usage)?;
     buffer.write(0, bytes);
-    let mut created = Created { buffer, image: None, texel_view: vk::BufferView::null() };
+    let mut created = Created::from(buffer);
     let Some(image) = resource.image else { return Ok(created) };
     if image.view == View::Buffer {
         created.texel_view = texel_view(gpu, &created.buffer, &image, usage)?;
@@ -57,9 +63,7 @@ pub fn create(gpu: &Gpu<'_>, resource: &Resource, bytes: &[u8]) -> Result<Create
         Some(_) => ImageUsage::SAMPLED,
     };
     created.image = Some(if image.multisampled {
-        let target = DeviceImage::new(gpu, image, usage | attachment_usage(&image))?;
-        paint(gpu, target, bytes)?;
-        target
+        DeviceImage::new(gpu, image, usage | attachment_usage(&image))?
     } else {
         DeviceImage::filled(gpu, image, usage, &created.buffer)?
     });

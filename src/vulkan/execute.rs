@@ -1,6 +1,6 @@
 //! One run, from opening the device to reading the results back.
 
-use std::ffi::{CStr, CString};
+use std::ffi::CString;
 use std::fs;
 use std::path::Path;
 
@@ -13,8 +13,9 @@ use super::features::Features;
 use super::gpu::Gpu;
 use super::graphics::Drawing;
 use super::job::{self, Phase, read};
+use super::paint::paint;
 use super::vertices::{Attributes, Vertices};
-use super::{limits, requirements};
+use super::{demands, idle_capabilities, limits, requirements, sampling};
 use crate::host::files;
 use crate::ir::Module;
 use crate::workload::{Descriptor, Launch, Resource, Result, Role, Work, refused};
@@ -34,8 +35,14 @@ pub fn execute(
     let (mut module, mut memory) =
         (read_module(folder, job::MODULE_FILE)?, read(folder, job::MEMORY_FILE)?);
     let limits = unsafe { instance.get_physical_device_properties(physical) }.limits;
-    let mut features = Features::new(instance, physical, stage)?;
+    let open = || Features::new(instance, physical, stage, work.is_robust);
+    if open()?.require_module(&module).is_err() {
+        module = idle_capabilities::without(&module);
+    }
+    let mut features = open()?;
     features.require_module(&module)?;
+    demands::require(&mut features, &module, &work.entry_point, &limits)?;
+    sampling::require(&mut features, &work, &limits)?;
     let queue = require_work(&mut features, &work, stage)?;
     let (mut companion, mut vertices) = (None, None);
     match work.launch {
@@ -70,10 +77,8 @@ pub fn execute(
 
     enter(Phase::Compiling)?;
     let entry = CString::new(work.entry_point.as_str()).unwrap_or_default();
-    let mut stages = vec![stage_info(&gpu, stage, &module, &entry)?];
-    stages.extend(
-        companion.map(|(stage, module)| stage_info(&gpu, stage, &module, c"main")).transpose()?,
-    );
+    let mut stages = vec![gpu.stage(stage, &module, &entry)?];
+    stages.extend(companion.map(|(stage, module)| gpu.stage(stage, &module, c"main")).transpose()?);
     let mut rows = None;
     match (work.launch, &vertices) {
         (_, Some(vertices)) => {
@@ -84,8 +89,16 @@ pub fn execute(
         (Launch::Fragment { size, backwards }, _) => {
             let attachments = attachments(&work, &created);
             stages.reverse();
-            Drawing { attachments, stages: &stages, layout, size, clamps_depth, backwards }
-                .record(&gpu)?;
+            Drawing {
+                attachments,
+                stages: &stages,
+                layout,
+                size,
+                clamps_depth,
+                backwards,
+                sample: None,
+            }
+            .record(&gpu)?;
         }
         (Launch::GLCompute { dispatch, .. }, _) => {
             record_dispatch(&gpu, stages[0], layout, dispatch)?
@@ -98,16 +111,6 @@ pub fn execute(
     Ok(write(job::MEMORY_FILE, &memory)?)
 }
 
-fn stage_info<'a>(
-    gpu: &Gpu<'_>,
-    stage: vk::ShaderStageFlags,
-    module: &Module,
-    entry: &'a CStr,
-) -> Result<vk::PipelineShaderStageCreateInfo<'a>> {
-    let shader = gpu.shader(&module.to_words())?;
-    Ok(vk::PipelineShaderStageCreateInfo::default().stage(stage).module(shader).name(entry))
-}
-
 fn read_module(folder: &Path, name: &str) -> Result<Module> {
     Module::from_bytes(&read(folder, name)?).map_err(|error| refused(error.to_string()))
 }
@@ -116,6 +119,9 @@ fn read_module(folder: &Path, name: &str) -> Result<Module> {
 pub fn stage_of(work: &Work) -> Result<vk::ShaderStageFlags> {
     let only = |what| Err(refused(format!("{what}; only `--device interpreter` runs that")));
     match work.launch {
+        _ if work.needs_legalization => {
+            only("it has not been legalised, as `--opt=--legalize-hlsl` would")
+        }
         _ if work.uses_heap() => only("it uses a descriptor heap"),
         Launch::GLCompute { .. } => Ok(vk::ShaderStageFlags::COMPUTE),
         Launch::Fragment { .. } => Ok(vk::ShaderStageFlags::FRAGMENT),
@@ -157,6 +163,10 @@ fn prepare(
 ) -> Result<(Vec<Created>, vk::PipelineLayout)> {
     let create = |it: &Resource| descriptors::create(gpu, it, &memory[it.bytes.clone()]);
     let created = work.resources.iter().map(create).collect::<Result<Vec<_>>>()?;
+    for (resource, created) in work.resources.iter().zip(&created) {
+        let mut target = created.image.iter().filter(|it| it.image.multisampled);
+        target.try_for_each(|&it| paint(gpu, it, &memory[resource.bytes.clone()]))?;
+    }
     for link in &work.links {
         let address = gpu.address(&created[link.target].buffer);
         created[link.holder].buffer.write(link.offset, &address.to_le_bytes());

@@ -4,10 +4,10 @@ use std::time::Duration;
 
 use ash::prelude::VkResult;
 use ash::vk;
-use signal_hook::consts::SIGKILL;
 
 use super::job::{Phase, UNWRITTEN_ANSWER};
 use crate::host::process::{End, Finished};
+use crate::host::system::children::KILLED;
 use crate::workload::{FaultKind, Result, RunError, refused};
 
 /// How much of what a dying driver printed is passed on.
@@ -57,7 +57,7 @@ pub fn death(finished: &Finished, phase: Option<Phase>, timeout: Duration) -> Ru
         RunError::fault(if phase == Phase::Compiling { compiling } else { running }, message)
     };
     match (end, phase) {
-        (End::Signalled(SIGKILL), _) => exhausted("memory ran out, or someone ended the run"),
+        (End::Signalled(KILLED), _) => exhausted("memory ran out, or someone ended the run"),
         (End::Exited(UNWRITTEN_ANSWER), _) => exhausted("the scratch folder cannot be written"),
         (_, None) => {
             RunError::Unavailable(format!("Vulkan did not start: its process {end}{said}"))
@@ -83,8 +83,6 @@ pub fn last_words(finished: &Finished) -> String {
 
 #[cfg(test)]
 mod tests {
-    use signal_hook::consts::SIGSEGV;
-
     use super::*;
 
     fn kind(error: RunError) -> Option<FaultKind> {
@@ -101,12 +99,12 @@ mod tests {
             let finished = Finished { end, stdout: Vec::new(), stderr: Vec::new() };
             kind(death(&finished, Some(phase), Duration::ZERO))
         };
-        let segfault = End::Signalled(SIGSEGV);
+        let segfault = End::Signalled(11);
         assert_eq!(died(segfault, Phase::Compiling), Some(FaultKind::CompilerCrash));
         assert_eq!(died(segfault, Phase::Running), Some(FaultKind::RunCrash));
         assert_eq!(died(End::TimedOut, Phase::Compiling), Some(FaultKind::CompilerHang));
         assert_eq!(died(End::TimedOut, Phase::Running), Some(FaultKind::RunHang));
-        for end in [End::Signalled(SIGKILL), End::Exited(UNWRITTEN_ANSWER)] {
+        for end in [End::Signalled(KILLED), End::Exited(UNWRITTEN_ANSWER)] {
             assert_eq!(died(end, Phase::Compiling), None);
         }
     }

@@ -41,6 +41,7 @@ pub struct Features<'a> {
     stage: vk::ShaderStageFlags,
     device_name: String,
     version: u32,
+    is_robust: bool,
     offered: BTreeSet<String>,
     pub extensions: BTreeSet<String>,
     /// Everything that the device supports in these structures is enabled.
@@ -52,6 +53,7 @@ impl<'a> Features<'a> {
         instance: &'a ash::Instance,
         physical: vk::PhysicalDevice,
         stage: vk::ShaderStageFlags,
+        is_robust: bool,
     ) -> Result<Self> {
         let properties = unsafe { instance.get_physical_device_properties(physical) };
         let name = properties.device_name_as_c_str().unwrap_or_default();
@@ -65,20 +67,22 @@ impl<'a> Features<'a> {
             stage,
             device_name: name.to_string_lossy().into_owned(),
             version: properties.api_version.min(API_VERSION),
+            is_robust,
             offered: names.map(str::to_owned).collect(),
             extensions: BTreeSet::new(),
             blocks: BTreeMap::new(),
         };
         features.require_version(vk::API_VERSION_1_1, "the runner")?;
-        features.enable_extension("VK_KHR_portability_subset");
         for flag in requirements::ALWAYS {
             features.enable(flag);
         }
-        features.require(requirements::ROBUST_BUFFERS, "the runner")?;
+        if is_robust {
+            features.require(requirements::ROBUST[0], "robustness")?;
+        }
         Ok(features)
     }
 
-    fn lacks(&self, what: &str, user: &str) -> RunError {
+    pub fn lacks(&self, what: &str, user: &str) -> RunError {
         refused(format!("{} lacks {what}, which {user} needs", self.device_name))
     }
 
@@ -128,6 +132,16 @@ impl<'a> Features<'a> {
         self.meet(Need::Feature(vec![flag]), user)
     }
 
+    /// For a feature that only a device with the portability subset may lack.
+    pub fn require_if_partial(&mut self, flag: Flag, user: &str) -> Result<()> {
+        if self.exists(flag) { self.require(flag, user) } else { Ok(()) }
+    }
+
+    pub fn of_format(&self, format: vk::Format) -> vk::FormatFeatureFlags {
+        unsafe { self.instance.get_physical_device_format_properties(self.physical, format) }
+            .optimal_tiling_features
+    }
+
     fn has_property(&self, flag: Flag) -> bool {
         let mut block = Block::new(flag.structure);
         if self.exists(flag) {
@@ -138,23 +152,36 @@ impl<'a> Features<'a> {
         *block.word(flag) != 0
     }
 
-    fn has_subgroup_operations(&self, operations: vk::SubgroupFeatureFlags) -> bool {
-        let mut subgroup = vk::PhysicalDeviceSubgroupProperties::default();
-        let mut head = vk::PhysicalDeviceProperties2::default().push_next(&mut subgroup);
+    fn subgroups(&self) -> vk::PhysicalDeviceSubgroupProperties<'static> {
+        let mut subgroups = vk::PhysicalDeviceSubgroupProperties::default();
+        let mut head = vk::PhysicalDeviceProperties2::default().push_next(&mut subgroups);
         unsafe { self.instance.get_physical_device_properties2(self.physical, &mut head) };
-        subgroup.supported_operations.contains(operations)
-            && subgroup.supported_stages.contains(self.stage)
+        subgroups
     }
 
-    fn meet(&mut self, need: Need, user: &str) -> Result<()> {
+    pub fn meet(&mut self, need: Need, user: &str) -> Result<()> {
         let missing = match need {
             Need::Nothing => return Ok(()),
             Need::Feature(flags) if flags.iter().any(|&flag| self.enable(flag)) => return Ok(()),
             Need::Property(flags) if flags.iter().any(|&it| self.has_property(it)) => return Ok(()),
-            Need::Subgroup(operations) if self.has_subgroup_operations(operations) => return Ok(()),
+            Need::Subgroup(operations)
+                if self.subgroups().supported_operations.contains(operations) =>
+            {
+                return Ok(());
+            }
             Need::Feature(flags) | Need::Property(flags) => describe(flags[0]),
             Need::Subgroup(operations) => {
-                format!("VK_SUBGROUP_FEATURE_{operations:?}_BIT in this stage")
+                format!("VK_SUBGROUP_FEATURE_{operations:?}_BIT")
+            }
+            Need::SubgroupsInStage { is_quad } => {
+                let subgroups = self.subgroups();
+                let has_quads = self.stage != vk::ShaderStageFlags::VERTEX
+                    || subgroups.quad_operations_in_all_stages != 0;
+                match subgroups.supported_stages.contains(self.stage) {
+                    false => format!("subgroup operations in the stage {:?}", self.stage),
+                    true if is_quad && !has_quads => "quadOperationsInAllStages".to_owned(),
+                    true => return Ok(()),
+                }
             }
             Need::Unsupported => {
                 return Err(refused(format!("the runner cannot enable {user}; use --test")));
@@ -182,7 +209,11 @@ impl<'a> Features<'a> {
                 }
                 known => known.map_or(Need::Unsupported, requirements::of_capability),
             };
-            self.meet(need, &format!("the capability {name}"))?;
+            let user = format!("the capability {name}");
+            self.meet(need, &user)?;
+            if word == Capability::InterpolationFunction as u32 {
+                self.require_if_partial(requirements::portability::INTERPOLATION, &user)?;
+            }
         }
         let mut extensions = module.globals.instructions().iter().filter(|it| it.is(Op::Extension));
         extensions.try_for_each(|extension| self.require_extension(&extension.string_arg(0).0))
@@ -202,7 +233,8 @@ impl<'a> Features<'a> {
 
     /// The `pNext` of a device's creation, which lives as long as this does.
     pub fn chain(&mut self) -> *const c_void {
-        for flag in requirements::NEVER {
+        let unguarded = requirements::ROBUST.into_iter().filter(|_| !self.is_robust);
+        for flag in requirements::NEVER.into_iter().chain(unguarded) {
             if let Some(block) = self.blocks.get_mut(&flag.structure) {
                 *block.word(flag) = vk::FALSE;
             }

@@ -1,12 +1,13 @@
 //! A logical device with one queue, one command buffer, and memory that the host can see.
 
-use std::ffi::CString;
+use std::ffi::{CStr, CString};
 
 use ash::vk;
 
 use super::failure::Doing;
 use super::features::Features;
 use super::job::Phase;
+use crate::ir::Module;
 use crate::workload::{Result, refused};
 
 pub struct Gpu<'a> {
@@ -116,9 +117,17 @@ impl<'a> Gpu<'a> {
         unsafe { self.device.get_buffer_device_address(&info) }
     }
 
-    pub fn shader(&self, words: &[u32]) -> Result<vk::ShaderModule> {
-        let info = vk::ShaderModuleCreateInfo::default().code(words);
-        unsafe { self.device.create_shader_module(&info, None) }.during(Phase::Compiling)
+    pub fn stage<'e>(
+        &self,
+        stage: vk::ShaderStageFlags,
+        module: &Module,
+        entry: &'e CStr,
+    ) -> Result<vk::PipelineShaderStageCreateInfo<'e>> {
+        let words = module.to_words();
+        let info = vk::ShaderModuleCreateInfo::default().code(&words);
+        let shader =
+            unsafe { self.device.create_shader_module(&info, None) }.during(Phase::Compiling)?;
+        Ok(vk::PipelineShaderStageCreateInfo::default().stage(stage).module(shader).name(entry))
     }
 
     /// Makes all earlier writes visible to all that follows, the host included.

@@ -5,7 +5,7 @@ use ash::vk;
 use super::attachments::{Attachments, rectangle};
 use super::failure::Doing;
 use super::gpu::Gpu;
-use super::images::DeviceImage;
+use super::images::{DeviceImage, samples};
 use super::job::Phase;
 use crate::workload::Result;
 
@@ -20,6 +20,8 @@ pub struct Drawing<'a> {
     /// Without it, a depth outside 0 to 1 is undefined.
     pub clamps_depth: bool,
     pub backwards: bool,
+    /// For a multisampled target, the one sample that is drawn.
+    pub sample: Option<u32>,
 }
 
 impl Drawing<'_> {
@@ -56,8 +58,10 @@ impl Drawing<'_> {
             .depth_clamp_enable(self.clamps_depth)
             .front_face(vk::FrontFace::CLOCKWISE)
             .line_width(1.0);
+        let mask = [1 << self.sample.unwrap_or(0)];
         let multisample = vk::PipelineMultisampleStateCreateInfo::default()
-            .rasterization_samples(vk::SampleCountFlags::TYPE_1);
+            .rasterization_samples(samples(self.sample.is_some()))
+            .sample_mask(&mask);
         let depth = vk::PipelineDepthStencilStateCreateInfo::default()
             .depth_test_enable(self.attachments.depth.is_some())
             .depth_write_enable(self.attachments.depth.is_some())

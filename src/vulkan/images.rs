@@ -5,7 +5,7 @@ use ash::vk::{self, ImageUsageFlags as Usage};
 use super::convert;
 use super::failure::Doing;
 use super::gpu::{Buffer, Gpu};
-use crate::workload::{Format, Image, Result, View, refused};
+use crate::workload::{Format, Image, Result, SAMPLES, View, refused};
 
 pub const LAYOUT: vk::ImageLayout = vk::ImageLayout::GENERAL;
 
@@ -41,7 +41,7 @@ impl DeviceImage {
             .extent(extent(&image))
             .mip_levels(image.levels.into())
             .array_layers(subresources.layer_count)
-            .samples(samples(&image))
+            .samples(samples(image.multisampled))
             .usage(usage | Usage::TRANSFER_SRC | Usage::TRANSFER_DST);
         if image.view == View::Cube {
             info.flags = vk::ImageCreateFlags::CUBE_COMPATIBLE;
@@ -55,19 +55,26 @@ impl DeviceImage {
             .aspect_mask(subresources.aspect_mask)
             .level_count(image.levels.into())
             .layer_count(subresources.layer_count);
-        let view = vk::ImageViewCreateInfo::default()
-            .image(handle)
-            .view_type(view_type)
-            .format(info.format)
-            .subresource_range(range);
-        let view =
-            unsafe { device.create_image_view(&view, None) }.doing("create an image view")?;
+        let view = view(gpu, handle, &image, view_type, range)?;
         gpu.barrier(&[vk::ImageMemoryBarrier::default()
             .dst_access_mask(vk::AccessFlags::MEMORY_READ | vk::AccessFlags::MEMORY_WRITE)
             .new_layout(LAYOUT)
             .image(handle)
             .subresource_range(range)]);
         Ok(Self { image, handle, view })
+    }
+
+    /// One layer of a colour image, as a render target.
+    pub fn layer(self, gpu: &Gpu<'_>, layer: u32) -> Result<Self> {
+        let range = vk::ImageSubresourceRange::default()
+            .aspect_mask(vk::ImageAspectFlags::COLOR)
+            .level_count(1)
+            .base_array_layer(layer)
+            .layer_count(1);
+        Ok(Self {
+            view: view(gpu, self.handle, &self.image, vk::ImageViewType::TYPE_2D, range)?,
+            ..self
+        })
     }
 
     fn whole(&self) -> vk::BufferImageCopy {
@@ -99,8 +106,23 @@ impl DeviceImage {
     }
 }
 
-pub fn samples(image: &Image) -> vk::SampleCountFlags {
-    if image.multisampled { vk::SampleCountFlags::TYPE_4 } else { vk::SampleCountFlags::TYPE_1 }
+fn view(
+    gpu: &Gpu<'_>,
+    handle: vk::Image,
+    image: &Image,
+    view_type: vk::ImageViewType,
+    range: vk::ImageSubresourceRange,
+) -> Result<vk::ImageView> {
+    let info = vk::ImageViewCreateInfo::default()
+        .image(handle)
+        .view_type(view_type)
+        .format(convert::format(image.format))
+        .subresource_range(range);
+    unsafe { gpu.device.create_image_view(&info, None) }.doing("create an image view")
+}
+
+pub fn samples(is_multisampled: bool) -> vk::SampleCountFlags {
+    vk::SampleCountFlags::from_raw(if is_multisampled { SAMPLES } else { 1 })
 }
 
 pub fn attachment_usage(image: &Image) -> Usage {

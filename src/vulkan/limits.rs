@@ -4,7 +4,8 @@
 use ash::vk::{self, DescriptorType as Type};
 
 use super::convert;
-use super::vertices::output_components;
+use super::vertices::stage_components;
+use crate::ir::spirv::BuiltIn;
 use crate::workload::{Attribute, Descriptor, Launch, Resource, Result, Role, Slot, Work, refused};
 
 /// Drivers allocate by the highest binding number and input attachment index.
@@ -19,6 +20,7 @@ fn within(needed: impl Into<u64>, limit: u32, name: &str) -> Result<()> {
 /// Shortens the open descriptor arrays to what fits, and refuses anything else that does not.
 pub fn fit(work: &mut Work, limits: &vk::PhysicalDeviceLimits) -> Result<()> {
     fit_slots(&mut work.slots, limits)?;
+    check_totals(work, limits)?;
     let is_vertex = matches!(work.launch, Launch::Vertex { .. });
     work.resources.iter().try_for_each(|resource| check_resource(resource, is_vertex, limits))?;
     match work.launch {
@@ -37,14 +39,42 @@ pub fn fit(work: &mut Work, limits: &vk::PhysicalDeviceLimits) -> Result<()> {
         }
         Launch::Fragment { size: [width, height], .. } => {
             within(width, limits.max_framebuffer_width, "maxFramebufferWidth")?;
+            let inputs = stage_components(work, false);
+            within(inputs, limits.max_fragment_input_components, "maxFragmentInputComponents")?;
+            // The stage that feeds them also has a position.
+            within(inputs + 4, limits.max_vertex_output_components, "maxVertexOutputComponents")?;
             within(height, limits.max_framebuffer_height, "maxFramebufferHeight")
         }
         _ => within(
-            output_components(work),
+            stage_components(work, true),
             limits.max_vertex_output_components,
             "maxVertexOutputComponents",
         ),
     }
+}
+
+fn check_totals(work: &Work, limits: &vk::PhysicalDeviceLimits) -> Result<()> {
+    let count = |counts: fn(Descriptor) -> bool| -> u64 {
+        work.slots.iter().filter(|it| counts(it.descriptor)).map(|it| u64::from(it.count)).sum()
+    };
+    let colors =
+        work.resources.iter().filter(|it| matches!(it.role, Role::Color { .. })).count() as u64;
+    let resources =
+        count(|it| !matches!(it, Descriptor::Sampler | Descriptor::AccelerationStructure));
+    within(resources + colors, limits.max_per_stage_resources, "maxPerStageResources")?;
+    // An image has a buffer beside it.
+    let allocations = work.resources.len() + work.resources.iter().flat_map(|it| it.image).count();
+    within(allocations as u64, limits.max_memory_allocation_count, "maxMemoryAllocationCount")?;
+    let samplers = work.slots.iter().map(|it| it.samplers.len().max(1) as u64).sum::<u64>();
+    within(samplers, limits.max_sampler_allocation_count, "maxSamplerAllocationCount")?;
+    for port in work.resources.iter().flat_map(|it| it.port) {
+        if port.attribute.is(BuiltIn::ClipDistance) {
+            within(port.width, limits.max_clip_distances, "maxClipDistances")?;
+        } else if port.attribute.is(BuiltIn::CullDistance) {
+            within(port.width, limits.max_cull_distances, "maxCullDistances")?;
+        }
+    }
+    Ok(())
 }
 
 fn check_resource(
@@ -68,6 +98,11 @@ fn check_resource(
             }
         }
         (Role::Color { location }, _) => {
+            within(
+                location + 1,
+                limits.max_fragment_output_attachments,
+                "maxFragmentOutputAttachments",
+            )?;
             within(location + 1, limits.max_color_attachments, "maxColorAttachments")
         }
         (_, Some(Descriptor::UniformBuffer)) => {
@@ -80,7 +115,13 @@ fn check_resource(
             let texels = resource.image.map_or(0, |image| image.size[0]);
             within(texels, limits.max_texel_buffer_elements, "maxTexelBufferElements")
         }
-        (_, Some(Descriptor::InputAttachment { index })) => {
+        (Role::Descriptor { element, .. }, Some(Descriptor::InputAttachment { index })) => {
+            let count = u64::from(index) + u64::from(element.unwrap_or(0)) + 1;
+            within(
+                count,
+                limits.max_per_stage_descriptor_input_attachments,
+                "maxPerStageDescriptorInputAttachments",
+            )?;
             within(index, NUMBER_LIMIT, "the runner's highest input attachment index")
         }
         _ => Ok(()),
@@ -97,6 +138,9 @@ fn fit_slots(slots: &mut [Slot], limits: &vk::PhysicalDeviceLimits) -> Result<()
         ("StorageBuffers", limits.max_per_stage_descriptor_storage_buffers, &[Type::STORAGE_BUFFER]),
         ("InputAttachments", limits.max_per_stage_descriptor_input_attachments, &[Type::INPUT_ATTACHMENT]),
     ];
+    // Open arrays of several classes must also fit in the stage together.
+    let fair =
+        limits.max_per_stage_resources / (slots.iter().filter(|it| it.open).count() as u32 + 1);
     for (name, limit, types) in classes {
         let class = slots
             .iter_mut()
@@ -105,7 +149,7 @@ fn fit_slots(slots: &mut [Slot], limits: &vk::PhysicalDeviceLimits) -> Result<()
         let mut total: u64 = fixed.iter().map(|slot| u64::from(slot.count)).sum();
         let share = u64::from(limit).saturating_sub(total) / open.len().max(1) as u64;
         for slot in open {
-            slot.count = slot.count.min(share.max(1) as u32);
+            slot.count = slot.count.min(share.min(fair.into()).max(1) as u32);
             total += u64::from(slot.count);
         }
         within(total, limit, &format!("maxPerStageDescriptor{name}"))?;

@@ -4,12 +4,14 @@
 mod attachments;
 mod child;
 mod convert;
+mod demands;
 mod descriptors;
 mod execute;
 mod failure;
 mod features;
 mod gpu;
 mod graphics;
+mod idle_capabilities;
 mod images;
 mod instance;
 mod job;
@@ -17,6 +19,7 @@ mod limits;
 mod paint;
 mod parent;
 mod requirements;
+mod sampling;
 mod scene;
 mod vertices;
 

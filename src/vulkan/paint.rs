@@ -1,42 +1,65 @@
-//! Fills a multisampled image. Nothing can be copied into one, but parts of it can be cleared.
+//! Fills a multisampled image. Nothing can be copied into one, so each sample is drawn.
 
-use ash::vk;
+use ash::vk::{self, ShaderStageFlags as Stage};
 
-use super::attachments::{Attachments, rectangle};
+use super::attachments::Attachments;
+use super::descriptors;
 use super::gpu::Gpu;
+use super::graphics::Drawing;
 use super::images::DeviceImage;
-use crate::workload::{Format, Kind, Result};
+use crate::workload::{Descriptor, Image, Kind, Result, SAMPLES, Sampling, Slot, painter};
 
 pub fn paint(gpu: &Gpu<'_>, target: DeviceImage, texels: &[u8]) -> Result<()> {
-    let [width, height, layers] = target.image.size;
-    let attachments = Attachments { colors: vec![Some(target)], ..Attachments::default() };
-    attachments.begin(gpu, attachments.render_pass(gpu)?, target.image.size)?;
-    let side = target.image.square_side();
-    let steps = |length| (0..length).step_by(side as usize);
-    for layer in 0..layers {
-        for (x, y) in steps(height).flat_map(|y| steps(width).map(move |x| (x, y))) {
-            let texel = u64::from((layer * height + y) * width + x);
-            let clear = vk::ClearAttachment::default()
-                .aspect_mask(vk::ImageAspectFlags::COLOR)
-                .clear_value(clear_value(target.image.format, texels, texel));
-            let rect = rectangle([x, y], [side.min(width - x), side.min(height - y)]);
-            let area = vk::ClearRect { rect, base_array_layer: layer, layer_count: 1 };
-            unsafe { gpu.device.cmd_clear_attachments(gpu.commands, &[clear], &[area]) };
+    let ([width, height, layers], [vertex, fragment]) =
+        (target.image.size, painter(&target.image)?);
+    let stages = [
+        gpu.stage(Stage::VERTEX, &vertex, c"main")?,
+        gpu.stage(Stage::FRAGMENT, &fragment, c"main")?,
+    ];
+    let slot = [Slot {
+        set: 0,
+        binding: 0,
+        descriptor: Descriptor::StorageBuffer,
+        count: 1,
+        open: false,
+        sampling: Sampling::Nearest,
+        samplers: Vec::new(),
+        resources: 0..1,
+    }];
+    for (layer, sample) in (0..layers).flat_map(|layer| (0..SAMPLES).map(move |it| (layer, it))) {
+        let pixels = layer * width * height..(layer + 1) * width * height;
+        let colour =
+            |pixel| colour(&target.image, texels, target.image.holder_of_sample(pixel, sample));
+        let bytes = Vec::from_iter(pixels.flat_map(colour).flat_map(u32::to_le_bytes));
+        let buffer = gpu.buffer_with(&bytes, vk::BufferUsageFlags::STORAGE_BUFFER)?;
+        let layout = descriptors::bind(gpu, &slot, &[buffer.into()], None, Stage::FRAGMENT)?;
+        let attachments =
+            Attachments { colors: vec![Some(target.layer(gpu, layer)?)], ..Attachments::default() };
+        let (stages, size) = (&stages[..], [width, height]);
+        Drawing {
+            attachments,
+            stages,
+            layout,
+            size,
+            clamps_depth: false,
+            backwards: false,
+            sample: Some(sample),
         }
+        .record(gpu)?;
+        gpu.barrier(&[]);
     }
-    unsafe { gpu.device.cmd_end_render_pass(gpu.commands) };
     Ok(())
 }
 
-fn clear_value(format: Format, texels: &[u8], texel: u64) -> vk::ClearValue {
-    let mut uint32 = [0; 4];
-    for (word, (scalar, offset)) in uint32.iter_mut().zip(format.channels()) {
-        let raw = scalar.load(texels, texel * format.texel_bits() + offset);
+fn colour(image: &Image, texels: &[u8], texel: u32) -> [u32; 4] {
+    let mut words = [0; 4];
+    for (word, (scalar, offset)) in words.iter_mut().zip(image.format.channels()) {
+        let raw = scalar.load(texels, u64::from(texel) * image.format.texel_bits() + offset);
         *word = match scalar.kind {
             Kind::Unsigned => raw as u32,
             Kind::Signed => scalar.sign_extended(raw) as u32,
             _ => (scalar.to_float(raw) as f32).to_bits(),
         };
     }
-    vk::ClearValue { color: vk::ClearColorValue { uint32 } }
+    words
 }

@@ -11,6 +11,7 @@ use super::job::{self, Answer, Job, Report, Selector};
 use crate::host::files;
 use crate::host::process::{self, Cancel};
 use crate::host::scratch::Scratch;
+use crate::host::system::own_process;
 use crate::ir::Module;
 use crate::workload::{DeviceInfo, Inputs, Outputs, Result, RunError, Work};
 
@@ -97,10 +98,7 @@ fn ask(
 }
 
 fn child(folder: &Path, device: &Vulkan) -> Result<Command> {
-    // The link still works after the program on disk has been replaced.
-    let link = Path::new("/proc/self/exe");
-    let program = if link.exists() { Ok(link.to_owned()) } else { std::env::current_exe() };
-    let program = program
+    let program = own_process::program()
         .map_err(|error| RunError::Unavailable(format!("cannot find spvsect itself: {error}")))?;
     let mut command = Command::new(program);
     command.arg(CHILD_COMMAND).arg(folder);

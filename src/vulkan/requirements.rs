@@ -5,7 +5,8 @@ use std::mem::offset_of;
 
 use ash::vk::{self, SubgroupFeatureFlags as Subgroup, TaggedStructure};
 
-use crate::ir::spirv::Capability;
+use crate::ir::spirv::{Capability, ExecutionMode, StorageClass};
+use crate::workload::{Kind, Scalar};
 
 /// One `VkBool32` in a structure of features or properties.
 #[derive(Clone, Copy)]
@@ -31,6 +32,9 @@ pub enum Need {
     Feature(Vec<Flag>),
     Property(Vec<Flag>),
     Subgroup(Subgroup),
+    SubgroupsInStage {
+        is_quad: bool,
+    },
     /// Something that the runner does not set up.
     Unsupported,
 }
@@ -76,7 +80,20 @@ fn sole_feature(name: &'static str, structure: i32, extension: &'static [&'stati
     Need::Feature(vec![Flag { name, structure, offset, source: Source::Extensions(extension) }])
 }
 
-pub const ROBUST_BUFFERS: Flag = flag!(1.0 robust_buffer_access);
+/// These define what a stray access gives.
+pub const ROBUST: [Flag; 4] = [
+    flag!(1.0 robust_buffer_access),
+    flag!(1.3 robust_image_access),
+    flag!((PhysicalDeviceRobustness2FeaturesEXT "VK_EXT_robustness2") robust_buffer_access2),
+    flag!((PhysicalDeviceRobustness2FeaturesEXT "VK_EXT_robustness2") robust_image_access2),
+];
+pub const MIRROR_CLAMP: Flag = flag!(1.2 sampler_mirror_clamp_to_edge);
+pub const SUBGROUP_EXTENDED_TYPES: Flag = flag!(1.2 shader_subgroup_extended_types);
+pub const ZEROED_WORKGROUP_MEMORY: Flag = flag!(1.3 shader_zero_initialize_workgroup_memory);
+pub const CLOCKS: [Flag; 2] = [
+    flag!((PhysicalDeviceShaderClockFeaturesKHR "VK_KHR_shader_clock") shader_subgroup_clock),
+    flag!((PhysicalDeviceShaderClockFeaturesKHR "VK_KHR_shader_clock") shader_device_clock),
+];
 pub const FRAGMENT_STORES: Flag = flag!(1.0 fragment_stores_and_atomics);
 pub const VERTEX_STORES: Flag = flag!(1.0 vertex_pipeline_stores_and_atomics);
 pub const GEOMETRY: [Flag; 2] =
@@ -87,18 +104,26 @@ pub const ADDRESSES: Flag = flag!(1.2 buffer_device_address);
 pub const ACCELERATION_STRUCTURES: Flag = flag!((PhysicalDeviceAccelerationStructureFeaturesKHR
     "VK_KHR_acceleration_structure" "VK_KHR_deferred_host_operations") acceleration_structure);
 
-/// Structures that are enabled wherever they exist: the core features, since many are tied to no
-/// capability, and those that define what a stray access gives.
-pub const ALWAYS: [Flag; 5] = [
-    ROBUST_BUFFERS,
-    flag!(1.1 multiview),
-    ADDRESSES,
-    flag!(1.3 robust_image_access),
-    flag!((PhysicalDeviceRobustness2FeaturesEXT "VK_EXT_robustness2") robust_buffer_access2),
-];
+/// What every other device has, but one such as MoltenVK only if it says so and is asked.
+#[rustfmt::skip]
+pub mod portability {
+    use super::*;
 
-/// Features that conflict with robust access, or that change how the device works.
-pub const NEVER: [Flag; 9] = [
+    pub const COMPARISON_SAMPLERS: Flag = flag!((PhysicalDevicePortabilitySubsetFeaturesKHR "VK_KHR_portability_subset") mutable_comparison_samplers);
+    pub const LOD_BIAS: Flag = flag!((PhysicalDevicePortabilitySubsetFeaturesKHR "VK_KHR_portability_subset") sampler_mip_lod_bias);
+    pub const MULTISAMPLED_ARRAYS: Flag = flag!((PhysicalDevicePortabilitySubsetFeaturesKHR "VK_KHR_portability_subset") multisample_array_image);
+    pub const INTERPOLATION: Flag = flag!((PhysicalDevicePortabilitySubsetFeaturesKHR "VK_KHR_portability_subset") shader_sample_rate_interpolation_functions);
+}
+
+/// Their structures are enabled wherever they exist: the core features, since many are tied to no
+/// capability, robustness, and the portability subset, which must be.
+pub const ALWAYS: [Flag; 6] =
+    [ROBUST[0], flag!(1.1 multiview), ADDRESSES, ROBUST[1], ROBUST[2], portability::LOD_BIAS];
+
+/// Features that conflict with robust access, change how the device works, or need others.
+pub const NEVER: [Flag; 11] = [
+    flag!((PhysicalDeviceMeshShaderFeaturesEXT "") multiview_mesh_shader),
+    flag!((PhysicalDeviceMeshShaderFeaturesEXT "") primitive_fragment_shading_rate_mesh_shader),
     flag!(1.1 protected_memory),
     flag!(1.2 buffer_device_address_capture_replay),
     flag!(1.2 buffer_device_address_multi_device),
@@ -226,6 +251,73 @@ pub fn of_capability(capability: Capability) -> Need {
         IntegerFunctions2INTEL => any!((PhysicalDeviceShaderIntegerFunctions2FeaturesINTEL "VK_INTEL_shader_integer_functions2") shader_integer_functions2),
         ReplicatedCompositesEXT => sole_feature("shader_replicated_composites", 1_000_564_000, &["VK_EXT_shader_replicated_composites"]),
         UntypedPointersKHR => sole_feature("shader_untyped_pointers", 1_000_387_000, &["VK_KHR_shader_untyped_pointers"]),
+        _ => Need::Unsupported,
+    }
+}
+
+/// `bits` is the mode's first operand.
+#[rustfmt::skip]
+pub fn of_mode(mode: ExecutionMode, bits: u32) -> Need {
+    use ExecutionMode::*;
+    let by_width = |half, single, double| match bits { 16 => half, 32 => single, _ => double };
+    match mode {
+        LocalSizeId => any!(1.3 maintenance4),
+        DenormPreserve => by_width(any!(property shader_denorm_preserve_float16), any!(property shader_denorm_preserve_float32), any!(property shader_denorm_preserve_float64)),
+        DenormFlushToZero => by_width(any!(property shader_denorm_flush_to_zero_float16), any!(property shader_denorm_flush_to_zero_float32), any!(property shader_denorm_flush_to_zero_float64)),
+        SignedZeroInfNanPreserve => by_width(any!(property shader_signed_zero_inf_nan_preserve_float16), any!(property shader_signed_zero_inf_nan_preserve_float32), any!(property shader_signed_zero_inf_nan_preserve_float64)),
+        RoundingModeRTE => by_width(any!(property shader_rounding_mode_rte_float16), any!(property shader_rounding_mode_rte_float32), any!(property shader_rounding_mode_rte_float64)),
+        RoundingModeRTZ => by_width(any!(property shader_rounding_mode_rtz_float16), any!(property shader_rounding_mode_rtz_float32), any!(property shader_rounding_mode_rtz_float64)),
+        _ => Need::Nothing,
+    }
+}
+
+#[derive(Clone, Copy)]
+pub enum Atomic {
+    Add,
+    MinMax,
+    /// A load, a store, an exchange, or any operation on integers.
+    Other,
+}
+
+#[rustfmt::skip]
+pub fn of_atomic(operation: Atomic, scalar: Scalar, class: StorageClass) -> Need {
+    use StorageClass::{Image, Workgroup};
+    macro_rules! float {
+        ($field:ident) => { any!((PhysicalDeviceShaderAtomicFloatFeaturesEXT "VK_EXT_shader_atomic_float") $field) };
+    }
+    macro_rules! float2 {
+        ($field:ident) => { any!((PhysicalDeviceShaderAtomicFloat2FeaturesEXT "VK_EXT_shader_atomic_float2" "VK_EXT_shader_atomic_float") $field) };
+    }
+    if scalar.kind != Kind::Float {
+        return match (scalar.bits, class) {
+            (64, Image) => of_capability(Capability::Int64ImageEXT),
+            (64, Workgroup) => any!(1.2 shader_shared_int64_atomics),
+            (64, _) => any!(1.2 shader_buffer_int64_atomics),
+            _ => Need::Nothing,
+        };
+    }
+    match (operation, scalar.bits, class) {
+        (Atomic::Other, 16, Workgroup) => float2!(shader_shared_float16_atomics),
+        (Atomic::Other, 16, _) => float2!(shader_buffer_float16_atomics),
+        (Atomic::Other, 32, Image) => float!(shader_image_float32_atomics),
+        (Atomic::Other, 32, Workgroup) => float!(shader_shared_float32_atomics),
+        (Atomic::Other, 32, _) => float!(shader_buffer_float32_atomics),
+        (Atomic::Other, 64, Workgroup) => float!(shader_shared_float64_atomics),
+        (Atomic::Other, 64, _) => float!(shader_buffer_float64_atomics),
+        (Atomic::Add, 16, Workgroup) => float2!(shader_shared_float16_atomic_add),
+        (Atomic::Add, 16, _) => float2!(shader_buffer_float16_atomic_add),
+        (Atomic::Add, 32, Image) => float!(shader_image_float32_atomic_add),
+        (Atomic::Add, 32, Workgroup) => float!(shader_shared_float32_atomic_add),
+        (Atomic::Add, 32, _) => float!(shader_buffer_float32_atomic_add),
+        (Atomic::Add, 64, Workgroup) => float!(shader_shared_float64_atomic_add),
+        (Atomic::Add, 64, _) => float!(shader_buffer_float64_atomic_add),
+        (Atomic::MinMax, 16, Workgroup) => float2!(shader_shared_float16_atomic_min_max),
+        (Atomic::MinMax, 16, _) => float2!(shader_buffer_float16_atomic_min_max),
+        (Atomic::MinMax, 32, Image) => float2!(shader_image_float32_atomic_min_max),
+        (Atomic::MinMax, 32, Workgroup) => float2!(shader_shared_float32_atomic_min_max),
+        (Atomic::MinMax, 32, _) => float2!(shader_buffer_float32_atomic_min_max),
+        (Atomic::MinMax, 64, Workgroup) => float2!(shader_shared_float64_atomic_min_max),
+        (Atomic::MinMax, 64, _) => float2!(shader_buffer_float64_atomic_min_max),
         _ => Need::Unsupported,
     }
 }

@@ -41,7 +41,7 @@ impl Vertices {
         let binding =
             work.slots[..position].last().map_or(0, |slot| slot.binding.saturating_add(1));
         let may_use_geometry = requirements::GEOMETRY.into_iter().all(|flag| features.enable(flag))
-            && output_components(work) <= limits.max_geometry_input_components;
+            && stage_components(work, true) <= limits.max_geometry_input_components;
         let reader = Reader::new(module, work, binding, may_use_geometry)?;
         if vertices < 2 && !reader.is_geometry {
             return Err(refused("this device draws vertices as a line, so it needs at least 2"));
@@ -157,10 +157,11 @@ impl Vertices {
 }
 
 /// Four for each location up to the last, and one for each scalar of a built-in.
-pub fn output_components(work: &Work) -> u32 {
-    let outputs = work.resources.iter().filter(|it| it.is_output()).filter_map(|it| it.port);
+pub fn stage_components(work: &Work, is_output: bool) -> u32 {
+    let ports =
+        work.resources.iter().filter(|it| it.is_output() == is_output).filter_map(|it| it.port);
     let (mut located, mut built_in) = (0, 0);
-    for port in outputs {
+    for port in ports {
         match port.address(port.width - 1).0 {
             Attribute::Location { location, .. } => located = located.max(4 * (location + 1)),
             _ => built_in += port.width,

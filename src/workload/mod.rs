@@ -16,8 +16,8 @@ mod wiring;
 mod work;
 
 pub use data::{
-    Address, Attribute, Compare, Filter, Format, Image, Item, ItemSummary, Kind, Leaf, Member,
-    Part, Picture, Port, Rate, Role, Sampler, Scalar, Shape, View,
+    Address, Attribute, Compare, Filter, Format, Image, Item, ItemSummary, Kind, Leaf, Number,
+    Part, Picture, Port, Rate, Role, SAMPLES, Sampler, Scalar, Tolerance, View,
 };
 pub use device::DeviceInfo;
 pub use error::{Fault, FaultKind, Result, RunError, refused};
@@ -25,10 +25,8 @@ pub use inputs::{Inputs, InputsSummary};
 pub use outputs::{Output, Outputs};
 pub use reflect::resource_needs;
 pub use reflect::{Constants, Descriptor, NESTING_LIMIT, Sampling, Variable, scalar_type};
-pub use settings::{
-    BindingSettings, Extent, Key, Number, RunSettings, SlotName, Tolerance, Values,
-};
+pub use settings::{BindingSettings, Extent, Key, RunSettings, SlotName, Values};
 pub use specialize::{conflicting_defaults, specialize, specialize_where_present};
-pub use stages::Reader;
+pub use stages::{Reader, painter};
 pub use wiring::{Cell, Wire, Wiring};
 pub use work::{Launch, Resource, SCENE, Slot, Work};

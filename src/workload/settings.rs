@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::data::Sampler;
+use super::data::{Number, Sampler, Tolerance};
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]
@@ -40,6 +40,9 @@ pub struct RunSettings {
     pub seed: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tolerance: Option<Tolerance>,
+    /// Whether a driver guards accesses outside a buffer or an image. By default it does.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub robustness: Option<bool>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub spec_constants: BTreeMap<Key, Number>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -119,10 +122,14 @@ pub struct BindingSettings {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub floats: Option<[f64; 2]>,
     /// Raw bytes, or a PNG for an image.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none", serialize_with = "portable_path")]
     pub file: Option<PathBuf>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub values: Option<Values>,
+}
+
+fn portable_path<S: serde::Serializer>(path: &Option<PathBuf>, out: S) -> Result<S::Ok, S::Error> {
+    path.as_deref().map(crate::host::files::portable).serialize(out)
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
@@ -142,26 +149,6 @@ pub enum Values {
     List(Vec<Values>),
     /// By member name, or by index.
     Members(BTreeMap<Key, Values>),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
-#[serde(untagged, expecting = "expected a number, true or false")]
-pub enum Number {
-    Bool(bool),
-    Unsigned(u64),
-    Signed(i64),
-    Float(f64),
-}
-
-impl fmt::Display for Number {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Bool(value) => write!(formatter, "{value}"),
-            Self::Unsigned(value) => write!(formatter, "{value}"),
-            Self::Signed(value) => write!(formatter, "{value}"),
-            Self::Float(value) => write!(formatter, "{value:?}"),
-        }
-    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
@@ -188,10 +175,6 @@ pub struct Extent(Vec<u32>);
 impl Extent {
     pub fn of(lengths: &[u32]) -> Option<Self> {
         Lengths::Several(lengths.to_vec()).try_into().ok()
-    }
-
-    pub fn new(lengths: Vec<u32>) -> Option<Self> {
-        Lengths::Several(lengths).try_into().ok()
     }
 
     pub fn get(&self, axis: usize) -> Option<u32> {
@@ -228,35 +211,6 @@ impl From<Extent> for Lengths {
             [length] => Self::One(length),
             _ => Self::Several(extent.0),
         }
-    }
-}
-
-/// Two floats agree if they differ by at most this times the larger of 1 and their magnitudes.
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
-#[serde(try_from = "f64")]
-pub struct Tolerance(f64);
-
-impl Tolerance {
-    pub const NONE: Self = Self(0.0);
-
-    pub fn value(self) -> f64 {
-        self.0
-    }
-}
-
-impl Default for Tolerance {
-    fn default() -> Self {
-        Self(1e-3)
-    }
-}
-
-impl TryFrom<f64> for Tolerance {
-    type Error = &'static str;
-
-    fn try_from(value: f64) -> Result<Self, Self::Error> {
-        (value.is_finite() && value >= 0.0)
-            .then_some(Self(value))
-            .ok_or("a tolerance is a finite number, 0 or more")
     }
 }
 

@@ -4,9 +4,10 @@
 use std::collections::BTreeMap;
 
 use super::data::Kind;
+use super::data::Number;
 use super::error::{Result, RunError};
 use super::reflect::scalar_type;
-use super::settings::{Key, Number, RunSettings};
+use super::settings::{Key, RunSettings};
 use crate::ir::spirv::{Decoration, Op};
 use crate::ir::{Editor, Globals, Id, Instruction, Module};
 

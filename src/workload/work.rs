@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::data::{HEAP_SET, Image, Port, Rate, Role, Sampler};
 use super::reflect::{Descriptor, Sampling, heap_binding};
+use super::settings::SlotName;
 use crate::host::wording::counted;
 use crate::ir::{Globals, Id};
 
@@ -20,6 +21,12 @@ pub struct Work {
     pub links: Vec<Link>,
     /// Whether the shader makes device addresses from integers.
     pub forges_addresses: bool,
+    /// Whether the module is an HLSL compiler's unlegalised output, which no driver may be given.
+    pub needs_legalization: bool,
+    /// Whether a driver is asked to guard accesses outside a buffer or an image.
+    pub is_robust: bool,
+    /// Each image that is sampled through a separate sampler, and that sampler.
+    pub sampled_through: Vec<[SlotName; 2]>,
 }
 
 impl Work {

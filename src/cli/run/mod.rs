@@ -61,6 +61,9 @@ pub struct Arguments {
     /// Instead of running it, list inputs that reach more of its code, and the code that none do
     #[arg(long, conflicts_with_all = ["device", "reference_device", "output", "save_inputs", "vet", "against", "validate_api"])]
     search_inputs: bool,
+    /// Switch off the driver's guards against stray accesses, which change the code that it generates
+    #[arg(long)]
+    no_robustness: bool,
     /// Run under Khronos's validation layer
     #[arg(long)]
     validate_api: bool,
@@ -93,7 +96,8 @@ pub fn run(arguments: &Arguments, console: &Console) -> anyhow::Result<Status> {
 }
 
 fn attempt(arguments: &Arguments, console: &Console) -> anyhow::Result<Status> {
-    let options = load_options(arguments.options.as_deref(), console)?;
+    let mut options = load_options(arguments.options.as_deref(), console)?;
+    options.run.robustness = arguments.no_robustness.then_some(false).or(options.run.robustness);
     let (plan, tools) = arguments.tools.plan(&options, &arguments.module, console)?;
     let settings = &options.run;
     let applied = plan.run(&options, &tools)?;
@@ -116,6 +120,14 @@ fn attempt(arguments: &Arguments, console: &Console) -> anyhow::Result<Status> {
     if arguments.trace.trace {
         let limits = Limits { timeout: tools.settings.timeout, cancel: &tools.cancel };
         return arguments.trace.print((&applied.module, &runner), limits, arguments.json, console);
+    }
+    if applied.module.needs_legalization() && arguments.device != Some(Device::interpreter()) {
+        let cause = "it has not been legalised, so no driver may be given it";
+        let cure = "--opt=--legalize-hlsl";
+        if arguments.against.is_none() && arguments.device.is_some() {
+            return Err(workload::refused(format!("{cause}; add {cure}")).into());
+        }
+        console.note(&format!("{cause}; the interpreter runs it, unless you add {cure}"));
     }
     let examined = examine(arguments, &applied.module, &runner, settings);
     if let Err(error) = &examined

@@ -29,7 +29,7 @@ pub fn evaluate(
     let is_whole = |ends: [u64; 2], part: u64| ends[1] & part == 0 || ends[0] & part == part;
     let keeps_fields = match op {
         IntegerOp::ShiftLeft | IntegerOp::ShiftRight => {
-            b.is_exact() && b.bits % u64::from(field) == 0 && b.bits < width.into()
+            b.is_exact() && b.bits.is_multiple_of(u64::from(field)) && b.bits < width.into()
         }
         IntegerOp::And => {
             each_field(field, width).all(|part| is_whole(x, part) || is_whole(y, part))

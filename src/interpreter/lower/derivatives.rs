@@ -75,7 +75,7 @@ impl Lowering<'_> {
         };
         let (offset, step) = (self.sized(instruction.arg(3), 2)?, self.number(OFFSET_STEP));
         let offset = [offset[0], offset[1]].map(|along| {
-            let along = self.to_own_width(along, width);
+            let along = self.in_own_width(along, width);
             self.float(FloatOp::Widen(Reason::Interpolation), &[along, step])
         });
         let moved = |(centre, input): (Register, Register)| {

@@ -95,7 +95,7 @@ impl Lowering<'_> {
 
     fn cofactor(&mut self, matrix: &Matrix, column: usize, row: usize) -> Register {
         let minor = self.determinant(&matrix.minor(column, row));
-        if (column + row) % 2 == 0 { minor } else { self.float(FloatOp::Negate, &[minor]) }
+        if (column + row).is_multiple_of(2) { minor } else { self.float(FloatOp::Negate, &[minor]) }
     }
 
     pub(super) fn square_matrix(&mut self, op: GlslStd450Op, id: Id) -> Result<Registers> {
@@ -158,7 +158,7 @@ impl Lowering<'_> {
                 self.componentwise(&x, |it, x| it.multiply_add(factor, x[1], x[0]))?
             }
             _ => {
-                let eta = self.to_own_width(x[2][0], self.width_of(ids[2])?);
+                let eta = self.in_own_width(x[2][0], self.width_of(ids[2])?);
                 self.refract(&x[0], &x[1], eta)
             }
         })

@@ -185,7 +185,7 @@ impl Lowering<'_> {
         self.float(FloatOp::Min, &[raised, most])
     }
 
-    pub(super) fn to_own_width(&mut self, float: Register, from: u8) -> Register {
+    pub(super) fn in_own_width(&mut self, float: Register, from: u8) -> Register {
         if from == self.precision.width {
             return float;
         }

@@ -4,10 +4,11 @@ use super::pointer::Space;
 use super::shape::Shape;
 use super::{Lowering, Result, malformed, refuse};
 use crate::interpreter::arithmetic::{IntegerOp, Operation, Precision};
-use crate::interpreter::program::{Action, Detail, ImageOp, Lookup, Register, Registers, SAMPLES};
+use crate::interpreter::program::{Action, Detail, ImageOp, Lookup, Register, Registers};
 use crate::interpreter::value::{Domain, Reason, Value};
 use crate::ir::spirv::{Dim, ImageOperands, Op, StorageClass};
 use crate::ir::{Id, Instruction};
+use crate::workload::SAMPLES;
 
 /// The optional operands.
 #[derive(Default)]
@@ -277,7 +278,7 @@ impl Lowering<'_> {
                 let levels = self.emit_one(Action::Image(ImageOp::Levels), &[image]);
                 [self.resize(levels, 32, width, false)][..].into()
             }
-            Op::ImageQuerySamples => [self.bits(SAMPLES)][..].into(),
+            Op::ImageQuerySamples => [self.bits(SAMPLES.into())][..].into(),
             _ => {
                 let mut operands = self.padded(instruction.args().get(1).copied(), 1)?;
                 operands.insert(0, self.scalar(instruction.arg(0))?);

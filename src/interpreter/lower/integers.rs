@@ -88,10 +88,12 @@ impl Lowering<'_> {
                 self.extended(op, width, &operands)
             }
             BitFieldInsert | BitFieldSExtract | BitFieldUExtract => {
-                for position in count - 2..count {
+                for (position, operand) in
+                    operands.iter_mut().enumerate().take(count).skip(count - 2)
+                {
                     let word = self.word(instruction.arg(position))?;
                     let small = self.integer_with(IntegerOp::UMin, 32, word, 127);
-                    operands[position] = [self.resize(small, 32, width, false)][..].into();
+                    *operand = [self.resize(small, 32, width, false)][..].into();
                 }
                 self.componentwise(&operands, |it, x| it.bit_field(op, width, x))
             }

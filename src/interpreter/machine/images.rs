@@ -5,8 +5,9 @@ use super::state::Machine;
 use super::texture::Texture;
 use super::warp::{Warp, lanes};
 use crate::interpreter::memory::{CHANNELS, from_channel, to_channel};
-use crate::interpreter::program::{ImageOp, Op, SAMPLES, pointer, pointer_parts};
+use crate::interpreter::program::{ImageOp, Op, pointer, pointer_parts};
 use crate::interpreter::value::{Domain, Reason, Site, Value, encode};
+use crate::workload::SAMPLES;
 use crate::workload::{Image, View};
 
 /// A read whose coordinates may name more texels than this may give anything.
@@ -195,11 +196,12 @@ fn place<'a>(
     let Texture { image, start, .. } = own.unwrap_or(&levels[0]);
     let origin = if is_attachment { warp.ids[lane].map(i128::from) } else { [0; 3] };
     let texel = |at: [i128; 3]| {
-        texel_number(image, [at[0] + origin[0], at[1] + origin[1], at[2]]).map(|it| it + start)
+        let number = texel_number(image, [at[0] + origin[0], at[1] + origin[1], at[2]])?;
+        Some(image.holder_of_sample(number, sample.bits as u32) + start)
     };
     let nominal = texel([x, y, z].map(|it| i128::from(it.bits as i32)));
     let mut doubt = *x.vaguest(y).vaguest(z).vaguest(level).vaguest(sample);
-    let samples = if image.multisampled { SAMPLES } else { 1 };
+    let samples = if image.multisampled { SAMPLES.into() } else { 1 };
     if !doubt.is_unbounded() && sample.bits >= samples {
         doubt = Value::because(0, Reason::SampleOutOfRange, op.site);
     } else if !doubt.is_unbounded() && own.is_none() || doubt.is_exact() && nominal.is_none() {

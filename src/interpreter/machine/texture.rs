@@ -40,7 +40,7 @@ impl Face {
 
     /// The major axis, and the sign of the directions along it.
     pub fn major(self) -> (usize, f64) {
-        (FACES[self.0].0, if self.0 % 2 == 0 { 1.0 } else { -1.0 })
+        (FACES[self.0].0, if self.0.is_multiple_of(2) { 1.0 } else { -1.0 })
     }
 
     pub fn minor(self) -> [(usize, f64); 2] {

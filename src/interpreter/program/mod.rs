@@ -22,9 +22,6 @@ use super::value::{Domain, Site, Value};
 use crate::ir::Id;
 use crate::ir::spirv::StorageClass;
 
-/// The samples of a run's multisampled images.
-pub const SAMPLES: u64 = 4;
-
 pub type Register = u32;
 pub type Registers = SmallVec<[Register; 4]>;
 

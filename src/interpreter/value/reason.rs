@@ -13,6 +13,11 @@ macro_rules! reasons {
         }
 
         impl Reason {
+    /// Whether it is an access outside a resource, which only robustness makes safe on a device.
+    pub fn is_stray_access(self) -> bool {
+        matches!(self, Self::OutOfBounds | Self::TexelOutOfRange | Self::SampleOutOfRange)
+    }
+
             pub(super) const ALL: &[Self] = &[$(Self::$legal,)* $(Self::$bad,)*];
 
             pub fn is_undefined(self) -> bool {

@@ -7,5 +7,5 @@ mod stopped;
 
 pub use coverage::{Coverage, OneWay};
 pub use interpretation::Interpretation;
-pub use report::{Explanation, Place, Reporter, Undefined};
+pub use report::{Explanation, Reporter, Undefined};
 pub use stopped::{StopReason, Stopped};

@@ -49,7 +49,7 @@ impl Recipe {
                 set(entry.values.get_or_insert(Values::All(number)), path, number);
             }
         }
-        let square = |side: Option<u32>| side.and_then(|side| Extent::new(vec![side; 2]));
+        let square = |side: Option<u32>| side.and_then(|side| Extent::of(&[side; 2]));
         RunSettings {
             seed: Some(self.seed),
             buffer_words: user.buffer_words.or(self.buffer_words),

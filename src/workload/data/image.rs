@@ -6,6 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{Format, Member, Part, Picture, Shape};
 
+/// The samples of a multisampled image.
+pub const SAMPLES: u32 = 4;
 const CHANNELS: [&str; 4] = ["r", "g", "b", "a"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
@@ -24,6 +26,8 @@ pub struct Image {
     pub view: View,
     pub arrayed: bool,
     pub multisampled: bool,
+    /// One value is kept for each texel. Each later sample has that of a texel so much further right.
+    pub sample_shift: u8,
     /// Width, height, and the number of slices, layers or faces.
     pub size: [u32; 3],
     /// Mip levels. Their texels lie end to end; shapes and pictures are of the first.
@@ -40,6 +44,7 @@ impl Image {
             view: View::Plane,
             arrayed: false,
             multisampled: false,
+            sample_shift: 0,
             size,
             levels: 1,
             channels,
@@ -67,20 +72,10 @@ impl Image {
         self.size.into_iter().map(u64::from).fold(self.format.texel_bits() / 8, u64::saturating_mul)
     }
 
-    /// A device cannot be handed the texels of a multisampled image, only told to clear parts of it.
-    /// Such an image is therefore flat within squares of this side, at most 32 along each edge.
-    pub fn square_side(&self) -> u32 {
-        self.size[0].max(self.size[1]).div_ceil(32)
-    }
-
-    /// Gives each texel of a multisampled image the value of the first in its square.
-    pub fn flatten_squares(&self, bytes: &mut [u8]) {
-        let [width, height, _] = self.size.map(|length| length as usize);
-        let (side, size) = (self.square_side() as usize, self.format.texel_bits() as usize / 8);
-        for texel in (0..bytes.len() / size).filter(|_| self.multisampled) {
-            let first = texel - texel % width % side - texel / width % height % side * width;
-            bytes.copy_within(first * size..(first + 1) * size, texel * size);
-        }
+    /// The number of the texel that holds the value of a texel's sample.
+    pub fn holder_of_sample(&self, texel: u32, sample: u32) -> u32 {
+        let (width, shift) = (self.size[0], sample % SAMPLES * u32::from(self.sample_shift));
+        texel - texel % width + (texel % width + shift) % width
     }
 
     /// Slices of rows of texels.

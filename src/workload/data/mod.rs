@@ -3,6 +3,7 @@
 mod format;
 mod image;
 mod item;
+mod number;
 mod picture;
 mod port;
 mod sampler;
@@ -11,8 +12,9 @@ mod shape;
 mod summary;
 
 pub use format::Format;
-pub use image::{Image, View};
+pub use image::{Image, SAMPLES, View};
 pub use item::{HEAP_SET, Item, Role};
+pub use number::{Number, Tolerance};
 pub use picture::Picture;
 pub use port::{Attribute, Port, Rate};
 pub use sampler::{Address, Compare, Filter, Sampler};

@@ -5,7 +5,7 @@ use std::fmt;
 use half::f16;
 use serde::{Deserialize, Serialize};
 
-use crate::workload::settings::{Number, Tolerance};
+use super::number::{Number, Tolerance};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize, Serialize)]
 pub enum Kind {

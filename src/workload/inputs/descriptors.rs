@@ -56,12 +56,13 @@ impl Given<'_> {
         Ok(format)
     }
 
-    /// The image has its size.
-    pub fn levels(&self, image: &Image) -> Result<u8> {
+    /// The image has its size. Without a word from the user it has one level, or all if `is_leveled`.
+    pub fn levels(&self, image: &Image, is_leveled: bool) -> Result<u8> {
         let depth = if image.view == View::Volume { image.size[2] } else { 1 };
         let longest = image.size[0].max(image.size[1]).max(depth).max(1);
-        let most = if image.multisampled { 1 } else { longest.ilog2() + 1 };
-        match self.last(|entry| entry.levels).unwrap_or(1) {
+        let most =
+            if image.multisampled || image.view == View::Buffer { 1 } else { longest.ilog2() + 1 };
+        match self.last(|entry| entry.levels).unwrap_or(if is_leveled { most } else { 1 }) {
             levels if (1..=most).contains(&levels) => Ok(levels as u8),
             levels => Err(self
                 .error(format!("an image of its size has from 1 to {most} levels, not {levels}"))),

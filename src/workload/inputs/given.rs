@@ -4,9 +4,10 @@ use std::path::Path;
 
 use super::made_up::Ranges;
 use crate::host::files;
+use crate::workload::data::Number;
 use crate::workload::data::{Image, Picture, Shape};
 use crate::workload::error::{Result, RunError};
-use crate::workload::settings::{BindingSettings, Extent, Key, Number, Values};
+use crate::workload::settings::{BindingSettings, Extent, Key, Values};
 
 /// The most that one buffer or image may hold.
 pub const ITEM_BYTE_LIMIT: u64 = 128 << 20;

@@ -108,6 +108,7 @@ impl Inputs {
         let interface = Interface::read(variant, Some(&work.entry_point))?;
         work.shared_bytes = interface.shared_bytes;
         work.forges_addresses = interface.forges_addresses;
+        work.needs_legalization = interface.needs_legalization;
         match (&mut work.launch, interface.stage) {
             (Launch::GLCompute { workgroup, .. }, Stage::Compute { workgroup: own }) => {
                 *workgroup = own

@@ -6,7 +6,7 @@ use crate::ir::Globals;
 use crate::workload::data::Item;
 use crate::workload::error::Result;
 use crate::workload::reflect::{Constants, Interface, Layouts};
-use crate::workload::settings::RunSettings;
+use crate::workload::settings::{RunSettings, SlotName};
 use crate::workload::work::{Launch, Work};
 
 pub fn plan(
@@ -26,6 +26,14 @@ pub fn plan(
         resources: vec![],
         links: vec![],
         forges_addresses: interface.forges_addresses,
+        needs_legalization: interface.needs_legalization,
+        is_robust: settings.robustness.unwrap_or(true),
+        sampled_through: Vec::from_iter(
+            interface
+                .sampled_through
+                .iter()
+                .map(|pair| pair.map(|(set, binding)| SlotName { set, binding })),
+        ),
     };
     let constants = Constants::of(globals);
     let layouts = Layouts::new(globals, &constants);

@@ -16,6 +16,8 @@ use crate::workload::work::{Launch, Resource, Slot, Work};
 const DISTINCT_ELEMENTS: u32 = 16;
 /// The length of an open array of read-only descriptors: any word index stays within it.
 const OPEN_ELEMENTS: u32 = 1024;
+/// Far enough along a made-up wave to give another value.
+const SAMPLE_SHIFT: u8 = 5;
 const ITEM_LIMIT: usize = 4096;
 const TOTAL_BYTE_LIMIT: u64 = 512 << 20;
 
@@ -114,7 +116,7 @@ impl<'a> Planner<'a> {
                 Role::Descriptor { set, binding: number, element },
             );
             let item = match binding.image {
-                Some(image) => self.image(&given, role, image, descriptor)?,
+                Some(image) => self.image(&given, role, image, binding)?,
                 None => self.block(&given, role, &binding.variables, descriptor.is_storage())?,
             };
             self.push(item, Some(descriptor), written);
@@ -196,7 +198,7 @@ impl<'a> Planner<'a> {
         given: &Given<'_>,
         role: Role,
         mut image: Image,
-        descriptor: Descriptor,
+        &Binding { descriptor, is_leveled, .. }: &Binding,
     ) -> Result<Item> {
         let content = given.texels()?;
         image.format = given.format(image.format)?;
@@ -207,7 +209,10 @@ impl<'a> Planner<'a> {
             ) => [width, height, 1],
             _ => sizes::of_image(self.settings, &image, given.size(), content.as_ref()),
         };
-        image.levels = given.levels(&image)?;
+        image.levels = given.levels(&image, is_leveled && content.is_none())?;
+        if image.multisampled && content.is_none() && !descriptor.is_storage() {
+            image.sample_shift = SAMPLE_SHIFT;
+        }
         self.reserve(given.name, image.byte_size())?;
         let shape = image.shape();
         let mut bytes = match content {
@@ -230,7 +235,6 @@ impl<'a> Planner<'a> {
         for (level, start) in image.each_level() {
             given.write_values(&level.shape(), &mut bytes[start as usize..], true)?;
         }
-        image.flatten_squares(&mut bytes);
         let name = given.name.to_owned();
         Ok(Item { name, role, image: Some(image), shape, bytes: Arc::new(bytes) })
     }

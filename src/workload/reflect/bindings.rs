@@ -67,6 +67,8 @@ pub struct Binding {
     pub image: Option<Image>,
     pub sampling: Sampling,
     pub written: bool,
+    /// Whether the code tells its mip levels apart.
+    pub is_leveled: bool,
 }
 
 impl Binding {
@@ -102,8 +104,20 @@ impl Binding {
             Sampling::Linear
         };
         let written = descriptor.is_storage() && usage.written.contains(&id);
+        let is_leveled = !descriptor.is_storage() && usage.leveled.contains(&id);
         let variables = vec![variable];
-        Ok(Self { set, binding, variables, descriptor, is_array, count, image, sampling, written })
+        Ok(Self {
+            set,
+            binding,
+            variables,
+            descriptor,
+            is_array,
+            count,
+            image,
+            sampling,
+            written,
+            is_leveled,
+        })
     }
 
     /// Takes in another variable of the same binding.
@@ -115,7 +129,8 @@ impl Binding {
         let same_image = self.image.zip(other.image).is_none_or(|(one, other)| one == other);
         self.descriptor = shared.filter(|_| same_image).ok_or_else(|| {
             refused(format!(
-                "`{}` and `{}` share set {} binding {}, and no one descriptor fits both",
+                "`{}` and `{}` share set {} binding {}, and no one descriptor fits both; give HLSL's \
+                 registers shifts, such as dxc's -fvk-t-shift",
                 self.name(),
                 other.name(),
                 self.set,
@@ -129,6 +144,7 @@ impl Binding {
         let position = if other.written && !self.written { 0 } else { self.variables.len() };
         self.variables.splice(position..position, other.variables);
         self.written |= other.written;
+        self.is_leveled |= other.is_leveled;
         Ok(())
     }
 
@@ -185,7 +201,9 @@ fn classify(
     let texel = scalar_type(globals, texel_type)?;
     let format = match Format::declared(format) {
         _ if compared => Format::DEPTH,
-        Some(declared) if descriptor.is_storage() || texel.is_integer() => declared,
+        Some(declared) if descriptor.is_storage() || texel.is_integer() || view == View::Buffer => {
+            declared
+        }
         // Every device can filter halves, and does so more finely than it filters bytes.
         _ if !descriptor.is_storage() && !texel.is_integer() => {
             Format::holding(Scalar { bits: 16, ..texel })?
@@ -193,7 +211,15 @@ fn classify(
         _ => Format::holding(texel)?,
     };
     let (arrayed, multisampled) = (arrayed != 0, multisampled != 0);
-    let image =
-        Image { format, view, arrayed, multisampled, size: [1; 3], levels: 1, channels: 0b1111 };
+    let image = Image {
+        format,
+        view,
+        arrayed,
+        multisampled,
+        sample_shift: 0,
+        size: [1; 3],
+        levels: 1,
+        channels: 0b1111,
+    };
     Some((descriptor, Some(image)))
 }

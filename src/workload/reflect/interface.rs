@@ -39,6 +39,9 @@ pub struct Interface {
     /// The least that its workgroup variables can take.
     pub shared_bytes: u64,
     pub forges_addresses: bool,
+    pub needs_legalization: bool,
+    /// The set and binding of each image that is sampled through a separate sampler, and the sampler's.
+    pub sampled_through: Vec<[(u32, u32); 2]>,
 }
 
 /// The sets and bindings that a module's entry points use, and whether a run could follow the
@@ -69,6 +72,8 @@ impl Interface {
             writes_depth: false,
             shared_bytes: shared_bytes(globals, &constants, &usage.used),
             forges_addresses: usage.forges_addresses,
+            needs_legalization: module.needs_legalization(),
+            sampled_through: Vec::new(),
         };
         let listed: IdSet = entry.interface.iter().copied().collect();
         for variable in Variable::all(globals) {
@@ -81,6 +86,17 @@ impl Interface {
             let binding = Binding::read(globals, &constants, &usage, variable)?;
             interface.bind(Binding { is_array: true, count: None, ..binding })?;
         }
+        let key_of = |id| {
+            Some((
+                number(globals, id, Decoration::DescriptorSet)?,
+                number(globals, id, Decoration::Binding)?,
+            ))
+        };
+        let pairs = usage
+            .sampled_through
+            .iter()
+            .map(|&[image, sampler]| Some([key_of(image)?, key_of(sampler)?]));
+        interface.sampled_through = pairs.flatten().collect();
         Ok(interface)
     }
 

@@ -1,11 +1,16 @@
 //! Which variables an entry point uses, and how, found by following pointers and handles back
 //! from the instructions that use them.
 
+use std::collections::BTreeSet;
+
+use rspirv::grammar::OperandKind;
 use rustc_hash::FxHashSet;
 
 use super::scalar_type;
-use crate::ir::spirv::{Op, StorageClass};
-use crate::ir::{CallGraph, Function, Globals, Id, IdMap, IdSet, Instruction, Module};
+use crate::ir::spirv::{ImageOperands, Op, StorageClass};
+use crate::ir::{
+    CallGraph, Function, Globals, Id, IdMap, IdSet, Instruction, Module, OperandClass,
+};
 
 #[derive(Default)]
 pub struct Usage {
@@ -14,8 +19,12 @@ pub struct Usage {
     pub written: IdSet,
     /// The images and samplers of depth comparisons.
     pub compared: IdSet,
-    /// The samplers of integer images, which must not filter.
+    /// The samplers of integer and depth images, which a device need not be able to filter.
     pub unfiltered: IdSet,
+    /// The images of which the code chooses a level, or asks about them.
+    pub leveled: IdSet,
+    /// The variables of each image and sampler that are combined in the code.
+    pub sampled_through: BTreeSet<[Id; 2]>,
     /// Whether a device address is made from an integer.
     pub forges_addresses: bool,
     pub untyped_chains: Vec<Instruction>,
@@ -37,14 +46,37 @@ impl Usage {
                 usage.note_use(&module.globals, instruction);
             }
         }
-        for set in [&mut usage.written, &mut usage.compared, &mut usage.unfiltered] {
+        for set in
+            [&mut usage.written, &mut usage.compared, &mut usage.unfiltered, &mut usage.leveled]
+        {
             let mut pending: Vec<Id> = set.iter().copied().collect();
             while let Some(id) = pending.pop() {
                 let sources = usage.sources.get(&id).into_iter().flatten();
                 pending.extend(sources.filter(|&&source| set.insert(source)));
             }
         }
+        let mut variables = IdMap::default();
+        for pair in std::mem::take(&mut usage.sampled_through) {
+            let [images, samplers] = pair.map(|id| {
+                variables.entry(id).or_insert_with(|| usage.variables_behind(id)).clone()
+            });
+            let pairs =
+                images.iter().flat_map(|&image| samplers.iter().map(move |&it| [image, it]));
+            usage.sampled_through.extend(pairs);
+        }
+        let of_depth =
+            usage.sampled_through.iter().filter(|[image, _]| usage.compared.contains(image));
+        usage.unfiltered.extend(of_depth.map(|&[_, sampler]| sampler));
         usage
+    }
+
+    fn variables_behind(&self, handle: Id) -> Vec<Id> {
+        let (mut seen, mut pending) = (IdSet::from_iter([handle]), vec![handle]);
+        while let Some(id) = pending.pop() {
+            pending
+                .extend(self.sources.get(&id).into_iter().flatten().filter(|&&it| seen.insert(it)));
+        }
+        seen.into_iter().filter(|id| self.used.contains(id)).collect()
     }
 
     /// Whether the code may reach a member of a block, which may be the element of an array.
@@ -101,6 +133,7 @@ impl Usage {
         });
         let first = instruction.arg(0);
         let result_type = instruction.result_type().unwrap_or(0);
+        self.leveled.extend(chooses_level(globals, instruction).then_some(first));
         let is_atomic_write =
             (AtomicStore as u16..=AtomicXor as u16).contains(&instruction.opcode());
         match instruction.op() {
@@ -125,6 +158,7 @@ impl Usage {
             | ImageSparseSampleDrefExplicitLod
             | ImageSparseDrefGather => self.compared.extend([first]),
             SampledImage => {
+                self.sampled_through.insert([first, instruction.arg(1)]);
                 let part = |id| globals.definition(id).map_or(0, |it| it.arg(0));
                 if scalar_type(globals, part(part(result_type))).is_some_and(|it| it.is_integer()) {
                     self.unfiltered.insert(instruction.arg(1));
@@ -142,4 +176,29 @@ impl Usage {
             _ => {}
         }
     }
+}
+
+/// Whether an image instruction tells levels apart. An implicit level would be the first, since
+/// made-up coordinates span a texture about once.
+fn chooses_level(globals: &Globals, instruction: &Instruction) -> bool {
+    let is_zero = |id| {
+        globals
+            .definition(id)
+            .is_some_and(|it| it.is(Op::ConstantNull) || it.is(Op::Constant) && it.arg(0) == 0)
+    };
+    let mut chooses = match instruction.op() {
+        Op::ImageQueryLevels | Op::ImageQueryLod => true,
+        Op::ImageQuerySizeLod => !is_zero(instruction.arg(1)),
+        _ => false,
+    };
+    instruction.for_each_operand(|operand| {
+        if operand.class == OperandClass::Enumerant(OperandKind::ImageOperands)
+            && let &[mask, first, ..] = &instruction.words()[operand.words.start..]
+        {
+            let mask = ImageOperands::from_bits_retain(mask);
+            chooses |= mask.intersects(ImageOperands::GRAD | ImageOperands::MIN_LOD)
+                || mask.intersects(ImageOperands::BIAS | ImageOperands::LOD) && !is_zero(first);
+        }
+    });
+    chooses
 }

@@ -2,7 +2,9 @@
 
 mod assembler;
 mod feeder;
+mod painter;
 mod reader;
 
 pub use feeder::feeder;
+pub use painter::painter;
 pub use reader::Reader;

@@ -10,7 +10,7 @@ use super::{Device, assert_none, objection, report_of};
 use crate::command;
 use crate::support::material::{application_shaders, material};
 use crate::support::planting::plant;
-use crate::support::{SPVSECT, Workspace, count_from};
+use crate::support::{SPVSECT, Workspace, count_from, variable};
 
 fn name(module: &Path) -> String {
     let parts: Vec<_> = module.iter().map(|it| it.to_string_lossy()).collect();
@@ -66,6 +66,29 @@ fn the_corpus_convicts_no_driver() {
         assert!(compared * 2 > trials.len());
     }
     assert_none(complaints);
+}
+
+#[test]
+#[ignore = "part of the sweep"]
+fn the_corpus_runs_with_no_validation_error() {
+    let work = Workspace::new();
+    let shaders = application_shaders(&work);
+    let runs = [Device::Lavapipe, Device::SwiftShader]
+        .map(|device| shaders.iter().map(move |it| (device, it)));
+    let check = |(device, module): (Device, &PathBuf)| {
+        let mut run = device.run(module);
+        let report = report_of(
+            run.args(["--validate-api", "--timeout", "10"])
+                .env("VK_LAYER_PATH", variable("RECENT_LAYERS")),
+        );
+        let errors = report["api_errors"].as_array()?;
+        Some(errors.first().map(|error| format!("{device:?}, {}: {error}", name(module))))
+    };
+    let outcomes: Vec<_> =
+        Vec::from_iter(runs.into_iter().flatten()).into_par_iter().filter_map(check).collect();
+    println!("{} of {} runs were validated", outcomes.len(), 2 * shaders.len());
+    assert!(outcomes.len() > shaders.len());
+    assert_none(outcomes.into_iter().flatten().collect());
 }
 
 /// The words that lavapipe writes, read without the help of spvsect's comparison.

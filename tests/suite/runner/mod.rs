@@ -5,6 +5,7 @@ mod comparing;
 mod compute;
 mod conscience;
 mod fragment;
+mod requirements;
 mod samplers;
 mod searching;
 mod settings;
