@@ -208,9 +208,8 @@ impl<'a> Verdicts<'a> {
                     return Err(contradiction(&runs, query.repeat));
                 }
                 self.run(query, false)?;
-            } else if view.agrees_with(first) {
-                return Ok(view.clone());
-            } else if certainty == Certainty::Current && !view.is_good() {
+            } else if view.agrees_with(first) || certainty == Certainty::Current && !view.is_good()
+            {
                 return Ok(view.clone());
             } else if certainty == Certainty::Current || state.overturned == MOST_OVERTURNED {
                 return Err(contradiction(&runs, query.repeat));

@@ -48,6 +48,7 @@ pub fn reduce(task: &Task, oracle: &dyn Oracle) -> Result<Reduced> {
     reducer.attempt(promotion.map(Change::growing))?;
     descent::descend(reducer)?;
     let origin = reducer.anchor;
+    let mut has_retried = false;
     let is_minimal = loop {
         let progress = reducer.progress;
         for kind in SWEEPS {
@@ -64,7 +65,11 @@ pub fn reduce(task: &Task, oracle: &dyn Oracle) -> Result<Reduced> {
         }
         // Any other bug is known by its message, and needs no value to vouch for it.
         let was_anchored = reducer.anchor.take_if(|_| !task.is_wrong_result).is_some();
-        if reducer.is_spent() || reducer.progress == progress && !was_anchored {
+        let is_settled = reducer.progress == progress && !was_anchored;
+        // An edit that lost a fragile bug in a larger module may keep it now.
+        if is_settled && !reducer.is_small() && !std::mem::replace(&mut has_retried, true) {
+            reducer.refuted.clear();
+        } else if is_settled || reducer.is_spent() {
             break !reducer.is_spent() && reducer.is_free();
         }
     };

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use super::course::Reduced;
 use crate::ir::spirv::Op;
-use crate::ir::{Function, Module, Site};
+use crate::ir::{Function, Module, Site, SourceMap};
 use crate::passes::code::{CodeRef, flow_of};
 
 /// A module that has this many instructions of interest left does not point at any of them.
@@ -49,6 +49,22 @@ pub fn counterpart(original: &Module, edited: &Module, site: Site) -> Option<Sit
     Some(Site { index: start.index + distance as u32, ..start })
 }
 
+/// Inlining gives new ids, so a copy is known by its function, its kind and its line, if these leave
+/// only one.
+fn source_of_copy(original: &Module, edited: &Module, site: Site) -> Option<Site> {
+    let copy = edited.at(site)?;
+    let line_in = |module: &Module, site: Site| {
+        SourceMap::of(module).location(module.function_at(site)?, site.index as usize).line
+    };
+    let (callee, line) = (copy.origin()?, line_in(edited, site));
+    let mut alike = original.sites().filter(|&(at, it)| {
+        it.opcode() == copy.opcode()
+            && original.function_at(at).is_some_and(|it| it.id() == callee)
+            && line_in(original, at) == line
+    });
+    alike.next().filter(|_| alike.next().is_none()).map(|(at, _)| at)
+}
+
 /// Sites in `original`, likeliest first, and whether the first stands out from the others.
 pub fn needed_instructions(original: &Module, reduced: &Reduced) -> (Vec<Site>, bool) {
     let module = &reduced.candidate.module;
@@ -62,9 +78,13 @@ pub fn needed_instructions(original: &Module, reduced: &Reduced) -> (Vec<Site>, 
     // Any shader that is left has to load and store.
     let worst = left.first().map_or(0, |(best, _)| (*best).max(4));
     left.retain(|(rank, _)| *rank <= worst);
-    let found = left
-        .into_iter()
-        .filter_map(|(rank, it)| Some((rank, counterpart(original, module, it.0)?)));
+    let found = left.into_iter().filter_map(|(rank, it)| {
+        Some((
+            rank,
+            source_of_copy(original, module, it.0)
+                .or_else(|| counterpart(original, module, it.0))?,
+        ))
+    });
     let (ranks, sites): (Vec<u8>, Vec<Site>) = found.take(MOST_LEFT).unzip();
     let stands_out = ranks.first().is_some_and(|&first| first <= 3 && ranks.get(1) != Some(&first));
     (sites, stands_out && (reduced.is_minimal || ranks[0] == 1))

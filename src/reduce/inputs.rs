@@ -115,13 +115,14 @@ pub fn least_launch(settings: &RunSettings, inputs: &Inputs, side: u32) -> RunSe
         (RunSettings { dispatch: None, ..settings.clone() }, NonZeroU32::new(side));
     match inputs.work().launch {
         Launch::Fragment { .. } => {
-            least.image_size = Extent::new(vec![side]);
+            least.image_size = Extent::of(&[side]);
             let sized = inputs.items.iter().filter_map(|item| {
-                let size = Extent::new(item.pictured()?.size[..2].to_vec());
+                let size = Extent::of(&item.pictured()?.size[..2]);
                 Some(BindingSettings { size, ..BindingSettings::selecting(item.role)? })
             });
             let mut sizes: Vec<_> = sized.collect();
             sizes.dedup();
+            sizes.retain(|it| !least.bindings.contains(it));
             least.bindings.splice(..0, sizes);
         }
         Launch::Vertex { .. } => (least.vertices, least.instances) = (count, NonZeroU32::new(1)),

@@ -177,6 +177,7 @@ impl<'a> Reducer<'a> {
         }
         let asked = match self.task.interface {
             Interface::Unused => Determinacy::Open,
+            Interface::Runner if !self.task.is_wrong_result => Determinacy::Open,
             Interface::Runner => Determinacy::Range,
             // It may compare exactly, and would then see a rounding as the bug.
             Interface::Fixed => Determinacy::Exact,

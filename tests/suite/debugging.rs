@@ -50,7 +50,8 @@ pub fn edit_at_random_places(work: &Workspace, module: &Path, rounds: u64) -> [u
     if let Some(function) = random.choice(&functions) {
         let text = work.fresh("spvasm");
         fs::write(&text, spvsect!["show", module, "--function", function].ok().stdout).unwrap();
-        let (output, _) = work.replay(&format!("[edit: '{}']", text.display()), module);
+        let (output, _) =
+            work.replay(&format!("[edit: {}]", text.file_name().unwrap().display()), module);
         assert!(fs::read(output).unwrap() == fs::read(module).unwrap(), "{function} of {module:?}");
         tally[0] += 1;
     }

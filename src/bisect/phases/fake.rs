@@ -11,7 +11,7 @@ use crate::bisect::journal::Journal;
 use crate::bisect::prepared::PreparedModule;
 use crate::bisect::prober::Prober;
 use crate::bisect::progress::ProgressSink;
-use crate::bisect::settings::HuntSettings;
+use crate::bisect::settings::{Course, HuntSettings};
 use crate::bisect::verdicts::Verdicts;
 use crate::ir::spirv::Op;
 use crate::ir::{FunctionSummary, Id, InlineControl, Module, summarize};
@@ -109,7 +109,11 @@ pub fn with_prober<T>(judge: FakeJudge, pipeline: &[Step], test: impl FnOnce(&Pr
     let spirv_val = Some("/no/validator".into());
     let tools =
         &Arc::new(ExternalTools::new(ToolSettings { spirv_val, ..ToolSettings::default() }));
-    let settings = &HuntSettings::new(Path::new("blur.frag.spv"), JudgeChoice::default());
+    // The reducer would write its progress to the output folder.
+    let settings = &HuntSettings {
+        course: Course::NoReduce,
+        ..HuntSettings::new(Path::new("blur.frag.spv"), JudgeChoice::default())
+    };
     let (judge, progress) = (&(Arc::new(judge) as Arc<dyn Judge>), &ProgressSink::new(None, true));
     let verdicts = &Verdicts::new(Journal::default(), progress, false);
     let prepared = PreparedModule {

@@ -170,6 +170,17 @@ fn are_known_apart(runs: &Runs, pair: Pair) -> bool {
         && !runs.are_namesakes(pair)
 }
 
+/// A byte or a Boolean may be the same by chance, but not if it was cut from the same large value.
+fn share_a_rare_ancestor(runs: &Runs, pair: Pair) -> bool {
+    let rare = |side, id| {
+        let ancestors =
+            runs.graph(side).ancestors(id, 3).into_iter().map(move |it| &runs.graph(side)[it]);
+        ancestors.filter(|it| it.role != Role::Constant && it.value.is_distinctive())
+    };
+    let others = Vec::from_iter(rare(Side::Bad, pair.bad));
+    rare(Side::Good, pair.good).any(|own| others.iter().any(|it| it.value.is_same(&own.value)))
+}
+
 /// How much speaks for one node being the other's counterpart.
 fn likeness(runs: &Runs, pair: Pair, are_namesakes: bool, is_in_cone: bool) -> usize {
     let [good, bad] = runs.nodes(pair);
@@ -187,6 +198,7 @@ fn likeness(runs: &Runs, pair: Pair, are_namesakes: bool, is_in_cone: bool) -> u
     let by_name = if runs.builds.shares_ids { ENOUGH } else { 2 };
     let evidence = [
         (distinctive > 0, 2),
+        (distinctive == 0 && has_same_operands && share_a_rare_ancestor(runs, pair), 1),
         (shared > 0, 1),
         (has_same_operands, 2),
         (is_same_operation, 1),

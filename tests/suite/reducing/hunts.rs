@@ -75,9 +75,9 @@ fn a_crash_and_invalid_output_name_their_instruction() {
     {
         let work = Workspace::new();
         let shader = SHADER
-            .replace("x * 5u", "x + 5u")
             .replace("low * words", "low + words")
-            .replace("x * 3u", "x + 3u");
+            .replace(" * 3u", " + 3u")
+            .replace(" * 5u", " + 5u");
         let module = work.compile("comp", &shader, &["-g"]);
         let [passes, optimizer] = faulty(&work, fault);
         let report =

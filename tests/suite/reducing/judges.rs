@@ -51,13 +51,13 @@ fn an_interrupted_reduction_leaves_its_best_result_and_resumes() {
     let work = Workspace::new();
     let module = work.compile("comp", SHADER, &[]);
     let interrupt = r#"echo >> runs; [ "$(wc -l < runs)" = 14 ] && kill -INT "$HUNT" && sleep 5"#;
-    let script = work.script("interesting", &format!("{interrupt}\n{}", has("OpIMul.*_77777")));
-    let line = format!("HUNT=$PPID '{}'", script.display());
-    assert_ne!(hunt(&work, "reduce", &module, &["--interesting", &line]).status, Some(0));
+    work.script("interesting", &format!("{interrupt}\n{}", has("OpIMul.*_77777")));
+    let line = "HUNT=$PPID ./interesting";
+    assert_ne!(hunt(&work, "reduce", &module, &["--interesting", line]).status, Some(0));
     let size = |module| checks::listing(module).lines().count();
     let saved = repro(&work);
     assert!(size(&saved) < size(&module) / 2 && read(&work, "options.yaml").contains("tidy"));
-    let report = hunt(&work, "reduce", &module, &["--interesting", &line]).ok().json();
+    let report = hunt(&work, "reduce", &module, &["--interesting", line]).ok().json();
     assert_reduced(&work, &report, 45);
     let probes = report["reduction_probes"].as_u64().unwrap() as usize;
     assert!(work.count_lines("runs") < probes + 14 && !work.path("out/earlier").exists());

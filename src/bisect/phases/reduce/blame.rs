@@ -1,6 +1,6 @@
 //! The instructions behind a bug that has no wrong value to trace.
 
-use crate::bisect::findings::Findings;
+use crate::bisect::findings::{Confidence, Culprit, Findings};
 use crate::bisect::guilty::{Grounds, GuiltyInstruction, MOST_INSTRUCTIONS};
 use crate::bisect::origins::Origins;
 use crate::bisect::prober::Prober;
@@ -57,4 +57,12 @@ pub fn from_reduction(prober: &Prober, findings: &mut Findings, reduced: &Reduce
     }
     findings.instructions.truncate(MOST_INSTRUCTIONS);
     findings.is_instruction_decided |= was_empty && is_decided;
+    // Stubs show only that a function is needed, which its feeders are too.
+    if let Some(id) =
+        findings.guilty_function().filter(|_| findings.confidence == Some(Confidence::Undecided))
+    {
+        let known = findings.culprits.iter().copied().find(|it| it.id == id);
+        findings.culprits = vec![known.unwrap_or(Culprit { id, survives_out_of_line: None })];
+        findings.confidence = Some(Confidence::Likely);
+    }
 }
