@@ -9,20 +9,10 @@ use super::protocol::transport::FOLDER_VARIABLE;
 use crate::host::files::{self, FileError};
 use crate::host::scratch::Scratch;
 use crate::host::system::disk::TEMPORARY_VARIABLE;
+use crate::vulkan::CACHES_OFF;
 
-const LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/layer"));
+const LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/layer.bin"));
 const NAME: &str = "VK_LAYER_SPVSECT_shaders";
-
-/// A hit in one of these would hide a compiler's crash, and a miss would store altered code.
-const CACHES_OFF: [(&str, &str); 7] = [
-    ("MESA_SHADER_CACHE_DISABLE", "true"),
-    ("VK_ENABLE_PIPELINE_CACHE", "0"),
-    ("__GL_SHADER_DISK_CACHE", "0"),
-    ("AMD_VK_USE_PIPELINE_CACHE", "false"),
-    ("VKD3D_SHADER_CACHE_PATH", "0"),
-    ("DXVK_STATE_CACHE", "0"),
-    ("DISABLE_VK_LAYER_VALVE_steam_fossilize_1", "1"),
-];
 
 pub const NEVER_REPORTED: &str = "the layer never reported a Vulkan device. Check that the \
     application uses Vulkan through the loader (1.3.207 or later), and not a driver that it opens \

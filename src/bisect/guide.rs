@@ -71,7 +71,7 @@ pub fn reduce(
     if let Some(guide @ Bug { judge: Some(judge), .. }) = &findings.guide {
         let guess = |items: &Vec<usize>| Ok(guide.verdict(&observe(prober, judge, &probe(items))?));
         let guessed = prober.search(phase, search.clone(), &suspects, guess)?;
-        if prober.is_bad(&probe(&guessed.items), &findings.bug)? {
+        if guessed.is_minimal && prober.is_bad(&probe(&guessed.items), &findings.bug)? {
             return Ok(guessed);
         }
     }

@@ -90,6 +90,11 @@ fn judge(saved: &SavedFinding, prober: &Prober) -> Result<Recheck> {
         prober.context.judge.check(!pipeline.is_empty())?;
     }
     let judge = if failure.in_pipeline { None } else { Some(prober.first_judge()?) };
+    if pipeline.is_empty()
+        && judge.iter().flat_map(|it| it.run_record()).any(|it| it.has_one_device())
+    {
+        return Ok(Recheck::cannot_tell(saved, "there is no driver to try the shader on"));
+    }
     let bug = Bug { failure, judge };
     let seen = prober.observe_for(&Probe::new(&[], pipeline), &bug, Certainty::Current)?;
     // A test that lacks something on this machine fails, too.

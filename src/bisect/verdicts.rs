@@ -127,7 +127,7 @@ impl<'a> Verdicts<'a> {
             Some((known, _)) => known.clone(),
             None => self.run(query, false)?,
         };
-        // A hang that took the whole timeout is confirmed later, on the reproducer.
+        // A hang that took the whole timeout is confirmed by a later phase.
         let is_worth_confirming = match certainty {
             Certainty::Provisional => false,
             Certainty::Current => first.failure().is_some() && !first.shows(Symptom::Hang),

@@ -78,8 +78,7 @@ fn hunt(
     let result = if program.is_some() {
         let watch = arguments.watch.clone().unwrap_or_default();
         settings = bisect::settings_for(settings, &arguments.application, watch)?;
-        let (opt, tools) =
-            (arguments.tools.opt_words()?, arguments.tools.tools_for_many(&options)?);
+        let (opt, tools) = (arguments.tools.opt_words()?, arguments.tools.tools(&options, true)?);
         bisect::bisect_application(&options, &opt, &settings, &tools, &watcher)
     } else if input.is_dir() {
         anyhow::ensure!(arguments.good.is_none(), "--good needs one module, not a folder");

@@ -18,7 +18,7 @@ const MOST_JOBS: usize = 256;
 pub struct HuntFlags {
     #[command(flatten)]
     choice: JudgeFlag,
-    /// For the built-in runner: an index, part of a name, or the path of a driver's manifest
+    /// For the built-in runner: `interpreter`, an index, part of a name, or the path of a driver's manifest
     #[arg(long, value_name = "DEVICE", conflicts_with = "judge")]
     pub device: Option<Device>,
     /// The device whose results are trusted [default: the same one, before the pipeline]

@@ -111,13 +111,16 @@ impl ToolFlags {
         options: &Options,
         input: &Path,
     ) -> anyhow::Result<Arc<ExternalTools>> {
-        let settings = ToolSettings { skip_unmatched: input.is_dir(), ..self.settings(options)? };
-        Ok(Arc::new(ExternalTools::new(settings)))
+        self.tools(options, input.is_dir())
     }
 
-    /// The tools for an application's shaders, in each of which a name need not match.
-    pub fn tools_for_many(&self, options: &Options) -> anyhow::Result<Arc<ExternalTools>> {
-        let settings = ToolSettings { skip_unmatched: true, ..self.settings(options)? };
+    /// Among many shaders, a name need not match in each.
+    pub fn tools(
+        &self,
+        options: &Options,
+        is_for_many: bool,
+    ) -> anyhow::Result<Arc<ExternalTools>> {
+        let settings = ToolSettings { skip_unmatched: is_for_many, ..self.settings(options)? };
         Ok(Arc::new(ExternalTools::new(settings)))
     }
 

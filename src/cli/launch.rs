@@ -123,7 +123,7 @@ fn steps(
 ) -> anyhow::Result<(Option<Steps>, Arc<ExternalTools>)> {
     let (options, opt) =
         (load_options(arguments.options.as_deref(), console)?, arguments.tools.opt_words()?);
-    let tools = arguments.tools.tools_for_many(&options)?;
+    let tools = arguments.tools.tools(&options, true)?;
     if arguments.options.is_none() && opt.is_empty() {
         return Ok((None, tools));
     }

@@ -39,7 +39,7 @@ const EXAMPLES: &str = "Examples:
   spvsect bisect sort.comp.spv --opt=-O      find the pass and the function that go wrong
   spvsect replay steps.yaml blur.frag.spv -o out.spv
 
-Exit status: 0 done; 1 the answer is negative; 2 bad input or usage; 3 a bisect is uncertain.";
+Exit status: 0 done; 1 the answer is negative; 2 bad input or usage; 3 the answer is uncertain.";
 
 #[derive(Parser)]
 #[command(name = "spvsect", version, about, after_help = EXAMPLES)]

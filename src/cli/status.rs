@@ -1,6 +1,5 @@
 //! The exit status.
 
-/// Bad input or usage is an error instead, with status 2.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Status {
     Done = 0,

@@ -36,6 +36,12 @@ pub struct Step<'a> {
     pub locations: &'a [Location],
 }
 
+impl Step<'_> {
+    pub fn site(&self) -> crate::ir::Site {
+        crate::ir::Site { function: self.function, index: self.index }
+    }
+}
+
 /// An offset is in bytes in a buffer, and elsewhere counts scalars.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Location {

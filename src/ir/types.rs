@@ -2,7 +2,7 @@
 
 use rspirv::spirv::{Capability, Op, StorageClass};
 
-use super::{Globals, Id, IdSet};
+use super::{Globals, Id, IdSet, Instruction};
 
 impl Globals {
     /// The operation that defines a module-scope id, or `Nop` if none does.
@@ -21,6 +21,19 @@ impl Globals {
             Op::ConstantNull if is_integer => Some(0),
             _ => None,
         }
+    }
+
+    /// The type of each part of a composite whose size is fixed. An array may have at most so many.
+    pub fn part_types(&self, composite: &Instruction, most: u64) -> Option<Vec<Id>> {
+        let count = match composite.op() {
+            Op::TypeStruct => return Some(composite.args().to_vec()),
+            Op::TypeVector | Op::TypeMatrix => composite.arg(1).into(),
+            Op::TypeArray if self.op_of(composite.arg(1)) == Op::Constant => {
+                self.integer_value(composite.arg(1))?
+            }
+            _ => return None,
+        };
+        (count <= most).then(|| vec![composite.arg(0); count as usize])
     }
 
     /// The storage class of a typed or untyped pointer type.

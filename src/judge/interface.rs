@@ -129,6 +129,13 @@ pub struct RunRecord {
     pub devices: Vec<(&'static str, String)>,
 }
 
+impl RunRecord {
+    /// Whether the interpreter runs both sides, so that a module cannot differ from itself.
+    pub fn has_one_device(&self) -> bool {
+        self.driver.is_none() && self.options.reference_device.is_none()
+    }
+}
+
 #[derive(Default)]
 pub struct Remarks {
     pub undefined: Vec<Undefined>,
@@ -154,7 +161,7 @@ pub struct JudgeOptions {
 pub struct Kind {
     /// Its flag, and its name in a saved finding.
     pub name: &'static str,
-    /// `None` for the judge that serves when no flag is given.
+    /// `None` for a judge with no flag of its own.
     pub help: Option<&'static str>,
     /// The key that chooses it in the interface, and its label there.
     pub key: &'static str,

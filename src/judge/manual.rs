@@ -29,17 +29,7 @@ impl Judge for Manual {
             is_repeat: attempt.is_repeat,
             can_take_back: attempt.can_take_back,
         };
-        match (attempt.ask)(&question) {
-            Answer::Good => Ok(Observation::Good),
-            Answer::Bad => Ok(Observation::bad(
-                Symptom::TestFailed,
-                Signature::Unknown,
-                "judged bad by the user",
-            )),
-            Answer::Skip => Ok(Observation::Skip("skipped by the user".to_owned())),
-            Answer::TakeBack => Err(JudgeError::TakenBack),
-            Answer::Quit => Err(JudgeError::Cancelled),
-        }
+        observation_of((attempt.ask)(&question))
     }
 
     fn identity(&self) -> serde_json::Value {
@@ -52,6 +42,18 @@ impl Judge for Manual {
 
     fn commands(&self, files: &SavedFiles) -> Vec<String> {
         vec![format!("{COMMENT} then run the application with {}", shell_path(files.suspect))]
+    }
+}
+
+pub(super) fn observation_of(answer: Answer) -> Result<Observation> {
+    match answer {
+        Answer::Good => Ok(Observation::Good),
+        Answer::Bad => {
+            Ok(Observation::bad(Symptom::TestFailed, Signature::Unknown, "judged bad by the user"))
+        }
+        Answer::Skip => Ok(Observation::Skip("skipped by the user".to_owned())),
+        Answer::TakeBack => Err(JudgeError::TakenBack),
+        Answer::Quit => Err(JudgeError::Cancelled),
     }
 }
 

@@ -66,6 +66,8 @@ impl Signature {
     fn is_like(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Unknown, _) | (_, Self::Unknown) => true,
+            // A suspect that only became undefined has no wrong place.
+            _ if self == other => true,
             // Stubs change the values, and may hide some of them, but one wrong place must stay.
             (Self::WrongAt(own), Self::WrongAt(others)) => own
                 .iter()
@@ -77,7 +79,7 @@ impl Signature {
                 (words, opcode) == (other_words, other_opcode)
                     && result.zip(*other_result).is_none_or(|(own, other)| own == other)
             }
-            _ => self == other,
+            _ => false,
         }
     }
 }

@@ -118,7 +118,9 @@ impl Judge for RunnerJudge {
         let limits = Limits { timeout: attempt.timeout, cancel: attempt.cancel };
         let (module, is_one_module) =
             (shader.reference.module()?, shader.reference.digest == shader.suspect.digest);
-        if is_one_module && self.options.device.is_some() && module.needs_legalization() {
+        let names_driver =
+            self.options.device.as_ref().is_some_and(|it| *it != Device::interpreter());
+        if is_one_module && names_driver && module.needs_legalization() {
             return abort(
                 "the module has not been legalised, so no driver may be given it; put `spirv-opt: \
                  --legalize-hlsl` among its steps, or try legalisation itself with --opt=--legalize-hlsl",

@@ -9,7 +9,7 @@ use super::observation::{Observation, Signature, Symptom};
 use super::shell::{ShellLine, ending};
 use crate::host::process::End;
 
-const SKIP_STATUS: i32 = 125;
+pub(super) const SKIP_STATUS: i32 = 125;
 
 pub static KIND: Kind = Kind {
     name: "test",

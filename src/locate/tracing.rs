@@ -5,9 +5,6 @@ use crate::ir::Module;
 use crate::run::Limits;
 use crate::workload::{Inputs, Result, RunError, refused};
 
-/// Some device's choice, so that both builds make the same.
-const SUBGROUP_SIZE: u32 = 32;
-
 /// `None` if it stopped before its end. What the tracer saw until then still holds.
 pub fn trace(
     module: &Module,
@@ -16,7 +13,6 @@ pub fn trace(
     tracer: &mut dyn Tracer,
     limits: Limits,
 ) -> Result<Option<Interpretation>> {
-    let subgroup_size = subgroup_size.or(Some(SUBGROUP_SIZE));
     let config = Config { subgroup_size, ..Config::new(limits.timeout, limits.cancel) };
     match interpreter::trace(module, &inputs.work_for(module)?, &inputs.items, &config, tracer) {
         Ok(interpretation) => Ok(Some(interpretation)),

@@ -128,9 +128,9 @@ impl Graft<'_> {
         }
         let new = self.rename(id);
         self.editor.declare(self.translated(declaration));
-        let is_stage_interface =
-            [StorageClass::Input as u32, StorageClass::Output as u32].contains(&declaration.arg(0));
-        if declaration.is_variable() && (is_stage_interface || self.donor.version() >= (1, 4)) {
+        let class =
+            StorageClass::from_u32(declaration.arg(0)).filter(|_| declaration.is_variable());
+        if class.is_some_and(|class| self.editor.must_list(class)) {
             self.new_variables.push(new);
         }
     }

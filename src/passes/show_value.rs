@@ -1,11 +1,9 @@
 //! `show-value`: a value from anywhere in a fragment shader becomes its colour.
 
+use super::code::{after_definition, components};
 use super::outcome::{Note, Outcome};
 use crate::ir::spirv::{Decoration, ExecutionModel, Op, StorageClass};
 use crate::ir::{Editor, EntryPoint, Globals, Id, Instruction, Module, OutOfIds};
-
-/// From this version on, an entry point lists every global variable that it uses.
-const LISTS_PRIVATE_VARIABLES: (u8, u8) = (1, 4);
 
 #[derive(Debug, thiserror::Error)]
 pub enum CannotShow {
@@ -33,18 +31,9 @@ struct Numbers<'a> {
 
 impl<'a> Numbers<'a> {
     fn of(globals: &'a Globals, type_id: Id) -> Option<Self> {
-        let (scalar, count) = match globals.definition(type_id)? {
-            vector if vector.is(Op::TypeVector) => {
-                (globals.definition(vector.arg(0))?, vector.arg(1))
-            }
-            scalar => (scalar, 1),
-        };
-        let is_plain_float = scalar.is(Op::TypeFloat) && scalar.args().len() == 1;
-        (is_plain_float || matches!(scalar.op(), Op::TypeInt | Op::TypeBool)).then_some(Self {
-            type_id,
-            scalar,
-            count,
-        })
+        let (scalar, count) = components(globals, type_id)?;
+        let has_other_encoding = scalar.is(Op::TypeFloat) && scalar.args().len() > 1;
+        (!has_other_encoding).then_some(Self { type_id, scalar, count })
     }
 
     fn scalar_id(&self) -> Id {
@@ -80,9 +69,7 @@ struct Converter<'a, 'e> {
 
 impl Converter<'_, '_> {
     fn emit(&mut self, op: Op, type_id: Id, args: &[u32]) -> Id {
-        let id = self.editor.fresh_id();
-        self.code.push(Instruction::new(op, &[&[type_id, id], args].concat()));
-        id
+        self.editor.emit(&mut self.code, op, type_id, args)
     }
 
     /// 0 or 1, as a channel of the colour.
@@ -167,21 +154,12 @@ pub fn show_value(module: &Module, id: Id) -> Result<Outcome, CannotShow> {
     };
     let (pointer, black) =
         (pointer_in(&mut editor, StorageClass::Private), editor.null(colour.type_id));
-    let kept = editor.fresh_id();
-    editor.declare(Instruction::new(
-        Op::Variable,
-        &[pointer, kept, StorageClass::Private as u32, black],
-    ));
-    for (position, it) in globals.instructions().iter().enumerate() {
-        if it.is(Op::EntryPoint) && module.version() >= LISTS_PRIVATE_VARIABLES {
-            editor.set_global(position, vec![it.with_words(&[it.words(), &[kept]].concat())]);
-        }
-    }
+    let kept = editor.add_global(StorageClass::Private, pointer, Some(black));
 
     let mut converter = Converter { editor: &mut editor, colour, code: Vec::new() };
     let shown = converter.colour_of(id, numbers);
     converter.code.push(Instruction::new(Op::Store, &[kept, shown]));
-    let (at, mut code) = (first_free_place(code, site.index as usize), code.to_vec());
+    let (at, mut code) = (after_definition(code, site.index as usize), code.to_vec());
     code.splice(at..at, converter.code);
     editor.set_code(site.function.unwrap_or(0) as usize, code);
 
@@ -208,14 +186,4 @@ pub fn show_value(module: &Module, id: Id) -> Result<Outcome, CannotShow> {
         "{name} is now the last value of %{id}, and 0 where that does not run"
     ));
     Ok(Outcome { module: editor.finish()?, notes: vec![note] })
-}
-
-/// After a definition, and after the parameters, phis and variables that must stay together.
-fn first_free_place(code: &[Instruction], definition: usize) -> usize {
-    let is_fixed = |it: &Instruction| {
-        it.is_variable() || matches!(it.op(), Op::Phi | Op::Label | Op::FunctionParameter)
-    };
-    let rest = code[definition + 1..].iter().take_while(|it| is_fixed(it) || it.is_non_semantic());
-    let last_fixed = rest.enumerate().filter(|(_, it)| is_fixed(it)).last();
-    definition + 1 + last_fixed.map_or(0, |(at, _)| at + 1)
 }

@@ -7,7 +7,7 @@ use crate::interpreter::{
     trace,
 };
 use crate::ir::spirv::Op;
-use crate::ir::{Id, IdMap, Instruction, Module, Site};
+use crate::ir::{Id, IdMap, Instruction, Module};
 use crate::judge::{JudgeError, Result};
 use crate::passes::code::{Literal, scalar_types};
 use crate::run::Limits;
@@ -108,7 +108,7 @@ impl Tracer for Recorder<'_> {
     }
 
     fn step(&mut self, step: &mut Step<'_>) {
-        let instruction = self.module.at(Site { function: step.function, index: step.index });
+        let instruction = self.module.at(step.site());
         let Some((instruction, id)) = instruction.and_then(|it| Some((it, it.result()?))) else {
             return;
         };

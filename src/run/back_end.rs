@@ -2,9 +2,9 @@
 
 use super::limits::Limits;
 use super::subject::{Choices, Subject, error_of};
-use crate::interpreter::{Interpretation, StopReason};
+use crate::interpreter::{self, Interpretation, Reason, StopReason};
 use crate::vulkan::Vulkan;
-use crate::workload::{DeviceInfo, Outputs, Result, refused};
+use crate::workload::{DeviceInfo, Outputs, Result, Work, refused};
 
 pub trait BackEnd {
     fn devices(&self) -> Result<Vec<DeviceInfo>>;
@@ -34,7 +34,18 @@ impl BackEnd for Vulkan {
         {
             return Err(refused(format!("without robustness it could damage any memory: {stray}")));
         }
-        self.run(module, subject.inputs(), work, limits.timeout, limits.cancel)
+        let check_shortened = |shortened: &Work| {
+            let config = Choices::COMMON.config(limits);
+            let ran =
+                interpreter::interpret(module, shortened, &subject.inputs().items, &config).ok();
+            let mut undefined = ran.iter().flat_map(|it| &it.undefined);
+            undefined.find(|it| it.kind == Reason::IndexOutOfRange).map_or(Ok(()), |stray| {
+                Err(refused(format!(
+                    "the device's descriptor arrays are too short for these inputs: {stray}"
+                )))
+            })
+        };
+        self.run(module, subject.inputs(), work, (limits.timeout, limits.cancel), &check_shortened)
     }
 }
 

@@ -63,8 +63,15 @@ impl Comparison {
     }
 }
 
+const OFFSET_BITS: u32 = 40;
+
 pub(super) fn position(output: &Output, leaf: &Leaf<'_, '_>) -> u64 {
-    (output.resource as u64) << 40 | leaf.offset
+    (output.resource as u64) << OFFSET_BITS | leaf.offset
+}
+
+/// The resource and the bit that one of a comparison's places stands for.
+pub fn resource_and_bit(place: u64) -> (usize, u64) {
+    ((place >> OFFSET_BITS) as usize, place % (1 << OFFSET_BITS))
 }
 
 /// The count, and a line for each of the first few.

@@ -18,7 +18,7 @@ mod vetting;
 
 pub use back_end::Interpreter;
 pub use check::Check;
-pub use comparison::Comparison;
+pub use comparison::{Comparison, resource_and_bit};
 pub use device::{Device, list_devices};
 pub use doubt::{Cause, Doubt};
 pub use limits::Limits;

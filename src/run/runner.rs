@@ -176,7 +176,13 @@ impl Run {
                 &self.outputs,
                 self.tolerance(),
                 |module, work| {
-                    driver.run(module, subject.inputs(), work, limits.timeout, limits.cancel)
+                    driver.run(
+                        module,
+                        subject.inputs(),
+                        work,
+                        (limits.timeout, limits.cancel),
+                        &|_| Ok(()),
+                    )
                 },
             )
         })

@@ -45,7 +45,7 @@ impl State {
 }
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
-#[error("a nop changes what the shader computes, so it cannot be on trial in the pipeline")]
+#[error("this step changes what the shader computes, so it cannot be on trial in the pipeline")]
 pub struct NopOnTrial;
 
 #[derive(Clone, Debug, Default)]
@@ -175,7 +175,7 @@ impl History {
         true
     }
 
-    /// Where a new step would go: after the selected one, but a nop before the pipeline.
+    /// Where a new step would go: after the selected one, but one that changes results before the pipeline.
     pub fn place_for(&self, step: &Step) -> usize {
         let at = self.now.cursor.min(self.now.pending);
         if step.changes_behaviour() { at.min(self.now.pipeline) } else { at }

@@ -84,6 +84,10 @@ impl OverrideFolder {
         })
     }
 
+    pub fn has_written(&self, file: &Path) -> bool {
+        self.earlier.contains_key(file)
+    }
+
     fn is_ours(&self, file: &Path, hash: &str) -> bool {
         self.earlier.get(file).is_some_and(|hashes| hashes.contains(hash))
     }

@@ -10,7 +10,7 @@ use crate::interpreter::{
     self, Config, Determinacy, Interpretation, Location, Step, StopReason, Stopped, Tracer,
 };
 use crate::ir::spirv::Op;
-use crate::ir::{Id, IdMap, Index, Instruction, Module, Outline, Site};
+use crate::ir::{Id, IdMap, Index, Instruction, Module, Outline};
 use crate::run::Limits;
 use crate::workload::{Inputs, Result, RunError, Scalar};
 
@@ -74,7 +74,7 @@ impl Tracer for Recorder {
     }
 
     fn step(&mut self, step: &mut Step) {
-        let site = Site { function: step.function, index: step.index };
+        let site = step.site();
         let Some(slot) = self.recording.slots.slot(site).filter(|_| !self.is_done()) else {
             return;
         };
@@ -173,7 +173,7 @@ impl Tracer for NanWatch {
     }
 
     fn step(&mut self, step: &mut Step) {
-        let slot = self.slots.slot(Site { function: step.function, index: step.index });
+        let slot = self.slots.slot(step.site());
         let components = slot.and_then(|slot| self.components.get(&self.types[slot]));
         if step.function.is_some() && scalars_of(step, components).any(ScalarReading::is_nan) {
             self.found = Some(Invocation(step.invocation));

@@ -217,6 +217,7 @@ impl App {
             Question::Save(path, then) => self.save_to(path, then),
             Question::Write { path, is_final } => self.write_to(path, is_final),
             Question::Judge => {}
+            Question::Reload => self.reload(),
             Question::EditAgain => self.open_draft(),
             Question::StripDebug => {
                 self.act(Action::StripDebug);

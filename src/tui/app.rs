@@ -313,6 +313,12 @@ impl App {
                 let attempt = self.edit_function();
                 self.dialog.refuse(attempt);
             }
+            Action::Reload if self.project.has_new_inputs => {
+                let text = Tone::Plain.says(
+                    "Your changes to the inputs are not saved, and u cannot bring them back.",
+                );
+                self.dialog.confirm(Question::Reload, vec![text]);
+            }
             Action::Reload => self.reload(),
             Action::Restart => match (&mut self.application, &mut self.folder) {
                 (Some(application), Some(folder)) => {

@@ -57,7 +57,7 @@ impl App {
             }
             FileResult::Found { plan, run, culprit } => {
                 // The bug may show only with the seed that the bisect came to.
-                Arc::make_mut(&mut self.project.launch.options).run = *run;
+                self.project.set_inputs(*run);
                 if let Some(shader) = &mut self.shader {
                     shader.open_finding(*plan, culprit, &self.project, &self.waker);
                 }

@@ -134,7 +134,7 @@ impl App {
                 shader
                     .progress
                     .change_inputs(Arc::new(shader.progress.engine.with_settings(run.clone())));
-                Arc::make_mut(&mut self.project.launch.options).run = run;
+                self.project.set_inputs(run);
             }
         }
         match end {

@@ -240,7 +240,7 @@ pub static GROUPS: &[Group] = groups! {
         "^L" "redraw" "Redraw the screen" => Action::Redraw,
         "^Z" "suspend" "Suspend" => Action::Suspend,
         "? F1" "help" "This help" => Action::Help,
-        "q ^C" "quit" "Quit, asking only if steps are unsaved" => Action::Quit,
+        "q ^C" "quit" "Quit, asking only if work is unsaved" => Action::Quit,
     }
 };
 

@@ -74,6 +74,7 @@ pub enum Question {
     Judge,
     OpenFinding(Arc<Finding>),
     EditAgain,
+    Reload,
     StripDebug,
 }
 

@@ -58,10 +58,11 @@ impl Launch {
         }))
     }
 
-    /// The options file's, with the command line's tolerance.
+    /// The options file's, with the command line's tolerance and robustness.
     pub fn run_settings(&self) -> RunSettings {
         let tolerance = self.hunt.run.tolerance.or(self.options.run.tolerance);
-        RunSettings { tolerance, ..self.options.run.clone() }
+        let robustness = self.hunt.run.robustness.or(self.options.run.robustness);
+        RunSettings { tolerance, robustness, ..self.options.run.clone() }
     }
 
     pub fn plan(
@@ -99,6 +100,13 @@ impl Project {
 
     pub fn reloaded(&mut self, launch: Launch, tools: Arc<ExternalTools>) {
         *self = Self { allowed: std::mem::take(&mut self.allowed), ..Self::new(launch, tools) };
+    }
+
+    pub fn set_inputs(&mut self, run: RunSettings) {
+        // Another seed alone is quickly found again.
+        let differs = RunSettings { seed: run.seed, ..self.launch.options.run.clone() } != run;
+        self.has_new_inputs |= differs;
+        Arc::make_mut(&mut self.launch.options).run = run;
     }
 
     pub fn allow(&mut self, line: String) {

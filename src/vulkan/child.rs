@@ -7,9 +7,9 @@
 use std::fs;
 use std::path::Path;
 
-use super::execute;
 use super::instance::{self, Instance};
 use super::job::{self, Answer, Job, Report, read};
+use super::{execute, limits};
 use crate::host::system::own_process;
 use crate::workload::RunError;
 
@@ -28,9 +28,14 @@ fn answer(folder: &Path) -> Answer {
         .map_err(|error| RunError::Unavailable(format!("cannot read the job: {error}")))?;
     let instance = Instance::new(job.validate_api)?;
     let devices = instance.devices(&job.selector)?;
+    let mut shortened = None;
     if let (Some(work), Some(&(physical, _))) = (&job.work, devices.first()) {
-        execute::execute(&instance.handle, physical, work, folder)?;
+        let properties = unsafe { instance.handle.get_physical_device_properties(physical) };
+        shortened = limits::shortened(&work.slots, &properties.limits);
+        if shortened.is_none() {
+            execute::execute(&instance.handle, physical, work, folder)?;
+        }
     }
     let devices = devices.into_iter().map(|(_, info)| info).collect();
-    Ok(Report { devices, api_errors: instance::api_errors() })
+    Ok(Report { devices, api_errors: instance::api_errors(), shortened })
 }

@@ -69,7 +69,7 @@ pub fn execute(
         }
         _ => {}
     }
-    limits::fit(&mut work, &limits)?;
+    limits::check(&work, &limits)?;
     let clamps_depth = features.enable(requirements::DEPTH_CLAMP);
     let gpu = Gpu::open(instance, physical, &mut features, queue)?;
     let reader = companion.as_ref().filter(|_| vertices.is_some()).map(|(stage, _)| *stage);
@@ -119,9 +119,6 @@ fn read_module(folder: &Path, name: &str) -> Result<Module> {
 pub fn stage_of(work: &Work) -> Result<vk::ShaderStageFlags> {
     let only = |what| Err(refused(format!("{what}; only `--device interpreter` runs that")));
     match work.launch {
-        _ if work.needs_legalization => {
-            only("it has not been legalised, as `--opt=--legalize-hlsl` would")
-        }
         _ if work.uses_heap() => only("it uses a descriptor heap"),
         Launch::GLCompute { .. } => Ok(vk::ShaderStageFlags::COMPUTE),
         Launch::Fragment { .. } => Ok(vk::ShaderStageFlags::FRAGMENT),

@@ -13,7 +13,7 @@ use crate::workload::{DeviceInfo, Result, RunError};
 pub const API_VERSION: u32 = vk::API_VERSION_1_3;
 
 const VALIDATION_LAYER: &CStr = c"VK_LAYER_KHRONOS_validation";
-const INSTALL: &str = "Install the Vulkan loader and a driver: the packages libvulkan1 and \
+const INSTALL: &str = "Install your GPU's driver. On Debian and Ubuntu, libvulkan1 and \
                        mesa-vulkan-drivers give lavapipe, which needs no GPU";
 
 static API_ERRORS: Mutex<Vec<String>> = Mutex::new(Vec::new());

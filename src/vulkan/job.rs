@@ -6,7 +6,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use crate::host::files;
-use crate::workload::{DeviceInfo, Result, Work};
+use crate::workload::{DeviceInfo, Result, Slot, Work};
 
 pub const JOB_FILE: &str = "job.json";
 pub const MODULE_FILE: &str = "module.spv";
@@ -48,6 +48,8 @@ pub type Answer = Result<Report>;
 pub struct Report {
     pub devices: Vec<DeviceInfo>,
     pub api_errors: Vec<String>,
+    /// The work's slots, if it was not run because its open arrays are too long for the device.
+    pub shortened: Option<Vec<Slot>>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]

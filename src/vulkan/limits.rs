@@ -17,9 +17,8 @@ fn within(needed: impl Into<u64>, limit: u32, name: &str) -> Result<()> {
     (needed <= limit.into()).then_some(()).ok_or_else(passed)
 }
 
-/// Shortens the open descriptor arrays to what fits, and refuses anything else that does not.
-pub fn fit(work: &mut Work, limits: &vk::PhysicalDeviceLimits) -> Result<()> {
-    fit_slots(&mut work.slots, limits)?;
+pub fn check(work: &Work, limits: &vk::PhysicalDeviceLimits) -> Result<()> {
+    check_slots(&work.slots, limits)?;
     check_totals(work, limits)?;
     let is_vertex = matches!(work.launch, Launch::Vertex { .. });
     work.resources.iter().try_for_each(|resource| check_resource(resource, is_vertex, limits))?;
@@ -62,6 +61,15 @@ fn check_totals(work: &Work, limits: &vk::PhysicalDeviceLimits) -> Result<()> {
     let resources =
         count(|it| !matches!(it, Descriptor::Sampler | Descriptor::AccelerationStructure));
     within(resources + colors, limits.max_per_stage_resources, "maxPerStageResources")?;
+    if let Launch::Fragment { .. } = work.launch {
+        let written =
+            work.resources.iter().filter(|it| it.descriptor.is_some() && it.written).count();
+        within(
+            written as u64 + colors,
+            limits.max_fragment_combined_output_resources,
+            "maxFragmentCombinedOutputResources",
+        )?;
+    }
     // An image has a buffer beside it.
     let allocations = work.resources.len() + work.resources.iter().flat_map(|it| it.image).count();
     within(allocations as u64, limits.max_memory_allocation_count, "maxMemoryAllocationCount")?;
@@ -128,31 +136,49 @@ fn check_resource(
     }
 }
 
-fn fit_slots(slots: &mut [Slot], limits: &vk::PhysicalDeviceLimits) -> Result<()> {
-    #[rustfmt::skip]
-    let classes: [(&str, u32, &[Type]); 6] = [
+/// Each kind of descriptor that a stage has a limit for.
+#[rustfmt::skip]
+fn classes(limits: &vk::PhysicalDeviceLimits) -> [(&'static str, u32, &'static [Type]); 6] {
+    [
         ("Samplers", limits.max_per_stage_descriptor_samplers, &[Type::SAMPLER, Type::COMBINED_IMAGE_SAMPLER]),
         ("SampledImages", limits.max_per_stage_descriptor_sampled_images, &[Type::SAMPLED_IMAGE, Type::COMBINED_IMAGE_SAMPLER, Type::UNIFORM_TEXEL_BUFFER]),
         ("StorageImages", limits.max_per_stage_descriptor_storage_images, &[Type::STORAGE_IMAGE, Type::STORAGE_TEXEL_BUFFER]),
         ("UniformBuffers", limits.max_per_stage_descriptor_uniform_buffers, &[Type::UNIFORM_BUFFER]),
         ("StorageBuffers", limits.max_per_stage_descriptor_storage_buffers, &[Type::STORAGE_BUFFER]),
         ("InputAttachments", limits.max_per_stage_descriptor_input_attachments, &[Type::INPUT_ATTACHMENT]),
-    ];
+    ]
+}
+
+/// The slots with their open arrays cut to what fits, if any must be. They are then no longer open.
+pub fn shortened(slots: &[Slot], limits: &vk::PhysicalDeviceLimits) -> Option<Vec<Slot>> {
+    let (mut slots, mut is_cut) = (slots.to_vec(), false);
     // Open arrays of several classes must also fit in the stage together.
     let fair =
         limits.max_per_stage_resources / (slots.iter().filter(|it| it.open).count() as u32 + 1);
-    for (name, limit, types) in classes {
+    for (_, limit, types) in classes(limits) {
         let class = slots
             .iter_mut()
             .filter(|slot| types.contains(&convert::descriptor_type(slot.descriptor)));
         let (open, fixed): (Vec<_>, Vec<_>) = class.partition(|slot| slot.open);
-        let mut total: u64 = fixed.iter().map(|slot| u64::from(slot.count)).sum();
-        let share = u64::from(limit).saturating_sub(total) / open.len().max(1) as u64;
-        for slot in open {
-            slot.count = slot.count.min(share.min(fair.into()).max(1) as u32);
-            total += u64::from(slot.count);
+        let taken = fixed.iter().map(|slot| slot.count).fold(0, u32::saturating_add);
+        let share = (limit.saturating_sub(taken) / open.len().max(1) as u32).min(fair).max(1);
+        for slot in open.into_iter().filter(|slot| slot.count > share) {
+            (slot.count, is_cut) = (share, true);
         }
-        within(total, limit, &format!("maxPerStageDescriptor{name}"))?;
+    }
+    slots.iter_mut().for_each(|slot| slot.open = false);
+    is_cut.then_some(slots)
+}
+
+fn check_slots(slots: &[Slot], limits: &vk::PhysicalDeviceLimits) -> Result<()> {
+    for (name, limit, types) in classes(limits) {
+        let class =
+            slots.iter().filter(|slot| types.contains(&convert::descriptor_type(slot.descriptor)));
+        within(
+            class.map(|slot| u64::from(slot.count)).sum::<u64>(),
+            limit,
+            &format!("maxPerStageDescriptor{name}"),
+        )?;
     }
     slots.iter().try_for_each(|slot| {
         within(slot.binding, NUMBER_LIMIT, "the runner's highest binding")?;

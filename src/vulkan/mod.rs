@@ -25,4 +25,4 @@ mod vertices;
 
 pub use child::serve;
 pub use job::Selector;
-pub use parent::{CHILD_COMMAND, Vulkan};
+pub use parent::{CACHES_OFF, CHILD_COMMAND, Vulkan};

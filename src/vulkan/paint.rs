@@ -7,7 +7,7 @@ use super::descriptors;
 use super::gpu::Gpu;
 use super::graphics::Drawing;
 use super::images::DeviceImage;
-use crate::workload::{Descriptor, Image, Kind, Result, SAMPLES, Sampling, Slot, painter};
+use crate::workload::{Image, Kind, Result, SAMPLES, Slot, painter};
 
 pub fn paint(gpu: &Gpu<'_>, target: DeviceImage, texels: &[u8]) -> Result<()> {
     let ([width, height, layers], [vertex, fragment]) =
@@ -16,16 +16,7 @@ pub fn paint(gpu: &Gpu<'_>, target: DeviceImage, texels: &[u8]) -> Result<()> {
         gpu.stage(Stage::VERTEX, &vertex, c"main")?,
         gpu.stage(Stage::FRAGMENT, &fragment, c"main")?,
     ];
-    let slot = [Slot {
-        set: 0,
-        binding: 0,
-        descriptor: Descriptor::StorageBuffer,
-        count: 1,
-        open: false,
-        sampling: Sampling::Nearest,
-        samplers: Vec::new(),
-        resources: 0..1,
-    }];
+    let slot = [Slot::storage_buffer(0, 0)];
     for (layer, sample) in (0..layers).flat_map(|layer| (0..SAMPLES).map(move |it| (layer, it))) {
         let pixels = layer * width * height..(layer + 1) * width * height;
         let colour =

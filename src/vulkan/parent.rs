@@ -18,6 +18,17 @@ use crate::workload::{DeviceInfo, Inputs, Outputs, Result, RunError, Work};
 /// The hidden subcommand that calls [`super::serve`] on the folder that follows it.
 pub const CHILD_COMMAND: &str = "vulkan-child";
 
+/// A hit in one of these would hide a compiler's crash, and a miss would store altered code.
+pub const CACHES_OFF: [(&str, &str); 7] = [
+    ("MESA_SHADER_CACHE_DISABLE", "true"),
+    ("VK_ENABLE_PIPELINE_CACHE", "0"),
+    ("__GL_SHADER_DISK_CACHE", "0"),
+    ("AMD_VK_USE_PIPELINE_CACHE", "false"),
+    ("VKD3D_SHADER_CACHE_PATH", "0"),
+    ("DXVK_STATE_CACHE", "0"),
+    ("DISABLE_VK_LAYER_VALVE_steam_fossilize_1", "1"),
+];
+
 const LISTING_TIMEOUT: Duration = Duration::from_secs(60);
 
 /// A choice among Vulkan's devices. The default is the first.
@@ -41,14 +52,15 @@ impl Vulkan {
         stage_of(work).is_ok()
     }
 
-    /// Hands the driver the module's exact words. The timeout is for compiling and running.
+    /// The timeout is for compiling and running. If the device needs shorter descriptor arrays,
+    /// `check_shortened` may object to the work that has them.
     pub fn run(
         &self,
         module: &Module,
         inputs: &Inputs,
         work: &Work,
-        timeout: Duration,
-        cancel: &Cancel,
+        (timeout, cancel): (Duration, &Cancel),
+        check_shortened: &dyn Fn(&Work) -> Result<()>,
     ) -> Result<Outputs> {
         stage_of(work)?;
         let scratch = Scratch::new()?;
@@ -58,7 +70,14 @@ impl Vulkan {
         }
         let contents: Vec<&[u8]> = inputs.items.iter().map(|item| item.bytes.as_slice()).collect();
         let memory_file = scratch.write(job::MEMORY_FILE, &contents.concat())?;
-        let report = ask(&scratch, self, Some(work.clone()), timeout, cancel)?;
+        let mut report = ask(&scratch, self, Some(work.clone()), timeout, cancel)?;
+        if let Some(slots) = report.shortened.take() {
+            let shortened = Work { slots, ..work.clone() };
+            check_shortened(&shortened)?;
+            fs::remove_file(scratch.path().join(job::ANSWER_FILE))
+                .map_err(files::failed_to("clear", scratch.path()))?;
+            report = ask(&scratch, self, Some(shortened), timeout, cancel)?;
+        }
         let memory = files::read(&memory_file, u32::MAX.into())?;
         let is_whole = memory.len() == work.resources.last().map_or(0, |it| it.bytes.end);
         let device = report.devices.into_iter().next().filter(|_| is_whole).ok_or_else(|| {
@@ -102,15 +121,14 @@ fn child(folder: &Path, device: &Vulkan) -> Result<Command> {
         .map_err(|error| RunError::Unavailable(format!("cannot find spvsect itself: {error}")))?;
     let mut command = Command::new(program);
     command.arg(CHILD_COMMAND).arg(folder);
-    // A cached or substituted shader would hide the compiler under test, and a dump folder
-    // would fill with probes.
-    command
-        .env("MESA_SHADER_CACHE_DISABLE", "true")
-        .env("__GL_SHADER_DISK_CACHE", "0")
-        .env("AMD_VK_USE_PIPELINE_CACHE", "false")
-        .env_remove("MESA_SPIRV_READ_PATH")
-        .env_remove("MESA_SPIRV_DUMP_PATH");
+    // A substituted shader would hide the one under test, and a dump folder would fill with probes.
+    command.envs(CACHES_OFF).env_remove("MESA_SPIRV_READ_PATH").env_remove("MESA_SPIRV_DUMP_PATH");
     if let Some(manifest) = &device.manifest {
+        if own_process::is_elevated() {
+            let cause =
+                "an elevated program cannot choose a driver by its manifest; use the device's name";
+            return Err(RunError::NoSuchDevice(cause.to_owned()));
+        }
         fs::metadata(manifest)
             .map_err(files::failed_to("find the driver's manifest", manifest))
             .map_err(|error| RunError::NoSuchDevice(error.to_string()))?;

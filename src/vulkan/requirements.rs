@@ -348,7 +348,6 @@ pub fn core_since(extension: &str) -> Option<u32> {
         | "KHR_physical_storage_buffer"
         | "EXT_physical_storage_buffer"
         | "EXT_descriptor_indexing"
-        | "EXT_shader_viewport_index_layer"
         | "KHR_no_integer_wrap_decoration" => vk::API_VERSION_1_2,
         "KHR_non_semantic_info"
         | "KHR_terminate_invocation"

@@ -12,8 +12,7 @@ use super::job::Phase;
 use super::{convert, requirements};
 use crate::ir::Module;
 use crate::workload::{
-    Attribute, Descriptor, Port, Reader, Resource, Result, Role, Sampling, Scalar, Slot, Work,
-    refused,
+    Attribute, Descriptor, Port, Reader, Resource, Result, Role, Scalar, Slot, Work, refused,
 };
 
 const LOCATION_BYTES: usize = 16;
@@ -58,20 +57,7 @@ impl Vertices {
             bytes,
             written: true,
         });
-        let (sampling, resources) = (Sampling::Nearest, buffer..buffer + 1);
-        work.slots.insert(
-            position,
-            Slot {
-                set: 0,
-                binding,
-                descriptor,
-                count: 1,
-                open: false,
-                sampling,
-                samplers: Vec::new(),
-                resources,
-            },
-        );
+        work.slots.insert(position, Slot::storage_buffer(binding, buffer));
         Ok(Self { reader, vertices, instances, buffer })
     }
 

@@ -186,6 +186,22 @@ pub struct Slot {
 }
 
 impl Slot {
+    /// One buffer of the runner's own, in set 0.
+    pub fn storage_buffer(binding: u32, resource: usize) -> Self {
+        let (descriptor, sampling, resources) =
+            (Descriptor::StorageBuffer, Sampling::Nearest, resource..resource + 1);
+        Self {
+            set: 0,
+            binding,
+            descriptor,
+            count: 1,
+            open: false,
+            sampling,
+            samplers: Vec::new(),
+            resources,
+        }
+    }
+
     pub fn sampler(&self, element: u32) -> Sampler {
         let own = (element as usize).checked_rem(self.samplers.len());
         own.map_or_else(|| self.sampling.sampler(), |position| self.samplers[position])

@@ -20,6 +20,7 @@ use crate::judge::{
     Signature, Symptom,
 };
 use crate::session::{ExternalTools, Selector, Step, ToolSettings};
+use crate::workload::RunSettings;
 
 /// The pass that [`is_marked`] looks for.
 pub const BAD_PASS: usize = 2;
@@ -112,6 +113,8 @@ pub fn with_prober<T>(judge: FakeJudge, pipeline: &[Step], test: impl FnOnce(&Pr
     // The reducer would write its progress to the output folder.
     let settings = &HuntSettings {
         course: Course::NoReduce,
+        // The fake bug changes no value, so the interpreter would only search in vain.
+        run: RunSettings { entry_point: Some("absent".to_owned()), ..RunSettings::default() },
         ..HuntSettings::new(Path::new("blur.frag.spv"), JudgeChoice::default())
     };
     let (judge, progress) = (&(Arc::new(judge) as Arc<dyn Judge>), &ProgressSink::new(None, true));

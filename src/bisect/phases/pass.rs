@@ -33,7 +33,12 @@ pub fn find(prober: &Prober, mut findings: Findings) -> Result<Findings> {
     }
     // A judge that compares the two sides has nothing to say when they are one.
     if good > 0 || bug.judge.as_ref().is_some_and(|it| !it.blames_only_the_pipeline()) {
-        observe(good, Certainty::Confirmed)?;
+        let before = observe(good, Certainty::Confirmed)?;
+        findings.commentary.doubts.extend(
+            (good == 0 && bug.verdict(&before) == Verdict::Skip).then(|| {
+                format!("the bug may be there before the first pass, where {}", before.reason())
+            }),
+        );
     }
     findings.stop_after(bad);
     findings.is_unconditional = ignores_its_input(prober, &findings)?;

@@ -9,6 +9,7 @@ use crate::bisect::prober::Prober;
 use crate::bisect::progress::Phase;
 use crate::bisect::verdicts::Certainty;
 use crate::host::wording::counted;
+use crate::judge::RunRecord;
 use crate::judge::{Failure, Judge, JudgeError, Observation, Result, Signature, Symptom, abort};
 use crate::session::{Step, StepError};
 
@@ -71,10 +72,7 @@ fn check_input_is_accepted(prober: &Prober, failure: &Failure) -> Result<()> {
 fn ask_judges(prober: &Prober) -> Result<Outcome> {
     let (whole, first) = (Probe::new(&[], &prober.prepared.pipeline), prober.first_judge()?);
     let record = first.run_record();
-    let has_one_device = record
-        .as_ref()
-        .is_some_and(|it| it.driver.is_none() && it.options.reference_device.is_none());
-    if has_one_device && whole.pipeline.is_empty() {
+    if whole.pipeline.is_empty() && record.as_ref().is_some_and(RunRecord::has_one_device) {
         prober.searched_judges()?;
         let doubt =
             "there is no driver to try this shader on, so only the shader itself was checked";
@@ -171,8 +169,11 @@ fn bug_without_pipeline(
     symptom: Symptom,
 ) -> Result<Option<Outcome>> {
     let observe = |certainty| prober.observe(&Probe::default(), Some(&**judge), certainty);
-    if !observe(Certainty::Provisional)?.shows(symptom) {
-        return Ok(None);
+    let seen = observe(Certainty::Provisional)?;
+    if !seen.shows(symptom) {
+        let is_unjudged = prober.prepared.is_two_builds() && !seen.is_good();
+        let doubt = || format!("the good build could not be judged: {}", seen.reason());
+        return Ok(is_unjudged.then(|| Outcome::uncertain(doubt())));
     }
     let Observation::Bad(failure) = observe(Certainty::Final)? else { return Ok(None) };
     if prober.prepared.is_two_builds() {

@@ -52,6 +52,14 @@ pub fn check_output(settings: &HuntSettings) -> Result<()> {
         ));
     }
     let folder = OverrideFolder::open(&settings.output)?;
+    let is_here = files::is_same(&settings.output, Path::new("."));
+    let scripts = local_files_in(&settings.judge.options.command);
+    if let Some(script) = scripts.iter().find(|it| is_here && folder.has_written(it)) {
+        return abort(format!(
+            "a new finding here would move {} away with the earlier one; choose another folder with -o",
+            script.display()
+        ));
+    }
     let mut written = names().filter(|name| !is_own_copy(&settings.output.join(name)));
     Ok(written.try_for_each(|name| folder.check_writable(Path::new(name)))?)
 }

@@ -120,8 +120,9 @@ impl Reproducer {
         };
         if let Some(Ok(Scripted { text, flags })) = output.map(|_| script(module)) {
             self.files.push((GOOD_SCRIPT_FILE, text.into()));
-            commands +=
-                &format!("\n# The good module, which passes:\namber {flags} {GOOD_SCRIPT_FILE}");
+            commands += &format!(
+                "\n{COMMENT} The good module, which passes:\namber {flags} {GOOD_SCRIPT_FILE}"
+            );
         }
         self.show("With Amber".to_owned(), MARKDOWN_NAME, commands);
     }

@@ -8,7 +8,6 @@ use super::saved::WORKAROUND_FILE;
 use super::schema::{Conclusion, Cure, Group, GuiltyCall, Report};
 use crate::bisect::context::Context;
 use crate::bisect::findings::{Commentary, Findings, Outcome};
-use crate::bisect::guilty::MOST_INSTRUCTIONS;
 use crate::bisect::prober::Prober;
 use crate::bisect::verdicts::Counts;
 use crate::host::tools;
@@ -105,7 +104,7 @@ fn add_findings(report: &mut Report, findings: &Findings, module: &Module) {
         findings.reproducer.pipeline.iter().map(|it| it.pass_name().to_owned()).collect();
     report.culprit_ids = findings.culprit_ids();
     report.culprits = report.culprit_ids.iter().map(name).collect();
-    report.instructions = findings.instructions.iter().take(MOST_INSTRUCTIONS).cloned().collect();
+    report.instructions = findings.instructions.clone();
     report.instruction_decided =
         (!findings.instructions.is_empty()).then_some(findings.is_instruction_decided);
     report.confidence = findings.confidence;

@@ -1,7 +1,6 @@
 //! Process groups, and the signals that end a child.
 
 use std::io;
-use std::ops::RangeInclusive;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Command, ExitStatus};
 
@@ -11,7 +10,7 @@ use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 pub const KILLED: i32 = Signal::KILL.as_raw();
 pub const FILE_TOO_LARGE: Option<i32> = Some(Signal::XFSZ.as_raw());
 /// A shell's statuses for a program that cannot be executed, or is missing.
-pub const NOT_STARTED: RangeInclusive<i32> = 126..=127;
+pub const NOT_STARTED: [i32; 2] = [126, 127];
 
 /// A child and all that it starts.
 pub struct Group(Pid);

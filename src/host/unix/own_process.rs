@@ -51,3 +51,8 @@ pub fn become_expendable() {
 pub fn exit_at_once(status: i32) -> ! {
     signal_hook::low_level::exit(status)
 }
+
+/// Whether the Vulkan loader ignores this process's environment. Being root is not enough for that.
+pub fn is_elevated() -> bool {
+    rustix::process::getuid() != rustix::process::geteuid()
+}

@@ -1,7 +1,6 @@
 //! Job objects, and the exceptions that end a child. These take the place of signals.
 
 use std::io;
-use std::ops::RangeInclusive;
 use std::os::windows::io::{AsRawHandle, OwnedHandle};
 use std::os::windows::process::CommandExt;
 use std::process::{Child, Command, ExitStatus};
@@ -17,9 +16,22 @@ use super::handle::{owned, succeeded};
 /// The status after Ctrl-C or a closed console, which no fault in a program gives.
 pub const KILLED: i32 = STATUS_CONTROL_C_EXIT;
 pub const FILE_TOO_LARGE: Option<i32> = None;
-/// cmd's status for a program that is missing.
-pub const NOT_STARTED: RangeInclusive<i32> = 9009..=9009;
+/// cmd's status for a program that is missing, and then the loader's for one that cannot start.
+pub const NOT_STARTED: [i32; 5] = [
+    9009,
+    STATUS_DLL_NOT_FOUND,
+    STATUS_ENTRYPOINT_NOT_FOUND,
+    STATUS_INVALID_IMAGE_FORMAT,
+    STATUS_DLL_INIT_FAILED,
+];
 const CPP_EXCEPTION: i32 = 0xE06D_7363_u32 as i32;
+
+const SEM_FAILCRITICALERRORS: u32 = 1;
+
+#[link(name = "kernel32")]
+unsafe extern "system" {
+    fn SetErrorMode(mode: u32) -> u32;
+}
 
 #[link(name = "ntdll")]
 unsafe extern "system" {
@@ -40,6 +52,8 @@ impl Group {
             JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE | JOB_OBJECT_LIMIT_DIE_ON_UNHANDLED_EXCEPTION;
         let (class, size) = (JobObjectExtendedLimitInformation, size_of_val(&limits) as u32);
         succeeded(unsafe { SetInformationJobObject(job, class, from_ref(&limits).cast(), size) })?;
+        // Children inherit it. The dialog about a missing DLL would look like a hang too.
+        unsafe { SetErrorMode(SEM_FAILCRITICALERRORS) };
         // Suspended, so that it starts nothing before it is in the job.
         let mut child =
             command.creation_flags(CREATE_SUSPENDED | CREATE_NEW_PROCESS_GROUP).spawn()?;
@@ -77,7 +91,8 @@ pub fn signal_of(status: ExitStatus) -> Option<i32> {
 
 /// An exception's code becomes the exit status, and cmd passes that on. `exit -1` is none.
 pub fn signal_behind(shell_status: i32) -> Option<i32> {
-    let is_error_of_the_system = shell_status as u32 >> 16 == 0xC000;
+    let is_error_of_the_system =
+        shell_status as u32 >> 16 == 0xC000 && !NOT_STARTED.contains(&shell_status);
     (is_error_of_the_system || [STATUS_BREAKPOINT, CPP_EXCEPTION].contains(&shell_status))
         .then_some(shell_status)
 }
@@ -93,7 +108,6 @@ pub fn signal_name(signal: i32) -> String {
         STATUS_STACK_BUFFER_OVERRUN => "an abort",
         STATUS_ILLEGAL_INSTRUCTION => "an illegal instruction",
         STATUS_INTEGER_DIVIDE_BY_ZERO => "a division by zero",
-        STATUS_DLL_NOT_FOUND => "a missing DLL",
         STATUS_CONTROL_C_EXIT => "Ctrl-C",
         _ => "an exception",
     };

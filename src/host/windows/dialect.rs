@@ -12,7 +12,7 @@ pub const MARKDOWN_NAME: &str = "bat";
 pub const COMMENT: &str = "rem";
 pub const COPY: &str = "copy /y";
 pub const COMPARE: &str = "fc";
-pub const CHANGE_FOLDER: &str = "cd /d";
+pub const CHANGE_FOLDER: &str = "pushd";
 pub const EXEC: &str = "";
 pub const EDITOR: &str = "notepad";
 
@@ -23,12 +23,16 @@ const BUILT_IN: &str = "assoc break call cd chdir cls color copy date del dir ec
 pub fn command(line: &str) -> Command {
     // cmd would exit with 1, which is a verdict.
     let ending = match lacks_program(line) {
-        true => format!(" & exit {}", NOT_STARTED.start()),
+        true => format!(" & exit {}", NOT_STARTED[0]),
         false => String::new(),
     };
+    // cmd cannot start in a network folder, but can map a drive to it.
+    let here = std::env::current_dir().unwrap_or_default().display().to_string();
+    let start =
+        if here.starts_with(r"\\") { format!("pushd {} && ", quote(&here)) } else { String::new() };
     let mut command = Command::new(SHELL[0]);
     // No AutoRun command, no meaning for `!`, and only the outermost quotes are removed.
-    command.raw_arg(format!("/d /v:off /s {} \"{line}{ending}\"", SHELL[1]));
+    command.raw_arg(format!("/d /v:off /s {} \"{start}{line}{ending}\"", SHELL[1]));
     command
 }
 
@@ -40,7 +44,9 @@ fn lacks_program(line: &str) -> bool {
     };
     first.is_some_and(|first| {
         let bare = first.trim_end_matches(['.', '\\']);
-        let is_syntax = first.is_empty() || first.contains(['%', '^', '(', '@']);
+        let is_syntax = first.contains(['%', '^', '(', '@'])
+            || first.ends_with(':')
+            || first.chars().all(|it| it.is_ascii_digit());
         let is_built_in = BUILT_IN.split(' ').any(|name| name.eq_ignore_ascii_case(bare));
         // cmd looks in the current folder first, and opens any file that has an association.
         let is_here =
@@ -103,7 +109,10 @@ mod tests {
         for line in ["no-such-program x", "./test.bat", r#""no such.exe" x"#] {
             assert!(lacks_program(line), "{line}");
         }
-        for line in ["EXIT/b 1", "cmd /c x", "%TOOL% x", "(x) > y", "echo.", "> log x"] {
+        for line in [
+            "EXIT/b 1", "cmd /c x", "%TOOL% x", "(x) > y", "echo.", "> log x", "2>nul x",
+            "C:/a/b x",
+        ] {
             assert!(!lacks_program(line), "{line}");
         }
     }

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::ptr::{from_mut, null_mut};
 use std::sync::OnceLock;
 
+use windows_sys::Win32::Security::{GetTokenInformation, TokenElevation};
 use windows_sys::Win32::System::Console::SetConsoleCtrlHandler;
 use windows_sys::Win32::System::Registry::{HKEY_LOCAL_MACHINE, RRF_RT_REG_DWORD, RegGetValueW};
 use windows_sys::Win32::System::Threading::{GetCurrentProcess, TerminateProcess};
@@ -48,4 +49,13 @@ pub fn become_expendable() {}
 pub fn exit_at_once(status: i32) -> ! {
     unsafe { TerminateProcess(GetCurrentProcess(), status as u32) };
     std::process::exit(status)
+}
+
+/// Whether the Vulkan loader ignores this process's environment.
+pub fn is_elevated() -> bool {
+    const OWN_TOKEN: isize = -4;
+    let (mut is_elevated, mut size) = (0u32, 4);
+    let answer = from_mut(&mut is_elevated).cast();
+    unsafe { GetTokenInformation(OWN_TOKEN as _, TokenElevation, answer, size, &mut size) };
+    is_elevated != 0
 }

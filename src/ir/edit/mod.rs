@@ -11,6 +11,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::spirv::Op;
+use super::spirv::StorageClass;
 use super::{Function, Globals, ID_BOUND_LIMIT, Id, IdMap, IdSet, Instruction, Module};
 use layout::Section;
 
@@ -134,6 +135,34 @@ impl<'a> Editor<'a> {
                 op,
                 TypeStruct | TypeArray | TypeRuntimeArray | TypePointer | TypeUntypedPointerKHR
             )
+    }
+
+    /// Appends an instruction with a new id, and gives that.
+    pub fn emit(&mut self, code: &mut Vec<Instruction>, op: Op, type_id: Id, args: &[u32]) -> Id {
+        let id = self.fresh_id();
+        code.push(Instruction::new(op, &[&[type_id, id], args].concat()));
+        id
+    }
+
+    /// Whether an entry point must list a variable that it uses. From SPIR-V 1.4 on it lists all.
+    pub fn must_list(&self, class: StorageClass) -> bool {
+        matches!(class, StorageClass::Input | StorageClass::Output)
+            || self.input.version() >= (1, 4)
+    }
+
+    /// Declares a module-scope variable that every entry point may use.
+    pub fn add_global(&mut self, class: StorageClass, pointer: Id, initial: Option<Id>) -> Id {
+        let (id, input) = (self.fresh_id(), self.input);
+        self.declare(Instruction::new(
+            Op::Variable,
+            &[&[pointer, id, class as u32], initial.as_slice()].concat(),
+        ));
+        for (position, entry) in input.globals.instructions().iter().enumerate() {
+            if entry.is(Op::EntryPoint) && self.must_list(class) {
+                self.set_global(position, vec![entry.with_words(&[entry.words(), &[id]].concat())]);
+            }
+        }
+        id
     }
 
     pub fn uint_type(&mut self, width: u32) -> Id {

@@ -10,10 +10,9 @@ use crate::judge::candidate::{Candidate, Side};
 use crate::judge::error::Result;
 use crate::judge::interface::{Attempt, Judge, Kind, Reliability, SavedFiles};
 use crate::judge::observation::{Observation, Signature, Symptom};
+use crate::judge::test::SKIP_STATUS;
 use crate::judge::watch::Watch;
 use crate::workload::RunSettings;
-
-const SKIP_STATUS: i32 = 125;
 
 pub static KIND: Kind = Kind {
     name: "application-status",

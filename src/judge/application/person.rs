@@ -10,7 +10,8 @@ use crate::judge::error::{JudgeError, Result};
 use crate::judge::interface::{
     Answer, Attempt, Judge, Kind, ManualQuestion, Reliability, SavedFiles,
 };
-use crate::judge::observation::{Observation, Signature, Symptom};
+use crate::judge::manual::observation_of;
+use crate::judge::observation::Observation;
 use crate::workload::RunSettings;
 
 /// The question waits this long, since an application that cannot start is an error instead.
@@ -60,15 +61,10 @@ impl Judge for Person {
             Some(Answer::Quit) => return Err(JudgeError::Cancelled),
             _ => start?,
         };
-        Ok(match answer.unwrap_or_else(|| (attempt.ask)(&question)) {
-            Answer::Good => start.unloaded(candidate).map_or(Observation::Good, Observation::Skip),
-            Answer::Bad => {
-                Observation::bad(Symptom::TestFailed, Signature::Unknown, "judged bad by the user")
-            }
-            Answer::Skip => Observation::Skip("skipped by the user".to_owned()),
-            Answer::TakeBack => return Err(JudgeError::TakenBack),
-            Answer::Quit => return Err(JudgeError::Cancelled),
-        })
+        match (answer.unwrap_or_else(|| (attempt.ask)(&question)), start.unloaded(candidate)) {
+            (Answer::Good, Some(reason)) => Ok(Observation::Skip(reason)),
+            (answer, _) => observation_of(answer),
+        }
     }
 
     fn identity(&self) -> serde_json::Value {

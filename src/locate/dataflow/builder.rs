@@ -59,7 +59,7 @@ impl<'a> Builder<'a> {
     }
 
     pub fn add(&mut self, step: &Step) {
-        self.site = Site { function: step.function, index: step.index };
+        self.site = step.site();
         self.graph.is_cut_short |= self.graph.nodes.len() > MOST_NODES;
         let Some(instruction) = self.module.at(self.site).filter(|_| !self.graph.is_cut_short)
         else {

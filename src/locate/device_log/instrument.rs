@@ -127,15 +127,12 @@ impl<'a> Logger<'a> {
         let pointer = self.editor.intern(Op::TypePointer, None, &[class as u32, type_id]);
         let id = self.editor.fresh_id();
         self.editor.declare(Instruction::new(Op::Variable, &[pointer, id, class as u32]));
-        let is_listed = class == StorageClass::Input || self.editor.input.version() >= (1, 4);
-        self.interface.extend(is_listed.then_some(id));
+        self.interface.extend(self.editor.must_list(class).then_some(id));
         id
     }
 
     fn emit(&mut self, op: Op, type_id: Id, operands: &[Id]) -> Id {
-        let id = self.editor.fresh_id();
-        self.code.push(Instruction::new(op, &[&[type_id, id], operands].concat()));
-        id
+        self.editor.emit(&mut self.code, op, type_id, operands)
     }
 
     fn with_constant(&mut self, op: Op, type_id: Id, value: Id, constant: u32) -> Id {

@@ -8,6 +8,7 @@ use crate::ir::spirv::{Decoration, Op};
 use crate::ir::{Instruction, Module};
 use crate::locate::suspect::{Suspect, Suspects};
 use crate::locate::tracing::trace;
+use crate::run::resource_and_bit;
 use crate::run::{Device, Limits, Run, Runner};
 use crate::workload::{
     BindingSettings, Inputs, Number, Result, Role, RunError, RunSettings, Values, refused,
@@ -78,7 +79,8 @@ fn writer_of_outputs(wrong: &WrongRun, limits: Limits) -> Result<[u32; 3]> {
     };
     let interpretation = trace(wrong.module, wrong.inputs, None, &mut nothing, limits)?;
     let writer = |place: &u64| {
-        interpretation.as_ref()?.writer((place >> 40) as usize, place & ((1 << 40) - 1))
+        let (resource, bit) = resource_and_bit(*place);
+        interpretation.as_ref()?.writer(resource, bit)
     };
     Ok(wrong.places.iter().find_map(writer).unwrap_or_default())
 }
@@ -184,7 +186,7 @@ impl<'a> Session<'a> {
             .compare(&run, self.limits)?;
         let is_wrong = check
             .comparison()
-            .is_some_and(|it| it.places.iter().any(|place| (place >> 40) as usize != resource));
+            .is_some_and(|it| it.places.iter().any(|&place| resource_and_bit(place).0 != resource));
         Ok(Err(if is_wrong { Logged::ValuesAreRight } else { Logged::BugIsHidden }))
     }
 
@@ -234,7 +236,7 @@ impl Tracer for LastWriter<'_> {
     }
 
     fn step(&mut self, step: &mut Step) {
-        let site = crate::ir::Site { function: step.function, index: step.index };
+        let site = step.site();
         match self
             .module
             .at(site)

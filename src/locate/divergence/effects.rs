@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use crate::interpreter::{Step, Tracer};
 use crate::ir::spirv::Op;
-use crate::ir::{IdMap, Index, Instruction, Module, Site};
+use crate::ir::{IdMap, Index, Instruction, Module};
 use crate::locate::dataflow::{Place, Places, Shapes, Value};
 
 /// About 100 MB. Later effects are not looked at.
@@ -94,8 +94,7 @@ impl Tracer for Effects<'_> {
     }
 
     fn step(&mut self, step: &mut Step) {
-        let Some(instruction) = self.module.at(Site { function: step.function, index: step.index })
-        else {
+        let Some(instruction) = self.module.at(step.site()) else {
             return;
         };
         if instruction.is(Op::Store)

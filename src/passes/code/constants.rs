@@ -106,15 +106,7 @@ impl fmt::Display for Literal {
 
 /// The type of each part of a composite whose size is fixed and small.
 pub fn part_types(globals: &Globals, composite: &Instruction) -> Option<Vec<Id>> {
-    let count = match composite.op() {
-        Op::TypeStruct => return Some(composite.args().to_vec()),
-        Op::TypeVector | Op::TypeMatrix => composite.arg(1).into(),
-        Op::TypeArray if globals.op_of(composite.arg(1)) == Op::Constant => {
-            globals.integer_value(composite.arg(1))?
-        }
-        _ => return None,
-    };
-    (count <= MOST_SCALARS as u64).then(|| vec![composite.arg(0); count as usize])
+    globals.part_types(composite, MOST_SCALARS as u64)
 }
 
 /// The type of each scalar, in declaration order; `None` if the type can have no constant.

@@ -32,4 +32,5 @@ pub use edit::CodeEdit;
 pub use promote::promotable;
 pub use reference::CodeRef;
 pub use removal::{is_output, without_options};
+pub use rewriter::after_definition;
 pub use strip::DebugPart;

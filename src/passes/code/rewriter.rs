@@ -84,9 +84,7 @@ impl<'a> Rewriter<'a> {
 
     /// Appends an instruction with a new id, and gives that.
     pub fn emit(&mut self, code: &mut Vec<Instruction>, op: Op, type_id: Id, args: &[u32]) -> Id {
-        let id = self.editor.fresh_id();
-        code.push(Instruction::new(op, &[&[type_id, id], args].concat()));
-        id
+        self.editor.emit(code, op, type_id, args)
     }
 
     pub fn pointer_type(&mut self, class: StorageClass, pointee: Id) -> Id {
@@ -99,17 +97,8 @@ impl<'a> Rewriter<'a> {
 
     /// Declares a module-scope variable that only functions of this module use.
     pub fn add_global(&mut self, class: StorageClass, pointee: Id, initial: Option<Id>) -> Id {
-        let (pointer, id) = (self.pointer_type(class, pointee), self.editor.fresh_id());
-        let words = [&[pointer, id, class as u32], initial.as_slice()].concat();
-        self.editor.declare(Instruction::new(Op::Variable, &words));
-        // From 1.4 on, an entry point lists every variable that it uses.
-        for (position, entry) in self.globals.instructions().iter().enumerate() {
-            if entry.is(Op::EntryPoint) && self.input.version() >= (1, 4) {
-                let words = [entry.words(), &[id]].concat();
-                self.editor.set_global(position, vec![entry.with_words(&words)]);
-            }
-        }
-        id
+        let pointer = self.pointer_type(class, pointee);
+        self.editor.add_global(class, pointer, initial)
     }
 
     pub fn finish(mut self) -> Result<Module> {

@@ -41,19 +41,6 @@ pub fn has_null(globals: &Globals, type_id: Id) -> bool {
         })
 }
 
-/// The type of each part of a composite whose size is fixed, and small enough to spell out.
-fn part_types(globals: &Globals, composite: &Instruction) -> Option<Vec<Id>> {
-    let count = match composite.op() {
-        Op::TypeStruct => return Some(composite.args().to_vec()),
-        Op::TypeVector | Op::TypeMatrix => composite.arg(1).into(),
-        Op::TypeArray if globals.op_of(composite.arg(1)) == Op::Constant => {
-            globals.integer_value(composite.arg(1))?
-        }
-        _ => return None,
-    };
-    (count <= MOST_PARTS).then(|| vec![composite.arg(0); count as usize])
-}
-
 impl<'a, 'm> Values<'a, 'm> {
     pub fn new(editor: &'a mut Editor<'m>, code: Vec<Instruction>, fill: StubValue) -> Self {
         Self { editor, code, made_unusable: false, fill, made: IdMap::default() }
@@ -103,7 +90,7 @@ impl<'a, 'm> Values<'a, 'm> {
                 ));
             }
             _ if is_buffer_reference(globals, type_id) => return Some(self.address_zero(type_id)),
-            _ => part_types(globals, definition)?,
+            _ => globals.part_types(definition, MOST_PARTS)?,
         };
         let parts: Vec<Id> =
             part_types.into_iter().map(|part| self.nested(part, depth + 1)).collect();
@@ -126,7 +113,9 @@ impl<'a, 'm> Values<'a, 'm> {
             let definition = globals.definition(type_id)?;
             let parts = match definition.op() {
                 _ if !globals.is_storage_only(type_id) => Vec::new(),
-                Op::TypeStruct | Op::TypeArray | Op::TypeMatrix => part_types(globals, definition)?,
+                Op::TypeStruct | Op::TypeArray | Op::TypeMatrix => {
+                    globals.part_types(definition, MOST_PARTS)?
+                }
                 _ => Vec::new(),
             };
             if parts.is_empty() {
@@ -178,8 +167,6 @@ impl<'a, 'm> Values<'a, 'm> {
     }
 
     fn compute(&mut self, op: Op, type_id: Id, operands: &[Id]) -> Id {
-        let id = self.editor.fresh_id();
-        self.code.push(Instruction::new(op, &[&[type_id, id], operands].concat()));
-        id
+        self.editor.emit(&mut self.code, op, type_id, operands)
     }
 }

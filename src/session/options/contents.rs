@@ -47,7 +47,10 @@ impl Options {
     /// Whether saving over the file would lose something: comments, rules, or IGC's syntax.
     pub fn is_hand_written(&self) -> bool {
         let has_comments = self.source.text.lines().any(|line| {
-            line != write::HEADING && (line.trim_start().starts_with('#') || line.contains(" #"))
+            line != write::HEADING
+                && (line.trim_start().starts_with('#')
+                    || line.contains(" #")
+                    || line.contains("\t#"))
         });
         has_comments || !self.rules.is_empty() || !self.igc.is_empty()
     }

@@ -50,7 +50,11 @@ impl Document {
                     .map(|version| format!("tools: {{spirv-opt: {}}}", scalar(version))),
             );
         }
-        if !self.steps.is_empty() || self.rules.is_empty() {
+        // `pipeline` may not hold such a step. Without that key, an outside tool starts the pipeline.
+        let is_one_list = self.pipeline.iter().any(|entry| entry.step.changes_behaviour());
+        if is_one_list {
+            lines.extend(section("steps", &[&self.steps[..], &self.pipeline].concat(), tools));
+        } else if !self.steps.is_empty() || self.rules.is_empty() {
             lines.extend(section("steps", &self.steps, tools));
         }
         if !self.rules.is_empty() {
@@ -65,7 +69,12 @@ impl Document {
             );
         }
         // Without the key, an outside tool among the steps would start the pipeline.
-        if !self.pipeline.is_empty() || self.steps.iter().any(|entry| entry.step.is_outside()) {
+        let mut steps = self
+            .steps
+            .iter()
+            .chain(self.rules.iter().filter(|it| it.pipeline.is_none()).flat_map(|it| &it.steps));
+        if !is_one_list && (!self.pipeline.is_empty() || steps.any(|entry| entry.step.is_outside()))
+        {
             lines.extend(section("pipeline", &self.pipeline, tools));
         }
         let run = if self.run.is_default() {

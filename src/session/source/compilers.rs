@@ -160,6 +160,10 @@ impl Source<'_> {
         // `-fcgl` stops before legalisation, which would inline every function.
         command.args(["-spirv", "-fcgl"]);
         self.add_shifts(&mut command);
+        // Its own default of 1.0 has no wave operations.
+        if !self.has_flag("-fspv-target-env") {
+            command.arg("-fspv-target-env=vulkan1.2");
+        }
         if !self.has_flag("-T") {
             command.args(["-T", self.stage("hlsl", "-T ps_6_0")?.1]);
         }

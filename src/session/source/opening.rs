@@ -9,8 +9,8 @@ use super::compilers::Source;
 use super::error::OpenError;
 use super::language::{LANGUAGE_FLAG, Language, other_language};
 use crate::host::files;
-use crate::ir::spirv::Op;
-use crate::ir::{MODULE_SIZE_LIMIT, Module, ReadError};
+use crate::ir::spirv::{Dim, Op};
+use crate::ir::{Instruction, MODULE_SIZE_LIMIT, Module, ReadError};
 use crate::workload::Variable;
 
 const BITCODE: &[u8] = b"BC\xc0\xde";
@@ -57,7 +57,12 @@ fn has_shared_binding(module: &Module) -> bool {
     let mut bindings = BTreeMap::<_, Vec<Op>>::new();
     for variable in Variable::all(&module.globals) {
         if let Some(key) = variable.set.zip(variable.binding) {
-            bindings.entry(key).or_default().push(module.globals.op_of(variable.type_id));
+            let declared = module.globals.definition(variable.type_id);
+            let cannot_be_sampled =
+                |it: &&Instruction| it.arg(5) == 2 || it.arg(1) == Dim::DimBuffer as u32;
+            bindings.entry(key).or_default().push(
+                declared.filter(|it| !cannot_be_sampled(it)).map_or(Op::Nop, Instruction::op),
+            );
         }
     }
     bindings.values().any(|types| {

@@ -39,6 +39,9 @@ pub fn draw(buffer: &mut Buffer, body: Rect, bottom: Rect, app: &mut App) -> Opt
         }
         Some(Overlay::Confirm { question, remarks, top }) => {
             let (title, answers): (_, &[_]) = match question {
+                Question::Reload => {
+                    ("Reload the options file?", &[("y", "reload"), ("n", "cancel")])
+                }
                 Question::Quit => (
                     "Quit?",
                     &[("y", "quit without saving"), ("w", "save and quit"), ("n", "stay")],

@@ -300,12 +300,13 @@ impl FolderScreen {
     }
 
     /// A mark alone stands for the commonest wish: to stub that shader.
-    pub fn rules(&mut self) -> Rules {
+    pub fn rules(&self) -> Rules {
+        let mut changes = self.changes.clone();
         for &file in &self.marked {
             let stub = || Arc::new(Change { history: None, added: vec![vec![rules::stub()]] });
-            self.changes.entry(file).or_insert_with(stub);
+            changes.entry(file).or_insert_with(stub);
         }
-        Rules { folder: self.folder.clone(), changes: self.changes.clone() }
+        Rules { folder: self.folder.clone(), changes }
     }
 
     /// A click or a turn of the wheel. Says whether it was a click on the selected row.

@@ -96,7 +96,8 @@ impl Binding {
             refused(format!("the runner cannot make up `{name}`, an Op{kind:?}"))
         })?;
         let is_integer = |image: Image| image.format.kind.is_integer();
-        let sampling = if compared {
+        // An image alone says nothing of a sampler that shares its binding.
+        let sampling = if compared && descriptor != Descriptor::SampledImage {
             Sampling::Compare
         } else if usage.unfiltered.contains(&id) || image.is_some_and(is_integer) {
             Sampling::Nearest

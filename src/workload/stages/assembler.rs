@@ -45,9 +45,7 @@ impl<'a> Assembler<'a> {
     }
 
     pub fn compute(&mut self, op: Op, type_id: Id, operands: &[Id]) -> Id {
-        let id = self.editor.fresh_id();
-        self.code.push(Instruction::new(op, &[&[type_id, id], operands].concat()));
-        id
+        self.editor.emit(&mut self.code, op, type_id, operands)
     }
 
     pub fn scalar(&mut self, scalar: Scalar) -> Id {
@@ -71,10 +69,7 @@ impl<'a> Assembler<'a> {
         let pointer = self.editor.intern(Op::TypePointer, None, &[class as u32, type_id]);
         let id = self.editor.fresh_id();
         self.declare(Op::Variable, &[pointer, id, class as u32]);
-        let is_varying = matches!(class, StorageClass::Input | StorageClass::Output);
-        if is_varying || self.editor.input.version() >= (1, 4) {
-            self.interface.push(id);
-        }
+        self.interface.extend(self.editor.must_list(class).then_some(id));
         id
     }
 

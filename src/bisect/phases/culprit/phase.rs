@@ -12,6 +12,7 @@ use crate::bisect::verdicts::Certainty;
 use crate::ir::{Id, Module};
 use crate::judge::Result;
 use crate::passes::name_list;
+use crate::search::Verdict;
 use crate::session::FunctionTable;
 
 /// With more needed functions than this, examining each is not worth the probes.
@@ -57,7 +58,8 @@ pub fn find(prober: &Prober, mut findings: Findings) -> Result<Findings> {
         findings.confidence = Some(Confidence::Isolated);
     } else if !needed.is_empty() {
         findings = examine(prober, findings, &module, &table)?;
-        confirm_each_is_needed(prober, &findings)?;
+        let doubts = doubts_of_need(prober, &findings)?;
+        findings.commentary.doubts.extend(doubts);
     }
     let ids = findings.culprit_ids();
     if !ids.is_empty() {
@@ -116,15 +118,21 @@ fn examine(
     Ok(findings)
 }
 
-/// One run in which the bug failed to show would make an innocent function seem needed.
-fn confirm_each_is_needed(prober: &Prober, findings: &Findings) -> Result<()> {
-    let Method::Stubbing(tidying) = findings.needed.method else { return Ok(()) };
-    let stubs = Stubs::new(prober.module(), tidying);
-    findings.culprits.iter().try_for_each(|culprit| {
+/// One run in which the bug failed to show would make an innocent function seem needed, and so would
+/// a guide that sees less than the judge.
+fn doubts_of_need(prober: &Prober, findings: &Findings) -> Result<Vec<String>> {
+    let Method::Stubbing(tidying) = findings.needed.method else { return Ok(Vec::new()) };
+    let (stubs, bug, mut doubts) =
+        (Stubs::new(prober.module(), tidying), &findings.bug, Vec::new());
+    for culprit in &findings.culprits {
         let others = findings.needed.functions.iter().copied().filter(|&id| id != culprit.id);
         let without = Probe::new(&stubs.keeping(&Vec::from_iter(others)), &findings.passes);
-        prober.confirm(&without, &findings.bug, Certainty::Confirmed)
-    })
+        if bug.verdict(&prober.observe_for(&without, bug, Certainty::Confirmed)?) == Verdict::Bad {
+            let name = name_list(prober.module(), &[culprit.id]);
+            doubts.push(format!("{name} may be innocent: the bug stays with that stubbed"));
+        }
+    }
+    Ok(doubts)
 }
 
 #[cfg(test)]

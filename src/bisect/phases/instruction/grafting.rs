@@ -35,7 +35,9 @@ pub fn search(
         evidence.push(proof);
         return Ok(hints);
     }
-    let unproven = Suspects { is_decided: false, ..hints };
+    // Several hints that agree would pass for proof of their function, or of their line.
+    let unproven =
+        Suspects { is_decided: false, list: hints.list.iter().take(1).cloned().collect() };
     let Some(functions) = mixing.guilty_functions()? else { return Ok(unproven) };
     let Some((&function, others)) = functions.split_last() else { return Ok(unproven) };
     if mixing.changed.len() > 1 {
@@ -50,7 +52,7 @@ pub fn search(
     }
     let proof = mixing.prove(others, function, hunk)?;
     if let Some(hint) =
-        unproven.list.iter().find(|hint| mixing.hunk_of(hint) == Some((function, hunk)))
+        hints.list.iter().find(|hint| mixing.hunk_of(hint) == Some((function, hunk)))
     {
         let is_decided = proof.is_some();
         evidence.extend(proof);
@@ -145,8 +147,10 @@ impl Mixing<'_> {
         if bracket.good + 1 != bracket.bad {
             return Ok(None);
         }
-        self.observe(mixture(bracket.bad), Certainty::Confirmed)?;
-        Ok(Some(self.mixer.suspect(function, hoisted[loads[bracket.good]].1)))
+        // The search takes its two ends on trust.
+        let is_proven = self.observe(mixture(bracket.bad), Certainty::Confirmed)? == Verdict::Bad
+            && judge(&bracket.good)? == Verdict::Good;
+        Ok(is_proven.then(|| self.mixer.suspect(function, hoisted[loads[bracket.good]].1)))
     }
 
     /// Shows that a hunk brings the bug by itself, or that the bad side is sound without it.

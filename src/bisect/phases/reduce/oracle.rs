@@ -10,6 +10,7 @@ use crate::bisect::report;
 use crate::bisect::verdicts::Certainty;
 use crate::judge::{Failure, JudgeError, Observation, Result, Signature};
 use crate::reduce::{Candidate, Oracle, Sighting, size};
+use crate::run::resource_and_bit;
 use crate::session::Step;
 
 /// About how many probes a reduction takes, for the estimate of progress.
@@ -29,9 +30,7 @@ pub struct HuntOracle<'a> {
 
 pub fn sighting(failure: &Failure) -> Sighting {
     let Signature::WrongAt(ranges) = &failure.signature else { return Sighting::default() };
-    Sighting {
-        wrong_place: ranges.first().map(|[place, _]| ((place >> 40) as usize, place % (1 << 40))),
-    }
+    Sighting { wrong_place: ranges.first().map(|&[place, _]| resource_and_bit(place)) }
 }
 
 impl HuntOracle<'_> {

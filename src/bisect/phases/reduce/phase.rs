@@ -66,10 +66,13 @@ pub fn find(prober: &Prober, mut findings: Findings) -> Result<Findings> {
                 findings.reduction = Some(reduction);
             }
         }
-        Err(reason) => findings
-            .commentary
-            .notes
-            .extend(reduces.then(|| format!("repro.spv was not reduced: {reason}"))),
+        Err(reason) => {
+            // With nothing else to report, this is the outcome.
+            let is_all = prober.context.settings.course == Course::ReduceOnly;
+            let commentary = &mut findings.commentary;
+            let remarks = if is_all { &mut commentary.doubts } else { &mut commentary.notes };
+            remarks.extend(reduces.then(|| format!("repro.spv was not reduced: {reason}")));
+        }
     }
     findings.reduction_probes = if reduces { probes } else { 0 };
     Ok(findings)
