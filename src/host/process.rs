@@ -317,6 +317,7 @@ mod tests {
     }
 
     #[test]
+    #[cfg(unix)]
     fn a_signal_is_told_from_a_status() {
         let end =
             |line| run(&mut shell(line), Duration::from_secs(60), &Cancel::default()).unwrap().end;

@@ -118,14 +118,6 @@ impl Judge for RunnerJudge {
         let limits = Limits { timeout: attempt.timeout, cancel: attempt.cancel };
         let (module, is_one_module) =
             (shader.reference.module()?, shader.reference.digest == shader.suspect.digest);
-        let names_driver =
-            self.options.device.as_ref().is_some_and(|it| *it != Device::interpreter());
-        if is_one_module && names_driver && module.needs_legalization() {
-            return abort(
-                "the module has not been legalised, so no driver may be given it; put `spirv-opt: \
-                 --legalize-hlsl` among its steps, or try legalisation itself with --opt=--legalize-hlsl",
-            );
-        }
         let is_by_default = is_one_module && self.options.reference_device.is_none();
         let run =
             || runner.run(&module, &self.reference_device(is_one_module), limits).map(Arc::new);

@@ -102,7 +102,7 @@ fn unlegalised_code_is_valid_as_that_and_never_reaches_a_driver() {
     .json();
     assert!(!report["notes"].to_string().contains("invalid"), "{report:#}");
     spvsect!["bisect", shader, "--device", "0", "-o", work.path("alone")]
-        .exits(2)
+        .exits(3)
         .says("--legalize-hlsl");
 }
 

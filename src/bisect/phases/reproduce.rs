@@ -9,7 +9,6 @@ use crate::bisect::prober::Prober;
 use crate::bisect::progress::Phase;
 use crate::bisect::verdicts::Certainty;
 use crate::host::wording::counted;
-use crate::judge::RunRecord;
 use crate::judge::{Failure, Judge, JudgeError, Observation, Result, Signature, Symptom, abort};
 use crate::session::{Step, StepError};
 
@@ -72,11 +71,18 @@ fn check_input_is_accepted(prober: &Prober, failure: &Failure) -> Result<()> {
 fn ask_judges(prober: &Prober) -> Result<Outcome> {
     let (whole, first) = (Probe::new(&[], &prober.prepared.pipeline), prober.first_judge()?);
     let record = first.run_record();
-    if whole.pipeline.is_empty() && record.as_ref().is_some_and(RunRecord::has_one_device) {
+    let obstacle = match record.as_ref().filter(|_| whole.pipeline.is_empty()) {
+        Some(_) if prober.module().needs_legalization() => Some(
+            "no driver may be given this shader until it has been through spirv-opt --legalize-hlsl",
+        ),
+        Some(record) if record.has_one_device() => Some("there is no driver to try this shader on"),
+        _ => None,
+    };
+    if let Some(obstacle) = obstacle {
         prober.searched_judges()?;
-        let doubt =
-            "there is no driver to try this shader on, so only the shader itself was checked";
-        return Ok(Outcome::uncertain(doubt.to_owned()));
+        return Ok(Outcome::uncertain(format!(
+            "{obstacle}, so only the shader itself was checked"
+        )));
     }
     let mut seen = Vec::new();
     if let Some(outcome) = ask(prober, &first, &mut seen)? {

@@ -197,8 +197,7 @@ fn likeness(runs: &Runs, pair: Pair, are_namesakes: bool, is_in_cone: bool) -> u
     let is_same_component = pair.good - good.siblings.start == pair.bad - bad.siblings.start;
     let by_name = if runs.builds.shares_ids { ENOUGH } else { 2 };
     let evidence = [
-        (distinctive > 0, 2),
-        (distinctive == 0 && has_same_operands && share_a_rare_ancestor(runs, pair), 1),
+        (distinctive > 0 || has_same_operands && share_a_rare_ancestor(runs, pair), 2),
         (shared > 0, 1),
         (has_same_operands, 2),
         (is_same_operation, 1),

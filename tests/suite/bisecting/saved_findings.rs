@@ -184,5 +184,5 @@ fn every_probe_replays_to_the_module_that_was_judged() {
         assert_eq!(is_bad, stem(&probe).ends_with("bad"), "{probe:?}");
         all += &fs::read_to_string(probe).unwrap();
     }
-    assert!(all.contains("graft: {from: ") && all.contains("nop: "), "{all}");
+    assert!(all.contains("replace: ") && all.contains("nop-calls: "), "{all}");
 }

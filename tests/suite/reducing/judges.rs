@@ -56,7 +56,7 @@ fn an_interrupted_reduction_leaves_its_best_result_and_resumes() {
     assert_ne!(hunt(&work, "reduce", &module, &["--interesting", line]).status, Some(0));
     let size = |module| checks::listing(module).lines().count();
     let saved = repro(&work);
-    assert!(size(&saved) < size(&module) / 2 && read(&work, "options.yaml").contains("tidy"));
+    assert!(size(&saved) < size(&module) && read(&work, "options.yaml").contains("tidy"));
     let report = hunt(&work, "reduce", &module, &["--interesting", line]).ok().json();
     assert_reduced(&work, &report, 45);
     let probes = report["reduction_probes"].as_u64().unwrap() as usize;

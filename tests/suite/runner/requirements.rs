@@ -30,7 +30,10 @@ fn with_recent_tools_and_swiftshader_a_demanding_shader_runs_or_is_refused_by_na
         for driver in drivers() {
             let mut command =
                 command![SPVSECT, "run", shader, "--validate-api", "--json", "--device", driver];
-            refusals.extend(refusal(run(command.env("VK_LAYER_PATH", variable("RECENT_LAYERS")))));
+            // The system's driver brings a libstdc++ that is too old for the recent layers.
+            let layers = (driver != variable("SYSTEM_ICD"))
+                .then(|| ("VK_LAYER_PATH", variable("RECENT_LAYERS")));
+            refusals.extend(refusal(run(command.envs(layers))));
         }
     }
     for name in [
@@ -77,7 +80,9 @@ fn assert_distinct(declaration: &str, values: &[&str]) {
         "layout(binding = 1) uniform {declaration};\nvoid main() {{ {} }}",
         String::from_iter(stores)
     ));
-    shader.run(&["--reference-device", "interpreter"]).ok();
+    let report = shader.run(&["--reference-device", "interpreter", "--json"]).json();
+    assert!(["same", "uncertain"].iter().any(|it| report["verdict"] == *it), "{report:#}");
+    assert_eq!(report["api_errors"], serde_json::json!([]));
     let words =
         std::collections::BTreeSet::from_iter(shader.words(DATA).into_iter().take(values.len()));
     assert_eq!(words.len(), values.len(), "{declaration}");
