@@ -20,6 +20,8 @@ mod folders;
 mod inlining;
 mod interface;
 mod layers;
+#[cfg(unix)]
+mod manual;
 mod modules;
 mod options;
 mod outside_tools;
