@@ -5,7 +5,7 @@ use std::path::Path;
 
 use spvsect::{Module, Options};
 
-const STEPS: [&str; 8] = [
+const STEPS: [&str; 11] = [
     "[inline-all, remove-dead-functions]",
     "[{inline: '*'}]",
     "[{nop: '*'}, remove-dead-functions, remove-unused-globals]",
@@ -13,6 +13,9 @@ const STEPS: [&str; 8] = [
     "[fix-call-args]",
     "[hoist-variables, inline-opaque]",
     "[finalize-linkage]",
+    "[strip-debug, tidy]",
+    "[promote-variables, remove-parameters, tidy]",
+    "[{set-value: {id: '%30', value: 1}}, {return-at: '%32'}]",
     "[{dont-inline: '*'}, {inline: {callee: '*', site: 1}}]",
 ];
 
@@ -57,5 +60,18 @@ pub fn options_hold(bytes: &[u8]) {
     match Options::parse(bytes, Path::new("absent/options")) {
         Ok(options) => drop(options.replay(&module, Path::new("dump/a.comp"))),
         Err(error) => assert!(error.to_string().starts_with("absent/options")),
+    }
+}
+
+/// The bytes are the file of an `edit` step.
+pub fn function_text_holds(bytes: &[u8]) {
+    let module = Module::from_bytes(include_bytes!("../../fixtures/debugging/rounds.spv")).unwrap();
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("f.spvasm"), bytes).unwrap();
+    let options =
+        Options::parse(b"steps: [edit: f.spvasm]", &folder.path().join("steps.yaml")).unwrap();
+    if let Ok(replayed) = options.replay(&module, Path::new("module.spv")) {
+        let written = replayed.module.to_bytes();
+        assert!(Module::from_bytes(&written).unwrap().to_bytes() == written);
     }
 }
