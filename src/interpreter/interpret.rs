@@ -131,6 +131,7 @@ fn run(
         undefined: undefined(&record, &reporter),
         coverage,
         steps: record.steps,
+        budget_needed: record.most_spent.div_ceil(WARP_SIZE as u64),
         objects,
         alternatives,
         subgroup_cause: Cause::new(Reason::Subgroup, subgroup_site.unwrap_or(0)),

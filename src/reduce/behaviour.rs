@@ -14,7 +14,7 @@ use crate::run::Limits;
 use crate::workload::{Inputs, Scalar};
 
 /// An edit can make a loop endless, so a candidate may run only so much longer than its parent.
-const SLOWDOWN: u64 = 4;
+const SLOWDOWN: u64 = 16;
 const LEAST_STEPS: u64 = 5_000;
 
 pub struct Behaviour {
@@ -50,7 +50,9 @@ impl Behaviour {
     ) -> Result<Option<Self>> {
         let Ok(work) = inputs.work_for(module) else { return Ok(None) };
         let mut config = Config::new(limits.timeout, limits.cancel);
-        if let Some(steps) = parent.map(|it| it.interpretation.steps.saturating_mul(SLOWDOWN)) {
+        if let Some(steps) =
+            parent.map(|it| it.interpretation.budget_needed.saturating_mul(SLOWDOWN))
+        {
             config.step_budget = steps.clamp(LEAST_STEPS, Config::STEP_BUDGET);
         }
         let interpretation = finished(interpret(module, &work, &inputs.items, &config))?;

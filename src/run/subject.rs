@@ -16,7 +16,7 @@ const ADVICE_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// A variant that takes this many times the steps of the original counts as endless.
 const SLOWDOWN: u64 = 256;
-const LEAST_STEPS: u64 = 1 << 19;
+const LEAST_STEPS: u64 = 1 << 18;
 
 /// What a device has said of the choices that the specification leaves to it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -46,7 +46,7 @@ pub struct Shared {
     /// Whether the interpreter has run out of time on these inputs, and would again.
     is_too_slow: AtomicBool,
     original: Module,
-    /// How many steps the original took, once it has been interpreted to its end.
+    /// How much of the budget the original took, once it has been interpreted to its end.
     steps: OnceLock<u64>,
 }
 
@@ -108,7 +108,7 @@ impl Subject {
         if let Some(ended) =
             interpreted.as_ref().ok().filter(|_| self.module == self.shared.original)
         {
-            self.shared.steps.get_or_init(|| ended.steps);
+            self.shared.steps.get_or_init(|| ended.budget_needed);
         }
         let interpreted = interpreted.map(Arc::new).map_err(|Stopped { reason, .. }| reason);
         if !matches!(interpreted, Err(StopReason::Cancelled | StopReason::TimedOut(_))) {

@@ -236,8 +236,8 @@ mod tests {
             {binding: 2, file: /a/x.png}, {binding: 3, values: 1}]";
         let settings: RunSettings = serde_yaml::from_str(text).unwrap();
         let (moved, copies) = settings.self_contained(Path::new("given"));
-        let files: Vec<_> = moved.bindings.iter().map(|it| it.file.as_ref()?.to_str()).collect();
-        let (first, second) = ("given/1-x.png", "given/2-x.png");
+        let files: Vec<_> = moved.bindings.iter().map(|it| it.file.as_deref()).collect();
+        let (first, second) = (Path::new("given/1-x.png"), Path::new("given/2-x.png"));
         assert_eq!(files, [Some(first), Some(second), Some(first), None]);
         assert_eq!(copies, [("/a/x.png".into(), first.into()), ("/b/x.png".into(), second.into())]);
     }

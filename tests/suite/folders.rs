@@ -32,7 +32,7 @@ fn visible_files(folder: &Path) -> Vec<String> {
         .map(Result::unwrap)
         .filter(|it| it.file_type().is_file());
     entries
-        .map(|it| it.path().strip_prefix(folder).unwrap().display().to_string())
+        .map(|it| it.path().strip_prefix(folder).unwrap().display().to_string().replace('\\', "/"))
         .filter(|name| !name.starts_with('.'))
         .collect()
 }
@@ -52,8 +52,12 @@ fn replay(work: &Workspace, options: &str) -> Ran {
 fn modules_are_known_by_their_magic_number() {
     let work = Workspace::new();
     let listing = spvsect!["list", dump(&work), "--json"].ok().json();
-    let files: Vec<_> =
-        listing["modules"].as_array().unwrap().iter().map(|it| it["file"].clone()).collect();
+    let files: Vec<_> = listing["modules"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|it| it["file"].as_str().unwrap().replace('\\', "/"))
+        .collect();
     assert_eq!(files, ["0xaa11.comp", "0xbb22.comp", "level 2/0xcc33.frag"]);
     assert_eq!(listing["modules"][0]["functions"][1]["name"], "inner");
 }
@@ -103,6 +107,7 @@ fn a_selector_must_match_in_some_module_and_the_dump_is_never_the_output() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs sh")]
 fn stubbing_finds_the_shader_and_then_the_function() {
     let work = Workspace::new();
     let folder = dump(&work);
@@ -142,6 +147,7 @@ fn stubbing_finds_the_shader_and_then_the_function() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs sh")]
 fn shaders_that_fail_only_together_are_both_named() {
     let work = Workspace::new();
     dump(&work);

@@ -108,6 +108,7 @@ mod tests {
     }
 
     #[test]
+    #[cfg_attr(windows, ignore = "slow, and the same on every system")]
     fn a_judge_that_fails_falsely_one_time_in_ten_never_gives_a_wrong_answer() {
         let answers = certain_answers(200, |is_bad, rng| !is_bad && rng.u8(..10) == 0);
         assert!(answers.iter().all(|culprits| culprits == &["hash"]), "{answers:?}");
@@ -115,6 +116,7 @@ mod tests {
     }
 
     #[test]
+    #[cfg_attr(windows, ignore = "slow, and the same on every system")]
     fn nor_does_a_bug_that_hides_one_time_in_ten() {
         let answers = certain_answers(100, |is_bad, rng| is_bad && rng.u8(..10) == 0);
         assert!(answers.iter().all(|culprits| culprits == &["hash"]), "{answers:?}");

@@ -31,6 +31,7 @@ impl Machine<'_> {
         let count = u64::from(mask.count_ones());
         self.record.steps += u64::from(block.steps) * count;
         self.spent += u64::from(block.cost) * count.max(LEAST_LANES);
+        self.record.most_spent = self.record.most_spent.max(self.spent);
         if warp.forked & mask != 0 {
             self.rejoin(warp, Some(number))?;
         }

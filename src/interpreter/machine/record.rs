@@ -49,6 +49,8 @@ pub struct Record {
     /// By operation.
     pub outcomes: Vec<Option<Outcomes>>,
     pub steps: u64,
+    /// The most that one workgroup has spent of its budget.
+    pub most_spent: u64,
 }
 
 impl Record {
@@ -58,6 +60,7 @@ impl Record {
             reached: vec![false; program.blocks.len()],
             outcomes: vec![None; program.ops.len()],
             steps: 0,
+            most_spent: 0,
         }
     }
 
@@ -79,5 +82,6 @@ impl Record {
             };
         }
         self.steps += later.steps;
+        self.most_spent = self.most_spent.max(later.most_spent);
     }
 }

@@ -48,6 +48,8 @@ fn random(rng: &mut Rng) -> f32 {
 #[test]
 fn a_range_holds_every_rearrangement() {
     use FloatOp::*;
+    // MinGW's `fmaf` rounds wrongly.
+    let fused = |a: f32, b: f32, c: f32| (f64::from(a) * f64::from(b) + f64::from(c)) as f32;
     let mut rng = Rng::with_seed(1);
     for _ in 0..10_000 {
         let [a, b, c] = [(); 3].map(|()| random(&mut rng));
@@ -56,8 +58,8 @@ fn a_range_holds_every_rearrangement() {
             (float(Add, float(Add, x, y), z), [a + (b + c), (a + c) + b]),
             (float(Subtract, float(Add, x, y), x), [b, a + b - a]),
             (float(Multiply, float(Multiply, x, y), z), [a * (b * c), (a * c) * b]),
-            (float(Add, float(Multiply, x, y), z), [a.mul_add(b, c), a * b + c]),
-            (float(Multiply, float(Subtract, x, y), z), [a * c - b * c, a.mul_add(c, -(b * c))]),
+            (float(Add, float(Multiply, x, y), z), [fused(a, b, c), a * b + c]),
+            (float(Multiply, float(Subtract, x, y), z), [a * c - b * c, fused(a, c, -(b * c))]),
             (float(Divide, float(Multiply, x, y), z), [a * (b / c), a * b * (1.0 / c)]),
             (float(Divide, float(Add, x, y), z), [a / c + b / c, (a + b) * (1.0 / c)]),
         ];

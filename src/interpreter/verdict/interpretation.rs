@@ -16,6 +16,8 @@ pub struct Interpretation {
     pub coverage: Coverage,
     /// The SPIR-V instructions that were run, summed over the invocations.
     pub steps: u64,
+    /// The least `step_budget` under which it would have ended.
+    pub budget_needed: u64,
     pub(in crate::interpreter) objects: Vec<Object>,
     /// What subgroups of other sizes leave; `None` for a size with which the shader does not end.
     pub(in crate::interpreter) alternatives: Vec<Option<Vec<Object>>>,

@@ -59,6 +59,7 @@ mod tests {
     use crate::session::ToolSettings;
 
     #[test]
+    #[cfg_attr(windows, ignore = "needs sh")]
     fn any_tools_run_the_rest_of_a_recipe_as_the_whole_recipe() {
         let program = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/tools/secret-pass-opt");
         let tools = || {

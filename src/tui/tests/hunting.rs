@@ -67,6 +67,7 @@ fn escape_cancels_a_bisect_and_the_session_lives_on() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs sh")]
 fn the_first_bad_pass_is_selected() {
     let options = "pipeline: [hoist-variables, {command: 'kill -SEGV $$ #'}, inline-all]";
     let mut user = User::launch(&blur(), Some(options), |launch| {
@@ -77,6 +78,7 @@ fn the_first_bad_pass_is_selected() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs sh")]
 fn a_folder_is_bisected_and_its_guilty_shader_opened() {
     let mut user = User::launch(&in_repository("options"), None, |launch| {
         launch.hunt.judge = judge("test", "test -f {}/particles.comp.spv");
@@ -88,6 +90,7 @@ fn a_folder_is_bisected_and_its_guilty_shader_opened() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs sh")]
 fn a_reloaded_tolerance_reaches_the_judge() {
     let options = |tolerance| format!("pipeline: [inline-all]\nrun: {{tolerance: {tolerance}}}");
     let mut user = User::launch(&blur(), Some(&options(0.1)), |launch| {

@@ -59,6 +59,7 @@ fn every_size_can_be_drawn() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "a file's name cannot hold a control character")]
 fn names_and_source_stay_text() {
     let mut bytes = fs::read(blur()).unwrap();
     while let Some(at) = bytes.windows(7).position(|it| it == b"tonemap") {

@@ -81,6 +81,7 @@ fn an_export_can_be_kept_before_or_after_the_pass() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs sh")]
 fn a_command_runs_only_once_it_is_allowed() {
     let scratch = tempfile::tempdir().unwrap();
     let [first, second] = ["first", "second"].map(|name| scratch.path().join(name));
@@ -95,6 +96,7 @@ fn a_command_runs_only_once_it_is_allowed() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs sh")]
 fn a_broken_tool_is_shown_as_just_that() {
     for (line, verdict, message) in [
         ("echo boom >&2; kill -SEGV $$ #", "crashed", "boom"),

@@ -65,6 +65,7 @@ fn replay_can_diff_dump_and_stop() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs /dev/full")]
 fn a_failed_write_is_an_error_and_a_failed_step_leaves_the_output() {
     let work = Workspace::new();
     let (options, output) =
@@ -97,6 +98,7 @@ fn without_a_validator_nothing_is_called_valid() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs sh")]
 fn a_command_runs_once_it_is_allowed() {
     let work = Workspace::new();
     for (line, status, message) in [

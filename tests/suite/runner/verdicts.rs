@@ -106,6 +106,7 @@ fn a_device_is_chosen_by_index_name_or_manifest() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "Wine is elevated, so it takes no manifest")]
 fn doctor_says_how_to_install_what_is_missing() {
     let workspace = Workspace::new();
     let manifest = workspace.write("broken.json", "{}");
