@@ -76,6 +76,7 @@ pub fn reduce(task: &Task, oracle: &dyn Oracle) -> Result<Reduced> {
     let is_cut_short = reducer.is_spent() && !reducer.is_small();
     reducer.reserve = 0;
     finishing::declarations(reducer)?;
+    reducer.attempt_edit(CodeEdit::ShortenBranches)?;
     finishing::types(reducer)?;
     invocation::keep_one(reducer)?;
     finishing::inputs(reducer)?;

@@ -22,7 +22,7 @@ const fn pass(
     PassInfo { name, summary, example, bare }
 }
 
-pub static CATALOG: [PassInfo; 38] = [
+pub static CATALOG: [PassInfo; 39] = [
     pass("nop", "Make functions return zero at once", "nop: [noise, \"fbm*\"]", None),
     pass(
         "inline",
@@ -166,6 +166,12 @@ pub static CATALOG: [PassInfo; 38] = [
         "Remove unused parameters and results",
         "remove-parameters",
         Some(Step::Code(CodeEdit::RemoveParameters)),
+    ),
+    pass(
+        "shorten-branches",
+        "Take the same paths through fewer blocks",
+        "shorten-branches",
+        Some(Step::Code(CodeEdit::ShortenBranches)),
     ),
     pass(
         "remove-members",

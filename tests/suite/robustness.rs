@@ -40,3 +40,15 @@ fn mutated_options_never_panic() {
         }
     }
 }
+
+#[test]
+fn mutated_function_text_never_panics() {
+    let mut rng = Rng::with_seed(3);
+    let text =
+        crate::spvsect!["show", fixture("debugging/rounds.spv"), "--function", "main"].ok().stdout;
+    for _ in 0..300 {
+        let (mut bytes, at) = (text.clone().into_bytes(), rng.usize(..text.len()));
+        bytes[at] = rng.choice(*b"\n %=\";!-09.x\xff").unwrap();
+        properties::function_text_holds(&bytes);
+    }
+}

@@ -41,6 +41,9 @@ fn differing_operands(runs: &Runs, pair: Pair) -> Option<Vec<Pair>> {
 fn are_related(runs: &Runs, pair: Pair) -> bool {
     let ([good, bad], good_graph, bad_graph) =
         (runs.nodes(pair), runs.graph(Side::Good), runs.graph(Side::Bad));
+    if !runs.builds.shares_ids && good.role == Role::Computed && is_made_of_the_same(runs, pair) {
+        return true;
+    }
     if !runs.is_alone(Side::Good, pair.good)
         && !runs.are_namesakes(pair)
         && bad.role != Role::Constant
@@ -67,6 +70,20 @@ fn are_related(runs: &Runs, pair: Pair) -> bool {
             || runs.is_alone(Side::Bad, pair.bad) && is_rewritten())
 }
 
+/// Whether the bad node has the good one's operands, or is one of them, or has been folded. An
+/// optimiser shares equal code, so that either value may well be right somewhere else in its build.
+fn is_made_of_the_same(runs: &Runs, pair: Pair) -> bool {
+    let (graph, [_, bad]) = (runs.graph(Side::Good), runs.nodes(pair));
+    let count = graph.sources(pair.good).count();
+    let has_same_operands = bad.role == Role::Computed
+        && [runs.shared_operands(pair).0, runs.graph(Side::Bad).sources(pair.bad).count()]
+            == [count; 2];
+    count > 0
+        && (has_same_operands
+            || bad.role == Role::Constant
+            || graph.sources(pair.good).any(|it| graph[it].value.is_same(&bad.value)))
+}
+
 /// Where one side has been rearranged: the only value on each side, a little further down, that
 /// the other lacks.
 fn realigned(runs: &Runs, pair: Pair) -> Option<Pair> {
@@ -85,7 +102,7 @@ fn realigned(runs: &Runs, pair: Pair) -> Option<Pair> {
 }
 
 /// The indices behind two addresses, if they differ.
-fn differing_index(runs: &Runs, pair: Pair) -> Option<Pair> {
+pub fn differing_index(runs: &Runs, pair: Pair) -> Option<Pair> {
     let indices = |side, id: NodeId| {
         let (graph, mut all) = (runs.graph(side), Vec::new());
         let mut address = graph[id].selector;

@@ -9,10 +9,12 @@
 //!    a node of the other run with the same operands, or the same id, and another value.
 //! 4. `descent` follows that pair's operands for as long as they differ, and `routing` takes over
 //!    where a right value has gone to the wrong place.
+//! 5. `omissions` takes over where the bad run simply lacks something.
 
 mod descent;
 mod effects;
 mod matching;
+mod omissions;
 mod routing;
 mod runs;
 mod twins;

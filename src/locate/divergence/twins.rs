@@ -31,7 +31,7 @@ pub fn wrong_effects(runs: &Runs, side: Side) -> Vec<NodeId> {
 }
 
 /// Marks what the wrong effects depend on, up to the values that are right.
-fn cone(runs: &Runs, side: Side) -> Vec<bool> {
+pub fn cone(runs: &Runs, side: Side) -> Vec<bool> {
     let graph = runs.graph(side);
     let is_cut_short = graph.is_cut_short || runs.graph(side.other()).is_cut_short;
     let mut is_inside = vec![is_cut_short; graph.nodes.len()];
@@ -181,6 +181,17 @@ fn share_a_rare_ancestor(runs: &Runs, pair: Pair) -> bool {
     rare(Side::Good, pair.good).any(|own| others.iter().any(|it| it.value.is_same(&own.value)))
 }
 
+/// Whether both come from what the invocation was given, and not from constants alone, as the
+/// counter of a loop does that the other build has unrolled.
+fn varies(runs: &Runs, pair: Pair) -> bool {
+    [(Side::Good, pair.good), (Side::Bad, pair.bad)].into_iter().all(|(side, id)| {
+        runs.graph(side)
+            .ancestors(id, 4)
+            .into_iter()
+            .any(|it| runs.graph(side)[it].role == Role::Input)
+    })
+}
+
 /// How much speaks for one node being the other's counterpart.
 fn likeness(runs: &Runs, pair: Pair, are_namesakes: bool, is_in_cone: bool) -> usize {
     let [good, bad] = runs.nodes(pair);
@@ -199,6 +210,13 @@ fn likeness(runs: &Runs, pair: Pair, are_namesakes: bool, is_in_cone: bool) -> u
     let evidence = [
         (distinctive > 0 || has_same_operands && share_a_rare_ancestor(runs, pair), 2),
         (shared > 0, 1),
+        (
+            has_same_operands
+                && !is_same_operation
+                && !runs.builds.shares_ids
+                && varies(runs, pair),
+            1,
+        ),
         (has_same_operands, 2),
         (is_same_operation, 1),
         (are_namesakes, by_name),

@@ -2,12 +2,13 @@
 
 use super::descent::descend;
 use super::effects::{Effects, Invocation};
+use super::omissions::{lost_store, misplaced_store, skipped_branch};
 use super::routing::Fault;
 use super::runs::Runs;
-use super::twins::{earliest, wrong_effects};
+use super::twins::earliest;
 use crate::interpreter::{Step, Tracer};
 use crate::ir::Instruction;
-use crate::locate::builds::{Builds, Side};
+use crate::locate::builds::Builds;
 use crate::locate::dataflow::Builder;
 use crate::locate::suspect::{Grounds, Sighting, Suspect, Suspects};
 use crate::locate::tracing::trace;
@@ -80,22 +81,16 @@ pub fn divergence_in(
 }
 
 fn diagnose(runs: &Runs) -> Option<Fault> {
-    let Some(pair) = earliest(runs) else { return lost_effect(runs) };
-    descend(runs, pair)
-}
-
-/// A store that the bad build never makes, though all that leads to it is right.
-fn lost_effect(runs: &Runs) -> Option<Fault> {
-    let store = &runs.graph(Side::Good)[*wrong_effects(runs, Side::Good).first()?];
-    Some(Fault {
-        good: store.site,
-        bad: None,
-        constant: None,
-        grounds: Grounds::LostStore,
-        expected: store.value.show(),
-        got: "nothing".to_owned(),
-        alternatives: Vec::new(),
-    })
+    let found = earliest(runs).map(|pair| descend(runs, pair));
+    // These name only a consequence if an optimiser has folded the cause.
+    let is_vague = |fault: &Fault| {
+        fault.grounds != Grounds::WrongValue && fault.grounds != Grounds::WrongBranch
+            || fault.constant.is_some()
+    };
+    let has_cause = runs.builds.shares_ids
+        || found.as_ref().is_some_and(|it| it.as_ref().is_none_or(|it| !is_vague(it)));
+    let omission = || misplaced_store(runs).or_else(|| skipped_branch(runs));
+    (!has_cause).then(omission).flatten().or_else(|| found.unwrap_or_else(|| lost_store(runs)))
 }
 
 fn count_votes(mut faults: Vec<(Invocation, Fault)>) -> Suspects {

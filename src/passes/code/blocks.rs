@@ -43,6 +43,14 @@ pub fn enclosing_headers(flow: &Flow) -> Vec<Option<usize>> {
     headers
 }
 
+/// For each block, whether a construct has it as its merge block or its continue target.
+pub fn named(flow: &Flow) -> Vec<bool> {
+    let mut is_named = vec![false; flow.blocks.len()];
+    let all = flow.blocks.iter().flat_map(|it| [it.merge, it.continue_target]).flatten();
+    all.for_each(|block| is_named[block] = true);
+    is_named
+}
+
 /// Whether the result of `code[definition]` can be used at `code[user]`.
 pub fn is_available(flow: &Flow, dominance: &Dominance, definition: usize, user: usize) -> bool {
     let block_of = |at| flow.blocks.partition_point(|it| it.code.start <= at).checked_sub(1);
@@ -146,10 +154,7 @@ impl Blocks {
     /// Joins each block to its only predecessor, where the constructs allow that.
     pub fn join(&mut self, is_spared: impl Fn(Id) -> bool) {
         let flow = self.flow();
-        let mut is_named = vec![false; flow.blocks.len()];
-        for named in flow.blocks.iter().flat_map(|it| [it.merge, it.continue_target]).flatten() {
-            is_named[named] = true;
-        }
+        let is_named = named(&flow);
         for first in 0..flow.blocks.len() {
             let mut last = first;
             while !self.blocks[first].is_empty() && self.terminator(first).is(Op::Branch) {

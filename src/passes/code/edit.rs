@@ -36,6 +36,7 @@ pub enum CodeEdit {
     PromoteVariables(Vec<Id>),
     InlineInPlace(Id),
     RemoveParameters,
+    ShortenBranches,
     RemoveMembers(Vec<Id>),
     NarrowVectors {
         types: Vec<Id>,
@@ -69,6 +70,7 @@ impl CodeEdit {
             Self::PromoteVariables(_) => "promote-variables",
             Self::InlineInPlace(_) => "inline-in-place",
             Self::RemoveParameters => "remove-parameters",
+            Self::ShortenBranches => "shorten-branches",
             Self::RemoveMembers(_) => "remove-members",
             Self::NarrowVectors { .. } => "narrow-vectors",
             Self::RemoveDeclarations(_) => "remove-declarations",
@@ -84,6 +86,7 @@ impl CodeEdit {
             Self::PromoteVariables(_)
                 | Self::InlineInPlace(_)
                 | Self::RemoveParameters
+                | Self::ShortenBranches
                 | Self::StripDebug { .. }
                 | Self::Tidy { .. }
         )
@@ -118,6 +121,7 @@ impl CodeEdit {
             Self::RemoveOperands(all) => rewriting(&|it| removal::remove_operands(it, all)),
             Self::PromoteVariables(all) => rewriting(&|it| promote::promote(it, all)),
             Self::InlineInPlace(id) => rewriting(&|it| calls::inline_in_place(it, *id)),
+            Self::ShortenBranches => rewriting(&super::shortcuts::shorten_branches),
             Self::RemoveParameters => rewriting(&|it| {
                 calls::remove_parameters(it);
                 Ok(())
@@ -159,7 +163,10 @@ impl CodeEdit {
             }
             Self::RemoveDeclarations(all) => all.iter().map(|(_, name)| name.clone()).collect(),
             Self::SetWorkgroupSize([x, y, z]) => vec![format!("{x}x{y}x{z}")],
-            Self::RemoveParameters | Self::StripDebug { .. } | Self::Tidy { .. } => Vec::new(),
+            Self::RemoveParameters
+            | Self::ShortenBranches
+            | Self::StripDebug { .. }
+            | Self::Tidy { .. } => Vec::new(),
         }
     }
 }

@@ -17,6 +17,7 @@ mod promote;
 mod reference;
 mod removal;
 mod rewriter;
+mod shortcuts;
 mod strip;
 mod tidy;
 mod unused;

@@ -158,7 +158,7 @@ pub fn write(edit: &CodeEdit) -> Option<String> {
             let store = store.map(|it| format!(", store: {}", code_ref(&it))).unwrap_or_default();
             format!("{{id: {}{store}}}", id(target))
         }
-        CodeEdit::RemoveParameters => return None,
+        CodeEdit::RemoveParameters | CodeEdit::ShortenBranches => return None,
         CodeEdit::PromoteVariables(all) if all.is_empty() => return None,
         CodeEdit::RunOnce(all) | CodeEdit::PromoteVariables(all) | CodeEdit::RemoveMembers(all) => {
             list(all, id)

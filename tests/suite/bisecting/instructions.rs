@@ -142,3 +142,29 @@ fn two_builds_take_no_pipeline() {
     let good = scene.module.to_str().unwrap();
     scene.with_pipeline("[inline-all]", &["--good", good]).exits(2).says("no pipeline");
 }
+
+#[test]
+#[ignore = "needs glslang and SPIRV-Tools"]
+fn a_cause_that_the_optimiser_folds_away_is_still_named() {
+    let shader = "#version 450
+        layout(local_size_x = 8) in;
+        layout(binding = 0) buffer Data { float given[64]; float sums[]; };
+        void main() {
+            uint at = gl_LocalInvocationIndex;
+            float sum = 0.0, span = given[1] - given[2], area = given[1] * given[2];
+            for (int i = 0; i < 3; ++i)
+                sum += given[at + 8u * i + 8u];
+            sum = sum * span;
+            uint place = at + 9u;
+            sums[place] = sum + area;
+        }";
+    for (from, to, line) in
+        [("i < 3", "i > 3", 7), ("[1] - given", "[1] * given", 6), ("at + 9u", "at * 9u", 10)]
+    {
+        let work = Workspace::new();
+        std::fs::rename(work.compile("comp", shader, &["-g"]), work.path("good.spv")).unwrap();
+        let bad = work.compile("comp", &shader.replace(from, to), &[]);
+        let report = hunt(&Scene { module: optimized(&work, &bad, "-O --compact-ids"), work });
+        assert_eq!(report["instructions"][0]["line"], line, "{to}: {report:#}");
+    }
+}

@@ -18,7 +18,8 @@ fn planted_changes_are_traced() {
         (application_shaders(&work), count_from("SPVSECT_PLANTED", 40) as usize);
     let options = work.write("small.yaml", "run: {image_size: 16}");
     let is_traced = |attempt: usize| {
-        let rng = &mut fastrand::Rng::with_seed(attempt as u64);
+        let rng =
+            &mut fastrand::Rng::with_seed(attempt as u64 + count_from("SPVSECT_FIRST_SEED", 0));
         let good = rng.choice(&shaders)?;
         let planted = plant(&fs::read(good).unwrap(), rng)?;
         let (changed, bad) =

@@ -179,3 +179,27 @@ fn any_branch_can_be_forced_and_any_block_left() {
     }
     assert!(made >= 20, "{made} of {}", edits.len());
 }
+
+#[test]
+#[ignore = "needs glslang, SPIRV-Tools and a Vulkan driver"]
+fn shorter_branches_keep_the_result() {
+    let work = Workspace::new();
+    let source = "#version 450
+        layout(binding = 0) buffer Words { uint words[]; };
+        void main() {
+            for (uint i = 0u; ; ++i) {
+                if (words[i] > 20u) return;
+                else if (words[i] == 9u) break;
+                else if (words[i] == 3u) continue;
+                else words[100] += words[i] > 4u ? words[i + 1u] : i;
+            }
+            words[101] = 0u;
+        }";
+    let module = work.compile("comp", source, &["-g"]);
+    let [tidied, shortened] = ["", "shorten-branches,"]
+        .map(|step| work.replay(&format!("[promote-variables, tidy, {step} tidy]"), &module).0);
+    crate::support::validate(&shortened, "vulkan1.2").ok();
+    assert_eq!(crate::support::vkrun(&shortened), crate::support::vkrun(&module));
+    let blocks = |module| checks::listing(module).matches("OpLabel").count();
+    assert!(blocks(&shortened) + 4 <= blocks(&tidied));
+}

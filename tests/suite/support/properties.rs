@@ -13,7 +13,7 @@ const STEPS: [&str; 11] = [
     "[fix-call-args]",
     "[hoist-variables, inline-opaque]",
     "[finalize-linkage]",
-    "[strip-debug, tidy]",
+    "[strip-debug, shorten-branches, tidy]",
     "[promote-variables, remove-parameters, tidy]",
     "[{set-value: {id: '%30', value: 1}}, {return-at: '%32'}]",
     "[{dont-inline: '*'}, {inline: {callee: '*', site: 1}}]",
