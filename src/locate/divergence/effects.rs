@@ -1,6 +1,6 @@
 //! Finds the invocations that do something else in the bad build, earliest first.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::interpreter::{Step, Tracer};
 use crate::ir::spirv::Op;
@@ -70,8 +70,13 @@ impl<'a> Effects<'a> {
                 rank(*invocation, (1, *time));
             }
         }
-        let mut ranked =
-            Vec::from_iter(ranks.into_iter().map(|(invocation, rank)| (rank, invocation)));
+        // One that reads outside an image, as at its edge, shows little of what went wrong.
+        let is_spoilt = |values: &[(usize, Value)]| values.iter().any(|(_, it)| it.is_undefined());
+        let spoilt =
+            FxHashSet::from_iter(self.seen.iter().filter(|it| is_spoilt(it.1)).map(|it| it.0.0));
+        let order =
+            |(invocation, (kind, time))| ((kind, spoilt.contains(&invocation), time), invocation);
+        let mut ranked = Vec::from_iter(ranks.into_iter().map(order));
         ranked.sort_unstable();
         ranked.into_iter().map(|(_, invocation)| invocation).collect()
     }

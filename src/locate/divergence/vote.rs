@@ -86,6 +86,7 @@ fn diagnose(runs: &Runs) -> Option<Fault> {
     let is_vague = |fault: &Fault| {
         fault.grounds != Grounds::WrongValue && fault.grounds != Grounds::WrongBranch
             || fault.constant.is_some()
+            || !fault.alternatives.is_empty()
     };
     let has_cause = runs.builds.shares_ids
         || found.as_ref().is_some_and(|it| it.as_ref().is_none_or(|it| !is_vague(it)));
