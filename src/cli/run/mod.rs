@@ -13,6 +13,7 @@ use super::console::Console;
 use super::input::{ToolFlags, load_options};
 use crate::host::process::Cancel;
 use crate::ir::Module;
+use crate::passes::{Note, NoteKind};
 use crate::run::{Device, Limits, Runner, search_inputs};
 use crate::session::{ExternalTools, ToolSettings, Validator};
 use crate::workload::{self, RunError, RunSettings, conflicting_defaults};
@@ -101,7 +102,10 @@ fn attempt(arguments: &Arguments, console: &Console) -> anyhow::Result<Status> {
     let (plan, tools) = arguments.tools.plan(&options, &arguments.module, console)?;
     let settings = &options.run;
     let applied = plan.run(&options, &tools)?;
-    applied.notes.iter().for_each(|note| console.tell(note));
+    // A reproducer has dozens of steps, and their news would bury the result.
+    let is_worth_telling =
+        |note: &&Note| note.kind != NoteKind::Changed || applied.notes.len() <= 8;
+    applied.notes.iter().filter(is_worth_telling).for_each(|note| console.tell(note));
     conflicting_defaults(&applied.module).iter().for_each(|hint| console.warning(hint));
     if arguments.search_inputs {
         return search(arguments, &applied.module, settings, console);
