@@ -117,7 +117,10 @@ pub fn bind(
     }
     if !slots.is_empty() {
         let sets = allocate_sets(gpu, slots, &layouts)?;
-        slots.iter().try_for_each(|slot| write(gpu, sets[slot.set as usize], slot, created))?;
+        for slot in slots {
+            let is_integer = samples_integers(slot, slots, created);
+            write(gpu, sets[slot.set as usize], slot, created, is_integer)?;
+        }
         let point = match stage {
             vk::ShaderStageFlags::COMPUTE => vk::PipelineBindPoint::COMPUTE,
             _ => vk::PipelineBindPoint::GRAPHICS,
@@ -162,7 +165,24 @@ fn allocate_sets(
     unsafe { gpu.device.allocate_descriptor_sets(&info) }.doing("allocate descriptor sets")
 }
 
-fn write(gpu: &Gpu<'_>, set: vk::DescriptorSet, slot: &Slot, created: &[Created]) -> Result<()> {
+/// A border colour must be of its image's kind. A sampler on its own may meet any separate image.
+fn samples_integers(slot: &Slot, slots: &[Slot], created: &[Created]) -> bool {
+    let is_sampled = |other: &&Slot| match slot.descriptor {
+        Descriptor::Sampler => other.descriptor == Descriptor::SampledImage,
+        _ => std::ptr::eq(*other, slot),
+    };
+    let resources = slots.iter().filter(is_sampled).flat_map(|it| &created[it.resources.clone()]);
+    let mut images = resources.flat_map(|it| it.image).peekable();
+    images.peek().is_some() && images.all(|it| it.image.format.kind.is_integer())
+}
+
+fn write(
+    gpu: &Gpu<'_>,
+    set: vk::DescriptorSet,
+    slot: &Slot,
+    created: &[Created],
+    is_integer: bool,
+) -> Result<()> {
     let count = slot.count as usize;
     let elements = created[slot.resources.clone()].iter().cycle().take(count);
     let write = vk::WriteDescriptorSet::default()
@@ -189,11 +209,6 @@ fn write(gpu: &Gpu<'_>, set: vk::DescriptorSet, slot: &Slot, created: &[Created]
             write.descriptor_count(slot.count).push_next(&mut structures)
         }
         _ => {
-            let is_integer = elements
-                .clone()
-                .flat_map(|it| it.image)
-                .take(1)
-                .any(|it| it.image.format.kind.is_integer());
             let samplers = (0..slot.samplers.len().max(1) as u32)
                 .map(|it| sampler(gpu, slot.sampler(it), is_integer));
             let samplers = samplers.collect::<Result<Vec<_>>>()?;

@@ -84,6 +84,21 @@ fn a_raw_file_holds_the_levels_end_to_end() {
 
 #[test]
 #[ignore = "needs glslang and Vulkan"]
+fn a_separate_sampler_gives_an_integer_image_an_integer_border() {
+    let shader = Shader::compute(
+        "layout(binding = 1) uniform utexture2D map; layout(binding = 2) uniform sampler edge;
+         void main() { w[0] = textureLod(usampler2D(map, edge), vec2(3), 0.0).r; }",
+    );
+    let section = "bindings: [{binding: 2, sampler: {mag: nearest, min: nearest, mipmap: nearest, \
+                   address: [border, border, border], border: [1, 1, 1, 1]}}]";
+    for device in ["0", "interpreter"] {
+        shader.run_with(section, &["--device", device]).ok();
+        assert_eq!(shader.words(DATA)[0], 1, "{device}");
+    }
+}
+
+#[test]
+#[ignore = "needs glslang and Vulkan"]
 fn a_buffer_can_be_bound_twice() {
     let shader = Shader::compute(
         "layout(binding = 1) readonly buffer Other { uint v[]; };
