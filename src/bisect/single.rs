@@ -30,6 +30,7 @@ pub fn bisect_module(
     with_journal(settings, tools, &judge, observer, has_pipeline, |context: Context| {
         let prepared = PreparedModule::of(plan, tools)?;
         prepared.check_names(tools)?;
+        report::check_own_copy(settings, &prepared.input)?;
         let prober = Prober::new(context, &prepared, None);
         let phases = if prepared.is_two_builds() { TWO_BUILDS } else { ALL_PHASES };
         let outcome = context.verdicts.restarting(|| investigate(&prober, phases))?;

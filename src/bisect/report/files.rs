@@ -46,10 +46,7 @@ pub fn check_output(settings: &HuntSettings) -> Result<()> {
     let clashes =
         |output: &PathBuf| inputs().any(|it| files::is_same(it, output)) && !is_own_copy(output);
     if let Some(clash) = outputs.find(clashes) {
-        return abort(format!(
-            "the bisect would overwrite its own input, {}; choose another folder with -o",
-            clash.display()
-        ));
+        return overwrites(&clash);
     }
     let folder = OverrideFolder::open(&settings.output)?;
     let is_here = files::is_same(&settings.output, Path::new("."));
@@ -62,6 +59,24 @@ pub fn check_output(settings: &HuntSettings) -> Result<()> {
     }
     let mut written = names().filter(|name| !is_own_copy(&settings.output.join(name)));
     Ok(written.try_for_each(|name| folder.check_writable(Path::new(name)))?)
+}
+
+/// An input that is called input.spv can stay only if the finding's input.spv is the same.
+pub fn check_own_copy(settings: &HuntSettings, input: &Module) -> Result<()> {
+    let copy = settings.output.join(INPUT_FILE);
+    if files::is_same(&settings.input, &copy)
+        && files::read(&copy, MODULE_SIZE_LIMIT)? != input.to_bytes()
+    {
+        return overwrites(&copy);
+    }
+    Ok(())
+}
+
+fn overwrites(input: &Path) -> Result<()> {
+    abort(format!(
+        "the bisect would overwrite its own input, {}; choose another folder with -o",
+        input.display()
+    ))
 }
 
 pub fn write(

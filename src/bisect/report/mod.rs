@@ -9,7 +9,7 @@ mod saved;
 mod schema;
 mod summary;
 
-pub use files::{check_output, save_progress, write};
+pub use files::{check_output, check_own_copy, save_progress, write};
 pub use saved::{INPUT_FILE, OPTIONS_FILE, SavedFinding};
 pub use schema::{Conclusion, Group, Report};
 pub use summary::FolderFindings;

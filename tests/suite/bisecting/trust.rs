@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::{bad_if_it_has, counting, scene};
-use crate::support::run;
+use super::{Scene, bad_if_it_has, counting, scene};
+use crate::support::{fixture, run};
 
 #[test]
 fn exit_statuses_follow_git_bisect() {
@@ -106,6 +106,18 @@ fn the_users_files_are_never_overwritten() {
         .exits(2)
         .says("its own input");
     assert_eq!(scene.read("options.yaml"), b"steps: []");
+}
+
+#[test]
+fn a_bad_build_in_the_place_of_the_findings_input_is_refused_at_once() {
+    let Scene { work, module: good } = scene();
+    let bad = std::fs::read(fixture("traps/dead-cycle.spv")).unwrap();
+    let scene = Scene { module: work.write("out/input.spv", &bad), work };
+    scene
+        .bisect(&["--good", good.to_str().unwrap(), "--test", "false"])
+        .exits(2)
+        .says("its own input");
+    assert_eq!(scene.read("input.spv"), bad);
 }
 
 #[test]
