@@ -62,7 +62,9 @@ impl Application {
         // What the last start still has to say is dropped with its jobs.
         (self.cancel, self.jobs) = (Cancel::default(), Jobs::new(&self.waker));
         if rules.changes.is_empty() {
-            let tools = launch.tools_allowing(launch.settings.allow_commands);
+            let is_allowed =
+                launch.options.enabled_steps().all(|it| project.unallowed_command(it).is_none());
+            let tools = launch.tools_allowing(is_allowed);
             let has_steps = launch.options_path.is_some() || !launch.opt.is_empty();
             return self
                 .run(has_steps.then(|| Steps::new(launch.options, launch.opt, tools)), folder);
@@ -119,18 +121,12 @@ impl Drop for Application {
 }
 
 fn steps_of(document: &Document, project: &Project) -> Result<Steps, String> {
-    let in_rules = document
-        .rules
-        .iter()
-        .flat_map(|rule| rule.steps.iter().chain(rule.pipeline.iter().flatten()));
-    let mut entries =
-        document.steps.iter().chain(&document.pipeline).chain(in_rules).filter(|it| it.is_on);
-    if let Some(line) = entries.find_map(|entry| project.unallowed_command(&entry.step)) {
-        return Err(format!("the step `{line}` runs only with --allow-commands"));
-    }
     let yaml = document.to_yaml(&project.tools).map_err(|error| error.to_string())?;
     let options =
         Options::parse(yaml.as_bytes(), Path::new("steps.yaml")).map_err(|it| it.to_string())?;
+    if let Some(line) = options.enabled_steps().find_map(|it| project.unallowed_command(it)) {
+        return Err(format!("the step `{line}` runs only with --allow-commands"));
+    }
     Ok(Steps::new(Arc::new(options), Vec::new(), project.launch.tools()))
 }
 

@@ -6,6 +6,7 @@ use super::mistake::OptionsText;
 use super::{Entry, Mistake, Place, Request, Rule, Trace, igc, write};
 use crate::ir::Module;
 use crate::passes::Note;
+use crate::session::Step;
 use crate::session::source::OpenError;
 use crate::workload::RunSettings;
 
@@ -69,6 +70,18 @@ impl Options {
             pipeline
                 .as_ref()
                 .map_or_else(|| steps.iter().any(|it| it.step.is_outside()), |it| !it.is_empty())
+        })
+    }
+
+    /// The steps that are switched on anywhere in the file, but for spirv-opt's.
+    pub fn enabled_steps(&self) -> impl Iterator<Item = &Step> {
+        let in_rules = self.rules.iter().map(|rule| (&rule.steps, &rule.pipeline));
+        let parts = [(&self.steps, &self.pipeline)].into_iter().chain(in_rules);
+        let entries =
+            parts.flat_map(|(steps, pipeline)| steps.iter().chain(pipeline.iter().flatten()));
+        entries.filter(|it| it.is_on).filter_map(|entry| match &entry.step {
+            Request::Step(step) => Some(step),
+            Request::SpirvOpt(_) => None,
         })
     }
 
