@@ -41,7 +41,8 @@ def main() -> int:
             pairs.append([measure(command) for command in commands[::order]][::order])
         alone = statistics.median(plain[0] for plain, _ in pairs)
         clock, processor = (
-            statistics.median(layered[kind] / plain[kind] for plain, layered in pairs) - 1
+            statistics.median(layered[kind] / plain[kind] for plain, layered in pairs)
+            - 1
             for kind in range(2)
         )
         name = Path(application).name
