@@ -7,6 +7,7 @@ use super::descent::{descend, differing_index};
 use super::routing::Fault;
 use super::runs::{Pair, Runs};
 use super::twins::{cone, wrong_effects};
+use crate::ir::Site;
 use crate::locate::builds::Side;
 use crate::locate::dataflow::{NodeId, Role};
 use crate::locate::suspect::Grounds;
@@ -51,8 +52,9 @@ pub fn misplaced_store(runs: &Runs) -> Option<Fault> {
 }
 
 /// The first branch behind which the good run did work of which the bad run has no trace: it reads
-/// none of the places, and computes none of the values.
-pub fn skipped_branch(runs: &Runs) -> Option<Fault> {
+/// none of the places, and computes none of the values. A branch that comes after the `rival` may
+/// only be its consequence, and one before it leaves it a suspect.
+pub fn skipped_branch(runs: &Runs, rival: Option<Site>) -> Option<Fault> {
     let (graph, other) = (runs.graph(Side::Good), runs.graph(Side::Bad));
     let read: FxHashSet<_> =
         other.nodes.iter().filter(|it| it.role == Role::Input).filter_map(|it| it.place).collect();
@@ -81,5 +83,9 @@ pub fn skipped_branch(runs: &Runs) -> Option<Fault> {
         .map(|(decision, _)| decision);
     let condition =
         skipped.filter_map(condition_of).filter(|&it| runs.is_alone(Side::Good, it)).min()?;
-    Some(fault(runs, condition, Grounds::WrongBranch, "the other way"))
+    let is_first = (0..=condition).all(|id| Some(graph[id].site) != rival);
+    is_first.then(|| Fault {
+        alternatives: Vec::from_iter(rival),
+        ..fault(runs, condition, Grounds::WrongBranch, "the other way")
+    })
 }

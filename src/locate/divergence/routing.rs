@@ -56,6 +56,8 @@ impl Fault {
             if bad.site.function.is_none() {
                 (fault.constant, fault.bad) =
                     (Some(bad.site), Some(use_on(Side::Bad, user.bad, operand.bad)));
+            } else if !runs.builds.shares_ids && is_bypassed(runs, pair) {
+                fault.bad = Some(receiver(runs, user, operand));
             }
         }
         let first =
@@ -76,6 +78,24 @@ impl Fault {
         }
         fault
     }
+}
+
+/// Whether the bad node is only the good one's operand, rightly computed and used in its place.
+fn is_bypassed(runs: &Runs, pair: Pair) -> bool {
+    let (graph, [_, bad]) = (runs.graph(Side::Good), runs.nodes(pair));
+    let mut sources = graph.sources(pair.good).map(|it| &graph[it]);
+    sources.any(|it| it.operation == bad.operation && it.value.is_same(&bad.value))
+        && runs.shared_operands(pair).0 < graph.sources(pair.good).count()
+}
+
+/// The bad build's first instruction to hold a value that its counterpart does not.
+fn receiver(runs: &Runs, user: Pair, operand: Pair) -> Site {
+    let (good, bad) = (runs.graph(Side::Good), runs.graph(Side::Bad));
+    let has_namesake = |&id: &NodeId| {
+        bad[id].is_copy()
+            && good.chain(operand.good).any(|own| runs.are_namesakes(Pair { good: own, bad: id }))
+    };
+    bad[bad.chain(operand.bad).filter(has_namesake).last().unwrap_or(user.bad)].site
 }
 
 /// The operands of a good node that the bad build shows no sign of having computed rightly.

@@ -90,14 +90,15 @@ fn diagnose(runs: &Runs) -> Option<Fault> {
     };
     let has_cause = runs.builds.shares_ids
         || found.as_ref().is_some_and(|it| it.as_ref().is_none_or(|it| !is_vague(it)));
-    let omission = || misplaced_store(runs).or_else(|| skipped_branch(runs));
+    let rival = found.iter().flatten().next().map(|fault| fault.good);
+    let omission = || misplaced_store(runs).or_else(|| skipped_branch(runs, rival));
     (!has_cause).then(omission).flatten().or_else(|| found.unwrap_or_else(|| lost_store(runs)))
 }
 
 fn count_votes(mut faults: Vec<(Invocation, Fault)>) -> Suspects {
     let sites = Vec::from_iter(faults.iter().map(|(_, fault)| fault.good));
     let votes = |fault: &Fault| sites.iter().filter(|&&site| site == fault.good).count();
-    faults.sort_by_key(|(_, fault)| std::cmp::Reverse(votes(fault)));
+    faults.sort_by_key(|(_, fault)| (std::cmp::Reverse(votes(fault)), fault.bad.is_none()));
     let Some((_, first)) = faults.first() else { return Suspects::default() };
     let is_decided = votes(first) * 2 > sites.len() && first.alternatives.is_empty();
     let (alternatives, mut list) = (first.alternatives.clone(), Vec::<Suspect>::new());
