@@ -93,9 +93,10 @@ fn a_good_build_opens_on_its_diff_and_lends_its_functions() {
         .press("r")
         .sees("The output differs");
     user.press("!")
-        .sees("22 → 11 ◀ wrong")
+        .sees("▸+ OpReturnValue %19")
+        .sees("11 ◀ wrong")
         .sees("T take good")
-        .press("1jT")
+        .press("1T")
         .sees("1/1 graft twice");
     user.press("tr").sees("The output is the same").press("uub").sees("Found");
 }
