@@ -148,20 +148,9 @@ pub fn multiply(precision: Precision, a: &Value, b: &Value, site: Site) -> Value
             site,
         );
     }
-    // A compiler may multiply any two factors of a longer product first.
-    let is_huge = |it: &Value| !it.is_exact() && it.cause().reason() == Reason::HugeFactor;
-    if is_huge(a) || is_huge(b) {
-        return if is_huge(a) { a } else { b }.spread(bits);
-    }
+    // A compiler may multiply any two factors of a longer product first, and `x + x` is a product.
     if greatest(x.size, y.size) >= HUGE_FACTOR && precision.width == 32 && scale != 0.0 {
-        return precision.within(
-            bits,
-            range,
-            error,
-            scale,
-            Cause::new(Reason::HugeFactor, site),
-            site,
-        );
+        return Value::because(bits, Reason::HugeFactor, site);
     }
     if a.is_exact() && b.is_exact() {
         let grain = grain(precision, a) * grain(precision, b);
