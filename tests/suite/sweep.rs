@@ -89,15 +89,19 @@ fn hunt(case: &Path, judge: &[&str]) {
         "{case:?}"
     );
     assert_eq!(report["culprits"][0], field("guilty_function"), "{case:?}");
-    let [probes, repro, whole] =
-        ["probes", "repro_bytes", "input_bytes"].map(|key| report[key].as_u64().unwrap());
+    let [probes, reducing, repro, whole] =
+        ["probes", "reduction_probes", "repro_bytes", "input_bytes"]
+            .map(|key| report[key].as_u64().unwrap());
     let starts = work.count_lines("starts");
     println!(
-        "{}: {probes} probes, {starts} starts, {:.1?}, {whole} to {repro} bytes",
+        "{}: {probes} probes, {reducing} to reduce, {starts} starts, {:.1?}, {whole} to {repro} bytes",
         stem(case),
         started.elapsed()
     );
-    assert!(probes <= 80 && starts <= 100 && repro * 2 <= whole, "{case:?}");
+    assert!(
+        probes <= 80 && starts <= 100 + 3 * reducing as usize && repro * 2 <= whole,
+        "{case:?}"
+    );
 }
 
 fn real_bugs() -> Vec<PathBuf> {

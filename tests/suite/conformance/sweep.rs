@@ -4,6 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
+use serde_json::Value;
 
 use super::innocent::{self, Case};
 use super::{Device, assert_none, objection, report_of};
@@ -82,7 +83,17 @@ fn the_corpus_runs_with_no_validation_error() {
                 .env("VK_LAYER_PATH", variable("RECENT_LAYERS")),
         );
         let errors = report["api_errors"].as_array()?;
-        Some(errors.first().map(|error| format!("{device:?}, {}: {error}", name(module))))
+        // A module that breaks Vulkan's rules by itself is no fault of the runner's.
+        let mut validate = command!["spirv-val", "--target-env", "vulkan1.3", module];
+        let is_valid = crate::support::run(validate.arg("--scalar-block-layout")).status == Some(0);
+        let is_ours =
+            |error: &&Value| is_valid || !error.to_string().contains("spirv-val produced");
+        Some(
+            errors
+                .iter()
+                .find(is_ours)
+                .map(|error| format!("{device:?}, {}: {error}", name(module))),
+        )
     };
     let outcomes: Vec<_> =
         Vec::from_iter(runs.into_iter().flatten()).into_par_iter().filter_map(check).collect();
