@@ -48,8 +48,7 @@ impl<'a> Mixer<'a> {
     /// A value that was folded away leaves no change of its own but its users' new operand.
     pub fn suspect(&self, function: Id, change: Change) -> Suspect {
         let [good, bad] = self.sites(function, change);
-        let mut suspect =
-            Suspect { good, bad, constant: None, grounds: Grounds::Changed, sighting: None };
+        let mut suspect = Suspect { good, bad, ..Suspect::on(Grounds::Changed) };
         let pair = good.zip(bad).and_then(|(good, bad)| self.good.at(good).zip(self.donor.at(bad)));
         let Some((old, new)) = pair.and_then(|(good, bad)| only_changed_operand(good, bad)) else {
             return suspect;

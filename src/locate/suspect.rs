@@ -53,6 +53,15 @@ pub struct Suspect {
     pub constant: Option<Site>,
     pub grounds: Grounds,
     pub sighting: Option<Sighting>,
+    /// A slip in it that makes the good build store what the bad one does.
+    pub acts_as: Option<String>,
+}
+
+impl Suspect {
+    /// With nothing known of it yet.
+    pub(super) fn on(grounds: Grounds) -> Self {
+        Self { good: None, bad: None, constant: None, grounds, sighting: None, acts_as: None }
+    }
 }
 
 #[derive(Clone, Debug, Default)]

@@ -14,7 +14,16 @@ pub fn trace(
     limits: Limits,
 ) -> Result<Option<Interpretation>> {
     let config = Config { subgroup_size, ..Config::new(limits.timeout, limits.cancel) };
-    match interpreter::trace(module, &inputs.work_for(module)?, &inputs.items, &config, tracer) {
+    trace_with(module, inputs, &config, tracer)
+}
+
+pub fn trace_with(
+    module: &Module,
+    inputs: &Inputs,
+    config: &Config,
+    tracer: &mut dyn Tracer,
+) -> Result<Option<Interpretation>> {
+    match interpreter::trace(module, &inputs.work_for(module)?, &inputs.items, config, tracer) {
         Ok(interpretation) => Ok(Some(interpretation)),
         Err(stopped) => match stopped.reason {
             StopReason::Cancelled => Err(RunError::Cancelled),

@@ -56,9 +56,8 @@ pub fn first_forbidden_value(wrong: &WrongRun, limits: Limits) -> Result<Logged>
         let suspect = Suspect {
             good: Some(site),
             bad: Some(site),
-            constant: None,
-            grounds,
             sighting: Some(sighting),
+            ..Suspect::on(grounds)
         };
         outcome = Logged::Found(Suspects {
             list: vec![suspect],

@@ -2,10 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::interpreter::{Step, Tracer};
-use crate::ir::spirv::Op;
-use crate::ir::{IdMap, Index, Instruction, Module};
-use crate::locate::dataflow::{Place, Places, Shapes, Value};
+use crate::locate::dataflow::{Place, Value};
 
 /// About 100 MB. Later effects are not looked at.
 const MOST_EFFECTS: usize = 1 << 20;
@@ -13,30 +10,44 @@ const MOST_EFFECTS: usize = 1 << 20;
 pub type Invocation = [u32; 3];
 
 /// What each invocation stored where others can see it, with the time of each store.
-pub struct Effects<'a> {
-    module: &'a Module,
-    index: Index<'a>,
-    shapes: Shapes<'a>,
-    places: Places,
-    /// The values that some instruction shows outside, with its opcode.
-    shown: IdMap<u16>,
+#[derive(Default)]
+pub struct Effects {
     seen: FxHashMap<(Invocation, Place), Vec<(usize, Value)>>,
     count: usize,
+    pub is_cut_short: bool,
 }
 
-impl<'a> Effects<'a> {
-    pub fn new(module: &'a Module) -> Self {
-        let mut shown = IdMap::default();
-        for instruction in module.instructions().filter(|it| Places::shows_operands(it)) {
-            instruction.for_each_use(|id| {
-                shown.extend(
-                    module.globals.definition(id).is_none().then_some((id, instruction.opcode())),
-                );
-            });
-        }
-        let (index, shapes, places) =
-            (Index::of(module), Shapes::of(&module.globals), Places::of(&module.globals));
-        Self { module, index, shapes, places, shown, seen: FxHashMap::default(), count: 0 }
+impl Effects {
+    /// A mutant's run is cut short once it strays from the bad build's. `models` are the effects of
+    /// the good build and the bad.
+    pub fn record(&mut self, key: (Invocation, Place), value: Value, models: Option<[&Self; 2]>) {
+        let values = self.seen.entry(key).or_default();
+        values.push((self.count, value));
+        self.count += 1;
+        let strays = |models: [&Self; 2]| match models.map(|it| it.seen.get(&key)) {
+            [Some(good), Some(bad)] if good.len() == bad.len() => {
+                bad.get(values.len() - 1).is_some_and(|(_, wanted)| !are_alike(wanted, &value))
+            }
+            [_, bad] => bad.is_none() && !matches!(key.1, Place::Operand { .. }),
+        };
+        self.is_cut_short |= self.count > MOST_EFFECTS || models.is_some_and(strays);
+    }
+
+    /// Whether both leave the same values. An optimiser may merge or drop an instruction that
+    /// shows its operands, so those count only where they are as many.
+    pub fn agrees_with(&self, other: &Self) -> bool {
+        let agrees = |key: &(Invocation, Place)| match [self, other].map(|it| it.seen.get(key)) {
+            [Some(own), Some(others)] if own.len() == others.len() => {
+                own.iter().zip(others).all(|((_, own), (_, other))| are_alike(own, other))
+            }
+            _ if matches!(key.1, Place::Operand { .. }) => true,
+            [Some(own), Some(others)] => own
+                .last()
+                .zip(others.last())
+                .is_some_and(|(own, other)| are_alike(&own.1, &other.1)),
+            _ => false,
+        };
+        !self.is_cut_short && self.seen.keys().chain(other.seen.keys()).all(agrees)
     }
 
     /// Those that stored a forbidden value come first, then those that did more or less than they
@@ -50,7 +61,7 @@ impl<'a> Effects<'a> {
         for (key @ (invocation, _), own) in &self.seen {
             let Some(other) = bad.seen.get(key) else {
                 own.first()
-                    .filter(|_| !bad.is_done())
+                    .filter(|_| !bad.is_cut_short)
                     .inspect(|(time, _)| rank(*invocation, (1, *time)));
                 continue;
             };
@@ -65,7 +76,7 @@ impl<'a> Effects<'a> {
         }
         for (key @ (invocation, _), extra) in &bad.seen {
             if let Some((time, _)) =
-                extra.first().filter(|_| !self.seen.contains_key(key) && !self.is_done())
+                extra.first().filter(|_| !self.seen.contains_key(key) && !self.is_cut_short)
             {
                 rank(*invocation, (1, *time));
             }
@@ -80,61 +91,8 @@ impl<'a> Effects<'a> {
         ranked.sort_unstable();
         ranked.into_iter().map(|(_, invocation)| invocation).collect()
     }
-
-    fn record(&mut self, invocation: Invocation, place: Place, value: Value) {
-        self.seen.entry((invocation, place)).or_default().push((self.count, value));
-        self.count += 1;
-    }
 }
 
-impl Tracer for Effects<'_> {
-    fn wants(&self, instruction: &Instruction) -> bool {
-        instruction.is(Op::Store)
-            || Places::shows_operands(instruction)
-            || instruction.result().is_some_and(|id| self.shown.contains_key(&id))
-    }
-
-    fn follows(&self, _: Invocation) -> bool {
-        true
-    }
-
-    fn step(&mut self, step: &mut Step) {
-        let Some(instruction) = self.module.at(step.site()) else {
-            return;
-        };
-        if instruction.is(Op::Store)
-            && step.locations.first().is_some_and(|&it| self.places.outside(it).is_some())
-        {
-            let shape = self.shapes.of_type(self.index.type_of(instruction.arg(1)));
-            for ((traced, &kind), &location) in step.scalars.iter().zip(&*shape).zip(step.locations)
-            {
-                self.places.outside(location).inspect(|&place| {
-                    self.record(step.invocation, place, Value::new(traced, kind))
-                });
-            }
-        }
-        if Places::shows_operands(instruction) {
-            self.record(
-                step.invocation,
-                Place::Operand { opcode: instruction.opcode(), position: 0 },
-                Value::OPAQUE,
-            );
-        }
-        if let Some(&opcode) = instruction.result().and_then(|id| self.shown.get(&id)) {
-            let shape = self.shapes.of_type(instruction.result_type().unwrap_or(0));
-            for (at, (traced, &kind)) in (1..).zip(step.scalars.iter().zip(&*shape)) {
-                // Coordinates and texels are told apart by their size and class.
-                let position = (shape.len() as u16) << 8 | (kind.0 as u16) << 6 | at;
-                self.record(
-                    step.invocation,
-                    Place::Operand { opcode, position },
-                    Value::new(traced, kind),
-                );
-            }
-        }
-    }
-
-    fn is_done(&self) -> bool {
-        self.count > MOST_EFFECTS
-    }
+fn are_alike(one: &Value, other: &Value) -> bool {
+    !one.is_far_from(other) && !other.is_far_from(one)
 }

@@ -10,14 +10,19 @@
 //! 4. `descent` follows that pair's operands for as long as they differ, and `routing` takes over
 //!    where a right value has gone to the wrong place.
 //! 5. `omissions` takes over where the bad run simply lacks something.
+//! 6. `reenactment` tries `mutations` of the good build, for a fault that was folded away.
 
 mod descent;
 mod effects;
 mod matching;
+mod mutations;
 mod omissions;
+mod recorder;
+mod reenactment;
 mod routing;
 mod runs;
 mod twins;
 mod vote;
+mod watcher;
 
 pub use vote::{divergence_in, first_divergence};

@@ -1,15 +1,15 @@
 //! Traces a few of the invocations that go wrong, and lets them agree on the instruction.
 
 use super::descent::descend;
-use super::effects::{Effects, Invocation};
+use super::effects::Invocation;
 use super::omissions::{lost_store, misplaced_store, skipped_branch};
+use super::recorder::graph_of;
+use super::reenactment::Reenactment;
 use super::routing::Fault;
 use super::runs::Runs;
 use super::twins::earliest;
-use crate::interpreter::{Step, Tracer};
-use crate::ir::Instruction;
+use super::watcher::Watcher;
 use crate::locate::builds::Builds;
-use crate::locate::dataflow::Builder;
 use crate::locate::suspect::{Grounds, Sighting, Suspect, Suspects};
 use crate::locate::tracing::trace;
 use crate::run::Limits;
@@ -19,55 +19,38 @@ const VOTERS: usize = 3;
 /// An invocation may only have read what another got wrong, and then has nothing to say.
 const MOST_TRACED: usize = 9;
 
-/// Follows one invocation.
-struct Recorder<'a> {
-    invocation: Invocation,
-    builder: Builder<'a>,
-}
-
-impl Tracer for Recorder<'_> {
-    fn wants(&self, _: &Instruction) -> bool {
-        true
-    }
-
-    fn follows(&self, invocation: Invocation) -> bool {
-        invocation == self.invocation
-    }
-
-    fn step(&mut self, step: &mut Step) {
-        self.builder.add(step);
-    }
-
-    fn is_done(&self) -> bool {
-        self.builder.graph.is_cut_short
-    }
-}
-
 fn fault_in(
     builds: &Builds,
     inputs: &Inputs,
     invocation: Invocation,
     limits: Limits,
 ) -> Result<Option<(Invocation, Fault)>> {
-    let graph_of = |module| {
-        let mut recorder = Recorder { invocation, builder: Builder::new(module) };
-        trace(module, inputs, None, &mut recorder, limits).map(|_| recorder.builder.graph)
-    };
-    let runs = Runs::new(builds, [graph_of(&builds.good)?, graph_of(&builds.bad)?]);
+    let graph = |module| graph_of(module, inputs, invocation, limits);
+    let runs = Runs::new(builds, [graph(&builds.good)?, graph(&builds.bad)?]);
     Ok(diagnose(&runs).map(|fault| (invocation, fault)))
 }
 
 /// Empty if the interpreter sees the two builds do the same.
 pub fn first_divergence(builds: &Builds, inputs: &Inputs, limits: Limits) -> Result<Suspects> {
-    let [mut good, mut bad] = [&builds.good, &builds.bad].map(Effects::new);
-    trace(&builds.good, inputs, None, &mut good, limits)?;
-    trace(&builds.bad, inputs, None, &mut bad, limits)?;
+    let watch = |module| {
+        let mut watcher = Watcher::new(module, None);
+        let ended = trace(module, inputs, None, &mut watcher, limits);
+        ended.map(|ended| (watcher.effects, ended.map(|it| it.budget_needed)))
+    };
+    let ((good, good_budget), (bad, bad_budget)) = (watch(&builds.good)?, watch(&builds.bad)?);
     let invocations = good.differing(&bad);
-    drop((good, bad));
-    let traced = invocations.into_iter().take(MOST_TRACED);
+    let traced = invocations.iter().take(MOST_TRACED);
     let faults =
-        traced.filter_map(|invocation| fault_in(builds, inputs, invocation, limits).transpose());
-    Ok(count_votes(faults.take(VOTERS).collect::<Result<_>>()?))
+        traced.filter_map(|&invocation| fault_in(builds, inputs, invocation, limits).transpose());
+    let suspects = count_votes(faults.take(VOTERS).collect::<Result<_>>()?);
+    let seen = suspects.list.first().and_then(|it| it.sighting.as_ref()).map(|it| it.invocation);
+    // Across one pass, the ids tell what became of each instruction.
+    let invocation = seen.or(invocations.first().copied()).filter(|_| !builds.shares_ids);
+    let (Some(invocation), Some(own), Some(other)) = (invocation, good_budget, bad_budget) else {
+        return Ok(suspects);
+    };
+    let (effects, budget_needed) = ([&good, &bad], own.max(other));
+    Reenactment { builds, inputs, effects, budget_needed, invocation, limits }.revise(suspects)
 }
 
 /// The same for one invocation.
@@ -105,16 +88,16 @@ fn count_votes(mut faults: Vec<(Invocation, Fault)>) -> Suspects {
     for (invocation, Fault { good, bad, constant, grounds, expected, got, .. }) in faults {
         if list.iter().all(|it| it.good != Some(good)) {
             let sighting = Some(Sighting { invocation, expected, got });
-            list.push(Suspect { good: Some(good), bad, constant, grounds, sighting });
+            list.push(Suspect {
+                good: Some(good),
+                bad,
+                constant,
+                sighting,
+                ..Suspect::on(grounds)
+            });
         }
     }
-    let bare = |site| Suspect {
-        good: Some(site),
-        bad: None,
-        constant: None,
-        grounds: Grounds::Changed,
-        sighting: None,
-    };
+    let bare = |site| Suspect { good: Some(site), ..Suspect::on(Grounds::Changed) };
     list.extend(alternatives.into_iter().map(bare));
     Suspects { list, is_decided }
 }

@@ -126,7 +126,10 @@ impl Comparison {
             Some(line) => {
                 is_changed.then(|| line.split_once(" = ").map_or(&line[..], |it| it.1).to_owned())
             }
-            None => suspect.sighting.as_ref().map(|_| "nothing".to_owned()),
+            None => match &suspect.acts_as {
+                Some(slip) => Some(format!("code that acts as {slip}")),
+                None => suspect.sighting.as_ref().map(|_| "nothing".to_owned()),
+            },
         };
         let mark = if is_changed { '-' } else { '>' };
         entry.code_around = before
