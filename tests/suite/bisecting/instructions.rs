@@ -168,3 +168,29 @@ fn a_cause_that_the_optimiser_folds_away_is_still_named() {
         assert_eq!(report["instructions"][0]["line"], line, "{to}: {report:#}");
     }
 }
+
+#[test]
+#[ignore = "needs glslang and SPIRV-Tools"]
+fn the_bound_of_an_unrolled_loop_is_named_by_the_slip_that_acts_like_it() {
+    let shader = "#version 450
+        #extension GL_EXT_control_flow_attributes : require
+        layout(local_size_x = 8) in;
+        layout(binding = 0) buffer Data { float given[64]; float sums[]; };
+        void main() {
+            uint at = gl_LocalInvocationIndex;
+            float sum = 0.0;
+            [[unroll]] for (int i = 0; i < 3; ++i)
+                sum += given[at + 8u * i];
+            sums[at] = sum;
+        }";
+    let work = Workspace::new();
+    std::fs::rename(work.compile("comp", shader, &["-g"]), work.path("good.spv")).unwrap();
+    let bad = work.compile("comp", &shader.replace("i < 3", "i <= 3"), &[]);
+    let report = hunt(&Scene { module: optimized(&work, &bad, "-O --compact-ids"), work });
+    let first = &report["instructions"][0];
+    assert_eq!(
+        [&first["line"], &first["opcode"], &first["became"]],
+        [&json!(8), &json!("OpSLessThan"), &json!("code that acts as OpSLessThanEqual")],
+        "{report:#}"
+    );
+}
