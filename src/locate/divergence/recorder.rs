@@ -1,8 +1,10 @@
 //! Records one invocation's run as a graph.
 
 use super::effects::Invocation;
+use super::runs::Runs;
 use crate::interpreter::{Step, Tracer};
 use crate::ir::{Instruction, Module};
+use crate::locate::builds::Builds;
 use crate::locate::dataflow::{Builder, Graph};
 use crate::locate::tracing::trace;
 use crate::run::Limits;
@@ -29,6 +31,16 @@ impl Tracer for Recorder<'_> {
     fn is_done(&self) -> bool {
         self.builder.graph.is_cut_short
     }
+}
+
+pub fn runs_of<'a>(
+    builds: &'a Builds,
+    inputs: &Inputs,
+    invocation: Invocation,
+    limits: Limits,
+) -> Result<Runs<'a>> {
+    let graph = |module| graph_of(module, inputs, invocation, limits);
+    Ok(Runs::new(builds, [graph(&builds.good)?, graph(&builds.bad)?]))
 }
 
 pub fn graph_of(

@@ -6,11 +6,11 @@ use rustc_hash::FxHashSet;
 use super::effects::{Effects, Invocation};
 use super::matching::Run;
 use super::mutations::{Mutation, mutations_of};
-use super::recorder::graph_of;
+use super::recorder::{graph_of, runs_of};
 use super::runs::Runs;
 use super::twins::cone;
 use super::watcher::Watcher;
-use crate::interpreter::Config;
+use crate::interpreter::{Config, WARP_SIZE};
 use crate::ir::{Editor, Module, Site};
 use crate::locate::builds::{Builds, Side};
 use crate::locate::dataflow::{Graph, NodeId, Role};
@@ -58,8 +58,7 @@ impl Reenactment<'_> {
         if good.is_cut_short || bad.is_cut_short || good.agrees_with(bad) {
             return Ok(suspects);
         }
-        let graph = |module| graph_of(module, self.inputs, self.invocation, self.limits);
-        let runs = Runs::new(self.builds, [graph(&self.builds.good)?, graph(&self.builds.bad)?]);
+        let runs = runs_of(self.builds, self.inputs, self.invocation, self.limits)?;
         let accused = suspects.list.first().and_then(|it| it.good);
         let seen_at = suspects.list.first().and_then(|it| it.bad);
         let evidence = Evidence { witnesses: wrong_values_at(&runs, seen_at), runs };
@@ -110,7 +109,7 @@ impl Reenactment<'_> {
             other => other?,
         };
         *steps += mutant.instructions().count() as u64 * STEPS_TO_PREPARE;
-        *steps += ended.as_ref().map_or(step_budget * 64, |it| it.steps);
+        *steps += ended.as_ref().map_or(step_budget * WARP_SIZE as u64, |it| it.steps);
         Ok(ended.is_some() && watcher.effects.agrees_with(self.effects[1]))
     }
 

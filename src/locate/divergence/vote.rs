@@ -3,7 +3,7 @@
 use super::descent::descend;
 use super::effects::Invocation;
 use super::omissions::{lost_store, misplaced_store, skipped_branch};
-use super::recorder::graph_of;
+use super::recorder::runs_of;
 use super::reenactment::Reenactment;
 use super::routing::Fault;
 use super::runs::Runs;
@@ -25,8 +25,7 @@ fn fault_in(
     invocation: Invocation,
     limits: Limits,
 ) -> Result<Option<(Invocation, Fault)>> {
-    let graph = |module| graph_of(module, inputs, invocation, limits);
-    let runs = Runs::new(builds, [graph(&builds.good)?, graph(&builds.bad)?]);
+    let runs = runs_of(builds, inputs, invocation, limits)?;
     Ok(diagnose(&runs).map(|fault| (invocation, fault)))
 }
 
@@ -39,17 +38,22 @@ pub fn first_divergence(builds: &Builds, inputs: &Inputs, limits: Limits) -> Res
     };
     let ((good, good_budget), (bad, bad_budget)) = (watch(&builds.good)?, watch(&builds.bad)?);
     let invocations = good.differing(&bad);
+    // Effects are large, and only a reenactment needs them. Across one pass there is none, since
+    // the ids tell what became of each instruction.
+    let effects = (!builds.shares_ids).then_some([good, bad]);
     let traced = invocations.iter().take(MOST_TRACED);
     let faults =
         traced.filter_map(|&invocation| fault_in(builds, inputs, invocation, limits).transpose());
     let suspects = count_votes(faults.take(VOTERS).collect::<Result<_>>()?);
     let seen = suspects.list.first().and_then(|it| it.sighting.as_ref()).map(|it| it.invocation);
-    // Across one pass, the ids tell what became of each instruction.
-    let invocation = seen.or(invocations.first().copied()).filter(|_| !builds.shares_ids);
-    let (Some(invocation), Some(own), Some(other)) = (invocation, good_budget, bad_budget) else {
+    let invocation = seen.or(invocations.first().copied());
+    let budget_needed = good_budget.zip(bad_budget).map(|(good, bad)| good.max(bad));
+    let (Some(effects), Some(invocation), Some(budget_needed)) =
+        (&effects, invocation, budget_needed)
+    else {
         return Ok(suspects);
     };
-    let (effects, budget_needed) = ([&good, &bad], own.max(other));
+    let effects = effects.each_ref();
     Reenactment { builds, inputs, effects, budget_needed, invocation, limits }.revise(suspects)
 }
 
