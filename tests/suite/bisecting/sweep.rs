@@ -7,12 +7,10 @@ use serde_json::Value;
 
 use crate::command;
 use crate::support::material::application_shaders;
-use crate::support::planting::plant;
+use crate::support::planting::{Planted, another_constant, another_operation};
 use crate::support::{SPVSECT, Workspace, count_from, run};
 
-#[test]
-#[ignore = "part of the sweep"]
-fn planted_changes_are_traced() {
+fn share_traced(plant: fn(&[u8], &mut fastrand::Rng) -> Option<Planted>) -> f64 {
     let work = Workspace::new();
     let (shaders, wanted) =
         (application_shaders(&work), count_from("SPVSECT_PLANTED", 40) as usize);
@@ -66,5 +64,18 @@ fn planted_changes_are_traced() {
     }
     let traced = results.iter().take(wanted).filter(|it| **it).count();
     println!("{traced} of {wanted} changes were traced to their instruction");
-    assert!(traced * 10 >= wanted * 9);
+    traced as f64 / wanted as f64
+}
+
+#[test]
+#[ignore = "part of the sweep"]
+fn planted_operations_are_traced() {
+    assert!(share_traced(another_operation) >= 0.9);
+}
+
+/// No slip that spvsect tries is of this kind, so it stands for faults that nobody foresaw.
+#[test]
+#[ignore = "part of the sweep"]
+fn planted_constants_are_traced() {
+    assert!(share_traced(another_constant) >= 0.6);
 }

@@ -10,7 +10,7 @@ use super::innocent::{self, Case};
 use super::{Device, assert_none, objection, report_of};
 use crate::command;
 use crate::support::material::{application_shaders, material};
-use crate::support::planting::plant;
+use crate::support::planting::another_operation;
 use crate::support::{SPVSECT, Workspace, count_from, variable};
 
 fn name(module: &Path) -> String {
@@ -136,7 +136,7 @@ fn planted_changes_convict() {
     let try_change = |attempt: usize| {
         let (module, before) = &shaders[attempt % shaders.len()];
         let rng = &mut fastrand::Rng::with_seed(attempt as u64);
-        let planted = plant(&fs::read(module).unwrap(), rng)?;
+        let planted = another_operation(&fs::read(module).unwrap(), rng)?;
         let changed = work.write(&format!("planted/{attempt}.spv"), planted.bytes);
         before.iter().zip(&output_words(&work, &changed)?).any(is_visible).then_some(())?;
         let convicts = [Device::Lavapipe, Device::Interpreter].map(|device| {

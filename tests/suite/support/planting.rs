@@ -1,5 +1,8 @@
-//! Changes one operation of a module, as a miscompile might, and keeps it valid.
+//! Changes one instruction of a module, as a miscompile might, and keeps it valid.
 
+use std::collections::HashMap;
+
+use fastrand::Rng;
 use rspirv::spirv::{GlslStd450Op, Op};
 
 /// Operations that may stand for each other: they take and give the same types.
@@ -37,14 +40,35 @@ pub struct Planted {
     pub description: String,
 }
 
+fn words_of(bytes: &[u8]) -> Vec<u32> {
+    bytes.as_chunks().0.iter().map(|it| u32::from_le_bytes(*it)).collect()
+}
+
+/// Each instruction's position, operation and words.
+fn instructions(words: &[u32]) -> impl Iterator<Item = (usize, Option<Op>, &[u32])> {
+    let length = |start: usize| Some((words.get(start)? >> 16) as usize);
+    let starts = std::iter::successors(Some(5), move |start| Some(start + length(*start)?));
+    starts.filter_map(move |start| {
+        let instruction = &words[start..start + length(start)?];
+        Some((start, Op::from_u32(instruction[0] & 0xffff), instruction))
+    })
+}
+
+/// A word's position, its new value, and what that means.
+type Change = (usize, u32, String);
+
+fn make_one(mut words: Vec<u32>, changes: Vec<Change>, rng: &mut Rng) -> Option<Planted> {
+    let (position, word, description) = rng.choice(changes)?;
+    words[position] = word;
+    Some(Planted { bytes: words.into_iter().flat_map(u32::to_le_bytes).collect(), description })
+}
+
 /// `None` if the module has no operation to change.
-pub fn plant(bytes: &[u8], rng: &mut fastrand::Rng) -> Option<Planted> {
-    let mut words: Vec<u32> =
-        bytes.as_chunks().0.iter().map(|it| u32::from_le_bytes(*it)).collect();
-    let (mut changes, mut start, mut glsl_set) = (Vec::new(), 5, None);
-    while let Some(&first) = words.get(start) {
-        let (op, instruction) = (Op::from_u32(first & 0xffff), &words[start..]);
-        // Each change is a word's position, its new value, and what that means.
+pub fn another_operation(bytes: &[u8], rng: &mut Rng) -> Option<Planted> {
+    let words = words_of(bytes);
+    let (mut changes, mut glsl_set) = (Vec::new(), None);
+    for (start, op, instruction) in instructions(&words) {
+        let first = instruction[0];
         let mut options = Vec::new();
         let mut offer = |at: usize, word: u32, text: String| {
             options.push((start + at, word, format!("%{}: {text}", instruction[2])));
@@ -67,11 +91,28 @@ pub fn plant(bytes: &[u8], rng: &mut fastrand::Rng) -> Option<Planted> {
             None => {}
         }
         changes.extend(rng.choice(options));
-        start += (first >> 16) as usize;
     }
-    let (position, word, description) = rng.choice(changes)?;
-    words[position] = word;
-    Some(Planted { bytes: words.into_iter().flat_map(u32::to_le_bytes).collect(), description })
+    make_one(words, changes, rng)
+}
+
+/// Gives an operation another of the module's constants. `None` if there is no such choice.
+pub fn another_constant(bytes: &[u8], rng: &mut Rng) -> Option<Planted> {
+    let words = words_of(bytes);
+    let constants = || instructions(&words).filter(|it| it.1 == Some(Op::Constant)).map(|it| it.2);
+    let types: HashMap<u32, u32> = constants().map(|it| (it[2], it[1])).collect();
+    let mut changes = Vec::new();
+    for (start, op, instruction) in instructions(&words) {
+        if !OPERATIONS.iter().any(|group| op.is_some_and(|op| group.contains(&op))) {
+            continue;
+        }
+        for (at, own) in instruction.iter().enumerate().skip(3) {
+            let alike = constants().filter(|it| it[2] != *own && types.get(own) == Some(&it[1]));
+            changes.extend(rng.choice(Vec::from_iter(alike)).map(|other| {
+                (start + at, other[2], format!("%{}: %{own} to %{}", instruction[2], other[2]))
+            }));
+        }
+    }
+    make_one(words, changes, rng)
 }
 
 fn others<T: Copy + PartialEq>(groups: &[&[T]], own: T) -> impl Iterator<Item = T> {
