@@ -2,6 +2,11 @@
 
 use std::borrow::Cow;
 
+/// The numbers of a list as people type it: `1 2`, `1, 2`, `(1, 2)` or `[1, 2]`.
+pub fn list_words(typed: &str) -> impl Iterator<Item = &str> {
+    typed.split([',', ' ', '(', ')', '[', ']']).filter(|word| !word.is_empty())
+}
+
 /// Control characters, and the marks that reorder the text around them.
 pub fn is_unprintable(character: char) -> bool {
     character.is_control() || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')

@@ -26,20 +26,11 @@ pub trait Tracer {
 
 pub struct Step<'a> {
     pub invocation: [u32; 3],
-    /// Among the module's functions; `None` at module scope.
-    pub function: Option<u32>,
-    /// Into the function's code, or into the instructions at module scope.
-    pub index: u32,
+    pub site: crate::ir::Site,
     /// The result, in the order of declaration; or what is stored, returned or branched on.
     pub scalars: &'a mut [Traced],
     /// For a load, a store or an atomic, where each scalar lies.
     pub locations: &'a [Location],
-}
-
-impl Step<'_> {
-    pub fn site(&self) -> crate::ir::Site {
-        crate::ir::Site { function: self.function, index: self.index }
-    }
 }
 
 /// An offset is in bytes in a buffer, and elsewhere counts scalars.

@@ -38,6 +38,12 @@ pub struct Flow {
 }
 
 impl Flow {
+    /// Only its edges and constructs hold, not its positions.
+    pub fn of_blocks(blocks: &[Vec<Instruction>]) -> Self {
+        let shapes = |it: &&Instruction| it.is(Op::Label) || it.is_merge() || it.is_terminator();
+        Self::of(&Vec::from_iter(blocks.iter().flatten().filter(shapes).cloned()))
+    }
+
     pub fn of(body: &[Instruction]) -> Self {
         let starts: Vec<usize> = (0..body.len()).filter(|&at| body[at].is(Op::Label)).collect();
         let label_at = |start: usize| body[start].result().unwrap_or(0);

@@ -16,7 +16,7 @@ const ONLY_IDS: u8 = 4;
 const LEADING_IDS_SHIFT: u8 = 3;
 
 /// Two instructions are equal when they encode to the same words.
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub struct Instruction {
     words: SmallVec<[u32; 6]>,
     origin: Id,
@@ -25,6 +25,13 @@ pub struct Instruction {
     /// What the operands' layout needs from elsewhere in the module, settled once on reading:
     /// the set of an `OpExtInst`, or the words per case literal of an `OpSwitch`.
     context: u8,
+}
+
+/// SmallVec's own `clone` goes word by word, and inlining is mostly cloning.
+impl Clone for Instruction {
+    fn clone(&self) -> Self {
+        self.with_words(&self.words)
+    }
 }
 
 impl Instruction {
@@ -171,6 +178,17 @@ impl Instruction {
         self.is(Op::Variable) || self.is(Op::UntypedVariableKHR)
     }
 
+    pub fn is_atomic(&self) -> bool {
+        self.is_within(Op::AtomicLoad, Op::AtomicXor)
+            || [Op::AtomicFAddEXT, Op::AtomicFMinEXT, Op::AtomicFMaxEXT]
+                .into_iter()
+                .any(|op| self.is(op))
+    }
+
+    pub fn is_chain(&self) -> bool {
+        self.is(Op::AccessChain) || self.is(Op::InBoundsAccessChain)
+    }
+
     pub fn is_merge(&self) -> bool {
         self.is(Op::SelectionMerge) || self.is(Op::LoopMerge)
     }
@@ -194,9 +212,12 @@ impl Instruction {
     }
 
     pub fn is_terminator(&self) -> bool {
-        // OpBranch to OpUnreachable are consecutive opcodes.
-        (Op::Branch as u16..=Op::Unreachable as u16).contains(&self.opcode)
-            || self.ends_invocation()
+        self.is_within(Op::Branch, Op::Unreachable) || self.ends_invocation()
+    }
+
+    /// The specification numbers most families of instructions consecutively.
+    pub fn is_within(&self, first: Op, last: Op) -> bool {
+        (first as u16..=last as u16).contains(&self.opcode)
     }
 
     /// The id that a name or a decoration is attached to.

@@ -66,7 +66,7 @@ impl<'a> Row<'a> {
 }
 
 fn has_effect(instruction: &Instruction) -> bool {
-    let is_atomic = (Op::AtomicLoad as u16..=Op::AtomicXor as u16).contains(&instruction.opcode());
+    let is_atomic = instruction.is_atomic();
     instruction.result().is_none()
         || is_atomic
         || matches!(instruction.op(), Op::FunctionCall | Op::AtomicFAddEXT)

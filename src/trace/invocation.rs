@@ -3,6 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
+use crate::host::text::list_words;
 use crate::workload::Launch;
 
 /// A global id, a pixel, or a vertex and its instance, patch or primitive.
@@ -47,7 +48,7 @@ impl FromStr for Invocation {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let words = text.split([',', ' ', '(', ')', '[', ']']).filter(|word| !word.is_empty());
+        let words = list_words(text);
         match words.map(str::parse).collect::<Result<Vec<u32>, _>>().as_deref() {
             Ok(given @ ([_] | [_, _] | [_, _, _])) => {
                 Ok(Self([0, 1, 2].map(|axis| given.get(axis).map_or(0, |&it| it))))

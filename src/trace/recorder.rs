@@ -17,7 +17,7 @@ use crate::workload::{Inputs, Result, RunError, Scalar};
 /// Together about 130 MB.
 const MOST_STEPS: usize = 2_000_000;
 const MOST_KEPT_SCALARS: usize = 6_000_000;
-/// Beyond this many places in memory, a load is no longer traced to its store.
+/// At this many places in memory, the stores so far are forgotten.
 const MOST_LOCATIONS: usize = 400_000;
 
 /// For each slot, the type of the value that it gives, stores, returns or branches on.
@@ -46,8 +46,9 @@ fn scalars_of<'a>(
 
 struct Recorder {
     recording: Recording,
-    /// The latest store to each place, and what it left there.
-    memory: FxHashMap<Location, (Moment, u64)>,
+    /// The latest store to each place, and what it left there, which for an atomic is not known.
+    memory: FxHashMap<Location, (Moment, Option<u64>)>,
+    has_forgotten_stores: bool,
 }
 
 impl Recorder {
@@ -55,11 +56,18 @@ impl Recorder {
     /// with a bad part, or else the latest.
     fn loaded(&self, step: &Step) -> Option<Loaded> {
         let stores = step.locations.iter().zip(step.scalars.iter()).filter_map(|(at, scalar)| {
-            let &(moment, _) = self.memory.get(at).filter(|it| it.1 == scalar.bits())?;
+            let &(moment, _) =
+                self.memory.get(at).filter(|it| it.1.is_none_or(|bits| bits == scalar.bits()))?;
             let is_undefined = scalar.allowed(Scalar::WORD).determinacy() == Determinacy::Undefined;
             Some((is_undefined, moment))
         });
-        let given = || step.locations.first().copied().map(Loaded::Given);
+        let given = || {
+            step.locations
+                .first()
+                .filter(|_| !self.has_forgotten_stores)
+                .copied()
+                .map(Loaded::Given)
+        };
         stores.max().map(|(_, moment)| Loaded::Stored(moment)).or_else(given)
     }
 }
@@ -74,21 +82,25 @@ impl Tracer for Recorder {
     }
 
     fn step(&mut self, step: &mut Step) {
-        let site = step.site();
+        let site = step.site;
         let Some(slot) = self.recording.slots.slot(site).filter(|_| !self.is_done()) else {
             return;
         };
         let moment = self.recording.steps.len() as Moment;
-        match self.recording.module.at(site).map(Instruction::op) {
-            Some(Op::Store | Op::CopyMemory) if self.memory.len() < MOST_LOCATIONS => {
-                let stored = step.scalars.iter().map(|scalar| (moment, scalar.bits()));
-                self.memory.extend(step.locations.iter().copied().zip(stored));
+        let instruction = self.recording.module.at(site);
+        let is_store = instruction.is_some_and(|it| matches!(it.op(), Op::Store | Op::CopyMemory));
+        let is_update = instruction.is_some_and(|it| it.is_atomic() && !it.is(Op::AtomicLoad));
+        if !is_store {
+            let loaded = self.loaded(step);
+            self.recording.loads.extend(loaded.map(|it| (moment, it)));
+        }
+        if is_store || is_update {
+            if self.memory.len() >= MOST_LOCATIONS {
+                self.memory.clear();
+                self.has_forgotten_stores = true;
             }
-            Some(Op::Store | Op::CopyMemory) => self.memory.clear(),
-            _ => {
-                let loaded = self.loaded(step);
-                self.recording.loads.extend(loaded.map(|it| (moment, it)));
-            }
+            let stored = step.scalars.iter().map(|it| (moment, is_store.then(|| it.bits())));
+            self.memory.extend(step.locations.iter().copied().zip(stored));
         }
         let Recording { steps, bits, determinacies, components, types, .. } = &mut self.recording;
         steps.push(Execution { slot: slot as u32, first_scalar: bits.len() as u32 });
@@ -142,7 +154,8 @@ pub fn record(
         moment_starts: Vec::new(),
         outlines: module.functions.iter().map(|function| Outline::of(function)).collect(),
     };
-    let mut recorder = Recorder { recording, memory: FxHashMap::default() };
+    let mut recorder =
+        Recorder { recording, memory: FxHashMap::default(), has_forgotten_stores: false };
     let ended = run(module, inputs, limits, &mut recorder)?;
     let (is_full, mut recording) = (recorder.is_done(), recorder.recording);
     let kept = || format!("only its first {} are kept", counted(recording.steps.len(), "step"));
@@ -173,9 +186,9 @@ impl Tracer for NanWatch {
     }
 
     fn step(&mut self, step: &mut Step) {
-        let slot = self.slots.slot(step.site());
+        let slot = self.slots.slot(step.site);
         let components = slot.and_then(|slot| self.components.get(&self.types[slot]));
-        if step.function.is_some() && scalars_of(step, components).any(ScalarReading::is_nan) {
+        if step.site.function.is_some() && scalars_of(step, components).any(ScalarReading::is_nan) {
             self.found = Some(Invocation(step.invocation));
         }
     }
@@ -201,5 +214,9 @@ pub fn writer(
 ) -> Result<Option<Invocation>> {
     let (work, config) = (inputs.work_for(module)?, Config::new(limits.timeout, limits.cancel));
     let ended = interpreter::interpret(module, &work, &inputs.items, &config);
-    Ok(ended.map_err(|it| RunError::Refused(it.to_string()))?.writer(resource, bit).map(Invocation))
+    let ended = ended.map_err(|stopped| match stopped.reason {
+        StopReason::Cancelled => RunError::Cancelled,
+        _ => RunError::Refused(stopped.to_string()),
+    });
+    Ok(ended?.writer(resource, bit).map(Invocation))
 }

@@ -119,7 +119,7 @@ fn mutated(module: &Module, random: &mut Rng) -> Option<Module> {
             let moved = all.remove(position);
             all.insert(random.usize(function + 1..end), moved);
         }
-        4 if (Op::IAdd as u16..=Op::FMod as u16).contains(&original.opcode()) => {
+        4 if original.is_within(Op::IAdd, Op::FMod) => {
             all[position] = Instruction::new(Op::BitwiseXor, original.words());
         }
         _ => return None,

@@ -55,12 +55,7 @@ fn rounded(to: Precision, number: f64) -> [f64; 2] {
 fn round(to: Precision, a: &Value, number: f64, ends: [f64; 2], site: Site) -> Value {
     let [below, above] = rounded(to, number);
     let bits = to.encode(if below == above { below } else { number });
-    let mut range = [rounded(to, ends[0])[0], rounded(to, ends[1])[1]];
-    // A compiler may drop a conversion that is converted back, unless it may not rearrange.
-    if !to.is_precise && to.rounding == Rounding::Unstated {
-        range = [range[0].min(ends[0]), range[1].max(ends[1])];
-    }
-    let range = to.flush(range);
+    let range = to.flush([rounded(to, ends[0])[0], rounded(to, ends[1])[1]]);
     if range[0] == range[1] && range[0].is_finite() && (a.is_exact() || range[0] != 0.0) {
         return Value::exact(bits);
     }

@@ -44,16 +44,19 @@ impl IntegerOp {
         in_ranges(self, width, bits, a, b, site)
     }
 
-    /// Distances and comparisons are the same wherever a buffer lies.
+    /// Within one buffer, distances and order are the same wherever it lies.
     fn on_address(self, bits: u64, a: &Value, b: &Value) -> Value {
         let (address, other) = if is_address(a) { (a, b) } else { (b, a) };
         if !other.is_exact() && !is_address(other) {
             return other.spread(bits);
         }
-        let share_a_buffer = is_address(other) && a.bits >> 32 == b.bits >> 32;
+        // The high half numbers the buffer, so an address that was cut to 32 bits has none.
+        let are_whole = is_address(other) && a.bits >> 32 != 0 && b.bits >> 32 != 0;
+        let share_a_buffer = are_whole && a.bits >> 32 == b.bits >> 32;
+        let is_identity_test = are_whole && matches!(self, Self::Equal | Self::NotEqual);
         let is_null_test = other.bits == 0 && address.bits >> 32 != 0;
         match self.relation() {
-            Some(_) if is_address(other) || is_null_test => Value::exact(bits),
+            Some(_) if share_a_buffer || is_identity_test || is_null_test => Value::exact(bits),
             None if self == Self::Subtract && share_a_buffer => Value::exact(bits),
             _ => address.spread(bits),
         }

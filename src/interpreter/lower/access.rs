@@ -9,7 +9,7 @@ use super::{Lowered, Lowering, Result, malformed, refuse};
 use crate::interpreter::arithmetic::Operation;
 use crate::interpreter::program::{self, Action, Part, Register, Registers, Target};
 use crate::interpreter::value::Domain;
-use crate::ir::spirv::StorageClass;
+use crate::ir::spirv::{BuiltIn, Decoration, StorageClass};
 use crate::ir::{Id, Instruction};
 
 impl Lowering<'_> {
@@ -106,7 +106,11 @@ impl Lowering<'_> {
     pub(super) fn load(&mut self, id: Id, type_id: Id) -> Result<Registers> {
         let (pointer, count) = (self.pointer(id)?, self.scalars(type_id)?);
         self.last_access = Some(Access { pointer, type_id, stored: Registers::new() });
-        let loaded = if let Some(own) = self.variable_registers(pointer, count) {
+        let built_in = self.globals.decoration(id, Decoration::BuiltIn);
+        let loaded = if count == 1 && built_in == Some(&[BuiltIn::HelperInvocation as u32]) {
+            // A demotion changes it.
+            self.emit(Action::IsHelper, 1, &[])
+        } else if let Some(own) = self.variable_registers(pointer, count) {
             self.read(&own)
         } else if pointer.space == Space::Descriptors {
             let Shape::Handle(_) = self.shape(type_id)? else {

@@ -1,7 +1,7 @@
 //! The core instructions on floats, and conversions.
 
 use super::{Lowering, Result, malformed};
-use crate::interpreter::arithmetic::{FloatOp, Operation, Precision, Relation, Rounding, Whole};
+use crate::interpreter::arithmetic::{FloatOp, Operation, Precision, Relation, Whole};
 use crate::interpreter::program::{Register, Registers};
 use crate::interpreter::value::{Domain, Reason};
 use crate::ir::Instruction;
@@ -128,13 +128,7 @@ impl Lowering<'_> {
         let operands = self.operands(instruction.args(), 1)?;
         self.componentwise(&operands, |it, x| match op {
             Op::QuantizeToF16 => {
-                // This one rounding may not be dropped.
-                let half = Precision {
-                    is_precise: true,
-                    rounding: Rounding::Unstated,
-                    ..Precision::of(16)
-                };
-                let half = it.compute(Operation::FloatToFloat { from, to: half }, x);
+                let half = it.compute(Operation::FloatToFloat { from, to: Precision::of(16) }, x);
                 it.compute(Operation::FloatToFloat { from: 16, to: Precision::of(to) }, &[half])
             }
             _ => it.compute(operation, x),

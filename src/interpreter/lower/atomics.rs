@@ -42,6 +42,15 @@ impl Lowering<'_> {
         Ok(())
     }
 
+    /// A memory barrier with no control barrier after it may be a release or an acquire for an atomic.
+    pub(super) fn lone_fence(&mut self, instruction: &Instruction) -> Result<()> {
+        let semantics = self.semantics(instruction.arg(1))?;
+        let traits = &mut self.program.traits;
+        traits.fences_shared |= semantics.contains(MemorySemantics::WORKGROUP_MEMORY);
+        traits.fences_resources |= semantics.intersects(RESOURCES);
+        self.barrier(instruction)
+    }
+
     pub(super) fn atomic(&mut self, instruction: &Instruction) -> Result<()> {
         use Op::*;
         let (op, id) = (instruction.op(), instruction.arg(0));

@@ -6,8 +6,10 @@ use super::lowering::{Parameter, Signature};
 use super::{Lowering, Result, malformed, refuse};
 use crate::interpreter::program::{self, Action, Block, BlockNumber, Event, Position, Registers};
 use crate::interpreter::value::mask;
-use crate::ir::spirv::{Decoration, Op, StorageClass};
-use crate::ir::{CallGraph, EntryPoint, Flow, Function, Id, IdMap, IdSet, Instruction, Module};
+use crate::ir::spirv::{Capability, Decoration, Op, StorageClass};
+use crate::ir::{
+    CallGraph, EntryPoint, Flow, Function, Globals, Id, IdMap, IdSet, Instruction, Module,
+};
 use crate::workload::{Kind, Scalar};
 
 /// The function that is being lowered.
@@ -38,6 +40,7 @@ impl Lowering<'_> {
             }
         }
         self.program.traits.has_square_quads = self.modes.has_square_quads;
+        self.program.traits.indexes_by_subgroup = indexes_by_subgroup(self.globals);
         self.program.keeps_signs = self.modes.defaults.map(|it| it.keeps_specials);
         self.program.entry = entry.function;
         // Site 0 is the entry point itself.
@@ -209,7 +212,9 @@ impl Lowering<'_> {
                         it.define(instruction, &copies)
                     }
                     Op::FunctionCall => it.call(instruction),
-
+                    Op::MemoryBarrier if !leads_to_barrier(&body.code[index..]) => {
+                        it.lone_fence(instruction)
+                    }
                     _ => it.instruction(instruction),
                 }?;
                 it.trace(instruction)
@@ -310,6 +315,21 @@ impl Lowering<'_> {
         self.push(action, &[], operand.as_slice());
         Ok(())
     }
+}
+
+/// A shader that never asks about subgroups cannot know which invocations share one.
+fn indexes_by_subgroup(globals: &Globals) -> bool {
+    use Capability::*;
+    let declares = |first: Capability, last: Capability| {
+        globals.capabilities().any(|it| (first as u32..=last as u32).contains(&it))
+    };
+    declares(UniformBufferArrayNonUniformIndexing, StorageTexelBufferArrayNonUniformIndexing)
+        && declares(GroupNonUniform, GroupNonUniformQuad)
+}
+
+fn leads_to_barrier(code: &[Instruction]) -> bool {
+    let next = code.iter().find(|it| !it.is(Op::MemoryBarrier) && !it.is_non_semantic());
+    next.is_some_and(|it| it.is(Op::ControlBarrier))
 }
 
 /// With their positions in the module, the entry point first and callers before callees.

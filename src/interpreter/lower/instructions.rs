@@ -12,8 +12,7 @@ impl Lowering<'_> {
     pub(super) fn instruction(&mut self, instruction: &Instruction) -> Result<()> {
         use Op::*;
         let (first, op) = (instruction.arg(0), instruction.op());
-        let is_between =
-            |first: Op, last: Op| (first as u16..=last as u16).contains(&instruction.opcode());
+        let is_between = |first, last| instruction.is_within(first, last);
         match op {
             Nop if instruction.opcode() != 0 => Err(refuse(instruction.name())),
             Nop | AssumeTrueKHR | UntypedPrefetchKHR => Ok(()),

@@ -90,8 +90,7 @@ impl Lowering<'_> {
     pub(super) fn pack(&mut self, packing: Packing, floats: &[Register]) -> Registers {
         let field = |&float: &Register| match packing {
             Packing::Half => {
-                let to = Precision { is_precise: true, ..Precision::of(16) };
-                self.compute(Operation::FloatToFloat { from: 32, to }, &[float])
+                self.compute(Operation::FloatToFloat { from: 32, to: Precision::of(16) }, &[float])
             }
             Packing::Normalized { bits, signed } => {
                 let [least, one, most] =

@@ -25,6 +25,8 @@ const FLAGS: usize = 6;
 const NEAREST: usize = 7;
 const ORIGIN: usize = 8;
 const DIRECTION: usize = 11;
+/// Nothing is committed before the first `OpRayQueryProceedKHR`.
+const WILL_HIT: usize = 14;
 
 impl Lowering<'_> {
     pub(super) fn ray_query(&mut self, instruction: &Instruction) -> Result<()> {
@@ -45,7 +47,11 @@ impl Lowering<'_> {
             | RayQueryConfirmIntersectionKHR => return Ok(()),
             _ => {}
         }
-        let (state, zero) = (self.load(query, type_id)?, self.bits(0));
+        let (mut state, zero) = (self.load(query, type_id)?, self.bits(0));
+        if op == RayQueryProceedKHR {
+            state[HAS_HIT] = state[WILL_HIT];
+            self.store(query, type_id, &state)?;
+        }
         let mut results: Registers = match op {
             RayQueryProceedKHR | RayQueryGetIntersectionCandidateAABBOpaqueKHR => [zero][..].into(),
             RayQueryGetIntersectionTypeKHR => {
@@ -147,6 +153,8 @@ impl Lowering<'_> {
         state.extend(
             [flags, nearest].into_iter().chain(origin.iter().chain(direction.iter()).copied()),
         );
+        let will_hit = std::mem::replace(&mut state[HAS_HIT], zero);
+        state.push(will_hit);
         Ok(state)
     }
 

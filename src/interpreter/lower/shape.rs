@@ -8,9 +8,9 @@ use crate::ir::Id;
 
 /// The closest hit: whether there is one, its distance, barycentrics, primitive and side. Then the
 /// ray: its flags, least distance, origin and direction.
-pub const RAY_QUERY: [Domain; 14] = {
+pub const RAY_QUERY: [Domain; 15] = {
     let (b, i, f) = (Domain::BOOLEAN, Domain::Integer(32), Domain::Float(32));
-    [b, f, f, f, i, b, i, f, f, f, f, f, f, f]
+    [b, f, f, f, i, b, i, f, f, f, f, f, f, f, b]
 };
 
 #[derive(Clone, Debug)]

@@ -1,8 +1,8 @@
 //! Operations that make one pointer from another.
 
 use super::record::Reach;
-use super::state::Machine;
-use super::warp::{Warp, lanes};
+use super::state::{Machine, Setting};
+use super::warp::{WARP_SIZE, Warp, around, lanes};
 use crate::interpreter::program::{Op, pointer, pointer_parts};
 use crate::interpreter::value::{Reason, Site, Value, sign_extend};
 use crate::workload::Descriptor;
@@ -126,9 +126,17 @@ impl Machine<'_> {
     }
 
     pub(super) fn bind(&mut self, warp: &mut Warp, op: &Op, must_be_uniform: bool) {
-        let places = lanes(warp.active).map(|lane| warp.get(op.operands[0], lane));
-        let mut places = places.filter(|it| it.is_exact() && must_be_uniform).map(|it| it.bits);
-        let diverges = places.next().is_some_and(|first| places.any(|other| other != first));
+        // With non-uniform indexing, Vulkan asks only that each subgroup agree.
+        let Setting { program, subgroup_size, .. } = self.setting;
+        let span =
+            if program.traits.indexes_by_subgroup { *subgroup_size as usize } else { WARP_SIZE };
+        let diverges = must_be_uniform
+            && (0..WARP_SIZE).step_by(span).any(|first| {
+                let places = lanes(warp.active & around(first, span))
+                    .map(|lane| warp.get(op.operands[0], lane));
+                let mut places = places.filter(|it| it.is_exact()).map(|it| it.bits);
+                places.next().is_some_and(|first| places.any(|other| other != first))
+            });
         for lane in lanes(warp.active) {
             let place = warp.get(op.operands[0], lane);
             let (number, element) = pointer_parts(place.bits);

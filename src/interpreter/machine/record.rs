@@ -35,6 +35,7 @@ pub enum Halt {
     TimedOut(BlockNumber),
     WildAddress(Site, u64),
     OutOfMemory,
+    HugeWorkgroup,
     Cancelled,
     /// A tracer has seen enough, or a speculative path has reached its end.
     Done,

@@ -1,16 +1,13 @@
 //! Operations across the lanes of a subgroup.
 
-use super::state::Machine;
-use super::warp::{Mask, WARP_SIZE, Warp, lanes};
-use crate::interpreter::arithmetic::Operation;
-use crate::interpreter::program::{LaneChoice, Op, Scan, SubgroupOp};
-use crate::interpreter::value::{Reason, Value};
-use crate::workload::Launch;
+use smallvec::SmallVec;
 
-/// The aligned run of `size` lanes that a lane is in.
-fn around(lane: usize, size: usize) -> Mask {
-    u64::MAX >> (WARP_SIZE - size) << (lane & !(size - 1))
-}
+use super::state::Machine;
+use super::warp::{Mask, WARP_SIZE, Warp, around, lanes};
+use crate::interpreter::arithmetic::{FloatOp, Operation};
+use crate::interpreter::program::{LaneChoice, Op, Scan, SubgroupOp};
+use crate::interpreter::value::{Reason, Value, mask};
+use crate::workload::Launch;
 
 impl Machine<'_> {
     pub(super) fn subgroup(&mut self, warp: &mut Warp, op: &Op, subgroup_op: SubgroupOp) {
@@ -77,10 +74,15 @@ fn ballot(warp: &Warp, op: &Op, peers: Mask, first: usize) -> Value {
 }
 
 fn reduce(warp: &Warp, op: &Op, operation: Operation, members: Mask, lane: usize) -> Value {
-    let values = lanes(members).map(|it| *warp.get(op.operands[0], it));
+    let mut values =
+        SmallVec::<[_; 16]>::from_iter(lanes(members).map(|it| *warp.get(op.operands[0], it)));
     let identity = *warp.get(op.operands[1], lane);
-    // In order, a sum's range holds that of any tree.
+    // With the largest terms first, a sum's range holds that of any order and any tree.
+    if let Operation::Float(FloatOp::Add, precision) = operation {
+        values.sort_by_key(|it| std::cmp::Reverse(it.bits & mask(precision.width - 1)));
+    }
     values
+        .into_iter()
         .reduce(|all, value| operation.evaluate([&all, &value, &value], op.site))
         .unwrap_or(identity)
 }

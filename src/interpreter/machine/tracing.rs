@@ -34,11 +34,9 @@ impl Machine<'_> {
             let locations: SmallVec<[_; 4]> = watch.parts.iter().map(locate).collect();
             let traced = |&register| Traced { value: *warp.get(register, lane), site: op.site };
             let mut scalars: SmallVec<[_; 4]> = registers.iter().map(traced).collect();
-            let (function, index) = (watch.position.function, watch.position.index);
             tracer.step(&mut Step {
                 invocation,
-                function,
-                index,
+                site: watch.position,
                 scalars: &mut scalars,
                 locations: &locations,
             });

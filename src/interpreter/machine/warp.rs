@@ -181,3 +181,8 @@ impl Warp {
         }
     }
 }
+
+/// The aligned run of `size` lanes that a lane is in.
+pub fn around(lane: usize, size: usize) -> Mask {
+    u64::MAX >> (WARP_SIZE - size) << (lane & !(size - 1))
+}

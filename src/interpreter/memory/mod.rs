@@ -1,14 +1,17 @@
 //! What invocations share: resources and workgroup memory, with every access checked for races.
 
+mod allowance;
 mod object;
 mod races;
 mod texels;
 
-pub use object::{Allowance, CHANNELS, Contents, Object};
+pub use allowance::Allowance;
+pub use object::{CHANNELS, Contents, Object};
 pub use races::{Hazards, Moment};
 pub use texels::{from_channel, to_channel};
 
 use self::races::{Access, Commuting, Place, Smear, Touch};
+use super::arithmetic::{FloatOp, Operation};
 use super::program::{Atomic, Part, Traits};
 use super::value::{Cause, Reason, Site, Value};
 
@@ -54,23 +57,28 @@ impl Conflicts {
 }
 
 impl<'a> Memory<'a> {
-    pub fn new(objects: Vec<Object>, traits: Traits, known: &'a Hazards) -> Self {
-        Self { objects, traits, known, found: Hazards::default() }
+    pub fn new(objects: Vec<Object>, traits: Traits, known: &'a Hazards, found: Hazards) -> Self {
+        Self { objects, traits, known, found }
     }
 
     fn key(&self, object: usize, moment: Moment) -> (u32, u32) {
         (object as u32, if self.objects[object].is_shared { moment.group } else { 0 })
     }
 
+    #[inline]
+    fn place(&self, object: usize, cell: usize, moment: Moment) -> Place {
+        let shared = self.objects[object].is_shared.then_some([moment.group, moment.epoch]);
+        let [group, epoch] = shared.unwrap_or_default();
+        [object as u32, cell as u32, group, epoch]
+    }
+
     /// Records an access to a scalar, and finds what it is unordered with.
     #[inline]
     fn touch(&mut self, object: usize, offset: u32, size: u8, access: Access) -> Conflicts {
         let mut conflicts = Conflicts::default();
-        let (number, group) = self.key(object, access.moment);
-        let object = &mut self.objects[object];
-        for cell in object.cells_of(offset, size) {
-            let place: Place = (number, group, cell as u32);
-            let history = object.history(cell);
+        for cell in self.objects[object].cells_of(offset, size) {
+            let place = self.place(object, cell, access.moment);
+            let history = self.objects[object].history(cell);
             for earlier in history.conflicts(access) {
                 conflicts.add(access.touch, earlier);
                 if access.touch.changes() && earlier.touch != Touch::Write {
@@ -80,7 +88,7 @@ impl<'a> Memory<'a> {
             history.note(access);
             if !self.known.is_empty() && access.touch != Touch::Write {
                 let later = self.known.against(place, access.moment);
-                later.for_each(|later| conflicts.add(access.touch, later));
+                later.for_each(|later| conflicts.add(access.touch, &later));
             }
         }
         conflicts
@@ -206,6 +214,12 @@ impl<'a> Memory<'a> {
         }
         let order = Value::because(0, Reason::AtomicOrder, site);
         let new = new.map(|new| match atomic {
+            // A sum that rounds at all rounds differently in each order.
+            Atomic::Update(Operation::Float(FloatOp::Add, _))
+                if conflicts.is_contended && !new.is_exact() =>
+            {
+                new.depending_on(&order)
+            }
             _ if !conflicts.is_order_kept => new,
             // Stores alone leave one of their values, and the first to run finds none before it.
             Atomic::Exchange if self.only_exchanged(object, offset, part.size, moment) => {
@@ -223,10 +237,9 @@ impl<'a> Memory<'a> {
     }
 
     fn only_exchanged(&self, object: usize, offset: u32, size: u8, moment: Moment) -> bool {
-        let (number, group) = self.key(object, moment);
-        let cell = self.objects[object].cells_of(offset, size).start as u32;
+        let cell = self.objects[object].cells_of(offset, size).start;
         self.known
-            .against((number, group, cell), moment)
+            .against(self.place(object, cell, moment), moment)
             .all(|it| it.touch == Touch::AtomicWrite(None))
     }
 

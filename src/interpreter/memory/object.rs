@@ -1,10 +1,10 @@
 //! A buffer, an image or a shared variable: what it held at first, and pages of what was stored.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicI64, Ordering};
 
 use rustc_hash::FxHashSet;
 
+use super::allowance::{Allowance, Charge};
 use super::races::History;
 use crate::interpreter::value::{Form, Reason, Value, mask};
 use crate::workload::{Format, Scalar};
@@ -13,28 +13,10 @@ const PAGE: usize = 64;
 /// An image has this many cells for each texel, whatever its format.
 pub const CHANNELS: u32 = 4;
 
-/// The bytes that pages may still take, for all threads together.
-#[derive(Debug)]
-pub struct Allowance(AtomicI64);
-
-impl Allowance {
-    pub fn new(bytes: usize) -> Arc<Self> {
-        Arc::new(Self(AtomicI64::new(bytes as i64)))
-    }
-
-    pub fn is_spent(&self) -> bool {
-        self.0.load(Ordering::Relaxed) < 0
-    }
-
-    fn take(&self, bytes: i64) {
-        self.0.fetch_sub(bytes, Ordering::Relaxed);
-    }
-}
-
 #[derive(Debug)]
 struct Pages<T> {
     pages: Vec<Option<Box<[T; PAGE]>>>,
-    allowance: Arc<Allowance>,
+    charge: Charge,
 }
 
 impl<T: Copy + Default> Pages<T> {
@@ -49,7 +31,7 @@ impl<T: Copy + Default> Pages<T> {
             self.pages.resize_with(index / PAGE + 1, || None);
         }
         let page = self.pages[index / PAGE].get_or_insert_with(|| {
-            self.allowance.take(size_of::<[T; PAGE]>() as i64);
+            self.charge.add(size_of::<[T; PAGE]>());
             Box::new([T::default(); PAGE])
         });
         &mut page[index % PAGE]
@@ -60,18 +42,10 @@ impl<T: Copy + Default> Pages<T> {
         let pages = pages.filter_map(|(number, page)| Some((number * PAGE.., page.as_ref()?)));
         pages.flat_map(|(indices, page)| indices.zip(page.iter()))
     }
-}
 
-impl<T> Pages<T> {
     fn clear(&mut self) {
-        let count = self.pages.drain(..).flatten().count();
-        self.allowance.take(-((count * size_of::<[T; PAGE]>()) as i64));
-    }
-}
-
-impl<T> Drop for Pages<T> {
-    fn drop(&mut self) {
-        self.clear();
+        self.pages.clear();
+        self.charge.release();
     }
 }
 
@@ -129,8 +103,8 @@ impl Object {
             is_shared: false,
             was_read: false,
             smear: None,
-            cells: Pages { pages: Vec::new(), allowance: allowance.clone() },
-            histories: Pages { pages: Vec::new(), allowance: allowance.clone() },
+            cells: Pages { pages: Vec::new(), charge: Charge::new(allowance) },
+            histories: Pages { pages: Vec::new(), charge: Charge::new(allowance) },
         }
     }
 
@@ -210,6 +184,12 @@ impl Object {
     pub fn all_stored(&self) -> impl Iterator<Item = (u32, u8, &Value)> {
         let firsts = self.cells.iter().filter(|(_, cell)| cell.size != 0 && cell.offset == 0);
         firsts.map(|(index, cell)| ((index << self.shift) as u32, cell.size, &cell.value))
+    }
+
+    /// The scalar, with the doubt of any store that may have hit it.
+    pub fn held(&self, (offset, size): (u32, u8)) -> Value {
+        let value = self.get(offset, size);
+        self.smear.map_or(value, |doubt| value.depending_on(&doubt))
     }
 
     #[inline]

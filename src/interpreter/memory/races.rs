@@ -5,13 +5,16 @@
 //! workgroups. Invocations run in one fixed order, so a read can come before the write that it
 //! races with. Such a write is a hazard, and the shader is run again with its hazards known.
 
+use std::sync::Arc;
+
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::allowance::{Allowance, Charge};
 use crate::interpreter::arithmetic::Operation;
 use crate::interpreter::value::{Reason, Site, Value};
 
-/// More hazards than this at one place count as racing with every access to it.
+/// With this many hazards at one place, any access to it may race with one that was not kept.
 const HAZARDS_PER_PLACE: usize = 32;
 
 /// An invocation at some point of its run.
@@ -133,17 +136,23 @@ pub struct Smear {
     pub doubt: Value,
 }
 
-/// An object, its workgroup if it is shared, and a cell.
-pub type Place = (u32, u32, u32);
+/// An object and a cell; and if it is shared, a workgroup and an epoch, which no race can leave.
+pub type Place = [u32; 4];
 
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct Hazards {
+    charge: Charge,
     accesses: FxHashMap<Place, SmallVec<[Access; 2]>>,
     /// By object and workgroup.
     smears: FxHashMap<(u32, u32), SmallVec<[Smear; 2]>>,
 }
 
 impl Hazards {
+    pub fn new(allowance: &Arc<Allowance>) -> Self {
+        let charge = Charge::new(allowance);
+        Self { charge, accesses: FxHashMap::default(), smears: FxHashMap::default() }
+    }
+
     pub fn is_empty(&self) -> bool {
         self.accesses.is_empty() && self.smears.is_empty()
     }
@@ -157,7 +166,12 @@ impl Hazards {
         let is_news = known.len() < HAZARDS_PER_PLACE
             && alike.clone().count() < 2
             && !alike.clone().any(|it| it.moment == access.moment);
-        known.extend(is_news.then_some(access));
+        if is_news {
+            // Tables and lists grow by doubling.
+            let entry = size_of::<(Place, SmallVec<[Access; 2]>)>();
+            self.charge.add(2 * if known.is_empty() { entry } else { size_of::<Access>() });
+            known.push(access);
+        }
         is_news
     }
 
@@ -171,21 +185,25 @@ impl Hazards {
     }
 
     /// Takes in what a run found, and returns whether any of it is news.
-    pub fn absorb(&mut self, found: Self) -> bool {
+    pub fn absorb(&mut self, found: &mut Self) -> bool {
         let mut has_news = false;
-        for (place, accesses) in found.accesses {
+        found.charge.release();
+        for (place, accesses) in std::mem::take(&mut found.accesses) {
             accesses.into_iter().for_each(|access| has_news |= self.add(place, access));
         }
-        for (object, smears) in found.smears {
+        for (object, smears) in std::mem::take(&mut found.smears) {
             smears.into_iter().for_each(|smear| has_news |= self.add_smear(object, smear));
         }
         has_news
     }
 
-    pub fn against(&self, place: Place, moment: Moment) -> impl Iterator<Item = &Access> {
+    pub fn against(&self, place: Place, moment: Moment) -> impl Iterator<Item = Access> {
         let known = self.accesses.get(&place).map_or(&[][..], |known| known);
-        let is_full = known.len() == HAZARDS_PER_PLACE;
-        known.iter().filter(move |it| is_full || !it.moment.is_ordered_with(moment))
+        let unordered = move |it: &Access| !it.moment.is_ordered_with(moment);
+        let touch = Touch::PerhapsWrite(Reason::AtomicOrder);
+        let unkept = known.get(HAZARDS_PER_PLACE - 1).map(|&last| Access { touch, ..last });
+        let unkept = unkept.filter(|_| !known.iter().any(unordered));
+        known.iter().copied().filter(unordered).chain(unkept)
     }
 
     pub fn smear_against(&self, object: (u32, u32), moment: Moment) -> Option<&Value> {

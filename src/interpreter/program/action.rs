@@ -94,13 +94,7 @@ pub enum Event {
     EmitMeshTasks,
 }
 
-/// Where an instruction is.
-#[derive(Clone, Copy, Debug)]
-pub struct Position {
-    /// Among the module's functions; `None` at module scope.
-    pub function: Option<u32>,
-    pub index: u32,
-}
+pub use crate::ir::Site as Position;
 
 /// An instruction that a tracer wants, and what it reads or writes through a pointer.
 #[derive(Clone, Debug)]

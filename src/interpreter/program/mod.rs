@@ -165,6 +165,8 @@ pub struct Traits {
     pub fences_shared: bool,
     /// Whether a workgroup's invocations form quads two by two.
     pub has_square_quads: bool,
+    /// Whether a descriptor's index without `NonUniform` may differ between subgroups.
+    pub indexes_by_subgroup: bool,
 }
 
 #[derive(Debug, Default)]

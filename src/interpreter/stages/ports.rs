@@ -15,6 +15,8 @@ pub struct Connection<'a> {
     pub is_flat: bool,
     pub location: Option<u32>,
     pub component: u32,
+    /// For a geometry shader.
+    pub stream: u32,
 }
 
 /// All that a stage takes and gives besides its resources.
@@ -37,6 +39,7 @@ impl<'a> Ports<'a> {
                 is_flat: globals.decoration(port.id, Decoration::Flat).is_some(),
                 location: number(Decoration::Location).filter(|_| !is_second_source),
                 component: number(Decoration::Component).unwrap_or(0),
+                stream: number(Decoration::Stream).unwrap_or(0),
             }
         };
         let is_output = |it: &Connection<'_>| {
@@ -64,11 +67,7 @@ impl Connection<'_> {
                 machine.setting.program.variables[number].registers.start + scalar as u32,
                 lane,
             ),
-            Home::Object(number) => {
-                let object = &machine.memory.objects[number];
-                let value = object.get(scalar as u32, 1);
-                object.smear.map_or(value, |doubt| value.depending_on(&doubt))
-            }
+            Home::Object(number) => machine.memory.objects[number].held((scalar as u32, 1)),
         }
     }
 

@@ -157,7 +157,7 @@ impl<'a> Launcher<'a> {
 
     /// A tracer sees one last run, on one thread.
     pub fn run(&self, setting: &Setting<'_>, tracer: Option<&mut dyn Tracer>) -> Ending {
-        let mut hazards = Hazards::default();
+        let mut hazards = Hazards::new(&setting.allowance);
         let warps = self.warps().unwrap_or((usize::MAX, WARP_SIZE));
         let bytes = warps
             .0
@@ -168,7 +168,7 @@ impl<'a> Launcher<'a> {
             return Ending {
                 objects: Vec::new(),
                 record,
-                halt: Some(Halt::OutOfMemory),
+                halt: Some(self.warps().map_or(Halt::HugeWorkgroup, |_| Halt::OutOfMemory)),
                 found: hazards,
             };
         }
@@ -190,10 +190,7 @@ impl<'a> Launcher<'a> {
                 self.run_units(setting, &hazards, warps, 0..self.unit_count(), None)
             });
             ending.objects.iter_mut().for_each(Object::forget_histories);
-            if ending.halt.is_some()
-                || runs == RUNS
-                || !hazards.absorb(std::mem::take(&mut ending.found))
-            {
+            if ending.halt.is_some() || runs == RUNS || !hazards.absorb(&mut ending.found) {
                 break Some(ending);
             }
             runs += 1;
@@ -229,7 +226,7 @@ impl<'a> Launcher<'a> {
                 return None;
             }
             all.record.merge(later.record);
-            all.found.absorb(later.found);
+            all.found.absorb(&mut later.found);
             all.halt = later.halt;
         }
         Some(all)
@@ -243,8 +240,9 @@ impl<'a> Launcher<'a> {
         mut units: Range<u64>,
         tracer: Option<&mut dyn Tracer>,
     ) -> Ending {
+        let (traits, found) = (self.program.traits, Hazards::new(&setting.allowance));
         let mut machine =
-            Machine::new(setting, Memory::new(self.objects(setting), self.program.traits, hazards));
+            Machine::new(setting, Memory::new(self.objects(setting), traits, hazards, found));
         machine.tracer = tracer.map(|tracer| tracer as &mut dyn Tracer);
         let mut warps: Vec<_> = (0..count).map(|_| Warp::new(self.program, width)).collect();
         let halt = units.try_for_each(|unit| {

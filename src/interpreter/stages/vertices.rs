@@ -114,7 +114,9 @@ fn emit(
     }
     let (row, stream) = (first_row + strips.vertices, warp.get(op.operands[0], lane).bits % 64);
     for output in &ports.outputs {
-        output.emit(machine, warp, lane, 0, row);
+        if u64::from(output.stream) == stream {
+            output.emit(machine, warp, lane, 0, row);
+        }
         for scalar in 0..output.port.domains.len() {
             output.set(machine, warp, lane, scalar, Value::unset(output.port.site));
         }

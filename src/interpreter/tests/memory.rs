@@ -155,3 +155,94 @@ fn a_device_address_is_followed_but_its_bits_are_open() {
     let stopped = with("w[0] = list.items[0] + List(uint64_t(w[64])).items[0];").err().unwrap();
     assert!(matches!(stopped.reason, StopReason::WildAddress(_)), "{stopped}");
 }
+
+#[test]
+#[ignore = "needs glslang"]
+fn a_counter_that_barriers_guard_is_no_race_however_many_rounds_it_has() {
+    let rounds = |count: &str| {
+        let body = "uint s = 0u; for (uint k = 0u; k < 40u; ++k) { if (i == 0u) COUNT = 0u; WAIT
+                    atomicAdd(COUNT, 1u); WAIT s += COUNT; WAIT } w[i] = s;";
+        let body =
+            body.replace("COUNT", count).replace("WAIT", "memoryBarrierBuffer(); barrier();");
+        Run::of(&compute(64, TILE, &body))
+    };
+    let (in_shared, in_buffer) = (rounds("tile[0]"), rounds("w[100]"));
+    assert_eq!(in_shared.words(0), ["2560"]);
+    assert_eq!([in_shared.undefined(), in_buffer.undefined()], [[], []]);
+}
+
+#[test]
+#[ignore = "needs glslang"]
+fn only_a_fence_without_a_barrier_may_order_a_race_through_atomics() {
+    let last_reads = |fence: &str| {
+        let body = format!(
+            "if (i == 0u) tile[8] = 0u; memoryBarrierShared(); barrier(); tile[i] = i + 1u; {fence}
+             if (atomicAdd(tile[8], 1u) == 7u) {{ {fence} w[0] = tile[0]; }}
+             w[i + 1u] = tile[7u - i];"
+        );
+        Run::of(&compute(8, TILE, &body)).undefined()
+    };
+    assert_eq!(last_reads("memoryBarrierShared();"), []);
+    assert!(last_reads("").iter().any(|it| it.0 == Reason::DataRace));
+}
+
+#[test]
+#[ignore = "needs glslang"]
+fn a_sum_of_floats_between_invocations_allows_every_order() {
+    let sum = |statement: &str| {
+        let source = format!(
+            "#version 460
+             #extension GL_EXT_shader_atomic_float : require
+             #extension GL_KHR_shader_subgroup_arithmetic : require
+             layout(local_size_x = 64) in; layout(binding = 0) buffer B {{ float sum; }};
+             void main() {{ uint i = gl_LocalInvocationIndex; float term = i == 63u ? 1024.0 : 0.00006;
+             if (i == 0u) sum = 0.0; memoryBarrierBuffer(); barrier(); {statement} }}"
+        );
+        Run::with(&compile("comp", &source), "", |it| it.subgroup_size = Some(64)).unwrap()
+    };
+    for statement in ["atomicAdd(sum, term);", "term = subgroupAdd(term); if (i == 0u) sum = term;"]
+    {
+        let run = sum(statement);
+        assert!(run.permits(".sum", 1024.0) && run.permits(".sum", 1024.0038), "{statement}");
+    }
+    assert_eq!(sum("atomicAdd(sum, 2.0);").shown(".sum"), "128.0");
+}
+
+#[test]
+#[ignore = "needs glslang"]
+fn addresses_are_ordered_only_within_one_buffer() {
+    let declarations = "#extension GL_EXT_buffer_reference2 : require
+        layout(buffer_reference, buffer_reference_align = 4) buffer List { uint x; };
+        layout(push_constant) uniform P { List a; List b; };";
+    let body =
+        "w[0] = uint(uint64_t(a) < uint64_t(a + 1)); w[1] = uint(uint64_t(a) != uint64_t(b));
+        w[2] = uint(uint64_t(a) < uint64_t(b)); w[3] = uint(uint64_t(a)) - uint(uint64_t(b));
+        w[4] = a.x + b.x;";
+    let run = Run::of(&compute(1, declarations, body));
+    assert_eq!(run.words(0), ["1", "1"]);
+    assert!([".w[2]", ".w[3]"].iter().all(|it| run.doubt(it).0 != Determinacy::Exact));
+}
+
+#[test]
+#[ignore = "needs glslang"]
+fn with_non_uniform_indexing_a_descriptor_s_index_may_differ_between_subgroups() {
+    let declarations = "#extension GL_EXT_nonuniform_qualifier : require
+        layout(binding = 1) readonly buffer Table { uint v; } t[16];";
+    let undefined = |index: &str| {
+        let body = format!("w[i] = t[{index}].v + t[nonuniformEXT(i & 15u)].v + gl_SubgroupID;");
+        Run::of(&compute(64, declarations, &body)).undefined()
+    };
+    assert_eq!(undefined("gl_SubgroupID"), []);
+    assert_eq!(undefined("i & 1u")[0].0, Reason::DivergentDescriptor);
+}
+
+#[test]
+#[ignore = "needs glslang"]
+fn a_ray_query_commits_nothing_until_it_proceeds() {
+    let declarations = "#extension GL_EXT_ray_query : require
+        layout(binding = 1) uniform accelerationStructureEXT scene;";
+    let body = "rayQueryEXT q; rayQueryInitializeEXT(q, scene, 0u, 255u, vec3(0), 0.0, vec3(1, -2, -3), 100.0);
+        w[0] = rayQueryGetIntersectionTypeEXT(q, true); while (rayQueryProceedEXT(q)) {}
+        w[1] = rayQueryGetIntersectionTypeEXT(q, true);";
+    assert_eq!(Run::of(&compute(1, declarations, body)).words(0), ["0", "1"]);
+}

@@ -136,3 +136,14 @@ fn a_task_gives_its_payload_and_counts() {
         ["31", "3", "2"]
     );
 }
+
+#[test]
+#[ignore = "needs glslang"]
+fn a_vertex_has_only_the_outputs_of_its_stream() {
+    let source = "layout(points) in; layout(points, max_vertices = 2) out;
+                  layout(location = 0, stream = 0) out int near; layout(location = 1, stream = 1) out int far;
+                  void main() { near = 1; EmitStreamVertex(0); far = 2; EmitStreamVertex(1); }";
+    let run = run("geom", source);
+    assert_eq!([run.shown("near[0]"), run.shown("far[1]")], ["1", "2"]);
+    assert_eq!(run.undefined(), []);
+}

@@ -21,8 +21,9 @@ impl Tracer for Log<'_> {
     }
 
     fn step(&mut self, step: &mut Step<'_>) {
-        let op =
-            self.module.functions[step.function.unwrap() as usize].code()[step.index as usize].op();
+        let op = self.module.functions[step.site.function.unwrap() as usize].code()
+            [step.site.index as usize]
+            .op();
         self.steps.push((op, step.scalars[0].bits(), step.locations.to_vec()));
         if op == Op::IMul {
             step.scalars[0].adopt(100, Scalar::WORD);

@@ -38,9 +38,8 @@ fn locate(object: &Object, bit: u64, width: u8) -> (u32, u8) {
     (texel as u32 * CHANNELS + channel as u32, 1)
 }
 
-fn held(object: &Object, (offset, size): (u32, u8)) -> Value {
-    let value = object.get(offset, size);
-    object.smear.map_or(value, |doubt| value.depending_on(&doubt))
+fn is_written(value: &Value) -> bool {
+    value.is_exact() || value.cause().reason() != Reason::UnwrittenOutput
 }
 
 impl Interpretation {
@@ -61,8 +60,6 @@ impl Interpretation {
     }
 
     pub fn wrote(&self, resource: usize) -> bool {
-        let is_written =
-            |value: &Value| value.is_exact() || value.cause().reason() != Reason::UnwrittenOutput;
         self.objects
             .get(resource)
             .is_some_and(|it| it.all_stored().any(|(_, _, value)| is_written(value)))
@@ -71,10 +68,7 @@ impl Interpretation {
     pub fn wrote_scalar(&self, resource: usize, bit: u64) -> bool {
         self.objects.get(resource).is_some_and(|object| {
             let (offset, size) = locate(object, bit, 8);
-            let value = object.first_stored(offset, size);
-            value.is_some_and(|value| {
-                value.is_exact() || value.cause().reason() != Reason::UnwrittenOutput
-            })
+            object.first_stored(offset, size).is_some_and(|value| is_written(&value))
         })
     }
 
@@ -104,8 +98,8 @@ impl Interpretation {
     }
 
     fn value(&self, resource: usize, place: (u32, u8), domain: Domain) -> Value {
-        self.alternatives.iter().fold(held(&self.objects[resource], place), |all, objects| {
-            match objects.as_ref().map(|objects| held(&objects[resource], place)) {
+        self.alternatives.iter().fold(self.objects[resource].held(place), |all, objects| {
+            match objects.as_ref().map(|objects| objects[resource].held(place)) {
                 Some(other) if other == all || all.is_unbounded() => all,
                 Some(other) => {
                     let cause = if other.bits == all.bits && !all.is_exact() {
@@ -145,7 +139,7 @@ impl Interpretation {
             let stored = object.all_stored().map(|(offset, size, _)| (offset, size));
             let own = self.objects[resource].all_stored().map(|(offset, size, _)| (offset, size));
             for place in stored.chain(own.filter(|_| object.smear.is_some())) {
-                let value = held(object, place);
+                let value = object.held(place);
                 if !is_new(&value) {
                     continue;
                 }

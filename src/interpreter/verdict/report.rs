@@ -118,13 +118,7 @@ impl Reporter {
     }
 
     pub fn instruction(&self, site: Site) -> Option<&Instruction> {
-        let position = self.positions.get(site as usize)?;
-        match position.function {
-            Some(function) => {
-                self.module.functions.get(function as usize)?.code().get(position.index as usize)
-            }
-            None => self.module.globals.instructions().get(position.index as usize),
-        }
+        self.module.at(*self.positions.get(site as usize)?)
     }
 
     pub fn place(&self, site: Site) -> Place {

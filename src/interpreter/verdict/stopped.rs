@@ -88,6 +88,9 @@ impl StopReason {
             Halt::OutOfMemory => Self::Refused(
                 "the run needs more memory than the interpreter allows itself".to_owned(),
             ),
+            Halt::HugeWorkgroup => Self::Refused(
+                "the interpreter runs only workgroups of 1 to 16,384 invocations".to_owned(),
+            ),
             Halt::Cancelled | Halt::Done => Self::Cancelled,
         }
     }

@@ -59,7 +59,7 @@ impl<'a> Builder<'a> {
     }
 
     pub fn add(&mut self, step: &Step) {
-        self.site = step.site();
+        self.site = step.site;
         self.graph.is_cut_short |= self.graph.nodes.len() > MOST_NODES;
         let Some(instruction) = self.module.at(self.site).filter(|_| !self.graph.is_cut_short)
         else {
@@ -346,8 +346,7 @@ impl<'a> Builder<'a> {
 fn mixes_components(instruction: &Instruction) -> bool {
     use GlslStd450Op::*;
     let mixing = [Normalize, Cross, Reflect, Refract, FaceForward, MatrixInverse];
-    let is_image =
-        (Op::SampledImage as u16..=Op::ImageQuerySamples as u16).contains(&instruction.opcode());
+    let is_image = instruction.is_within(Op::SampledImage, Op::ImageQuerySamples);
     is_image
         || matches!(instruction.op(), Op::MatrixTimesMatrix | Op::Transpose)
         || mixing.iter().any(|&it| instruction.extension() == Some((ExtSet::GLSL, it as u32)))

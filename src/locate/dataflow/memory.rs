@@ -68,8 +68,7 @@ impl Places {
     /// Whether an instruction's operands, or its mere execution, reach other invocations or outputs.
     pub fn shows_operands(instruction: &Instruction) -> bool {
         use Op::*;
-        let is_between =
-            |first: Op, last: Op| (first as u16..=last as u16).contains(&instruction.opcode());
+        let is_between = |first, last| instruction.is_within(first, last);
         is_between(DPdx, FwidthCoarse)
             || is_between(AtomicStore, AtomicXor)
             || is_between(GroupNonUniformAll, GroupNonUniformQuadSwap)

@@ -56,7 +56,7 @@ impl Tracer for Survey<'_> {
     }
 
     fn step(&mut self, step: &mut Step) {
-        let site = step.site();
+        let site = step.site;
         let Some(instruction) = self.module.at(site).filter(|_| site.function.is_some()) else {
             return;
         };
@@ -223,7 +223,7 @@ impl Tracer for Replay<'_> {
     }
 
     fn step(&mut self, step: &mut Step) {
-        let site = step.site();
+        let site = step.site;
         let Some(instruction) = self.module.at(site).filter(|_| self.gross.is_none()) else {
             return;
         };

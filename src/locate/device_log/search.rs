@@ -235,7 +235,7 @@ impl Tracer for LastWriter<'_> {
     }
 
     fn step(&mut self, step: &mut Step) {
-        let site = step.site();
+        let site = step.site;
         match self
             .module
             .at(site)

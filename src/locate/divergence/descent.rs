@@ -29,10 +29,8 @@ fn differing_operands(runs: &Runs, pair: Pair) -> Option<Vec<Pair>> {
     }
     // The two may have been swapped.
     own.retain(|&id| {
-        match others.iter().position(|&other| good[id].value.is_same(&bad[other].value)) {
-            Some(at) => others.remove(at) == NodeId::MAX,
-            None => true,
-        }
+        let twin = others.iter().position(|&other| good[id].value.is_same(&bad[other].value));
+        twin.map(|at| others.remove(at)).is_none()
     });
     Some(own.into_iter().zip(others).map(|(good, bad)| Pair { good, bad }).collect())
 }

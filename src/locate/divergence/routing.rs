@@ -215,8 +215,11 @@ pub fn misrouted(runs: &Runs, user: Pair, operand: Pair) -> Fault {
 /// Two loads from outside, with the same indices, that read different places.
 fn wrong_address(runs: &Runs, origins: Pair) -> Option<Fault> {
     let [good, bad] = runs.nodes(origins);
-    let is_same_kind = good.place.zip(bad.place).is_none_or(|(own, other)| own != other);
-    if good.role != Role::Input || bad.role != Role::Input || good.place.is_none() || !is_same_kind
+    let reads_elsewhere = good.place.zip(bad.place).is_none_or(|(own, other)| own != other);
+    if good.role != Role::Input
+        || bad.role != Role::Input
+        || good.place.is_none()
+        || !reads_elsewhere
     {
         return None;
     }

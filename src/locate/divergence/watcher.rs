@@ -50,7 +50,7 @@ impl Tracer for Watcher<'_> {
     }
 
     fn step(&mut self, step: &mut Step) {
-        let Some(instruction) = self.module.at(step.site()) else {
+        let Some(instruction) = self.module.at(step.site) else {
             return;
         };
         if instruction.is(Op::Store)

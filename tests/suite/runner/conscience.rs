@@ -129,3 +129,14 @@ fn trial_runs_stand_in_where_the_interpreter_refuses() {
     sound.against(&shader(format!("{first} 8")), &[]).exits(1).says("7 became 8");
     shader(format!("uint unset; {first} unset")).against(&sound, &[]).exits(3);
 }
+
+#[test]
+#[ignore = "needs glslang and a recent lavapipe"]
+fn with_recent_tools_a_demotion_shows_in_the_built_in() {
+    let workspace = crate::support::Workspace::new();
+    let glsl = "#version 460\n#extension GL_EXT_demote_to_helper_invocation : require
+        layout(location = 0) out vec4 colour;
+        void main() { if ((int(gl_FragCoord.x) & 1) == 0) demote; colour = vec4(dFdxFine(float(gl_HelperInvocation))); }";
+    let module = workspace.compile("frag", glsl, &["--target-env", "vulkan1.3"]);
+    Shader { module, workspace }.run(&DEVICES[1]).ok().says("0 differences");
+}
