@@ -2,7 +2,7 @@
 
 use crate::ir::spirv::{Op, StorageClass};
 use crate::ir::{CallGraph, Editor, Function, Id, IdMap, IdSet, Instruction, Module};
-use crate::passes::PassError;
+use crate::passes::{PassError, name_list};
 
 struct Graft<'a> {
     editor: Editor<'a>,
@@ -34,6 +34,19 @@ pub fn graft(host: &Module, donor: &Module, functions: &[Id]) -> Result<Option<M
     if moved.is_empty() {
         return Ok(None);
     }
+    for function in &moved {
+        let count = |function: &Function| function.parameters().count();
+        let has_changed =
+            in_host.function(function.id()).is_some_and(|it| count(it) != count(function));
+        if has_changed
+            && in_host.sites_of(function.id()).iter().any(|it| !seen.contains(&it.caller))
+        {
+            return Err(PassError::Refused(format!(
+                "{} takes other parameters in the other build; graft its callers too",
+                name_list(host, &[function.id()])
+            )));
+        }
+    }
     let mut graft = Graft {
         editor: Editor::new(host),
         donor,
@@ -54,7 +67,7 @@ pub fn graft(host: &Module, donor: &Module, functions: &[Id]) -> Result<Option<M
         let code = function
             .code()
             .iter()
-            .filter(|it| !it.is_non_semantic())
+            .filter(|it| !is_debug_info(it))
             .map(|it| graft.translated(it))
             .collect();
         match in_host.position(function.id()) {
@@ -72,6 +85,10 @@ pub fn graft(host: &Module, donor: &Module, functions: &[Id]) -> Result<Option<M
     }
     graft.extend_interfaces();
     Ok(Some(graft.editor.finish()?))
+}
+
+fn is_debug_info(instruction: &Instruction) -> bool {
+    instruction.is_line() || instruction.extension().is_some_and(|(set, _)| set.is_debug_info())
 }
 
 impl Graft<'_> {
@@ -93,9 +110,15 @@ impl Graft<'_> {
 
     fn bring_declarations(&mut self, moved: &[&Function]) {
         let declarations = self.donor.globals.instructions();
-        let mut needed = IdSet::default();
-        for instruction in moved.iter().flat_map(|it| it.code()).filter(|it| !it.is_non_semantic())
+        for feature in
+            declarations.iter().filter(|it| it.is(Op::Capability) || it.is(Op::Extension))
         {
+            if !self.editor.globals.instructions().contains(feature) {
+                self.editor.declare(feature.clone());
+            }
+        }
+        let mut needed = IdSet::default();
+        for instruction in moved.iter().flat_map(|it| it.code()).filter(|it| !is_debug_info(it)) {
             instruction.for_each_use(|id| _ = needed.insert(id));
         }
         for declaration in declarations.iter().rev() {

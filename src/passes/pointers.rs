@@ -1,7 +1,7 @@
 //! What each function does through the pointers that it is given.
 
 use crate::ir::spirv::Op;
-use crate::ir::{CallGraph, Function, Globals, Id, IdMap, IdSet, Instruction};
+use crate::ir::{CallGraph, Function, Globals, Id, IdMap, IdSet, Instruction, OperandClass};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Access {
@@ -100,11 +100,11 @@ impl Accesses {
                 roots.extend(instruction.result().zip(root_of(base)));
                 continue;
             }
-            for (index, &word) in pointer_candidates(instruction).iter().enumerate() {
-                if let Some(root) = root_of(word) {
+            for_each_pointer_candidate(instruction, |index, id| {
+                if let Some(root) = root_of(id).filter(|_| !instruction.is(Op::Variable)) {
                     accesses.entry(root).or_default().then(self.access_by(instruction, index));
                 }
-            }
+            });
         }
         let own = parameters().map(|id| accesses.remove(&id).unwrap_or_default()).collect();
         self.parameters.insert(function.id(), own);
@@ -127,19 +127,13 @@ impl Accesses {
     }
 }
 
-/// The leading arguments that could be pointers; a literal after them may equal any id.
-fn pointer_candidates(instruction: &Instruction) -> &[u32] {
-    let count = match instruction.op() {
-        Op::CompositeExtract
-        | Op::VectorShuffle
-        | Op::SelectionMerge
-        | Op::LoopMerge
-        | Op::Switch
-        | Op::BranchConditional
-        | Op::Variable => 0,
-        Op::Load | Op::ArrayLength | Op::CompositeInsert => 1,
-        Op::Store | Op::CopyMemory | Op::CopyMemorySized => 2,
-        _ => usize::MAX,
-    };
-    &instruction.args()[..count.min(instruction.args().len())]
+/// Visits the arguments that could be pointers, with their positions. A literal may equal any id.
+fn for_each_pointer_candidate(instruction: &Instruction, mut visit: impl FnMut(usize, Id)) {
+    let first = instruction.words().len() - instruction.args().len();
+    instruction.for_each_operand(|operand| {
+        if matches!(operand.class, OperandClass::Id | OperandClass::Unknown) {
+            let arguments = operand.words.filter_map(|at| at.checked_sub(first));
+            arguments.for_each(|index| visit(index, instruction.arg(index)));
+        }
+    });
 }

@@ -1,6 +1,6 @@
 //! Puts a stand-in where a result, a call or an import was, to see what a bug depends on.
 
-use super::{PassError, Stub, nop};
+use super::{Outcome, PassError, Stub, nop};
 use crate::ir::spirv::{FunctionControl, Op};
 use crate::ir::{Editor, Id, IdMap, IdSet, Instruction, Module};
 
@@ -13,7 +13,8 @@ pub fn hide_result(module: &Module, function: Id) -> Result<Option<Module>, Pass
     };
     let (original, globals) = (&module.functions[position], editor.globals);
     let type_id = original.return_type();
-    if globals.op_of(type_id) == Op::TypeVoid
+    if !original.has_body()
+        || globals.op_of(type_id) == Op::TypeVoid
         || globals.is_opaque(type_id)
         || globals.is_logical_pointer(type_id)
     {
@@ -53,10 +54,10 @@ pub fn stub_calls(
     callee: Id,
     calls: &IdSet,
     stub: Stub,
-) -> Result<Module, PassError> {
+) -> Result<Outcome, PassError> {
     let mut editor = Editor::new(module);
     let Some(original) = module.function(callee).filter(|_| !calls.is_empty()) else {
-        return Ok(module.clone());
+        return Ok(Outcome { module: module.clone(), notes: Vec::new() });
     };
     // The twin starts as a full copy, from which `nop` learns what it writes.
     let semantic = || original.code().iter().filter(|it| !it.is_non_semantic());
@@ -83,11 +84,11 @@ pub fn stub_calls(
             .for_each(|call| call.set_arg(0, twin));
         editor.set_code(position, code);
     }
-    Ok(nop(&editor.finish()?, &IdSet::from_iter([twin]), stub)?.module)
+    nop(&editor.finish()?, &IdSet::from_iter([twin]), stub)
 }
 
 /// Turns imported functions into stubs that the module defines itself.
-pub fn define_imports(module: &Module, imports: &IdSet, stub: Stub) -> Result<Module, PassError> {
+pub fn define_imports(module: &Module, imports: &IdSet, stub: Stub) -> Result<Outcome, PassError> {
     let mut editor = Editor::new(module);
     for (position, _) in module.globals.linked().filter(|(_, id)| imports.contains(id)) {
         editor.set_global(position, Vec::new());
@@ -102,8 +103,8 @@ pub fn define_imports(module: &Module, imports: &IdSet, stub: Stub) -> Result<Mo
         ];
         editor.set_code(position, [import.signature(), &body].concat());
     }
-    let mut defined = nop(&editor.finish()?, imports, stub)?.module;
+    let mut defined = nop(&editor.finish()?, imports, stub)?;
     // Declarations must come before definitions.
-    defined.functions.sort_by_key(|function| function.has_body());
+    defined.module.functions.sort_by_key(|function| function.has_body());
     Ok(defined)
 }

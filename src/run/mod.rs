@@ -23,7 +23,7 @@ pub use device::{Device, list_devices};
 pub use doubt::{Cause, Doubt};
 pub use limits::Limits;
 pub use pictures::ComparedPictures;
-pub use runner::{Run, Runner};
+pub use runner::{Run, Runner, with_inputs_from};
 pub use search::{InputSearch, NeverRan, search_inputs};
 pub use vetting::Determined;
 

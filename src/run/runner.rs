@@ -22,6 +22,19 @@ pub struct Runner {
     tolerance: Option<Tolerance>,
 }
 
+/// Inputs are made for the module as it was read, unless the settings say otherwise, or only the
+/// prepared one can be supplied.
+pub fn with_inputs_from<T, E>(
+    [input, prepared]: [&Module; 2],
+    settings: &RunSettings,
+    make: impl Fn(&Module) -> std::result::Result<T, E>,
+) -> std::result::Result<T, E> {
+    match settings.after_steps {
+        true => make(prepared),
+        false => make(input).or_else(|error| make(prepared).map_err(|_| error)),
+    }
+}
+
 impl Runner {
     /// Takes the whole module, after `specialize` and before any step, so that every variant of it
     /// gets the same inputs. `seed` takes the place of the settings' own.

@@ -62,8 +62,10 @@ impl Plan {
         file: &Path,
         tools: &ExternalTools,
     ) -> Result<Self, PlanError> {
-        let chosen = options.choose(module, file)?;
-        let chosen = Chosen { pipeline: Vec::new(), filter: Default::default(), ..chosen };
+        let mut chosen = Chosen { filter: Default::default(), ..options.choose(module, file)? };
+        // As in a hunt, a stub prepares the module wherever it stands.
+        let is_stub = |it: &Entry<Request>| matches!(&it.step, Request::Step(step) if step.changes_behaviour());
+        chosen.steps.extend(std::mem::take(&mut chosen.pipeline).into_iter().filter(is_stub));
         Self::of(chosen, options, file, tools)
     }
 

@@ -257,3 +257,74 @@ fn every_listed_pass_has_an_example_that_parses() {
         spvsect!["replay", options, trap("dead-cycle"), "--stop-after", "0", "--no-validate"].ok();
     }
 }
+
+fn fragment(work: &Workspace, code: &str) -> std::path::PathBuf {
+    let head = "#version 450\n#extension GL_EXT_debug_printf : enable
+        layout(binding = 0) uniform sampler2D t; layout(location = 0) out vec4 o;";
+    work.compile("frag", &format!("{head}\n{code}"), &[])
+}
+
+#[test]
+#[ignore = "needs glslang and spirv-dis"]
+fn a_literal_that_equals_a_parameter_s_id_is_no_use_of_it() {
+    let work = Workspace::new();
+    let code = "void f(out vec4 c) { c = textureLodOffset(t, vec2(0.5), 0.0, ivec2(1)); }
+        void main() { vec4 c; f(c); o = c; }";
+    let module = fragment(&work, code);
+    // Lod and ConstOffset make the mask 10.
+    spvsect!["show", module, "--raw-ids"].ok().says("%10 = OpFunctionParameter");
+    let (stubbed, _) = work.replay("[{nop: {functions: f, zero_outputs: true}}]", &module);
+    spvsect!["show", stubbed, "--raw-ids"].ok().says("OpStore %10 ");
+}
+
+#[test]
+#[ignore = "needs glslang and SPIRV-Tools"]
+fn a_graft_brings_what_its_code_needs_or_is_refused() {
+    let work = Workspace::new();
+    let host =
+        fragment(&work, "float f() { return gl_FragCoord.x; } void main() { o = vec4(f()); }");
+    let step = |code: &str| {
+        let donor = fragment(&work, code);
+        format!("[{{graft: {{from: {}, functions: f}}}}]", donor.file_name().unwrap().display())
+    };
+    let richer = "float f() { debugPrintfEXT(\"x\"); return dFdxFine(gl_FragCoord.x); }
+        void main() { o = vec4(f()); }";
+    let (grafted, _) = work.replay(&step(richer), &host);
+    validate(&grafted, "vulkan1.2").ok();
+    assert!(["OpDPdxFine", "= OpExtInst "].iter().all(|it| listing(&grafted).contains(it)));
+    let other = step("float f(float x) { return x; } void main() { o = vec4(f(1.0)); }");
+    let options = work.write("other.yaml", format!("steps: {other}"));
+    let ran = spvsect!["replay", options, host, "-o", work.fresh("spv")];
+    assert_ne!(ran.says("takes other parameters").status, Some(0));
+}
+
+#[test]
+#[ignore = "needs spirv-as"]
+fn a_parameter_that_is_copied_is_not_inlined_in_place() {
+    let work = Workspace::new();
+    let assembly = "OpCapability Addresses
+        OpCapability Kernel
+        OpMemoryModel Physical32 OpenCL
+        OpEntryPoint Kernel %1 \"k\"
+        OpDecorate %3 FuncParamAttr ByVal
+        %void = OpTypeVoid
+        %uint = OpTypeInt 32 0
+        %pointer = OpTypePointer Function %uint
+        %takes = OpTypeFunction %void %pointer
+        %plain = OpTypeFunction %void
+        %2 = OpFunction %void None %takes
+        %3 = OpFunctionParameter %pointer
+        %4 = OpLabel
+        OpReturn
+        OpFunctionEnd
+        %1 = OpFunction %void None %plain
+        %5 = OpLabel
+        %6 = OpVariable %pointer Function
+        %7 = OpFunctionCall %void %2 %6
+        OpReturn
+        OpFunctionEnd";
+    let options = work.write("steps.yaml", "steps: [inline-in-place: '%2']");
+    let ran =
+        spvsect!["replay", options, work.assemble(assembly, "spv1.0"), "-o", work.fresh("spv")];
+    assert_ne!(ran.says("has a ByVal parameter").status, Some(0));
+}

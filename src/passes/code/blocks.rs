@@ -75,10 +75,8 @@ impl Blocks {
         code.chain([Instruction::new(Op::FunctionEnd, &[])]).collect()
     }
 
-    /// Only its edges and constructs hold, not its positions.
     pub fn flow(&self) -> Flow {
-        let shapes = |it: &&Instruction| it.is(Op::Label) || it.is_merge() || it.is_terminator();
-        Flow::of(&Vec::from_iter(self.blocks.iter().flatten().filter(shapes).cloned()))
+        Flow::of_blocks(&self.blocks)
     }
 
     pub fn terminator(&self, block: usize) -> &Instruction {

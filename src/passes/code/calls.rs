@@ -2,7 +2,7 @@
 
 use super::blocks::{Blocks, branch, label_of, rename_edge};
 use super::rewriter::{Result, Rewriter, refuse};
-use crate::ir::spirv::Op;
+use crate::ir::spirv::{FunctionParameterAttribute, Op};
 use crate::ir::{CallGraph, Id, Instruction, debug_info};
 use crate::passes::variables::{add_variables, split_initializer};
 
@@ -15,6 +15,10 @@ pub fn inline_in_place(rewriter: &mut Rewriter, function: Id) -> Result<()> {
         [site] if site.caller != function && !graph.roots().contains(&function) => site,
         _ => return refuse(format!("%{function} is not a function with one call; use `inline`")),
     };
+    let is_copied = |id| rewriter.globals.has_attribute(id, FunctionParameterAttribute::ByVal);
+    if callee.parameters().filter_map(Instruction::result).any(is_copied) {
+        return refuse(format!("%{function} has a ByVal parameter; use `inline`"));
+    }
     let mut moved = Blocks::of(callee.code())?;
     let nesting = moved.flow().nesting();
     let returns: Vec<usize> =

@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 
 use super::constants::part_type;
-use super::memory::is_chain;
 use super::rewriter::{Result, Rewriter, refuse};
 use crate::ir::spirv::Op;
 use crate::ir::{Id, IdMap, Instruction};
@@ -23,12 +22,12 @@ pub fn selections(rewriter: &Rewriter, instruction: &Instruction) -> Vec<Selecti
         Op::CompositeExtract => (Some(type_of(0)), 1),
         Op::CompositeInsert => (Some(type_of(1)), 2),
         Op::ArrayLength => (globals.pointee(type_of(0)), 1),
-        _ if is_chain(instruction) => (globals.pointee(type_of(0)), 1),
+        _ if instruction.is_chain() => (globals.pointee(type_of(0)), 1),
         _ => (None, 0),
     };
     let select = |(argument, &word): (usize, &u32)| {
         let index =
-            if is_chain(instruction) { globals.integer_value(word) } else { Some(word.into()) };
+            if instruction.is_chain() { globals.integer_value(word) } else { Some(word.into()) };
         let selection =
             Selection { composite: composite?, argument, index: index.map(|it| it as u32) };
         composite = part_type(globals, selection.composite, index);
@@ -44,7 +43,7 @@ pub fn reselect(
     argument: usize,
     index: u32,
 ) {
-    let word = match is_chain(instruction) {
+    let word = match instruction.is_chain() {
         true => {
             let type_id = rewriter.index.type_of(instruction.arg(argument));
             let wide = rewriter.globals.definition(type_id).is_some_and(|it| it.arg(0) > 32);
@@ -78,7 +77,7 @@ fn unwrap_arrays(rewriter: &mut Rewriter, types: &[Id]) -> Result<()> {
         {
             if index.is_none()
                 || *used.entry(composite).or_insert(index) != index
-                || !is_chain(instruction)
+                || !instruction.is_chain()
             {
                 return refuse(format!("more than one element of %{composite} may be used"));
             }
@@ -97,7 +96,7 @@ fn unwrap_arrays(rewriter: &mut Rewriter, types: &[Id]) -> Result<()> {
         }
     }
     for (position, function) in rewriter.input.functions.iter().enumerate() {
-        for (at, chain) in function.code().iter().enumerate().filter(|(_, it)| is_chain(it)) {
+        for (at, chain) in function.code().iter().enumerate().filter(|(_, it)| it.is_chain()) {
             let mut words = chain.words().to_vec();
             for selection in selections(rewriter, chain).into_iter().rev() {
                 types.contains(&selection.composite).then(|| words.remove(2 + selection.argument));

@@ -26,12 +26,8 @@ pub struct Access {
     pub writes: Vec<Region>,
 }
 
-pub fn is_chain(instruction: &Instruction) -> bool {
-    instruction.is(Op::AccessChain) || instruction.is(Op::InBoundsAccessChain)
-}
-
 fn derives_pointer(instruction: &Instruction) -> bool {
-    is_chain(instruction)
+    instruction.is_chain()
         || matches!(
             instruction.op(),
             Op::PtrAccessChain | Op::InBoundsPtrAccessChain | Op::CopyObject

@@ -2,7 +2,6 @@
 
 use super::constants::components;
 use super::members::{reselect, selections};
-use super::memory::is_chain;
 use super::rewriter::{Result, Rewriter, refuse};
 use crate::ir::spirv::Op;
 use crate::ir::{Id, IdSet, Instruction};
@@ -133,7 +132,7 @@ impl Narrowing<'_, '_> {
             (Some(last), _) if is_scalar => {
                 let args = &old.args()[..last.argument];
                 let selects_nothing =
-                    args.len() == 1 && (is_chain(old) || old.is(Op::CompositeExtract));
+                    args.len() == 1 && (old.is_chain() || old.is(Op::CompositeExtract));
                 new = rebuilt(if selects_nothing { Op::CopyObject } else { old.op() }, args);
             }
             (Some(last), _) => {

@@ -4,7 +4,6 @@ use rustc_hash::FxHashMap;
 
 use super::blocks::Blocks;
 use super::constants::{scalar_types, zero};
-use super::memory::is_chain;
 use super::rewriter::{Result, Rewriter, refuse};
 use crate::ir::spirv::{Op, StorageClass};
 use crate::ir::{
@@ -28,7 +27,7 @@ fn pointers_into(module: &Module, index: &Index, function: &Function, id: Id) ->
             if !code.contains(&std::ptr::from_ref(user)) || user.arg(0) != pointer {
                 return None;
             }
-            if is_chain(user) && !pointers.contains_key(&user.result()?) {
+            if user.is_chain() && !pointers.contains_key(&user.result()?) {
                 let mut longer = path.clone();
                 for &step in user.args_from(1) {
                     let value =

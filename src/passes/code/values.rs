@@ -5,7 +5,7 @@ use super::buffers::{Binding, Buffer};
 use super::constants::{Literal, constant};
 use super::rewriter::{Result, Rewriter, after_definition, refuse};
 use crate::ir::spirv::Op;
-use crate::ir::{Dominance, Flow, Id, IdMap, Instruction, Site};
+use crate::ir::{Dominance, Flow, Id, IdMap, Site};
 use crate::passes::PassError;
 
 /// The type of an id whose uses may be given another value.
@@ -35,12 +35,11 @@ pub fn set(rewriter: &mut Rewriter, values: &[(Id, Vec<Literal>)]) -> Result<()>
         let type_id = value_type(rewriter, *id)?;
         let made = constant(&mut rewriter.editor, type_id, value)
             .map_err(|cause| PassError::Refused(format!("%{id} cannot be set: {cause}")))?;
-        let is_chain = |it: &&Instruction| it.is(Op::AccessChain) || it.is(Op::InBoundsAccessChain);
         let scalar = rewriter.globals.definition(type_id).filter(|it| it.is(Op::TypeInt));
         let is_negative = scalar.is_some_and(|it| {
             value[0].to_bits(it).is_some_and(|bits| it.arg(1) == 1 && (bits as i64) < 0)
         });
-        if is_negative && rewriter.index.users(*id).iter().any(is_chain) {
+        if is_negative && rewriter.index.users(*id).iter().any(|it| it.is_chain()) {
             return refuse(format!("%{id} is an index, and a constant one may not be negative"));
         }
         rewriter.substitute(*id, made);

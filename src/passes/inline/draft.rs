@@ -38,13 +38,7 @@ impl<'a, 'm> Draft<'a, 'm> {
     }
 
     pub fn flow(&self) -> Flow {
-        // Only labels, merges and terminators matter, and blocks keep their indices.
-        let outline = self
-            .blocks
-            .iter()
-            .flatten()
-            .filter(|it| it.is(Op::Label) || it.is_merge() || it.is_terminator());
-        Flow::of(&outline.cloned().collect::<Vec<_>>())
+        Flow::of_blocks(&self.blocks)
     }
 
     /// Takes the blocks that a branch or a merge instruction leads to, and their locals.

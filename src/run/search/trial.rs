@@ -32,8 +32,7 @@ impl Comparisons {
         let (mut found, mut block) = (IdMap::default(), 0);
         for instruction in module.functions.iter().flat_map(|it| it.body()) {
             let Some(id) = instruction.result() else { continue };
-            let is_among =
-                |first: Op, last: Op| (first as u16..=last as u16).contains(&instruction.opcode());
+            let is_among = |first, last| instruction.is_within(first, last);
             if instruction.is(Op::Label) {
                 block = id;
             } else if is_among(Op::IEqual, Op::FUnordGreaterThanEqual) {

@@ -12,8 +12,7 @@ pub fn wrapped(module: &Module) -> Option<Module> {
     let values = Index::of(module);
     let unguarded_pointee = |chain: &Instruction| {
         use StorageClass::{PhysicalStorageBuffer, StorageBuffer, Uniform};
-        let is_chain = chain.is(Op::AccessChain) || chain.is(Op::InBoundsAccessChain);
-        let pointer = is_chain.then(|| values.type_of(chain.arg(0)))?;
+        let pointer = chain.is_chain().then(|| values.type_of(chain.arg(0)))?;
         let class = globals.storage_class(pointer)?;
         globals
             .pointee(pointer)

@@ -10,9 +10,7 @@ use crate::passes::code::{CodeEdit, CodeRef, DebugPart, DeclarationKind, Literal
 const INTERFACE: &str = "interface";
 
 fn id(value: &Located) -> Result<Id, Fault> {
-    const ID: &str = "an id, such as \"%52\"";
-    let id = value.text(ID)?.trim().trim_start_matches('%').parse();
-    id.or_else(|_| value.fault(format!("expected {ID}")))
+    value.id("an id")
 }
 
 fn code_ref(value: &Located) -> Result<CodeRef, Fault> {
@@ -83,6 +81,9 @@ pub fn read(step: &str, argument: &Located) -> Result<Option<CodeEdit>, Fault> {
         "remove-code" => CodeEdit::RemoveCode(each(argument, code_ref)?),
         "keep-outputs" => CodeEdit::KeepOutputs(each(argument, code_ref)?),
         "remove-operands" => CodeEdit::RemoveOperands(each(argument, code_ref)?),
+        "promote-variables" if matches!(argument.node, Node::List(ids) if ids.is_empty()) => {
+            return argument.fault("name a variable, or write just `- promote-variables` for all");
+        }
         "promote-variables" => CodeEdit::PromoteVariables(each(argument, id)?),
         "inline-in-place" => CodeEdit::InlineInPlace(id(argument)?),
         "remove-members" => CodeEdit::RemoveMembers(each(argument, id)?),

@@ -2,6 +2,7 @@
 
 use super::yaml::Node;
 use crate::host::wording::nearest;
+use crate::ir::Id;
 use crate::session::{CATALOG, PassInfo};
 
 /// A mistake and the path of the node that it is about.
@@ -68,6 +69,12 @@ impl<'a> Located<'a> {
 
     pub fn parse<T: std::str::FromStr>(&self, what: &str) -> Result<T, Fault> {
         self.text(what)?.trim().parse().or_else(|_| self.fault(format!("expected {what}")))
+    }
+
+    pub fn id(&self, what: &str) -> Result<Id, Fault> {
+        let what = format!("{what}, such as \"%52\"");
+        let id = self.text(&what)?.trim().trim_start_matches('%').parse();
+        id.or_else(|_| self.fault(format!("expected {what}")))
     }
 
     /// A mapping's entries, each under its proper name.

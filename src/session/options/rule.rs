@@ -41,12 +41,20 @@ impl<S> Rule<S> {
     }
 }
 
-/// A glob is held against as many trailing parts of the path as it has parts itself.
+/// A glob is held against the end of the path. `**` stands for any number of its parts.
 fn matches_file(glob: &str, file: &Path) -> bool {
-    let mut parts = file.iter().rev();
-    glob.rsplit('/').filter(|part| !["", ".", "**"].contains(part)).all(|pattern| {
-        parts.next().is_some_and(|part| WildMatch::new(pattern).matches(&part.to_string_lossy()))
-    })
+    let parts = Vec::from_iter(file.iter().rev().map(|part| part.to_string_lossy()));
+    // How many parts, from the end, the patterns so far may have taken.
+    let mut taken = vec![0];
+    for pattern in glob.rsplit('/').filter(|part| !["", "."].contains(part)) {
+        let matches =
+            |at: &usize| parts.get(*at).is_some_and(|it| WildMatch::new(pattern).matches(it));
+        taken = match (pattern, taken.first()) {
+            ("**", Some(&fewest)) => (fewest..=parts.len()).collect(),
+            _ => taken.into_iter().filter(matches).map(|at| at + 1).collect(),
+        };
+    }
+    !taken.is_empty()
 }
 
 /// `H` or `H-H`, in hexadecimal, with or without `0x`.
@@ -78,5 +86,9 @@ mod tests {
         let file = Path::new("dump/level1/0xab12.frag");
         assert!(matches_file("*ab12*", file) && matches_file("level?/*.frag", file));
         assert!(!matches_file("level1", file) && !matches_file("level2/*", file));
+        for glob in ["dump/**", "dump/**/*.frag", "**/*.frag", "dump/**/level1/*"] {
+            assert!(matches_file(glob, file), "{glob}");
+        }
+        assert!(!matches_file("other/**", file) && !matches_file("dump/**/*.vert", file));
     }
 }

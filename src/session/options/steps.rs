@@ -98,11 +98,7 @@ fn read_request(pass: &PassInfo, argument: &Located) -> Result<Request, Fault> {
         }
         ("hide-result", _) => Step::HideResult(selectors(argument)?),
         ("replace", _) => Step::Replace(argument.text("the path of a module")?.into()),
-        ("show-value", _) => {
-            const VALUE: &str = "a value's id, such as \"%52\"";
-            let id = argument.text(VALUE)?.trim().trim_start_matches('%').parse();
-            Step::ShowValue(id.or_else(|_| argument.fault(format!("expected {VALUE}")))?)
-        }
+        ("show-value", _) => Step::ShowValue(argument.id("a value's id")?),
         ("edit", _) => Step::Edit(argument.text("the path of a function's assembly")?.into()),
         ("graft", _) => read_graft(argument)?,
         ("inline", _) => Step::Inline(read_inline(argument)?),
@@ -174,9 +170,7 @@ fn read_graft(argument: &Located) -> Result<Step, Fault> {
 }
 
 fn read_call(value: &Located) -> Result<Id, Fault> {
-    const CALL: &str = "a call's id, such as \"%52\"";
-    let id = value.text(CALL)?.trim_start_matches('%').parse();
-    id.or_else(|_| value.fault(format!("expected {CALL}")))
+    value.id("a call's id")
 }
 
 fn read_inline(argument: &Located) -> Result<InlineTarget, Fault> {

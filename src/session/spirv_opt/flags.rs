@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use crate::session::external_tools::BEFORE_LEGALIZATION;
+
 const LEGALIZE: &str = "--legalize-hlsl";
 
 /// Flags that stand for a list of passes, which differs between versions.
@@ -9,7 +11,7 @@ pub const RECIPES: [&str; 3] = ["-O", "-Os", LEGALIZE];
 
 /// Flags that configure a run instead of adding a pass to it.
 const SETTINGS: [&str; 16] = [
-    "--before-hlsl-legalization",
+    BEFORE_LEGALIZATION,
     "--loop-peeling-threshold",
     "--max-id-bound",
     "--preserve-bindings",
@@ -42,6 +44,16 @@ pub fn is_setting(flag: &str) -> bool {
     SETTINGS.contains(&without_value(flag))
 }
 
+/// spirv-opt ignores a value that a pass does not take, so a pass without its dashes must not be one.
+fn is_value_of(flag: &str, word: &str) -> bool {
+    let takes_a_word = ["--target-env", "--modify-maximal-reconvergence"].contains(&flag);
+    let is_figures = word.parse::<f64>().is_ok() || word.contains(':');
+    flag.starts_with("--")
+        && !flag.contains('=')
+        && !word.starts_with('-')
+        && (takes_a_word || is_figures)
+}
+
 /// Joins values to their flags, and refuses all that could name a file or replace the result.
 pub fn normalize_flags(words: &[String]) -> Result<Vec<String>, String> {
     let mut flags: Vec<String> = Vec::new();
@@ -61,11 +73,7 @@ pub fn normalize_flags(words: &[String]) -> Result<Vec<String>, String> {
                             flags here instead"
                     .to_owned());
             }
-            Some(flag)
-                if flag.starts_with("--") && !flag.contains('=') && !word.starts_with('-') =>
-            {
-                *flag = format!("{flag}={word}")
-            }
+            Some(flag) if is_value_of(flag, word) => *flag = format!("{flag}={word}"),
             _ if name.starts_with("-o") || word.ends_with(".spv") => {
                 return Err(format!(
                     "`{word}`: spvsect chooses spirv-opt's input and output itself; give only \
@@ -87,8 +95,7 @@ pub fn normalize_flags(words: &[String]) -> Result<Vec<String>, String> {
 pub fn settings_in<'a>(flags: impl IntoIterator<Item = &'a String>) -> Arc<[String]> {
     let mut settings = Vec::new();
     for flag in flags {
-        let setting =
-            if without_value(flag) == LEGALIZE { "--before-hlsl-legalization" } else { flag };
+        let setting = if without_value(flag) == LEGALIZE { BEFORE_LEGALIZATION } else { flag };
         if is_setting(setting) && !settings.iter().any(|known| known == setting) {
             settings.push(setting.to_owned());
         }
@@ -114,6 +121,8 @@ mod tests {
             "-",
             "-O --",
             "--ccp -oout",
+            "--ccp in.spv",
+            "--merge-return inline-entry-points-exhaustive",
         ] {
             assert!(normalize(line).is_err(), "{line}");
         }

@@ -42,6 +42,13 @@ impl Targets<'_> {
         })
     }
 
+    /// Says what was stubbed in the step's own words, and keeps `nop`'s warnings.
+    fn stubbed(self, Outcome { module, notes }: Outcome, what: &str, functions: &[Id]) -> Outcome {
+        let mut outcome = self.changed(module, what, functions);
+        outcome.notes.extend(notes.into_iter().filter(|it| it.kind != passes::NoteKind::Changed));
+        outcome
+    }
+
     pub fn nop_calls(self, calls: &[Id]) -> Result<Outcome, StepError> {
         let mut by_callee = BTreeMap::<Id, IdSet>::new();
         let all: IdMap<Id> = self
@@ -58,13 +65,14 @@ impl Targets<'_> {
                 || StepError::BadTarget(format!("%{call} is not a call of a function with a body"));
             by_callee.entry(*callee.ok_or_else(missing)?).or_default().insert(*call);
         }
-        let (mut module, stub) =
-            (self.module.clone(), Stub { zero_outputs: true, ..Stub::default() });
+        let stub = Stub { zero_outputs: true, ..Stub::default() };
+        let mut all = Outcome { module: self.module.clone(), notes: Vec::new() };
         for (&callee, calls) in &by_callee {
-            module = passes::stub_calls(&module, callee, calls, stub)?;
+            let Outcome { module, notes } = passes::stub_calls(&all.module, callee, calls, stub)?;
+            all = Outcome { module, notes: [all.notes, notes].concat() };
         }
-        Ok(self.changed(
-            module,
+        Ok(self.stubbed(
+            all,
             &format!("stubbed {} of", counted(calls.len(), "call")),
             &Vec::from_iter(by_callee.into_keys()),
         ))
@@ -80,8 +88,9 @@ impl Targets<'_> {
         if imports.is_empty() && !self.tools.settings.skip_unmatched {
             return Err(StepError::BadTarget("none of those functions is an import".to_owned()));
         }
-        let module = passes::define_imports(self.module, &imports.iter().copied().collect(), stub)?;
-        Ok(self.changed(module, "gave a stub's body to", &imports))
+        let defined =
+            passes::define_imports(self.module, &imports.iter().copied().collect(), stub)?;
+        Ok(self.stubbed(defined, "gave a stub's body to", &imports))
     }
 
     pub fn hide_result(mut self, selectors: &[Selector]) -> Result<Outcome, StepError> {

@@ -122,3 +122,12 @@ fn a_command_runs_once_it_is_allowed() {
         .says(message);
     }
 }
+
+#[test]
+fn without_the_pipeline_a_stub_among_its_passes_still_runs() {
+    let (work, blur) = (Workspace::new(), crate::support::in_repository("options/blur.frag.spv"));
+    let (options, output) =
+        (work.write("late.yaml", "steps: [spirv-opt: --ccp, nop: hash]"), work.fresh("spv"));
+    spvsect!["replay", options, blur, "--no-pipeline", "-o", output].ok();
+    assert_eq!(fs::read(output).unwrap(), fs::read(work.replay("[nop: hash]", &blur).0).unwrap());
+}
