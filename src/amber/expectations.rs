@@ -34,9 +34,15 @@ impl Expected {
             (false, 16 | 32) if self.scalar == element && element.kind == Kind::Float => {
                 let ([low, high], value) =
                     (self.bounds(tolerance)?, self.scalar.to_float(self.raw));
-                let rounding = if element.bits == 16 { value.abs() / 1024.0 } else { 0.0 };
-                let slack = ((high - value).max(value - low) + rounding) as f32;
-                vec![format!("TOLERANCE {} EQ {}", float(slack.into()), number(element, self.raw)?)]
+                // Amber reads decimals, which may miss the value by one step.
+                let step = if element.bits == 16 { 1.0 / 1024.0 } else { f64::from(f32::EPSILON) };
+                let slack = ((high - value).max(value - low) + value.abs() * step) as f32;
+                let equal = format!("EQ {}", number(element, self.raw)?);
+                vec![if slack > 0.0 {
+                    format!("TOLERANCE {} {equal}", float(slack.into()))
+                } else {
+                    equal
+                }]
             }
             // Floats of one sign are ordered as their bits are. Of a double, the high word will do.
             (false, 32 | 64) if element == Scalar::WORD => {

@@ -30,11 +30,7 @@ pub fn consult(
     let interpreter = choice.build(&prober.context.settings.run);
     // The search for inputs runs only if the plain ones show nothing.
     let judges = [None, Some(limits)].into_iter().flat_map(|search| {
-        interpreter
-            .with_inputs_for(&prober.prepared.input, search)
-            .ok()
-            .flatten()
-            .unwrap_or_default()
+        interpreter.with_inputs_for(&prober.prepared.input, search).unwrap_or_default()
     });
     let mut excuse = None;
     for judge in judges {

@@ -24,6 +24,7 @@ use crate::ir::Module;
 use crate::judge::{
     Candidate, Content, Judge, JudgeError, Observation, Reliability, Result, Shader, pipeline,
 };
+use crate::run::with_inputs_from;
 use crate::search::{Question, Search, Verdict};
 use crate::session::options::{Document, Entry};
 use crate::session::{ExternalTools, Step, Validator, Validity};
@@ -56,6 +57,8 @@ pub struct Prober<'a> {
     validity: Mutex<FxHashMap<Digest, Validity>>,
     kept: Mutex<Option<Scratch>>,
     log: Mutex<Vec<(Probe, Observation)>>,
+    /// Those that went into finding this module in a folder.
+    earlier_probes: usize,
 }
 
 impl<'a> Prober<'a> {
@@ -78,6 +81,7 @@ impl<'a> Prober<'a> {
             validity: Mutex::default(),
             kept: Mutex::default(),
             log: Mutex::default(),
+            earlier_probes: context.verdicts.counts().probes,
         }
     }
 
@@ -107,12 +111,9 @@ impl<'a> Prober<'a> {
 
     fn judges_for(&self, may_search: bool) -> Result<Vec<Arc<dyn Judge>>> {
         let (judge, limits) = (self.context.judge, self.context.limits());
-        let for_module = |module| judge.with_inputs_for(module, may_search.then_some(limits));
-        // A step may have removed what the judge cannot supply.
-        let after_steps = self.context.settings.run.after_steps;
-        let judges = for_module(if after_steps { self.module() } else { &self.prepared.input })
-            .or_else(|error| for_module(self.module()).map_err(|_| error))?;
-        Ok(judges.unwrap_or_default())
+        with_inputs_from([&self.prepared.input, self.module()], &self.context.settings.run, |it| {
+            judge.with_inputs_for(it, may_search.then_some(limits))
+        })
     }
 
     /// Every probe so far, with the last that was seen of it.
@@ -129,7 +130,7 @@ impl<'a> Prober<'a> {
         Ok(self.verdict(probe, bug)? == Verdict::Bad)
     }
 
-    /// Judges again a probe that a finding rests on. If it fails, the hunt starts over.
+    /// Judges again a probe that a finding rests on. If its verdict changes, the hunt starts over.
     pub fn confirm(&self, probe: &Probe, bug: &Bug, certainty: Certainty) -> Result<()> {
         self.observe_for(probe, bug, certainty).map(drop)
     }
@@ -328,10 +329,15 @@ impl<'a> Prober<'a> {
         scheduler::run(search, self.context.jobs(), show, judge)
     }
 
+    /// How many have been spent on this module.
+    pub fn probes(&self) -> usize {
+        self.context.verdicts.counts().probes.saturating_sub(self.earlier_probes)
+    }
+
     /// Whether a search may start that would only polish the result.
     pub fn has_probes_to_spare(&self) -> bool {
         const PROBE_BUDGET: usize = 60;
-        self.context.verdicts.counts().probes < PROBE_BUDGET
+        self.probes() < PROBE_BUDGET
     }
 }
 

@@ -152,7 +152,7 @@ impl<'a> Verdicts<'a> {
         let runs = self.runs(query);
         let Some((earlier, _)) = majority(&runs) else { return Ok(()) };
         let is_in_doubt = self.journal.was_finished
-            || earlier.failure().is_some() && query.reliability != Reliability::Person;
+            || !earlier.is_good() && query.reliability != Reliability::Person;
         if !is_in_doubt || self.state.lock().current.contains(&query.key) {
             return Ok(());
         }

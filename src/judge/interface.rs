@@ -48,8 +48,8 @@ pub trait Judge: Send + Sync {
         &self,
         _module: &Module,
         _search: Option<Limits>,
-    ) -> Result<Option<Vec<Arc<dyn Judge>>>> {
-        Ok(None)
+    ) -> Result<Vec<Arc<dyn Judge>>> {
+        Ok(Vec::new())
     }
 
     /// The same judge with the interpreter in a driver's place, for a fault that is in the module.

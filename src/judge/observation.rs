@@ -117,7 +117,7 @@ pub enum Observation {
     Undetermined(String),
     /// The two differ only at these places, whose values the reference leaves open.
     Excused(Signature, String),
-    /// The reference itself crashed or hung.
+    /// The reference itself failed.
     BadReference(Failure),
 }
 

@@ -95,19 +95,6 @@ fn failure(Fault { kind, message }: Fault) -> Failure {
     Failure { symptom, in_pipeline: false, signature: Signature::Driver(kind), detail: message }
 }
 
-/// A shader that is undefined may do anything once it runs, and so may take its driver down.
-fn failure_or_excuse(fault: &Fault, reference: &Run, limits: Limits) -> Result<Observation> {
-    let has_run = !matches!(fault.kind, FaultKind::CompilerCrash | FaultKind::CompilerHang);
-    if has_run && let Some(undefined) = reference.vetting(limits)?.undefined.iter().flatten().next()
-    {
-        return Ok(Observation::Undetermined(format!(
-            "{}, but the shader is undefined: {undefined}",
-            fault.message
-        )));
-    }
-    Ok(Observation::Bad(failure(fault.clone())))
-}
-
 impl Judge for RunnerJudge {
     fn observe(&self, candidate: &Candidate, attempt: &Attempt) -> Result<Observation> {
         let ([shader], Some(Supplied { runner, has_driver, .. })) =
@@ -141,12 +128,16 @@ impl Judge for RunnerJudge {
                 let signature = Signature::wrong_at(&mismatch.comparison.places);
                 Observation::bad(Symptom::WrongResult, signature, check.to_string())
             }
+            // An excused crash or hang left no values, and so rules nothing out.
+            Check::Undetermined { comparison, .. } if comparison.excused_places.is_empty() => {
+                Observation::Undetermined(check.to_string())
+            }
             Check::Undetermined { comparison, .. } => Observation::Excused(
                 Signature::wrong_at(&comparison.excused_places),
                 check.to_string(),
             ),
             Check::Racy { .. } => Observation::Undetermined(check.to_string()),
-            Check::Failed(fault) => failure_or_excuse(fault, &reference, limits)?,
+            Check::Failed(fault) => Observation::Bad(failure(fault.clone())),
         })
     }
 
@@ -204,7 +195,7 @@ impl Judge for RunnerJudge {
         &self,
         module: &Module,
         search: Option<Limits>,
-    ) -> Result<Option<Vec<Arc<dyn Judge>>>> {
+    ) -> Result<Vec<Arc<dyn Judge>>> {
         let (sets, never_ran) =
             match search.map(|limits| search_inputs(module, &self.settings, limits)).transpose()? {
                 Some(found) => (found.sets, found.never_ran.into()),
@@ -223,7 +214,7 @@ impl Judge for RunnerJudge {
             Ok(Arc::new(Self::new(self.options.clone(), settings, Some(supplied)))
                 as Arc<dyn Judge>)
         };
-        sets.into_iter().map(judge).collect::<Result<_>>().map(Some)
+        sets.into_iter().map(judge).collect()
     }
 
     fn without_driver(&self) -> Option<Arc<dyn Judge>> {

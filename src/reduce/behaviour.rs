@@ -110,11 +110,11 @@ impl Tracer for Recorder<'_> {
     }
 
     fn step(&mut self, step: &mut Step<'_>) {
-        let instruction = self.module.at(step.site());
+        let instruction = self.module.at(step.site);
         let Some((instruction, id)) = instruction.and_then(|it| Some((it, it.result()?))) else {
             return;
         };
-        if let Some(function) = step.function.filter(|_| instruction.is(Op::Label)) {
+        if let Some(function) = step.site.function.filter(|_| instruction.is(Op::Label)) {
             let from = std::mem::replace(&mut self.blocks[function as usize], id);
             self.path.edges.insert((from, id));
         } else if !self.path.values.contains_key(&id) {

@@ -11,13 +11,11 @@ use crate::session::{ExternalTools, FunctionTable, InlineTarget, Step, ToolSetti
 use crate::workload::RunSettings;
 
 /// Decorations that only inform or permit. spirv-val does not miss every other one that is needed.
-const OPTIONAL_DECORATIONS: [&str; 12] = [
+const OPTIONAL_DECORATIONS: [&str; 10] = [
     "RelaxedPrecision",
     "Restrict",
     "NonReadable",
     "NonWritable",
-    "NoContraction",
-    "Invariant",
     "NoSignedWrap",
     "NoUnsignedWrap",
     "UserSemantic",
@@ -25,6 +23,9 @@ const OPTIONAL_DECORATIONS: [&str; 12] = [
     "FuncParamAttr",
     "FPFastMathMode",
 ];
+
+/// Without these, a wrong result may become a legal one, which only the interpreter would notice.
+const FORBIDDING_DECORATIONS: [&str; 2] = ["NoContraction", "Invariant"];
 
 /// Modes that spirv-val does not ask for, and on which no other instruction's meaning rests.
 const OPTIONAL_MODES: [&str; 5] =
@@ -149,6 +150,7 @@ fn is_optional(reducer: &Reducer, kind: DeclarationKind, name: &str) -> bool {
                 && (used != Some(name) || reducer.task.interface == Interface::Unused)
         }
         DeclarationKind::Mode => reducer.owns_interface() && OPTIONAL_MODES.contains(&name),
+        DeclarationKind::Decoration if FORBIDDING_DECORATIONS.contains(&name) => reducer.is_free(),
         DeclarationKind::Decoration => OPTIONAL_DECORATIONS.contains(&name),
         // These say what a device must offer for images and descriptor arrays, unchecked.
         DeclarationKind::Capability if name.contains("Image") || name.contains("Indexing") => {

@@ -92,8 +92,7 @@ impl Finder<'_> {
             in_code.filter(|(node, _)| self.safety.may_change(*node)).map(|(_, (_, it))| *it);
         let declared = self.module.globals.instructions().iter().rev();
         let specialized = declared.filter(|it| {
-            let is_within =
-                (Op::SpecConstantTrue as u16..=Op::SpecConstantOp as u16).contains(&it.opcode());
+            let is_within = it.is_within(Op::SpecConstantTrue, Op::SpecConstantOp);
             is_within && self.reducer.is_free()
         });
         in_code.chain(specialized).filter(|it| {
@@ -133,9 +132,7 @@ impl Finder<'_> {
                 let definition =
                     self.index.definition(operand).filter(|it| it.result_type().is_some());
                 let is_fixed = |it: &&Instruction| {
-                    it.is(Op::Function)
-                        || (Op::ConstantTrue as u16..=Op::ConstantNull as u16)
-                            .contains(&it.opcode())
+                    it.is(Op::Function) || it.is_within(Op::ConstantTrue, Op::ConstantNull)
                 };
                 if let Some(definition) = definition.filter(|it| !is_fixed(it)) {
                     let fits = definition.result_type() == instruction.result_type();

@@ -14,7 +14,7 @@ pub struct Safety {
 
 /// Whether it is defined for any operands.
 fn is_total(instruction: &Instruction) -> bool {
-    let within = |first: Op, last: Op| (first as u16..=last as u16).contains(&instruction.opcode());
+    let within = |first, last| instruction.is_within(first, last);
     within(Op::VectorShuffle, Op::Transpose)
         || within(Op::ConvertSToF, Op::QuantizeToF16)
         || within(Op::SNegate, Op::FMul)

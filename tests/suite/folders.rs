@@ -279,3 +279,30 @@ fn each_shader_takes_the_specialisation_constants_that_it_has() {
     spvsect!["show", work.path("out/b.spv")].says("%HEIGHT = OpSpecConstant %uint 480");
     replay(&work, "run: {spec_constants: {WIDTH: 0.5}}").exits(2).says("not a value of type u32");
 }
+
+#[test]
+#[ignore = "needs glslang and SPIRV-Tools"]
+fn sound_shaders_cost_the_guilty_one_no_probes_and_undefined_ones_are_named() {
+    let work = Workspace::new();
+    let add = |name: &str, body: &str| {
+        let glsl = format!(
+            "#version 450\nlayout(binding = 0) buffer B {{ uint v; }};\nvoid main() {{ {body} }}"
+        );
+        work.write(
+            &format!("dump/{name}.spv"),
+            fs::read(work.compile("comp", &glsl, &["-g"])).unwrap(),
+        );
+    };
+    add("guilty", "v = bitfieldReverse(v) + 1u;");
+    add("careless", "uint x; v = x;");
+    (0..12).for_each(|number| add(&format!("sound-{number}"), &format!("v = {number}u + 2000u;")));
+    let crash = "spirv-dis \"$1\" | grep -q '= OpBitReverse' && kill -SEGV $$; spirv-opt --strip-debug \"$1\" -o \"$2\"";
+    work.script("pass", crash);
+    work.write("bug.yaml", "pipeline: [command: './pass {input} {output}']");
+    let mut bisect =
+        command![SPVSECT, "bisect", "dump", "--options", "bug.yaml", "--allow-commands"];
+    bisect.args(["--device", "interpreter", "--no-reduce", "--json"]).current_dir(work.path(""));
+    let report =
+        run(&mut bisect).ok().says("1 shader showed undefined behaviour: careless.spv").json();
+    assert!(report["instructions"].to_string().contains("OpBitReverse"), "{report:#}");
+}

@@ -10,6 +10,7 @@ use crate::bisect::findings::Outcome;
 use crate::bisect::phases::{ALL_PHASES, PhaseFn, investigate};
 use crate::bisect::prober::{Prober, Surroundings};
 use crate::bisect::progress::{Observer, Phase};
+use crate::bisect::remarks::with_remarks;
 use crate::bisect::report::{self, FolderFindings, Report};
 use crate::bisect::settings::HuntSettings;
 use crate::judge::{Content, Result, abort};
@@ -58,7 +59,7 @@ pub fn go_inside(dump: &Dump, selection: Selection, phases: &[PhaseFn]) -> Resul
     let surroundings = others.map(|others| Surroundings { file: file.clone(), others, original });
     let (prober, name) = (Prober::new(context, &prepared, surroundings), file.display());
     context.progress.announce(&format!("going on inside {name}"));
-    let mut outcome = investigate(&prober, phases)?;
+    let mut outcome = with_remarks(&prober, investigate(&prober, phases)?)?;
     let is_lost = outcome.findings().is_none();
     let all = outcome.commentary();
     if is_lost && all.doubts.is_empty() {

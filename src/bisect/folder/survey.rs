@@ -9,6 +9,7 @@ use crate::bisect::findings::{BadPass, Commentary, Outcome};
 use crate::bisect::phases::{PASS_ONLY, investigate};
 use crate::bisect::prober::Prober;
 use crate::bisect::progress::ProgressSink;
+use crate::bisect::remarks::with_remarks;
 use crate::bisect::report::Group;
 use crate::host::wording::{counted, listed};
 use crate::judge::{JudgeError, Result, Symptom};
@@ -16,7 +17,8 @@ use crate::judge::{JudgeError, Result, Symptom};
 const LISTED_FILES: usize = 10;
 
 enum Health {
-    Sound,
+    /// With the first thing that the shader itself leaves undefined.
+    Sound(Option<String>),
     /// The pipeline gives a valid module, but the runner cannot take it, for this reason.
     NotRun(String),
     /// Its runs show neither that there is a bug nor that there is none, for this reason.
@@ -27,12 +29,14 @@ enum Health {
 fn check(dump: &Dump, file: &Path) -> Result<Health> {
     let (_, prepared) = dump.prepare(file)?;
     let context = Context { progress: &ProgressSink::new(None, true), ..dump.context };
-    Ok(match investigate(&Prober::new(context, &prepared, None), PASS_ONLY) {
+    let prober = Prober::new(context, &prepared, None);
+    Ok(match investigate(&prober, PASS_ONLY).and_then(|it| with_remarks(&prober, it)) {
         Ok(Outcome::Bug(findings)) => {
             Health::Failing(findings.bug.failure.symptom, findings.bad_pass)
         }
         Ok(Outcome::NoBug(commentary)) => {
-            commentary.doubts.into_iter().next().map_or(Health::Sound, Health::Uncertain)
+            let sound = Health::Sound(commentary.undefined.first().map(ToString::to_string));
+            commentary.doubts.into_iter().next().map_or(sound, Health::Uncertain)
         }
         Err(JudgeError::CannotRun(reason)) => Health::NotRun(reason),
         Err(error) => return Err(error),
@@ -43,9 +47,13 @@ pub fn survey(dump: &Dump) -> Result<Selection> {
     let (checked, notes) = dump.for_each(dump.context.jobs(), |file| check(dump, file))?;
     let mut failing = BTreeMap::<_, Vec<PathBuf>>::new();
     let (mut sound, mut uncertain, mut not_run) = (0, Vec::new(), Vec::new());
+    let mut undefined = Vec::new();
     for (file, health) in checked {
         match health {
-            Health::Sound => sound += 1,
+            Health::Sound(remark) => {
+                sound += 1;
+                undefined.extend(remark.map(|it| (file.display(), it)));
+            }
             Health::Uncertain(reason) => uncertain.push((file.display(), reason)),
             Health::NotRun(reason) => not_run.push((file.display(), reason)),
             Health::Failing(symptom, pass) => {
@@ -56,9 +64,11 @@ pub fn survey(dump: &Dump) -> Result<Selection> {
     let mut commentary = Commentary { notes, ..Commentary::default() };
     commentary.notes.push(format!("{} ran with no difference", counted(sound, "shader")));
     let has_evidence = sound > 0 || !failing.is_empty();
-    for (files, what) in
-        [(not_run, "gave valid output but could not be run"), (uncertain, "gave no verdict")]
-    {
+    for (files, what) in [
+        (not_run, "gave valid output but could not be run"),
+        (uncertain, "gave no verdict"),
+        (undefined, "showed undefined behaviour"),
+    ] {
         let Some((first, reason)) = files.first() else { continue };
         let (count, names) =
             (counted(files.len(), "shader"), listed(files.iter().map(|it| &it.0), LISTED_FILES));

@@ -135,8 +135,7 @@ pub fn save_progress(prober: &Prober, findings: &Findings) -> Result<()> {
         (Contents::default(), reduced.bug.judge.and_then(|it| it.run_record()));
     contents.add_finding(prober, findings, &reproducer, run.as_ref(), None)?;
     // A reduction that resumes goes over its earlier results again.
-    let saved = SavedFinding::reproducer(folder).ok().filter(|_| contents.has_origin_of(folder));
-    if saved.is_some_and(|it| size(&it) <= size(&reproducer)) {
+    if contents.saved_size(folder).is_some_and(|saved| saved <= size(&reproducer)) {
         return Ok(());
     }
     contents.keep_earlier_finding(folder)?.inspect(|note| prober.context.progress.announce(note));
@@ -188,6 +187,7 @@ struct Contents {
     files: BTreeMap<PathBuf, Vec<u8>>,
     command_files: Vec<PathBuf>,
     origin: String,
+    reproducer_size: usize,
 }
 
 impl Contents {
@@ -210,7 +210,7 @@ impl Contents {
         scope: Option<ShaderHash>,
     ) -> Result<()> {
         let (input, findings) = (&prober.prepared.input, &unreduced.reduced());
-        self.origin = origin(prober, unreduced)?;
+        (self.origin, self.reproducer_size) = (origin(prober, unreduced)?, size(reproducer));
         self.add(INPUT_FILE, input.to_bytes());
         self.add(REPRO_FILE, reproducer.to_bytes());
         let (settings, hashes) = (saved_settings(prober, run), hashes(input, scope));
@@ -297,18 +297,20 @@ impl Contents {
         Ok(())
     }
 
-    fn has_origin_of(&self, folder: &Path) -> bool {
-        SavedFinding::load(folder).is_ok_and(|saved| saved.origin == self.origin)
+    /// The size of the reproducer that the folder holds, if that is of the same finding.
+    fn saved_size(&self, folder: &Path) -> Option<usize> {
+        SavedFinding::load(folder).ok().filter(|saved| saved.origin == self.origin)?;
+        Some(size(&SavedFinding::reproducer(folder).ok()?))
     }
 
-    /// Moves another finding out of the way, and says where to.
+    /// Moves another finding, or a smaller reproducer, out of the way, and says where to.
     fn keep_earlier_finding(&self, output: &Path) -> Result<Option<String>> {
         let is_same = |name: &&str| {
             std::fs::read(output.join(name)).ok().as_ref() == self.files.get(Path::new(name))
         };
         if !output.join(REPRO_FILE).exists()
             || IDENTIFYING.iter().all(is_same)
-            || self.has_origin_of(output)
+            || self.saved_size(output).is_some_and(|saved| saved >= self.reproducer_size)
         {
             return Ok(None);
         }

@@ -10,6 +10,7 @@ use crate::host::shell::{COMMENT, MARKDOWN_NAME};
 use crate::host::{process, tools};
 use crate::ir::{Module, Printer};
 use crate::judge::{Result, RunRecord};
+use crate::workload::Tolerance;
 
 pub const LISTING_FILE: &str = "repro.spvasm";
 pub const SCRIPT_FILE: &str = "repro.amber";
@@ -98,7 +99,7 @@ impl Reproducer {
         output: Option<&Module>,
         run: &RunRecord,
     ) {
-        let tolerance = run.settings.tolerance.unwrap_or_default();
+        let tolerance = run.settings.tolerance.unwrap_or(Tolerance::NONE);
         let script =
             |shader| amber::script(shader, module, &run.inputs, tolerance, prober.context.limits());
         let Scripted { text, flags } = match script(output.unwrap_or(module)) {

@@ -128,3 +128,11 @@ fn a_test_s_verdicts_in_a_version_1_journal_are_only_confirmed() {
     // The journal has the verdicts of 12 candidates. Only the first is asked for again.
     assert_eq!(runs(scene()) - runs(with_version_1_journal("test")), 12);
 }
+
+#[test]
+fn a_reference_that_failed_is_judged_again() {
+    let (scene, flags) = (scene(), ["--compare", "cat data && true {}"]);
+    scene.with_pipeline("[inline-all]", &flags).exits(2).says("data");
+    scene.work.write("data", "the same for both");
+    scene.with_pipeline("[inline-all]", &flags).exits(1);
+}

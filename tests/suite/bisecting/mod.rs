@@ -1,6 +1,7 @@
 //! `spvsect bisect` on one module, with faults that the tests inject.
 
 mod drivers;
+mod excuses;
 mod instructions;
 mod journals;
 mod mistakes;

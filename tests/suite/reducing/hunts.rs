@@ -135,3 +135,23 @@ fn fragment_and_vertex_runs_shrink_to_the_one_invocation_that_is_wrong() {
         );
     }
 }
+
+#[test]
+#[ignore = "needs glslang and SPIRV-Tools"]
+fn a_slight_fault_fails_its_script_and_a_later_hunt_keeps_its_smaller_reproducer() {
+    let work = Workspace::new();
+    let glsl = "#version 450\nlayout(binding = 0) buffer B { float v; float w; uint other; };
+        void main() { other = other * 7u + 1u; v = w * 1.5; }";
+    let module = work.compile("comp", glsl, &[]);
+    work.write("bug.yaml", format!("pipeline: [{}]", work.rewriting_step("s/ 1.5$/ 1.50002/")));
+    let flags = ["--options", "bug.yaml", "--allow-commands", "--device", "interpreter"];
+    hunt(&work, "bisect", &module, &flags).ok();
+    let script = read(&work, "repro.amber");
+    let words = Vec::from_iter(script.split_once("TOLERANCE").unwrap().1.split_whitespace());
+    let [slack, value] = [words[0], words[2]].map(|it| it.parse::<f64>().unwrap());
+    assert!(slack < value.abs() * 0.00001, "{script}");
+
+    let reduced = std::fs::read(repro(&work)).unwrap();
+    hunt(&work, "bisect", &module, &[&flags[..], &["--no-reduce"]].concat()).ok().says("earlier");
+    assert_eq!(std::fs::read(work.path("out/earlier/1/repro.spv")).unwrap(), reduced);
+}

@@ -69,6 +69,14 @@ case $passes in *" --{BAD_PASS} "*) if {trigger}; then {fault}; fi;; esac"#
         self.script("faulty-opt", &body)
     }
 
+    /// A `command` step, in YAML's flow style, that runs a sed script on the module's listing.
+    pub fn rewriting_step(&self, script: &str) -> String {
+        let name = self.fresh("sh").file_name().unwrap().to_string_lossy().into_owned();
+        let assemble = "spirv-as --preserve-numeric-ids --target-env spv1.5 -o \"$2\" -";
+        self.script(&name, &format!("spirv-dis --raw-id \"$1\" | sed -E '{script}' | {assemble}"));
+        format!("{{command: './{name} {{input}} {{output}}'}}")
+    }
+
     pub fn count_lines(&self, name: &str) -> usize {
         fs::read_to_string(self.path(name)).unwrap_or_default().lines().count()
     }

@@ -24,9 +24,7 @@ pub enum Standing {
     SelfContained,
     /// The bug needs it inlined, but not that the optimiser sees its result.
     ContainedOnceInlined,
-    /// The bug needs it inlined and its result in sight.
-    Entangled,
-    /// The bug needs it inlined, and no more could be learnt.
+    /// The bug needs it inlined, and may need its result in sight.
     NeedsInlining,
     /// Only its stub's effect is known.
     Unexamined,
@@ -42,7 +40,7 @@ impl Standing {
     pub fn survives_out_of_line(self) -> Option<bool> {
         match self {
             Self::Isolated | Self::SelfContained => Some(true),
-            Self::ContainedOnceInlined | Self::Entangled | Self::NeedsInlining => Some(false),
+            Self::ContainedOnceInlined | Self::NeedsInlining => Some(false),
             Self::Unexamined | Self::Feeder => None,
         }
     }
@@ -186,7 +184,7 @@ impl Examination<'_> {
                 ),
             ),
             Verdict::Good => (
-                Standing::Entangled,
+                Standing::NeedsInlining,
                 format!("The bug needs the optimiser to see the result of {name}."),
             ),
             Verdict::Skip => {

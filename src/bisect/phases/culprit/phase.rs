@@ -91,7 +91,12 @@ fn examine(
     }
     let (ids, confidence) = ranking.culprits();
     let names = name_list(module, &ids);
-    if confidence == Confidence::Undecided {
+    if ids.is_empty() {
+        evidence.push(
+            "No needed function goes wrong by itself: the fault is between them, or outside them."
+                .to_owned(),
+        );
+    } else if confidence == Confidence::Undecided {
         evidence.push(format!(
             "The probes cannot tell which of {names} is at fault: the bug shows only with them \
              together."
@@ -108,8 +113,8 @@ fn examine(
         id,
         survives_out_of_line: ranking.standings.get(&id).and_then(|it| it.survives_out_of_line()),
     };
+    findings.confidence = (!ids.is_empty()).then_some(confidence);
     findings.culprits = ids.into_iter().map(culprit).collect();
-    findings.confidence = Some(confidence);
     findings.commentary.evidence.extend(evidence);
     findings.commentary.doubts.extend((!unsure.is_empty()).then(|| {
         let names = name_list(module, &unsure);
@@ -138,6 +143,7 @@ fn doubts_of_need(prober: &Prober, findings: &Findings) -> Result<Vec<String>> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::bisect::findings::Needed;
     use crate::bisect::phases::fake::{self, FakeJudge, has_code};
     use crate::bisect::phases::functions;
 
@@ -159,5 +165,14 @@ mod tests {
             has_code(it, "noise") && (has_code(it, "hash") || fake::has_constant(it, 40_503.0))
         });
         assert_eq!(culprits(judge).0, ["noise"]);
+    }
+
+    #[test]
+    fn no_function_is_named_once_all_are_cleared() {
+        let module = fake::module();
+        let needed = Needed { functions: vec![module.functions[0].id()], ..Needed::default() };
+        let mut ranking = Ranking::new(&module, &needed);
+        ranking.standings.insert(needed.functions[0], Standing::Feeder);
+        assert_eq!(ranking.culprits().0, [0; 0]);
     }
 }

@@ -47,7 +47,7 @@ impl<'a> Ranking<'a> {
         })
     }
 
-    /// Likeliest first.
+    /// Likeliest first. There are none if the probes cleared every function.
     pub fn culprits(&self) -> (Vec<Id>, Confidence) {
         let needed = || self.needed.functions.iter().rev().copied();
         let holders: Vec<Id> = needed().filter(|&id| self.holds_fault(id)).collect();
@@ -71,10 +71,6 @@ impl<'a> Ranking<'a> {
             ([_], []) | ([], [_]) => Confidence::Likely,
             _ => Confidence::Undecided,
         };
-        let mut culprits = [open, holders].concat();
-        if culprits.is_empty() {
-            culprits.extend(needed().filter(|&id| self.below(id).is_empty()));
-        }
-        (culprits, confidence)
+        ([open, holders].concat(), confidence)
     }
 }

@@ -50,9 +50,9 @@ impl HuntOracle<'_> {
             candidate.run.as_ref().zip(bug.judge.as_ref().and_then(|it| it.run_record()))
         {
             let kind = prober.context.settings.judge.kind;
-            let judges =
+            let mut judges =
                 (kind.build)(&record.options, run).with_inputs_for(&candidate.module, None)?;
-            bug.judge = judges.and_then(|mut it| it.pop());
+            bug.judge = judges.pop();
         }
         Ok(Reduction { probe, bug })
     }
@@ -115,7 +115,7 @@ impl Oracle for HuntOracle<'_> {
     }
 
     fn probes(&self) -> usize {
-        self.prober.context.verdicts.counts().probes.saturating_sub(self.first_probe)
+        self.prober.probes().saturating_sub(self.first_probe)
     }
 
     fn accepted(&self, candidate: &Candidate) -> Result<()> {

@@ -23,9 +23,9 @@ const SHORTEST_SEARCH: usize = 12;
 
 pub fn find(prober: &Prober, mut findings: Findings) -> Result<Findings> {
     blame::from_validator(prober, &mut findings)?;
-    let (logged, first_probe) = (prober.log().len(), prober.context.verdicts.counts().probes);
+    let (logged, first_probe) = (prober.log().len(), prober.probes());
     let judge = findings.bug.judge.as_ref();
-    // A person or an application takes too long over each probe.
+    // A person, an application or a test of a whole folder takes too long over each probe.
     let is_slow = judge
         .is_some_and(|it| it.reliability() == Reliability::Person || prober.surroundings.is_some());
     let reduces = match prober.context.settings.course {
