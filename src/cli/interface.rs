@@ -12,7 +12,7 @@ use super::hunt_flags::HuntFlags;
 use super::input::{ToolFlags, scan_folder};
 use crate::host::files;
 use crate::host::scratch::Scratch;
-use crate::session::options::Options;
+use crate::session::options::{Options, unread_variables};
 use crate::session::{FunctionTable, Selector};
 use crate::tui::{self, Input, Launch};
 
@@ -46,7 +46,8 @@ pub fn run(arguments: &Arguments, console: &Console) -> anyhow::Result<Status> {
     let dump = arguments.application.first().map(|program| dump_for(program)).transpose()?;
     let path = arguments.input.as_ref().or(dump.as_ref().map(|(_, path)| path));
     let path: &Path = path.context("name a module or a folder")?;
-    let options = read_options(arguments.options.as_deref())?;
+    let mut options = read_options(arguments.options.as_deref())?;
+    options.warnings.extend(unread_variables());
     let mut launch = Launch {
         hunt: arguments.hunt.settings(
             path,

@@ -43,6 +43,7 @@ pub struct Draft {
     pub path: PathBuf,
     /// As it was first written.
     pub text: String,
+    pub shader: PathBuf,
     pub function: Id,
     /// The steps that gave its module.
     pub steps: u64,
@@ -207,6 +208,7 @@ impl App {
                 folder.advance();
             }
             if let Some(shader) = &mut self.shader {
+                shader.follow_steps_with_inputs(&mut self.project, &self.waker);
                 shader.advance(&self.project, &mut self.dialog);
                 if let Some(bindings) = shader.new_bindings.take() {
                     Arc::make_mut(&mut self.project.launch.options).run.bindings = bindings;
@@ -244,7 +246,13 @@ impl App {
     }
 
     fn must_wait_for(&self, action: Action) -> bool {
-        !action.only_looks() && self.file_jobs.is_busy()
+        // Leaving a folder's shader would lose the step that is on its way, or give it to another.
+        let left = self
+            .shader
+            .as_ref()
+            .filter(|it| action == Action::Escape && self.folder.is_some() && it.is_at_rest());
+        (!action.only_looks() || left.is_some()) && self.file_jobs.is_busy()
+            || left.is_some_and(ShaderScreen::is_editing)
             || self.shader.as_ref().is_some_and(|shader| shader.must_wait(action))
     }
 
@@ -334,6 +342,7 @@ impl App {
             _ => match (&mut self.shader, &mut self.folder) {
                 (Some(shader), Some(folder)) if action == Action::Escape && shader.is_at_rest() => {
                     folder.keep(shader);
+                    shader.give_inputs_back(&mut self.project);
                     self.shader = None;
                 }
                 (Some(shader), _) => shader.act(action, &self.project, &mut self.dialog),

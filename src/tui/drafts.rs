@@ -33,8 +33,10 @@ impl App {
             return Ok(());
         };
         let (function, scene_key) = (shader.function_in_sight()?, scene.scene_key);
-        let is_same =
-            |it: &Draft| (it.function, it.steps) == (function, scene_key.key) && it.path.exists();
+        let is_same = |it: &Draft| {
+            (&it.shader, it.function, it.steps) == (&shader.path, function, scene_key.key)
+                && it.path.exists()
+        };
         if self.draft.as_ref().is_some_and(is_same) {
             self.open_draft();
             return Ok(());
@@ -50,6 +52,7 @@ impl App {
             .and_then(Path::parent)
             .unwrap_or(Path::new(""));
         let stem = folder.join(format!("{}.{name}", stem_of(&shader.path)));
+        let shader = shader.path.clone();
         self.spawn_file_job("Not edited", move || {
             let path =
                 std::path::absolute(PathBuf::from(unused_name(&stem.to_string_lossy(), "spvasm")))?;
@@ -62,6 +65,7 @@ impl App {
             Ok(FileResult::Drafted(Draft {
                 path,
                 text,
+                shader,
                 function,
                 steps: scene_key.key,
                 is_open: false,

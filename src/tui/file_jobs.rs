@@ -56,10 +56,8 @@ impl App {
                 self.shader = Some(shader);
             }
             FileResult::Found { plan, run, culprit } => {
-                // The bug may show only with the seed that the bisect came to.
-                self.project.set_inputs(*run);
                 if let Some(shader) = &mut self.shader {
-                    shader.open_finding(*plan, culprit, &self.project, &self.waker);
+                    shader.open_finding((*plan, *run), culprit, &mut self.project, &self.waker);
                 }
                 self.dialog.say(Tone::Plain, "these steps reproduce the bug; u brings yours back");
             }

@@ -1,5 +1,7 @@
 //! A part of a shader's inputs that can be given other numbers, in the `run:` section.
 
+use crate::host::text::list_words;
+use crate::passes::code::Literal;
 use crate::workload::{BindingSettings, Item, Key, Leaf, Number, Part, Role, RunSettings, Values};
 
 /// An array of structures could fill any list.
@@ -82,14 +84,17 @@ impl InputPlace {
 
     /// One number fills the whole place, and several are its first.
     pub fn set(&self, typed: &str, settings: &mut RunSettings) -> Result<(), String> {
-        let words = typed.split([',', ' ', '(', ')', '[', ']']).filter(|word| !word.is_empty());
+        let words = list_words(typed);
         let number = |word: &str| {
-            let hexadecimal =
-                word.strip_prefix("0x").and_then(|it| u64::from_str_radix(it, 16).ok());
-            (hexadecimal.or(word.parse().ok()).map(Number::Unsigned))
-                .or(word.parse().ok().map(Number::Signed))
-                .or(word.parse().ok().map(Number::Float))
-                .or(word.parse().ok().map(Number::Bool))
+            let number = match word.parse() {
+                Ok(Literal::Bool(truth)) => Some(Number::Bool(truth)),
+                Ok(Literal::Float(bits)) => Some(Number::Float(f64::from_bits(bits))),
+                Ok(Literal::Integer(whole)) => (whole.try_into().ok().map(Number::Unsigned))
+                    .or(whole.try_into().ok().map(Number::Signed))
+                    .or(Some(Number::Float(whole as f64))),
+                Err(()) => None,
+            };
+            number
                 .map(Values::All)
                 .ok_or_else(|| format!("`{word}` is not a number, true or false"))
         };

@@ -177,7 +177,7 @@ pub static GROUPS: &[Group] = groups! {
         ">" "forward" "Step forward through the run" => Action::Forward,
         "<" "backward" "Step back through the run" => Action::Backward,
         ")" "next round" "The next round of a loop, or call, that runs this line" => Action::NextRound,
-        "(" "last round" "The round or call before" => Action::PreviousRound,
+        "(" "previous round" "The round or call before" => Action::PreviousRound,
         "a" "input" "Change an input: the one that this line loads, or any" => Action::ChangeInput,
     }
     "Edits inside a function" in Shader {

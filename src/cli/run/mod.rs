@@ -14,7 +14,7 @@ use super::input::{ToolFlags, load_options};
 use crate::host::process::Cancel;
 use crate::ir::Module;
 use crate::passes::{Note, NoteKind};
-use crate::run::{Device, Limits, Runner, search_inputs};
+use crate::run::{Device, Limits, Runner, search_inputs, with_inputs_from};
 use crate::session::{ExternalTools, ToolSettings, Validator};
 use crate::workload::{self, RunError, RunSettings, conflicting_defaults};
 use failure::Failure;
@@ -111,13 +111,9 @@ fn attempt(arguments: &Arguments, console: &Console) -> anyhow::Result<Status> {
         return search(arguments, &applied.module, settings, console);
     }
     let seed = arguments.seed.or(settings.seed).unwrap_or(0);
-    // A step may have removed what the runner cannot supply.
-    let runner = Runner::new(
-        if settings.after_steps { &applied.module } else { &plan.input },
-        settings,
-        seed,
-    )
-    .or_else(|error| Runner::new(&applied.module, settings, seed).map_err(|_| error))?;
+    let runner = with_inputs_from([&plan.input, &applied.module], settings, |it| {
+        Runner::new(it, settings, seed)
+    })?;
     if let Some(folder) = &arguments.save_inputs {
         runner.inputs().write(folder)?;
     }

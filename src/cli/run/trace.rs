@@ -19,7 +19,7 @@ const VALUE_COLUMN: usize = 56;
 #[derive(clap::Args)]
 pub struct TraceFlags {
     /// Print each instruction that one invocation runs on the interpreter, with its value
-    #[arg(long, conflicts_with_all = ["reference_device", "against", "vet", "output", "validate_api"])]
+    #[arg(long, conflicts_with_all = ["reference_device", "against", "vet", "output", "validate_api", "search_inputs"])]
     pub trace: bool,
     /// Which to trace: a global id, a pixel, or a vertex and its instance [default: 0,0,0]
     #[arg(long, value_name = "X,Y,Z", requires = "trace")]

@@ -111,6 +111,7 @@ fn suggestions(app: &App, shader: &ShaderScreen) -> Vec<Action> {
             (PickPass, true),
             (NextPane, true),
         ]),
+        Pane::Code if !shader.shows_code() => vec![NextPane],
         Pane::Code => in_code(shader, app.project.launch.good.is_some()),
     });
     let is_first = |&(at, action): &(usize, &Action)| !actions[..at].contains(action);

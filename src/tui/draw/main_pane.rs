@@ -59,7 +59,7 @@ pub fn draw(
     let is_only_renumbered = matches!(status, Status::Done(counts) if counts.is_changed);
     let inside =
         parts::frame(buffer, area, &title(shader, good), corner, shader.focus == Pane::Code);
-    let shows_code = has_module || mode == Mode::Listing;
+    let shows_code = shader.shows_code();
     let inside = draw_remarks(buffer, inside, shader, shows_code);
     shader.viewer.cursor.area = Rect::default();
     if !shows_code {

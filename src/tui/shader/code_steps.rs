@@ -11,8 +11,9 @@ use super::engine::Engine;
 use super::scene::{Scene, Spot};
 use super::screen::Edit;
 use crate::diff::Side;
+use crate::host::text::list_words;
 use crate::ir::spirv::Op;
-use crate::ir::{Id, Instruction, Module, Site};
+use crate::ir::{Id, Index, Instruction, Module, Site};
 use crate::passes::code::{CodeEdit, CodeRef, Literal};
 use crate::session::{Step, apply_all};
 use crate::tui::field::Field;
@@ -65,6 +66,9 @@ fn attempt(engine: &Engine, chain: &Chain, count: usize, step: &Step) -> Result<
 impl ShaderScreen {
     fn target_instruction(&self) -> Result<Target<'_>, String> {
         const NONE: &str = "put the cursor on an instruction first; 3 goes to the code";
+        if !self.shows_code() {
+            return Err("this step shows no code; select one that has run".to_owned());
+        }
         let (scene, spot) = self.progress.scene.as_deref().zip(self.viewer.spot()).ok_or(NONE)?;
         let count = match (spot.side, &scene.before) {
             (Side::Before, Some((_, count))) => {
@@ -109,7 +113,7 @@ impl ShaderScreen {
     }
 
     pub fn set_value(&mut self, id: Id, typed: &str) -> Attempt {
-        let words = typed.split([',', ' ', '(', ')', '[', ']']).filter(|word| !word.is_empty());
+        let words = list_words(typed);
         let parse = |word: &str| {
             word.parse::<Literal>().map_err(|()| format!("`{word}` is not a number, true or false"))
         };
@@ -180,10 +184,22 @@ fn successors(target: &Target) -> Result<Vec<Choice>, String> {
         .filter(|it| it.1.successors().len() > 1)
         .ok_or("this block ends in no choice of branches")?;
     let width = branch.args_from(2).len().checked_div(branch.successors().len() - 1).unwrap_or(2);
+    let selector =
+        target.module.globals.definition(Index::of(target.module).type_of(branch.arg(0)));
+    let case = |at: usize| {
+        let high = if width > 2 { u64::from(branch.arg(at + 1)) << 32 } else { 0 };
+        let (bits, is_signed) =
+            (high | u64::from(branch.arg(at)), selector.is_some_and(|it| it.arg(1) == 1));
+        match width {
+            _ if !is_signed => bits.to_string(),
+            2 => (bits as i32).to_string(),
+            _ => (bits as i64).to_string(),
+        }
+    };
     let choice = |(position, to): (usize, Id)| Choice {
         name: match (branch.op(), position) {
             (Op::Switch, 0) => "default".to_owned(),
-            (Op::Switch, _) => format!("case {}", branch.arg(2 + (position - 1) * width) as i32),
+            (Op::Switch, _) => format!("case {}", case(2 + (position - 1) * width)),
             _ => (position == 0).to_string(),
         },
         detail: format!("%{to}"),

@@ -73,10 +73,16 @@ impl ShaderScreen {
             }
             Some(Arrival::Nothing(Goal::Problem { .. })) => {
                 let kinds = if scene.before.is_some() { "wrong, undefined" } else { "undefined" };
-                dialog.say(
-                    Tone::Good,
-                    format!("with these inputs, the interpreter sees no {kinds} or NaN value"),
-                );
+                match self.viewer.values.traces().and_then(|it| it.refusal.as_ref()) {
+                    Some(why) => dialog.say(
+                        Tone::Warning,
+                        format!("nothing was compared, as the other side does not run: {why}"),
+                    ),
+                    None => dialog.say(
+                        Tone::Good,
+                        format!("with these inputs, the interpreter sees no {kinds} or NaN value"),
+                    ),
+                }
             }
             Some(Arrival::Nothing(_)) => self.show_code(),
             Some(Arrival::Failed(error)) => dialog.say(Tone::Bad, format!("no values: {error}")),

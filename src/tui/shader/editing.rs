@@ -69,13 +69,11 @@ impl ShaderScreen {
 
     pub(super) fn finish_edit(&mut self, edit: Edit, dialog: &mut Dialog) {
         match edit {
-            Edit::Insert(Ok(step)) => {
+            Edit::Insert(step) => {
                 dialog.say(Tone::Plain, "a nop cannot be on trial, so it went before the pipeline");
                 self.insert(vec![step], dialog);
             }
-            Edit::Insert(Err(refusal)) | Edit::Refused(refusal) => {
-                dialog.say(Tone::Warning, refusal)
-            }
+            Edit::Refused(refusal) => dialog.say(Tone::Warning, refusal),
             Edit::Prepare { step, count, has_moved } => {
                 self.prepare(step, count, has_moved, dialog)
             }

@@ -9,7 +9,7 @@ use super::chain::{Chain, SceneKey, StepsKey};
 use crate::ir::Module;
 use crate::passes::NoteKind;
 use crate::passes::code::{CodeEdit, DebugPart};
-use crate::run::{self, ComparedPictures, Comparison, Device, Limits, Runner};
+use crate::run::{self, ComparedPictures, Comparison, Device, Limits, Runner, with_inputs_from};
 use crate::session::{ExternalTools, Plan, Snapshots, Step, StepError, Validator, Validity};
 use crate::tui::project::Project;
 use crate::workload::{self, ItemSummary, RunError, RunSettings, Tolerance};
@@ -114,11 +114,18 @@ impl Engine {
     pub fn runner(&self) -> Result<&Runner, RunError> {
         let make = || {
             // A command runs only as part of the chain, once the user has allowed it.
-            let is_due = |step: &&Step| self.settings.after_steps && step.command().is_none();
+            let is_due = |step: &&Step| step.command().is_none();
             let steps = &self.preparing[..self.preparing.iter().take_while(is_due).count()];
-            let prepared =
-                self.snapshots.after(steps).map_err(|it| RunError::Refused(it.to_string()))?;
-            Runner::new(&prepared.module, &self.settings, self.settings.seed.unwrap_or(0))
+            let prepared = match self.snapshots.after(steps) {
+                Ok(prepared) => prepared.module.clone(),
+                Err(failure) if self.settings.after_steps => {
+                    return Err(RunError::Refused(failure.to_string()));
+                }
+                Err(_) => self.input.clone(),
+            };
+            with_inputs_from([&self.input, &prepared], &self.settings, |it| {
+                Runner::new(it, &self.settings, self.settings.seed.unwrap_or(0))
+            })
         };
         self.runner.get_or_init(make).as_ref().map_err(RunError::clone)
     }

@@ -77,7 +77,7 @@ impl ShaderScreen {
             let selector = module.and_then(|it| {
                 FunctionTable::of(&it).trace_back(&function, passed).ok_or_else(lost)
             });
-            Edit::Insert(selector.map(nop))
+            selector.map(nop).map_or_else(Edit::Refused, Edit::Insert)
         });
         Ok(())
     }

@@ -13,6 +13,7 @@ mod jumps;
 mod navigation;
 mod page;
 mod progress;
+mod reproducer;
 mod scene;
 mod screen;
 mod search;
@@ -78,6 +79,7 @@ impl ShaderScreen {
             wanted_instruction: None,
             changing: None,
             new_bindings: None,
+            shelved: None,
             is_chain_stale: true,
             edits: Jobs::new(waker),
             path,
@@ -105,6 +107,7 @@ impl ShaderScreen {
 
     pub fn reload(&mut self, plan: Plan, project: &Project, waker: &Waker) {
         self.history.reload(&plan);
+        self.shelved = None;
         self.restart(plan, project, waker);
     }
 
@@ -135,6 +138,17 @@ impl ShaderScreen {
     /// Whether the panes have caught up with the selected step.
     pub fn is_current(&self) -> bool {
         self.progress.shows(self.scene_key())
+    }
+
+    /// A step that is pending, off or failed has no diff.
+    pub fn shows_code(&self) -> bool {
+        let status = self.status(self.history.cursor());
+        matches!(status, Status::Input | Status::Done(_) | Status::Working)
+            || self.viewer.mode == Mode::Listing
+    }
+
+    pub fn is_editing(&self) -> bool {
+        self.edits.is_busy()
     }
 
     pub fn is_working(&self) -> bool {

@@ -66,10 +66,10 @@ impl ShaderScreen {
                 let attempt = self.debug(action, dialog);
                 dialog.refuse(attempt);
             }
-            Action::Run if self.viewer.mode == Mode::Output => self.set_mode(Mode::Diff),
+            Action::Run if self.viewer.mode == Mode::Output => self.viewer.set_mode(Mode::Diff),
             Action::Run => {
                 self.progress.run_all();
-                self.set_mode(Mode::Output);
+                self.viewer.set_mode(Mode::Output);
             }
             Action::Total => self.viewer.is_total ^= true,
             Action::SideBySide => {
@@ -92,10 +92,6 @@ impl ShaderScreen {
     fn focus_on(&mut self, pane: Pane) {
         self.is_zoomed &= pane == Pane::Code;
         self.focus = pane;
-    }
-
-    fn set_mode(&mut self, mode: Mode) {
-        self.viewer.set_mode(mode);
     }
 
     fn toggle_source(&mut self, dialog: &mut Dialog) {
@@ -215,7 +211,7 @@ impl ShaderScreen {
             self.is_zoomed = false;
         } else {
             self.focus = if self.focus == Pane::Code { Pane::Functions } else { self.focus };
-            self.set_mode(Mode::Diff);
+            self.viewer.set_mode(Mode::Diff);
         }
     }
 

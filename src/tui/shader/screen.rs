@@ -10,14 +10,14 @@ use crate::tui::input_place::InputPlace;
 use crate::tui::jobs::Jobs;
 use crate::tui::keys::Pane;
 use crate::tui::overlay::{Choice, Remark};
-use crate::workload::BindingSettings;
+use crate::workload::{BindingSettings, RunSettings};
 use ratatui::layout::Rect;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 /// An edit that had to look at a module first.
 pub enum Edit {
-    Insert(Result<Step, String>),
+    Insert(Step),
     Split {
         at: usize,
         parts: Vec<Step>,
@@ -41,6 +41,15 @@ pub struct Suspects {
     pub steps: Option<Vec<usize>>,
     /// Ids of the module that the pipeline starts from.
     pub functions: Option<IdSet>,
+}
+
+/// The user's inputs while a reproducer is open, or the reproducer's once it has been undone.
+pub struct ShelvedInputs {
+    /// The user's, and the reproducer's.
+    pub steps: [Vec<Slot>; 2],
+    pub is_of_reproducer: bool,
+    pub run: RunSettings,
+    pub engine: Arc<Engine>,
 }
 
 pub struct ShaderScreen {
@@ -76,6 +85,7 @@ pub struct ShaderScreen {
     pub changing: Option<InputPlace>,
     /// What the options file has yet to take over.
     pub new_bindings: Option<Vec<BindingSettings>>,
+    pub(super) shelved: Option<ShelvedInputs>,
     pub(super) is_chain_stale: bool,
     pub(super) edits: Jobs<Edit>,
 }

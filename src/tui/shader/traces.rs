@@ -45,7 +45,7 @@ pub enum Goal {
     /// The invocation that wrote a texel of an output.
     Pixel { image: String, at: [u32; 2] },
     /// An instruction that a bisect has blamed.
-    Blamed { id: Id, got: Option<String> },
+    Blamed { id: Id, expected: Option<String> },
 }
 
 /// Where the cursor is to go.
@@ -60,6 +60,8 @@ pub struct Finding {
 pub struct Traces {
     pub invocation: Invocation,
     pub before: Option<Recording>,
+    /// Why there is no recording of the other side, though the scene has one.
+    pub refusal: Option<RunError>,
     pub after: Recording,
     pub tolerance: Tolerance,
 }
@@ -87,9 +89,12 @@ impl Tracing<'_> {
         let inputs = self.inputs()?;
         let record = |module| trace::record(module, inputs, invocation, self.limits);
         self.scene.index_ids();
+        let after = record(&self.scene.module)?;
+        let before = self.scene.before.as_ref().map(|(module, _)| record(module));
         Ok(Arc::new(Traces {
-            after: record(&self.scene.module)?,
-            before: self.scene.before.as_ref().and_then(|(module, _)| record(module).ok()),
+            after,
+            refusal: before.as_ref().and_then(|it| it.as_ref().err().cloned()),
+            before: before.and_then(Result::ok),
             tolerance: self.engine.tolerance(),
             invocation,
         }))
@@ -112,7 +117,7 @@ impl Tracing<'_> {
                 let finding = self.find(Problem::Wrong, &traces, true)?.1;
                 Ok((traces, finding))
             }
-            Goal::Blamed { id, got } => {
+            Goal::Blamed { id, expected } => {
                 let sides =
                     [Side::After, Side::Before].into_iter().filter(|&it| traces.on(it).is_some());
                 let mut spots = sides.filter_map(|side| {
@@ -120,8 +125,9 @@ impl Tracing<'_> {
                 });
                 let finding = spots.next().map(|spot| {
                     let mut moments = [None; 2];
-                    moments[spot.side as usize] =
-                        traces.on(spot.side).and_then(|it| giving(it, spot.site, got.as_deref()));
+                    moments[spot.side as usize] = traces
+                        .on(spot.side)
+                        .and_then(|it| giving(it, spot.site, expected.as_deref()));
                     Finding { problem: None, spot, moments, message: String::new() }
                 });
                 Ok((traces, finding))

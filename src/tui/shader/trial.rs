@@ -3,9 +3,8 @@
 use super::screen::{ShaderScreen, Suspects};
 use super::traces::{Goal, Problem};
 use crate::bisect::{Progress, Report};
-use crate::session::{Plan, Selector};
+use crate::session::Plan;
 use crate::trace::Invocation;
-use crate::tui::jobs::Waker;
 use crate::tui::keys::Pane;
 use crate::tui::overlay::Dialog;
 use crate::tui::project::Project;
@@ -24,6 +23,8 @@ impl ShaderScreen {
         }
         self.history.select(start);
         (self.focus, self.is_zoomed) = (Pane::Functions, false);
+        // What is on trial is the good build against all the steps.
+        self.viewer.is_total |= self.progress.engine.good.is_some();
         self.suspects = Some(Suspects::default());
         Some(self.history.plan(self.progress.engine.input.clone()))
     }
@@ -93,7 +94,7 @@ impl ShaderScreen {
             || self.progress.engine.good_for(self.scene_key()).is_some();
         self.viewer.values.choose(Invocation(invocation));
         self.viewer.values.seek(match guilty.id.filter(|_| !has_two_sides) {
-            Some(id) => Goal::Blamed { id, got: guilty.expected.clone() },
+            Some(id) => Goal::Blamed { id, expected: guilty.expected.clone() },
             None => Goal::Problem { first: Problem::Wrong, is_chosen: true },
         });
     }
@@ -112,18 +113,5 @@ impl ShaderScreen {
         let start = chain.count_at(self.history.pipeline_start());
         let between = shown.and_then(|shown| chain.steps.get(start.min(shown)..start.max(shown)));
         between.is_some_and(|steps| !steps.iter().any(|step| step.may_renumber()))
-    }
-
-    /// Takes the steps of a reproducer in place of the present ones, as one edit.
-    pub fn open_finding(
-        &mut self,
-        plan: Plan,
-        culprit: Option<String>,
-        project: &Project,
-        waker: &Waker,
-    ) {
-        self.history.adopt(&plan);
-        self.restart(plan, project, waker);
-        self.wanted_function = culprit.map(Selector::new);
     }
 }

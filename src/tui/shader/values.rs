@@ -19,7 +19,8 @@ const ALIGNMENT_REACH: usize = 2000;
 /// A moment of each side's run. One of them leads, and the other follows it.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Now {
-    invocation: Invocation,
+    /// Counts the recordings, since a moment means nothing in another.
+    recording: u64,
     moments: [Moment; 2],
     is_led_by_before: bool,
 }
@@ -200,7 +201,7 @@ impl Values {
             self.is_chosen &=
                 self.invocation == traces.invocation || matches!(goal, Some(Goal::Pixel { .. }));
             (self.invocation, self.marked) = (traces.invocation, None);
-            self.now = Now { invocation: traces.invocation, moments, is_led_by_before: false };
+            self.now = Now { recording: self.now.recording + 1, moments, is_led_by_before: false };
             self.traces = Some(Ok(traces));
         }
         let Some(finding) = finding else { return goal.map(Arrival::Nothing) };
@@ -214,7 +215,7 @@ impl Values {
     }
 
     pub fn return_to(&mut self, now: Now) {
-        if now.invocation == self.now.invocation {
+        if now.recording == self.now.recording {
             self.now = now;
         }
     }

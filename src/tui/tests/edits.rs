@@ -144,3 +144,21 @@ fn a_module_whose_only_fault_is_its_debug_info_is_offered_a_cure() {
     user.sees("Only the debug info is at fault").press("b").sees("Strip the debug info?");
     user.press("y").sees("Not reproduced").press("\x1b").sees("strip-debug").sees("✓");
 }
+
+#[test]
+fn a_step_that_shows_no_code_takes_no_edit() {
+    let mut user = User::open(&fixture("debugging/rounds.spv"), Some("steps: [hoist-variables]"));
+    user.go_to("%40 =").press("}").misses("= set").press("X").sees("this step shows no code");
+}
+
+#[test]
+#[ignore = "needs glslang"]
+fn cases_are_offered_by_their_own_labels() {
+    let home = tempfile::tempdir().unwrap();
+    let glsl = "#version 450\nlayout(binding = 0) buffer B { uint u; int s; };
+        void main() { switch (u) { case 4000000000u: u = 1u; } switch (s) { case -7: s = 1; } }";
+    fs::write(home.path().join("cases.comp"), glsl).unwrap();
+    let mut user = User::open(&home.path().join("cases.comp"), None);
+    user.go_to("OpSwitch").press("F").sees("case 4000000000").press("\x1b");
+    user.go_to(" -7 ").press("F").sees("case -7");
+}

@@ -39,3 +39,30 @@ fn saving_keeps_what_the_file_did_to_other_shaders() {
         assert!(replay(&new, &blur()).len() < replay(&old, &blur()).len());
     }
 }
+
+/// Two modules whose `main` has one id.
+fn twins() -> (tempfile::TempDir, User) {
+    let home = tempfile::tempdir().unwrap();
+    fs::copy(super::fixture("debugging/rounds.spv"), home.path().join("a.spv")).unwrap();
+    fs::copy(blur(), home.path().join("b.spv")).unwrap();
+    let user = User::launch(home.path(), None, super::on_the_interpreter);
+    (home, user)
+}
+
+#[test]
+fn leaving_a_shader_waits_for_the_edit_that_is_on_its_way() {
+    let (_home, mut user) = twins();
+    user.press("\n").go_to("%40 =").press("1=7").type_ahead("\n\x1b").settle();
+    user.sees("Shaders").sees("[modified]");
+}
+
+#[test]
+fn one_shader_s_draft_does_not_open_for_another() {
+    let (_home, mut user) = twins();
+    user.press("\n/main\n\x1bE").app.edited(Err("the editor failed".to_owned()));
+    user.app.terminal_request = None;
+    user.press("\x1bj\n/main\n\x1bE").edit_text(|text| {
+        assert!(!text.contains("%settings"), "{text}");
+        text
+    });
+}

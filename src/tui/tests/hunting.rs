@@ -110,3 +110,22 @@ fn a_folder_is_not_bisected_with_a_command_that_nobody_allowed() {
         });
     user.press("b").sees("The bisect stopped").sees("--allow-commands");
 }
+
+#[test]
+#[ignore = "needs spirv-val"]
+fn undoing_a_reproducer_brings_the_inputs_back_too() {
+    let options = "run: {bindings: [{name: settings, values: {rounds: 4, scale: 2, shift: 0}}]}
+pipeline: [command: \"spirv-dis --raw-id {input} | sed s/OpUMod/OpUDiv/ | spirv-as --preserve-numeric-ids --target-env spv1.0 -o {output} -\"]";
+    let mut user = User::launch(&super::fixture("debugging/rounds.spv"), Some(options), |launch| {
+        super::on_the_interpreter(launch);
+        launch.hunt.course = crate::bisect::Course::Whole;
+        (launch.settings.spirv_val, launch.settings.allow_commands) = (None, true);
+    });
+    let inputs = |user: &User| user.app.shader.as_ref().unwrap().progress.engine.settings.clone();
+    let own = inputs(&user);
+    let reproducer = inputs(user.press("b").sees("Found").press("\n"));
+    assert_ne!(reproducer, own);
+    assert_eq!(inputs(user.press("u")), own);
+    assert_eq!(user.app.project.launch.options.run, own);
+    assert_eq!(inputs(user.press("U")), reproducer);
+}

@@ -8,7 +8,8 @@ use super::{User, blur, in_repository};
 use crate::host::text::is_unprintable;
 use crate::tui::overlay::{Overlay, Purpose};
 
-const KEYS: &str = "jjjkkhlgG\t\t\n\n\x1b\x7f123nNiiImocsSp{} xJKHuuUvt|zLf[].,/?qRat\x04\x15";
+const KEYS: &str =
+    "jjjkkhlgG\t\t\n\n\x1b\x7f123nNiiImocsSp{} xJKHuuUvt|zLf[].,/?qRatV@!d><()=FXCYD*P-\x04\x15";
 
 fn mash(user: &mut User, seed: u64, count: usize) {
     let (mut rng, keys) = (fastrand::Rng::with_seed(seed), KEYS.chars().collect::<Vec<_>>());

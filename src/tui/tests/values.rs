@@ -100,3 +100,20 @@ fn a_shader_that_cannot_run_says_why() {
     let mut user = User::open(&super::fixture("edge/function_pointer_const.spv"), None);
     user.press("V").sees("no values:").press(">").sees("no values:").press("!").sees("no values:");
 }
+
+#[test]
+fn going_back_keeps_to_the_run_with_the_present_inputs() {
+    let mut user = rounds();
+    user.press("V").go_to("%101 =").press("d").press("arounds\n2\n\x7f");
+    user.go_to("%101 =").sees("22 · step");
+}
+
+#[test]
+fn a_side_that_does_not_run_gives_no_all_clear() {
+    let inputs = "run: {bindings: [{name: settings, values: {rounds: 4}}], dispatch: 1}";
+    let mut user = User::launch(&super::fixture("debugging/rounds.spv"), Some(inputs), |launch| {
+        on_the_interpreter(launch);
+        launch.good = Some((blur(), crate::session::source::open(&blur(), &[]).unwrap()));
+    });
+    user.go_to("%77 =").press("=false\nt!").sees("nothing was compared");
+}
