@@ -20,6 +20,7 @@ fn within(needed: impl Into<u64>, limit: u32, name: &str) -> Result<()> {
 pub fn check(work: &Work, limits: &vk::PhysicalDeviceLimits) -> Result<()> {
     check_slots(&work.slots, limits)?;
     check_totals(work, limits)?;
+    work.slots.iter().try_for_each(|slot| check_ranges(work, slot, limits))?;
     let is_vertex = matches!(work.launch, Launch::Vertex { .. });
     work.resources.iter().try_for_each(|resource| check_resource(resource, is_vertex, limits))?;
     match work.launch {
@@ -85,6 +86,17 @@ fn check_totals(work: &Work, limits: &vk::PhysicalDeviceLimits) -> Result<()> {
     Ok(())
 }
 
+/// By slot, since one buffer may be bound both ways.
+fn check_ranges(work: &Work, slot: &Slot, limits: &vk::PhysicalDeviceLimits) -> Result<()> {
+    let (limit, name) = match slot.descriptor {
+        Descriptor::UniformBuffer => (limits.max_uniform_buffer_range, "maxUniformBufferRange"),
+        Descriptor::StorageBuffer => (limits.max_storage_buffer_range, "maxStorageBufferRange"),
+        _ => return Ok(()),
+    };
+    let buffers = &work.resources[slot.resources.clone()];
+    buffers.iter().try_for_each(|it| within(it.bytes.len() as u64, limit, name))
+}
+
 fn check_resource(
     resource: &Resource,
     is_vertex: bool,
@@ -112,12 +124,6 @@ fn check_resource(
                 "maxFragmentOutputAttachments",
             )?;
             within(location + 1, limits.max_color_attachments, "maxColorAttachments")
-        }
-        (_, Some(Descriptor::UniformBuffer)) => {
-            within(size, limits.max_uniform_buffer_range, "maxUniformBufferRange")
-        }
-        (_, Some(Descriptor::StorageBuffer)) => {
-            within(size, limits.max_storage_buffer_range, "maxStorageBufferRange")
         }
         (_, Some(Descriptor::UniformTexelBuffer | Descriptor::StorageTexelBuffer)) => {
             let texels = resource.image.map_or(0, |image| image.size[0]);

@@ -7,9 +7,12 @@ use super::descriptors;
 use super::gpu::Gpu;
 use super::graphics::Drawing;
 use super::images::DeviceImage;
-use crate::workload::{Image, Kind, Result, SAMPLES, Slot, painter};
+use crate::workload::{Format, Image, Kind, Result, SAMPLES, Slot, painter, refused};
 
 pub fn paint(gpu: &Gpu<'_>, target: DeviceImage, texels: &[u8]) -> Result<()> {
+    if target.image.format == Format::DEPTH {
+        return Err(refused(format!("a multisampled image cannot be filled as {}", Format::DEPTH)));
+    }
     let ([width, height, layers], [vertex, fragment]) =
         (target.image.size, painter(&target.image)?);
     let stages = [

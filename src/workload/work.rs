@@ -183,6 +183,8 @@ pub struct Slot {
     pub samplers: Vec<Sampler>,
     /// The elements take these in turn, starting over if there are more elements.
     pub resources: Range<usize>,
+    /// Whether it is a storage image or texel buffer whose type states a format.
+    pub has_fixed_format: bool,
 }
 
 impl Slot {
@@ -199,6 +201,7 @@ impl Slot {
             sampling,
             samplers: Vec::new(),
             resources,
+            has_fixed_format: false,
         }
     }
 

@@ -92,6 +92,12 @@ impl Format {
         formats.find(|format| format.kind == scalar.kind && format.bits[0] == scalar.bits)
     }
 
+    /// Whether a shader that reads another format can be given this one.
+    pub fn can_replace(self, other: Self) -> bool {
+        let class = |it: Self| (it.kind.is_integer().then_some(it.kind), it.bits[0] == 64);
+        class(self) == class(other) && (other != Self::DEPTH || self == other)
+    }
+
     pub fn spirv(self) -> ImageFormat {
         ImageFormat::from_u32(self.spirv).unwrap_or(ImageFormat::Unknown)
     }

@@ -41,14 +41,13 @@ impl Given<'_> {
         self.last(|entry| entry.same_as)
     }
 
-    pub fn format(&self, declared: Format) -> Result<Format> {
+    pub fn format(&self, declared: Format, is_fixed: bool) -> Result<Format> {
         let Some(name) = self.last(|entry| entry.format.clone()) else { return Ok(declared) };
         let format = Format::named(&name)
             .ok_or_else(|| self.error(format!("the runner has no format `{name}`")))?;
-        let class = |it: Format| {
-            (it.kind.is_integer().then_some(it.kind), it.channels().any(|it| it.0.bits == 64))
-        };
-        if class(format) != class(declared) || declared == Format::DEPTH && format != declared {
+        if is_fixed && format != declared {
+            return Err(self.error(format!("the shader declares it as {declared}, not {format}")));
+        } else if !format.can_replace(declared) {
             return Err(
                 self.error(format!("the shader cannot read {format} in place of {declared}"))
             );

@@ -89,7 +89,9 @@ impl<'a> Planner<'a> {
     }
 
     fn add_binding(&mut self, binding: &Binding) -> Result<()> {
-        let &Binding { set, binding: number, descriptor, sampling, written, .. } = binding;
+        let &Binding {
+            set, binding: number, descriptor, sampling, written, has_fixed_format, ..
+        } = binding;
         let (name, entries) = (binding.name(), self.entries_for(&binding.variables));
         let is_attachment = matches!(descriptor, Descriptor::InputAttachment { .. });
         let shares = !written && !is_attachment;
@@ -123,8 +125,17 @@ impl<'a> Planner<'a> {
         }
         let (open, resources) = (chosen_count.is_none(), start..self.items.len());
         let samplers = Given { name: &name, entries }.samplers(count, sampling.sampler())?;
-        let slot =
-            Slot { set, binding: number, descriptor, count, open, sampling, samplers, resources };
+        let slot = Slot {
+            set,
+            binding: number,
+            descriptor,
+            count,
+            open,
+            sampling,
+            samplers,
+            resources,
+            has_fixed_format,
+        };
         self.work.slots.push(slot);
         Ok(())
     }
@@ -198,10 +209,10 @@ impl<'a> Planner<'a> {
         given: &Given<'_>,
         role: Role,
         mut image: Image,
-        &Binding { descriptor, is_leveled, .. }: &Binding,
+        &Binding { descriptor, is_leveled, has_fixed_format, .. }: &Binding,
     ) -> Result<Item> {
         let content = given.texels()?;
-        image.format = given.format(image.format)?;
+        image.format = given.format(image.format, has_fixed_format)?;
         image.size = match (self.work.launch, descriptor) {
             (
                 Launch::Fragment { size: [width, height], .. },

@@ -65,6 +65,8 @@ pub struct Binding {
     pub count: Option<u32>,
     /// With its size still to be chosen.
     pub image: Option<Image>,
+    /// Whether it is a storage image or texel buffer whose type states a format.
+    pub has_fixed_format: bool,
     pub sampling: Sampling,
     pub written: bool,
     /// Whether the code tells its mip levels apart.
@@ -106,6 +108,9 @@ impl Binding {
         };
         let written = descriptor.is_storage() && usage.written.contains(&id);
         let is_leveled = !descriptor.is_storage() && usage.leveled.contains(&id);
+        let image_type = globals.definition(variable.type_id).filter(|it| it.is(Op::TypeImage));
+        let stated = image_type.and_then(|it| Format::declared(it.arg(6)));
+        let has_fixed_format = descriptor.is_storage() && stated.is_some();
         let variables = vec![variable];
         Ok(Self {
             set,
@@ -115,6 +120,7 @@ impl Binding {
             is_array,
             count,
             image,
+            has_fixed_format,
             sampling,
             written,
             is_leveled,
@@ -144,6 +150,7 @@ impl Binding {
         self.sampling = self.sampling.max(other.sampling);
         let position = if other.written && !self.written { 0 } else { self.variables.len() };
         self.variables.splice(position..position, other.variables);
+        self.has_fixed_format |= other.has_fixed_format;
         self.written |= other.written;
         self.is_leveled |= other.is_leveled;
         Ok(())

@@ -161,3 +161,40 @@ fn with_recent_tools_and_swiftshader_the_capabilities_that_dxc_never_uses_stop_n
         assert_eq!(shader.words(DATA)[0], 7);
     }
 }
+
+#[test]
+#[ignore = "needs glslang and a Vulkan driver"]
+fn a_buffer_that_is_bound_both_ways_must_be_within_both_limits() {
+    let shader = Shader::compute(
+        "layout(binding = 1) uniform Other { uvec4 v; }; void main() { w[0] = v.w + 1u; }",
+    );
+    let sharing = |size: u32| {
+        let entries =
+            format!("{{binding: 0, size: {size}}}, {{binding: 1, same_as: {{binding: 0}}}}");
+        shader.run_with(&format!("bindings: [{entries}]"), &[])
+    };
+    sharing(1 << 14).ok();
+    assert_eq!(shader.words(DATA)[0], 4);
+    sharing(1 << 18).exits(2).says("262144 where maxUniformBufferRange");
+}
+
+#[test]
+#[ignore = "needs glslang and a Vulkan driver"]
+fn a_format_that_vulkan_would_not_take_is_refused() {
+    let given = |uniform: &str, statement: &str, format: &str| {
+        Shader::compute(&format!("{uniform} t; void main() {{ {statement}; }}"))
+            .run_with(&format!("bindings: [{{binding: 1, format: {format}}}]"), &[])
+    };
+    let fetch = "w[0] = uint(texelFetch(t, ivec2(1), 1).x * 99.0)";
+    given("layout(binding = 1) uniform sampler2DMS", fetch, "D32_SFLOAT")
+        .exits(2)
+        .says("a multisampled image cannot be filled as D32_SFLOAT");
+    for (kind, at) in [("uimage2D", "ivec2(0)"), ("uimageBuffer", "0")] {
+        let uniform = format!("layout(binding = 1, r32ui) uniform {kind}");
+        let add = format!("imageAtomicAdd(t, {at}, 1u)");
+        given(&uniform, &add, "R32_UINT").ok();
+        given(&uniform, &add, "R8G8B8A8_UINT").exits(2).says("declares it as R32_UINT");
+    }
+    let store = "imageStore(t, ivec2(0), uvec4(1))";
+    given("layout(binding = 1) writeonly uniform uimage2D", store, "R8G8B8A8_UINT").ok();
+}
