@@ -147,11 +147,11 @@ impl Plan {
                     image.transpose().map(|image| Resource::Image { image, sampler })
                 }
             };
-            let resource = Some(resource.unwrap_or_else(|reason| Resource::Omitted { reason }));
+            let resource = resource.unwrap_or_else(|reason| Resource::Omitted { reason });
             self.capture.resources.push(BoundResource { set, binding, element, resource });
         }
         if !bytes.is_empty() {
-            let resource = Some(Resource::InlineBlock { bytes });
+            let resource = Resource::InlineBlock { bytes };
             self.capture.resources.push(BoundResource { set, binding, element: 0, resource });
         }
         Ok(())

@@ -40,6 +40,12 @@ choices! {
     }
 }
 
+impl Default for Resource {
+    fn default() -> Self {
+        Self::Omitted { reason: "it is null".to_owned() }
+    }
+}
+
 records! {
     #[derive(Copy)]
     struct Orders {
@@ -106,7 +112,7 @@ records! {
         set: u32,
         binding: u32,
         element: u32,
-        resource: Option<Resource>,
+        resource: Resource,
     }
 
     struct BufferCopy {
@@ -159,8 +165,8 @@ mod tests {
 
     #[test]
     fn a_request_arrives_whole_or_not_at_all() {
-        let resource = Some(Resource::Image { image: Some(1), sampler: Some(Sampler::default()) });
-        let resources = vec![BoundResource { resource, ..BoundResource::default() }];
+        let resource = Resource::Image { image: Some(1), sampler: Some(Sampler::default()) };
+        let resources = vec![BoundResource { set: 0, binding: 1, element: 2, resource }];
         let capture =
             Box::new(Capture { resources, push_constants: vec![7], ..Capture::default() });
         let (request, mut bytes) = (Request::Captured { capture }, Vec::new());

@@ -196,32 +196,28 @@ unsafe extern "system" fn draw_indexed(
     device.next.draw_indexed(commands, count, instances, first, vertex_offset, first_instance);
 }
 
-unsafe extern "system" fn draw_indirect(
-    commands: Handle,
-    buffer: u64,
-    offset: u64,
-    count: u32,
-    stride: u32,
-) {
-    let device = device_of!(commands);
-    if count > 0 {
-        note_draw(&device, commands, indirect(CommandKind::Draw, buffer, offset));
-    }
-    device.next.draw_indirect(commands, buffer, offset, count, stride);
+/// Of the draws in the buffer, the first is captured.
+macro_rules! indirect_draws {
+    ($($function:ident: $kind:ident,)*) => {$(
+        unsafe extern "system" fn $function(
+            commands: Handle,
+            buffer: u64,
+            offset: u64,
+            count: u32,
+            stride: u32,
+        ) {
+            let device = device_of!(commands);
+            if count > 0 {
+                note_draw(&device, commands, indirect(CommandKind::$kind, buffer, offset));
+            }
+            device.next.$function(commands, buffer, offset, count, stride);
+        }
+    )*};
 }
 
-unsafe extern "system" fn draw_indexed_indirect(
-    commands: Handle,
-    buffer: u64,
-    offset: u64,
-    count: u32,
-    stride: u32,
-) {
-    let device = device_of!(commands);
-    if count > 0 {
-        note_draw(&device, commands, indirect(CommandKind::DrawIndexed, buffer, offset));
-    }
-    device.next.draw_indexed_indirect(commands, buffer, offset, count, stride);
+indirect_draws! {
+    draw_indirect: Draw,
+    draw_indexed_indirect: DrawIndexed,
 }
 
 /// Hooks that call down, and then do one thing.

@@ -215,46 +215,28 @@ unsafe fn create<T: PipelineInfo>(
     if result >= 0 && kept.len() < infos.len() { status::PIPELINE_COMPILE_REQUIRED } else { result }
 }
 
-unsafe extern "system" fn create_compute(
-    handle: Handle,
-    cache: u64,
-    count: u32,
-    infos: *const ComputePipelineCreateInfo,
-    allocator: Opaque,
-    out: *mut u64,
-) -> Status {
-    let device = device_of!(handle);
-    create(&device, cache, array(infos, count), out, |cache, infos, out| {
-        device.next.create_compute(
-            handle,
-            cache,
-            infos.len() as u32,
-            infos.as_ptr(),
-            allocator,
-            out,
-        )
-    })
+macro_rules! creating {
+    ($($function:ident: $info:ty,)*) => {$(
+        unsafe extern "system" fn $function(
+            handle: Handle,
+            cache: u64,
+            count: u32,
+            infos: *const $info,
+            allocator: Opaque,
+            out: *mut u64,
+        ) -> Status {
+            let device = device_of!(handle);
+            create(&device, cache, array(infos, count), out, |cache, infos, out| {
+                let count = infos.len() as u32;
+                device.next.$function(handle, cache, count, infos.as_ptr(), allocator, out)
+            })
+        }
+    )*};
 }
 
-unsafe extern "system" fn create_graphics(
-    handle: Handle,
-    cache: u64,
-    count: u32,
-    infos: *const GraphicsPipelineCreateInfo,
-    allocator: Opaque,
-    out: *mut u64,
-) -> Status {
-    let device = device_of!(handle);
-    create(&device, cache, array(infos, count), out, |cache, infos, out| {
-        device.next.create_graphics(
-            handle,
-            cache,
-            infos.len() as u32,
-            infos.as_ptr(),
-            allocator,
-            out,
-        )
-    })
+creating! {
+    create_compute: ComputePipelineCreateInfo,
+    create_graphics: GraphicsPipelineCreateInfo,
 }
 
 /// Never deferred, as the copies of the create-infos last only for this call.

@@ -1,31 +1,35 @@
 //! A swapchain's image as a picture.
 
-use ash::vk::Format;
-
+use super::texels::Layout;
 use crate::workload::Picture;
 
 /// Alpha is left out, as it is on a screen.
 pub fn picture([width, height]: [u32; 2], format: u32, texels: &[u8]) -> Result<Picture, String> {
-    let packed = |channels: [u32; 3]| {
-        let pixel = |&texel| channels.map(|shift| (u32::from_le_bytes(texel) >> shift) as u8);
-        Vec::from_iter(texels.as_chunks().0.iter().map(pixel))
+    let layout = Layout::of(format)?.encoded();
+    let pixel = |texel| {
+        let [red, green, blue, _] = layout.read(texel, 0).map(|it| (it * 255.0).round() as u8);
+        [red, green, blue, 255]
     };
-    let half = |texel: &[u8; 8], at: usize| {
-        (half::f16::from_le_bytes([texel[at], texel[at + 1]]).to_f32() * 255.0).round() as u8
-    };
-    let colours = match Format::from_raw(format as i32) {
-        Format::R8G8B8A8_UNORM
-        | Format::R8G8B8A8_SRGB
-        | Format::A8B8G8R8_UNORM_PACK32
-        | Format::A8B8G8R8_SRGB_PACK32 => packed([0, 8, 16]),
-        Format::B8G8R8A8_UNORM | Format::B8G8R8A8_SRGB => packed([16, 8, 0]),
-        Format::A2B10G10R10_UNORM_PACK32 => packed([2, 12, 22]),
-        Format::A2R10G10B10_UNORM_PACK32 => packed([22, 12, 2]),
-        Format::R16G16B16A16_SFLOAT => {
-            texels.as_chunks().0.iter().map(|texel| [0, 2, 4].map(|at| half(texel, at))).collect()
+    Ok(Picture { width, height, pixels: texels.chunks_exact(layout.bytes).map(pixel).collect() })
+}
+
+#[cfg(test)]
+mod tests {
+    use ash::vk::Format;
+
+    use super::*;
+
+    #[test]
+    fn a_frame_has_the_levels_that_a_screen_would_get() {
+        let cases: [(Format, &[u8]); 4] = [
+            (Format::B8G8R8A8_SRGB, &[0, 128, 255, 9]),
+            (Format::A2R10G10B10_UNORM_PACK32, &[0, 0, 0xf8, 0x3f]),
+            (Format::R16G16B16A16_SFLOAT, &[0, 0x40, 0, 0x38, 0, 0xbc, 0, 0]),
+            (Format::R16G16B16A16_UNORM, &[255, 255, 0, 128, 0, 0, 0, 0]),
+        ];
+        for (format, texel) in cases {
+            let pixels = picture([1, 1], format.as_raw() as u32, texel).unwrap().pixels;
+            assert_eq!(pixels, [[255, 128, 0, 255]], "{format:?}");
         }
-        other => return Err(format!("the swapchain's format, {other:?}, cannot be read")),
-    };
-    let pixels = colours.into_iter().map(|[red, green, blue]| [red, green, blue, 255]).collect();
-    Ok(Picture { width, height, pixels })
+    }
 }

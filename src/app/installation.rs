@@ -8,7 +8,7 @@ use std::process::Command;
 use super::protocol::transport::FOLDER_VARIABLE;
 use crate::host::files::{self, FileError};
 use crate::host::scratch::Scratch;
-use crate::host::system::disk::TEMPORARY_VARIABLE;
+use crate::host::system::disk::{LIST_SEPARATOR, TEMPORARY_VARIABLE};
 use crate::vulkan::CACHES_OFF;
 
 const LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/layer.bin"));
@@ -68,7 +68,7 @@ impl Installation {
 
     /// The user's own layers stay, and come after this one, so that they see the altered shaders.
     pub fn enable(&self, command: &mut Command, disables_caches: bool) {
-        let (folder, list) = (self.folder().as_os_str(), if cfg!(windows) { ";" } else { ":" });
+        let (folder, list) = (self.folder().as_os_str(), LIST_SEPARATOR);
         let mut prepend = |variable: &str, first: &OsStr, separator: &str| {
             let mut value = OsString::from(first);
             if let Some(others) = env::var_os(variable).filter(|others| !others.is_empty()) {

@@ -51,8 +51,8 @@ impl Launcher<'_> {
             Module::from_bytes(&code.map_err(|it| it.to_string())?).map_err(|it| it.to_string())
         };
         let collector = self.capture.map(|wanted| Collector::new(wanted, &open));
-        let (activity, fault) = Default::default();
-        let server = Server { launcher: self, store, collector, activity, fault };
+        let (activity, fault, is_complete) = Default::default();
+        let server = Server { launcher: self, store, collector, activity, fault, is_complete };
         let is_over = AtomicBool::new(false);
         let result = thread::scope(|scope| {
             scope.spawn(|| {
@@ -85,6 +85,7 @@ struct Server<'a> {
     activity: Mutex<Activity>,
     /// The application goes on, but the run cannot be trusted.
     fault: Mutex<Option<FileError>>,
+    is_complete: AtomicBool,
 }
 
 impl Server<'_> {
@@ -191,6 +192,12 @@ impl Server<'_> {
             self.tell(Event::Captured(captured.into()));
         }
         if collector.is_complete() {
+            self.complete();
+        }
+    }
+
+    fn complete(&self) {
+        if !self.is_complete.swap(true, Ordering::SeqCst) {
             self.tell(Event::Complete);
         }
     }
@@ -198,6 +205,24 @@ impl Server<'_> {
     /// Of several processes that present, the first to get there counts.
     fn framed(&self, frame: Result<Picture, String>) {
         self.activity.lock().frame.get_or_insert(frame);
-        self.tell(Event::Complete);
+        self.complete();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn completion_is_told_once() {
+        let told = Mutex::new(0);
+        let count = |event| *told.lock() += u32::from(matches!(event, Event::Complete));
+        let launcher = Launcher { on_event: Some(&count), ..Launcher::default() };
+        let (activity, fault, is_complete) = Default::default();
+        let server =
+            Server { launcher, store: None, collector: None, activity, fault, is_complete };
+        server.framed(Err("first".to_owned()));
+        server.framed(Err("second".to_owned()));
+        assert_eq!(*told.lock(), 1);
     }
 }

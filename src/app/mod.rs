@@ -11,6 +11,7 @@ mod launcher;
 mod protocol;
 mod rewriters;
 mod specialization;
+mod texels;
 
 pub use activity::{Activity, Event, file_name};
 pub use capture::{Captured, Wanted};

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use super::protocol::Constant;
 use crate::ir::Module;
-use crate::ir::spirv::Decoration;
+use crate::ir::spirv::Op;
 use crate::session::Step;
-use crate::workload::{Key, Kind, Number, RunSettings, scalar_type, specialize};
+use crate::workload::{Key, Kind, Number, RunSettings, scalar_type, spec_id, specialize};
 
 /// Whether a step fixes the constants at their defaults, which must then be the real values.
 pub fn needs_constants(steps: &[Step]) -> bool {
@@ -17,11 +17,11 @@ pub fn needs_constants(steps: &[Step]) -> bool {
 pub fn numbers(module: &Module, constants: &[Constant]) -> BTreeMap<Key, Number> {
     let globals = &module.globals;
     let numbers = globals.instructions().iter().filter_map(|instruction| {
-        let id = *globals.decoration(instruction.result()?, Decoration::SpecId)?.first()?;
+        let id = spec_id(globals, instruction)?;
         let bytes = &constants.iter().find(|constant| constant.id == id)?.bytes;
         let raw = bytes.iter().rfold(0_u64, |raw, &byte| raw << 8 | u64::from(byte));
         let number = match scalar_type(globals, instruction.result_type()?) {
-            _ if globals.op_of(instruction.result_type()?) == crate::ir::spirv::Op::TypeBool => {
+            _ if globals.op_of(instruction.result_type()?) == Op::TypeBool => {
                 Number::Bool(raw != 0)
             }
             Some(scalar) if scalar.kind == Kind::Signed => {

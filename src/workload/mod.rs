@@ -24,7 +24,7 @@ pub use error::{Fault, FaultKind, Result, RunError, refused};
 pub use inputs::{Inputs, InputsSummary};
 pub use outputs::{Output, Outputs};
 pub use reflect::resource_needs;
-pub use reflect::{Constants, Descriptor, NESTING_LIMIT, Sampling, Variable, scalar_type};
+pub use reflect::{Constants, Descriptor, NESTING_LIMIT, Sampling, Variable, scalar_type, spec_id};
 pub use settings::{BindingSettings, Extent, Key, RunSettings, SlotName, Values};
 pub use specialize::{conflicting_defaults, specialize, specialize_where_present};
 pub use stages::{Reader, painter};

@@ -6,9 +6,9 @@ use std::collections::BTreeMap;
 use super::data::Kind;
 use super::data::Number;
 use super::error::{Result, RunError};
-use super::reflect::scalar_type;
+use super::reflect::{scalar_type, spec_id};
 use super::settings::{Key, RunSettings};
-use crate::ir::spirv::{Decoration, Op};
+use crate::ir::spirv::Op;
 use crate::ir::{Editor, Globals, Id, Instruction, Module};
 
 /// Apply it to the original module, before any step and before making [`super::Inputs`].
@@ -27,8 +27,7 @@ pub fn conflicting_defaults(module: &Module) -> Vec<String> {
     let (globals, mut defaults) = (&module.globals, BTreeMap::<u32, [u64; 2]>::new());
     let constants = globals.instructions().iter().filter(|it| it.is(Op::SpecConstant));
     let stated = constants.filter_map(|constant| {
-        let id = constant.result()?;
-        Some((*globals.decoration(id, Decoration::SpecId)?.first()?, globals.integer_value(id)?))
+        Some((spec_id(globals, constant)?, globals.integer_value(constant.result()?)?))
     });
     for (spec_id, value) in stated {
         let [least, greatest] = defaults.entry(spec_id).or_insert([value; 2]);
@@ -51,9 +50,7 @@ fn write_defaults(module: &Module, settings: &RunSettings, skips_absent: bool) -
     let (instructions, mut editor) = (globals.instructions(), Editor::new(module));
     let constants: Vec<(usize, u32, Option<String>)> = (instructions.iter().enumerate())
         .filter_map(|(position, instruction)| {
-            let id = instruction.result()?;
-            let spec_id = *globals.decoration(id, Decoration::SpecId)?.first()?;
-            Some((position, spec_id, globals.name(id)))
+            Some((position, spec_id(globals, instruction)?, globals.name(instruction.result()?)))
         })
         .collect();
     for (key, &number) in &settings.spec_constants {

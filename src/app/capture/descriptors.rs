@@ -1,8 +1,8 @@
 //! Push constants, and what the descriptors lead to.
 
 use super::draft::{Draft, padded};
-use super::texels::{Layout, is_identity};
-use crate::app::protocol::{self, BufferRange, ImageCopy, Resource};
+use crate::app::protocol::{self, BoundResource, BufferRange, ImageCopy, Resource};
+use crate::app::texels::{Layout, is_identity};
 use crate::workload::{
     Address, BindingSettings, Compare, Descriptor, Extent, Filter, Format, Image, Item, Role,
     Sampler, Slot, SlotName, View,
@@ -43,9 +43,7 @@ pub fn add_all(draft: &mut Draft) -> Result<(), String> {
         let (item, is_written) =
             (first.map(|it| &inputs.items[it]), first.is_some_and(|it| work.resources[it].written));
         let is_array = slot.count > 1 || item.is_some_and(|item| item.role != whole);
-        for (element, resource) in
-            bound.iter().filter_map(|it| Some((it.element, it.resource.as_ref()?)))
-        {
+        for &&BoundResource { element, ref resource, .. } in &bound {
             let role = Role::Descriptor { set, binding, element: is_array.then_some(element) };
             if let Err(reason) =
                 add(draft, (role, slot.descriptor, item, is_written), resource, &mut buffers)

@@ -82,7 +82,7 @@ impl<'a> Draft<'a> {
         entry: BindingSettings,
         [before, after]: [&[u8]; 2],
     ) -> Result<(), String> {
-        let name = format!("{}.bin", role.to_string().replace(' ', "-"));
+        let name = role.file_name("bin");
         let write = |folder: &Path, bytes| {
             let written = files::create_folder(folder)
                 .and_then(|()| files::write_atomically(&folder.join(&name), bytes));

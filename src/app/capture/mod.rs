@@ -4,7 +4,6 @@ mod addresses;
 mod collector;
 mod descriptors;
 mod draft;
-mod texels;
 mod vertices;
 
 pub use collector::{Captured, Collector, Wanted};

@@ -6,8 +6,8 @@ use std::time::Duration;
 use ash::vk::{IndexType, PrimitiveTopology as Topology};
 
 use super::draft::Draft;
-use super::texels::Layout;
 use crate::app::protocol::CommandKind;
+use crate::app::texels::Layout;
 use crate::host::process::Cancel;
 use crate::ir::spirv::BuiltIn;
 use crate::run::{Device, Limits, Runner};

@@ -58,3 +58,6 @@ pub fn file_size_limit() -> Option<u64> {
 
 /// Names the folder for temporary files.
 pub const TEMPORARY_VARIABLE: &str = "TMPDIR";
+
+/// Stands between the items of a variable such as `PATH`.
+pub const LIST_SEPARATOR: &str = ":";

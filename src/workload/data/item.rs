@@ -36,6 +36,13 @@ pub enum Role {
     Output(Attribute),
 }
 
+impl Role {
+    /// Files are named by role alone, so that a module's names never reach a path.
+    pub fn file_name(self, extension: &str) -> PathBuf {
+        format!("{}.{extension}", self.to_string().replace(' ', "-")).into()
+    }
+}
+
 impl fmt::Display for Role {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
@@ -98,10 +105,8 @@ impl Item {
         self.pictured().map(|image| image.picture(&self.bytes))
     }
 
-    /// Made from the role alone, so that a module's names never reach a path.
     pub(super) fn file_name(&self) -> PathBuf {
-        let extension = if self.pictured().is_some() { "png" } else { "bin" };
-        format!("{}.{extension}", self.role.to_string().replace(' ', "-")).into()
+        self.role.file_name(if self.pictured().is_some() { "png" } else { "bin" })
     }
 
     /// A buffer becomes a `.bin`. An image becomes a `.png`, with its exact texels in a `.raw`.

@@ -2,10 +2,16 @@
 //! Array lengths and workgroup sizes are often computed from those.
 
 use super::scalar_type;
-use crate::ir::spirv::Op;
+use super::variable::number;
+use crate::ir::spirv::{Decoration, Op};
 use crate::ir::{Globals, Id, IdMap, Instruction};
 use crate::workload::data::Scalar;
 use crate::workload::error::{Result, refused};
+
+/// The number by which a pipeline sets a constant.
+pub fn spec_id(globals: &Globals, constant: &Instruction) -> Option<u32> {
+    number(globals, constant.result()?, Decoration::SpecId)
+}
 
 pub struct Constants<'a> {
     globals: &'a Globals,

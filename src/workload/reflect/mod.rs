@@ -13,7 +13,7 @@ mod varying;
 mod workgroup;
 
 pub use bindings::{Binding, Descriptor, Sampling};
-pub use constants::Constants;
+pub use constants::{Constants, spec_id};
 pub use heap::heap_binding;
 pub use interface::Interface;
 pub use interface::resource_needs;

@@ -48,6 +48,11 @@ impl Layout {
         Some(Self { name: name.to_owned(), channels, bytes, is_srgb: number == "SRGB" })
     }
 
+    /// Reads sRGB levels as they are stored, which is how a screen gets them.
+    pub fn encoded(self) -> Self {
+        Self { is_srgb: false, ..self }
+    }
+
     /// Zero past the end of `bytes`, as with robust access.
     pub fn read(&self, bytes: &[u8], start: usize) -> [f64; 4] {
         let mut texel = [0.0, 0.0, 0.0, 1.0];
