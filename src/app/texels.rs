@@ -70,6 +70,20 @@ impl Layout {
         texel
     }
 
+    /// A format of the runner's with four channels, in which no two of these values become one.
+    pub fn holder(&self) -> Option<Format> {
+        let mut scalars = self.channels.iter().map(|&(_, scalar, _)| scalar);
+        let first = scalars.clone().next()?;
+        let is_plain = !self.is_srgb && !self.name.contains("SCALED");
+        let is_even = is_plain && scalars.clone().all(|it| it == first);
+        let fits_half = scalars.all(|it| it.bits <= if it.kind == Kind::Float { 16 } else { 8 });
+        let wide = match is_plain && first.is_integer() {
+            true => Scalar { bits: 32, ..first },
+            false => Scalar { kind: Kind::Float, bits: if fits_half { 16 } else { 32 } },
+        };
+        Format::holding(first).filter(|_| is_even).or(Format::holding(wide))
+    }
+
     /// The texels as a view's swizzle shows them, in another format.
     pub fn convert(&self, bytes: &[u8], swizzle: [u32; 4], format: Format) -> Vec<u8> {
         let (count, size) = (bytes.len() / self.bytes, format.texel_bits());
@@ -106,6 +120,24 @@ pub fn is_identity(swizzle: [u32; 4]) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_converted_format_keeps_its_precision() {
+        for (format, holder) in [
+            (vk::Format::R32_SFLOAT, "R32G32B32A32_SFLOAT"),
+            (vk::Format::D24_UNORM_S8_UINT, "R32G32B32A32_SFLOAT"),
+            (vk::Format::A2R10G10B10_UNORM_PACK32, "R32G32B32A32_SFLOAT"),
+            (vk::Format::R16G16_SSCALED, "R32G32B32A32_SFLOAT"),
+            (vk::Format::A2R10G10B10_UINT_PACK32, "R32G32B32A32_UINT"),
+            (vk::Format::D16_UNORM, "R16G16B16A16_UNORM"),
+            (vk::Format::B8G8R8A8_UNORM, "R8G8B8A8_UNORM"),
+            (vk::Format::B8G8R8A8_SRGB, "R16G16B16A16_SFLOAT"),
+            (vk::Format::B10G11R11_UFLOAT_PACK32, "R16G16B16A16_SFLOAT"),
+        ] {
+            let layout = Layout::of(format.as_raw() as u32).unwrap();
+            assert_eq!(layout.holder(), Format::named(holder), "{format:?}");
+        }
+    }
 
     #[test]
     fn a_format_s_name_gives_its_layout() {

@@ -21,7 +21,7 @@ pub use data::{
 };
 pub use device::DeviceInfo;
 pub use error::{Fault, FaultKind, Result, RunError, refused};
-pub use inputs::{Inputs, InputsSummary};
+pub use inputs::{ITEM_BYTE_LIMIT, Inputs, InputsSummary, TOTAL_BYTE_LIMIT};
 pub use outputs::{Output, Outputs};
 pub use reflect::resource_needs;
 pub use reflect::{Constants, Descriptor, NESTING_LIMIT, Sampling, Variable, scalar_type, spec_id};

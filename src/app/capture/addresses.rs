@@ -47,21 +47,16 @@ pub fn add_pointees(draft: &mut Draft) -> Result<(), String> {
                 copy.after.get(start..).unwrap_or_default(),
             ])
         });
-        match found.max_by_key(|[before, after]| (before.len(), after.len())) {
+        let added = match found.max_by_key(|[before, after]| (before.len(), after.len())) {
             Some([before, after]) => {
-                draft.add(
-                    item.role,
-                    Draft::entry(item.role),
-                    [&padded(before, item.shape.bits), after],
-                )?;
-                known.insert(target, address);
+                let before = padded(before, item.shape.bits);
+                draft.add(item.role, Draft::entry(item.role), [&before, after])
             }
-            None => {
-                if address != 0 {
-                    draft.omit(&item.name, "its address is in no buffer that could be copied");
-                }
-                known.insert(target, 0);
-            }
+            None => Err("its address is in no buffer that could be copied".to_owned()),
+        };
+        known.insert(target, if added.is_ok() { address } else { 0 });
+        if let (Err(reason), 1..) = (added, address) {
+            draft.omit(&item.name, reason);
         }
     }
 }

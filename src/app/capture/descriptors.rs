@@ -43,13 +43,21 @@ pub fn add_all(draft: &mut Draft) -> Result<(), String> {
         let (item, is_written) =
             (first.map(|it| &inputs.items[it]), first.is_some_and(|it| work.resources[it].written));
         let is_array = slot.count > 1 || item.is_some_and(|item| item.role != whole);
+        let mut failures = Vec::new();
         for &&BoundResource { element, ref resource, .. } in &bound {
             let role = Role::Descriptor { set, binding, element: is_array.then_some(element) };
-            if let Err(reason) =
-                add(draft, (role, slot.descriptor, item, is_written), resource, &mut buffers)
+            let added = add(draft, (role, slot, item, is_written), resource, &mut buffers);
+            failures.extend(added.err().map(|reason| (role, reason)));
+        }
+        // An array may have thousands of elements, which one reason covers.
+        let is_wholly_lost = failures.len() == bound.len();
+        match &failures[..] {
+            [(_, first), rest @ ..]
+                if is_wholly_lost && !rest.is_empty() && rest.iter().all(|it| it.1 == *first) =>
             {
-                draft.omit(role, reason);
+                draft.omit(whole, first);
             }
+            _ => failures.iter().for_each(|(role, reason)| draft.omit(role, reason)),
         }
     }
     Ok(())
@@ -58,11 +66,12 @@ pub fn add_all(draft: &mut Draft) -> Result<(), String> {
 /// `item` is what a run would make up for the binding.
 fn add(
     draft: &mut Draft,
-    (role, descriptor, item, is_written): (Role, Descriptor, Option<&Item>, bool),
+    (role, slot, item, is_written): (Role, &Slot, Option<&Item>, bool),
     resource: &Resource,
     buffers: &mut Vec<Bound>,
 ) -> Result<(), String> {
-    let (entry, wanted) = (Draft::entry(role), item.and_then(|item| item.image));
+    let entry = Draft::entry(role);
+    let wanted = item.and_then(|item| Some((item.image?, slot.has_fixed_format)));
     match (resource, item, wanted) {
         (Resource::Omitted { reason }, ..) => Err(reason.clone()),
         (Resource::InlineBlock { bytes }, Some(item), None) => {
@@ -83,7 +92,7 @@ fn add(
         (Resource::Image { image, sampler }, _, wanted) => {
             let copy = image.and_then(|at| draft.capture.images.get(at as usize));
             let takes_sampler =
-                matches!(descriptor, Descriptor::Sampler | Descriptor::CombinedImageSampler);
+                matches!(slot.descriptor, Descriptor::Sampler | Descriptor::CombinedImageSampler);
             let sampler = sampler.filter(|_| takes_sampler).map(convert_sampler).transpose()?;
             let entry = BindingSettings { sampler, ..entry };
             match wanted {
@@ -128,17 +137,18 @@ fn add_buffer(
             _ => {}
         }
     }
+    draft.add(role, Draft::entry(role), [&padded(&copy.before, item.shape.bits), &copy.after])?;
     buffers.push(own);
-    draft.add(role, Draft::entry(role), [&padded(&copy.before, item.shape.bits), &copy.after])
+    Ok(())
 }
 
-/// A format that a run lacks, or a swizzle, is converted to the one that it would have chosen.
+/// A format that a run lacks, or a swizzle, is converted. A fixed format allows no other.
 fn add_image(
     draft: &mut Draft,
     role: Role,
     mut entry: BindingSettings,
     copy: &ImageCopy,
-    wanted: Image,
+    (wanted, is_fixed): (Image, bool),
 ) -> Result<(), String> {
     let (layout, [width, height, depth]) = (Layout::of(copy.format)?, copy.extent);
     let third = match wanted.view {
@@ -149,20 +159,15 @@ fn add_image(
     entry.size = Extent::of(&[width, height, third]);
     entry.levels = Some(copy.levels).filter(|&levels| levels > 1);
     let own = Format::named(&layout.name).filter(|_| is_identity(copy.swizzle));
-    let is_fit = |own: &Format| {
-        wanted.format != Format::DEPTH && own.kind.is_integer() == wanted.format.kind.is_integer()
-    };
-    match own.filter(|own| is_fit(own) || *own == wanted.format) {
-        Some(own) => {
-            entry.format = (own != wanted.format).then(|| own.to_string());
-            draft.add(role, entry, [&copy.before, &copy.after])
-        }
-        None => draft.add(
-            role,
-            entry,
-            [&layout.convert(&copy.before, copy.swizzle, wanted.format), &[]],
-        ),
+    let is_fit = |it: &Format| *it == wanted.format || !is_fixed && it.can_replace(wanted.format);
+    let own = own.filter(is_fit);
+    let format = own.or(layout.holder().filter(is_fit)).unwrap_or(wanted.format);
+    entry.format = (format != wanted.format).then(|| format.to_string());
+    if own.is_some() {
+        return draft.add(role, entry, [&copy.before, &copy.after]);
     }
+    draft.check_room((copy.before.len() / layout.bytes) as u64 * format.texel_bits() / 8)?;
+    draft.add(role, entry, [&layout.convert(&copy.before, copy.swizzle, format), &[]])
 }
 
 /// Anisotropy is left out: what it gives is each device's choice.

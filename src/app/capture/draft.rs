@@ -7,10 +7,15 @@ use crate::app::protocol::{BufferCopy, BufferRange, Capture, Stage};
 use crate::app::specialization::numbers;
 use crate::host::files;
 use crate::ir::Module;
-use crate::workload::{BindingSettings, Extent, Inputs, Role, RunSettings, specialize};
+use crate::workload::{
+    BindingSettings, Extent, ITEM_BYTE_LIMIT, Inputs, Role, RunSettings, TOTAL_BYTE_LIMIT,
+    specialize,
+};
 
 /// Beside the inputs, it holds what a dispatch left in the application's buffers and images.
 const RESULTS: &str = "results";
+/// Of a run's bytes, these are left for its outputs and for what it makes up.
+const SPARE_BYTES: u64 = 32 << 20;
 
 pub struct Draft<'a> {
     pub capture: &'a Capture,
@@ -19,6 +24,7 @@ pub struct Draft<'a> {
     pub run: RunSettings,
     pub omissions: Vec<String>,
     folder: PathBuf,
+    saved_bytes: u64,
 }
 
 impl<'a> Draft<'a> {
@@ -35,7 +41,7 @@ impl<'a> Draft<'a> {
         };
         let module = specialize(module, &run).map_err(|error| error.to_string())?;
         let folder = std::path::absolute(folder).map_err(|error| error.to_string())?;
-        Ok(Self { capture, module, run, omissions: Vec::new(), folder })
+        Ok(Self { capture, module, run, omissions: Vec::new(), folder, saved_bytes: 0 })
     }
 
     /// What the shader would be given, with the section as it is so far.
@@ -75,6 +81,17 @@ impl<'a> Draft<'a> {
         BindingSettings { element, ..BindingSettings::selecting(role).unwrap_or_default() }
     }
 
+    /// A run would refuse the whole section over one file too many.
+    pub fn check_room(&self, bytes: u64) -> Result<(), String> {
+        if bytes > ITEM_BYTE_LIMIT {
+            Err(format!("it takes more than the {} MiB that a run allows", ITEM_BYTE_LIMIT >> 20))
+        } else if self.saved_bytes + bytes > TOTAL_BYTE_LIMIT - SPARE_BYTES {
+            Err(format!("a run's {} MiB have no room left for it", TOTAL_BYTE_LIMIT >> 20))
+        } else {
+            Ok(())
+        }
+    }
+
     /// Saves a resource's bytes, and adds the entry that names them.
     pub fn add(
         &mut self,
@@ -82,6 +99,8 @@ impl<'a> Draft<'a> {
         entry: BindingSettings,
         [before, after]: [&[u8]; 2],
     ) -> Result<(), String> {
+        self.check_room(before.len() as u64)?;
+        self.saved_bytes += before.len() as u64;
         let name = role.file_name("bin");
         let write = |folder: &Path, bytes| {
             let written = files::create_folder(folder)

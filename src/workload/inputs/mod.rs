@@ -15,6 +15,8 @@ use std::path::Path;
 
 use serde::Serialize;
 
+pub use self::given::ITEM_BYTE_LIMIT;
+pub use self::planner::TOTAL_BYTE_LIMIT;
 use super::data::{Attribute, Item, ItemSummary, Role};
 use super::error::{Result, refused};
 use super::reflect::{Binding, Interface, Stage, Varying};

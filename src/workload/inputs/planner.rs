@@ -19,7 +19,7 @@ const OPEN_ELEMENTS: u32 = 1024;
 /// Far enough along a made-up wave to give another value.
 const SAMPLE_SHIFT: u8 = 5;
 const ITEM_LIMIT: usize = 4096;
-const TOTAL_BYTE_LIMIT: u64 = 512 << 20;
+pub const TOTAL_BYTE_LIMIT: u64 = 512 << 20;
 
 pub struct Planner<'a> {
     pub settings: &'a RunSettings,
