@@ -1,14 +1,16 @@
 //! Decides what to copy for one dispatch or draw, and where it goes in a staging buffer.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use crate::descriptors::{Descriptor, Descriptors};
+use crate::holds::Object;
 use crate::protocol::{
     BoundResource, BufferCopy, BufferRange, Capture, Command, CommandKind, ImageCopy, Resource,
     Wish,
 };
 use crate::recording::{BindPoint, BoundSet, Recording};
-use crate::resources::{Image, Resources, View, texel_bytes};
+use crate::resources::{Buffer, Image, Resources, View, texel_bytes};
 
 const BYTE_LIMIT: u64 = 512 << 20;
 /// A multiple of 4 and of every texel's size, as copies demand.
@@ -61,6 +63,8 @@ pub struct Plan {
     pub buffers: Vec<Staged<BufferRange>>,
     pub images: Vec<Staged<ImageSource>>,
     pub size: u64,
+    /// What the copies of buffers read.
+    pub sources: Vec<Object>,
 }
 
 impl Plan {
@@ -95,12 +99,26 @@ impl Plan {
         for &[set, binding] in &wish.bindings {
             plan.add_binding(resources, descriptors, point, set, binding)?;
         }
-        let addressed = resources.buffers.iter().filter(|(_, it)| it.address.is_some());
-        for (&buffer, _) in addressed.filter(|_| wish.follows_addresses) {
-            // spvsect names an address that leads to no copy.
-            let _ = plan.add_buffer(resources, BufferRange { buffer, offset: 0, size: !0 }, true);
+        if wish.follows_addresses {
+            plan.add_addressed(resources);
         }
         Ok(plan)
+    }
+
+    /// Any buffer with an address might be read. Those that push constants lead to surely matter,
+    /// so they get the room first, and are trusted to last even in the host's own pages.
+    fn add_addressed(&mut self, resources: &Resources) {
+        let pushed = self.capture.push_constants.as_chunks().0;
+        let describe = |(&buffer, it): (&u64, &Buffer)| {
+            let range = it.address?..it.address?.saturating_add(it.size);
+            let is_pushed = pushed.iter().any(|&word| range.contains(&u64::from_ne_bytes(word)));
+            let is_safe = is_pushed || !resources.is_in_host_memory(buffer);
+            is_safe.then_some((!is_pushed, it.size, buffer))
+        };
+        for (.., buffer) in BTreeSet::from_iter(resources.buffers.iter().filter_map(describe)) {
+            // spvsect names an address that leads to no copy.
+            let _ = self.add_buffer(resources, BufferRange { buffer, offset: 0, size: !0 }, true);
+        }
     }
 
     fn add_binding(
@@ -182,11 +200,13 @@ impl Plan {
         if !buffer.can_copy || size == 0 {
             return Err("its buffer is empty, sparse, or cannot be a copy's source".to_owned());
         }
+        let memory = buffer.memory.ok_or("its buffer has no memory")?;
         let range = BufferRange { size, ..range };
         if !self.buffers.iter().any(|it| it.source == range && (it.after.is_some() || !is_written))
         {
             let staged = self.stage(range, size, is_written)?;
             self.buffers.push(staged);
+            self.sources.extend([Object::Buffer(range.buffer), Object::Memory(memory)]);
             let address = buffer.address.map_or(0, |address| address.wrapping_add(range.offset));
             self.capture.buffers.push(BufferCopy { range, address, ..BufferCopy::default() });
         }

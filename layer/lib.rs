@@ -11,6 +11,7 @@
 mod capture;
 mod client;
 mod descriptors;
+mod holds;
 mod protocol;
 mod recording;
 mod resources;

@@ -1,6 +1,6 @@
 //! The buffers, images and samplers that a capture may have to copy.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use crate::protocol::{BufferRange, Sampler};
 
@@ -9,6 +9,8 @@ pub struct Buffer {
     pub size: u64,
     /// Once the application has asked for it.
     pub address: Option<u64>,
+    /// From when it is bound until it is freed.
+    pub memory: Option<u64>,
     pub can_copy: bool,
 }
 
@@ -43,6 +45,22 @@ pub struct Resources {
     pub images: HashMap<u64, Image>,
     pub views: HashMap<u64, View>,
     pub samplers: HashMap<u64, Sampler>,
+    /// Imported from a host pointer, whose pages the layer cannot keep.
+    pub host_memory: HashSet<u64>,
+}
+
+impl Resources {
+    pub fn forget_memory(&mut self, memory: u64) {
+        self.host_memory.remove(&memory);
+        for buffer in self.buffers.values_mut() {
+            buffer.memory.take_if(|own| *own == memory);
+        }
+    }
+
+    pub fn is_in_host_memory(&self, buffer: u64) -> bool {
+        let memory = self.buffers.get(&buffer).and_then(|it| it.memory);
+        memory.is_some_and(|it| self.host_memory.contains(&it))
+    }
 }
 
 pub const COLOR_ASPECT: u32 = 1;

@@ -5,6 +5,7 @@
 //! whenever the application has waited or submitted.
 
 use super::abi::{Handle, Hook, Opaque, Status, array, hooks};
+use super::buffers;
 use super::constants::rendering_flag;
 use super::device::{Device, Staging, device_of};
 use super::staging::Copier;
@@ -16,6 +17,7 @@ use crate::recording::{COMPUTE, GRAPHICS};
 
 pub const HOOKS: &[Hook] = hooks! {
     begin_commands c"vkBeginCommandBuffer",
+    free_commands c"vkFreeCommandBuffers",
     execute_commands c"vkCmdExecuteCommands",
     begin_rendering c"vkCmdBeginRendering" c"vkCmdBeginRenderingKHR",
     end_rendering c"vkCmdEndRendering" c"vkCmdEndRenderingKHR",
@@ -53,6 +55,7 @@ fn plan(device: &Device, commands: Handle, command: Command) -> Option<Plan> {
         };
         Plan::new(&state.resources, &state.descriptors, (recording, point), command, &wish)
             .map_err(|reason| tell(&Request::NotCaptured { shaders, reason }))
+            .inspect(|plan| state.holds.hold(commands, &plan.sources))
             .ok()
     })
 }
@@ -121,6 +124,17 @@ pub unsafe fn finish(device: &Device) {
     for staging in device.track(|it| std::mem::take(&mut it.stagings)) {
         staging.destroy(device);
     }
+    buffers::destroy(device, device.track(|it| std::mem::take(&mut it.holds).abandoned));
+}
+
+/// For a command buffer whose commands are gone.
+unsafe fn forget(device: &Device, commands: Handle) {
+    let released = device.track(|it| {
+        it.recordings.remove(&commands);
+        it.draws.remove(&commands);
+        it.holds.release(commands)
+    });
+    buffers::destroy(device, released);
 }
 
 fn direct(kind: CommandKind, parameters: [u32; 5]) -> Command {
@@ -137,8 +151,19 @@ unsafe extern "system" fn begin_commands(
     info: *const CommandBufferBeginInfo,
 ) -> Status {
     let device = device_of!(commands);
-    device.track(|it| (it.recordings.remove(&commands), it.draws.remove(&commands)));
+    forget(&device, commands);
     device.next.begin_commands(commands, info)
+}
+
+unsafe extern "system" fn free_commands(
+    handle: Handle,
+    pool: u64,
+    count: u32,
+    buffers: *const Handle,
+) {
+    let device = device_of!(handle);
+    array(buffers, count).iter().for_each(|&commands| forget(&device, commands));
+    device.next.free_commands(handle, pool, count, buffers);
 }
 
 unsafe extern "system" fn execute_commands(commands: Handle, count: u32, buffers: *const Handle) {

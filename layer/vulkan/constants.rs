@@ -28,6 +28,7 @@ constants! {
     structure StructureType u32 {
         LOADER_INSTANCE_CREATE_INFO = 47,
         LOADER_DEVICE_CREATE_INFO = 48,
+        IMPORT_MEMORY_HOST_POINTER_INFO_EXT = 1_000_178_000,
         PIPELINE_SHADER_STAGE_MODULE_IDENTIFIER_CREATE_INFO_EXT = 1_000_462_002,
     }
     pipeline_flag PipelineCreateFlags u32 { EARLY_RETURN_ON_FAILURE = 0x200, }

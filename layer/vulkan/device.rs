@@ -8,6 +8,7 @@ use super::abi::{GetFunction, Handle, Status, dispatch_key};
 use super::functions::{DeviceFunctions, InstanceFunctions};
 use crate::capture::Plan;
 use crate::descriptors::Descriptors;
+use crate::holds::Holds;
 use crate::protocol::Orders;
 use crate::recording::Recording;
 use crate::resources::{Image, Resources};
@@ -81,6 +82,7 @@ pub struct State {
     pub shaders: Shaders,
 
     pub resources: Resources,
+    pub holds: Holds,
     pub descriptors: Descriptors,
     pub recordings: HashMap<Handle, Recording>,
     /// Groups of shaders that spvsect wants no more of.

@@ -12,7 +12,7 @@ use super::constants::{PIPELINE_BINARY_EXTENSION, PIPELINE_BINARY_FEATURES, stat
 use super::device::{DEVICES, Device, INSTANCES, Instance, SetLoaderData};
 use super::functions::{DeviceFunctions, InstanceFunctions};
 use super::structures::*;
-use super::{binding, capturing, frames, objects, pipelines, sets, substitution};
+use super::{binding, buffers, capturing, frames, objects, pipelines, sets, substitution};
 use crate::client::ask;
 use crate::protocol::{Orders, Request};
 
@@ -109,7 +109,13 @@ unsafe extern "system" fn get_device_function(handle: Handle, name: *const c_cha
     let next = (device.get)(handle, name)?;
     let mut lists = vec![DEVICE_HOOKS, substitution::HOOKS, pipelines::HOOKS];
     if device.orders.captures {
-        lists.extend([objects::HOOKS, sets::HOOKS, binding::HOOKS, capturing::HOOKS]);
+        lists.extend([
+            buffers::HOOKS,
+            objects::HOOKS,
+            sets::HOOKS,
+            binding::HOOKS,
+            capturing::HOOKS,
+        ]);
     }
     lists.extend(device.orders.frame.map(|_| frames::HOOKS));
     find(&lists, name).or(Some(next))

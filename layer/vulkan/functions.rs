@@ -139,6 +139,7 @@ table! { DeviceFunctions {
 
     begin_commands c"vkBeginCommandBuffer" (info: *const CommandBufferBeginInfo) -> Status;
     end_commands c"vkEndCommandBuffer" () -> Status;
+    free_commands c"vkFreeCommandBuffers" (pool: u64, count: u32, buffers: *const Handle);
     execute_commands c"vkCmdExecuteCommands" (count: u32, buffers: *const Handle);
     begin_rendering c"vkCmdBeginRendering" c"vkCmdBeginRenderingKHR" (info: *const RenderingInfo);
     end_rendering c"vkCmdEndRendering" c"vkCmdEndRenderingKHR" ();
@@ -169,6 +170,8 @@ table! { DeviceFunctions {
         (info: *const MemoryAllocateInfo, allocator: Opaque, out: *mut u64) -> Status;
     free_memory c"vkFreeMemory" (memory: u64, allocator: Opaque);
     bind_memory c"vkBindBufferMemory" (buffer: u64, memory: u64, offset: u64) -> Status;
+    bind_memory_2 c"vkBindBufferMemory2" c"vkBindBufferMemory2KHR"
+        (count: u32, infos: *const BindBufferMemoryInfo) -> Status;
     map_memory c"vkMapMemory"
         (memory: u64, offset: u64, size: u64, flags: u32, out: *mut usize) -> Status;
     create_event c"vkCreateEvent"

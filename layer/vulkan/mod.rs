@@ -4,6 +4,7 @@
 
 mod abi;
 mod binding;
+mod buffers;
 mod capturing;
 mod constants;
 mod device;

@@ -1,17 +1,13 @@
-//! For a capture: notes buffers, images and samplers, and makes them fit to be copied from.
+//! For a capture: notes images, samplers and buffer views, and makes images fit to be copied from.
 
 use super::abi::{Handle, Hook, Opaque, Status, chained, hooks};
-use super::constants::{buffer_flag, buffer_usage, image_flag, image_usage, status, tiling};
+use super::constants::{image_flag, image_usage, status, tiling};
 use super::device::device_of;
 use super::structures::*;
 use crate::protocol::{BufferRange, Sampler};
-use crate::resources::{Buffer, Image, View};
+use crate::resources::{Image, View};
 
 pub const HOOKS: &[Hook] = hooks! {
-    create_buffer c"vkCreateBuffer",
-    destroy_buffer c"vkDestroyBuffer",
-    buffer_address c"vkGetBufferDeviceAddress" c"vkGetBufferDeviceAddressKHR"
-        c"vkGetBufferDeviceAddressEXT",
     create_buffer_view c"vkCreateBufferView",
     create_image c"vkCreateImage",
     destroy_image c"vkDestroyImage",
@@ -19,50 +15,6 @@ pub const HOOKS: &[Hook] = hooks! {
     destroy_view c"vkDestroyImageView",
     create_sampler c"vkCreateSampler",
 };
-
-unsafe extern "system" fn create_buffer(
-    handle: Handle,
-    info: *const BufferCreateInfo,
-    allocator: Opaque,
-    out: *mut u64,
-) -> Status {
-    let (device, source) = (device_of!(handle), buffer_usage::TRANSFER_SRC);
-    let mut info = BufferCreateInfo { usage: (*info).usage | source, ..*info };
-    let mut can_copy = info.flags & (buffer_flag::SPARSE_BINDING | buffer_flag::PROTECTED) == 0;
-    // These flags override the others. A chain is read-only, so only its head can be replaced.
-    let head;
-    match chained::<BufferUsageFlags2CreateInfoKHR>(info.p_next) {
-        Some(wide) if std::ptr::addr_eq(wide, info.p_next) => {
-            head =
-                BufferUsageFlags2CreateInfoKHR { usage: wide.usage | u64::from(source), ..*wide };
-            info.p_next = (&raw const head).cast();
-        }
-        Some(wide) => can_copy &= wide.usage & u64::from(source) != 0,
-        None => {}
-    }
-    let result = device.next.create_buffer(handle, &info, allocator, out);
-    if result == status::SUCCESS {
-        let buffer = Buffer { size: info.size, address: None, can_copy };
-        device.track(|it| it.resources.buffers.insert(*out, buffer));
-    }
-    result
-}
-
-unsafe extern "system" fn destroy_buffer(handle: Handle, buffer: u64, allocator: Opaque) {
-    let device = device_of!(handle);
-    device.track(|it| it.resources.buffers.remove(&buffer));
-    device.next.destroy_buffer(handle, buffer, allocator);
-}
-
-unsafe extern "system" fn buffer_address(
-    handle: Handle,
-    info: *const BufferDeviceAddressInfo,
-) -> u64 {
-    let device = device_of!(handle);
-    let address = device.next.buffer_address(handle, info);
-    device.track(|it| it.resources.buffers.get_mut(&(*info).buffer)?.address.replace(address));
-    address
-}
 
 unsafe extern "system" fn create_buffer_view(
     handle: Handle,

@@ -147,6 +147,7 @@ structures! {
     }
     BufferUsageFlags2CreateInfoKHR = 1_000_470_006 { usage: u64 }
     BufferViewCreateInfo = 13 { flags: u32, buffer: u64, format: u32, offset: u64, range: u64 }
+    BindBufferMemoryInfo = 1_000_157_000 { buffer: u64, memory: u64, memory_offset: u64 }
     BufferDeviceAddressInfo = 1_000_244_001 { buffer: u64 }
     ImageCreateInfo = 14 {
         flags: u32, image_type: u32, format: u32, extent: [u32; 3], mip_levels: u32,
