@@ -1,6 +1,6 @@
 //! Decides what to copy for one dispatch or draw, and where it goes in a staging buffer.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use crate::descriptors::{Descriptor, Descriptors};
@@ -15,6 +15,7 @@ use crate::resources::{Buffer, Image, Resources, View, texel_bytes};
 const BYTE_LIMIT: u64 = 512 << 20;
 /// A multiple of 4 and of every texel's size, as copies demand.
 const ALIGNMENT: u64 = 96;
+const LOOSE: &str = "partially bound or updated after binding";
 
 #[derive(Clone, Copy)]
 pub enum Moment {
@@ -26,23 +27,25 @@ pub enum Moment {
 #[derive(Clone)]
 pub struct Staged<T> {
     pub source: T,
-    before: Range<u64>,
+    /// `None` once the copy is called off.
+    before: Option<Range<u64>>,
     after: Option<Range<u64>>,
 }
 
 impl<T> Staged<T> {
     pub fn offset(&self, moment: Moment) -> Option<u64> {
-        match moment {
-            Moment::Before => Some(self.before.start),
-            Moment::After => self.after.as_ref().map(|range| range.start),
-        }
+        let range = match moment {
+            Moment::Before => &self.before,
+            Moment::After => &self.after,
+        };
+        range.as_ref().map(|range| range.start)
     }
 
     fn read(&self, staging: &[u8]) -> (Vec<u8>, Vec<u8>) {
         let part = |range: &Range<u64>| {
             staging.get(range.start as usize..range.end as usize).unwrap_or_default().to_vec()
         };
-        (part(&self.before), self.after.as_ref().map(part).unwrap_or_default())
+        [&self.before, &self.after].map(|it| it.as_ref().map(part).unwrap_or_default()).into()
     }
 }
 
@@ -56,6 +59,14 @@ pub struct ImageSource {
     pub levels: Vec<(u32, [u32; 3], u64)>,
 }
 
+/// A binding that the application may still write once the command is recorded.
+struct Watched {
+    handle: u64,
+    set: u32,
+    binding: u32,
+    elements: Vec<(u32, Descriptor)>,
+}
+
 #[derive(Default)]
 pub struct Plan {
     /// Without the bytes.
@@ -65,6 +76,7 @@ pub struct Plan {
     pub size: u64,
     /// What the copies of buffers read.
     pub sources: Vec<Object>,
+    watched: Vec<Watched>,
 }
 
 impl Plan {
@@ -141,6 +153,17 @@ impl Plan {
         };
         let Some(contents) = contents else { return Ok(()) };
         let is_written = contents.layout.get(&binding).is_some_and(|it| it.is_storage);
+        let is_loose = contents.layout.get(&binding).is_some_and(|it| it.is_loose);
+        if is_loose && let Some(&BoundSet::Allocated { set: handle, .. }) = point.sets.get(&set) {
+            let elements = contents.elements(binding, &[]);
+            self.watched.push(Watched { handle, set, binding, elements });
+        }
+        let add_buffer = |plan: &mut Self, range: BufferRange| {
+            if is_loose && resources.is_in_host_memory(range.buffer) {
+                return Err(format!("it is {LOOSE}, so its host memory may not last"));
+            }
+            plan.add_buffer(resources, range, is_written)
+        };
         let mut bytes = Vec::new();
         for (element, descriptor) in contents.elements(binding, offsets) {
             let resource = match descriptor {
@@ -149,15 +172,18 @@ impl Plan {
                     bytes.push(byte);
                     continue;
                 }
-                Descriptor::Buffer(range) => self
-                    .add_buffer(resources, range, is_written)
-                    .map(|range| Resource::Buffer { range }),
+                Descriptor::Buffer(range) => {
+                    add_buffer(self, range).map(|range| Resource::Buffer { range })
+                }
                 Descriptor::BufferView(view) => match resources.buffer_views.get(&view) {
-                    Some(&(range, format)) => self
-                        .add_buffer(resources, range, is_written)
-                        .map(|range| Resource::TexelBuffer { range, format }),
+                    Some(&(range, format)) => {
+                        add_buffer(self, range).map(|range| Resource::TexelBuffer { range, format })
+                    }
                     None => Err("it is null".to_owned()),
                 },
+                Descriptor::Image { view: 1.., .. } if is_loose => {
+                    Err(format!("it is {LOOSE}, so its image's layout is not known"))
+                }
                 Descriptor::Image { view, layout, sampler } => {
                     let sampler = resources.samplers.get(&sampler).copied();
                     let image =
@@ -185,7 +211,7 @@ impl Plan {
             self.size = (start + size).next_multiple_of(ALIGNMENT);
             start..start + size
         };
-        Ok(Staged { source, before: reserve(), after: has_after.then(reserve) })
+        Ok(Staged { source, before: Some(reserve()), after: has_after.then(reserve) })
     }
 
     /// Returns the range with its real size.
@@ -222,14 +248,16 @@ impl Plan {
         is_written: bool,
     ) -> Result<u32, String> {
         let mut view = *resources.views.get(&view).ok_or("its view is gone")?;
-        let image = *resources.images.get(&view.image).ok_or("its image is a swapchain's")?;
+        let image =
+            *resources.images.get(&view.image).ok_or("its image is a swapchain's, or gone")?;
         if image.is_multisampled {
             return Err("its image is multisampled".to_owned());
         } else if !image.can_copy {
             return Err("its image cannot be a copy's source".to_owned());
         }
-        let texel = texel_bytes(view.format, view.aspect)
-            .ok_or_else(|| format!("its format, {}, is compressed or Y'CbCr", view.format))?;
+        let texel = texel_bytes(view.format, view.aspect).ok_or_else(|| {
+            format!("its format, {}, is compressed, Y'CbCr or unknown", view.format)
+        })?;
         view.levels = view.levels.min(image.levels.saturating_sub(view.first_level));
         view.layers = view.layers.min(image.layers.saturating_sub(view.first_layer));
         if image.extent[2] > 1 && view.first_layer > 0 {
@@ -251,7 +279,7 @@ impl Plan {
         let staged = self.stage(ImageSource { image, view, layout, levels }, size, is_written)?;
         self.images.push(staged);
         self.capture.images.push(ImageCopy {
-            format: view.format,
+            format: view.copied_format(),
             swizzle: view.swizzle,
             extent: image.extent_of(view.aspect, view.first_level),
             layers: view.layers,
@@ -265,7 +293,46 @@ impl Plan {
         self.capture.stages.iter().map(|stage| stage.shader).collect()
     }
 
-    pub fn finish(mut self, staging: &[u8]) -> Capture {
+    /// The end of a render pass object moves its attachments to layouts of its own.
+    pub fn omit_attachments(&mut self, attachments: &[View]) {
+        for staged in &mut self.images {
+            staged
+                .before
+                .take_if(|_| attachments.iter().any(|it| it.overlaps(&staged.source.view)));
+        }
+        for bound in &mut self.capture.resources {
+            if let Resource::Image { image: Some(at), .. } = bound.resource
+                && self.images.get(at as usize).is_some_and(|it| it.before.is_none())
+            {
+                let reason = "its image is an attachment of the render pass".to_owned();
+                bound.resource = Resource::Omitted { reason };
+            }
+        }
+    }
+
+    /// The copies are of what the descriptors held when the command was recorded.
+    fn omit_rewritten(&mut self, descriptors: &Descriptors) {
+        let key = |it: &BoundResource| (it.set, it.binding, it.element);
+        let all = self.capture.resources.drain(..);
+        let mut all = BTreeMap::from_iter(all.map(|it| (key(&it), it)));
+        for &Watched { handle, set, binding, ref elements } in &self.watched {
+            let now = descriptors.sets.get(&handle).map(|it| it.elements(binding, &[]));
+            for (element, descriptor) in now.unwrap_or_default() {
+                let before = elements.binary_search_by_key(&element, |it| it.0);
+                if !before.is_ok_and(|at| elements[at].1 == descriptor) {
+                    let element = if let Descriptor::Byte(_) = descriptor { 0 } else { element };
+                    let reason = "it was written after the command was recorded".to_owned();
+                    let resource = Resource::Omitted { reason };
+                    let omitted = BoundResource { set, binding, element, resource };
+                    all.insert(key(&omitted), omitted);
+                }
+            }
+        }
+        self.capture.resources.extend(all.into_values());
+    }
+
+    pub fn finish(mut self, descriptors: &Descriptors, staging: &[u8]) -> Capture {
+        self.omit_rewritten(descriptors);
         for (copy, staged) in self.capture.buffers.iter_mut().zip(&self.buffers) {
             (copy.before, copy.after) = staged.read(staging);
         }

@@ -25,6 +25,8 @@ pub struct Binding {
     pub is_dynamic: bool,
     /// Whether a shader can write through it.
     pub is_storage: bool,
+    /// Partially bound, or updated after binding: what it holds at recording may never be read.
+    pub is_loose: bool,
     pub immutable_samplers: Vec<u64>,
 }
 

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use crate::descriptors::{Descriptors, Set, Write};
 use crate::protocol::{BufferRange, Stage, VertexAttribute};
+use crate::resources::View;
 use crate::shaders::{Attribute, Program};
 
 pub const GRAPHICS: u32 = 0;
@@ -42,6 +43,8 @@ pub struct Recording {
     pub index_type: u32,
     /// Whether the current render pass goes on in the next, with no room for a copy between.
     pub is_suspending: bool,
+    /// Of the current render pass object.
+    pub attachments: Vec<View>,
 }
 
 impl Recording {

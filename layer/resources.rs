@@ -37,6 +37,22 @@ pub struct View {
     pub layers: u32,
 }
 
+impl View {
+    pub fn overlaps(&self, other: &Self) -> bool {
+        let spans = |it: &Self| [(it.first_level, it.levels), (it.first_layer, it.layers)];
+        let meet = |((a, a_count), (b, b_count)): ((u32, u32), (u32, u32))| {
+            a < b.saturating_add(b_count) && b < a.saturating_add(a_count)
+        };
+        self.image == other.image && spans(self).into_iter().zip(spans(other)).all(meet)
+    }
+
+    /// A copy of a stencil aspect has plain bytes, whatever the depth beside them.
+    pub fn copied_format(&self) -> u32 {
+        const R8_UINT: u32 = 13;
+        if self.aspect == STENCIL_ASPECT { R8_UINT } else { self.format }
+    }
+}
+
 #[derive(Default)]
 pub struct Resources {
     pub buffers: HashMap<u64, Buffer>,
@@ -45,6 +61,10 @@ pub struct Resources {
     pub images: HashMap<u64, Image>,
     pub views: HashMap<u64, View>,
     pub samplers: HashMap<u64, Sampler>,
+    /// The views of each.
+    pub framebuffers: HashMap<u64, Vec<u64>>,
+    /// For an image to whose usage the layer has added, the application's own.
+    pub own_usages: HashMap<u64, u32>,
     /// Imported from a host pointer, whose pages the layer cannot keep.
     pub host_memory: HashSet<u64>,
 }
@@ -78,14 +98,19 @@ const TEXEL_BYTES: [(u32, u64); 26] = [
 
 /// As a copy lays it out. `None` for a format that is compressed, or holds several planes.
 pub fn texel_bytes(format: u32, aspect: u32) -> Option<u64> {
-    let bytes = TEXEL_BYTES.iter().find(|(last, _)| (1..=*last).contains(&format))?.1;
+    let bytes = match format {
+        1_000_340_000 | 1_000_340_001 | 1_000_470_000 => 2,
+        1_000_470_001 => 1,
+        _ => TEXEL_BYTES.iter().find(|(last, _)| (1..=*last).contains(&format))?.1,
+    };
     Some(if aspect == STENCIL_ASPECT { 1 } else { bytes })
 }
 
 impl Image {
-    /// A barrier has to name depth and stencil together.
-    pub fn aspects(&self) -> u32 {
+    /// What a barrier names. Depth and stencil go together, unless each has a layout of its own.
+    pub fn aspects(&self, view: &View, has_separate_layouts: bool) -> u32 {
         match self.format {
+            128..=130 if has_separate_layouts => view.aspect,
             124..=126 => DEPTH_ASPECT,
             127 => STENCIL_ASPECT,
             128..=130 => DEPTH_ASPECT | STENCIL_ASPECT,
@@ -111,8 +136,20 @@ mod tests {
     use super::*;
 
     #[test]
+    fn views_overlap_only_where_they_share_a_level_and_a_layer() {
+        let view = |image, [first_level, levels, first_layer, layers]: [u32; 4]| {
+            let (format, swizzle, aspect) = (0, [0; 4], COLOR_ASPECT);
+            View { image, format, swizzle, aspect, first_level, levels, first_layer, layers }
+        };
+        let others = [(1, [2, 1, 0, !0]), (1, [0, 1, 1, 1]), (1, [1, 1, 2, 1]), (2, [1, 1, 1, 1])];
+        let overlaps = |(image, spans)| view(1, [1, !0, 1, 1]).overlaps(&view(image, spans));
+        assert_eq!(others.map(overlaps), [true, false, false, false]);
+    }
+
+    #[test]
     fn a_texel_s_size_is_the_sum_of_the_bits_in_its_format_s_name() {
-        for format in 1..=123 {
+        for format in (1..=123).chain([1_000_340_000, 1_000_340_001, 1_000_470_000, 1_000_470_001])
+        {
             let name = format!("{:?}", ash::vk::Format::from_raw(format));
             let channels = name.split('_').next().unwrap_or_default();
             let bits: u64 =

@@ -14,7 +14,7 @@ choices! {
         /// These were bound in a command buffer.
         Used { shaders: Vec<u64> },
         /// These are about to run together. Answered by a [`Wish`], if they are to be captured.
-        Running { shaders: Vec<u64> },
+        Running { stages: Vec<Stage> },
         Captured { capture: Box<Capture> },
         NotCaptured { shaders: Vec<u64>, reason: String },
         Frame { size: [u32; 2], format: u32, texels: Vec<u8> },

@@ -6,7 +6,6 @@
 
 use super::abi::{Handle, Hook, Opaque, Status, array, hooks};
 use super::buffers;
-use super::constants::rendering_flag;
 use super::device::{Device, Staging, device_of};
 use super::staging::Copier;
 use super::structures::*;
@@ -19,7 +18,6 @@ pub const HOOKS: &[Hook] = hooks! {
     begin_commands c"vkBeginCommandBuffer",
     free_commands c"vkFreeCommandBuffers",
     execute_commands c"vkCmdExecuteCommands",
-    begin_rendering c"vkCmdBeginRendering" c"vkCmdBeginRenderingKHR",
     end_rendering c"vkCmdEndRendering" c"vkCmdEndRenderingKHR",
     end_render_pass c"vkCmdEndRenderPass",
     end_render_pass_2 c"vkCmdEndRenderPass2" c"vkCmdEndRenderPass2KHR",
@@ -49,7 +47,8 @@ fn plan(device: &Device, commands: Handle, command: Command) -> Option<Plan> {
         if state.unwanted.contains(&shaders) {
             return None;
         }
-        let Some(Some::<Wish>(wish)) = ask(&Request::Running { shaders: shaders.clone() }) else {
+        let stages = point.stages.values().cloned().collect();
+        let Some(Some::<Wish>(wish)) = ask(&Request::Running { stages }) else {
             state.unwanted.insert(shaders);
             return None;
         };
@@ -94,10 +93,10 @@ fn note_draw(device: &Device, commands: Handle, command: Command) {
 unsafe fn copy_for_draws(device: &Device, commands: Handle) {
     let (plans, is_suspending) = device.track(|it| {
         let recording = it.recordings.entry(commands).or_default();
-        (
-            it.draws.remove(&commands).unwrap_or_default(),
-            std::mem::take(&mut recording.is_suspending),
-        )
+        let mut plans = it.draws.remove(&commands).unwrap_or_default();
+        let attachments = std::mem::take(&mut recording.attachments);
+        plans.iter_mut().for_each(|plan| plan.omit_attachments(&attachments));
+        (plans, std::mem::take(&mut recording.is_suspending))
     });
     for plan in plans {
         if is_suspending {
@@ -113,7 +112,8 @@ unsafe fn copy_for_draws(device: &Device, commands: Handle) {
 unsafe fn collect(device: &Device) {
     device.track(|it| {
         for (plan, staging) in it.pending.extract_if(.., |(_, staging)| staging.is_filled(device)) {
-            tell(&Request::Captured { capture: Box::new(plan.finish(staging.bytes())) });
+            let capture = Box::new(plan.finish(&it.descriptors, staging.bytes()));
+            tell(&Request::Captured { capture });
         }
     });
 }
@@ -174,13 +174,6 @@ unsafe extern "system" fn execute_commands(commands: Handle, count: u32, buffers
         it.draws.entry(commands).or_default().extend(draws);
     });
     device.next.execute_commands(commands, count, buffers);
-}
-
-unsafe extern "system" fn begin_rendering(commands: Handle, info: *const RenderingInfo) {
-    let device = device_of!(commands);
-    let is_suspending = (*info).flags & rendering_flag::SUSPENDING != 0;
-    device.record(commands, |it, _| it.is_suspending = is_suspending);
-    device.next.begin_rendering(commands, info);
 }
 
 unsafe extern "system" fn dispatch(commands: Handle, x: u32, y: u32, z: u32) {

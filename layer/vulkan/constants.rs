@@ -41,6 +41,7 @@ constants! {
     }
     input_rate VertexInputRate u32 { INSTANCE = 1, }
     rendering_flag RenderingFlags u32 { SUSPENDING = 2, }
+    framebuffer_flag FramebufferCreateFlags u32 { IMAGELESS = 1, }
     buffer_flag BufferCreateFlags u32 { SPARSE_BINDING = 1, PROTECTED = 8, }
     buffer_usage BufferUsageFlags u32 { TRANSFER_SRC = 1, TRANSFER_DST = 2, }
     image_flag ImageCreateFlags u32 { SPARSE_BINDING = 1, DISJOINT = 0x200, PROTECTED = 0x800, }
@@ -54,6 +55,7 @@ constants! {
     memory MemoryPropertyFlags u32 { HOST_VISIBLE = 2, HOST_COHERENT = 4, }
     access AccessFlags u32 { HOST_READ = 0x2000, MEMORY_READ = 0x8000, MEMORY_WRITE = 0x10000, }
     pipeline_stage PipelineStageFlags u32 { HOST = 0x4000, ALL_COMMANDS = 0x10000, }
+    binding_flag DescriptorBindingFlags u32 { UPDATE_AFTER_BIND = 1, PARTIALLY_BOUND = 4, }
     descriptor DescriptorType u32 {
         SAMPLER = 0,
         COMBINED_IMAGE_SAMPLER = 1,

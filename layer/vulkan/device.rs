@@ -55,6 +55,13 @@ pub struct Instance {
 /// Gives a command buffer of the layer's own its dispatch table.
 pub type SetLoaderData = unsafe extern "system" fn(Handle, Handle) -> Status;
 
+/// Those that the application enabled, and that change what the layer may do.
+pub struct Features {
+    pub imageless_framebuffers: bool,
+    /// For depth and for stencil.
+    pub separate_layouts: bool,
+}
+
 pub struct Device {
     pub handle: Handle,
     pub physical: Handle,
@@ -63,6 +70,7 @@ pub struct Device {
     pub set_loader_data: Option<SetLoaderData>,
     pub next: DeviceFunctions,
     pub orders: Orders,
+    pub features: Features,
     pub state: Mutex<State>,
 }
 
@@ -95,7 +103,8 @@ pub struct State {
     pub stagings: Vec<Staging>,
 
     pub queue_families: HashMap<Handle, u32>,
-    pub swapchains: HashMap<u64, Image>,
+    /// What the images of each are like, and their handles.
+    pub swapchains: HashMap<u64, (Image, Vec<u64>)>,
 }
 
 impl Device {

@@ -6,13 +6,15 @@ use std::ptr::null_mut;
 use std::sync::Mutex;
 
 use super::abi::{
-    Function, GetFunction, Handle, Hook, Opaque, Status, array, chained_as, hooks, text,
+    Function, GetFunction, Handle, Hook, Opaque, Status, array, chained, chained_as, hooks, text,
 };
 use super::constants::{PIPELINE_BINARY_EXTENSION, PIPELINE_BINARY_FEATURES, status, structure};
-use super::device::{DEVICES, Device, INSTANCES, Instance, SetLoaderData};
+use super::device::{DEVICES, Device, Features, INSTANCES, Instance, SetLoaderData};
 use super::functions::{DeviceFunctions, InstanceFunctions};
 use super::structures::*;
-use super::{binding, buffers, capturing, frames, objects, pipelines, sets, substitution};
+use super::{
+    binding, buffers, capturing, frames, objects, passes, pipelines, sets, substitution, views,
+};
 use crate::client::ask;
 use crate::protocol::{Orders, Request};
 
@@ -115,7 +117,11 @@ unsafe extern "system" fn get_device_function(handle: Handle, name: *const c_cha
             sets::HOOKS,
             binding::HOOKS,
             capturing::HOOKS,
+            passes::HOOKS,
         ]);
+    }
+    if device.orders.captures || device.orders.frame.is_some() {
+        lists.push(views::HOOKS);
     }
     lists.extend(device.orders.frame.map(|_| frames::HOOKS));
     find(&lists, name).or(Some(next))
@@ -161,6 +167,15 @@ unsafe extern "system" fn destroy_instance(handle: Handle, allocator: Opaque) {
     }
 }
 
+unsafe fn enabled_features(chain: Opaque) -> Features {
+    let core = chained::<PhysicalDeviceVulkan12Features>(chain).copied().unwrap_or_default();
+    let imageless = chained::<PhysicalDeviceImagelessFramebufferFeatures>(chain)
+        .map_or(core.imageless_framebuffer, |it| it.imageless_framebuffer);
+    let separate = chained::<PhysicalDeviceSeparateDepthStencilLayoutsFeatures>(chain)
+        .map_or(core.separate_depth_stencil_layouts, |it| it.separate_depth_stencil_layouts);
+    Features { imageless_framebuffers: imageless != 0, separate_layouts: separate != 0 }
+}
+
 unsafe extern "system" fn create_device(
     physical: Handle,
     info: *const DeviceCreateInfo,
@@ -187,9 +202,19 @@ unsafe extern "system" fn create_device(
     let result = create(physical, info.cast(), allocator, out);
     if result == status::SUCCESS {
         let (handle, state) = (*out, Mutex::default());
+        let features = enabled_features(chain);
         let next = DeviceFunctions::load(|name| get(handle, name.as_ptr()));
-        let device =
-            Device { handle, physical, instance, get, set_loader_data, next, orders, state };
+        let device = Device {
+            handle,
+            physical,
+            instance,
+            get,
+            set_loader_data,
+            next,
+            orders,
+            features,
+            state,
+        };
         DEVICES.insert(handle, device);
     }
     result

@@ -17,6 +17,7 @@ pub const HOOKS: &[Hook] = hooks! {
     get_queue c"vkGetDeviceQueue",
     get_queue_2 c"vkGetDeviceQueue2",
     create_swapchain c"vkCreateSwapchainKHR",
+    destroy_swapchain c"vkDestroySwapchainKHR",
     present c"vkQueuePresentKHR",
 };
 
@@ -47,6 +48,7 @@ unsafe extern "system" fn create_swapchain(
     let (device, mut info) = (device_of!(handle), *info);
     let mut capabilities = SurfaceCapabilitiesKHR::default();
     device.instance.next.surface_capabilities(device.physical, info.surface, &mut capabilities);
+    let own_usage = info.image_usage;
     info.image_usage |= capabilities.supported_usage_flags & image_usage::TRANSFER_SRC;
     // Pixels behind another window would be undefined.
     info.clipped = 0;
@@ -60,9 +62,26 @@ unsafe extern "system" fn create_swapchain(
             is_multisampled: false,
             can_copy: info.image_usage & image_usage::TRANSFER_SRC != 0,
         };
-        device.track(|it| it.swapchains.insert(*out, image));
+        let mut count = 0;
+        device.next.swapchain_images(handle, *out, &mut count, null_mut());
+        let mut handles = vec![0; count as usize];
+        device.next.swapchain_images(handle, *out, &mut count, handles.as_mut_ptr());
+        device.track(|it| {
+            it.resources.own_usages.extend(handles.iter().map(|&image| (image, own_usage)));
+            it.swapchains.insert(*out, (image, handles))
+        });
     }
     result
+}
+
+unsafe extern "system" fn destroy_swapchain(handle: Handle, swapchain: u64, allocator: Opaque) {
+    let device = device_of!(handle);
+    device.track(|it| {
+        for image in it.swapchains.remove(&swapchain).into_iter().flat_map(|(_, images)| images) {
+            it.resources.own_usages.remove(&image);
+        }
+    });
+    device.next.destroy_swapchain(handle, swapchain, allocator);
 }
 
 unsafe extern "system" fn present(queue: Handle, info: *const PresentInfoKHR) -> Status {
@@ -77,12 +96,9 @@ unsafe extern "system" fn present(queue: Handle, info: *const PresentInfoKHR) ->
 }
 
 unsafe fn presented_image(device: &Device, info: &PresentInfoKHR) -> Option<ImageSource> {
-    let (swapchain, index, mut count) = (*info.p_swapchains, *info.p_image_indices, 0);
-    let image =
-        device.track(|it| it.swapchains.get(&swapchain).copied()).filter(|it| it.can_copy)?;
-    device.next.swapchain_images(device.handle, swapchain, &mut count, null_mut());
-    let mut handles = vec![0; count as usize];
-    device.next.swapchain_images(device.handle, swapchain, &mut count, handles.as_mut_ptr());
+    let (swapchain, index) = (*info.p_swapchains, *info.p_image_indices);
+    let (image, handles) =
+        device.track(|it| it.swapchains.get(&swapchain).cloned()).filter(|(it, _)| it.can_copy)?;
     let view = View {
         image: *handles.get(index as usize)?,
         format: image.format,

@@ -142,6 +142,11 @@ table! { DeviceFunctions {
     free_commands c"vkFreeCommandBuffers" (pool: u64, count: u32, buffers: *const Handle);
     execute_commands c"vkCmdExecuteCommands" (count: u32, buffers: *const Handle);
     begin_rendering c"vkCmdBeginRendering" c"vkCmdBeginRenderingKHR" (info: *const RenderingInfo);
+    create_framebuffer c"vkCreateFramebuffer"
+        (info: *const FramebufferCreateInfo, allocator: Opaque, out: *mut u64) -> Status;
+    begin_render_pass c"vkCmdBeginRenderPass" (info: *const RenderPassBeginInfo, contents: u32);
+    begin_render_pass_2 c"vkCmdBeginRenderPass2" c"vkCmdBeginRenderPass2KHR"
+        (info: *const RenderPassBeginInfo, subpass: Opaque);
     end_rendering c"vkCmdEndRendering" c"vkCmdEndRenderingKHR" ();
     end_render_pass c"vkCmdEndRenderPass" ();
     end_render_pass_2 c"vkCmdEndRenderPass2" c"vkCmdEndRenderPass2KHR" (info: Opaque);
@@ -190,6 +195,7 @@ table! { DeviceFunctions {
     get_queue_2 c"vkGetDeviceQueue2" (info: *const DeviceQueueInfo2, out: *mut Handle);
     create_swapchain c"vkCreateSwapchainKHR"
         (info: *const SwapchainCreateInfoKHR, allocator: Opaque, out: *mut u64) -> Status;
+    destroy_swapchain c"vkDestroySwapchainKHR" (swapchain: u64, allocator: Opaque);
     swapchain_images c"vkGetSwapchainImagesKHR"
         (swapchain: u64, count: *mut u32, out: *mut u64) -> Status;
     present c"vkQueuePresentKHR" (info: *const PresentInfoKHR) -> Status;

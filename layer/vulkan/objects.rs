@@ -5,14 +5,12 @@ use super::constants::{image_flag, image_usage, status, tiling};
 use super::device::device_of;
 use super::structures::*;
 use crate::protocol::{BufferRange, Sampler};
-use crate::resources::{Image, View};
+use crate::resources::Image;
 
 pub const HOOKS: &[Hook] = hooks! {
     create_buffer_view c"vkCreateBufferView",
     create_image c"vkCreateImage",
     destroy_image c"vkDestroyImage",
-    create_view c"vkCreateImageView",
-    destroy_view c"vkDestroyImageView",
     create_sampler c"vkCreateSampler",
 };
 
@@ -40,7 +38,11 @@ unsafe extern "system" fn create_image(
 ) -> Status {
     let (device, mut info) = (device_of!(handle), *info);
     let unfit = image_flag::SPARSE_BINDING | image_flag::DISJOINT | image_flag::PROTECTED;
-    let is_plain = info.flags & unfit == 0;
+    // A stencil's own usage is in the chain, which cannot be changed.
+    let stencil = chained::<ImageStencilUsageCreateInfo>(info.p_next);
+    let is_plain = info.flags & unfit == 0
+        && stencil.is_none_or(|it| it.stencil_usage & image_usage::TRANSFER_SRC != 0);
+    let own_usage = info.usage;
     let is_read = info.usage & (image_usage::SAMPLED | image_usage::STORAGE) != 0;
     // The usage of an image with a DRM modifier was agreed with another program.
     if is_plain && is_read && info.tiling <= tiling::LINEAR {
@@ -57,45 +59,17 @@ unsafe extern "system" fn create_image(
             can_copy: is_plain && info.usage & image_usage::TRANSFER_SRC != 0,
         };
         device.track(|it| it.resources.images.insert(*out, image));
+        if info.usage != own_usage {
+            device.track(|it| it.resources.own_usages.insert(*out, own_usage));
+        }
     }
     result
 }
 
 unsafe extern "system" fn destroy_image(handle: Handle, image: u64, allocator: Opaque) {
     let device = device_of!(handle);
-    device.track(|it| it.resources.images.remove(&image));
+    device.track(|it| (it.resources.images.remove(&image), it.resources.own_usages.remove(&image)));
     device.next.destroy_image(handle, image, allocator);
-}
-
-unsafe extern "system" fn create_view(
-    handle: Handle,
-    info: *const ImageViewCreateInfo,
-    allocator: Opaque,
-    out: *mut u64,
-) -> Status {
-    let device = device_of!(handle);
-    let result = device.next.create_view(handle, info, allocator, out);
-    if result == status::SUCCESS {
-        let ImageViewCreateInfo { image, format, components, subresource_range: range, .. } = *info;
-        let view = View {
-            image,
-            format,
-            swizzle: components,
-            aspect: range.aspect_mask,
-            first_level: range.base_mip_level,
-            levels: range.level_count,
-            first_layer: range.base_array_layer,
-            layers: range.layer_count,
-        };
-        device.track(|it| it.resources.views.insert(*out, view));
-    }
-    result
-}
-
-unsafe extern "system" fn destroy_view(handle: Handle, view: u64, allocator: Opaque) {
-    let device = device_of!(handle);
-    device.track(|it| it.resources.views.remove(&view));
-    device.next.destroy_view(handle, view, allocator);
 }
 
 unsafe extern "system" fn create_sampler(

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::abi::{Handle, Hook, Opaque, Status, array, chained, hooks};
 use super::constants::descriptor::*;
-use super::constants::status;
+use super::constants::{binding_flag, status};
 use super::device::{Device, device_of};
 use super::structures::*;
 use crate::descriptors::{Binding, Descriptor, Set, Template, TemplateEntry, Write};
@@ -92,7 +92,10 @@ unsafe extern "system" fn create_set_layout(
 ) -> Status {
     let device = device_of!(handle);
     let result = device.next.create_set_layout(handle, info, allocator, out);
-    let describe = |it: &DescriptorSetLayoutBinding| {
+    let flags = chained::<DescriptorSetLayoutBindingFlagsCreateInfo>((*info).p_next);
+    let flags = flags.map_or(&[][..], |it| array(it.p_binding_flags, it.binding_count));
+    let loose = binding_flag::UPDATE_AFTER_BIND | binding_flag::PARTIALLY_BOUND;
+    let describe = |(at, it): (usize, &DescriptorSetLayoutBinding)| {
         let (kind, count) = (it.descriptor_type, it.descriptor_count);
         let samplers = if kind <= COMBINED_IMAGE_SAMPLER { count } else { 0 };
         let storage = [STORAGE_IMAGE, STORAGE_TEXEL_BUFFER, STORAGE_BUFFER, STORAGE_BUFFER_DYNAMIC];
@@ -100,13 +103,17 @@ unsafe extern "system" fn create_set_layout(
             count,
             is_dynamic: matches!(kind, UNIFORM_BUFFER_DYNAMIC | STORAGE_BUFFER_DYNAMIC),
             is_storage: storage.contains(&kind),
+            is_loose: flags.get(at).is_some_and(|it| it & loose != 0),
             immutable_samplers: array(it.p_immutable_samplers, samplers).to_vec(),
         };
         (it.binding, binding)
     };
     if result == status::SUCCESS {
-        let layout =
-            array((*info).p_bindings, (*info).binding_count).iter().map(describe).collect();
+        let layout = array((*info).p_bindings, (*info).binding_count)
+            .iter()
+            .enumerate()
+            .map(describe)
+            .collect();
         device.track(|it| it.descriptors.set_layouts.insert(*out, Arc::new(layout)));
     }
     result

@@ -118,7 +118,7 @@ impl Copier<'_> {
             dst_queue_family_index: QUEUE_FAMILY_IGNORED,
             image: view.image,
             subresource_range: ImageSubresourceRange {
-                aspect_mask: source.image.aspects(),
+                aspect_mask: source.image.aspects(&view, self.device.features.separate_layouts),
                 base_mip_level: view.first_level,
                 level_count: view.levels,
                 base_array_layer: view.first_layer,

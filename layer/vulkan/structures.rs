@@ -66,6 +66,42 @@ structures! {
         enabled_layer_count: u32, pp_enabled_layer_names: Opaque, enabled_extension_count: u32,
         pp_enabled_extension_names: Opaque, p_enabled_features: Opaque
     }
+    PhysicalDeviceVulkan12Features = 51 {
+        sampler_mirror_clamp_to_edge: u32, draw_indirect_count: u32,
+        storage_buffer8_bit_access: u32, uniform_and_storage_buffer8_bit_access: u32,
+        storage_push_constant8: u32, shader_buffer_int64_atomics: u32,
+        shader_shared_int64_atomics: u32, shader_float16: u32, shader_int8: u32,
+        descriptor_indexing: u32, shader_input_attachment_array_dynamic_indexing: u32,
+        shader_uniform_texel_buffer_array_dynamic_indexing: u32,
+        shader_storage_texel_buffer_array_dynamic_indexing: u32,
+        shader_uniform_buffer_array_non_uniform_indexing: u32,
+        shader_sampled_image_array_non_uniform_indexing: u32,
+        shader_storage_buffer_array_non_uniform_indexing: u32,
+        shader_storage_image_array_non_uniform_indexing: u32,
+        shader_input_attachment_array_non_uniform_indexing: u32,
+        shader_uniform_texel_buffer_array_non_uniform_indexing: u32,
+        shader_storage_texel_buffer_array_non_uniform_indexing: u32,
+        descriptor_binding_uniform_buffer_update_after_bind: u32,
+        descriptor_binding_sampled_image_update_after_bind: u32,
+        descriptor_binding_storage_image_update_after_bind: u32,
+        descriptor_binding_storage_buffer_update_after_bind: u32,
+        descriptor_binding_uniform_texel_buffer_update_after_bind: u32,
+        descriptor_binding_storage_texel_buffer_update_after_bind: u32,
+        descriptor_binding_update_unused_while_pending: u32,
+        descriptor_binding_partially_bound: u32, descriptor_binding_variable_descriptor_count: u32,
+        runtime_descriptor_array: u32, sampler_filter_minmax: u32, scalar_block_layout: u32,
+        imageless_framebuffer: u32, uniform_buffer_standard_layout: u32,
+        shader_subgroup_extended_types: u32, separate_depth_stencil_layouts: u32,
+        host_query_reset: u32, timeline_semaphore: u32, buffer_device_address: u32,
+        buffer_device_address_capture_replay: u32, buffer_device_address_multi_device: u32,
+        vulkan_memory_model: u32, vulkan_memory_model_device_scope: u32,
+        vulkan_memory_model_availability_visibility_chains: u32, shader_output_viewport_index: u32,
+        shader_output_layer: u32, subgroup_broadcast_dynamic_id: u32
+    }
+    PhysicalDeviceImagelessFramebufferFeatures = 1_000_108_000 { imageless_framebuffer: u32 }
+    PhysicalDeviceSeparateDepthStencilLayoutsFeatures = 1_000_241_000 {
+        separate_depth_stencil_layouts: u32
+    }
     DeviceQueueInfo2 = 1_000_145_003 { flags: u32, queue_family_index: u32, queue_index: u32 }
     ExtensionProperties { extension_name: [c_char; 256], spec_version: u32 }
     PhysicalDeviceProperties {
@@ -154,6 +190,8 @@ structures! {
         array_layers: u32, samples: u32, tiling: u32, usage: u32, sharing_mode: u32,
         queue_family_index_count: u32, p_queue_family_indices: Opaque, initial_layout: u32
     }
+    ImageStencilUsageCreateInfo = 1_000_246_000 { stencil_usage: u32 }
+    ImageViewUsageCreateInfo = 1_000_117_002 { usage: u32 }
     ImageSubresourceRange {
         aspect_mask: u32, base_mip_level: u32, level_count: u32, base_array_layer: u32,
         layer_count: u32
@@ -176,6 +214,9 @@ structures! {
     }
     DescriptorSetLayoutCreateInfo = 32 {
         flags: u32, binding_count: u32, p_bindings: *const DescriptorSetLayoutBinding
+    }
+    DescriptorSetLayoutBindingFlagsCreateInfo = 1_000_161_000 {
+        binding_count: u32, p_binding_flags: *const u32
     }
     PipelineLayoutCreateInfo = 30 {
         flags: u32, set_layout_count: u32, p_set_layouts: *const u64,
@@ -220,12 +261,25 @@ structures! {
         descriptor_update_template: u64, layout: u64, set: u32, p_data: *const u8
     }
 
-    // Copying
+    // Render passes
+    FramebufferCreateInfo = 37 {
+        flags: u32, render_pass: u64, attachment_count: u32, p_attachments: *const u64, width: u32,
+        height: u32, layers: u32
+    }
+    RenderPassBeginInfo = 43 {
+        render_pass: u64, framebuffer: u64, render_area: [u32; 4], clear_value_count: u32,
+        p_clear_values: Opaque
+    }
+    RenderPassAttachmentBeginInfo = 1_000_108_003 {
+        attachment_count: u32, p_attachments: *const u64
+    }
     RenderingInfo = 1_000_044_000 {
         flags: u32, render_area: [u32; 4], layer_count: u32, view_mask: u32,
         color_attachment_count: u32, p_color_attachments: Opaque, p_depth_attachment: Opaque,
         p_stencil_attachment: Opaque
     }
+
+    // Copying
     MemoryRequirements { size: u64, alignment: u64, memory_type_bits: u32 }
     MemoryAllocateInfo = 5 { allocation_size: u64, memory_type_index: u32 }
     EventCreateInfo = 10 { flags: u32 }

@@ -117,8 +117,8 @@ impl Server<'_> {
                 self.framed(frame::picture(size, format, &texels))
             }
             Request::NoFrame { reason } => self.framed(Err(reason)),
-            Request::Running { shaders } => {
-                return connection.send(&self.collector.as_ref().and_then(|it| it.wish(&shaders)));
+            Request::Running { stages } => {
+                return connection.send(&self.collector.as_ref().and_then(|it| it.wish(&stages)));
             }
             Request::Captured { capture } => self.captured(|it| it.receive(&capture)),
             Request::NotCaptured { shaders, reason } => {

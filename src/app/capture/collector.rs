@@ -91,15 +91,16 @@ impl<'a> Collector<'a> {
     }
 
     /// A fragment shader's inputs come from running the vertex shader, so it covers every stage.
-    pub fn wish(&self, shaders: &[u64]) -> Option<Wish> {
+    pub fn wish(&self, stages: &[Stage]) -> Option<Wish> {
         let ask = |count: &mut Count| {
             count.asked += 1;
             (count.asked <= self.wanted.uses.saturating_add(SPARE_COPIES)).then_some(count.asked)
         };
-        self.count(shaders, ask).first()?;
+        self.count(&Vec::from_iter(stages.iter().map(|it| it.shader)), ask).first()?;
         let (mut bindings, mut follows_addresses) = (BTreeSet::new(), false);
-        for module in shaders.iter().filter_map(|&it| (self.open)(ShaderHash(it)).ok()) {
-            let (own, has_addresses) = resource_needs(&module);
+        for stage in stages {
+            let Ok(module) = (self.open)(ShaderHash(stage.shader)) else { continue };
+            let (own, has_addresses) = resource_needs(&module, &stage.entry_point);
             bindings.extend(own);
             follows_addresses |= has_addresses;
         }

@@ -44,15 +44,16 @@ pub struct Interface {
     pub sampled_through: Vec<[(u32, u32); 2]>,
 }
 
-/// The sets and bindings that a module's entry points use, and whether a run could follow the
-/// device addresses that it reads.
-pub fn resource_needs(module: &Module) -> (Vec<[u32; 2]>, bool) {
-    let entries = module.globals.entry_points().iter();
-    let all = Vec::from_iter(entries.filter_map(|it| Interface::read(module, Some(&it.name)).ok()));
-    let bindings = all.iter().flat_map(|it| it.bindings.keys()).map(|&key| key.into());
+/// The sets and bindings that an entry point uses, and whether a run could follow the device
+/// addresses that it reads.
+pub fn resource_needs(module: &Module, entry_name: &str) -> (Vec<[u32; 2]>, bool) {
+    let Ok(interface) = Interface::read(module, Some(entry_name)) else {
+        return Default::default();
+    };
+    let bindings = interface.bindings.keys().map(|&key| key.into());
     let mut declared = module.globals.instructions().iter().filter_map(|it| it.result());
     let has_addresses = declared.any(|id| module.globals.is_physical_pointer(id));
-    (bindings.collect(), has_addresses && all.iter().any(|it| !it.forges_addresses))
+    (bindings.collect(), has_addresses && !interface.forges_addresses)
 }
 
 impl Interface {
