@@ -96,10 +96,10 @@ impl Plan {
         if command.kind != CommandKind::Dispatch {
             for mut attribute in recording.vertex_attributes() {
                 // A pipeline may declare more than its shader reads.
-                let Ok(range) = plan.add_buffer(resources, attribute.range, false) else {
-                    continue;
-                };
-                attribute.range = range;
+                match plan.add_buffer(resources, attribute.range, false) {
+                    Ok(range) => attribute.range = range,
+                    Err(reason) => attribute.omission = Some(reason),
+                }
                 plan.capture.attributes.push(attribute);
             }
             let indices = recording.indices.filter(|_| command.kind == CommandKind::DrawIndexed);

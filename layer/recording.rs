@@ -35,10 +35,11 @@ pub struct BindPoint {
 #[derive(Default)]
 pub struct Recording {
     pub points: BTreeMap<u32, BindPoint>,
-    pub attributes: Vec<Attribute>,
+    attributes: Vec<Attribute>,
     pub topology: u32,
-    /// By binding. The stride is there if it was given with the buffer.
-    pub vertex_buffers: BTreeMap<u32, (BufferRange, Option<u64>)>,
+    /// By binding. A stride lasts until a pipeline or a command states another.
+    pub vertex_buffers: BTreeMap<u32, BufferRange>,
+    pub strides: BTreeMap<u32, u64>,
     pub indices: Option<BufferRange>,
     pub index_type: u32,
     /// Whether the current render pass goes on in the next, with no room for a copy between.
@@ -56,9 +57,15 @@ impl Recording {
         self.point(bind_point).stages =
             program.stages.iter().map(|it| (it.stage, it.clone())).collect();
         if let Some(attributes) = &program.attributes {
-            self.attributes.clone_from(attributes);
+            self.set_attributes(attributes.clone());
         }
         self.topology = program.topology.unwrap_or(self.topology);
+    }
+
+    pub fn set_attributes(&mut self, attributes: Vec<Attribute>) {
+        let stated = attributes.iter().filter_map(|it| Some((it.binding, u64::from(it.stride?))));
+        self.strides.extend(stated);
+        self.attributes = attributes;
     }
 
     pub fn bind_object(&mut self, stage: u32, program: Option<&Program>) {
@@ -115,14 +122,15 @@ impl Recording {
 
     pub fn vertex_attributes(&self) -> Vec<VertexAttribute> {
         let bound = |it: &Attribute| {
-            let &(range, stride) = self.vertex_buffers.get(&it.binding)?;
+            let &range = self.vertex_buffers.get(&it.binding)?;
             let offset = range.offset.saturating_add(it.offset.into());
             Some(VertexAttribute {
                 location: it.location,
                 format: it.format,
                 range: BufferRange { offset, ..range },
-                stride: stride.unwrap_or(it.stride.into()),
-                is_per_instance: it.is_per_instance,
+                stride: *self.strides.get(&it.binding)?,
+                divisor: it.divisor,
+                omission: None,
             })
         };
         self.attributes.iter().filter_map(bound).collect()

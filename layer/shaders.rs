@@ -11,8 +11,10 @@ pub struct Attribute {
     pub binding: u32,
     pub format: u32,
     pub offset: u32,
-    pub stride: u32,
-    pub is_per_instance: bool,
+    /// Absent where it is dynamic.
+    pub stride: Option<u32>,
+    /// Absent for an attribute of each vertex.
+    pub divisor: Option<u32>,
 }
 
 /// A pipeline, with what its libraries hold, or a shader object.

@@ -141,7 +141,10 @@ records! {
         /// From the attribute's first byte to the end of its buffer.
         range: BufferRange,
         stride: u64,
-        is_per_instance: bool,
+        /// How many instances share a value, or 0 for all. Absent for an attribute of each vertex.
+        divisor: Option<u32>,
+        /// Why its buffer was not copied.
+        omission: Option<String>,
     }
 
     /// One dispatch or draw, and all that it could read.

@@ -41,10 +41,9 @@ unsafe extern "system" fn push_constants_2(commands: Handle, info: *const PushCo
 }
 
 fn note_vertices(recording: &mut Recording, first: u32, [buffers, offsets, strides]: [&[u64]; 3]) {
-    for (at, (&buffer, &offset)) in buffers.iter().zip(offsets).enumerate() {
-        let bound = (BufferRange { buffer, offset, size: WHOLE_SIZE }, strides.get(at).copied());
-        recording.vertex_buffers.insert(first + at as u32, bound);
-    }
+    let range = |(&buffer, &offset)| BufferRange { buffer, offset, size: WHOLE_SIZE };
+    recording.vertex_buffers.extend((first..).zip(buffers.iter().zip(offsets).map(range)));
+    recording.strides.extend((first..).zip(strides.iter().copied()));
 }
 
 unsafe extern "system" fn bind_vertices(
@@ -112,17 +111,8 @@ unsafe extern "system" fn set_vertex_input(
     attributes: *const VertexInputAttributeDescription2EXT,
 ) {
     let device = device_of!(commands);
-    let binding = |&VertexInputBindingDescription2EXT { binding, stride, input_rate, .. }| {
-        VertexInputBindingDescription { binding, stride, input_rate }
-    };
-    let attribute =
-        |&VertexInputAttributeDescription2EXT { location, binding, format, offset, .. }| {
-            VertexInputAttributeDescription { location, binding, format, offset }
-        };
-    let described = pipelines::attributes(
-        &Vec::from_iter(array(bindings, binding_count).iter().map(binding)),
-        &Vec::from_iter(array(attributes, attribute_count).iter().map(attribute)),
-    );
-    device.record(commands, |it, _| it.attributes = described);
+    let described =
+        pipelines::attributes(array(bindings, binding_count), array(attributes, attribute_count));
+    device.record(commands, |it, _| it.set_attributes(described));
     device.next.set_vertex_input(commands, binding_count, bindings, attribute_count, attributes);
 }

@@ -37,6 +37,7 @@ constants! {
     code_type ShaderCodeTypeEXT u32 { SPIRV = 1, }
     dynamic_state DynamicState u32 {
         PRIMITIVE_TOPOLOGY = 1_000_267_002,
+        VERTEX_INPUT_BINDING_STRIDE = 1_000_267_005,
         VERTEX_INPUT_EXT = 1_000_352_000,
     }
     input_rate VertexInputRate u32 { INSTANCE = 1, }

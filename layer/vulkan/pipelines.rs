@@ -117,27 +117,60 @@ impl PipelineInfo for GraphicsPipelineCreateInfo {
             program.topology = self.p_input_assembly_state.as_ref().map(|it| it.topology);
         }
         if !dynamic.contains(&dynamic_state::VERTEX_INPUT_EXT) {
-            program.attributes = self.p_vertex_input_state.as_ref().map(|it| {
-                attributes(
-                    array(it.p_vertex_binding_descriptions, it.vertex_binding_description_count),
-                    array(
-                        it.p_vertex_attribute_descriptions,
-                        it.vertex_attribute_description_count,
-                    ),
-                )
-            });
+            program.attributes = self.p_vertex_input_state.as_ref().map(|it| fixed_attributes(it));
+        }
+        if dynamic.contains(&dynamic_state::VERTEX_INPUT_BINDING_STRIDE) {
+            program.attributes.iter_mut().flatten().for_each(|it| it.stride = None);
         }
     }
 }
 
+unsafe fn fixed_attributes(state: &PipelineVertexInputStateCreateInfo) -> Vec<Attribute> {
+    let divisors = chained::<PipelineVertexInputDivisorStateCreateInfoKHR>(state.p_next)
+        .map_or(&[][..], |it| array(it.p_vertex_binding_divisors, it.vertex_binding_divisor_count));
+    let binding = |&VertexInputBindingDescription { binding, stride, input_rate }| {
+        let divisor = divisors.iter().find(|it| it.binding == binding).map_or(1, |it| it.divisor);
+        VertexInputBindingDescription2EXT {
+            binding,
+            stride,
+            input_rate,
+            divisor,
+            ..Default::default()
+        }
+    };
+    let attribute = |&VertexInputAttributeDescription { location, binding, format, offset }| {
+        VertexInputAttributeDescription2EXT {
+            location,
+            binding,
+            format,
+            offset,
+            ..Default::default()
+        }
+    };
+    let sources =
+        array(state.p_vertex_binding_descriptions, state.vertex_binding_description_count);
+    let all =
+        array(state.p_vertex_attribute_descriptions, state.vertex_attribute_description_count);
+    attributes(
+        &Vec::from_iter(sources.iter().map(binding)),
+        &Vec::from_iter(all.iter().map(attribute)),
+    )
+}
+
 pub fn attributes(
-    bindings: &[VertexInputBindingDescription],
-    attributes: &[VertexInputAttributeDescription],
+    bindings: &[VertexInputBindingDescription2EXT],
+    attributes: &[VertexInputAttributeDescription2EXT],
 ) -> Vec<Attribute> {
-    let describe = |&VertexInputAttributeDescription { location, binding, format, offset }| {
+    let describe = |&VertexInputAttributeDescription2EXT {
+                        location,
+                        binding,
+                        format,
+                        offset,
+                        ..
+                    }| {
         let source = bindings.iter().find(|it| it.binding == binding)?;
-        let (stride, is_per_instance) = (source.stride, source.input_rate == input_rate::INSTANCE);
-        Some(Attribute { location, binding, format, offset, stride, is_per_instance })
+        let divisor = (source.input_rate == input_rate::INSTANCE).then_some(source.divisor);
+        Some(Attribute { location, binding, format, offset, stride: Some(source.stride), divisor })
     };
     attributes.iter().filter_map(describe).collect()
 }

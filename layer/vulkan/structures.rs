@@ -167,6 +167,11 @@ structures! {
         vertex_attribute_description_count: u32,
         p_vertex_attribute_descriptions: *const VertexInputAttributeDescription
     }
+    PipelineVertexInputDivisorStateCreateInfoKHR = 1_000_190_001 {
+        vertex_binding_divisor_count: u32,
+        p_vertex_binding_divisors: *const VertexInputBindingDivisorDescriptionKHR
+    }
+    VertexInputBindingDivisorDescriptionKHR { binding: u32, divisor: u32 }
     VertexInputBindingDescription { binding: u32, stride: u32, input_rate: u32 }
     VertexInputAttributeDescription { location: u32, binding: u32, format: u32, offset: u32 }
     VertexInputBindingDescription2EXT = 1_000_352_001 {

@@ -98,7 +98,7 @@ fn add_inputs(
 
 /// Every vertex up to the last that is drawn gets a row, so `VertexIndex` is as it was.
 pub fn add_attributes(draft: &mut Draft) -> Result<(), String> {
-    let Drawn { vertex_end, instance_end, .. } = drawn(draft)?;
+    let Drawn { first_instance, vertex_end, instance_end, .. } = drawn(draft)?;
     (draft.run.vertices, draft.run.instances) =
         (NonZeroU32::new(vertex_end), NonZeroU32::new(instance_end));
     let sources = Vec::from_iter(draft.capture.attributes.iter().map(|attribute| {
@@ -113,8 +113,13 @@ pub fn add_attributes(draft: &mut Draft) -> Result<(), String> {
             .iter()
             .find(|(it, _)| it.location == location)
             .ok_or("no buffer is bound for it")?;
-        let (layout, copy) = source.as_ref()?;
-        let index = if attribute.is_per_instance { row / vertices } else { row % vertices };
+        let (layout, copy) = attribute.omission.as_ref().map_or(source.as_ref(), Err)?;
+        let (instance, first) = (row / vertices, u64::from(first_instance));
+        let index = match (attribute.divisor, instance.checked_sub(first)) {
+            (None, _) => row % vertices,
+            (Some(divisor), Some(since)) => first + since.checked_div(divisor.into()).unwrap_or(0),
+            (Some(_), None) => instance,
+        };
         Ok(layout.read(&copy.before, (index * attribute.stride) as usize)[component as usize % 4])
     })
 }
