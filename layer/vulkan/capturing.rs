@@ -6,7 +6,7 @@
 
 use super::abi::{Handle, Hook, Opaque, Status, array, hooks};
 use super::buffers;
-use super::device::{Device, Staging, device_of};
+use super::device::{Device, Staging, State, device_of};
 use super::staging::Copier;
 use super::structures::*;
 use crate::capture::{Moment, Plan};
@@ -22,6 +22,7 @@ pub const HOOKS: &[Hook] = hooks! {
     end_render_pass c"vkCmdEndRenderPass",
     end_render_pass_2 c"vkCmdEndRenderPass2" c"vkCmdEndRenderPass2KHR",
     dispatch c"vkCmdDispatch",
+    dispatch_base c"vkCmdDispatchBase" c"vkCmdDispatchBaseKHR",
     dispatch_indirect c"vkCmdDispatchIndirect",
     draw c"vkCmdDraw",
     draw_indexed c"vkCmdDrawIndexed",
@@ -37,21 +38,35 @@ pub const HOOKS: &[Hook] = hooks! {
     semaphore_value c"vkGetSemaphoreCounterValue" c"vkGetSemaphoreCounterValueKHR",
 };
 
+/// The shaders that are bound, and what spvsect wants of them, if anything.
+fn wish(state: &mut State, commands: Handle, bind_point: u32) -> Option<(Vec<u64>, Wish)> {
+    let stages = &state.recordings.get(&commands)?.points.get(&bind_point)?.stages;
+    let shaders = Vec::from_iter(stages.values().map(|stage| stage.shader));
+    if state.unwanted.contains(&shaders) {
+        return None;
+    }
+    let Some(Some(wish)) = ask(&Request::Running { stages: stages.values().cloned().collect() })
+    else {
+        state.unwanted.insert(shaders);
+        return None;
+    };
+    Some((shaders, wish))
+}
+
+/// For a command that cannot be captured.
+pub fn refuse(device: &Device, commands: Handle, bind_point: u32, reason: impl FnOnce() -> String) {
+    if let Some((shaders, _)) = device.track(|it| wish(it, commands, bind_point)) {
+        tell(&Request::NotCaptured { shaders, reason: reason() });
+    }
+}
+
 /// What to copy for a command, if spvsect wants it.
 fn plan(device: &Device, commands: Handle, command: Command) -> Option<Plan> {
     let bind_point = if command.kind == CommandKind::Dispatch { COMPUTE } else { GRAPHICS };
     device.track(|state| {
+        let (shaders, wish) = wish(state, commands, bind_point)?;
         let recording = state.recordings.get(&commands)?;
         let point = recording.points.get(&bind_point)?;
-        let shaders = Vec::from_iter(point.stages.values().map(|stage| stage.shader));
-        if state.unwanted.contains(&shaders) {
-            return None;
-        }
-        let stages = point.stages.values().cloned().collect();
-        let Some(Some::<Wish>(wish)) = ask(&Request::Running { stages }) else {
-            state.unwanted.insert(shaders);
-            return None;
-        };
         Plan::new(&state.resources, &state.descriptors, (recording, point), command, &wish)
             .map_err(|reason| tell(&Request::NotCaptured { shaders, reason }))
             .inspect(|plan| state.holds.hold(commands, &plan.sources))
@@ -179,6 +194,24 @@ unsafe extern "system" fn execute_commands(commands: Handle, count: u32, buffers
 unsafe extern "system" fn dispatch(commands: Handle, x: u32, y: u32, z: u32) {
     let (device, command) = (device_of!(commands), direct(CommandKind::Dispatch, [x, y, z, 0, 0]));
     dispatching(&device, commands, command, || device.next.dispatch(commands, x, y, z));
+}
+
+unsafe extern "system" fn dispatch_base(
+    commands: Handle,
+    base_x: u32,
+    base_y: u32,
+    base_z: u32,
+    x: u32,
+    y: u32,
+    z: u32,
+) {
+    let (device, command) = (device_of!(commands), direct(CommandKind::Dispatch, [x, y, z, 0, 0]));
+    let run = || device.next.dispatch_base(commands, base_x, base_y, base_z, x, y, z);
+    if [base_x, base_y, base_z] == [0; 3] {
+        return dispatching(&device, commands, command, run);
+    }
+    refuse(&device, commands, COMPUTE, || "its workgroups do not start at 0".to_owned());
+    run();
 }
 
 unsafe extern "system" fn dispatch_indirect(commands: Handle, buffer: u64, offset: u64) {

@@ -13,7 +13,8 @@ use super::device::{DEVICES, Device, Features, INSTANCES, Instance, SetLoaderDat
 use super::functions::{DeviceFunctions, InstanceFunctions};
 use super::structures::*;
 use super::{
-    binding, buffers, capturing, frames, objects, passes, pipelines, sets, substitution, views,
+    binding, buffers, capturing, frames, objects, passes, pipelines, sets, substitution,
+    uncaptured, views,
 };
 use crate::client::ask;
 use crate::protocol::{Orders, Request};
@@ -118,6 +119,7 @@ unsafe extern "system" fn get_device_function(handle: Handle, name: *const c_cha
             binding::HOOKS,
             capturing::HOOKS,
             passes::HOOKS,
+            uncaptured::HOOKS,
         ]);
     }
     if device.orders.captures || device.orders.frame.is_some() {

@@ -151,6 +151,8 @@ table! { DeviceFunctions {
     end_render_pass c"vkCmdEndRenderPass" ();
     end_render_pass_2 c"vkCmdEndRenderPass2" c"vkCmdEndRenderPass2KHR" (info: Opaque);
     dispatch c"vkCmdDispatch" (x: u32, y: u32, z: u32);
+    dispatch_base c"vkCmdDispatchBase" c"vkCmdDispatchBaseKHR"
+        (base_x: u32, base_y: u32, base_z: u32, x: u32, y: u32, z: u32);
     dispatch_indirect c"vkCmdDispatchIndirect" (buffer: u64, offset: u64);
     draw c"vkCmdDraw" (count: u32, instances: u32, first: u32, first_instance: u32);
     draw_indexed c"vkCmdDrawIndexed"
@@ -158,6 +160,22 @@ table! { DeviceFunctions {
     draw_indirect c"vkCmdDrawIndirect" (buffer: u64, offset: u64, count: u32, stride: u32);
     draw_indexed_indirect c"vkCmdDrawIndexedIndirect"
         (buffer: u64, offset: u64, count: u32, stride: u32);
+    draw_counted c"vkCmdDrawIndirectCount" c"vkCmdDrawIndirectCountKHR" c"vkCmdDrawIndirectCountAMD"
+        (buffer: u64, offset: u64, counter: u64, at: u64, most: u32, stride: u32);
+    draw_indexed_counted c"vkCmdDrawIndexedIndirectCount" c"vkCmdDrawIndexedIndirectCountKHR"
+        c"vkCmdDrawIndexedIndirectCountAMD"
+        (buffer: u64, offset: u64, counter: u64, at: u64, most: u32, stride: u32);
+    draw_by_bytes c"vkCmdDrawIndirectByteCountEXT"
+        (instances: u32, first: u32, counter: u64, at: u64, skipped: u32, stride: u32);
+    draw_multi c"vkCmdDrawMultiEXT"
+        (count: u32, draws: Opaque, instances: u32, first: u32, stride: u32);
+    draw_multi_indexed c"vkCmdDrawMultiIndexedEXT"
+        (count: u32, draws: Opaque, instances: u32, first: u32, stride: u32, offset: Opaque);
+    draw_mesh c"vkCmdDrawMeshTasksEXT" (x: u32, y: u32, z: u32);
+    draw_mesh_indirect c"vkCmdDrawMeshTasksIndirectEXT"
+        (buffer: u64, offset: u64, count: u32, stride: u32);
+    draw_mesh_counted c"vkCmdDrawMeshTasksIndirectCountEXT"
+        (buffer: u64, offset: u64, counter: u64, at: u64, most: u32, stride: u32);
 
     submit c"vkQueueSubmit" (count: u32, infos: *const SubmitInfo, fence: u64) -> Status;
     submit_2 c"vkQueueSubmit2" c"vkQueueSubmit2KHR" (count: u32, infos: Opaque, fence: u64) -> Status;

@@ -18,4 +18,5 @@ mod sets;
 mod staging;
 mod structures;
 mod substitution;
+mod uncaptured;
 mod views;
