@@ -20,3 +20,8 @@ pub fn ask<T: Wire>(request: &Request) -> Option<T> {
 pub fn tell(request: &Request) {
     ask::<()>(request);
 }
+
+/// The layer refuses the application nothing unless spvsect is there to gain by it.
+pub fn is_served() -> bool {
+    ask::<()>(&Request::Ping).is_some()
+}

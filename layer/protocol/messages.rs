@@ -5,6 +5,8 @@ use super::wire::{Wire, choices, records};
 choices! {
     /// A shader is known by the hash that spvsect gave it.
     enum Request {
+        /// Asks only whether spvsect is there.
+        Ping,
         /// A device is being created. Answered by [`Orders`].
         Device { name: String },
         /// Answered by [`Substitution`].

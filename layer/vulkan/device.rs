@@ -50,6 +50,8 @@ pub struct Instance {
     pub handle: Handle,
     pub get: GetFunction,
     pub next: InstanceFunctions,
+    /// Settled at the start, since a device's extensions must not change.
+    pub hides_binaries: bool,
 }
 
 /// Gives a command buffer of the layer's own its dispatch table.

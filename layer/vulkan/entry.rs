@@ -16,7 +16,7 @@ use super::{
     binding, buffers, capturing, frames, objects, passes, pipelines, sets, substitution,
     uncaptured, views,
 };
-use crate::client::ask;
+use crate::client::{ask, is_served};
 use crate::protocol::{Orders, Request};
 
 const INTERFACE_VERSION: u32 = 2;
@@ -156,7 +156,8 @@ unsafe extern "system" fn create_instance(
         let result = create(info.cast(), allocator, out);
         if result == status::SUCCESS {
             let next = InstanceFunctions::load(|name| get(*out, name.as_ptr()));
-            INSTANCES.insert(*out, Instance { handle: *out, get, next });
+            INSTANCES
+                .insert(*out, Instance { handle: *out, get, next, hides_binaries: is_served() });
         }
         return result;
     }
@@ -247,7 +248,8 @@ unsafe extern "system" fn extensions(
         return result;
     }
     let is_shown = |it: &&ExtensionProperties| {
-        CStr::from_ptr(it.extension_name.as_ptr()) != PIPELINE_BINARY_EXTENSION
+        !instance.hides_binaries
+            || CStr::from_ptr(it.extension_name.as_ptr()) != PIPELINE_BINARY_EXTENSION
     };
     let shown = Vec::from_iter(array(all.as_ptr(), length).iter().filter(is_shown).copied());
     let given = if out.is_null() { shown.len() } else { shown.len().min(*count as usize) };
@@ -258,20 +260,23 @@ unsafe extern "system" fn extensions(
     if given < shown.len() { status::INCOMPLETE } else { status::SUCCESS }
 }
 
-unsafe fn hide_pipeline_binaries(features: Opaque) {
-    for found in chained_as(features, PIPELINE_BINARY_FEATURES) {
+unsafe fn hide_pipeline_binaries(instance: &Instance, features: Opaque) {
+    for found in chained_as(features, PIPELINE_BINARY_FEATURES).filter(|_| instance.hides_binaries)
+    {
         (*found.cast::<PipelineBinaryFeatures>().cast_mut()).pipeline_binaries = 0;
     }
 }
 
 unsafe extern "system" fn features(physical: Handle, out: Opaque) {
-    INSTANCES.get(physical).inspect(|it| it.next.features(physical, out));
-    hide_pipeline_binaries(out);
+    let Some(instance) = INSTANCES.get(physical) else { return };
+    instance.next.features(physical, out);
+    hide_pipeline_binaries(&instance, out);
 }
 
 unsafe extern "system" fn features_khr(physical: Handle, out: Opaque) {
-    INSTANCES.get(physical).inspect(|it| it.next.features_khr(physical, out));
-    hide_pipeline_binaries(out);
+    let Some(instance) = INSTANCES.get(physical) else { return };
+    instance.next.features_khr(physical, out);
+    hide_pipeline_binaries(&instance, out);
 }
 
 #[cfg(test)]
@@ -305,12 +310,12 @@ mod tests {
     }
 
     #[test]
-    fn pipeline_binaries_are_hidden() {
+    fn pipeline_binaries_are_hidden_only_for_spvsect() {
         let key = 1_usize;
         let (handle, null) = (&raw const key as Handle, std::ptr::null());
         unsafe {
             let next = InstanceFunctions::load(|name| driver(0, name.as_ptr()));
-            INSTANCES.insert(handle, Instance { handle, get: driver, next });
+            INSTANCES.insert(handle, Instance { handle, get: driver, next, hides_binaries: true });
             let (mut count, mut list) = (0, [ExtensionProperties::default(); 2]);
             extensions(handle, null, &mut count, null_mut());
             assert_eq!(extensions(handle, null, &mut count, list.as_mut_ptr()), status::SUCCESS);
@@ -320,6 +325,12 @@ mod tests {
             let mut asked = PipelineBinaryFeatures { s_type, p_next, pipeline_binaries: 7 };
             features(handle, (&raw mut asked).cast());
             assert_eq!(asked.pipeline_binaries, 0);
+
+            let next = InstanceFunctions::load(|name| driver(0, name.as_ptr()));
+            INSTANCES.insert(handle, Instance { handle, get: driver, next, hides_binaries: false });
+            extensions(handle, null, &mut count, null_mut());
+            features(handle, (&raw mut asked).cast());
+            assert_eq!((count, asked.pipeline_binaries), (3, 1));
         }
     }
 }

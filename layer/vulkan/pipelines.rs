@@ -10,6 +10,7 @@ use super::constants::{
 use super::device::{Device, device_of};
 use super::structures::*;
 use super::substitution::{note_use, prepare_stage};
+use crate::client::is_served;
 use crate::shaders::{Attribute, Program};
 
 pub const HOOKS: &[Hook] = hooks! {
@@ -188,7 +189,7 @@ unsafe fn has_identifier(stage: &StageInfo) -> bool {
 unsafe fn without_identifiers<T: PipelineInfo>(infos: &[T]) -> Vec<(usize, T)> {
     let mut kept: Vec<(usize, T)> = Vec::new();
     for (position, mut info) in infos.iter().copied().enumerate() {
-        if !info.stages().iter().any(|stage| has_identifier(stage)) {
+        if !info.stages().iter().any(|stage| has_identifier(stage)) || !is_served() {
             let base = *info.base_index();
             if let Some(moved) = kept.iter().position(|(at, _)| Ok(*at) == base.try_into()) {
                 *info.base_index() = moved as i32;

@@ -7,7 +7,7 @@ use super::abi::{Handle, Hook, Opaque, Status, array, chained, hooks, text};
 use super::constants::{code_type, status};
 use super::device::{Device, device_of};
 use super::structures::*;
-use crate::client::{ask, tell};
+use crate::client::{ask, is_served, tell};
 use crate::protocol::{Constant, Request, Stage, Substitution};
 use crate::shaders::Program;
 
@@ -120,6 +120,9 @@ unsafe extern "system" fn create_shaders(
     let (mut infos, mut stages, mut codes) = (array(infos, count).to_vec(), Vec::new(), Vec::new());
     // The application then has to send SPIR-V.
     if infos.iter().any(|info| info.code_type != code_type::SPIRV) {
+        if !is_served() {
+            return device.next.create_shaders(handle, count, infos.as_ptr(), allocator, out);
+        }
         out.write_bytes(0, infos.len());
         return status::INCOMPATIBLE_SHADER_BINARY_EXT;
     }

@@ -97,6 +97,7 @@ impl Server<'_> {
 
     fn answer(&self, mut connection: Connection) -> io::Result<()> {
         match connection.receive()? {
+            Request::Ping => {}
             Request::Device { name } => {
                 self.activity.lock().devices.push(name);
                 let Launcher { rewriter, frame, .. } = self.launcher;
