@@ -20,14 +20,6 @@ impl Game {
         assert!(!ran.stderr.contains("warning"), "{ran:?}");
         numbers(&ran)
     }
-
-    /// The words of one output of a run on captured inputs.
-    fn replay(&self, shader: &str, capture: &str, device: &str, output: &str) -> Vec<u32> {
-        let options = format!("dump/{}{capture}.yaml", self.hash(shader));
-        self.spvsect(&format!("run {shader} --options {options} --device {device} -o out")).ok();
-        let bytes = fs::read(self.0.path(&format!("out/{output}"))).unwrap();
-        bytes.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect()
-    }
 }
 
 #[test]

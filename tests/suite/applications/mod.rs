@@ -4,6 +4,7 @@ mod capturing;
 mod hunting;
 mod interface;
 mod launching;
+mod variations;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -16,6 +17,7 @@ use crate::command;
 use crate::support::{Ran, SPVSECT, Workspace, in_repository, run};
 
 const RESOURCES: &str = "#version 450
+#extension GL_EXT_buffer_reference : enable
 layout(binding = 0) buffer Words { uint words[]; };
 layout(binding = 1) buffer Again { uint again[]; };
 layout(binding = 2) uniform Uniforms { uint thousand; };
@@ -108,6 +110,14 @@ impl Game {
 
     fn spvsect(&self, words: &str) -> Ran {
         run(&mut self.command(words))
+    }
+
+    /// The words of one output of a run on captured inputs.
+    fn replay(&self, shader: &str, capture: &str, device: &str, output: &str) -> Vec<u32> {
+        let options = format!("dump/{}{capture}.yaml", self.hash(shader));
+        self.spvsect(&format!("run {shader} --options {options} --device {device} -o out")).ok();
+        let bytes = fs::read(self.0.path(&format!("out/{output}"))).unwrap();
+        bytes.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect()
     }
 }
 
