@@ -31,7 +31,10 @@ pub fn add_pointees(draft: &mut Draft) -> Result<(), String> {
         let Some((target, address)) =
             unsettled.min_by_key(|&(target, address)| (target, address == 0))
         else {
-            if links.any(|(target, address)| address != 0 && known.get(&target) != Some(&address)) {
+            // A target that was left out has been named already.
+            let is_taken =
+                |target, address| known.get(&target).is_some_and(|it| ![0, address].contains(it));
+            if links.any(|(target, address)| address != 0 && is_taken(target, address)) {
                 draft.omit(
                     "the buffers behind device addresses",
                     "there are more than a run can hold",
