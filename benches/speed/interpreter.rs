@@ -95,6 +95,16 @@ fn against_oclgrind(work: &Workspace) {
     }
 }
 
+fn on_every_core(work: &Workspace) {
+    let pinned = interpreter_loop(work, 10 * ROUNDS, true);
+    let words = Vec::from_iter(pinned.get_args().skip_while(|it| *it != SPVSECT));
+    let mut free = Command::new(words[0]);
+    free.args(&words[1..]);
+    let [one, all] = [pinned, free].map(|it| crate::measure(work, it).seconds);
+    let cores = rayon::current_num_threads();
+    println!("\nOn {cores} cores the loop runs {:.1} times as fast as on one.", one / all);
+}
+
 fn against_lavapipe(work: &Workspace) {
     let seconds = |module: &Path, device| {
         fastest(&command![SPVSECT, "run", module, "--timeout", "10", "--device", device], 2)
@@ -118,6 +128,7 @@ fn against_lavapipe(work: &Workspace) {
 
 pub fn measure(work: &Workspace) {
     against_oclgrind(work);
+    on_every_core(work);
     match std::env::var_os("SPVSECT_SWEEP") {
         Some(_) => against_lavapipe(work),
         None => println!("\nSPVSECT_SWEEP names no corpus, so lavapipe is not timed."),

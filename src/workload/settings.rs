@@ -47,6 +47,9 @@ pub struct RunSettings {
     pub spec_constants: BTreeMap<Key, Number>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub bindings: Vec<BindingSettings>,
+    /// Whether a binding that matches nothing may be meant for another shader of a folder.
+    #[serde(skip)]
+    pub skip_unmatched: bool,
 }
 
 impl RunSettings {

@@ -227,13 +227,14 @@ fn addresses_are_ordered_only_within_one_buffer() {
 #[ignore = "needs glslang"]
 fn with_non_uniform_indexing_a_descriptor_s_index_may_differ_between_subgroups() {
     let declarations = "#extension GL_EXT_nonuniform_qualifier : require
-        layout(binding = 1) readonly buffer Table { uint v; } t[16];";
+        layout(binding = 1) readonly buffer Table { uint v; } t[16];
+        layout(binding = 2) readonly buffer Other { uint v; } u[16];";
     let undefined = |index: &str| {
-        let body = format!("w[i] = t[{index}].v + t[nonuniformEXT(i & 15u)].v + gl_SubgroupID;");
+        let body = format!("w[i] = t[{index}].v + u[nonuniformEXT(i & 15u)].v + gl_SubgroupID;");
         Run::of(&compute(64, declarations, &body)).undefined()
     };
     assert_eq!(undefined("gl_SubgroupID"), []);
-    assert_eq!(undefined("i & 1u")[0].0, Reason::DivergentDescriptor);
+    assert_eq!(undefined("gl_LocalInvocationIndex & 1u")[0].0, Reason::DivergentDescriptor);
 }
 
 #[test]

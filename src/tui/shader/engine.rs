@@ -123,8 +123,10 @@ impl Engine {
                 }
                 Err(_) => self.input.clone(),
             };
-            with_inputs_from([&self.input, &prepared], &self.settings, |it| {
-                Runner::new(it, &self.settings, self.settings.seed.unwrap_or(0))
+            let skip_unmatched = self.tools.settings.skip_unmatched;
+            let settings = &RunSettings { skip_unmatched, ..self.settings.clone() };
+            with_inputs_from([&self.input, &prepared], settings, |it| {
+                Runner::new(it, settings, settings.seed.unwrap_or(0))
             })
         };
         self.runner.get_or_init(make).as_ref().map_err(RunError::clone)

@@ -59,10 +59,16 @@ fn leaving_a_shader_waits_for_the_edit_that_is_on_its_way() {
 #[test]
 fn one_shader_s_draft_does_not_open_for_another() {
     let (_home, mut user) = twins();
-    user.press("\n/main\n\x1bE").app.edited(Err("the editor failed".to_owned()));
+    user.press("\n/main\nE").app.edited(Err("the editor failed".to_owned()));
     user.app.terminal_request = None;
-    user.press("\x1bj\n/main\n\x1bE").edit_text(|text| {
+    user.press("\x1bj\n/main\nE").edit_text(|text| {
         assert!(!text.contains("%settings"), "{text}");
         text
     });
+}
+
+#[test]
+fn an_input_that_one_shader_was_given_does_not_stop_another() {
+    let (_home, mut user) = twins();
+    user.press("\narounds\n2\n\x1bj\nV").misses("no values").sees("invocation (0,0,0)");
 }

@@ -115,7 +115,7 @@ fn a_folder_is_not_bisected_with_a_command_that_nobody_allowed() {
 #[ignore = "needs spirv-val"]
 fn undoing_a_reproducer_brings_the_inputs_back_too() {
     let options = "run: {bindings: [{name: settings, values: {rounds: 4, scale: 2, shift: 0}}]}
-pipeline: [command: \"spirv-dis --raw-id {input} | sed s/OpUMod/OpUDiv/ | spirv-as --preserve-numeric-ids --target-env spv1.0 -o {output} -\"]";
+pipeline: [command: \"spirv-dis --raw-id {input} | sed s/OpUMod/OpUDiv/ | spirv-as --preserve-numeric-ids --target-env spv1.5 -o {output} -\"]";
     let mut user = User::launch(&super::fixture("debugging/rounds.spv"), Some(options), |launch| {
         super::on_the_interpreter(launch);
         launch.hunt.course = crate::bisect::Course::Whole;

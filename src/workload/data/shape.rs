@@ -14,6 +14,7 @@ pub struct Shape {
     pub bits: u64,
     /// How many parts a walk visits, with a runtime array counted as one element.
     pub parts: u64,
+    pub has_addresses: bool,
 }
 
 #[derive(Debug)]
@@ -84,11 +85,21 @@ impl Leaf<'_, '_> {
 
 impl Shape {
     pub fn scalar(scalar: Scalar) -> Arc<Self> {
-        Arc::new(Self { form: Form::Scalar(scalar), bits: scalar.bits.into(), parts: 1 })
+        Arc::new(Self {
+            form: Form::Scalar(scalar),
+            bits: scalar.bits.into(),
+            parts: 1,
+            has_addresses: false,
+        })
     }
 
     pub fn address(pointer_type: Id) -> Arc<Self> {
-        Arc::new(Self { form: Form::Address(pointer_type), bits: 64, parts: 1 })
+        Arc::new(Self {
+            form: Form::Address(pointer_type),
+            bits: 64,
+            parts: 1,
+            has_addresses: true,
+        })
     }
 
     /// Without a length, the array takes the rest of its buffer.
@@ -111,15 +122,17 @@ impl Shape {
             Some(length) => stride.saturating_mul(length - 1).saturating_add(element.bits),
         };
         let parts = element.parts.saturating_mul(length.unwrap_or(1)).saturating_add(1);
+        let has_addresses = element.has_addresses;
         let form = Form::Array { element, length, stride: stride.max(8), of_columns };
-        Arc::new(Self { form, bits, parts })
+        Arc::new(Self { form, bits, parts, has_addresses })
     }
 
     pub fn structure(members: Vec<Member>) -> Arc<Self> {
         let ends = members.iter().map(|member| member.offset.saturating_add(member.shape.bits));
         let bits = ends.max().unwrap_or(0);
         let parts = members.iter().map(|member| member.shape.parts).fold(1, u64::saturating_add);
-        Arc::new(Self { form: Form::Struct(members), bits, parts })
+        let has_addresses = members.iter().any(|member| member.shape.has_addresses);
+        Arc::new(Self { form: Form::Struct(members), bits, parts, has_addresses })
     }
 
     /// The stride of the runtime array that this ends in.

@@ -45,7 +45,9 @@ pub fn plan(
         .iter()
         .try_for_each(|variable| planner.add_push_constants(variable))?;
     (0..planner.items.len()).try_for_each(|holder| planner.add_pointees(holder, 0))?;
-    selectors::check_selectors(globals, interface, planner.pointees, &settings.bindings)?;
+    if !settings.skip_unmatched {
+        selectors::check_selectors(globals, interface, planner.pointees, &settings.bindings)?;
+    }
     if let Launch::Fragment { size, .. } = launch {
         planner.add_targets(interface, size)?;
     }

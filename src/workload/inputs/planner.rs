@@ -148,7 +148,8 @@ impl<'a> Planner<'a> {
         Ok(())
     }
 
-    /// The first variable gives the types, and the largest gives the size.
+    /// The first variable gives the types, or the one with device addresses, which need buffers
+    /// behind them. The largest gives the size.
     fn block(
         &mut self,
         given: &Given<'_>,
@@ -157,7 +158,8 @@ impl<'a> Planner<'a> {
         is_data: bool,
     ) -> Result<Item> {
         let shapes = variables.iter().map(|variable| self.layouts.of(variable.type_id));
-        let shapes = shapes.collect::<Result<Vec<_>>>()?;
+        let mut shapes = shapes.collect::<Result<Vec<_>>>()?;
+        shapes.sort_by_key(|shape| !shape.has_addresses);
         self.filled(given, role, &shapes, is_data)
     }
 

@@ -167,6 +167,20 @@ fn device_addresses_lead_to_buffers_and_lists_end() {
     assert_eq!(shader.words("pointee-0.bin"), [0, 0, 9]);
 }
 
+#[test]
+#[ignore = "needs glslang and Vulkan"]
+fn an_address_in_the_second_block_of_a_binding_leads_to_a_buffer() {
+    let shader = Shader::compute(
+        "#extension GL_EXT_buffer_reference : require
+         layout(buffer_reference) buffer Far { uint word; };
+         layout(binding = 2) uniform Plain { uint first; };
+         layout(binding = 2) uniform Pointers { uint unused; Far far; };
+         void main() { w[0] = first; far.word = 9; }",
+    );
+    shader.run(&[]).ok();
+    assert_eq!(shader.words("pointee-0.bin")[0], 9);
+}
+
 /// Older lavapipes lack both features, and must say so.
 #[test]
 #[ignore = "needs glslang and Vulkan"]
