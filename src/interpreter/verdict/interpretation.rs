@@ -68,7 +68,7 @@ impl Interpretation {
     pub fn wrote_scalar(&self, resource: usize, bit: u64) -> bool {
         self.objects.get(resource).is_some_and(|object| {
             let (offset, size) = locate(object, bit, 8);
-            object.first_stored(offset, size).is_some_and(|value| is_written(&value))
+            object.first_stored(offset, size).is_some_and(is_written)
         })
     }
 
