@@ -230,7 +230,9 @@ fn with_non_uniform_indexing_a_descriptor_s_index_may_differ_between_subgroups()
         layout(binding = 1) readonly buffer Table { uint v; } t[16];
         layout(binding = 2) readonly buffer Other { uint v; } u[16];";
     let undefined = |index: &str| {
-        let body = format!("w[i] = t[{index}].v + u[nonuniformEXT(i & 15u)].v + gl_SubgroupID;");
+        let body = format!(
+            "w[i] = t[{index}].v; w[64u + i] = u[nonuniformEXT(i & 15u)].v + gl_SubgroupID;"
+        );
         Run::of(&compute(64, declarations, &body)).undefined()
     };
     assert_eq!(undefined("gl_SubgroupID"), []);
