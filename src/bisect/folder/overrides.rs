@@ -20,12 +20,12 @@ use crate::session::Validator;
 /// More shaders than this failing only together points to the judge, not to them.
 const MOST_GUILTY: usize = 16;
 
-/// One shader, stored in each form that a probe may need.
+/// One shader, stored in each form that a probe may need. Boxed, since most have only one.
 struct Forms {
     /// Its override while it is not chosen, if the preparing steps change it.
-    resting: Option<Shader>,
+    resting: Option<Box<Shader>>,
     /// Its override while it is chosen: processed, or without a pipeline, stubbed.
-    chosen: Option<Shader>,
+    chosen: Option<Box<Shader>>,
     /// The pipeline fails on it, so it has no processed form.
     is_broken: bool,
 }
@@ -52,10 +52,10 @@ fn store_forms(dump: &Dump, file: &Path, has_pipeline: bool, store: &Scratch) ->
         Err(Observation::Bad(_)) => None,
         Err(skip) => return Err(JudgeError::Unfit(skip.reason())),
     };
-    let pair = |reference: &Module, suspect: &Module| -> Result<Shader> {
+    let pair = |reference: &Module, suspect: &Module| -> Result<Box<Shader>> {
         let (reference, suspect) =
             (Content::stored(reference, store)?, Content::stored(suspect, store)?);
-        Ok(Shader { file: file.to_owned(), reference, suspect })
+        Ok(Box::new(Shader { file: file.to_owned(), reference, suspect }))
     };
     let differing = changed.as_ref().filter(|changed| !changed.has_same_instructions(module));
     Ok(Forms {
@@ -85,9 +85,9 @@ impl<'a> Overrides<'a> {
     fn files(&self, chosen: &[usize]) -> impl Iterator<Item = &Shader> {
         self.shaders.iter().enumerate().filter_map(|(at, (_, forms))| {
             if chosen.binary_search(&at).is_ok() {
-                forms.chosen.as_ref()
+                forms.chosen.as_deref()
             } else {
-                forms.resting.as_ref()
+                forms.resting.as_deref()
             }
         })
     }
