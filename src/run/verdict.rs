@@ -10,9 +10,27 @@ use super::limits::Limits;
 use super::pictures::{ComparedPictures, compare_pictures};
 use super::runner::Run;
 use super::trials::Trials;
-use crate::interpreter::{Explanation, Reach, Undefined};
+use crate::interpreter::{Explanation, Reach, Reason, Undefined};
 use crate::ir::Module;
 use crate::workload::{Fault, FaultKind, Result, RunError};
+
+/// Whether the operation itself may take a driver down, wherever its result goes.
+fn may_trap(kind: Reason) -> bool {
+    use Reason::*;
+    matches!(
+        kind,
+        DivisionByZero
+            | SignedOverflow
+            | IndexOutOfRange
+            | OutOfBounds
+            | Misaligned
+            | TexelOutOfRange
+            | SampleOutOfRange
+            | DivergentDescriptor
+            | TooManyOutputs
+            | Unreachable
+    )
+}
 
 impl Run {
     /// Runs a suspect on the same inputs, and compares it with this reference.
@@ -27,9 +45,7 @@ impl Run {
     fn weigh(&self, fault: Fault, limits: Limits<'_>) -> Result<Check> {
         let explains = |undefined: &&Undefined| match fault.kind {
             FaultKind::CompilerCrash | FaultKind::CompilerHang => false,
-            FaultKind::RunCrash => undefined.reaches == Reach::Address,
-            FaultKind::RunHang => matches!(undefined.reaches, Reach::Branch | Reach::Barrier),
-            FaultKind::DeviceLost => undefined.reaches != Reach::Output,
+            _ => undefined.reaches != Reach::Output || may_trap(undefined.kind),
         };
         let advice = self.advice(self.choices(), limits)?;
         let Some(undefined) = advice.iter().flat_map(|it| &it.undefined).find(explains) else {

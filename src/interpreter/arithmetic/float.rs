@@ -149,7 +149,8 @@ pub fn multiply(precision: Precision, a: &Value, b: &Value, site: Site) -> Value
         );
     }
     // A compiler may multiply any two factors of a longer product first, and `x + x` is a product.
-    if greatest(x.size, y.size) >= HUGE_FACTOR && precision.width == 32 && scale != 0.0 {
+    // Even a zero may then meet an infinity.
+    if greatest(x.size, y.size) >= HUGE_FACTOR && precision.width == 32 {
         return Value::because(bits, Reason::HugeFactor, site);
     }
     if a.is_exact() && b.is_exact() {

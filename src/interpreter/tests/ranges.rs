@@ -2,6 +2,7 @@
 
 use fastrand::Rng;
 
+use super::support::{Run, compute};
 use crate::interpreter::allowed::{Allowed, Determinacy};
 use crate::interpreter::arithmetic::{
     Elementary, FloatOp, IntegerOp, Operation, Precision, Relation, Rounding, Whole,
@@ -228,4 +229,11 @@ fn packed_fields_keep_their_own_ranges() {
         integer(IntegerOp::And, packed, Value::exact(0xffff)).integer_range(32),
         Some([0x10, 0x11])
     );
+}
+
+#[test]
+#[ignore = "needs glslang"]
+fn a_zero_times_a_huge_factor_may_have_met_an_infinity() {
+    let body = "w[0] = floatBitsToUint(float(i) * 8.0 * 3.0e38);";
+    assert_eq!(Run::of(&compute(1, "", body)).doubt(".w[0]").1, Some(Reason::HugeFactor));
 }

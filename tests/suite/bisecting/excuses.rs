@@ -34,3 +34,14 @@ fn an_excused_hang_does_not_clear_the_pass_before_the_one_that_mends_it() {
 fn an_unset_output_does_not_excuse_a_hang() {
     assert_eq!(hunt(&scene("w = x;"), &["s/ 13$/ 0/"], 0)["symptom"], "hang");
 }
+
+#[test]
+#[ignore = "needs glslang and Vulkan"]
+fn a_descriptor_out_of_range_convicts_no_driver_that_it_takes_down() {
+    let work = Workspace::new();
+    let glsl = "#version 450\nlayout(binding = 1) uniform sampler2D maps[2];
+        layout(push_constant) uniform Push { uint chosen; }; layout(location = 0) out vec4 colour;
+        void main() { colour = texture(maps[(chosen & 1u) + 2u], vec2(0.5)); }";
+    let ran = Scene { module: work.compile("frag", glsl, &[]), work }.bisect(&[]);
+    assert_ne!(ran.says("index-out-of-range").json()["outcome"], "found");
+}

@@ -203,8 +203,11 @@ fn no_hunt_finds_a_bug_in_an_innocent_shader() {
             let mut bisect = command![SPVSECT, "bisect", case.module, "--json", "-o"];
             let report = report_of(bisect.arg(work.fresh("out")).args(flags));
             let is_unsupported = report["message"].as_str().is_some_and(|it| it.contains("lacks"));
-            let is_fair =
-                is_unsupported || report["outcome"].as_str().is_some_and(|it| it != "found");
+            // A real fault, which docs/interpreter.md lists.
+            let is_known = case.name == "level-of-detail.frag" && flags.contains(&&*swiftshader);
+            let is_fair = is_known
+                || is_unsupported
+                || report["outcome"].as_str().is_some_and(|it| it != "found");
             let cause = [&report["symptom"], &report["detail"], &report["message"]];
             (!is_fair).then(|| format!("{} {flags:?}: {cause:?}", case.name))
         };
