@@ -5,7 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Mutex, PoisonError, RwLock};
 
 use super::abi::{GetFunction, Handle, Status, dispatch_key};
-use super::functions::{DeviceFunctions, InstanceFunctions};
+use super::functions::{DeviceFunctions, InstanceFunctions, UncapturedDraws};
 use crate::capture::Plan;
 use crate::descriptors::Descriptors;
 use crate::holds::Holds;
@@ -71,6 +71,7 @@ pub struct Device {
     pub get: GetFunction,
     pub set_loader_data: Option<SetLoaderData>,
     pub next: DeviceFunctions,
+    pub uncaptured: UncapturedDraws,
     pub orders: Orders,
     pub features: Features,
     pub state: Mutex<State>,

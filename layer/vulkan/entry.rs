@@ -10,7 +10,7 @@ use super::abi::{
 };
 use super::constants::{PIPELINE_BINARY_EXTENSION, PIPELINE_BINARY_FEATURES, status, structure};
 use super::device::{DEVICES, Device, Features, INSTANCES, Instance, SetLoaderData};
-use super::functions::{DeviceFunctions, InstanceFunctions};
+use super::functions::{DeviceFunctions, InstanceFunctions, UncapturedDraws};
 use super::structures::*;
 use super::{
     binding, buffers, capturing, frames, objects, passes, pipelines, sets, substitution,
@@ -206,14 +206,15 @@ unsafe extern "system" fn create_device(
     if result == status::SUCCESS {
         let (handle, state) = (*out, Mutex::default());
         let features = enabled_features(chain);
-        let next = DeviceFunctions::load(|name| get(handle, name.as_ptr()));
+        let find = |name: &CStr| get(handle, name.as_ptr());
         let device = Device {
             handle,
             physical,
             instance,
             get,
             set_loader_data,
-            next,
+            next: DeviceFunctions::load(find),
+            uncaptured: UncapturedDraws::load(find),
             orders,
             features,
             state,

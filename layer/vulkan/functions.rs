@@ -160,22 +160,6 @@ table! { DeviceFunctions {
     draw_indirect c"vkCmdDrawIndirect" (buffer: u64, offset: u64, count: u32, stride: u32);
     draw_indexed_indirect c"vkCmdDrawIndexedIndirect"
         (buffer: u64, offset: u64, count: u32, stride: u32);
-    draw_counted c"vkCmdDrawIndirectCount" c"vkCmdDrawIndirectCountKHR" c"vkCmdDrawIndirectCountAMD"
-        (buffer: u64, offset: u64, counter: u64, at: u64, most: u32, stride: u32);
-    draw_indexed_counted c"vkCmdDrawIndexedIndirectCount" c"vkCmdDrawIndexedIndirectCountKHR"
-        c"vkCmdDrawIndexedIndirectCountAMD"
-        (buffer: u64, offset: u64, counter: u64, at: u64, most: u32, stride: u32);
-    draw_by_bytes c"vkCmdDrawIndirectByteCountEXT"
-        (instances: u32, first: u32, counter: u64, at: u64, skipped: u32, stride: u32);
-    draw_multi c"vkCmdDrawMultiEXT"
-        (count: u32, draws: Opaque, instances: u32, first: u32, stride: u32);
-    draw_multi_indexed c"vkCmdDrawMultiIndexedEXT"
-        (count: u32, draws: Opaque, instances: u32, first: u32, stride: u32, offset: Opaque);
-    draw_mesh c"vkCmdDrawMeshTasksEXT" (x: u32, y: u32, z: u32);
-    draw_mesh_indirect c"vkCmdDrawMeshTasksIndirectEXT"
-        (buffer: u64, offset: u64, count: u32, stride: u32);
-    draw_mesh_counted c"vkCmdDrawMeshTasksIndirectCountEXT"
-        (buffer: u64, offset: u64, counter: u64, at: u64, most: u32, stride: u32);
 
     submit c"vkQueueSubmit" (count: u32, infos: *const SubmitInfo, fence: u64) -> Status;
     submit_2 c"vkQueueSubmit2" c"vkQueueSubmit2KHR" (count: u32, infos: Opaque, fence: u64) -> Status;
@@ -223,3 +207,30 @@ table! { DeviceFunctions {
     allocate_commands c"vkAllocateCommandBuffers"
         (info: *const CommandBufferAllocateInfo, out: *mut Handle) -> Status;
 } }
+
+/// Hands a macro the draws that the layer cannot capture, for which a signature is all it needs.
+macro_rules! with_uncaptured_draws {
+    ($user:ident) => { $user! { UncapturedDraws {
+        draw_counted c"vkCmdDrawIndirectCount" c"vkCmdDrawIndirectCountKHR"
+            c"vkCmdDrawIndirectCountAMD"
+            (buffer: u64, offset: u64, counter: u64, at: u64, most: u32, stride: u32);
+        draw_indexed_counted c"vkCmdDrawIndexedIndirectCount" c"vkCmdDrawIndexedIndirectCountKHR"
+            c"vkCmdDrawIndexedIndirectCountAMD"
+            (buffer: u64, offset: u64, counter: u64, at: u64, most: u32, stride: u32);
+        draw_by_bytes c"vkCmdDrawIndirectByteCountEXT"
+            (instances: u32, first: u32, counter: u64, at: u64, skipped: u32, stride: u32);
+        draw_multi c"vkCmdDrawMultiEXT"
+            (count: u32, draws: Opaque, instances: u32, first: u32, stride: u32);
+        draw_multi_indexed c"vkCmdDrawMultiIndexedEXT"
+            (count: u32, draws: Opaque, instances: u32, first: u32, stride: u32, offset: Opaque);
+        draw_mesh c"vkCmdDrawMeshTasksEXT" (x: u32, y: u32, z: u32);
+        draw_mesh_indirect c"vkCmdDrawMeshTasksIndirectEXT"
+            (buffer: u64, offset: u64, count: u32, stride: u32);
+        draw_mesh_counted c"vkCmdDrawMeshTasksIndirectCountEXT"
+            (buffer: u64, offset: u64, counter: u64, at: u64, most: u32, stride: u32);
+    } } };
+}
+
+pub(super) use with_uncaptured_draws;
+
+with_uncaptured_draws!(table);
