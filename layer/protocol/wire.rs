@@ -1,4 +1,4 @@
-//! Values as bytes. Both ends are one build on one machine, so there is no version and no schema.
+//! Values as bytes. Both ends are one build, as the compiler checks, so there is no schema.
 
 pub trait Wire: Sized {
     fn put(&self, out: &mut Vec<u8>);

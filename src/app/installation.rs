@@ -12,6 +12,13 @@ use crate::host::system::disk::{LIST_SEPARATOR, TEMPORARY_VARIABLE};
 use crate::vulkan::CACHES_OFF;
 
 const LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/layer.bin"));
+const LIBRARY_MESSAGES: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/layer.messages"));
+const OWN_MESSAGES: &[u8] = include_bytes!("../../layer/protocol/messages.rs");
+// Cargo takes a git checkout never to change, so a reused target folder can keep an older layer.
+const _: () = assert!(
+    matches!(LIBRARY_MESSAGES, OWN_MESSAGES),
+    "the target folder holds the Vulkan layer of another version of spvsect; use an empty one"
+);
 const NAME: &str = "VK_LAYER_SPVSECT_shaders";
 
 pub const NEVER_REPORTED: &str = "the layer never reported a Vulkan device. Check that the \
