@@ -4,7 +4,6 @@ use std::io;
 use std::path::Path;
 use std::process::Command;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::thread;
 
 use parking_lot::Mutex;
 
@@ -15,6 +14,7 @@ use super::installation::{Installation, LayerError};
 use super::protocol::transport::{Connection, Listener};
 use super::protocol::{Constant, Orders, Request, Substitution};
 use super::rewriters::{Rewriter, Rewritten};
+use super::serving::serving;
 use crate::host::files::{self, FileError, failed_to};
 use crate::ir::{MODULE_SIZE_LIMIT, Module, ShaderHash};
 use crate::workload::Picture;
@@ -53,23 +53,7 @@ impl Launcher<'_> {
         let collector = self.capture.map(|wanted| Collector::new(wanted, &open));
         let (activity, fault, is_complete) = Default::default();
         let server = Server { launcher: self, store, collector, activity, fault, is_complete };
-        let is_over = AtomicBool::new(false);
-        let result = thread::scope(|scope| {
-            scope.spawn(|| {
-                loop {
-                    let connection = listener.accept();
-                    if is_over.load(Ordering::SeqCst) {
-                        break;
-                    }
-                    // An error means that the application has died, which `start` will report.
-                    scope.spawn(|| server.answer(connection?));
-                }
-            });
-            let result = start(command);
-            is_over.store(true, Ordering::SeqCst);
-            listener.wake();
-            result
-        });
+        let result = serving(&listener, &|it| server.answer(it), || start(command));
         match server.fault.into_inner() {
             Some(fault) => Err(fault.into()),
             None => Ok((result, server.activity.into_inner())),

@@ -10,6 +10,7 @@ mod launcher;
 #[path = "../../layer/protocol/mod.rs"]
 mod protocol;
 mod rewriters;
+mod serving;
 mod specialization;
 mod texels;
 

@@ -30,6 +30,7 @@ use clap::parser::ValueSource;
 use clap::{ColorChoice, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::host::shutdown;
+use crate::host::system::huge_pages;
 use console::Console;
 use status::Status;
 
@@ -98,6 +99,10 @@ fn parse() -> CommandLine {
 
 /// Runs spvsect on the process's arguments.
 pub fn main() -> ExitCode {
+    // Its start is added to an application's, and parsing is half of that.
+    if std::env::args_os().nth(1).is_some_and(|command| command == "launch") {
+        huge_pages::forgo();
+    }
     let arguments = parse();
     let console = Console::new(arguments.color);
     let result = shutdown::watch_signals().map_err(anyhow::Error::from).and_then(|()| {

@@ -16,6 +16,7 @@ use parking_lot::Mutex;
 use super::exhaustion::{self, Exhaustion};
 use super::system::children::{self, Group};
 use super::system::dialect::{self, SHELL};
+use super::system::huge_pages;
 
 /// Output past this many bytes on one stream is dropped.
 const OUTPUT_LIMIT: u64 = 256 << 20;
@@ -233,7 +234,7 @@ fn supervise(
         let Some(groups) = guard.as_mut().filter(|_| !cancel.is_cancelled()) else {
             return Ok(None);
         };
-        let (child, group) = Group::spawn(command)?;
+        let (child, group) = huge_pages::as_at_start(|| Group::spawn(command))?;
         let group = Arc::new(group);
         groups.push(group.clone());
         (child, group)
@@ -270,7 +271,8 @@ fn collect(mut stream: File) -> io::Result<Vec<u8>> {
 
 /// Runs a command that takes over the terminal, such as an editor.
 pub fn run_in_foreground(command: &mut Command) -> Result<End, ProcessError> {
-    command.status().map(End::from).map_err(|cause| cannot_run(command, cause))
+    let child = huge_pages::as_at_start(|| command.spawn());
+    child.and_then(|mut it| it.wait()).map(End::from).map_err(|cause| cannot_run(command, cause))
 }
 
 #[cfg(test)]

@@ -4,9 +4,11 @@
     layer_overhead.py SPVSECT ROUNDS APP...
 
 Each round runs an application both ways, in alternating order. The figure is the median of the
-rounds' ratios. The status is 1 if the time on the clock grows by more than 5%.
+rounds' ratios, with its 95% confidence interval. The status is 1 if the time on the clock grows by
+more than 5%.
 """
 
+import math
 import resource
 import statistics
 import subprocess
@@ -29,6 +31,13 @@ def measure(command: list[str]) -> tuple[float, float]:
     return time.monotonic() - clock, processor_seconds() - processor
 
 
+def interval(values: list[float]) -> tuple[float, float]:
+    """For their median. It assumes nothing about how they are distributed."""
+    ordered = sorted(values)
+    outside = max(0, math.floor((len(values) - 1.96 * math.sqrt(len(values))) / 2) - 1)
+    return ordered[outside], ordered[-1 - outside]
+
+
 def main() -> int:
     spvsect, rounds, *applications = sys.argv[1:]
     status = 0
@@ -40,13 +49,16 @@ def main() -> int:
             order = 1 if number % 2 else -1
             pairs.append([measure(command) for command in commands[::order]][::order])
         alone = statistics.median(plain[0] for plain, _ in pairs)
-        clock, processor = (
-            statistics.median(layered[kind] / plain[kind] for plain, layered in pairs)
-            - 1
+        clocks, processors = (
+            [layered[kind] / plain[kind] - 1 for plain, layered in pairs]
             for kind in range(2)
         )
-        name = Path(application).name
-        print(f"{name}: {alone:.2f} s, clock {clock:+.1%}, processor {processor:+.1%}")
+        clock, (low, high) = statistics.median(clocks), interval(clocks)
+        print(
+            f"{Path(application).name}: {alone:.2f} s,",
+            f"clock {clock:+.1%} ({low:+.1%} to {high:+.1%}),",
+            f"processor {statistics.median(processors):+.1%}",
+        )
         status |= clock > MOST_GROWTH
     return status
 

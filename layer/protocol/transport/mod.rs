@@ -19,6 +19,9 @@ use super::wire::Wire;
 /// Names the folder to the layer.
 pub const FOLDER_VARIABLE: &str = "SPVSECT_LAYER_FOLDER";
 
+/// Room for more of a message than this is made only as it arrives.
+const TRUSTED_LENGTH: u64 = 1 << 20;
+
 pub struct Listener(system::Listener);
 
 impl Listener {
@@ -52,9 +55,11 @@ impl Connection {
     }
 
     pub fn receive<T: Wire>(&mut self) -> io::Result<T> {
-        let (mut length, mut bytes) = ([0; 8], Vec::new());
+        let mut length = [0; 8];
         self.0.read_exact(&mut length)?;
-        (&self.0).take(u64::from_le_bytes(length)).read_to_end(&mut bytes)?;
+        let length = u64::from_le_bytes(length);
+        let mut bytes = Vec::with_capacity(length.min(TRUSTED_LENGTH) as usize);
+        (&self.0).take(length).read_to_end(&mut bytes)?;
         T::take(&mut &bytes[..]).ok_or(io::ErrorKind::InvalidData.into())
     }
 }

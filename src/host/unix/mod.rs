@@ -4,4 +4,5 @@ pub mod children;
 pub mod console;
 pub mod dialect;
 pub mod disk;
+pub mod huge_pages;
 pub mod own_process;

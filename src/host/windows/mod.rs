@@ -5,4 +5,5 @@ pub mod console;
 pub mod dialect;
 pub mod disk;
 mod handle;
+pub mod huge_pages;
 pub mod own_process;

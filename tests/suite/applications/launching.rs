@@ -121,3 +121,14 @@ fn the_application_outlives_spvsect() {
     // More than the pipe can have held. Closing it then ends the application.
     assert_eq!(lines.nth(64 * 200 - 1).unwrap(), (201 * 1107).to_string());
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn the_application_gets_the_huge_pages_that_spvsect_does_without() {
+    let script = "grep THP_enabled /proc/self/status";
+    let alone = run(&mut crate::command!["sh", "-c", script]).stdout;
+    let launched =
+        run(&mut crate::command![crate::support::SPVSECT, "launch", "--", "sh", "-c", script]);
+    assert!(alone.contains("THP_enabled"));
+    assert_eq!(launched.ok().stdout, alone);
+}
