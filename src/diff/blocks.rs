@@ -32,6 +32,9 @@ fn lines(code: Listing, blocks: &[(Id, Range<usize>)], order: &[usize]) -> Vec<u
 /// The earlier side's lines, with its blocks where the later side has them; `None` if they are
 /// there already. A block that is gone follows the one that it followed.
 pub fn lines_in_later_order(code: Sides<Listing>) -> Option<Vec<usize>> {
+    if code.before.len() == 0 || code.after.len() == 0 {
+        return None;
+    }
     let Sides { before, after } = Sides::of(|side| blocks(code[side]));
     let places: IdMap<usize> = after.iter().enumerate().map(|(at, it)| (it.0, at)).collect();
     let mut place = 0;
@@ -49,11 +52,17 @@ pub fn lines_in_later_order(code: Sides<Listing>) -> Option<Vec<usize>> {
 }
 
 /// An order that follows from the branches alone. Unreachable blocks come last.
-pub fn canonical_order(function: &Function) -> Vec<usize> {
+fn canonical_order(function: &Function) -> Vec<usize> {
     let flow = Flow::of(function.body());
     let (mut order, nesting) = (flow.structured_order(), flow.nesting());
     order.extend((0..flow.blocks.len()).filter(|&block| nesting[block].is_none()));
     order
+}
+
+/// Whether two functions have as many blocks, but in another order.
+pub fn may_be_reordered(before: &Function, after: &Function) -> bool {
+    let count = |function: &Function| function.code().iter().filter(|it| it.is(Op::Label)).count();
+    count(before) == count(after) && canonical_order(before) != canonical_order(after)
 }
 
 pub fn in_canonical_order(module: &Module) -> Module {

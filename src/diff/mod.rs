@@ -63,11 +63,9 @@ impl Diff {
     }
 
     fn may_have_moved_blocks(&self, section: &Section) -> bool {
-        let Sides { before, after } = Sides::of(|side| {
-            let function = section.functions[side].map(|it| &self.modules[side].functions[it]);
-            function.map(|it| blocks::canonical_order(it)).unwrap_or_default()
-        });
-        before.len() == after.len() && before != after
+        let function = |side| Some(&*self.modules[side].functions[section.functions[side]?]);
+        let both = function(Side::Before).zip(function(Side::After));
+        both.is_some_and(|(before, after)| blocks::may_be_reordered(before, after))
     }
 
     fn of_renumbered((before, original_ids): (Module, IdMap<Id>), after: &Module) -> Self {

@@ -5,14 +5,14 @@ use rspirv::spirv::Op;
 use super::line::{Line, TokenKind};
 use super::numbers::NumberType;
 use crate::host::text;
-use crate::ir::{Globals, Id, IdMap, Instruction, Module};
+use crate::ir::{Globals, Id, IdMap, IdSet, Instruction, Module};
 
 /// A constant of more scalars keeps its id.
 const MOST_SCALARS: usize = 4;
 const LONGEST_MEMBER: usize = 48;
 
 pub struct Readable {
-    /// The type of each value that has parts, or points to something.
+    /// The type of each value that has parts, or points to something that has.
     types: IdMap<Id>,
     members: rustc_hash::FxHashMap<(Id, u32), String>,
 }
@@ -20,7 +20,12 @@ pub struct Readable {
 impl Readable {
     pub fn of(module: &Module) -> Self {
         let globals = &module.globals;
-        let has_parts = |id| !matches!(globals.op_of(id), Op::TypeInt | Op::TypeFloat);
+        let has_parts = |&id: &Id| {
+            let whole = globals.op_of(globals.pointee(id).unwrap_or(id));
+            !matches!(whole, Op::TypeInt | Op::TypeFloat | Op::TypeBool | Op::TypeVoid)
+        };
+        let types = globals.instructions().iter().filter(|it| it.op().is_type());
+        let wholes: IdSet = types.filter_map(Instruction::result).filter(has_parts).collect();
         let typed = module.instructions().filter_map(|it| it.result().zip(it.result_type()));
         let named = globals.instructions().iter().filter(|it| it.is(Op::MemberName));
         let members = named.filter_map(|it| {
@@ -28,7 +33,10 @@ impl Readable {
             let name = format!(".{}", text::printable(&name));
             (name.len() > 1).then(|| ((it.arg(0), it.arg(1)), name))
         });
-        Self { types: typed.filter(|it| has_parts(it.1)).collect(), members: members.collect() }
+        Self {
+            types: typed.filter(|it| wholes.contains(&it.1)).collect(),
+            members: members.collect(),
+        }
     }
 
     /// Each token keeps its place and its id.
