@@ -111,7 +111,8 @@ impl<'a> Prober<'a> {
 
     fn judges_for(&self, may_search: bool) -> Result<Vec<Arc<dyn Judge>>> {
         let (judge, limits) = (self.context.judge, self.context.limits());
-        with_inputs_from([&self.prepared.input, self.module()], &self.context.settings.run, |it| {
+        let prepared = || Ok(self.module().clone());
+        with_inputs_from(&self.prepared.input, prepared, &self.context.settings.run, |it| {
             judge.with_inputs_for(it, may_search.then_some(limits))
         })
     }

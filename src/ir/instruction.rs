@@ -40,6 +40,10 @@ impl Instruction {
         Self::from_opcode(op as u16, words)
     }
 
+    pub(crate) fn branch(target: Id) -> Self {
+        Self::new(Op::Branch, &[target])
+    }
+
     pub(super) fn from_opcode(opcode: u16, words: &[u32]) -> Self {
         let shape = grammar::core(opcode.into()).map_or(0, |syntax| {
             (u8::from(syntax.has(OperandKind::IdResultType)) * HAS_TYPE)

@@ -3,42 +3,14 @@
 use super::{Note, Notes, Outcome, PassError};
 use crate::host::wording::counted;
 use crate::ir::spirv::{Decoration, Op, StorageClass};
-use crate::ir::{Editor, Globals, Id, IdMap, IdSet, Instruction, Module};
+use crate::ir::{Editor, Globals, Id, IdSet, Instruction, Module};
 
 /// Removes the types, constants and private variables that nothing uses.
 /// The shader's interface stays, so that the same application or harness can still run it.
 pub fn remove_unused_globals(module: &Module) -> Result<Outcome, PassError> {
     let (mut editor, mut notes) = (Editor::new(module), Notes::on(module));
     let globals = editor.globals;
-    let mut used = IdSet::default();
-    let mut pending = Vec::new();
-    // The ids that a decoration names are needed only as long as its target is.
-    let mut named_by_decorations = IdMap::<Vec<Id>>::default();
-    for instruction in module.instructions() {
-        if let Some(target) = instruction.annotated_id() {
-            if instruction.is(Op::DecorateId) || instruction.is(Op::MemberDecorateIdEXT) {
-                let named = if globals.definition(target).is_some() {
-                    named_by_decorations.entry(target).or_default()
-                } else {
-                    &mut pending
-                };
-                instruction.for_each_possible_use(|id| named.push(id));
-            }
-        } else if instruction.is(Op::GroupDecorate) {
-            pending.push(instruction.arg(0));
-        } else if !instruction.is(Op::EntryPoint) && !is_removable(globals, instruction) {
-            instruction.for_each_possible_use(|id| pending.extend(used.insert(id).then_some(id)));
-            pending.extend(instruction.result().filter(|id| named_by_decorations.contains_key(id)));
-        }
-    }
-    while let Some(id) = pending.pop() {
-        used.insert(id);
-        pending.extend(named_by_decorations.remove(&id).into_iter().flatten());
-        if let Some(definition) = globals.definition(id) {
-            definition
-                .for_each_possible_use(|next| pending.extend(used.insert(next).then_some(next)));
-        }
-    }
+    let used = needed_ids(module, Vec::new(), |it| !is_removable(globals, it));
     let removable = globals.instructions().iter().filter(|it| is_removable(globals, it));
     let unused: Vec<Id> =
         removable.filter_map(Instruction::result).filter(|id| !used.contains(id)).collect();
@@ -50,6 +22,36 @@ pub fn remove_unused_globals(module: &Module) -> Result<Outcome, PassError> {
         )));
     }
     notes.finish(editor)
+}
+
+/// `roots`, the ids of the instructions that stay whatever happens, and all that those lead to.
+/// An entry point's list, a name or a decoration keeps nothing by itself.
+pub(super) fn needed_ids(
+    module: &Module,
+    roots: Vec<Id>,
+    stays: impl Fn(&Instruction) -> bool,
+) -> IdSet {
+    let (globals, mut pending, mut needed) = (&module.globals, roots, IdSet::default());
+    let mut listed = module.instructions();
+    loop {
+        while let Some(id) = pending.pop() {
+            if needed.insert(id) {
+                let decorations = globals.decorations(id).map(|it| it.instruction);
+                for instruction in globals.definition(id).into_iter().chain(decorations) {
+                    instruction.for_each_possible_use(|id| pending.push(id));
+                }
+            }
+        }
+        match listed.next() {
+            None => return needed,
+            Some(it) if it.is(Op::GroupDecorate) => pending.push(it.arg(0)),
+            Some(it) if it.annotated_id().is_some() || it.is(Op::EntryPoint) || !stays(it) => {}
+            Some(it) => {
+                pending.extend(it.result());
+                it.for_each_possible_use(|id| pending.push(id));
+            }
+        }
+    }
 }
 
 fn is_removable(globals: &Globals, instruction: &Instruction) -> bool {

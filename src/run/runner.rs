@@ -25,13 +25,14 @@ pub struct Runner {
 /// Inputs are made for the module as it was read, unless the settings say otherwise, or only the
 /// prepared one can be supplied.
 pub fn with_inputs_from<T, E>(
-    [input, prepared]: [&Module; 2],
+    input: &Module,
+    prepared: impl FnOnce() -> std::result::Result<Module, E>,
     settings: &RunSettings,
     make: impl Fn(&Module) -> std::result::Result<T, E>,
 ) -> std::result::Result<T, E> {
     match settings.after_steps {
-        true => make(prepared),
-        false => make(input).or_else(|error| make(prepared).map_err(|_| error)),
+        true => make(&prepared()?),
+        false => make(input).or_else(|error| prepared().and_then(|it| make(&it)).or(Err(error))),
     }
 }
 

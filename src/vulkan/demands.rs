@@ -59,9 +59,7 @@ fn need_of(
     let atomic = match instruction.op() {
         Op::AtomicFAddEXT => Atomic::Add,
         Op::AtomicFMinEXT | Op::AtomicFMaxEXT => Atomic::MinMax,
-        _ if (Op::AtomicLoad as u16..=Op::AtomicXor as u16).contains(&instruction.opcode()) => {
-            Atomic::Other
-        }
+        _ if instruction.is_within(Op::AtomicLoad, Op::AtomicXor) => Atomic::Other,
         Op::ExecutionMode | Op::ExecutionModeId => {
             let (mode, bits) = (ExecutionMode::from_u32(instruction.arg(1))?, instruction.arg(2));
             return Some((

@@ -135,7 +135,7 @@ pub fn save_progress(prober: &Prober, findings: &Findings) -> Result<()> {
         (Contents::default(), reduced.bug.judge.and_then(|it| it.run_record()));
     contents.add_finding(prober, findings, &reproducer, run.as_ref(), None)?;
     // A reduction that resumes goes over its earlier results again.
-    if contents.saved_size(folder).is_some_and(|saved| saved <= size(&reproducer)) {
+    if contents.saved_size(folder).is_some_and(|saved| saved <= contents.reproducer_size) {
         return Ok(());
     }
     contents.keep_earlier_finding(folder)?.inspect(|note| prober.context.progress.announce(note));

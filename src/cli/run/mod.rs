@@ -111,9 +111,9 @@ fn attempt(arguments: &Arguments, console: &Console) -> anyhow::Result<Status> {
         return search(arguments, &applied.module, settings, console);
     }
     let seed = arguments.seed.or(settings.seed).unwrap_or(0);
-    let runner = with_inputs_from([&plan.input, &applied.module], settings, |it| {
-        Runner::new(it, settings, seed)
-    })?;
+    let prepared = || Ok(applied.module.clone());
+    let runner =
+        with_inputs_from(&plan.input, prepared, settings, |it| Runner::new(it, settings, seed))?;
     if let Some(folder) = &arguments.save_inputs {
         runner.inputs().write(folder)?;
     }

@@ -14,10 +14,6 @@ pub fn label_of(block: &[Instruction]) -> Id {
     block.first().and_then(Instruction::result).unwrap_or(0)
 }
 
-pub fn branch(to: Id) -> Instruction {
-    Instruction::new(Op::Branch, &[to])
-}
-
 /// The flow of a function's whole code, so that its positions are those of the code.
 pub fn flow_of(code: &[Instruction]) -> Flow {
     Flow::of(&code[..code.len().saturating_sub(1)])
@@ -91,7 +87,7 @@ impl Blocks {
     /// The block no longer heads a construct, and goes straight on.
     pub fn go_straight(&mut self, block: usize, to: Id) {
         self.blocks[block].retain(|it| !it.is_merge());
-        self.set_terminator(block, branch(to));
+        self.set_terminator(block, Instruction::branch(to));
     }
 
     /// Removes what control cannot reach, but for the empty blocks that constructs must still name.
@@ -104,7 +100,7 @@ impl Blocks {
                 stand_ins[merge].get_or_insert(Instruction::new(Op::Unreachable, &[]));
             }
             if let Some(target) = block.continue_target {
-                stand_ins[target] = Some(branch(block.label));
+                stand_ins[target] = Some(Instruction::branch(block.label));
             }
         }
         let blocks = std::mem::take(&mut self.blocks).into_iter().zip(reached).zip(stand_ins);

@@ -1,6 +1,6 @@
 //! `inline-in-place` and `remove-parameters`.
 
-use super::blocks::{Blocks, branch, label_of, rename_edge};
+use super::blocks::{Blocks, label_of, rename_edge};
 use super::rewriter::{Result, Rewriter, refuse};
 use crate::ir::spirv::{FunctionParameterAttribute, Op};
 use crate::ir::{CallGraph, Id, Instruction, debug_info};
@@ -61,7 +61,7 @@ pub fn inline_in_place(rewriter: &mut Rewriter, function: Id) -> Result<()> {
     let line = blocks.blocks[block].iter().rfind(|it| it.is_line()).cloned();
     moved.blocks[last].pop();
     moved.blocks[last].extend(line.into_iter().chain(rest));
-    blocks.blocks[block].push(branch(label_of(&moved.blocks[0])));
+    blocks.blocks[block].push(Instruction::branch(label_of(&moved.blocks[0])));
     let (old, new) = (label_of(&blocks.blocks[block]), label_of(&moved.blocks[last]));
     blocks.blocks.iter_mut().for_each(|code| rename_edge(code, old, new));
     blocks.blocks.splice(block + 1..block + 1, moved.blocks);

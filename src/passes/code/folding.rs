@@ -1,6 +1,6 @@
 //! Straightens the control flow around branches whose outcome is known.
 
-use super::blocks::{Blocks, branch, enclosing_headers};
+use super::blocks::{Blocks, enclosing_headers};
 use super::rewriter::Result;
 use crate::ir::spirv::Op;
 use crate::ir::{Dominance, Flow, Globals, Id, IdMap, Instruction};
@@ -105,7 +105,7 @@ impl Shape {
                 && self.flow.blocks[it].continue_target.is_some()
                 && self.dominance.dominates(it, index)
         });
-        (!loses_back_edge).then(|| blocks.set_terminator(index, branch(label)));
+        (!loses_back_edge).then(|| blocks.set_terminator(index, Instruction::branch(label)));
         !loses_back_edge
     }
 
@@ -123,7 +123,7 @@ impl Shape {
             && self.is_plain_exit(header, continues, None);
         if is_straight {
             let exit = self.flow.blocks[merge].label;
-            latch.inspect(|&latch| blocks.set_terminator(latch, branch(exit)));
+            latch.inspect(|&latch| blocks.set_terminator(latch, Instruction::branch(exit)));
             blocks.blocks[header].retain(|it| !it.is_merge());
         }
         is_straight

@@ -2,7 +2,8 @@
 
 use super::rewriter::Result;
 use crate::ir::spirv::{Decoration, Op, StorageClass};
-use crate::ir::{Editor, Globals, Id, IdSet, Instruction, Module};
+use crate::ir::{Editor, Globals, IdSet, Instruction, Module};
+use crate::passes::unused_globals::needed_ids;
 
 fn is_visible(globals: &Globals, declaration: &Instruction, keeps_interface: bool) -> bool {
     let id = declaration.result().unwrap_or(0);
@@ -18,28 +19,13 @@ fn is_visible(globals: &Globals, declaration: &Instruction, keeps_interface: boo
 
 pub fn remove_unused(module: &Module, keeps_interface: bool, kept: &IdSet) -> Result<Module> {
     let (mut editor, globals) = (Editor::new(module), &*module.globals);
-    let mut pending: Vec<Id> = kept.iter().copied().collect();
-    for instruction in module.instructions() {
-        let declared = instruction.result().filter(|&id| globals.definition(id).is_some());
-        let only_mentions = instruction.annotated_id().is_some()
-            || matches!(instruction.op(), Op::EntryPoint | Op::TypeForwardPointer);
-        match declared {
-            Some(id) if is_visible(globals, instruction, keeps_interface) => pending.push(id),
-            None if instruction.is(Op::GroupDecorate) => pending.push(instruction.arg(0)),
-            None if !only_mentions => instruction.for_each_possible_use(|id| pending.push(id)),
-            _ => {}
+    let stays = |instruction: &Instruction| match instruction.result() {
+        Some(id) if globals.definition(id).is_some() => {
+            is_visible(globals, instruction, keeps_interface)
         }
-        pending.extend(instruction.result().filter(|_| declared.is_none()));
-    }
-    let mut used = IdSet::default();
-    while let Some(id) = pending.pop() {
-        if used.insert(id) {
-            let decorations = globals.decorations(id).map(|it| it.instruction);
-            for needed in globals.definition(id).into_iter().chain(decorations) {
-                needed.for_each_possible_use(|id| pending.push(id));
-            }
-        }
-    }
+        _ => !instruction.is(Op::TypeForwardPointer),
+    };
+    let used = needed_ids(module, kept.iter().copied().collect(), stays);
     let is_unused = |it: &Instruction| it.result().is_some_and(|id| !used.contains(&id));
     let declarations = globals.instructions();
     for (position, instruction) in declarations.iter().enumerate() {

@@ -154,7 +154,3 @@ pub fn phi(
 pub fn label(id: Id) -> Instruction {
     Instruction::new(Op::Label, &[id])
 }
-
-pub fn branch(target: Id) -> Instruction {
-    Instruction::new(Op::Branch, &[target])
-}

@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashSet;
 
 use super::dominance;
-use super::draft::{Draft, branch, label, phi};
+use super::draft::{Draft, label, phi};
 use super::refusal::Refusal;
 use crate::ir::spirv::{Op, SelectionControl};
 use crate::ir::{Flow, Id, IdSet, Instruction, Nesting};
@@ -68,7 +68,7 @@ pub fn make(draft: &mut Draft, return_type: Id, in_continue: bool) -> Result<Opt
     {
         if only + 1 != draft.blocks.len() {
             let exit = draft.placeholder();
-            draft.blocks[only].push(branch(exit));
+            draft.blocks[only].push(Instruction::branch(exit));
             draft.blocks.push(vec![label(exit)]);
         }
         return Ok(plain_result(draft));
@@ -82,7 +82,7 @@ pub fn make(draft: &mut Draft, return_type: Id, in_continue: bool) -> Result<Opt
     let mut reshaping = Reshaping { draft, flow, nesting, merged_type, landings: BTreeMap::new() };
     for (&index, value) in returns.iter().zip(values) {
         let target = reshaping.leave(index, reshaping.flow.blocks[index].label, value);
-        reshaping.draft.blocks[index].push(branch(target));
+        reshaping.draft.blocks[index].push(Instruction::branch(target));
     }
     let result = if merged_type.is_some() { None } else { plain_result(reshaping.draft) };
     reshaping.finish(result, ever_returns)

@@ -7,7 +7,7 @@
 use std::rc::Rc;
 
 use super::debug::{InlinedAt, Position};
-use super::draft::{branch, label};
+use super::draft::label;
 use super::inliner::Inliner;
 use super::refusal::{NESTING_LIMIT, Refusal};
 use super::template::{Place, Template, places};
@@ -194,7 +194,9 @@ impl Splicer<'_, '_> {
         let moved = self.code.split_off(header.start + phis);
         let mut after_phis = Position::default();
         self.code[header.start..].iter().for_each(|it| after_phis.observe(it));
-        [header.merge, branch(rest), label(rest)].into_iter().for_each(|it| self.emit(it));
+        [header.merge, Instruction::branch(rest), label(rest)]
+            .into_iter()
+            .for_each(|it| self.emit(it));
         self.resume_at(&after_phis);
         moved.into_iter().for_each(|it| self.emit(it));
     }
@@ -204,9 +206,11 @@ impl Splicer<'_, '_> {
         match self.frames[top].moved_merge.take() {
             None => self.emit(merge),
             Some(None) => {}
-            Some(Some(continue_target)) => [branch(continue_target), label(continue_target)]
-                .into_iter()
-                .for_each(|it| self.emit(it)),
+            Some(Some(continue_target)) => {
+                [Instruction::branch(continue_target), label(continue_target)]
+                    .into_iter()
+                    .for_each(|it| self.emit(it))
+            }
         }
     }
 

@@ -39,10 +39,9 @@ pub fn draw(
     is_coloured: bool,
 ) {
     let (status, mode) = (shader.status(shader.history.cursor()), shader.viewer.mode);
-    let has_module = matches!(status, Status::Input | Status::Done(_) | Status::Working);
     let is_current = shader.is_current();
     let diff = shader.progress.scene.as_ref().and_then(|scene| scene.diff.as_ref());
-    let mut corner = match diff.filter(|_| has_module && mode != Mode::Output) {
+    let mut corner = match diff.filter(|_| status.has_module() && mode != Mode::Output) {
         _ if !is_current => vec![span("…", theme::QUIET)],
         Some(diff) => parts::counts(diff.added(), diff.removed()),
         None => Vec::new(),

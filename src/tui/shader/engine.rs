@@ -116,16 +116,13 @@ impl Engine {
             // A command runs only as part of the chain, once the user has allowed it.
             let is_due = |step: &&Step| step.command().is_none();
             let steps = &self.preparing[..self.preparing.iter().take_while(is_due).count()];
-            let prepared = match self.snapshots.after(steps) {
-                Ok(prepared) => prepared.module.clone(),
-                Err(failure) if self.settings.after_steps => {
-                    return Err(RunError::Refused(failure.to_string()));
-                }
-                Err(_) => self.input.clone(),
+            let prepared = || match self.snapshots.after(steps) {
+                Ok(prepared) => Ok(prepared.module.clone()),
+                Err(failure) => Err(RunError::Refused(failure.to_string())),
             };
             let skip_unmatched = self.tools.settings.skip_unmatched;
             let settings = &RunSettings { skip_unmatched, ..self.settings.clone() };
-            with_inputs_from([&self.input, &prepared], settings, |it| {
+            with_inputs_from(&self.input, prepared, settings, |it| {
                 Runner::new(it, settings, settings.seed.unwrap_or(0))
             })
         };

@@ -142,9 +142,7 @@ impl ShaderScreen {
 
     /// A step that is pending, off or failed has no diff.
     pub fn shows_code(&self) -> bool {
-        let status = self.status(self.history.cursor());
-        matches!(status, Status::Input | Status::Done(_) | Status::Working)
-            || self.viewer.mode == Mode::Listing
+        self.status(self.history.cursor()).has_module() || self.viewer.mode == Mode::Listing
     }
 
     pub fn is_editing(&self) -> bool {

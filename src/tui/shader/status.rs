@@ -20,6 +20,13 @@ pub enum Status<'a> {
     Failed(&'a StepError),
 }
 
+impl Status<'_> {
+    /// Whether there is, or soon will be, a module after the step.
+    pub fn has_module(self) -> bool {
+        matches!(self, Self::Input | Self::Done(_) | Self::Working)
+    }
+}
+
 pub fn remark_of(note: &Note) -> Remark {
     match note.kind {
         NoteKind::Changed => Tone::Quiet.says(&note.text),

@@ -126,7 +126,7 @@ impl Usage {
         instruction.for_each_possible_use(|id| {
             if globals.definition(id).is_some_and(Instruction::is_variable) {
                 self.used.insert(id);
-                let is_chain = instruction.is(AccessChain) || instruction.is(InBoundsAccessChain);
+                let is_chain = instruction.is_chain();
                 let indices = [1, 2].map(|it| if is_chain { instruction.arg(it) } else { 0 });
                 self.chains.entry(id).or_default().insert(indices);
             }
