@@ -12,9 +12,10 @@ use super::hunt_flags::HuntFlags;
 use super::input::{ToolFlags, scan_folder};
 use crate::host::files;
 use crate::host::scratch::Scratch;
+use crate::judge::Watch;
 use crate::session::options::{Options, unread_variables};
 use crate::session::{FunctionTable, Selector};
-use crate::tui::{self, Input, Launch};
+use crate::tui::{self, Input, Invocation, Launch};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -24,6 +25,9 @@ pub struct Arguments {
     /// A Vulkan application and its arguments, whose shaders are listed as it creates them
     #[arg(value_name = "APP", last = true, conflicts_with = "input")]
     application: Vec<String>,
+    /// What a bisect judges of the application: output (the default), status, file:PATH or frame:N
+    #[arg(long, value_name = "WHAT", conflicts_with_all = ["input", "judge", "device", "reference_device"])]
+    watch: Option<Watch>,
     /// Steps to start with, pending: spvsect's YAML, or IGC's Options.txt
     #[arg(long, value_name = "FILE")]
     options: Option<PathBuf>,
@@ -72,7 +76,10 @@ pub fn run(arguments: &Arguments, console: &Console) -> anyhow::Result<Status> {
         );
         launch.settings.skip_unmatched = true;
         match dump {
-            Some(_) => Input::Application(arguments.application.clone()),
+            Some(_) => Input::Application(Invocation {
+                words: arguments.application.clone(),
+                watch: arguments.watch.clone().unwrap_or_default(),
+            }),
             None => Input::Folder(scan_folder(path, console)?),
         }
     } else {

@@ -112,11 +112,11 @@ impl App {
         let (project, mut dialog) = (Project::new(launch, tools), Dialog::default());
         let (mut folder, mut shader, mut application) = (None, None, None);
         match input {
-            Input::Application(words) => {
+            Input::Application(invocation) => {
                 let root = project.launch.input_path.clone();
                 let empty = Folder { root, files: Vec::new(), problems: Vec::new() };
                 let screen = folder.insert(FolderScreen::new(empty, &project, &waker));
-                application = Some(Application::start(&words, screen, &project, &waker));
+                application = Some(Application::start(invocation, screen, &project, &waker));
             }
             Input::Folder(found) => folder = Some(FolderScreen::new(found, &project, &waker)),
             Input::Shader { module, plan, .. } => {

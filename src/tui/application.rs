@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use super::folder::FolderScreen;
 use super::jobs::{Jobs, Reporter, Waker};
 use super::overlay::{Dialog, Tone};
-use super::project::Project;
+use super::project::{Invocation, Project};
 use crate::app::{Event, Launcher, NEVER_REPORTED, Rewriter, Steps, file_name};
 use crate::host::process::{self, Cancel};
 use crate::host::shell;
@@ -26,7 +26,7 @@ enum News {
 }
 
 pub struct Application {
-    line: String,
+    pub invocation: Invocation,
     cancel: Cancel,
     /// Held while the application runs, so that a new start waits for the last to end.
     turn: Arc<Mutex<()>>,
@@ -37,13 +37,13 @@ pub struct Application {
 
 impl Application {
     pub fn start(
-        words: &[String],
+        invocation: Invocation,
         folder: &mut FolderScreen,
         project: &Project,
         waker: &Waker,
     ) -> Self {
         let mut application = Self {
-            line: shell::starting(words, None),
+            invocation,
             cancel: Cancel::default(),
             turn: Arc::default(),
             jobs: Jobs::new(waker),
@@ -54,13 +54,22 @@ impl Application {
         application
     }
 
+    /// Ends it. The lock that is returned comes free once it has gone.
+    pub fn stop(&mut self, folder: &mut FolderScreen) -> Arc<Mutex<()>> {
+        self.cancel.cancel();
+        // What the last start still has to say is dropped with its jobs.
+        (self.cancel, self.jobs) = (Cancel::default(), Jobs::new(&self.waker));
+        if self.starts > 0 {
+            folder.caption = format!("start {}, ended", self.starts);
+        }
+        self.turn.clone()
+    }
+
     /// Starts it again, with the steps that the shaders have now.
     pub fn restart(&mut self, folder: &mut FolderScreen, project: &Project) {
         let (rules, launch, tools) =
             (folder.rules(), project.launch.clone(), project.tools.clone());
-        self.cancel.cancel();
-        // What the last start still has to say is dropped with its jobs.
-        (self.cancel, self.jobs) = (Cancel::default(), Jobs::new(&self.waker));
+        self.stop(folder);
         if rules.changes.is_empty() {
             let is_allowed =
                 launch.options.enabled_steps().all(|it| project.unallowed_command(it).is_none());
@@ -80,7 +89,8 @@ impl Application {
         self.starts += 1;
         folder.used = Some(Default::default());
         folder.caption = format!("start {}, running", self.starts);
-        let (line, dump) = (self.line.clone(), folder.folder.root.clone());
+        let (line, dump) =
+            (shell::starting(&self.invocation.words, None), folder.folder.root.clone());
         let (cancel, turn) = (self.cancel.clone(), self.turn.clone());
         self.jobs.spawn(move |reporter| {
             let _turn = turn.lock();

@@ -1,17 +1,19 @@
 //! Starts a bisect, passes it the keys, and presents its result.
 
+use std::path::PathBuf;
+use std::sync::{Arc, mpsc};
+
+use parking_lot::Mutex;
+
 use super::app::App;
 use super::cursor::Motion;
 use super::hunt::{Hunt, HuntEvent, Watcher};
 use super::jobs::Jobs;
 use super::keys::Action;
 use super::overlay::{Finding, Question, Remark, Tone};
-use crate::bisect::{self, Conclusion, HuntSettings, OPTIONS_FILE, Report};
-use crate::ir::Module;
+use super::subject::Subject;
+use crate::bisect::{Conclusion, HuntSettings, OPTIONS_FILE, Report};
 use crate::judge::{Answer, JudgeChoice, JudgeError};
-use crate::session::{Plan, Step};
-use parking_lot::Mutex;
-use std::sync::{Arc, mpsc};
 
 impl App {
     pub(super) fn start_hunt(&mut self, judge: JudgeChoice) {
@@ -22,47 +24,14 @@ impl App {
         // Tools of its own, since cancelling them is for good. A shader's commands are asked
         // about below; a folder's cannot be.
         let tools = launch.tools_allowing(self.shader.is_some() || launch.settings.allow_commands);
-        let (mut plan, folder) = (None, self.folder.as_ref().map(|it| it.folder.clone()));
-        if let Some(shader) = &mut self.shader {
-            plan = shader.begin_hunt(&self.project, &mut self.dialog);
-            if plan.is_none() {
-                return;
-            }
-
-            settings.input = shader.path.clone();
-        } else if self.is_dirty() {
-            return self
-                .dialog
-                .say(Tone::Warning, "a folder is bisected by its options file; w saves it");
-        }
+        let Some(subject) = self.subject(&mut settings) else { return };
         let (answers, waiting) = mpsc::channel();
         let (cancel, mut jobs) = (tools.cancel.clone(), Jobs::new(&self.waker));
         let shared = settings.clone();
-        let good = self.shader.as_ref().and_then(|it| it.progress.engine.good.clone());
         jobs.spawn(move |reporter| {
             let watcher =
                 Watcher { reporter, answers: Mutex::new(waiting), size: Mutex::default() };
-            let report = match (plan, folder) {
-                (Some(plan), _) => match good {
-                    Some(good) => bisect::bisect_builds(
-                        [&for_good_build(&plan, good), &plan],
-                        &shared,
-                        &tools,
-                        &watcher,
-                    ),
-                    None => bisect::bisect_module(&plan, &shared, &tools, &watcher),
-                },
-                (None, Some(folder)) => bisect::bisect_folder(
-                    &folder,
-                    &launch.options,
-                    &launch.opt,
-                    &shared,
-                    &tools,
-                    &watcher,
-                ),
-                (None, None) => Err(JudgeError::Cancelled),
-            };
-            HuntEvent::End(report.map(Box::new))
+            HuntEvent::End(subject.bisect(&launch, &shared, &tools, &watcher).map(Box::new))
         });
         let (log, answers) = (Vec::new(), Some(answers));
         self.hunt = Some(Hunt {
@@ -77,6 +46,27 @@ impl App {
         });
         // Only the first bisect discards the journal, so that a cancelled one resumes.
         self.project.launch.hunt.fresh = false;
+    }
+
+    /// What is on the screen, made ready for a hunt. `None` once the user is told why it is not.
+    fn subject(&mut self, settings: &mut HuntSettings) -> Option<Subject> {
+        if let Some(shader) = &mut self.shader {
+            let plan = Box::new(shader.begin_hunt(&self.project, &mut self.dialog)?);
+            settings.input = shader.path.clone();
+            return Some(Subject::Shader { plan, good: shader.progress.engine.good.clone() });
+        }
+        if self.is_dirty() {
+            self.dialog.say(Tone::Warning, "a folder is bisected by its options file; w saves it");
+            return None;
+        }
+        // A judge with a command of its own is given the dump.
+        let starts_application = self.lists_application() && settings.judge.command().is_none();
+        let screen = self.folder.as_mut()?;
+        let Some(application) = self.application.as_mut().filter(|_| starts_application) else {
+            return Some(Subject::Folder(screen.folder.clone()));
+        };
+        let (invocation, turn) = (application.invocation.clone(), application.stop(screen));
+        Some(Subject::Application { invocation, turn, dump: screen.folder.root.clone() })
     }
 
     pub(super) fn act_in_hunt(&mut self, action: Action) {
@@ -154,6 +144,10 @@ impl App {
             return self.dialog.show("Bisect", remarks);
         }
         let guilty = report.modules.first().filter(|_| self.shader.is_none());
+        if let Some(folder) = &mut self.folder {
+            // The application may have created it only during the hunt.
+            folder.append(Vec::from_iter(guilty.map(PathBuf::from)), &self.project);
+        }
         let finding = Finding {
             module: guilty.map_or(settings.input.clone(), |file| settings.input.join(file)),
             options: settings.output.join(OPTIONS_FILE),
@@ -161,14 +155,6 @@ impl App {
         };
         self.dialog.confirm(Question::OpenFinding(Arc::new(finding)), remarks);
     }
-}
-
-/// Steps that name functions suit both builds. Those that name ids, or mend the bad one, do not.
-fn for_good_build(bad: &Plan, good: Module) -> Plan {
-    let suits =
-        |step: &Step| step.has_targets() && !matches!(step, Step::Graft { .. } | Step::Inline(_));
-    let prepare = bad.prepare.iter().filter(|entry| suits(&entry.step)).cloned().collect();
-    Plan { input: good, prepare, ..bad.clone() }
 }
 
 fn summary(report: &Report, settings: &HuntSettings) -> Vec<Remark> {

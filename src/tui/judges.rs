@@ -25,6 +25,7 @@ impl App {
         let judge = launch.hunt.judge.clone();
         let has_device = judge.options.device.is_some() || judge.options.reference_device.is_some();
         if has_pipeline
+            || self.lists_application()
             || has_device
             || launch.good.is_some()
             || judge.kind != JudgeChoice::default().kind
@@ -35,6 +36,22 @@ impl App {
             "No pipeline is on trial (p adds spirv-opt's passes), so the bisect looks for the \
              function behind a bug in a driver.",
         );
+    }
+
+    /// There the application takes the place of the built-in runner.
+    pub(super) fn lists_application(&self) -> bool {
+        let options = &self.project.launch.hunt.judge.options;
+        let has_device = options.device.is_some() || options.reference_device.is_some();
+        self.application.is_some() && self.shader.is_none() && !has_device
+    }
+
+    /// The key and the label of each judge on offer.
+    pub(super) fn judges(&self) -> Vec<(&'static str, &'static str)> {
+        let label = |kind: &'static Kind| match kind == JudgeChoice::default().kind {
+            true if self.lists_application() => "the application",
+            _ => kind.label,
+        };
+        KINDS.iter().map(|&kind| (kind.key, label(kind))).collect()
     }
 
     pub(super) fn ask_for_judge(&mut self, why: &str) {

@@ -22,6 +22,7 @@ mod overlay;
 mod project;
 mod saving;
 mod shader;
+mod subject;
 mod terminal;
 #[cfg(test)]
 mod tests;
@@ -29,7 +30,7 @@ mod tests;
 use std::io;
 
 use app::{App, TerminalRequest};
-pub use project::{Input, Launch};
+pub use project::{Input, Invocation, Launch};
 use terminal::Screen;
 
 /// Runs the interface until the user quits.

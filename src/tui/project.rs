@@ -7,6 +7,7 @@ use rustc_hash::FxHashSet;
 
 use crate::bisect::HuntSettings;
 use crate::ir::Module;
+use crate::judge::Watch;
 use crate::run::Device;
 use crate::session::folder::Folder;
 use crate::session::options::Options;
@@ -39,8 +40,16 @@ pub enum Input {
         tools: Arc<ExternalTools>,
     },
     Folder(Folder),
-    /// A program and its arguments. Its shaders go to the input folder.
-    Application(Vec<String>),
+    /// Its shaders go to the input folder.
+    Application(Invocation),
+}
+
+/// How to start an application, and what a bisect judges of it.
+#[derive(Clone)]
+pub struct Invocation {
+    /// The program and its arguments.
+    pub words: Vec<String>,
+    pub watch: Watch,
 }
 
 impl Launch {

@@ -9,7 +9,6 @@ use super::hints::{self, key_hints};
 use super::parts::{self, cell, put, span};
 use super::theme;
 use crate::host::wording::counted;
-use crate::judge::KINDS;
 use crate::tui::app::App;
 use crate::tui::cursor::Cursor;
 use crate::tui::field::Field;
@@ -27,7 +26,7 @@ pub fn draw(buffer: &mut Buffer, body: Rect, bottom: Rect, app: &mut App) -> Opt
     if let Some(Overlay::Prompt { purpose, field }) = &app.dialog.overlay {
         return Some(draw_field(buffer, bottom, &prompt_label(*purpose, app), field));
     }
-    let judges = Vec::from_iter(KINDS.iter().map(|kind| (kind.key, kind.label)));
+    let judges = app.judges();
     let offered: &[(&str, &str)] = match &mut app.dialog.overlay {
         Some(Overlay::Help { top }) => {
             draw_text(buffer, body, "Keys", help(scope), top);

@@ -17,3 +17,21 @@ fn shaders_are_listed_and_one_key_starts_the_application_again_with_their_steps(
     terminal.press("\r").sees("Functions").press("/change\rnA").sees("with 2 shaders changed");
     terminal.sees("status 0: 0");
 }
+
+#[test]
+#[ignore = "needs glslang, SPIRV-Tools, Vulkan and tmux"]
+fn a_bisect_from_the_list_goes_through_the_application_and_opens_its_finding() {
+    let game = Game::computing();
+    game.plant("OpIMul", "OpISub");
+    // Its output differs each time, so only the status can lead anywhere.
+    let script = "cd \"$0\" && date +%N && ./app module add.spv triple.spv | grep -qx 3321";
+    let paths = ["fault.yaml", ""].map(|name| game.0.path(name));
+    let [fault, folder] = paths.each_ref().map(|path| path.to_str().unwrap());
+    let flags = ["--options", fault, "--allow-commands", "--watch", "status"];
+    let arguments = [&flags[..], &["--", "sh", "-c", script, folder]].concat();
+    let terminal = Terminal::with(&arguments, "", "Shaders 2");
+    terminal.sees("the application exited with status 1");
+    terminal.press("B").sees("r the application").press("r");
+    terminal.sees("Found").sees("Application starts").sees("OpIMul");
+    terminal.press("\r").sees("these steps reproduce the bug").sees(&game.hash("triple.spv"));
+}
