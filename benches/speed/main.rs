@@ -1,6 +1,6 @@
 //! Times whole spvsect processes beside SPIRV-Tools, and prints Markdown tables.
 //! Arguments choose among the sections: `peers`, `scaling`, `shapes`, `folder`, `interface` and
-//! `interpreter`.
+//! `interpreter`. With `SPVSECT_BASELINE` set to another build, that build is the only peer.
 
 #![allow(
     clippy::unwrap_used,
@@ -13,54 +13,19 @@
 #[path = "../../tests/suite/support/mod.rs"]
 mod support;
 
+mod cost;
 mod interface;
 mod interpreter;
 mod terminal;
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
-use std::time::{Duration, Instant};
+use std::process::Command;
 
+use cost::{BASELINE, Cost, measure};
 use support::{SPVSECT, Workspace, shapes};
 
 const LIBCLC: &str = "/usr/lib/clc/spirv64-mesa3d-.spv";
-/// A command is repeated for this long, and its fastest run counts.
-const PATIENCE: Duration = Duration::from_secs(3);
-
-#[derive(Clone, Copy)]
-struct Cost {
-    seconds: f64,
-    megabytes: f64,
-}
-
-impl std::fmt::Display for Cost {
-    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(out, "{:.1} ms, {:.0} MB", self.seconds * 1e3, self.megabytes)
-    }
-}
-
-/// `diff` ends with status 1 when the modules differ.
-fn time(command: &mut Command) -> f64 {
-    let started = Instant::now();
-    let status = command.stdout(Stdio::null()).stderr(Stdio::null()).status().unwrap();
-    assert!(matches!(status.code(), Some(0 | 1)), "{command:?}: {status}");
-    started.elapsed().as_secs_f64()
-}
-
-fn measure(work: &Workspace, mut command: Command) -> Cost {
-    let (started, report) = (Instant::now(), work.fresh("txt"));
-    let mut seconds = time(
-        command!["/usr/bin/time", "-f", "%M", "-o", report, command.get_program()]
-            .args(command.get_args()),
-    );
-    while started.elapsed() < PATIENCE {
-        seconds = seconds.min(time(&mut command));
-    }
-    let kilobytes: f64 =
-        fs::read_to_string(report).unwrap().lines().last().unwrap().parse().unwrap();
-    Cost { seconds, megabytes: kilobytes / 1024.0 }
-}
 
 fn replay(work: &Workspace, steps: &str, input: &Path, output: &Path) -> Cost {
     let options = work.write("steps.yaml", format!("steps: {steps}"));
@@ -74,14 +39,18 @@ fn inline(work: &Workspace, input: &Path) -> (Cost, PathBuf) {
 
 fn peers(work: &Workspace) {
     println!("\n| Work | spvsect | SPIRV-Tools | Faster |\n|---|---|---|---|");
-    let row = |name: &str, ours: Cost, theirs: Cost| {
+    let row = |name: &str, ours: Cost, theirs: Command| {
+        if BASELINE.is_some() {
+            return println!("| {name} | {ours} | | |");
+        }
+        let theirs = measure(work, theirs);
         println!("| {name} | {ours} | {theirs} | {:.1}× |", theirs.seconds / ours.seconds)
     };
     let output = work.fresh("spv");
     let optimize = |input: &Path, passes: &[&str]| {
         let mut command = command!["spirv-opt", "--skip-validation", input, "-o", output];
         command.args(passes);
-        measure(work, command)
+        command
     };
     row(
         "load and write libclc",
@@ -91,7 +60,7 @@ fn peers(work: &Workspace) {
     row(
         "`show` libclc",
         measure(work, command![SPVSECT, "show", LIBCLC]),
-        measure(work, command!["spirv-dis", LIBCLC]),
+        command!["spirv-dis", LIBCLC],
     );
     for functions in [500, 2000] {
         let input = work.generate(functions, 1, &[]);
@@ -99,10 +68,12 @@ fn peers(work: &Workspace) {
         let passes =
             ["--merge-return", "--inline-entry-points-exhaustive", "--eliminate-dead-functions"];
         row(&format!("inline {functions} functions"), ours, optimize(&input, &passes));
+        if BASELINE.is_some() {
+            support::run(&mut optimize(&input, &passes)).ok();
+        }
         for (inliner, after) in [("spvsect", &inlined), ("spirv-opt", &output)] {
-            let commands =
-                [command![SPVSECT, "diff", input, after], command!["spirv-diff", input, after]];
-            let [ours, theirs] = commands.map(|it| measure(work, it));
+            let ours = measure(work, command![SPVSECT, "diff", input, after]);
+            let theirs = command!["spirv-diff", input, after];
             row(&format!("`diff` across {inliner}'s inlining of {functions}"), ours, theirs);
         }
     }

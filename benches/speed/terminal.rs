@@ -8,8 +8,6 @@ use std::time::{Duration, Instant};
 
 use portable_pty::{Child, CommandBuilder, MasterPty, PtySize};
 
-use crate::support::SPVSECT;
-
 const ROWS: u16 = 40;
 const COLUMNS: u16 = 120;
 const PATIENCE: Duration = Duration::from_secs(120);
@@ -24,10 +22,10 @@ pub struct Terminal {
 }
 
 impl Terminal {
-    pub fn open(input: &Path, flags: &[&str]) -> Self {
+    pub fn open(program: &Path, input: &Path, flags: &[&str]) -> Self {
         let size = PtySize { rows: ROWS, cols: COLUMNS, ..PtySize::default() };
         let pair = portable_pty::native_pty_system().openpty(size).unwrap();
-        let mut command = CommandBuilder::new(SPVSECT);
+        let mut command = CommandBuilder::new(program);
         command.arg(input);
         command.args(flags);
         let (mut reader, (sender, output)) =
