@@ -84,11 +84,15 @@ impl Diff {
         self.printers.get_or_init(|| {
             let Sides { before, after } = &self.modules;
             let [old_names, new_names] = Names::of_both(before, after);
-            let printer = |module, names| match Printer::with_names(module, names) {
-                printer if self.is_readable => printer.readable(),
-                printer => printer,
+            let printer = |side, names| {
+                let printer = Printer::with_names(&self.modules[side], names);
+                let shown = self.sections.iter().filter_map(|section| section.functions[side]);
+                if self.is_readable { printer.readable_in(shown) } else { printer }
             };
-            Sides { before: printer(before, old_names), after: printer(after, new_names) }
+            Sides {
+                before: printer(Side::Before, old_names),
+                after: printer(Side::After, new_names),
+            }
         })
     }
 

@@ -92,39 +92,37 @@ impl Module {
             return Err(ReadError::TooLarge);
         }
         let big_endian = bytes.starts_with(&MAGIC_NUMBER.to_be_bytes());
-        let (whole, partial) = bytes.as_chunks();
-        let words: Vec<u32> = whole
-            .iter()
-            .map(
-                |word| {
-                    if big_endian { u32::from_be_bytes(*word) } else { u32::from_le_bytes(*word) }
-                },
-            )
-            .collect();
-        let &[_, version, generator, bound, schema, ..] = words.as_slice() else {
-            return Err(ReadError::ShortHeader(bytes.len()));
+        let decode = |&word: &[u8; 4]| match big_endian {
+            true => u32::from_be_bytes(word),
+            false => u32::from_le_bytes(word),
         };
+        let (words, partial) = bytes.as_chunks();
+        let header =
+            words.first_chunk::<HEADER_WORDS>().ok_or(ReadError::ShortHeader(bytes.len()))?;
+        let [_, version, generator, bound, schema] = header.each_ref().map(decode);
         if !partial.is_empty() {
             return Err(ReadError::PartialWord(bytes.len()));
         }
-        let mut layout = Layout::default();
+        let (mut layout, mut operands) = (Layout::default(), Vec::new());
         let mut position = HEADER_WORDS;
-        while let Some(&first) = words.get(position) {
+        while let Some(first) = words.get(position).map(decode) {
             let (needed, rest, offset) = ((first >> 16) as usize, &words[position..], position * 4);
             if needed == 0 {
-                let padded = rest.iter().all(|&word| word == 0);
+                let padded = rest.iter().all(|&word| word == [0; 4]);
                 return Err(if padded {
                     ReadError::Padded(offset)
                 } else {
                     ReadError::ZeroWordCount(offset)
                 });
             }
-            let operands = rest.get(1..needed).ok_or(ReadError::Truncated {
+            let encoded = rest.get(1..needed).ok_or(ReadError::Truncated {
                 offset,
                 needed,
                 present: rest.len(),
             })?;
-            layout.add(Instruction::from_opcode(first as u16, operands));
+            operands.clear();
+            operands.extend(encoded.iter().map(decode));
+            layout.add(Instruction::from_opcode(first as u16, &operands));
             position += needed;
         }
         Ok(layout.finish(Header { version, generator, bound, schema, big_endian }))

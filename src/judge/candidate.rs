@@ -1,6 +1,7 @@
 //! What a judge is shown: a module or an override folder, on each side of the pipeline.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::error::{JudgeError, Result};
 use crate::host::digest::Digest;
@@ -16,33 +17,37 @@ pub struct Content {
 
 #[derive(Clone)]
 enum Storage {
-    Memory(Module),
-    Disk(PathBuf),
+    Memory(Box<Module>),
+    /// In this folder, under its digest.
+    Disk(Arc<Scratch>),
 }
 
 impl Content {
     pub fn of(module: Module) -> Self {
-        Self { digest: Digest::of(&[&module.to_bytes()]), storage: Storage::Memory(module) }
+        Self { digest: Digest::of(&[&module.to_bytes()]), storage: Storage::Memory(module.into()) }
     }
 
     /// Keeps a module on disk, so that a folder of any size costs no memory.
-    pub fn stored(module: &Module, store: &Scratch) -> Result<Self> {
+    pub fn stored(module: &Module, store: &Arc<Scratch>) -> Result<Self> {
         let bytes = module.to_bytes();
         let digest = Digest::of(&[&bytes]);
         // Two threads may store one content at once, and both write the same bytes.
-        Ok(Self { storage: Storage::Disk(store.write(digest.as_str(), &bytes)?), digest })
+        store.write(digest.as_str(), &bytes)?;
+        Ok(Self { storage: Storage::Disk(store.clone()), digest })
     }
 
     pub fn bytes(&self) -> Result<Vec<u8>> {
         Ok(match &self.storage {
             Storage::Memory(module) => module.to_bytes(),
-            Storage::Disk(path) => files::read(path, MODULE_SIZE_LIMIT)?,
+            Storage::Disk(store) => {
+                files::read(&store.path().join(self.digest.as_str()), MODULE_SIZE_LIMIT)?
+            }
         })
     }
 
     pub fn module(&self) -> Result<Module> {
         match &self.storage {
-            Storage::Memory(module) => Ok(module.clone()),
+            Storage::Memory(module) => Ok(Module::clone(module)),
             Storage::Disk(_) => Module::from_bytes(&self.bytes()?)
                 .map_err(|error| JudgeError::Abort(error.to_string())),
         }

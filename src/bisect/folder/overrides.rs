@@ -1,6 +1,7 @@
 //! Finds the guilty shaders through an override folder, which the judge runs as a whole.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::dump::{Dump, Selection};
 use crate::bisect::context::Context;
@@ -37,10 +38,14 @@ pub struct Overrides<'a> {
     /// The modules that were left out.
     problems: Vec<String>,
     time_limit: TimeLimit,
-    _store: Scratch,
 }
 
-fn store_forms(dump: &Dump, file: &Path, has_pipeline: bool, store: &Scratch) -> Result<Forms> {
+fn store_forms(
+    dump: &Dump,
+    file: &Path,
+    has_pipeline: bool,
+    store: &Arc<Scratch>,
+) -> Result<Forms> {
     let ((original, prepared), tools) = (dump.prepare(file)?, dump.context.tools);
     let module = &prepared.module;
     let steps = if has_pipeline { prepared.pipeline.clone() } else { stub_every_function(module) };
@@ -67,18 +72,11 @@ fn store_forms(dump: &Dump, file: &Path, has_pipeline: bool, store: &Scratch) ->
 
 impl<'a> Overrides<'a> {
     pub fn new(dump: &Dump<'a>, has_pipeline: bool) -> Result<Self> {
-        let (context, store) = (dump.context, Scratch::new()?);
+        let (context, store) = (dump.context, Arc::new(Scratch::new()?));
         let (shaders, problems) = dump.for_each(rayon::current_num_threads(), |file| {
             store_forms(dump, file, has_pipeline, &store)
         })?;
-        Ok(Self {
-            context,
-            has_pipeline,
-            shaders,
-            problems,
-            time_limit: context.time_limit(),
-            _store: store,
-        })
+        Ok(Self { context, has_pipeline, shaders, problems, time_limit: context.time_limit() })
     }
 
     /// `chosen` holds sorted positions among the shaders.

@@ -55,7 +55,14 @@ impl Printer {
 
     /// Makes [`Self::line`] show the constants in code by value, and members by name.
     pub fn readable(self) -> Self {
-        Self { readable: Some(Readable::of(&self.module)), ..self }
+        let all = 0..self.module.functions.len();
+        self.readable_in(all)
+    }
+
+    /// The same, for a printer of only the module scope and the functions at these positions.
+    pub fn readable_in(self, functions: impl Iterator<Item = usize>) -> Self {
+        let code = functions.flat_map(|position| self.module.functions[position].code());
+        Self { readable: Some(Readable::of(&self.module.globals, code)), ..self }
     }
 
     /// Makes listings put each source line above its code, as a comment.
@@ -94,10 +101,13 @@ impl Printer {
             header.generator
         )?;
         writeln!(out, "; Bound: {}\n; Schema: {}", header.bound, header.schema)?;
-        let mut comments = vec![None; self.module.globals.instructions().len()];
-        for function in self.module.functions.iter().filter(|_| self.sources.is_some()) {
-            comments.extend(function.preamble().iter().map(|_| None));
-            comments.extend(self.source_comments(function));
+        let mut comments = Vec::new();
+        if self.sources.is_some() {
+            comments.resize(self.module.globals.instructions().len(), None);
+            for function in &self.module.functions {
+                comments.extend(function.preamble().iter().map(|_| None));
+                comments.extend(self.source_comments(function));
+            }
         }
         self.write_listing(out, self.module.instructions().collect(), &comments, emit)
     }

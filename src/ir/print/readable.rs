@@ -5,7 +5,7 @@ use rspirv::spirv::Op;
 use super::line::{Line, TokenKind};
 use super::numbers::NumberType;
 use crate::host::text;
-use crate::ir::{Globals, Id, IdMap, IdSet, Instruction, Module};
+use crate::ir::{Globals, Id, IdMap, IdSet, Instruction};
 
 /// A constant of more scalars keeps its id.
 const MOST_SCALARS: usize = 4;
@@ -18,15 +18,18 @@ pub struct Readable {
 }
 
 impl Readable {
-    pub fn of(module: &Module) -> Self {
-        let globals = &module.globals;
+    pub fn of<'a>(globals: &'a Globals, code: impl Iterator<Item = &'a Instruction>) -> Self {
         let has_parts = |&id: &Id| {
             let whole = globals.op_of(globals.pointee(id).unwrap_or(id));
             !matches!(whole, Op::TypeInt | Op::TypeFloat | Op::TypeBool | Op::TypeVoid)
         };
         let types = globals.instructions().iter().filter(|it| it.op().is_type());
         let wholes: IdSet = types.filter_map(Instruction::result).filter(has_parts).collect();
-        let typed = module.instructions().filter_map(|it| it.result().zip(it.result_type()));
+        let typed = globals
+            .instructions()
+            .iter()
+            .chain(code)
+            .filter_map(|it| it.result().zip(it.result_type()));
         let named = globals.instructions().iter().filter(|it| it.is(Op::MemberName));
         let members = named.filter_map(|it| {
             let name: String = it.string_arg(2).0.chars().take(LONGEST_MEMBER).collect();
