@@ -31,6 +31,7 @@ pub struct Asked {
 
 pub struct Hunt {
     pub settings: HuntSettings,
+    pub starts_application: bool,
     pub progress: Option<Progress>,
     pub log: Vec<Remark>,
     pub reproducer: Vec<Line>,

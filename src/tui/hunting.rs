@@ -25,6 +25,7 @@ impl App {
         // about below; a folder's cannot be.
         let tools = launch.tools_allowing(self.shader.is_some() || launch.settings.allow_commands);
         let Some(subject) = self.subject(&mut settings) else { return };
+        let starts_application = matches!(subject, Subject::Application { .. });
         let (answers, waiting) = mpsc::channel();
         let (cancel, mut jobs) = (tools.cancel.clone(), Jobs::new(&self.waker));
         let shared = settings.clone();
@@ -36,6 +37,7 @@ impl App {
         let (log, answers) = (Vec::new(), Some(answers));
         self.hunt = Some(Hunt {
             settings,
+            starts_application,
             progress: None,
             log,
             reproducer: Vec::new(),

@@ -8,12 +8,13 @@ use super::parts::{self, span};
 use super::theme;
 use crate::bisect::Progress;
 use crate::ir::Token;
-use crate::judge::JudgeChoice;
 use crate::tui::hunt::Hunt;
 use crate::tui::overlay::Tone;
 
-fn judge(choice: &JudgeChoice) -> String {
+fn judge(hunt: &Hunt) -> String {
+    let choice = &hunt.settings.judge;
     match choice.command() {
+        _ if hunt.starts_application => "through the application".to_owned(),
         Some(line) => format!("{} {line}", choice.kind.name),
         None => choice.kind.label.to_owned(),
     }
@@ -32,7 +33,7 @@ fn gauge(progress: &Progress, width: usize) -> [Line<'static>; 3] {
 }
 
 pub fn draw(buffer: &mut Buffer, area: Rect, hunt: &Hunt) {
-    let title = format!("Bisect · {}", judge(&hunt.settings.judge));
+    let title = format!("Bisect · {}", judge(hunt));
     let inside = parts::frame(buffer, area, &title, Vec::new(), true).inner(Margin::new(1, 0));
     let mut lines =
         Vec::from_iter(hunt.progress.iter().flat_map(|it| gauge(it, inside.width.into())));

@@ -63,7 +63,8 @@ pub fn draw(buffer: &mut Buffer, body: Rect, bottom: Rect, app: &mut App) -> Opt
                 }
             };
             let mut lines = parts::wrap(remarks, width);
-            lines.extend([Line::default(), Line::from(key_hints(answers.iter().copied()))]);
+            lines.push(Line::default());
+            lines.extend(answer_lines(answers, width));
             draw_text(buffer, body, title, lines, top);
             answers
         }
@@ -86,6 +87,18 @@ pub fn draw(buffer: &mut Buffer, body: Rect, bottom: Rect, app: &mut App) -> Opt
     };
     put(buffer, bottom, key_hints(offered.iter().copied()));
     None
+}
+
+/// No answer is split between two lines.
+fn answer_lines(answers: &[(&str, &str)], width: u16) -> Vec<Line<'static>> {
+    let mut lines: Vec<Line> = Vec::new();
+    for answer in answers.iter().map(|&it| Line::from(key_hints([it]))) {
+        match lines.last_mut() {
+            Some(last) if last.width() + answer.width() <= width.into() => last.extend(answer),
+            _ => lines.push(answer),
+        }
+    }
+    lines
 }
 
 fn prompt_label(purpose: Purpose, app: &App) -> String {

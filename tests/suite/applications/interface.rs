@@ -31,7 +31,7 @@ fn a_bisect_from_the_list_goes_through_the_application_and_opens_its_finding() {
     let arguments = [&flags[..], &["--", "sh", "-c", script, folder]].concat();
     let terminal = Terminal::with(&arguments, "", "Shaders 2");
     terminal.sees("the application exited with status 1");
-    terminal.press("B").sees("r the application").press("r");
+    terminal.press("B").sees("│  r the application").press("r");
     terminal.sees("Found").sees("Application starts").sees("OpIMul");
     terminal.press("\r").sees("these steps reproduce the bug").sees(&game.hash("triple.spv"));
 }
