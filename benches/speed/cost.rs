@@ -11,6 +11,7 @@ use crate::support::{SPVSECT, Workspace};
 
 /// A command is repeated for this long, and its fastest run counts.
 const PATIENCE: Duration = Duration::from_secs(3);
+const FEWEST_PAIRS: usize = 5;
 
 /// Another build of spvsect. It takes turns with this one, since a machine's speed drifts.
 pub static BASELINE: LazyLock<Option<PathBuf>> =
@@ -70,7 +71,7 @@ pub fn measure(work: &Workspace, mut command: Command) -> Cost {
 /// The medians over pairs of runs. Ours comes last, since later work reads its output.
 fn ratios(work: &Workspace, ours: &Command, theirs: &Command) -> [f64; 2] {
     let (started, mut pairs) = (Instant::now(), Vec::new());
-    while started.elapsed() < PATIENCE * 2 {
+    while pairs.len() < FEWEST_PAIRS || started.elapsed() < PATIENCE * 2 {
         pairs.push([theirs, ours].map(|it| once(work, it)));
     }
     let ratio = |part: fn(&Cost) -> f64| {

@@ -127,6 +127,9 @@ fn against_lavapipe(work: &Workspace) {
 }
 
 pub fn measure(work: &Workspace) {
+    if crate::cost::BASELINE.is_some() {
+        return println!("\nThe interpreter is timed only against its peers.");
+    }
     against_oclgrind(work);
     on_every_core(work);
     match std::env::var_os("SPVSECT_SWEEP") {
