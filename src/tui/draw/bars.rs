@@ -49,7 +49,7 @@ pub fn notice(app: &App) -> Remark {
                 super::values::describe(&shader.viewer).filter(|_| shader.focus == Pane::Code);
             value.unwrap_or_else(|| super::functions::describe(shader))
         }
-        (None, Some(folder)) => super::folder::describe(folder),
-        (None, None) => Tone::Quiet.says(""),
+        (None, Some(folder)) if app.hunt.is_none() => super::folder::describe(folder),
+        (None, _) => Tone::Quiet.says(""),
     })
 }
