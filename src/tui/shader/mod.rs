@@ -36,6 +36,7 @@ pub use page::{Page, PageLine};
 use progress::{Demand, Progress};
 pub use scene::{Mark, Scene, Spot};
 pub use screen::ShaderScreen;
+use screen::WantedFunction;
 pub use status::Status;
 pub use values::Beside;
 pub use viewer::{Mode, Viewer, links};
@@ -96,7 +97,8 @@ impl ShaderScreen {
         self.history.run_until(if is_walk { all } else { selected.unwrap_or(0) });
         self.history.select(selected.unwrap_or(0));
         self.history.forget_undo();
-        self.wanted_function = launch.function.as_ref().map(Selector::new);
+        self.wanted_function =
+            launch.function.as_ref().map(Selector::new).map(WantedFunction::Typed);
         match self.history.pending().count() {
             _ if is_walk && launch.function.is_none() => self.focus = Pane::Steps,
             0 => {}
@@ -217,14 +219,17 @@ impl ShaderScreen {
     }
 
     fn select_wanted_function(&mut self, dialog: &mut Dialog) {
-        let Some((selector, scene)) = self.wanted_function.take().zip(self.scene()) else { return };
-        match scene.table.require(&selector).map(|found| found.ids.first().copied()) {
+        let Some((wanted, scene)) = self.wanted_function.take().zip(self.scene()) else { return };
+        let (WantedFunction::Typed(selector) | WantedFunction::Culprit(selector)) = &wanted;
+        match scene.table.require(selector).map(|found| found.ids.first().copied()) {
             Ok(Some(function)) => {
                 self.functions.select(function, &scene);
                 self.viewer.follow(function);
             }
-            Ok(None) => {}
-            Err(error) => dialog.say(Tone::Warning, format!("at this step, {error}")),
+            Err(error) if matches!(wanted, WantedFunction::Typed(_)) => {
+                dialog.say(Tone::Warning, format!("at this step, {error}"))
+            }
+            _ => {}
         }
     }
 

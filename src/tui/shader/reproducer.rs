@@ -2,7 +2,7 @@
 
 use super::chain::Chain;
 use super::progress::Progress;
-use super::screen::{ShaderScreen, ShelvedInputs};
+use super::screen::{ShaderScreen, ShelvedInputs, WantedFunction};
 use crate::session::{Plan, Selector};
 use crate::tui::jobs::Waker;
 use crate::tui::project::Project;
@@ -27,7 +27,7 @@ impl ShaderScreen {
         });
         project.set_inputs(run);
         self.restart(plan, project, waker);
-        self.wanted_function = culprit.map(Selector::new);
+        self.wanted_function = culprit.map(Selector::new).map(WantedFunction::Culprit);
     }
 
     /// Brings the shelved inputs back once the steps are those that they belong to.

@@ -15,6 +15,12 @@ use ratatui::layout::Rect;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+pub(super) enum WantedFunction {
+    Typed(Selector),
+    /// Reducing may have inlined it away.
+    Culprit(Selector),
+}
+
 /// An edit that had to look at a module first.
 pub enum Edit {
     Insert(Step),
@@ -79,7 +85,7 @@ pub struct ShaderScreen {
     /// The steps that the last bisect's verdict is about.
     pub(super) judged: Option<Vec<Slot>>,
     /// To be selected as soon as the selected step can be shown.
-    pub(super) wanted_function: Option<Selector>,
+    pub(super) wanted_function: Option<WantedFunction>,
     pub(super) wanted_instruction: Option<Id>,
     /// The input that a prompt is asking about.
     pub changing: Option<InputPlace>,

@@ -33,5 +33,7 @@ fn a_bisect_from_the_list_goes_through_the_application_and_opens_its_finding() {
     terminal.sees("the application exited with status 1");
     terminal.press("B").sees("│  r the application").press("r");
     terminal.sees("Found").sees("Application starts").sees("OpIMul");
-    terminal.press("\r").sees("these steps reproduce the bug").sees(&game.hash("triple.spv"));
+    // Reducing has inlined the culprit, which is no cause for a warning.
+    terminal.press("\r").sees(&game.hash("triple.spv")).sees("= OpISub");
+    terminal.sees("these steps reproduce the bug");
 }
