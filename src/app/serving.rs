@@ -3,6 +3,7 @@
 //! The application waits for each answer, so the thread that accepts a connection also answers it.
 
 use std::io;
+use std::sync::Barrier;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::thread::{self, Scope};
 
@@ -12,9 +13,15 @@ type Answer<'a> = &'a (dyn Fn(Connection) -> io::Result<()> + Sync);
 
 /// Answers connections, any number at once, for as long as `work` takes.
 pub fn serving<T>(listener: &Listener, answer: Answer, work: impl FnOnce() -> T) -> T {
-    let pool = Pool { listener, answer, idle: 0.into(), is_over: false.into() };
+    let pool = Pool { listener, answer, idle: 1.into(), is_over: false.into() };
+    let has_started = Barrier::new(2);
     thread::scope(|scope| {
-        pool.add_thread(scope);
+        scope.spawn(|| {
+            has_started.wait();
+            pool.serve(scope);
+        });
+        // A thread that starts while a child is spawned takes a huge page, even if they are forgone.
+        has_started.wait();
         let result = work();
         pool.is_over.store(true, SeqCst);
         listener.wake();
@@ -30,27 +37,23 @@ struct Pool<'a> {
 }
 
 impl Pool<'_> {
-    fn add_thread<'scope>(&'scope self, scope: &'scope Scope<'scope, '_>) {
-        self.idle.fetch_add(1, SeqCst);
-        scope.spawn(move || {
-            while let (connection, false) = (self.listener.accept(), self.is_over.load(SeqCst)) {
-                if self.idle.fetch_sub(1, SeqCst) == 1 {
-                    self.add_thread(scope);
-                }
-                // An error means that the application has died, which `work` will report.
-                let _ = connection.and_then(self.answer);
+    fn serve<'scope>(&'scope self, scope: &'scope Scope<'scope, '_>) {
+        while let (connection, false) = (self.listener.accept(), self.is_over.load(SeqCst)) {
+            if self.idle.fetch_sub(1, SeqCst) == 1 {
                 self.idle.fetch_add(1, SeqCst);
+                scope.spawn(|| self.serve(scope));
             }
-            // A wake may reach only one thread, so each passes it on.
-            self.listener.wake();
-        });
+            // An error means that the application has died, which `work` will report.
+            let _ = connection.and_then(self.answer);
+            self.idle.fetch_add(1, SeqCst);
+        }
+        // A wake may reach only one thread, so each passes it on.
+        self.listener.wake();
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use std::sync::Barrier;
-
     use super::*;
 
     #[test]

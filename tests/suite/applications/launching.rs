@@ -127,8 +127,12 @@ fn the_application_outlives_spvsect() {
 fn the_application_gets_the_huge_pages_that_spvsect_does_without() {
     let script = "grep THP_enabled /proc/self/status";
     let alone = run(&mut crate::command!["sh", "-c", script]).stdout;
-    let launched =
-        run(&mut crate::command![crate::support::SPVSECT, "launch", "--", "sh", "-c", script]);
+    let launch = |script| {
+        run(&mut crate::command![crate::support::SPVSECT, "launch", "--", "sh", "-c", script]).ok()
+    };
     assert!(alone.contains("THP_enabled"));
-    assert_eq!(launched.ok().stdout, alone);
+    assert_eq!(launch(script).stdout, alone);
+    // On a busy machine, the thread that watches signals may start late and take one.
+    let own = || launch("grep AnonHugePages /proc/$PPID/smaps_rollup").stdout;
+    assert!((0..20).any(|_| own().ends_with(" 0 kB\n")), "{}", own());
 }
