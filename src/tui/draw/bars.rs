@@ -25,7 +25,8 @@ pub fn header(buffer: &mut Buffer, area: Rect, app: &App) {
     let (path, facts) = match (&app.shader, &app.folder) {
         (Some(shader), _) => {
             let (major, minor) = shader.original.version();
-            (&shader.path, format!("  SPIR-V {major}.{minor}  hash {}", shader.hash))
+            let hash = shader.hash.map(|hash| format!("  hash {hash}")).unwrap_or_default();
+            (&shader.path, format!("  SPIR-V {major}.{minor}{hash}"))
         }
         (None, folder) => {
             let count = folder.as_ref().map_or(0, |it| it.details.len());

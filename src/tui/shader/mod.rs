@@ -60,8 +60,11 @@ impl ShaderScreen {
     ) -> Self {
         let history = History::new(&plan);
         let chain = Chain::of(&history, project);
+        let (mut hashing, module) = (Jobs::new(waker), original.clone());
+        hashing.spawn(move |_| module.hash());
         Self {
-            hash: original.hash(),
+            hash: None,
+            hashing,
             is_substituted: plan.is_substituted,
             progress: Progress::new(Engine::new(plan.clone(), project), chain, waker),
             functions: FunctionList::default(),
@@ -152,7 +155,10 @@ impl ShaderScreen {
     }
 
     pub fn is_working(&self) -> bool {
-        self.progress.is_busy() || self.edits.is_busy() || self.viewer.is_working()
+        self.progress.is_busy()
+            || self.edits.is_busy()
+            || self.hashing.is_busy()
+            || self.viewer.is_working()
     }
 
     /// A key that acts on what is shown waits until that is the selected step.
@@ -183,6 +189,9 @@ impl ShaderScreen {
     }
 
     pub fn advance(&mut self, project: &Project, dialog: &mut Dialog) {
+        while let Some(hash) = self.hashing.next() {
+            self.hash = Some(hash);
+        }
         while let Some(edit) = self.edits.next() {
             self.finish_edit(edit, dialog);
         }

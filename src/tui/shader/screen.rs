@@ -62,7 +62,9 @@ pub struct ShaderScreen {
     pub path: PathBuf,
     /// As it was read, before an options file has set its specialisation constants.
     pub original: Module,
-    pub hash: ShaderHash,
+    /// It would be a third of a large shader's first frame, so that does not wait for it.
+    pub hash: Option<ShaderHash>,
+    pub(super) hashing: Jobs<ShaderHash>,
     /// Whether the options file has put another module in its place.
     pub is_substituted: bool,
     pub history: History,
