@@ -39,11 +39,16 @@ fn random_keys_do_no_harm() {
         "tests/fixtures/edge",
     ];
     let rounds = std::env::var("SPVSECT_ROUNDS").map_or(1, |it| it.parse().unwrap());
-    for (seed, input) in (0..rounds * 5).zip(inputs.iter().cycle()) {
-        let options =
-            "steps: [{inline: '*'}, {skip: inline-all}]\npipeline: [remove-dead-functions]";
-        mash(&mut User::open(&in_repository(input), Some(options)), seed, 400);
-    }
+    let options = "steps: [{inline: '*'}, {skip: inline-all}]\npipeline: [remove-dead-functions]";
+    std::thread::scope(|scope| {
+        for (first_seed, input) in (0..).zip(inputs) {
+            scope.spawn(move || {
+                for seed in (first_seed..).step_by(inputs.len()).take(rounds) {
+                    mash(&mut User::open(&in_repository(input), Some(options)), seed, 400);
+                }
+            });
+        }
+    });
 }
 
 #[test]
