@@ -8,6 +8,10 @@ use super::{Mistake, Options, Place, Request, steps};
 use crate::session::parse_environment;
 
 pub fn read(options: &mut Options) -> Result<(), Mistake> {
+    read_text(options).map_err(|mistake| pasted_space(options, &mistake).unwrap_or(mistake))
+}
+
+fn read_text(options: &mut Options) -> Result<(), Mistake> {
     let root = yaml::parse(&options.source.text).map_err(|error| explain(options, error))?;
     read_file(options, &Located { node: &root, path: Vec::new() })
         .map_err(|Fault(path, message)| options.mistake(&Place::Path(path), message))?;
@@ -38,6 +42,18 @@ fn resolve_donors(options: &mut Options) {
     }
 }
 
+/// YAML takes a non-breaking space for a letter, so the error that one causes may be of any kind,
+/// and on a later line. One that follows a letter may be part of a name.
+fn pasted_space(options: &Options, mistake: &Mistake) -> Option<Mistake> {
+    let (last, _) = mistake.line.as_ref()?;
+    let (number, _) = (1..=*last).zip(options.source.text.lines()).find(|(_, line)| {
+        let code = line.split('#').next().unwrap_or("");
+        code.match_indices('\u{a0}').any(|(at, _)| !code[..at].ends_with(char::is_alphanumeric))
+    })?;
+    let hint = "the line has a non-breaking space, as pasted from a web page; use ordinary spaces";
+    Some(options.mistake(&Place::Line(number), hint))
+}
+
 /// YAML's own messages describe its grammar; these say what to type.
 fn explain(options: &Options, error: SyntaxError) -> Mistake {
     let mut mistake =
@@ -49,8 +65,6 @@ fn explain(options: &Options, error: SyntaxError) -> Mistake {
             "YAML does not allow a tab here; indent with spaces"
         } else if line.starts_with("```") {
             "remove the Markdown fence that was pasted with the text"
-        } else if line.contains('\u{a0}') {
-            "the line has a non-breaking space, as pasted from a web page; use ordinary spaces"
         } else if starts_a_value('%') {
             "an id needs quotes, as in \"%42\""
         } else if starts_a_value('*') && !mistake.message.contains("aliases") {
