@@ -43,12 +43,15 @@ fn resolve_donors(options: &mut Options) {
 }
 
 /// YAML takes a non-breaking space for a letter, so the error that one causes may be of any kind,
-/// and on a later line. One that follows a letter may be part of a name.
+/// and on a later line. One between two letters may be part of a name.
 fn pasted_space(options: &Options, mistake: &Mistake) -> Option<Mistake> {
     let (last, _) = mistake.line.as_ref()?;
     let (number, _) = (1..=*last).zip(options.source.text.lines()).find(|(_, line)| {
         let code = line.split('#').next().unwrap_or("");
-        code.match_indices('\u{a0}').any(|(at, _)| !code[..at].ends_with(char::is_alphanumeric))
+        code.match_indices('\u{a0}').any(|(at, space)| {
+            let (before, after) = (&code[..at], &code[at + space.len()..]);
+            !(before.ends_with(char::is_alphanumeric) && after.starts_with(char::is_alphanumeric))
+        })
     })?;
     let hint = "the line has a non-breaking space, as pasted from a web page; use ordinary spaces";
     Some(options.mistake(&Place::Line(number), hint))

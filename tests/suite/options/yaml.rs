@@ -75,6 +75,7 @@ fn a_mistake_comes_with_its_line_and_its_fix() {
         ("steps:\n  -\u{a0}nop: inner\n  - inline-all", 2, "non-breaking space"),
         ("steps:\n  - nop:\u{a0}inner", 2, "non-breaking space"),
         ("steps: []\nrun:\n  dispatch:\u{a0}4", 3, "non-breaking space"),
+        ("steps:\n  - nop: inner\u{a0}# why: the leaf", 2, "non-breaking space"),
         ("# Note:\u{a0}x\nsteps:\n  - nop: a\u{a0}b\n  - inlin: x", 4, "did you mean `inline`?"),
         ("steps:\n  - nop", 2, "needs an argument"),
         ("version: 1\nstep:\n  - inline-all", 2, "did you mean `steps`?"),
