@@ -2,8 +2,8 @@
 
 use serde::Serialize;
 
+pub use crate::blame::Grounds;
 use crate::ir::{Id, Instruction, Module, Printer, Site, SourceMap};
-pub use crate::locate::Grounds;
 
 /// How many lines of source, and of code, are shown on each side of the guilty one.
 const CONTEXT: usize = 3;

@@ -9,13 +9,14 @@ use regex_lite::Regex;
 use crate::support::{files_in, in_repository};
 
 /// From the bottom up. Layers in one row do not know each other.
-const LAYERS: [&[&str]; 12] = [
+const LAYERS: [&[&str]; 13] = [
     &["host"],
     &["ir"],
     &["workload"],
     &["vulkan", "interpreter"],
     &["passes", "diff", "run"],
-    &["session", "locate", "trace"],
+    &["session", "trace"],
+    &["blame"],
     &["app"],
     &["search", "judge"],
     &["reduce", "amber"],

@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use super::engine::Engine;
 use super::scene::{Scene, Spot};
+use crate::blame::{self, Builds, Suspect};
 use crate::diff::Side;
 use crate::ir::{Id, Site};
-use crate::locate::{self, Builds, Suspect};
 use crate::run::Limits;
 use crate::trace::{self, Invocation, Moment, Reading, Recording};
 use crate::workload::{Inputs, Launch, RunError, Tolerance};
@@ -223,10 +223,8 @@ impl Tracing<'_> {
             false => Builds::unrelated(good, self.scene.module.clone()),
         };
         let suspects = match stays {
-            true => {
-                locate::divergence_in(&builds, self.inputs()?, known.invocation.0, self.limits)?
-            }
-            false => locate::first_divergence(&builds, self.inputs()?, self.limits)?,
+            true => blame::divergence_in(&builds, self.inputs()?, known.invocation.0, self.limits)?,
+            false => blame::first_divergence(&builds, self.inputs()?, self.limits)?,
         };
         let Some(Suspect { good, bad, grounds, sighting: Some(seen), .. }) = suspects.list.first()
         else {

@@ -2,6 +2,8 @@
 
 mod grafting;
 mod naming;
+mod on_device;
 mod phase;
+mod refusal;
 
 pub use phase::find;

@@ -5,9 +5,9 @@ use crate::bisect::guilty::{GuiltyInstruction, MOST_INSTRUCTIONS, code_around, m
 use crate::bisect::origins::Origins;
 use crate::bisect::probe::Probe;
 use crate::bisect::prober::Prober;
+use crate::blame::{Builds, Suspect};
 use crate::ir::{Module, Printer, Site};
 use crate::judge::Result;
-use crate::locate::{Builds, Suspect};
 use crate::session::Step;
 
 /// The modules on each side of the bad pass, and the passes that lead to them.

@@ -2,14 +2,15 @@
 
 use super::grafting;
 use super::naming::Comparison;
+use super::on_device::log_on_device;
+use super::refusal::unless_refused;
 use crate::bisect::findings::{Bug, Findings};
 use crate::bisect::guide;
 use crate::bisect::probe::Probe;
 use crate::bisect::prober::Prober;
 use crate::bisect::progress::Phase;
-use crate::judge::{JudgeError, Result, RunRecord, Signature};
-use crate::locate::{Logged, Suspects, WrongRun, first_divergence, first_forbidden_value};
-use crate::workload::RunError;
+use crate::blame::{Suspects, first_divergence};
+use crate::judge::Result;
 
 pub fn find(prober: &Prober, mut findings: Findings) -> Result<Findings> {
     // What makes a pipeline fail is known only once the module has been reduced.
@@ -48,52 +49,10 @@ pub fn find(prober: &Prober, mut findings: Findings) -> Result<Findings> {
     Ok(findings)
 }
 
-/// A shader that the interpreter or the device will not take is no reason to stop.
-fn unless_refused<T>(result: Result<T, RunError>) -> Result<Result<T, RunError>> {
-    match result {
-        Err(error @ (RunError::Cancelled | RunError::Exhausted(_))) => Err(JudgeError::from(error)),
-        other => Ok(other),
-    }
-}
-
 fn interpret(prober: &Prober, comparison: &Comparison, bug: &Bug) -> Result<Suspects> {
     let Some(record) = bug.judge.as_ref().and_then(|judge| judge.run_record()) else {
         return Ok(Suspects::default());
     };
     let suspects = first_divergence(&comparison.builds, &record.inputs, prober.context.limits());
     Ok(unless_refused(suspects)?.unwrap_or_default())
-}
-
-fn log_on_device(
-    prober: &Prober,
-    findings: &mut Findings,
-    sides: &Comparison,
-    record: &RunRecord,
-) -> Result<Suspects> {
-    let (Signature::WrongAt(ranges), Some(device)) =
-        (&findings.bug.failure.signature, &record.driver)
-    else {
-        return Ok(Suspects::default());
-    };
-    let RunRecord { inputs, settings, .. } = record;
-    let (module, whole, places) =
-        (&sides.builds.bad, &prober.prepared.input, ranges.as_flattened());
-    let wrong = WrongRun { module, whole, inputs, settings, device, places };
-    let note = match unless_refused(first_forbidden_value(&wrong, prober.context.limits()))? {
-        Ok(Logged::Found(suspects)) => {
-            let evidence = "In a log of one invocation on the device, that is the first result \
-                            that its own operands do not allow.";
-            findings.commentary.evidence.push(evidence.to_owned());
-            let exposed = "the pass only exposes a fault of the driver's: its output is right";
-            findings.commentary.notes.extend((!findings.passes.is_empty()).then(|| exposed.to_owned()));
-            return Ok(suspects);
-        }
-        Ok(Logged::BugIsHidden) => "logging values on the device hides the bug".to_owned(),
-        Ok(Logged::ValuesAreRight) => {
-            "every value that was logged on the device is right, so a store or an output may be at fault".to_owned()
-        }
-        Err(error) => format!("no values could be logged on the device: {error}"),
-    };
-    findings.commentary.notes.push(note);
-    Ok(Suspects::default())
 }

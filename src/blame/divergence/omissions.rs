@@ -7,10 +7,10 @@ use super::descent::{descend, differing_index};
 use super::routing::Fault;
 use super::runs::{Pair, Runs};
 use super::twins::{cone, wrong_effects};
+use crate::blame::builds::Side;
+use crate::blame::dataflow::{NodeId, Role};
+use crate::blame::suspect::Grounds;
 use crate::ir::Site;
-use crate::locate::builds::Side;
-use crate::locate::dataflow::{NodeId, Role};
-use crate::locate::suspect::Grounds;
 
 /// How many accesses on each side are tried as each other's counterparts.
 const MOST_ACCESSES: usize = 16;

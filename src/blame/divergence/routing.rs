@@ -1,11 +1,11 @@
 //! Blames an instruction, and tells how a right value came to the wrong place.
 
 use super::runs::{Pair, Runs};
+use crate::blame::builds::{Age, Side};
+use crate::blame::dataflow::{Graph, Node, NodeId, Role};
+use crate::blame::suspect::Grounds;
 use crate::ir::Site;
 use crate::ir::spirv::Op;
-use crate::locate::builds::{Age, Side};
-use crate::locate::dataflow::{Graph, Node, NodeId, Role};
-use crate::locate::suspect::Grounds;
 
 /// How far back a variable's earlier values are looked through.
 const MOST_OVERWRITTEN: usize = 64;

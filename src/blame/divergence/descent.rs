@@ -2,8 +2,8 @@
 
 use super::routing::{Fault, misrouted};
 use super::runs::{Pair, Runs};
-use crate::locate::builds::Side;
-use crate::locate::dataflow::{NodeId, Places, Role};
+use crate::blame::builds::Side;
+use crate::blame::dataflow::{NodeId, Places, Role};
 
 /// The pairs of operands that differ, once those with equal values have been set aside.
 fn differing_operands(runs: &Runs, pair: Pair) -> Option<Vec<Pair>> {

@@ -3,11 +3,11 @@
 use super::format::{CHECKPOINTS, LogPlan, WINDOW};
 use super::instrument::instrumented;
 use super::replay::{Departure, Replay, Survey};
+use crate::blame::suspect::{Suspect, Suspects};
+use crate::blame::tracing::trace;
 use crate::interpreter::{Location, Step, Tracer};
 use crate::ir::spirv::{Decoration, Op};
 use crate::ir::{Instruction, Module};
-use crate::locate::suspect::{Suspect, Suspects};
-use crate::locate::tracing::trace;
 use crate::run::resource_and_bit;
 use crate::run::{Device, Limits, Run, Runner};
 use crate::workload::{

@@ -10,12 +10,12 @@ use super::recorder::{graph_of, runs_of};
 use super::runs::Runs;
 use super::twins::cone;
 use super::watcher::Watcher;
+use crate::blame::builds::{Builds, Side};
+use crate::blame::dataflow::{Graph, NodeId, Role};
+use crate::blame::suspect::{Grounds, Sighting, Suspect, Suspects};
+use crate::blame::tracing::trace_with;
 use crate::interpreter::{Config, WARP_SIZE};
 use crate::ir::{Editor, Module, Site};
-use crate::locate::builds::{Builds, Side};
-use crate::locate::dataflow::{Graph, NodeId, Role};
-use crate::locate::suspect::{Grounds, Sighting, Suspect, Suspects};
-use crate::locate::tracing::trace_with;
 use crate::run::Limits;
 use crate::workload::{Inputs, Result, RunError};
 

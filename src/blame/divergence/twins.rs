@@ -3,8 +3,8 @@
 use rustc_hash::FxHashMap;
 
 use super::runs::{Name, Pair, Runs};
-use crate::locate::builds::Side;
-use crate::locate::dataflow::{Node, NodeId, Role};
+use crate::blame::builds::Side;
+use crate::blame::dataflow::{Node, NodeId, Role};
 
 /// The least evidence, as [`likeness`] counts it, for two nodes to be counterparts.
 const ENOUGH: usize = 6;

@@ -2,11 +2,11 @@
 
 use super::effects::Invocation;
 use super::runs::Runs;
+use crate::blame::builds::Builds;
+use crate::blame::dataflow::{Builder, Graph};
+use crate::blame::tracing::trace;
 use crate::interpreter::{Step, Tracer};
 use crate::ir::{Instruction, Module};
-use crate::locate::builds::Builds;
-use crate::locate::dataflow::{Builder, Graph};
-use crate::locate::tracing::trace;
 use crate::run::Limits;
 use crate::workload::{Inputs, Result};
 

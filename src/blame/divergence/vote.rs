@@ -9,9 +9,9 @@ use super::routing::Fault;
 use super::runs::Runs;
 use super::twins::earliest;
 use super::watcher::Watcher;
-use crate::locate::builds::Builds;
-use crate::locate::suspect::{Grounds, Sighting, Suspect, Suspects};
-use crate::locate::tracing::trace;
+use crate::blame::builds::Builds;
+use crate::blame::suspect::{Grounds, Sighting, Suspect, Suspects};
+use crate::blame::tracing::trace;
 use crate::run::Limits;
 use crate::workload::{Inputs, Result};
 

@@ -3,11 +3,11 @@
 use super::format::{
     CHECKPOINTS, HASH_FACTOR, LogPlan, WINDOW, is_worth_logging, logged_as, words_of,
 };
+use crate::blame::dataflow::{Class, Shapes, Value};
+use crate::blame::suspect::{Grounds, Sighting};
 use crate::interpreter::{Determinacy, Location, Step, Tracer};
 use crate::ir::spirv::Op;
 use crate::ir::{Id, IdSet, Index, Instruction, Module, Site};
-use crate::locate::dataflow::{Class, Shapes, Value};
-use crate::locate::suspect::{Grounds, Sighting};
 use crate::workload::Scalar;
 
 /// Finds out which instructions one invocation runs, and which of them have only one right value.

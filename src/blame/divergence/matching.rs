@@ -2,8 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
+use crate::blame::dataflow::{Class, Graph, NodeId, Place, Role, Value};
 use crate::ir::spirv::Op;
-use crate::locate::dataflow::{Class, Graph, NodeId, Place, Role, Value};
 
 /// How many nodes of one value are tried as the counterpart of another. Zero is everywhere.
 const MOST_TRIED: usize = 256;

@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::locate::dataflow::{Place, Value};
+use crate::blame::dataflow::{Place, Value};
 
 /// About 100 MB. Later effects are not looked at.
 const MOST_EFFECTS: usize = 1 << 20;

@@ -1,10 +1,10 @@
 //! Collects the effects of every invocation of a run.
 
 use super::effects::{Effects, Invocation};
+use crate::blame::dataflow::{Place, Places, Shapes, Value};
 use crate::interpreter::{Step, Tracer};
 use crate::ir::spirv::Op;
 use crate::ir::{IdMap, Index, Instruction, Module};
-use crate::locate::dataflow::{Place, Places, Shapes, Value};
 
 pub struct Watcher<'a> {
     module: &'a Module,

@@ -5,10 +5,10 @@ use std::cell::RefCell;
 use rustc_hash::FxHashMap;
 
 use super::matching::Run;
+use crate::blame::builds::{Builds, Side};
+use crate::blame::dataflow::{Graph, Node, NodeId, Role};
 use crate::ir::spirv::Op;
 use crate::ir::{Id, Instruction, Site};
-use crate::locate::builds::{Builds, Side};
-use crate::locate::dataflow::{Graph, Node, NodeId, Role};
 
 /// A node of the good run, and the one that takes its place in the bad run.
 #[derive(Clone, Copy, Debug)]
