@@ -91,12 +91,42 @@ pub fn immediate_dominators<Edges: Iterator<Item = usize>>(
     result
 }
 
+/// For each of `count` nodes, the nearest other node on every path from it to an exit, which is a
+/// node without successors. `None` if its paths never meet again, or if none of them ends.
+pub fn immediate_post_dominators<Edges: Iterator<Item = usize>>(
+    count: usize,
+    successors: impl Fn(usize) -> Edges,
+) -> Vec<Option<usize>> {
+    // One more node follows all the exits, and is the root of the reversed graph.
+    let end = count;
+    let mut predecessors = vec![SmallVec::<[usize; 2]>::new(); count + 1];
+    for node in 0..count {
+        let mut next = successors(node).peekable();
+        if next.peek().is_none() {
+            predecessors[end].push(node);
+        }
+        next.for_each(|successor| predecessors[successor].push(node));
+    }
+    let tree = immediate_dominators(count + 1, end, |node| predecessors[node].iter().copied());
+    tree[..count].iter().map(|parent| parent.filter(|&parent| parent != end)).collect()
+}
+
 #[cfg(test)]
 mod tests {
     use petgraph::algo::dominators::simple_fast;
     use petgraph::graph::{DiGraph, NodeIndex};
 
-    use super::immediate_dominators;
+    use super::{immediate_dominators, immediate_post_dominators};
+
+    #[test]
+    fn paths_meet_again_unless_one_of_them_returns() {
+        let post_dominators = |edges: &[&[usize]]| {
+            immediate_post_dominators(edges.len(), |node| edges[node].iter().copied())
+        };
+        assert_eq!(post_dominators(&[&[1, 2], &[3], &[3], &[]]), [Some(3), Some(3), Some(3), None]);
+        assert_eq!(post_dominators(&[&[1, 2], &[], &[3], &[]]), [None, None, Some(3), None]);
+        assert_eq!(post_dominators(&[&[1, 2], &[1], &[]]), [Some(2), None, None]);
+    }
 
     #[test]
     fn agrees_with_petgraph_on_random_graphs() {

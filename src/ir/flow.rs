@@ -5,6 +5,7 @@ use std::ops::Range;
 use rspirv::spirv::Op;
 use smallvec::SmallVec;
 
+use super::dominators::immediate_post_dominators;
 use super::{Id, IdMap, Instruction};
 
 type Edges = SmallVec<[usize; 2]>;
@@ -125,6 +126,14 @@ impl Flow {
             }
         }
         places
+    }
+
+    /// For each block, the first that every path from it reaches. `None` if the paths leave the
+    /// function without meeting again, or if none of them leaves it.
+    #[allow(dead_code, reason = "blame and trace are about to use it")]
+    pub fn post_dominators(&self) -> Vec<Option<usize>> {
+        let successors = |block: usize| self.blocks[block].successors.iter().copied();
+        immediate_post_dominators(self.blocks.len(), successors)
     }
 
     /// The blocks that control can get to, if it never leaves those that `stops` picks.

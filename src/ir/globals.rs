@@ -8,6 +8,8 @@ use rspirv::spirv::{
 };
 use smallvec::SmallVec;
 
+use super::evaluation::ConstantValues;
+use super::scalars::FlatTypes;
 use super::{Id, IdMap, Instruction, enumerant_name};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -86,11 +88,18 @@ struct Lookup {
 pub struct Globals {
     instructions: Vec<Instruction>,
     index: OnceLock<Lookup>,
+    constant_values: OnceLock<ConstantValues>,
+    flat_types: OnceLock<FlatTypes>,
 }
 
 impl Globals {
     pub fn new(instructions: Vec<Instruction>) -> Self {
-        Self { instructions, index: OnceLock::new() }
+        Self {
+            instructions,
+            index: OnceLock::new(),
+            constant_values: OnceLock::new(),
+            flat_types: OnceLock::new(),
+        }
     }
 
     pub fn instructions(&self) -> &[Instruction] {
@@ -105,6 +114,14 @@ impl Globals {
             }
             index
         })
+    }
+
+    pub(super) fn constant_values(&self) -> &ConstantValues {
+        self.constant_values.get_or_init(|| ConstantValues::of(&self.instructions))
+    }
+
+    pub(super) fn flat_types(&self) -> &FlatTypes {
+        self.flat_types.get_or_init(|| FlatTypes::of(&self.instructions, self.constant_values()))
     }
 
     fn at(&self, position: u32) -> &Instruction {

@@ -105,6 +105,8 @@ impl ExtSet {
     pub const OPENCL_DEBUG: Self = Self(1);
     pub const LEGACY_DEBUG: Self = Self(2);
     pub const GLSL: Self = Self(3);
+    pub const OPENCL: Self = Self(4);
+    pub const AMD_BALLOT: Self = Self(10);
     pub const TRINARY_MINMAX: Self = Self(12);
     /// No grammar, but every operand is an id by the rules of `SPV_KHR_non_semantic_info`.
     const OTHER_NON_SEMANTIC: Self = Self(254);

@@ -2,7 +2,43 @@
 
 use rspirv::spirv::{Capability, Op, StorageClass};
 
-use super::{Globals, Id, IdSet, Instruction};
+use super::{Globals, Id, IdSet, Instruction, ScalarKind, ScalarType};
+
+#[allow(dead_code, reason = "blame and trace are about to use it")]
+impl Globals {
+    /// The scalars of a type, in declaration order. `OpTypeVoid` has none. A pointer, a handle, a
+    /// runtime array or a composite too large to list is one opaque scalar.
+    pub fn scalars(&self, type_id: Id) -> &[ScalarType] {
+        self.flat_types().scalars(type_id)
+    }
+
+    /// The length of [`Self::scalars`], without listing them.
+    pub fn scalar_count(&self, type_id: Id) -> usize {
+        self.flat_types().scalar_count(type_id)
+    }
+
+    /// How many scalars come before the part that some indices select, and the type of that part.
+    /// `None` if an index is out of range or leads into an opaque scalar.
+    pub fn scalar_offset(&self, type_id: Id, indices: &[u32]) -> Option<(usize, Id)> {
+        self.flat_types().scalar_offset(type_id, indices)
+    }
+
+    /// The indices that select a type's scalar at an offset, and the type of that scalar.
+    pub fn scalar_path(&self, type_id: Id, offset: usize) -> Option<(Vec<u32>, Id)> {
+        self.flat_types().scalar_path(type_id, offset)
+    }
+
+    /// `Opaque` for a composite too.
+    pub fn scalar_kind(&self, type_id: Id) -> ScalarKind {
+        self.definition(type_id).map_or(ScalarKind::Opaque, ScalarKind::of)
+    }
+
+    /// The bits of an integer or Boolean constant, even one that `OpSpecConstantOp` computes.
+    /// Specialisation constants have their defaults.
+    pub fn evaluate(&self, id: Id) -> Option<u64> {
+        self.constant_values().get(id)
+    }
+}
 
 impl Globals {
     /// The operation that defines a module-scope id, or `Nop` if none does.

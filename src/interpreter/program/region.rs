@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::{Action, BlockNumber, Event, Program, Region, Register, Target};
-use crate::ir::immediate_dominators;
+use crate::ir::immediate_post_dominators;
 
 impl Program {
     /// For the branch that ends a block.
@@ -13,8 +13,7 @@ impl Program {
             let function = &self.functions[own.function];
             let tree = function.post_dominators.get_or_init(|| self.post_dominators(own.function));
             let after = tree[block as usize - function.blocks.start];
-            let rejoin = after.filter(|&it| it < function.blocks.len());
-            let rejoin = rejoin.map(|it| (it + function.blocks.start) as BlockNumber);
+            let rejoin = after.map(|position| (position + function.blocks.start) as BlockNumber);
             self.effects(own.function, own.successors.to_vec(), rejoin)
         })
     }
@@ -24,19 +23,13 @@ impl Program {
         self.blocks[0].region.get_or_init(|| self.effects(0, vec![0], None))
     }
 
-    /// By position in the function; the exit comes after its blocks.
+    /// By position in the function.
     fn post_dominators(&self, function: usize) -> Vec<Option<usize>> {
         let range = self.functions[function].blocks.clone();
-        let exit = range.len();
-        let mut predecessors = vec![Vec::new(); exit + 1];
-        for (from, block) in self.blocks[range.clone()].iter().enumerate() {
-            block
-                .successors
-                .iter()
-                .for_each(|&to| predecessors[to as usize - range.start].push(from));
-            predecessors[exit].extend(block.successors.is_empty().then_some(from));
-        }
-        immediate_dominators(exit + 1, exit, |node| predecessors[node].iter().copied())
+        let blocks = &self.blocks[range.clone()];
+        immediate_post_dominators(blocks.len(), |block| {
+            blocks[block].successors.iter().map(|&successor| successor as usize - range.start)
+        })
     }
 
     fn effects(

@@ -2,6 +2,8 @@
 //!
 //! Ids that survive never change, and untouched functions stay shared with the input.
 
+#[allow(dead_code, reason = "blame and trace are about to use it")]
+mod constants;
 mod layout;
 mod removal;
 
