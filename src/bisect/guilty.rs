@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 pub use crate::blame::Grounds;
-use crate::ir::{Id, Instruction, Module, Printer, Site, SourceMap};
+use crate::ir::{Id, IdSet, Instruction, Module, Printer, Site, SourceMap};
 
 /// How many lines of source, and of code, are shown on each side of the guilty one.
 const CONTEXT: usize = 3;
@@ -18,12 +18,16 @@ pub struct GuiltyInstruction {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub good_id: Option<Id>,
     pub opcode: String,
+    /// The name of an extended instruction, such as `Atan2`.
+    pub operation: Option<String>,
     /// The function that it was written in, as far as the debug info tells.
     pub function: Option<String>,
     /// The function that holds it now, if that is another.
     pub inlined_in: Option<String>,
     pub file: Option<String>,
     pub line: Option<u32>,
+    /// Whether it has no line of its own, so that `line` is that of the code next to it or using it.
+    pub line_is_nearest: bool,
     pub source: Option<String>,
     pub grounds: Grounds,
     pub invocation: Option<[u32; 3]>,
@@ -49,10 +53,12 @@ impl GuiltyInstruction {
             id: instruction.result(),
             good_id: None,
             opcode: format!("Op{:?}", instruction.op()),
+            operation: instruction.extension().map(|_| instruction.name()),
             function: None,
             inlined_in: None,
             file: None,
             line: None,
+            line_is_nearest: false,
             source: None,
             grounds,
             invocation: None,
@@ -71,16 +77,24 @@ impl GuiltyInstruction {
     }
 
     fn locate(&mut self, module: &Module, site: Site) {
-        let Some(function) = module.function_at(site) else { return };
+        let in_code = if site.function.is_some() { Some(site) } else { first_use(module, site) };
+        let Some(in_code) = in_code else { return };
+        let Some(function) = module.function_at(in_code) else { return };
         let sources = SourceMap::of(module);
-        let location = sources.location(function, site.index as usize);
+        let nearest = sources.nearest_with_line(function, in_code.index as usize);
+        if site.function.is_none() && nearest.is_none() {
+            return;
+        }
+        let location = sources.location(function, in_code.index as usize);
         let holder = module.globals.function_name(function.id());
         self.inlined_in = (holder != location.function).then_some(holder);
         self.function = Some(location.function);
         (self.file, self.line, self.source) = (location.file, location.line, location.text);
-        let position = sources.positions(function).get(site.index as usize).copied().flatten();
-        self.source_around =
-            position.map(|it| sources.lines_around(it, CONTEXT as u32)).unwrap_or_default();
+        let Some(nearest) = nearest else { return };
+        self.line_is_nearest = site != Site { index: nearest as u32, ..in_code };
+        if let Some(position) = sources.positions(function)[nearest] {
+            self.source_around = sources.lines_around(position, CONTEXT as u32);
+        }
     }
 
     /// `taa.comp:56  uint back = -rows;   (rowOffset, inlined in main)`, or what is known of it.
@@ -92,7 +106,8 @@ impl GuiltyInstruction {
             (Some((file, line)), function) => {
                 let source =
                     self.source.as_ref().map(|text| format!("  {text}")).unwrap_or_default();
-                format!("{file}:{line}{source}   ({})", function.unwrap_or_default())
+                let nearest = if self.line_is_nearest { "; the nearest line" } else { "" };
+                format!("{file}:{line}{source}   ({}{nearest})", function.unwrap_or_default())
             }
             (None, Some(function)) => format!("in {function}"),
             (None, None) => "at module scope".to_owned(),
@@ -104,12 +119,33 @@ impl GuiltyInstruction {
         let parts = [
             self.id.map(|id| format!("%{id} ")),
             Some(self.opcode.clone()),
+            self.operation.as_ref().map(|name| format!(" {name}")),
             self.invocation.map(|[x, y, z]| format!(" in invocation ({x},{y},{z})")),
             self.expected.as_ref().map(|value| format!(": expected {value}")),
             self.got.as_ref().map(|value| format!(", got {value}")),
         ];
         parts.into_iter().flatten().collect()
     }
+}
+
+/// The first instruction of a function that uses a constant or a variable of the module scope,
+/// directly or through other constants.
+fn first_use(module: &Module, declaration: Site) -> Option<Site> {
+    let declared = module.at(declaration)?;
+    declared.result_type()?;
+    let mut ids = IdSet::from_iter(declared.result());
+    for (site, instruction) in module.sites() {
+        let mut is_user = false;
+        instruction.for_each_use(|id| is_user |= ids.contains(&id));
+        if !is_user || instruction.is_non_semantic() {
+            continue;
+        }
+        if site.function.is_some() {
+            return Some(site);
+        }
+        ids.extend(instruction.result());
+    }
+    None
 }
 
 pub fn marked(is_marked: bool, mark: char, line: &str) -> String {

@@ -10,7 +10,7 @@ mod suspect;
 mod tracing;
 
 pub use builds::Builds;
-pub use device_log::{Logged, WrongRun, first_forbidden_value};
+pub use device_log::{Confirmation, Logged, WrongRun, first_forbidden_value};
 pub use divergence::{divergence_in, first_divergence};
 pub use mixture::Mixer;
 pub use suspect::{Grounds, Suspect, Suspects};

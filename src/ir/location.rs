@@ -5,7 +5,8 @@ use std::fmt;
 use super::debug_info::{self, Marker, OPERANDS};
 use super::demangle::short_name;
 use super::source::SourceMap;
-use super::{Function, Globals, Id, IdMap};
+use super::spirv::Op;
+use super::{Function, Globals, Id, IdMap, Instruction};
 
 /// Scopes of a damaged module can form a circle.
 const DEEPEST_SCOPE: usize = 1024;
@@ -32,13 +33,28 @@ impl fmt::Display for SourceLocation {
 }
 
 impl SourceMap {
-    /// The location of `function.code()[index]`. It scans the function; use [`Self::locations`]
-    /// for many.
+    /// The location of `function.code()[index]`, for a finding. An instruction that has no line of
+    /// its own gets that of its [`Self::nearest_with_line`].
     pub fn location(&self, function: &Function, index: usize) -> SourceLocation {
-        self.locations(function)(index)
+        self.locations(function)(self.nearest_with_line(function, index).unwrap_or(index))
     }
 
-    /// Scans a function once, to give the location of any index into [`Function::code`].
+    /// The instruction whose line stands for that of `function.code()[index]`: itself, if it has a
+    /// line. `None` if nothing in the function has one.
+    ///
+    /// A phi takes the line of the loop or the selection whose paths it joins. Other code without a
+    /// line is taken to continue the statement before it, since compilers mark where a line starts.
+    pub fn nearest_with_line(&self, function: &Function, index: usize) -> Option<usize> {
+        let positions = self.positions(function);
+        let has_line = |at: &usize| positions.get(*at).is_some_and(Option::is_some);
+        if has_line(&index) {
+            return Some(index);
+        }
+        let start = construct_joined_by(function.code(), index).unwrap_or(index);
+        (0..=start).rev().find(has_line).or_else(|| (start..positions.len()).find(has_line))
+    }
+
+    /// Scans a function once, to give the exact location of any index into [`Function::code`].
     pub fn locations(&self, function: &Function) -> impl Fn(usize) -> SourceLocation {
         let (positions, scopes) = (self.positions(function), scopes(function));
         move |index| {
@@ -56,6 +72,20 @@ impl SourceMap {
                 text: line.and_then(|it| it.text).map(str::to_owned),
             }
         }
+    }
+}
+
+/// For a phi, the index of the merge instruction of the loop that its block heads, or else of the
+/// construct that ends at its block.
+fn construct_joined_by(code: &[Instruction], phi: usize) -> Option<usize> {
+    if !code.get(phi)?.is(Op::Phi) {
+        return None;
+    }
+    let label = code[..phi].iter().rfind(|earlier| earlier.is(Op::Label))?.result()?;
+    let mut rest_of_block = code[phi..].iter().take_while(|later| !later.is_terminator());
+    match rest_of_block.position(|later| later.is(Op::LoopMerge)) {
+        Some(distance) => Some(phi + distance),
+        None => code.iter().position(|other| other.is_merge() && other.arg(0) == label),
     }
 }
 
@@ -138,7 +168,6 @@ fn function_of_scope(globals: &Globals, mut scope: Id) -> Option<String> {
 mod tests {
     use super::*;
     use crate::ir::Module;
-    use crate::ir::spirv::Op;
 
     fn location_of(fixture: &str, op: Op) -> SourceLocation {
         let path = format!("{}/tests/fixtures/locations/{fixture}", env!("CARGO_MANIFEST_DIR"));
@@ -148,6 +177,20 @@ mod tests {
         });
         let (function, index) = found.unwrap();
         SourceMap::of(&module).location(function, index)
+    }
+
+    #[test]
+    fn code_without_a_line_takes_that_of_its_construct_or_of_its_neighbour() {
+        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/locations/gaps.spv");
+        let module = Module::from_bytes(&std::fs::read(path).unwrap()).unwrap();
+        let (sources, function) = (SourceMap::of(&module), &module.functions[0]);
+        let lines_of = |op: Op| -> Vec<u32> {
+            let indices = (0..function.code().len()).filter(|&at| function.code()[at].is(op));
+            indices.map(|at| sources.location(function, at).line.unwrap()).collect()
+        };
+        assert_eq!(lines_of(Op::Phi), [10, 20], "the selection, and then the loop");
+        assert_eq!(lines_of(Op::Store), [10], "the first line, since none comes before it");
+        assert_eq!(lines_of(Op::IMul), [12], "the line before it");
     }
 
     #[test]

@@ -3,18 +3,28 @@
 use super::format::{
     CHECKPOINTS, HASH_FACTOR, LogPlan, WINDOW, is_worth_logging, logged_as, words_of,
 };
-use crate::blame::dataflow::{Class, Shapes, Value};
 use crate::blame::suspect::{Grounds, Sighting};
-use crate::interpreter::{Determinacy, Location, Step, Tracer};
+use crate::interpreter::{Determinacy, Location, Step, Traced, Tracer};
 use crate::ir::spirv::Op;
-use crate::ir::{Id, IdSet, Index, Instruction, Module, Site};
-use crate::workload::Scalar;
+use crate::ir::{Id, IdSet, Index, Instruction, Module, ScalarKind, ScalarType, Site};
+use crate::workload::{Kind, Scalar, Tolerance, scalar_type};
+
+/// How the bits of a scalar are read. A Boolean takes a word.
+fn encoding(module: &Module, scalar: &ScalarType) -> Scalar {
+    scalar_type(&module.globals, scalar.id).unwrap_or(Scalar::WORD)
+}
+
+/// Whether two floats are so close that a rearranged expression might explain the difference.
+fn is_near(scalar: Scalar, expected: u64, got: u64) -> bool {
+    let [expected, got] = [expected, got].map(|bits| scalar.to_float(bits));
+    let leeway = Tolerance::default().value() * expected.abs().max(got.abs());
+    scalar.kind == Kind::Float && leeway.is_finite() && (expected - got).abs() <= leeway
+}
 
 /// Finds out which instructions one invocation runs, and which of them have only one right value.
 pub struct Survey<'a> {
     module: &'a Module,
     index: Index<'a>,
-    shapes: Shapes<'a>,
     /// Whether to leave out every value but those of Booleans.
     is_light: bool,
     pub plan: LogPlan,
@@ -24,9 +34,9 @@ pub struct Survey<'a> {
 
 impl<'a> Survey<'a> {
     pub fn new(module: &'a Module, invocation: [u32; 3], is_light: bool) -> Self {
-        let (index, shapes) = (Index::of(module), Shapes::of(&module.globals));
+        let index = Index::of(module);
         let plan = LogPlan { invocation, ..LogPlan::default() };
-        Self { module, index, shapes, is_light, plan, inexact: IdSet::default(), block: 0 }
+        Self { module, index, is_light, plan, inexact: IdSet::default(), block: 0 }
     }
 
     pub fn finish(mut self) -> LogPlan {
@@ -67,21 +77,27 @@ impl Tracer for Survey<'_> {
             self.plan.logged.insert(id);
             return;
         };
-        let shape = self.shapes.of_type(type_id);
-        let is_plain =
-            !matches!(self.module.globals.op_of(type_id), Op::TypeStruct | Op::TypeArray)
-                && shape.iter().all(|(class, _)| {
-                    if self.is_light { *class == Class::Boolean } else { *class != Class::Opaque }
-                });
-        if is_plain && !shape.is_empty() && is_worth_logging(instruction, self.module, &self.index)
+        let globals = &self.module.globals;
+        let scalars = globals.scalars(type_id);
+        let can_be_logged = |scalar: &ScalarType| match scalar.kind {
+            ScalarKind::Bool => true,
+            ScalarKind::Integer { .. } | ScalarKind::Float { .. } => !self.is_light,
+            ScalarKind::Opaque => false,
+        };
+        if scalars.is_empty()
+            || !scalars.iter().all(can_be_logged)
+            || matches!(globals.op_of(type_id), Op::TypeStruct | Op::TypeArray)
+            || !is_worth_logging(instruction, self.module, &self.index)
         {
-            self.plan.logged.insert(id);
-            let is_exact =
-                |(traced, &(class, scalar)): (&crate::interpreter::Traced, &(Class, Scalar))| {
-                    class != Class::Float
-                        && traced.allowed(scalar).determinacy() == Determinacy::Exact
-                };
-            self.inexact.extend((!step.scalars.iter().zip(&*shape).all(is_exact)).then_some(id));
+            return;
+        }
+        self.plan.logged.insert(id);
+        let is_exact = |(traced, scalar): (&Traced, &ScalarType)| {
+            let scalar = encoding(self.module, scalar);
+            scalar.kind != Kind::Float && traced.allowed(scalar).determinacy() == Determinacy::Exact
+        };
+        if !step.scalars.iter().zip(scalars).all(is_exact) {
+            self.inexact.insert(id);
         }
     }
 
@@ -97,11 +113,12 @@ pub struct Departure {
     pub sighting: Sighting,
     /// For a load, where from.
     pub location: Option<Location>,
+    /// For a branch, the block that it should have led to.
+    pub target: Option<Id>,
 }
 
 pub struct Replay<'a> {
     module: &'a Module,
-    shapes: Shapes<'a>,
     plan: &'a LogPlan,
     /// The device's buffer. Without one, only the length and the checkpoints are worked out.
     log: Option<&'a [u32]>,
@@ -112,22 +129,23 @@ pub struct Replay<'a> {
     /// The first that rounding cannot explain, and the first that it nearly can.
     pub gross: Option<Departure>,
     pub slight: Option<Departure>,
+    /// Whether the run goes on from the first gross departure, with the device's wrong value.
+    pub runs_to_end: bool,
 }
 
 impl<'a> Replay<'a> {
     pub fn new(module: &'a Module, plan: &'a LogPlan, log: Option<&'a [u32]>) -> Self {
-        let (shapes, checkpoints) = (Shapes::of(&module.globals), vec![0; CHECKPOINTS as usize]);
         Self {
             module,
-            shapes,
             plan,
             log,
             length: 0,
             hash: 0,
-            checkpoints,
+            checkpoints: vec![0; CHECKPOINTS as usize],
             last_branch: None,
             gross: None,
             slight: None,
+            runs_to_end: false,
         }
     }
 
@@ -156,8 +174,13 @@ impl<'a> Replay<'a> {
                 expected: format!("block %{label}"),
                 got,
             };
-            self.gross =
-                Some(Departure { site, grounds: Grounds::WrongBranch, sighting, location: None });
+            self.gross = Some(Departure {
+                site,
+                grounds: Grounds::WrongBranch,
+                sighting,
+                location: None,
+                target: Some(label),
+            });
         }
         if self.plan.checkpoints.contains(&label)
             && let Some(checkpoint) = self.checkpoints.get_mut((self.length / WINDOW) as usize)
@@ -168,9 +191,9 @@ impl<'a> Replay<'a> {
 
     fn check(&mut self, site: Site, id: Id, type_id: Id, step: &mut Step) {
         let is_hashed = self.plan.hashed.contains(&id);
-        for (at, (traced, &kind @ (class, scalar))) in
-            step.scalars.iter_mut().zip(&*self.shapes.of_type(type_id)).enumerate()
-        {
+        let types = self.module.globals.scalars(type_id);
+        for (at, (traced, scalar_type)) in step.scalars.iter_mut().zip(types).enumerate() {
+            let scalar = encoding(self.module, scalar_type);
             let words = Vec::from_iter(
                 (0..words_of(scalar))
                     .map(|word| self.next((traced.bits() >> (32 * word)) as u32, is_hashed)),
@@ -182,27 +205,34 @@ impl<'a> Replay<'a> {
             else {
                 continue;
             };
-            let bits = if class == Class::Float && scalar.bits < 32 {
+            let bits = if scalar.kind == Kind::Float && scalar.bits < 32 {
                 scalar.nearest(logged_as(scalar).to_float(bits))
             } else {
                 bits
             };
-            let (expected, allowed) = (Value::new(traced, kind), traced.allowed(scalar));
-            let got = expected.with_bits(bits);
+            let allowed = traced.allowed(scalar);
+            let show = |bits: u64| match scalar_type.kind {
+                ScalarKind::Bool => (bits != 0).to_string(),
+                _ => scalar.show(bits),
+            };
             if !allowed.permits(bits) && self.gross.is_none() {
                 let sighting = Sighting {
                     invocation: self.plan.invocation,
-                    expected: expected.show(),
-                    got: got.show(),
+                    expected: show(traced.bits()),
+                    got: show(bits),
                 };
                 let departure = Departure {
                     site,
                     grounds: Grounds::WrongValue,
                     sighting,
                     location: step.locations.get(at).copied(),
+                    target: None,
                 };
-                let slot =
-                    if expected.is_close_to(&got) { &mut self.slight } else { &mut self.gross };
+                let slot = if is_near(scalar, traced.bits(), bits) {
+                    &mut self.slight
+                } else {
+                    &mut self.gross
+                };
                 slot.get_or_insert(departure);
             }
             if allowed.determinacy() != Determinacy::Exact || bits != traced.bits() {
@@ -239,6 +269,9 @@ impl Tracer for Replay<'_> {
     }
 
     fn is_done(&self) -> bool {
+        if self.runs_to_end {
+            return false;
+        }
         self.gross.is_some()
             || self.log.is_some() && self.length >= self.plan.start.saturating_add(WINDOW)
     }

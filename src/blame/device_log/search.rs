@@ -1,11 +1,12 @@
 //! Chooses the invocation and the window to log, and runs the device as seldom as it can.
 
+use super::confirm::{Confirmation, Unlogged};
 use super::format::{CHECKPOINTS, LogPlan, WINDOW};
 use super::instrument::instrumented;
 use super::replay::{Departure, Replay, Survey};
 use crate::blame::suspect::{Suspect, Suspects};
 use crate::blame::tracing::trace;
-use crate::interpreter::{Location, Step, Tracer};
+use crate::interpreter::{Interpretation, Location, Step, Tracer};
 use crate::ir::spirv::{Decoration, Op};
 use crate::ir::{Instruction, Module};
 use crate::run::resource_and_bit;
@@ -30,7 +31,8 @@ pub struct WrongRun<'a> {
 }
 
 pub enum Logged {
-    Found(Suspects),
+    /// One suspect, which is decided only if the module without a log upholds it.
+    Found(Suspects, Confirmation),
     /// Every logged value is allowed, and the output is right.
     BugIsHidden,
     /// Every logged value is allowed, and the output is still wrong.
@@ -40,33 +42,41 @@ pub enum Logged {
 pub fn first_forbidden_value(wrong: &WrongRun, limits: Limits) -> Result<Logged> {
     let session = Session::new(wrong, limits)?;
     let mut invocation = writer_of_outputs(wrong, limits)?;
-    let mut outcome = Logged::ValuesAreRight;
+    let mut latest = None;
+    let mut is_complete = false;
     for _ in 0..MOST_INVOCATIONS {
         // The values that the bug needs out of sight are seldom Booleans.
         let mut seen = session.examine(invocation, false)?;
-        if let Err(Logged::BugIsHidden) = seen {
-            seen = session.examine(invocation, true)?.map(|(departure, _)| (departure, false));
+        let is_light = matches!(seen, Err(Logged::BugIsHidden));
+        if is_light {
+            seen = session.examine(invocation, true)?;
         }
-        let (Departure { site, grounds, sighting, location }, is_decided) = match seen {
-            Ok(departure) => departure,
-            Err(_) if matches!(outcome, Logged::Found(_)) => break,
+        let found = match seen {
+            Ok(found) => found,
+            Err(_) if latest.is_some() => break,
             Err(nothing) => return Ok(nothing),
         };
-        let writer = location.map(|it| session.other_writer(it, invocation)).transpose()?.flatten();
-        let suspect = Suspect {
-            good: Some(site),
-            bad: Some(site),
-            sighting: Some(sighting),
-            ..Suspect::on(grounds)
+        let writer = match found.departure.location {
+            Some(location) => session.other_writer(location, invocation)?,
+            None => None,
         };
-        outcome = Logged::Found(Suspects {
-            list: vec![suspect],
-            is_decided: is_decided && writer.is_none(),
-        });
+        // A light log does not show the operands, and another writer may have stored a wrong value.
+        is_complete = found.is_gross && !is_light && writer.is_none();
+        latest = Some(found);
         let Some(writer) = writer else { break };
         invocation = writer;
     }
-    Ok(outcome)
+    let Some(found) = latest else { return Ok(Logged::ValuesAreRight) };
+    let confirmation = session.confirm(&found, is_complete)?;
+    let Departure { site, grounds, sighting, .. } = found.departure;
+    let suspect = Suspect {
+        good: Some(site),
+        bad: Some(site),
+        sighting: Some(sighting),
+        ..Suspect::on(grounds)
+    };
+    let suspects = Suspects { list: vec![suspect], is_decided: confirmation.upholds() };
+    Ok(Logged::Found(suspects, confirmation))
 }
 
 fn writer_of_outputs(wrong: &WrongRun, limits: Limits) -> Result<[u32; 3]> {
@@ -82,6 +92,22 @@ fn writer_of_outputs(wrong: &WrongRun, limits: Limits) -> Result<[u32; 3]> {
         interpretation.as_ref()?.writer(resource, bit)
     };
     Ok(wrong.places.iter().find_map(writer).unwrap_or_default())
+}
+
+/// A departure, with the log that shows it.
+struct Found {
+    departure: Departure,
+    /// Whether it is too large to come from rounding.
+    is_gross: bool,
+    plan: LogPlan,
+    log: DeviceLog,
+}
+
+struct DeviceLog {
+    run: Run,
+    /// The log's position among the run's resources.
+    resource: usize,
+    words: Vec<u32>,
 }
 
 struct Session<'a> {
@@ -122,13 +148,11 @@ impl<'a> Session<'a> {
         Ok(Self { wrong, runner, binding, subgroup_size, limits })
     }
 
-    fn trace(&self, tracer: &mut dyn Tracer) -> Result<()> {
+    fn trace(&self, tracer: &mut dyn Tracer) -> Result<Option<Interpretation>> {
         trace(self.wrong.module, self.runner.inputs(), self.subgroup_size, tracer, self.limits)
-            .map(drop)
     }
 
-    /// The run, the log's position among its resources, and the log.
-    fn log(&self, plan: &LogPlan) -> Result<(Run, usize, Vec<u32>)> {
+    fn log(&self, plan: &LogPlan) -> Result<DeviceLog> {
         let module = with_log(self.wrong.module, self.wrong.inputs, plan, self.binding)?;
         let run = self.runner.run(&module, self.wrong.device, self.limits)?;
         let is_log = |role| matches!(role, Role::Descriptor { set: 0, binding, .. } if binding == self.binding);
@@ -138,15 +162,11 @@ impl<'a> Session<'a> {
             output.resource,
             output.item.bytes.as_chunks().0.iter().map(|it| u32::from_le_bytes(*it)).collect(),
         );
-        Ok((run, resource, words))
+        Ok(DeviceLog { run, resource, words })
     }
 
-    /// The first departure in one invocation, and whether it is beyond doubt.
-    fn examine(
-        &self,
-        invocation: [u32; 3],
-        is_light: bool,
-    ) -> Result<Result<(Departure, bool), Logged>> {
+    /// The first departure in one invocation.
+    fn examine(&self, invocation: [u32; 3], is_light: bool) -> Result<Result<Found, Logged>> {
         let module = self.wrong.module;
         let mut survey = Survey::new(module, invocation, is_light);
         self.trace(&mut survey)?;
@@ -155,37 +175,34 @@ impl<'a> Session<'a> {
         self.trace(&mut expected)?;
         let (is_long, checkpoints) = (expected.length > WINDOW, expected.checkpoints);
         plan.checkpoints.retain(|_| is_long);
-        let (run, resource, mut log) = self.log(&plan)?;
-        let logged_checkpoints = log.iter().skip(WINDOW as usize).take(CHECKPOINTS as usize);
+        let log = self.log(&plan)?;
+        let logged_checkpoints = log.words.iter().skip(WINDOW as usize).take(CHECKPOINTS as usize);
         let window = checkpoints
             .iter()
             .zip(logged_checkpoints)
             .position(|(own, logged)| is_long && own != logged);
-        let mut departure = self.replay(&plan, &log)?;
-        if let Some(window) =
-            window.filter(|_| departure.as_ref().is_none_or(|(_, is_gross)| !is_gross))
+        let first = self.replay(&plan, &log.words)?;
+        if let Some(window) = window
+            && first.as_ref().is_none_or(|(_, is_gross)| !is_gross)
         {
             // The last right checkpoint is at the end of the window before, but for one round.
-            plan.start = (window as u32 * WINDOW).saturating_sub(WINDOW / 8);
-            for _ in 0..2 {
-                log = self.log(&plan)?.2;
-                departure = self.replay(&plan, &log)?.or(departure);
-                if departure.is_some() {
-                    break;
+            let start = (window as u32 * WINDOW).saturating_sub(WINDOW / 8);
+            for start in [start, start + WINDOW] {
+                let plan = LogPlan { start, ..plan.clone() };
+                let log = self.log(&plan)?;
+                if let Some((departure, is_gross)) = self.replay(&plan, &log.words)? {
+                    return Ok(Ok(Found { departure, is_gross, plan, log }));
                 }
-                plan.start += WINDOW;
             }
         }
-        if let Some(departure) = departure {
-            return Ok(Ok(departure));
+        if let Some((departure, is_gross)) = first {
+            return Ok(Ok(Found { departure, is_gross, plan, log }));
         }
-        let check = self
-            .runner
-            .run(module, &Device::interpreter(), self.limits)?
-            .compare(&run, self.limits)?;
-        let is_wrong = check
-            .comparison()
-            .is_some_and(|it| it.places.iter().any(|&place| resource_and_bit(place).0 != resource));
+        let reference = self.runner.run(module, &Device::interpreter(), self.limits)?;
+        let check = reference.compare(&log.run, self.limits)?;
+        let is_wrong = check.comparison().is_some_and(|comparison| {
+            comparison.places.iter().any(|&place| resource_and_bit(place).0 != log.resource)
+        });
         Ok(Err(if is_wrong { Logged::ValuesAreRight } else { Logged::BugIsHidden }))
     }
 
@@ -193,6 +210,29 @@ impl<'a> Session<'a> {
         let mut replay = Replay::new(self.wrong.module, plan, Some(log));
         self.trace(&mut replay)?;
         Ok(replay.gross.map(|it| (it, true)).or(replay.slight.map(|it| (it, false))))
+    }
+
+    /// Holds a departure against the module without a log. `is_complete` says that the log showed
+    /// its operands to be right.
+    fn confirm(&self, found: &Found, is_complete: bool) -> Result<Confirmation> {
+        let Found { departure, plan, log, .. } = found;
+        let unlogged =
+            Unlogged::run(&self.runner, self.wrong.module, self.wrong.device, self.limits)?;
+        if !unlogged.has_same_wrong_outputs(&log.run, log.resource)? {
+            return Ok(Confirmation::LogChangesBug);
+        }
+        if !is_complete {
+            return Ok(Confirmation::Inconclusive);
+        }
+        if let Some(target) = departure.target {
+            return unlogged.without_branch(departure.site, target);
+        }
+        let mut replay = Replay::new(self.wrong.module, plan, Some(&log.words));
+        replay.runs_to_end = true;
+        Ok(match self.trace(&mut replay)? {
+            Some(with_wrong_value) => unlogged.explained_by(&with_wrong_value),
+            None => Confirmation::Inconclusive,
+        })
     }
 
     fn other_writer(&self, location: Location, reader: [u32; 3]) -> Result<Option<[u32; 3]>> {
@@ -278,13 +318,13 @@ mod tests {
             places: &[],
         };
         let limits = Limits { timeout: Duration::from_secs(120), cancel: &Cancel::default() };
-        assert!(!matches!(first_forbidden_value(&wrong, limits).unwrap(), Logged::Found(_)));
+        assert!(!matches!(first_forbidden_value(&wrong, limits).unwrap(), Logged::Found(..)));
 
         let session = Session::new(&wrong, limits).unwrap();
         let mut survey = Survey::new(module, [0; 3], false);
         session.trace(&mut survey).unwrap();
         let plan = LogPlan { checkpoints: Default::default(), ..survey.finish() };
-        let (.., mut log) = session.log(&plan).unwrap();
+        let mut log = session.log(&plan).unwrap().words;
         let position = (50..log.len()).find(|&at| log[at] > module.header.bound).unwrap();
         let right = log[position];
         log[position] += 7;

@@ -4,7 +4,7 @@ use super::naming::Comparison;
 use super::refusal::unless_refused;
 use crate::bisect::findings::Findings;
 use crate::bisect::prober::Prober;
-use crate::blame::{Logged, Suspects, WrongRun, first_forbidden_value};
+use crate::blame::{Confirmation, Logged, Suspects, WrongRun, first_forbidden_value};
 use crate::judge::{Result, RunRecord, Signature};
 
 pub fn log_on_device(
@@ -23,12 +23,22 @@ pub fn log_on_device(
         (&sides.builds.bad, &prober.prepared.input, ranges.as_flattened());
     let wrong = WrongRun { module, whole, inputs, settings, device, places };
     let note = match unless_refused(first_forbidden_value(&wrong, prober.context.limits()))? {
-        Ok(Logged::Found(suspects)) => {
-            let evidence = "In a log of one invocation on the device, that is the first result \
-                            that its own operands do not allow.";
-            findings.commentary.evidence.push(evidence.to_owned());
-            let exposed = "the pass only exposes a fault of the driver's: its output is right";
-            findings.commentary.notes.extend((!findings.passes.is_empty()).then(|| exposed.to_owned()));
+        Ok(Logged::Found(suspects, confirmation)) => {
+            let commentary = &mut findings.commentary;
+            if confirmation.upholds() {
+                commentary.evidence.push(
+                    "In a log of one invocation on the device, that is the first result that its \
+                     own operands do not allow."
+                        .to_owned(),
+                );
+                commentary.evidence.push(describe(confirmation).to_owned());
+            } else {
+                commentary.notes.push(describe(confirmation).to_owned());
+            }
+            if !findings.passes.is_empty() {
+                let exposed = "the pass only exposes a fault of the driver's: its output is right";
+                commentary.notes.push(exposed.to_owned());
+            }
             return Ok(suspects);
         }
         Ok(Logged::BugIsHidden) => "logging values on the device hides the bug".to_owned(),
@@ -39,4 +49,24 @@ pub fn log_on_device(
     };
     findings.commentary.notes.push(note);
     Ok(Suspects::default())
+}
+
+fn describe(confirmation: Confirmation) -> &'static str {
+    match confirmation {
+        Confirmation::ValueSpoilsOutput => {
+            "Without the log the device gives the same wrong output, and the interpreter goes \
+             wrong there too when it is given that one result."
+        }
+        Confirmation::BranchIsNeeded => {
+            "Without the log the device gives the same wrong output, and it is right once that \
+             branch is removed."
+        }
+        Confirmation::Inconclusive => {
+            "a log on the device showed a wrong result, but that could not be confirmed without \
+             the log"
+        }
+        Confirmation::LogChangesBug => {
+            "logging values on the device changes the wrong output, so the log was only a hint"
+        }
+    }
 }
