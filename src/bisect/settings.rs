@@ -32,6 +32,8 @@ pub struct HuntSettings {
     /// Whether every probe gets the whole timeout, however quick the others were.
     pub full_timeout: bool,
     pub course: Course,
+    /// What the report should say of how the hunt was set up.
+    pub notes: Vec<String>,
 }
 
 impl HuntSettings {
@@ -48,6 +50,7 @@ impl HuntSettings {
             fresh: false,
             full_timeout: false,
             course: Course::Whole,
+            notes: Vec::new(),
         }
     }
 

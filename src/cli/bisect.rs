@@ -8,10 +8,12 @@ use super::console::{Console, Out};
 use super::hunt_flags::HuntFlags;
 use super::input::{ToolFlags, load_options, scan_folder};
 use super::watcher::Watcher;
-use crate::bisect::{self, Conclusion, Course, Report};
+use crate::bisect::{self, Conclusion, Course, HuntSettings, Report};
 use crate::host::shell::shell_path;
 use crate::host::text::{printable, printable_lines};
-use crate::judge::Watch;
+use crate::ir::Module;
+use crate::judge::{Reliability, Watch};
+use crate::workload::{specialize_builds, unify_defaults};
 
 /// Find the shader, the pass and the function behind a bug, and write a small reproducer
 #[derive(clap::Args)]
@@ -92,15 +94,16 @@ fn hunt(
             &tools,
             &watcher,
         )
+    } else if let Some(path) = &arguments.good {
+        let (mut bad, tools) = arguments.tools.unspecialized_plan(&options, input, console)?;
+        let (mut good, _) = arguments.tools.unspecialized_plan(&options, path, console)?;
+        [good.input, bad.input] = specialize_builds([&good.input, &bad.input], &options.run)?;
+        settle_defaults(&mut [&mut good.input, &mut bad.input], &mut settings)?;
+        bisect::bisect_builds([&good, &bad], &settings, &tools, &watcher)
     } else {
-        let (plan, tools) = arguments.tools.plan(&options, input, console)?;
-        match &arguments.good {
-            Some(path) => {
-                let (good, _) = arguments.tools.plan(&options, path, console)?;
-                bisect::bisect_builds([&good, &plan], &settings, &tools, &watcher)
-            }
-            None => bisect::bisect_module(&plan, &settings, &tools, &watcher),
-        }
+        let (mut plan, tools) = arguments.tools.plan(&options, input, console)?;
+        settle_defaults(&mut [&mut plan.input], &mut settings)?;
+        bisect::bisect_module(&plan, &settings, &tools, &watcher)
     };
     drop(watcher);
     let report = result?;
@@ -114,6 +117,15 @@ fn hunt(
         Conclusion::NotReproduced => Status::Negative,
         Conclusion::Uncertain => Status::Uncertain,
     })
+}
+
+/// The built-in runner stands in for the application, which would give each SpecId one value. Any
+/// other judge gives its own.
+fn settle_defaults(builds: &mut [&mut Module], settings: &mut HuntSettings) -> anyhow::Result<()> {
+    if settings.judge.build(&settings.run).reliability() == Reliability::BuiltIn {
+        settings.notes.extend(unify_defaults(builds)?);
+    }
+    Ok(())
 }
 
 fn write_report(

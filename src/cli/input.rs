@@ -152,6 +152,19 @@ impl ToolFlags {
         plan.notes.iter().for_each(|note| console.tell(note));
         Ok((plan, tools))
     }
+
+    /// Like [`Self::plan`], but leaves `spec_constants` to the caller, who has two builds to give
+    /// them to.
+    pub fn unspecialized_plan(
+        &self,
+        options: &Options,
+        path: &Path,
+        console: &Console,
+    ) -> anyhow::Result<(Plan, Arc<ExternalTools>)> {
+        let mut options = options.clone();
+        options.run.spec_constants.clear();
+        self.plan(&options, path, console)
+    }
 }
 
 /// Reads an options file of either kind, and prints its warnings. No file is an empty one.

@@ -32,6 +32,11 @@ impl Allowed {
         }
     }
 
+    /// What the interpreter itself computed.
+    pub fn bits(&self) -> u64 {
+        self.value.bits
+    }
+
     /// `None` if it is exact.
     pub fn cause(&self) -> Option<Cause> {
         (!self.value.is_exact()).then(|| self.value.cause())

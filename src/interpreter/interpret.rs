@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use super::config::Config;
 use super::lower::{self, Agreed};
-use super::machine::{Halt, Reach, Record, Setting, Texture, WARP_SIZE};
+use super::machine::{Halt, Pinning, Reach, Record, Setting, Texture, WARP_SIZE};
 use super::memory::Allowance;
 use super::stages::{Ending, Launcher};
 use super::tracer::Tracer;
@@ -25,7 +25,7 @@ pub fn interpret(
     items: &[Item],
     config: &Config<'_>,
 ) -> Result<Interpretation, Stopped> {
-    run(module, Agreed::default(), work, items, config, None)
+    run(module, Agreed::default(), work, items, config, None, None)
 }
 
 /// Interprets a module as the measure of another that the interpreter also runs. What both leave to
@@ -45,7 +45,39 @@ pub fn interpret_beside(
         items,
         &Config { subgroup_size, ..*config },
         None,
+        None,
     )
+}
+
+/// Interprets two modules with the undefined results that they share pinned to the same values.
+/// A result is shared if the suspect computes it at least as often as the reference does, in the
+/// same invocation and from the same operands. The reference's other results stay undefined, so
+/// its run says what the suspect's may give however those turn out. `None` if nothing is shared.
+pub fn interpret_pinned(
+    [reference, suspect]: [(&Module, &Work); 2],
+    items: &[Item],
+    config: &Config<'_>,
+    stand_in: f64,
+) -> Result<Option<[Interpretation; 2]>, Stopped> {
+    let subgroup_size = config.subgroup_size.or(Some(SUBGROUP_SIZES[0]));
+    let config = &Config { subgroup_size, ..*config };
+    let agreed = Agreed::between(reference.0, suspect.0);
+    let pinning_all = Some(Pinning { only: None, stand_in });
+    let mut allowed = run(reference.0, agreed, reference.1, items, config, None, pinning_all)?;
+    if allowed.pinned.is_empty() {
+        return Ok(None);
+    }
+    let found = run(suspect.0, agreed, suspect.1, items, config, None, pinning_all)?;
+    let mut shared = allowed.pinned.clone();
+    shared.retain(|key, count| found.pinned.get(key).is_some_and(|theirs| theirs >= count));
+    if shared.is_empty() {
+        return Ok(None);
+    }
+    if shared.len() < allowed.pinned.len() {
+        let pinning = Some(Pinning { only: Some(&shared), stand_in });
+        allowed = run(reference.0, agreed, reference.1, items, config, None, pinning)?;
+    }
+    Ok(Some([allowed, found]))
 }
 
 /// Interprets a module with one size of subgroup, and shows the tracer its steps.
@@ -57,7 +89,15 @@ pub fn trace(
     tracer: &mut dyn Tracer,
 ) -> Result<Interpretation, Stopped> {
     let subgroup_size = config.subgroup_size.or(Some(SUBGROUP_SIZES[0]));
-    run(module, Agreed::default(), work, items, &Config { subgroup_size, ..*config }, Some(tracer))
+    run(
+        module,
+        Agreed::default(),
+        work,
+        items,
+        &Config { subgroup_size, ..*config },
+        Some(tracer),
+        None,
+    )
 }
 
 fn run(
@@ -67,6 +107,7 @@ fn run(
     items: &[Item],
     config: &Config<'_>,
     tracer: Option<&mut dyn Tracer>,
+    pinning: Option<Pinning<'_>>,
 ) -> Result<Interpretation, Stopped> {
     let deadline = Instant::now().checked_add(config.timeout);
     let wiring =
@@ -94,6 +135,7 @@ fn run(
                 allowance,
                 subgroup_size,
                 knows_subgroups,
+                pinning,
             },
             tracer,
         )
@@ -132,6 +174,7 @@ fn run(
         coverage,
         steps: record.steps,
         budget_needed: record.most_spent.div_ceil(WARP_SIZE as u64),
+        pinned: record.pinned,
         objects,
         alternatives,
         subgroup_cause: Cause::new(Reason::Subgroup, subgroup_site.unwrap_or(0)),

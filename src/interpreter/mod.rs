@@ -22,7 +22,7 @@ mod verdict;
 
 pub use allowed::{Allowed, Determinacy};
 pub use config::Config;
-pub use interpret::{interpret, interpret_beside, trace};
+pub use interpret::{interpret, interpret_beside, interpret_pinned, trace};
 pub use machine::{Reach, WARP_SIZE};
 pub use tracer::{Location, Step, Traced, Tracer};
 pub use value::{Cause, Reason};

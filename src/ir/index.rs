@@ -32,6 +32,10 @@ impl<'a> Index<'a> {
         Self { globals, definitions: defined.collect(), parts, users: OnceLock::new() }
     }
 
+    pub fn globals(&self) -> &'a Globals {
+        self.globals
+    }
+
     pub fn definition(&self, id: Id) -> Option<&'a Instruction> {
         self.definitions.get(&id).copied().or_else(|| self.globals.definition(id))
     }

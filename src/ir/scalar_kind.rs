@@ -46,6 +46,16 @@ impl ScalarKind {
         }
     }
 
+    /// The bits of the nearest float, if this is a float.
+    pub fn nearest_float(self, number: f64) -> Option<u64> {
+        match self {
+            Self::Float { width: 16 } => Some(half::f16::from_f64(number).to_bits().into()),
+            Self::Float { width: 32 } => Some((number as f32).to_bits().into()),
+            Self::Float { .. } => Some(number.to_bits()),
+            _ => None,
+        }
+    }
+
     /// The opcode and operands of a scalar constant. A Boolean is true unless the bits are 0.
     pub fn encode(self, bits: u64) -> Option<(Op, Vec<u32>)> {
         // SPIR-V wants a narrow signed integer sign-extended to its word, and the rest zero-extended.

@@ -119,7 +119,8 @@ impl Accesses {
             }
             (Op::Store | Op::CopyMemory | Op::CopyMemorySized, 0) => Access::WRITE,
             // modf, frexp and their kin return a second value through a pointer.
-            (Op::ExtInst, 2..) => Access::WRITE,
+            (Op::ExtInst, 2..) if instruction.effects().writes_memory => Access::WRITE,
+            (Op::ExtInst, 2..) => Access::READ,
             (Op::FunctionCall, 1..) => self.parameter(instruction.arg(0), argument - 1),
             (Op::ExtInst | Op::LifetimeStart | Op::LifetimeStop, _) => Access::default(),
             _ => Access::ADDRESS,

@@ -30,11 +30,9 @@ pub fn loading(reducer: &Reducer, ids: Vec<Id>) -> Result<Option<Change>> {
 
 /// Whether a result depends on which invocation computes it, or on the others.
 fn tells_invocations_apart(module: &Module, index: &Index, instruction: &Instruction) -> bool {
-    let within = |first, last| instruction.is_within(first, last);
     let class = module.globals.storage_class(index.type_of(instruction.arg(0)));
     instruction.is(Op::Load) && matches!(class, Some(StorageClass::Input | StorageClass::Workgroup))
-        || within(Op::DPdx, Op::FwidthCoarse)
-        || within(Op::GroupNonUniformElect, Op::GroupNonUniformQuadSwap)
+        || instruction.effects().exchanges_values && !instruction.effects().reads_memory
 }
 
 /// Adds a launch of `side` invocations, or of that many pixels each way.

@@ -1,8 +1,8 @@
 //! Which edits are safe by construction, for a module that the interpreter cannot check.
 
 use super::reducer::Reducer;
-use crate::ir::spirv::{Op, StorageClass};
-use crate::ir::{Index, Instruction, Module};
+use crate::ir::spirv::StorageClass;
+use crate::ir::{Index, Module};
 use crate::passes::code::{Dependence, Node, is_output};
 
 /// Says what may be edited in the best module so far.
@@ -12,43 +12,14 @@ pub struct Safety {
     is_relied_on: Option<Vec<bool>>,
 }
 
-/// Whether it is defined for any operands.
-fn is_total(instruction: &Instruction) -> bool {
-    let within = |first, last| instruction.is_within(first, last);
-    within(Op::VectorShuffle, Op::Transpose)
-        || within(Op::ConvertSToF, Op::QuantizeToF16)
-        || within(Op::SNegate, Op::FMul)
-        || within(Op::VectorTimesScalar, Op::SMulExtended)
-        || within(Op::Any, Op::FUnordGreaterThanEqual)
-        || within(Op::BitwiseOr, Op::Not)
-        || instruction.is_non_semantic()
-        || instruction.is_variable()
-        || instruction.is_merge()
-        || matches!(
-            instruction.op(),
-            Op::Bitcast
-                | Op::FDiv
-                | Op::Phi
-                | Op::Load
-                | Op::Store
-                | Op::Label
-                | Op::Branch
-                | Op::Return
-                | Op::ReturnValue
-                | Op::Function
-                | Op::FunctionParameter
-                | Op::FunctionCall
-                | Op::FunctionEnd
-        )
-}
-
 impl Safety {
     pub fn of(reducer: &Reducer, dependence: &Dependence) -> Self {
         let all = 0..dependence.instructions.len();
         let is_relied_on = if reducer.task.must_compute_the_same {
             Some(vec![true; all.len()])
         } else {
-            let partial = all.filter(|&node| !is_total(dependence.instructions[node].1));
+            let partial =
+                all.filter(|&node| !dependence.instructions[node].1.is_defined_for_all_operands());
             let operands = partial.flat_map(|node| dependence.inputs(node)).copied();
             (!reducer.is_free()).then(|| dependence.slice(operands))
         };

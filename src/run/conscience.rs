@@ -19,6 +19,8 @@ pub struct Conscience<'a> {
     /// The suspect module, if it is another and the interpreter can run it.
     pub suspect: Option<&'a Interpretation>,
     pub is_one_module: bool,
+    /// Both modules, with the undefined results that they share pinned to the same values.
+    pub pinned: Option<&'a [Interpretation; 2]>,
     /// The user's own. A difference within it never counts.
     pub tolerance: Option<Tolerance>,
 }
@@ -104,6 +106,25 @@ impl Conscience<'_> {
             && matches!(of(self.allowed), Determinacy::Exact | Determinacy::Range)
     }
 
+    /// Whether both modules leave a value undefined, and differ on it even once the undefined
+    /// behaviour that they share is resolved in one way. If the suspect defines the value, a
+    /// compiler has resolved that behaviour in a way of its own, as it may.
+    fn differs_when_pinned(&self, output: &Output, leaf: &Leaf<'_, '_>) -> bool {
+        let (Some([reference, suspect]), Some(unpinned)) = (self.pinned, self.suspect) else {
+            return false;
+        };
+        let allowed_by =
+            |run: &Interpretation| run.allowed(output.resource, leaf.offset, leaf.scalar);
+        let is_undefined = |run| allowed_by(run).determinacy() == Determinacy::Undefined;
+        let (expected, found) = (allowed_by(reference), allowed_by(suspect));
+        let tolerance = self.tolerance.unwrap_or(Tolerance::NONE);
+        is_undefined(self.allowed)
+            && is_undefined(unpinned)
+            && found.determinacy() <= Determinacy::Range
+            && !expected.permits(found.bits())
+            && !leaf.scalar.agree(expected.bits(), found.bits(), tolerance)
+    }
+
     /// `interpreted` is the interpreter's own value for the suspect module, within `Some` if it ran
     /// that, and `None` within if it stored nothing to this output.
     fn rule(
@@ -129,6 +150,9 @@ impl Conscience<'_> {
             });
         let is_allowed_to_suspect = self.suspect.is_some_and(|it| allowed_by(it).permits(found));
         match (is_reference_right, allowed.permits(found)) {
+            (true, true) if self.differs_when_pinned(output, leaf) => {
+                Ruling::Forbidden { blames_device: false }
+            }
             (true, true) => excused(allowed.cause().map_or(Excuse::OtherChoices, Excuse::Allowed)),
             (false, true) => excused(Excuse::WrongReference),
             // Where both runs are wrong, only the interpreter can show that the module is.
@@ -200,6 +224,7 @@ mod tests {
                 allowed_to_reference: allowed,
                 suspect: suspect_module,
                 is_one_module: false,
+                pinned: None,
                 tolerance: None,
             }
             .compare(reference, suspect)

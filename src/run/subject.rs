@@ -139,6 +139,24 @@ impl Subject {
         }
     }
 
+    /// This module and another, with the undefined results that they share pinned to one value.
+    pub fn pinned_with(
+        &self,
+        other: &Self,
+        stand_in: f64,
+        limits: Limits<'_>,
+    ) -> Result<Option<[Interpretation; 2]>> {
+        let config = Config {
+            step_budget: self.shared.step_budget(),
+            ..Config::new(limits.timeout.max(ADVICE_TIMEOUT), limits.cancel)
+        };
+        let sides = [self, other].map(|side| (&side.module, &side.work));
+        match interpreter::interpret_pinned(sides, &self.inputs().items, &config, stand_in) {
+            Err(Stopped { reason: StopReason::Cancelled, .. }) => Err(RunError::Cancelled),
+            interpreted => Ok(interpreted.ok().flatten()),
+        }
+    }
+
     /// What the specification allows, or else why the interpreter cannot tell.
     pub fn advice(&self, choices: Choices, limits: Limits<'_>) -> Result<Interpreted> {
         if self.shared.is_too_slow.load(Ordering::Relaxed) {

@@ -14,6 +14,10 @@ use crate::interpreter::{Explanation, Reach, Reason, Undefined};
 use crate::ir::Module;
 use crate::workload::{Fault, FaultKind, Result, RunError};
 
+/// What an undefined float is pinned to, in turn. A minimum or a maximum that follows it may hide
+/// its other operand behind a small one or behind a large one, but seldom behind both.
+const STAND_INS: [f64; 2] = [1.0 / 64.0, 64.0];
+
 /// Whether the operation itself may take a driver down, wherever its result goes.
 fn may_trap(kind: Reason) -> bool {
     use Reason::*;
@@ -82,6 +86,7 @@ impl Run {
             allowed_to_reference: &allowed_to_reference,
             suspect: interpreted.as_deref(),
             is_one_module,
+            pinned: None,
             tolerance: self.stated_tolerance(),
         };
         let check = conscience.compare(chosen.as_ref().unwrap_or(&self.outputs), &suspect.outputs);
@@ -92,12 +97,30 @@ impl Run {
         {
             return Ok(check);
         }
-        // On one device, whatever both modules leave to it is done in one way, and cancels.
+        // Both modules ran on the interpreter, so its own choices cannot explain a difference.
         let Some(shared) = self.subject.beside(&suspect.subject, limits)? else { return Ok(check) };
         let conscience =
             Conscience { allowed: &shared, allowed_to_reference: &shared, ..conscience };
         let sharper = conscience.compare(&self.outputs, &suspect.outputs);
-        Ok(if matches!(sharper, Check::Differs(_)) { sharper } else { check })
+        if matches!(sharper, Check::Differs(_)) {
+            return Ok(sharper);
+        }
+        // Nor can undefined behaviour, if the difference stays when both resolve it in one way.
+        if check.doubts().iter().any(|doubt| matches!(doubt.cause, Cause::Undefined | Cause::Racy))
+        {
+            for stand_in in STAND_INS {
+                let Some(pinned) = self.subject.pinned_with(&suspect.subject, stand_in, limits)?
+                else {
+                    break;
+                };
+                let conscience = Conscience { pinned: Some(&pinned), ..conscience };
+                let sharpest = conscience.compare(&self.outputs, &suspect.outputs);
+                if matches!(sharpest, Check::Differs(_)) {
+                    return Ok(sharpest);
+                }
+            }
+        }
+        Ok(check)
     }
 
     fn compare_without_advice(&self, suspect: &Self, limits: Limits<'_>) -> Result<Check> {

@@ -1,7 +1,7 @@
 //! Writes the user's values into a module as the defaults of its specialisation constants.
 //! Setting them at run time instead would make a pass that freezes the defaults look guilty.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::data::Kind;
 use super::data::Number;
@@ -9,7 +9,7 @@ use super::error::{Result, RunError};
 use super::reflect::{scalar_type, spec_id};
 use super::settings::{Key, RunSettings};
 use crate::ir::spirv::Op;
-use crate::ir::{Editor, Globals, Id, Instruction, Module};
+use crate::ir::{Editor, Globals, Id, Instruction, Module, ScalarKind};
 
 /// Apply it to the original module, before any step and before making [`super::Inputs`].
 pub fn specialize(module: &Module, settings: &RunSettings) -> Result<Module> {
@@ -21,11 +21,37 @@ pub fn specialize_where_present(module: &Module, settings: &RunSettings) -> Resu
     write_defaults(module, settings, true)
 }
 
-/// A hint for each SpecId whose constants have different defaults. glslang gives a workgroup size
-/// the default 1, whatever its named twin has, and no application runs a shader in that state.
-pub fn conflicting_defaults(module: &Module) -> Vec<String> {
-    let (globals, mut defaults) = (&module.globals, BTreeMap::<u32, [u64; 2]>::new());
-    let constants = globals.instructions().iter().filter(|it| it.is(Op::SpecConstant));
+/// For two builds of one shader, which a pipeline gives the same values by SpecId. Vulkan ignores
+/// a value for a SpecId that a module lacks, so only a key that neither build has is a mistake. A
+/// name need be in only one of them, since the other may have been stripped.
+pub fn specialize_builds(builds: [&Module; 2], settings: &RunSettings) -> Result<[Module; 2]> {
+    let constants = builds.map(|build| constants_of(&build.globals));
+    let mut by_spec_id = RunSettings::default();
+    for (key, &number) in &settings.spec_constants {
+        let Some(spec_id) = constants.iter().find_map(|own| find(own, key)) else {
+            let offer =
+                offer(constants.iter().max_by_key(|own| own.len()).unwrap_or(&constants[0]));
+            return Err(RunError::Settings(format!("spec_constants: {key}: {offer}")));
+        };
+        by_spec_id.spec_constants.insert(Key::Index(spec_id), number);
+    }
+    let [first, second] = builds.map(|build| specialize_where_present(build, &by_spec_id));
+    Ok([first?, second?])
+}
+
+/// Constants of one SpecId whose defaults differ. glslang gives a workgroup size the default 1,
+/// whatever its named twin has, and no application runs a shader in that state.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Conflict {
+    spec_id: u32,
+    least: u64,
+    greatest: u64,
+}
+
+fn conflicts(module: &Module) -> Vec<Conflict> {
+    let globals = &module.globals;
+    let mut defaults = BTreeMap::<u32, [u64; 2]>::new();
+    let constants = globals.instructions().iter().filter(|global| global.is(Op::SpecConstant));
     let stated = constants.filter_map(|constant| {
         Some((spec_id(globals, constant)?, globals.integer_value(constant.result()?)?))
     });
@@ -33,13 +59,66 @@ pub fn conflicting_defaults(module: &Module) -> Vec<String> {
         let [least, greatest] = defaults.entry(spec_id).or_insert([value; 2]);
         (*least, *greatest) = (value.min(*least), value.max(*greatest));
     }
-    let conflicts = defaults.into_iter().filter(|(_, [least, greatest])| least != greatest);
-    let hint = |(spec_id, [least, greatest]): (u32, [u64; 2])| {
+    let all = defaults.into_iter().map(|(spec_id, [least, greatest])| Conflict {
+        spec_id,
+        least,
+        greatest,
+    });
+    all.filter(|conflict| conflict.least != conflict.greatest).collect()
+}
+
+/// A hint for each SpecId whose constants have different defaults.
+pub fn conflicting_defaults(module: &Module) -> Vec<String> {
+    let hint = |Conflict { spec_id, least, greatest }| {
         format!(
             "SpecId {spec_id} defaults to both {least} and {greatest}; try `spec_constants: {{{spec_id}: {greatest}}}` in the run: section"
         )
     };
-    conflicts.map(hint).collect()
+    conflicts(module).into_iter().map(hint).collect()
+}
+
+/// Gives the constants of each such SpecId the greatest of their defaults, in one or more builds of
+/// a shader, and returns a note on each. An optimiser may have dropped the named twin from a build,
+/// which then takes the value that another has.
+pub fn unify_defaults(builds: &mut [&mut Module]) -> Result<Vec<String>> {
+    let own: Vec<Vec<Conflict>> = builds.iter().map(|build| conflicts(build)).collect();
+    let all: BTreeSet<Conflict> = own.iter().flatten().copied().collect();
+    for (build, own) in builds.iter_mut().zip(&own) {
+        // Its own come last, and so take the place of another build's.
+        let values = all
+            .iter()
+            .chain(own)
+            .map(|conflict| (Key::Index(conflict.spec_id), Number::Unsigned(conflict.greatest)));
+        let mut settings = RunSettings::default();
+        settings.spec_constants.extend(values);
+        **build = specialize_where_present(build, &settings)?;
+    }
+    let note = |Conflict { spec_id, least, greatest }| {
+        format!(
+            "SpecId {spec_id} defaults to both {least} and {greatest}, so it was set to {greatest}; \
+             `spec_constants` in the run: section can give it another value"
+        )
+    };
+    Ok(all.into_iter().map(note).collect())
+}
+
+/// A constant's position in the module scope, its SpecId and its name.
+type SpecConstant = (usize, u32, Option<String>);
+
+fn constants_of(globals: &Globals) -> Vec<SpecConstant> {
+    let describe = |(position, instruction): (usize, &Instruction)| {
+        Some((position, spec_id(globals, instruction)?, globals.name(instruction.result()?)))
+    };
+    globals.instructions().iter().enumerate().filter_map(describe).collect()
+}
+
+/// The SpecId that a key stands for.
+fn find(constants: &[SpecConstant], key: &Key) -> Option<u32> {
+    let chosen = constants.iter().find(|(_, spec_id, name)| match key {
+        Key::Index(index) => index == spec_id,
+        Key::Name(wanted) => name.as_ref() == Some(wanted) || *wanted == spec_id.to_string(),
+    });
+    chosen.map(|&(_, spec_id, _)| spec_id)
 }
 
 fn write_defaults(module: &Module, settings: &RunSettings, skips_absent: bool) -> Result<Module> {
@@ -48,21 +127,14 @@ fn write_defaults(module: &Module, settings: &RunSettings, skips_absent: bool) -
     }
     let globals = &module.globals;
     let (instructions, mut editor) = (globals.instructions(), Editor::new(module));
-    let constants: Vec<(usize, u32, Option<String>)> = (instructions.iter().enumerate())
-        .filter_map(|(position, instruction)| {
-            Some((position, spec_id(globals, instruction)?, globals.name(instruction.result()?)))
-        })
-        .collect();
+    let constants = constants_of(globals);
     for (key, &number) in &settings.spec_constants {
         let failed = |cause| RunError::Settings(format!("spec_constants: {key}: {cause}"));
-        let chosen = constants.iter().find(|(_, spec_id, name)| match key {
-            Key::Index(index) => index == spec_id,
-            Key::Name(wanted) => name.as_ref() == Some(wanted) || *wanted == spec_id.to_string(),
-        });
+        let chosen = find(&constants, key);
         if chosen.is_none() && skips_absent {
             continue;
         }
-        let &(_, chosen, _) = chosen.ok_or_else(|| failed(offer(&constants)))?;
+        let chosen = chosen.ok_or_else(|| failed(offer(&constants)))?;
         // Constants may share a SpecId, as a workgroup size and its named twin do.
         for &(position, ..) in constants.iter().filter(|&&(_, spec_id, _)| spec_id == chosen) {
             let constant =
@@ -73,7 +145,7 @@ fn write_defaults(module: &Module, settings: &RunSettings, skips_absent: bool) -
     editor.finish().map_err(|error| RunError::Settings(error.to_string()))
 }
 
-fn offer(constants: &[(usize, u32, Option<String>)]) -> String {
+fn offer(constants: &[SpecConstant]) -> String {
     let describe = |(_, spec_id, name): &(_, u32, Option<String>)| match name {
         Some(name) => format!("{spec_id} ({name})"),
         None => spec_id.to_string(),
@@ -103,7 +175,7 @@ fn with_default(
     }
     let scalar = scalar_type(globals, type_id).ok_or("the constant is not a number")?;
     let raw = scalar.encode(number)?;
-    let literal = if scalar.kind == Kind::Signed { scalar.sign_extended(raw) as u64 } else { raw };
-    let words = [type_id, id, literal as u32, (literal >> 32) as u32];
-    Ok(Instruction::new(Op::SpecConstant, &words[..if scalar.bits > 32 { 4 } else { 3 }]))
+    let kind = ScalarKind::Integer { width: scalar.bits, is_signed: scalar.kind == Kind::Signed };
+    let (_, literal) = kind.encode(raw).ok_or("the constant is not a number")?;
+    Ok(Instruction::new(Op::SpecConstant, &[&[type_id, id], &literal[..]].concat()))
 }

@@ -71,6 +71,7 @@ pub fn investigate(prober: &Prober, phases: &[PhaseFn]) -> Result<Outcome> {
         }
     };
     outcome.commentary().notes.splice(..0, unvalidated);
+    outcome.commentary().notes.extend(prober.context.settings.notes.iter().cloned());
     Ok(outcome)
 }
 

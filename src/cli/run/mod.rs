@@ -99,7 +99,20 @@ pub fn run(arguments: &Arguments, console: &Console) -> anyhow::Result<Status> {
 fn attempt(arguments: &Arguments, console: &Console) -> anyhow::Result<Status> {
     let mut options = load_options(arguments.options.as_deref(), console)?;
     options.run.robustness = arguments.no_robustness.then_some(false).or(options.run.robustness);
-    let (plan, tools) = arguments.tools.plan(&options, &arguments.module, console)?;
+    let (plan, tools, variant) = match &arguments.against {
+        Some(path) => {
+            let (mut plan, tools) =
+                arguments.tools.unspecialized_plan(&options, &arguments.module, console)?;
+            let builds = [&plan.input, &arguments.tools.source.open(path)?];
+            let [input, variant] = workload::specialize_builds(builds, &options.run)?;
+            plan.input = input;
+            (plan, tools, Some(variant))
+        }
+        None => {
+            let (plan, tools) = arguments.tools.plan(&options, &arguments.module, console)?;
+            (plan, tools, None)
+        }
+    };
     let settings = &options.run;
     let applied = plan.run(&options, &tools)?;
     // A reproducer has dozens of steps, and their news would bury the result.
@@ -129,7 +142,7 @@ fn attempt(arguments: &Arguments, console: &Console) -> anyhow::Result<Status> {
         }
         console.note(&format!("{cause}; the interpreter runs it, unless you add {cure}"));
     }
-    let examined = examine(arguments, &applied.module, &runner, settings);
+    let examined = examine(arguments, &applied.module, &runner, variant.as_ref());
     if let Err(error) = &examined
         && let Some(RunError::Fault(fault)) = error.downcast_ref()
         && !fault.is_hang()
@@ -188,7 +201,7 @@ fn examine(
     arguments: &Arguments,
     module: &Module,
     runner: &Runner,
-    settings: &RunSettings,
+    variant: Option<&Module>,
 ) -> anyhow::Result<Runs> {
     let cancel = Cancel::default();
     let limits = limits(arguments, &cancel);
@@ -200,10 +213,9 @@ fn examine(
         }
         None => runner.run(module, &device, limits),
     }?;
-    let suspect = match (&arguments.against, &arguments.reference_device) {
-        (Some(path), _) => {
-            let variant = workload::specialize(&arguments.tools.source.open(path)?, settings)?;
-            let run = reference.run_variant(&variant, &device, limits);
+    let suspect = match (arguments.against.as_ref().zip(variant), &arguments.reference_device) {
+        (Some((path, variant)), _) => {
+            let run = reference.run_variant(variant, &device, limits);
             Some(run.map_err(|it| it.about(&path.display().to_string()))?)
         }
         (None, Some(_)) => Some(reference.run_variant(module, &device, limits)?),

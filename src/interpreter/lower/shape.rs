@@ -5,6 +5,7 @@ use std::rc::Rc;
 use super::refusal::{Result, malformed};
 use crate::interpreter::value::Domain;
 use crate::ir::Id;
+pub use crate::ir::MatrixLayout;
 
 /// The closest hit: whether there is one, its distance, barycentrics, primitive and side. Then the
 /// ray: its flags, least distance, origin and direction.
@@ -36,13 +37,6 @@ pub struct Member {
     pub matrix: MatrixLayout,
     pub is_relaxed: bool,
     pub is_flat: bool,
-}
-
-/// What a member's decorations say about the matrices in it.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct MatrixLayout {
-    pub stride: u32,
-    pub is_row_major: bool,
 }
 
 #[derive(Clone, Debug)]

@@ -7,28 +7,25 @@ use super::{Lowering, Refusal, Result, malformed, refuse};
 use crate::interpreter::program::Part;
 use crate::interpreter::value::Domain;
 use crate::ir::spirv::{Decoration, Op};
-use crate::ir::{Id, Instruction};
+use crate::ir::{Id, Instruction, MemberLayout, SCALAR_LIMIT, ScalarKind};
 use crate::workload::NESTING_LIMIT;
-
-/// The most scalars that one value or variable may have.
-const SCALAR_LIMIT: u32 = 1 << 20;
 
 impl Lowering<'_> {
     pub(super) fn declare_type(&mut self, instruction: &Instruction) -> Result<Type> {
         let (first, second) = (instruction.arg(0), instruction.arg(1));
         let shape = match (instruction.op(), instruction.args()) {
             (Op::TypeVoid, _) => Shape::Void,
-            (Op::TypeBool, _) => Shape::Scalar(Domain::BOOLEAN, false),
-            (Op::TypeInt, [8 | 16 | 32 | 64, _]) => {
-                Shape::Scalar(Domain::Integer(first as u8), second != 0)
-            }
-            (Op::TypeFloat, [16 | 32 | 64]) => Shape::Scalar(Domain::Float(first as u8), true),
-            (Op::TypeInt | Op::TypeFloat, _) => {
-                return Err(refuse(format!(
-                    "{} of {first} bits in that encoding",
-                    instruction.name()
-                )));
-            }
+            (Op::TypeBool | Op::TypeInt | Op::TypeFloat, _) => match ScalarKind::of(instruction) {
+                ScalarKind::Bool => Shape::Scalar(Domain::BOOLEAN, false),
+                ScalarKind::Integer { width: width @ (8 | 16 | 32 | 64), is_signed } => {
+                    Shape::Scalar(Domain::Integer(width), is_signed)
+                }
+                ScalarKind::Float { width } => Shape::Scalar(Domain::Float(width), true),
+                _ => {
+                    let name = instruction.name();
+                    return Err(refuse(format!("{name} of {first} bits in that encoding")));
+                }
+            },
             (Op::TypeVector, [_, 1..=1024]) => Shape::Vector(first, second),
             (Op::TypeMatrix, [_, 2..=4]) => Shape::Matrix(first, second),
             (Op::TypeArray, _) => {
@@ -87,19 +84,17 @@ impl Lowering<'_> {
     fn members(&self, instruction: &Instruction) -> Result<Rc<[Member]>> {
         let mut members = Vec::new();
         let mut first = 0u32;
-        for &type_id in instruction.args() {
-            members.push(Member { type_id, first, ..Member::default() });
+        let layouts = self.globals.member_layouts(instruction.result().unwrap_or(0));
+        let layouts = layouts.into_iter().chain(std::iter::repeat(MemberLayout::default()));
+        for (&type_id, MemberLayout { offset, matrix }) in instruction.args().iter().zip(layouts) {
+            members.push(Member { type_id, first, offset, matrix, ..Member::default() });
             first = first.saturating_add(self.type_of(type_id)?.scalars);
         }
         for decorated in self.globals.decorations(instruction.result().unwrap_or(0)) {
             let Some(member) = decorated.member.and_then(|it| members.get_mut(it as usize)) else {
                 continue;
             };
-            let number = decorated.parameters.first().copied();
             match Decoration::from_u32(decorated.decoration) {
-                Some(Decoration::Offset) => member.offset = number,
-                Some(Decoration::MatrixStride) => member.matrix.stride = number.unwrap_or(0),
-                Some(Decoration::RowMajor) => member.matrix.is_row_major = true,
                 Some(Decoration::RelaxedPrecision) => member.is_relaxed = true,
                 Some(Decoration::Flat) => member.is_flat = true,
                 _ => {}
@@ -119,7 +114,7 @@ impl Lowering<'_> {
     /// The number of registers that a value of a type takes.
     pub(super) fn scalars(&self, type_id: Id) -> Result<usize> {
         let own = self.type_of(type_id)?;
-        if own.scalars > SCALAR_LIMIT || own.nodes > 4 * SCALAR_LIMIT {
+        if own.scalars as usize > SCALAR_LIMIT || own.nodes as usize > 4 * SCALAR_LIMIT {
             return Err(refuse(format!("a value of more than {SCALAR_LIMIT} scalars")));
         }
         Ok(own.scalars as usize)

@@ -30,7 +30,7 @@ fn gather(pointer: &Value, part: Part, mut read: impl FnMut(u32) -> Value) -> Va
 
 impl Machine<'_> {
     #[inline]
-    fn register_at(&self, variable: usize, offset: u32, part: Part) -> Option<Register> {
+    pub(super) fn register_at(&self, variable: usize, offset: u32, part: Part) -> Option<Register> {
         let registers = &self.setting.program.variables.get(variable)?.registers;
         let register = registers.start.checked_add(offset)?.checked_add(part.offset)?;
         (register < registers.end).then_some(register)

@@ -12,9 +12,14 @@ impl<'a> Machine<'a> {
     /// Returns the operation at which the warp paused, or `None` once it has ended.
     pub fn run(&mut self, warp: &mut Warp) -> Result<Option<(Event, &'a Op)>, Halt> {
         let program = self.setting.program;
+        let follows_loads = self.memory.causality.is_some();
+        let pinning = self.setting.pinning;
         while warp.active != 0 {
             let op = &program.ops[warp.op];
             warp.op += 1;
+            if follows_loads {
+                self.follow_loads(warp, op);
+            }
             match &op.action {
                 &Action::Compute(operation) => compute(warp, op, operation),
                 &Action::Compare(operation, scalar) => {
@@ -74,6 +79,9 @@ impl<'a> Machine<'a> {
                 Action::Return => self.leave(warp)?,
                 Action::Kill => self.kill(warp)?,
                 Action::Unreachable => self.unreachable(warp, op)?,
+            }
+            if let Some(pinning) = pinning {
+                self.pin_undefined(warp, op, pinning);
             }
         }
         Ok(None)

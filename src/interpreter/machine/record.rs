@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use crate::interpreter::program::{BlockNumber, Program};
@@ -41,8 +42,13 @@ pub enum Halt {
     Done,
 }
 
+/// How often each undefined result arose, by a hash of its invocation, its kind and its operands.
+pub type Occurrences = FxHashMap<u64, u32>;
+
 #[derive(Debug)]
 pub struct Record {
+    /// The undefined results that were pinned.
+    pub pinned: Occurrences,
     /// The first undefined value of each cause that reached anything.
     pub undefined: BTreeMap<Cause, (Value, Reach)>,
     /// By block.
@@ -57,6 +63,7 @@ pub struct Record {
 impl Record {
     pub fn new(program: &Program) -> Self {
         Self {
+            pinned: Occurrences::default(),
             undefined: BTreeMap::new(),
             reached: vec![false; program.blocks.len()],
             outcomes: vec![None; program.ops.len()],
@@ -81,6 +88,10 @@ impl Record {
                 (Some(own), Some(other)) => Some(Outcomes { seen: own.seen | other.seen, ..own }),
                 (own, other) => own.or(other),
             };
+        }
+        for (key, count) in later.pinned {
+            let own = self.pinned.entry(key).or_default();
+            *own = own.saturating_add(count);
         }
         self.steps += later.steps;
         self.most_spent = self.most_spent.max(later.most_spent);

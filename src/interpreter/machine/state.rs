@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use super::record::{Reach, Record};
+use super::record::{Occurrences, Reach, Record};
 use super::texture::Texture;
 use super::warp::Warp;
 use crate::interpreter::config::Config;
@@ -25,6 +25,16 @@ pub struct Setting<'a> {
     pub subgroup_size: u32,
     /// Whether every device of that size forms subgroups from consecutive invocations.
     pub knows_subgroups: bool,
+    pub pinning: Option<Pinning<'a>>,
+}
+
+/// Has a run give fixed values to undefined results, as one particular device would.
+#[derive(Clone, Copy)]
+pub struct Pinning<'a> {
+    /// Which of them to pin; `None` for all.
+    pub only: Option<&'a Occurrences>,
+    /// What a float gets in place of a NaN or an infinity, from which nothing would follow.
+    pub stand_in: f64,
 }
 
 /// The paths of a lane that are being run only to see where they store.

@@ -10,18 +10,40 @@ use crate::interpreter::value::{Reason, Value, mask};
 use crate::workload::Launch;
 
 impl Machine<'_> {
-    pub(super) fn subgroup(&mut self, warp: &mut Warp, op: &Op, subgroup_op: SubgroupOp) {
-        let size = self.setting.subgroup_size as usize;
-        let is_of_quad = matches!(
-            subgroup_op,
-            SubgroupOp::Shuffle(LaneChoice::QuadLane | LaneChoice::QuadSwap)
-                | SubgroupOp::Reduce(_, Scan::Quad)
-        );
+    /// Whether every device gives each lane the same peers in this operation.
+    fn knows_peers(&self, subgroup_op: SubgroupOp) -> bool {
         let has_own_quads = matches!(self.setting.work.launch, Launch::Fragment { .. })
             || self.setting.program.traits.has_square_quads;
-        let is_known = self.setting.knows_subgroups
-            || is_of_quad && has_own_quads
-            || matches!(subgroup_op, SubgroupOp::Size);
+        self.setting.knows_subgroups
+            || is_of_quad(subgroup_op) && has_own_quads
+            || matches!(subgroup_op, SubgroupOp::Size)
+    }
+
+    /// The lanes whose first operand a lane's result is made from, on every device.
+    pub(super) fn contributors(
+        &self,
+        warp: &Warp,
+        op: &Op,
+        subgroup_op: SubgroupOp,
+        lane: usize,
+    ) -> Mask {
+        let size = self.setting.subgroup_size as usize;
+        let peers = warp.active & around(lane, if is_of_quad(subgroup_op) { 4 } else { size });
+        match subgroup_op {
+            _ if !self.knows_peers(subgroup_op) => 0,
+            SubgroupOp::Size | SubgroupOp::Lane | SubgroupOp::Elect => 0,
+            SubgroupOp::Ballot => peers,
+            SubgroupOp::Reduce(_, scan) => members(scan, peers, lane, size).unwrap_or(0),
+            SubgroupOp::Shuffle(choice) => {
+                chosen_lane(warp, op, choice, lane, size).map_or(0, |chosen| 1 << chosen)
+            }
+        }
+    }
+
+    pub(super) fn subgroup(&mut self, warp: &mut Warp, op: &Op, subgroup_op: SubgroupOp) {
+        let size = self.setting.subgroup_size as usize;
+        let is_of_quad = is_of_quad(subgroup_op);
+        let is_known = self.knows_peers(subgroup_op);
         let mut last: Option<(Mask, Value)> = None;
         for lane in lanes(warp.active) {
             let group = around(lane, if is_of_quad { 4 } else { size });
@@ -32,28 +54,18 @@ impl Machine<'_> {
                 SubgroupOp::Elect => Value::exact((lane == peers.trailing_zeros() as usize).into()),
                 SubgroupOp::Ballot => ballot(warp, op, peers, lane & !(size - 1)),
                 SubgroupOp::Shuffle(source) => shuffle(warp, op, source, lane, size),
-                SubgroupOp::Reduce(operation, scan) => {
-                    let members = match scan {
-                        Scan::Whole | Scan::Quad => Some(peers),
-                        Scan::Inclusive => Some(peers & u64::MAX >> (WARP_SIZE - 1 - lane)),
-                        Scan::Exclusive => Some(peers & !(u64::MAX << lane)),
-                        Scan::Cluster(cluster) => (cluster as usize <= size)
-                            .then(|| peers & around(lane, cluster as usize)),
-                    };
-                    match members {
-                        Some(members) => {
-                            let known = last
-                                .filter(|&(others, _)| others == members)
-                                .map(|(_, value)| value);
-                            last.insert((
-                                members,
-                                known.unwrap_or_else(|| reduce(warp, op, operation, members, lane)),
-                            ))
-                            .1
-                        }
-                        None => Value::because(0, Reason::OutsideDomain, op.site),
+                SubgroupOp::Reduce(operation, scan) => match members(scan, peers, lane, size) {
+                    Some(members) => {
+                        let known =
+                            last.filter(|&(others, _)| others == members).map(|(_, value)| value);
+                        last.insert((
+                            members,
+                            known.unwrap_or_else(|| reduce(warp, op, operation, members, lane)),
+                        ))
+                        .1
                     }
-                }
+                    None => Value::because(0, Reason::OutsideDomain, op.site),
+                },
             };
             let doubt = match subgroup_op {
                 _ if !is_known => Some(Value::because(0, Reason::Subgroup, op.site)),
@@ -62,6 +74,25 @@ impl Machine<'_> {
             };
             warp.set(op.results[0], lane, doubt.map_or(result, |doubt| doubt.spread(result.bits)));
         }
+    }
+}
+
+fn is_of_quad(subgroup_op: SubgroupOp) -> bool {
+    matches!(
+        subgroup_op,
+        SubgroupOp::Shuffle(LaneChoice::QuadLane | LaneChoice::QuadSwap)
+            | SubgroupOp::Reduce(_, Scan::Quad)
+    )
+}
+
+/// The peers that a lane's reduction takes in; `None` if its cluster is larger than a subgroup.
+fn members(scan: Scan, peers: Mask, lane: usize, size: usize) -> Option<Mask> {
+    match scan {
+        Scan::Whole | Scan::Quad => Some(peers),
+        Scan::Inclusive => Some(peers & u64::MAX >> (WARP_SIZE - 1 - lane)),
+        Scan::Exclusive => Some(peers & !(u64::MAX << lane)),
+        Scan::Cluster(cluster) if cluster as usize > size => None,
+        Scan::Cluster(cluster) => Some(peers & around(lane, cluster as usize)),
     }
 }
 
@@ -87,7 +118,14 @@ fn reduce(warp: &Warp, op: &Op, operation: Operation, members: Mask, lane: usize
         .unwrap_or(identity)
 }
 
-fn shuffle(warp: &Warp, op: &Op, source: LaneChoice, lane: usize, size: usize) -> Value {
+/// The lane that a shuffle reads; `None` if that is inactive or absent.
+fn chosen_lane(
+    warp: &Warp,
+    op: &Op,
+    source: LaneChoice,
+    lane: usize,
+    size: usize,
+) -> Option<usize> {
     let (first, own) = (lane & !(size - 1), (lane % size) as u64);
     let operand = warp.get(op.operands[1], lane);
     let (number, peers) = (operand.bits, warp.active & around(lane, size));
@@ -105,17 +143,26 @@ fn shuffle(warp: &Warp, op: &Op, source: LaneChoice, lane: usize, size: usize) -
         LaneChoice::QuadSwap if number < 3 => own ^ (number + 1),
         LaneChoice::QuadLane | LaneChoice::QuadSwap => u64::MAX,
     };
+    if within >= size as u64 || peers >> (first + within as usize) & 1 == 0 {
+        return None;
+    }
+    Some(first + within as usize)
+}
+
+fn shuffle(warp: &Warp, op: &Op, source: LaneChoice, lane: usize, size: usize) -> Value {
+    let operand = warp.get(op.operands[1], lane);
+    let (number, peers) = (operand.bits, warp.active & around(lane, size));
     let agreeing = match source {
         LaneChoice::Broadcast | LaneChoice::Rotate { .. } => peers,
         LaneChoice::QuadLane => peers & around(lane, 4),
         _ => 0,
     };
-    let value = if within >= size as u64 || peers >> (first + within as usize) & 1 == 0 {
-        Value::because(0, Reason::InactiveInvocation, op.site)
-    } else if lanes(agreeing).any(|peer| warp.get(op.operands[1], peer).bits != number) {
-        Value::because(0, Reason::DivergentOperand, op.site)
-    } else {
-        warp.get(op.operands[0], first + within as usize).leaving(warp.ids[first + within as usize])
+    let value = match chosen_lane(warp, op, source, lane, size) {
+        None => Value::because(0, Reason::InactiveInvocation, op.site),
+        Some(_) if lanes(agreeing).any(|peer| warp.get(op.operands[1], peer).bits != number) => {
+            Value::because(0, Reason::DivergentOperand, op.site)
+        }
+        Some(chosen) => warp.get(op.operands[0], chosen).leaving(warp.ids[chosen]),
     };
     if operand.is_exact() { value } else { operand.spread(value.bits) }
 }

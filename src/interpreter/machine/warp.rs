@@ -1,6 +1,6 @@
 //! Up to 64 invocations that run in lock step, so that an operation is decoded once for them all.
 
-use crate::interpreter::memory::Moment;
+use crate::interpreter::memory::{Loads, Moment};
 use crate::interpreter::program::{BlockNumber, Program, Register};
 use crate::interpreter::value::Value;
 
@@ -66,6 +66,10 @@ pub struct Warp {
     pub epochs: [u32; 2],
     pub(super) subgroup_epoch: u32,
     pub is_fenced: bool,
+    /// Laid out like `registers`: the loads that each value is computed from. It is empty unless
+    /// loads are followed.
+    pub(super) sources: Vec<Loads>,
+    pub(super) loads_run: u32,
 }
 
 impl Warp {
@@ -94,6 +98,8 @@ impl Warp {
             epochs: [0; 2],
             subgroup_epoch: 0,
             is_fenced: false,
+            sources: Vec::new(),
+            loads_run: 0,
         }
     }
 
@@ -102,6 +108,8 @@ impl Warp {
         self.launched = u64::MAX >> (WARP_SIZE - count);
         (self.op, self.block, self.active) = (0, 0, self.launched);
         (self.helpers, self.killed, self.forked) = (0, 0, 0);
+        self.sources.clear();
+        self.loads_run = 0;
         self.frames.clear();
         self.waiting.clear();
         self.fates.fill(Value::ZERO);
@@ -127,6 +135,7 @@ impl Warp {
             ids: vec![self.ids[lane]],
             group: self.moment(lane, false, 1).group,
             first_invocation: self.first_invocation.map(|first| first + lane as u16),
+            sources: Vec::new(),
             ..*self
         }
     }

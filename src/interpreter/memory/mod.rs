@@ -1,11 +1,13 @@
 //! What invocations share: resources and workgroup memory, with every access checked for races.
 
 mod allowance;
+mod causality;
 mod object;
 mod races;
 mod texels;
 
 pub use allowance::Allowance;
+pub use causality::{Causality, LoadId, Loads};
 pub use object::{CHANNELS, Contents, Object};
 pub use races::{Hazards, Moment};
 pub use texels::{from_channel, to_channel};
@@ -21,6 +23,8 @@ pub struct Memory<'a> {
     /// From earlier runs.
     known: &'a Hazards,
     pub found: Hazards,
+    /// `None` unless loads are followed.
+    pub causality: Option<Causality>,
 }
 
 /// The worst that an access is unordered with.
@@ -58,7 +62,30 @@ impl Conflicts {
 
 impl<'a> Memory<'a> {
     pub fn new(objects: Vec<Object>, traits: Traits, known: &'a Hazards, found: Hazards) -> Self {
-        Self { objects, traits, known, found }
+        let causality = known.follows_loads.then(Causality::default);
+        Self { objects, traits, known, found, causality }
+    }
+
+    /// For a store that an earlier read is unordered with.
+    #[cold]
+    fn note_awaited(&mut self, place: Place, moment: Moment) {
+        match &self.causality {
+            Some(causality) => {
+                let loads = causality.awaited.get(causality.lane(moment.group, moment.invocation));
+                self.found.add_awaited((place, moment), loads.cloned().unwrap_or_default());
+            }
+            None => self.found.follows_loads |= self.traits.subgroup_site.is_some(),
+        }
+    }
+
+    /// Whether a later store cannot happen until the load that is running has its value.
+    fn is_awaited_by(&self, place: Place, reader: Moment, store: &Access) -> bool {
+        let Some(causality) = &self.causality else { return false };
+        let lane = causality.lane(reader.group, reader.invocation);
+        let awaited = self.known.awaited_by((place, store.moment));
+        causality.is_load
+            && store.touch == Touch::Write
+            && awaited.is_some_and(|loads| loads.contains(causality.load, lane))
     }
 
     fn key(&self, object: usize, moment: Moment) -> (u32, u32) {
@@ -79,16 +106,24 @@ impl<'a> Memory<'a> {
         for cell in self.objects[object].cells_of(offset, size) {
             let place = self.place(object, cell, access.moment);
             let history = self.objects[object].history(cell);
+            let mut follows_read = false;
             for earlier in history.conflicts(access) {
                 conflicts.add(access.touch, earlier);
                 if access.touch.changes() && earlier.touch != Touch::Write {
                     self.found.add(place, access);
+                    follows_read |= earlier.touch == Touch::Read;
                 }
             }
             history.note(access);
+            if follows_read && access.touch == Touch::Write {
+                self.note_awaited(place, access.moment);
+            }
             if !self.known.is_empty() && access.touch != Touch::Write {
-                let later = self.known.against(place, access.moment);
-                later.for_each(|later| conflicts.add(access.touch, &later));
+                for later in self.known.against(place, access.moment) {
+                    if !self.is_awaited_by(place, access.moment, &later) {
+                        conflicts.add(access.touch, &later);
+                    }
+                }
             }
         }
         conflicts

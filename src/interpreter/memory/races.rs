@@ -4,13 +4,17 @@
 //! both, or if a barrier that both invocations share lies between them. Nothing orders two
 //! workgroups. Invocations run in one fixed order, so a read can come before the write that it
 //! races with. Such a write is a hazard, and the shader is run again with its hazards known.
+//!
+//! A read does not race with a store that has to wait for it; see `causality`.
 
+use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::allowance::{Allowance, Charge};
+use super::causality::Loads;
 use crate::interpreter::arithmetic::Operation;
 use crate::interpreter::value::{Reason, Site, Value};
 
@@ -18,7 +22,7 @@ use crate::interpreter::value::{Reason, Site, Value};
 const HAZARDS_PER_PLACE: usize = 32;
 
 /// An invocation at some point of its run.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Moment {
     pub group: u32,
     pub invocation: u16,
@@ -145,12 +149,41 @@ pub struct Hazards {
     accesses: FxHashMap<Place, SmallVec<[Access; 2]>>,
     /// By object and workgroup.
     smears: FxHashMap<(u32, u32), SmallVec<[Smear; 2]>>,
+    /// The loads that every store of one invocation to a place waits for.
+    awaited: FxHashMap<(Place, Moment), Loads>,
+    /// Whether runs are to follow each loaded value, which is too slow to do without a reason.
+    pub follows_loads: bool,
 }
 
 impl Hazards {
     pub fn new(allowance: &Arc<Allowance>) -> Self {
         let charge = Charge::new(allowance);
-        Self { charge, accesses: FxHashMap::default(), smears: FxHashMap::default() }
+        Self {
+            charge,
+            accesses: FxHashMap::default(),
+            smears: FxHashMap::default(),
+            awaited: FxHashMap::default(),
+            follows_loads: false,
+        }
+    }
+
+    /// Notes the loads that a store waits for, and returns whether it is news.
+    pub fn add_awaited(&mut self, store: (Place, Moment), loads: Loads) -> bool {
+        match self.awaited.entry(store) {
+            Entry::Occupied(mut known) => {
+                let common = known.get().intersection(&loads);
+                known.insert(common) != *known.get()
+            }
+            Entry::Vacant(entry) => {
+                self.charge.add(Loads::MOST_BYTES);
+                entry.insert(loads);
+                true
+            }
+        }
+    }
+
+    pub fn awaited_by(&self, store: (Place, Moment)) -> Option<&Loads> {
+        self.awaited.get(&store)
     }
 
     pub fn is_empty(&self) -> bool {
@@ -188,6 +221,14 @@ impl Hazards {
     pub fn absorb(&mut self, found: &mut Self) -> bool {
         let mut has_news = false;
         found.charge.release();
+        if found.follows_loads && !self.follows_loads {
+            // The next run finds the same hazards, along with the loads that they wait for.
+            self.follows_loads = true;
+            return true;
+        }
+        for (store, loads) in std::mem::take(&mut found.awaited) {
+            has_news |= self.add_awaited(store, loads);
+        }
         for (place, accesses) in std::mem::take(&mut found.accesses) {
             accesses.into_iter().for_each(|access| has_news |= self.add(place, access));
         }

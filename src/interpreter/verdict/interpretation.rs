@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::coverage::Coverage;
 use super::report::{Explanation, Reporter, Undefined};
 use crate::interpreter::allowed::Allowed;
-use crate::interpreter::machine::Reach;
+use crate::interpreter::machine::{Occurrences, Reach};
 use crate::interpreter::memory::{CHANNELS, Contents, Object};
 use crate::interpreter::value::{Cause, Domain, Reason, Value};
 use crate::workload::{Kind, Scalar};
@@ -18,6 +18,7 @@ pub struct Interpretation {
     pub steps: u64,
     /// The least `step_budget` under which it would have ended.
     pub budget_needed: u64,
+    pub(in crate::interpreter) pinned: Occurrences,
     pub(in crate::interpreter) objects: Vec<Object>,
     /// What subgroups of other sizes leave; `None` for a size with which the shader does not end.
     pub(in crate::interpreter) alternatives: Vec<Option<Vec<Object>>>,

@@ -6,11 +6,11 @@ use std::str::FromStr;
 use super::rewriter::{Result, refuse};
 use crate::host::wording::counted;
 use crate::ir::spirv::Op;
-use crate::ir::{Editor, Globals, Id, Instruction};
+use crate::ir::{Editor, Globals, Id, Instruction, ScalarKind};
 
 /// A larger value is not worth spelling out.
 const MOST_SCALARS: usize = 4096;
-const DEEPEST_TYPE: usize = 32;
+const NO_CONSTANT: &str = "its type can have no constant made of numbers";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Literal {
@@ -26,20 +26,22 @@ impl Literal {
 
     /// What some bits mean as a Boolean, integer or float type.
     pub fn from_bits(scalar: &Instruction, bits: u64) -> Self {
-        let unused = 64 - scalar.arg(0).clamp(1, 64);
         let float = |value: f64| Self::Float(value.to_bits());
-        match (scalar.op(), scalar.args()) {
-            (Op::TypeBool, _) => Self::Bool(bits != 0),
-            (Op::TypeFloat, [16]) => float(half::f16::from_bits(bits as u16).into()),
+        let kind = ScalarKind::of(scalar);
+        match kind {
+            ScalarKind::Bool => Self::Bool(bits != 0),
+            ScalarKind::Float { width: 16 } => float(half::f16::from_bits(bits as u16).into()),
             // The shortest decimal that reads back as the same float.
-            (Op::TypeFloat, [32]) => {
+            ScalarKind::Float { width: 32 } => {
                 let exact = f32::from_bits(bits as u32);
                 let short = exact.to_string().parse::<f64>().ok().filter(|it| *it as f32 == exact);
                 float(short.unwrap_or(exact.into()))
             }
-            (Op::TypeFloat, _) => Self::Float(bits),
-            (_, [_, 1]) => Self::Integer(((bits << unused) as i64 >> unused).into()),
-            _ => Self::Integer((bits << unused >> unused).into()),
+            ScalarKind::Float { .. } => Self::Float(bits),
+            ScalarKind::Integer { is_signed: true, .. } => {
+                Self::Integer((kind.extend(bits) as i64).into())
+            }
+            _ => Self::Integer(kind.extend(bits).into()),
         }
     }
 
@@ -57,22 +59,13 @@ impl Literal {
             Self::Integer(value) => Some(value),
             _ => Some(self.float()).filter(|it| it.fract() == 0.0).map(|it| it as i128),
         };
-        Some(match (scalar.op(), scalar.args()) {
-            (Op::TypeBool, _) => whole.filter(|it| (0..=1).contains(it))? as u64,
-            (Op::TypeInt, &[width @ 1..=64, signed]) => {
-                let whole = whole.filter(|it| (-(1 << (width - 1))..1 << width).contains(it))?;
-                let high = (whole as u64) << (64 - width);
-                if signed == 0 {
-                    high >> (64 - width)
-                } else {
-                    (high as i64 >> (64 - width)) as u64
-                }
-            }
-            (Op::TypeFloat, [16]) => half::f16::from_f64(self.float()).to_bits().into(),
-            (Op::TypeFloat, [32]) => (self.float() as f32).to_bits().into(),
-            (Op::TypeFloat, [64]) => self.float().to_bits(),
-            _ => return None,
-        })
+        let kind = ScalarKind::of(scalar);
+        let range = match kind {
+            ScalarKind::Bool => 0..2,
+            ScalarKind::Integer { width, .. } => -(1 << (width - 1))..1 << width,
+            _ => return kind.nearest_float(self.float()),
+        };
+        whole.filter(|whole| range.contains(whole)).map(|whole| kind.extend(whole as u64))
     }
 }
 
@@ -104,33 +97,27 @@ impl fmt::Display for Literal {
     }
 }
 
-/// The type of each part of a composite whose size is fixed and small.
-pub fn part_types(globals: &Globals, composite: &Instruction) -> Option<Vec<Id>> {
-    globals.part_types(composite, MOST_SCALARS as u64)
-}
-
 /// The type of each scalar, in declaration order; `None` if the type can have no constant.
 pub fn scalar_types(globals: &Globals, type_id: Id) -> Option<Vec<&Instruction>> {
-    let (mut scalars, mut pending) = (Vec::new(), vec![(type_id, 0)]);
-    while let Some((id, depth)) = pending.pop() {
-        let definition = globals.definition(id)?;
-        if matches!(definition.op(), Op::TypeBool | Op::TypeInt | Op::TypeFloat) {
-            scalars.push(definition);
-        } else {
-            let parts = part_types(globals, definition).filter(|it| !it.is_empty())?;
-            pending.extend(parts.into_iter().rev().map(|part| (part, depth + 1)));
-        }
-        if depth > DEEPEST_TYPE || scalars.len() + pending.len() > MOST_SCALARS {
-            return None;
-        }
+    // A constant would no longer fit such an array once the module is specialised.
+    let has_open_length = |part: Id| {
+        globals.definition(part).is_some_and(|declaration| {
+            declaration.is(Op::TypeArray) && globals.op_of(declaration.arg(1)) != Op::Constant
+        })
+    };
+    if globals.scalar_count(type_id) > MOST_SCALARS
+        || !globals.can_have_constant(type_id)
+        || globals.type_contains(type_id, false, has_open_length)
+    {
+        return None;
     }
-    (!globals.is_storage_only(type_id)).then_some(scalars)
+    globals.scalars(type_id).iter().map(|scalar| globals.definition(scalar.id)).collect()
 }
 
 /// One number fills every scalar.
 pub fn constant(editor: &mut Editor, type_id: Id, value: &[Literal]) -> Result<Id> {
     let Some(scalars) = scalar_types(editor.globals, type_id) else {
-        return refuse("its type can have no constant made of numbers");
+        return refuse(NO_CONSTANT);
     };
     if value.len() != 1 && value.len() != scalars.len() {
         let (has, given) = (counted(scalars.len(), "scalar"), value.len());
@@ -141,27 +128,9 @@ pub fn constant(editor: &mut Editor, type_id: Id, value: &[Literal]) -> Result<I
         let Some(bits) = literal.to_bits(scalar) else {
             return refuse(format!("{literal} is not a value of its type"));
         };
-        let words = [bits as u32, (bits >> 32) as u32];
-        let (op, words) = match scalar.op() {
-            Op::TypeBool if bits == 0 => (Op::ConstantFalse, &words[..0]),
-            Op::TypeBool => (Op::ConstantTrue, &words[..0]),
-            _ => (Op::Constant, &words[..scalar.arg(0).div_ceil(32) as usize]),
-        };
-        parts.push(editor.intern(op, scalar.result(), words));
+        parts.push(bits);
     }
-    Ok(assemble(editor, type_id, &mut parts.into_iter()))
-}
-
-fn assemble(editor: &mut Editor, type_id: Id, scalars: &mut impl Iterator<Item = Id>) -> Id {
-    let globals = editor.globals;
-    match globals.definition(type_id).and_then(|it| part_types(globals, it)) {
-        None => scalars.next().unwrap_or(0),
-        Some(types) => {
-            let parts: Vec<Id> =
-                types.into_iter().map(|it| assemble(editor, it, scalars)).collect();
-            editor.intern(Op::ConstantComposite, Some(type_id), &parts)
-        }
-    }
+    editor.constant(type_id, &parts).map_or_else(|| refuse(NO_CONSTANT), Ok)
 }
 
 /// A scalar gets an ordinary constant, which the module is likelier to have than a null.

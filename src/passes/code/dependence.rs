@@ -50,7 +50,7 @@ impl<'a> Dependence<'a> {
             callers: vec![Vec::new(); module.functions.len()],
             memory,
         };
-        (0..count).for_each(|node| this.add_operands(node, module, &graph));
+        (0..count).for_each(|node| this.add_operands(node, &graph));
         let mut start = 0;
         for function in &module.functions {
             this.add_control_flow(start, function.code());
@@ -59,16 +59,14 @@ impl<'a> Dependence<'a> {
         this
     }
 
-    fn add_operands(&mut self, node: Node, module: &Module, graph: &CallGraph) {
+    fn add_operands(&mut self, node: Node, graph: &CallGraph) {
         let instruction = self.instructions[node].1;
         instruction.for_each_possible_use(|id| {
             let definition =
                 self.nodes.get(&id).filter(|&&it| !self.instructions[it].1.is(Op::Label));
             self.inputs[node].extend(definition.copied());
         });
-        let is_void =
-            instruction.result_type().map(|it| module.globals.op_of(it)) == Some(Op::TypeVoid);
-        let mut access = self.memory.access(instruction, is_void);
+        let mut access = self.memory.access(instruction);
         if instruction.is(Op::FunctionCall) {
             let callee = graph.function(instruction.arg(0)).filter(|it| it.has_body());
             access.writes.extend(callee.is_none().then_some(self.memory.outside));

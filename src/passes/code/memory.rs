@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use petgraph::unionfind::UnionFind;
 
 use crate::ir::spirv::{Decoration, Op, StorageClass};
-use crate::ir::{CallGraph, ExtSet, Id, IdMap, Index, Instruction, Module};
+use crate::ir::{CallGraph, Id, IdMap, Index, Instruction, Module};
 
 /// Memory whose parts are not told apart: a variable, with every parameter that it is passed as.
 pub type Region = usize;
@@ -109,7 +109,7 @@ impl Memory {
     }
 
     /// A call's own accesses are those of its callee's instructions, and are left out.
-    pub fn access(&self, instruction: &Instruction, is_void: bool) -> Access {
+    pub fn access(&self, instruction: &Instruction) -> Access {
         let region = |operand| vec![self.region(instruction.arg(operand)).unwrap_or(self.outside)];
         let gives_pointer = instruction.result().is_some_and(|id| self.region(id).is_some());
         match instruction.op() {
@@ -134,17 +134,13 @@ impl Memory {
             {
                 Access::default()
             }
-            // InterpolateAtCentroid, AtSample and AtOffset take a pointer to an input.
-            _ if matches!(instruction.extension(), Some((ExtSet::GLSL, 76..=78))) => {
-                Access::default()
-            }
-            op => {
+            _ => {
+                let effects = instruction.effects();
                 let mut reads = Vec::new();
                 instruction.for_each_possible_use(|id| reads.extend(self.region(id)));
-                let mut writes = reads.clone();
-                // `Nop` is also what an unknown opcode reads as.
-                let is_opaque = matches!(op, Op::Nop | Op::ReportIntersectionKHR);
-                if is_opaque || is_void || instruction.result().is_none() {
+                let mut writes = if effects.writes_memory { reads.clone() } else { Vec::new() };
+                // An atomic is seen only by those that see the memory which it points to.
+                if effects.is_visible_outside && !instruction.is_atomic() {
                     writes.push(self.outside);
                 }
                 Access { reads, writes }

@@ -3,8 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use crate::ir::Instruction;
-use crate::ir::spirv::Op;
+use crate::ir::ScalarKind;
 
 /// Above this, a double skips some whole numbers.
 const EXACT_INTEGERS: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
@@ -24,19 +23,13 @@ impl StubValue {
         f64::from_bits(self.0)
     }
 
-    /// The literal for a scalar type. An integer drops the fraction and wraps to the type's width.
-    pub(super) fn literal(self, scalar: &Instruction) -> Option<Vec<u32>> {
-        let (number, width) = (self.number(), scalar.arg(0));
-        let integer = (number % 2_f64.powi(64)) as i128 as i64;
-        let bits = match (scalar.op(), scalar.args()) {
-            (Op::TypeInt, &[1..=64, 0]) => (integer as u64) << (64 - width) >> (64 - width),
-            (Op::TypeInt, &[1..=64, _]) => (integer << (64 - width) >> (64 - width)) as u64,
-            (Op::TypeFloat, &[16]) => half::f16::from_f64(number).to_bits().into(),
-            (Op::TypeFloat, &[32]) => (number as f32).to_bits().into(),
-            (Op::TypeFloat, &[64]) => self.0,
-            _ => return None,
-        };
-        Some([bits as u32, (bits >> 32) as u32][..width.div_ceil(32) as usize].to_vec())
+    /// Its bits as a scalar. An integer drops the fraction and wraps, and a Boolean is true.
+    pub(super) fn bits(self, kind: ScalarKind) -> Option<u64> {
+        match kind {
+            ScalarKind::Bool => Some(1),
+            ScalarKind::Integer { .. } => Some((self.number() % 2_f64.powi(64)) as i128 as u64),
+            _ => kind.nearest_float(self.number()),
+        }
     }
 }
 
@@ -72,10 +65,13 @@ impl fmt::Debug for StubValue {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::ir::Instruction;
+    use crate::ir::spirv::Op;
 
     fn literal(text: &str, op: Op, args: &[u32]) -> Vec<u32> {
         let scalar = Instruction::new(op, &[&[1], args].concat());
-        text.parse::<StubValue>().unwrap().literal(&scalar).unwrap()
+        let kind = ScalarKind::of(&scalar);
+        kind.encode(text.parse::<StubValue>().unwrap().bits(kind).unwrap()).unwrap().1
     }
 
     #[test]

@@ -81,13 +81,10 @@ impl<'a, 'm> Values<'a, 'm> {
     fn build(&mut self, type_id: Id, definition: &Instruction, depth: usize) -> Option<Id> {
         let globals = self.editor.globals;
         let part_types = match definition.op() {
-            Op::TypeBool => return Some(self.editor.intern(Op::ConstantTrue, Some(type_id), &[])),
-            Op::TypeInt | Op::TypeFloat => {
-                return Some(self.editor.intern(
-                    Op::Constant,
-                    Some(type_id),
-                    &self.fill.literal(definition)?,
-                ));
+            Op::TypeBool | Op::TypeInt | Op::TypeFloat => {
+                let kind = globals.scalar_kind(type_id);
+                let (op, operands) = kind.encode(self.fill.bits(kind)?)?;
+                return Some(self.editor.intern(op, Some(type_id), &operands));
             }
             _ if is_buffer_reference(globals, type_id) => return Some(self.address_zero(type_id)),
             _ => globals.part_types(definition, MOST_PARTS)?,

@@ -3,12 +3,11 @@
 
 use crate::ir::spirv::{Op, StorageClass};
 use crate::ir::{Editor, Index, Instruction, Module};
-use crate::workload::{Constants, Scalar, scalar_type};
+use crate::workload::{Scalar, scalar_type};
 
 /// `None` if no such index is computed.
 pub fn wrapped(module: &Module) -> Option<Module> {
     let globals = &module.globals;
-    let constants = Constants::of(globals);
     let values = Index::of(module);
     let unguarded_pointee = |chain: &Instruction| {
         use StorageClass::{PhysicalStorageBuffer, StorageBuffer, Uniform};
@@ -24,8 +23,8 @@ pub fn wrapped(module: &Module) -> Option<Module> {
         for (position, &index) in instruction.args().iter().enumerate().skip(1) {
             let Some(composite) = within.and_then(|id| globals.definition(id)) else { break };
             let (member, length) = match composite.op() {
-                Op::TypeStruct => (constants.value(index).ok()?, None),
-                Op::TypeArray => (0, constants.value(composite.arg(1)).ok()),
+                Op::TypeStruct => (globals.evaluate(index)?, None),
+                Op::TypeArray => (0, globals.evaluate(composite.arg(1))),
                 Op::TypeVector | Op::TypeMatrix => (0, Some(composite.arg(1).into())),
                 _ => (0, None),
             };

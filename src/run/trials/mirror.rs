@@ -69,15 +69,7 @@ pub fn mirrored(module: &Module, dispatch: [u32; 3], workgroup: [u32; 3]) -> Opt
 
 /// A constant of the loaded type that holds the highest id.
 fn last_id(editor: &mut Editor, globals: &Globals, type_id: Id, pointer: IdPointer) -> Option<Id> {
-    let definition = globals.definition(type_id)?;
-    if !definition.is(Op::TypeVector) {
-        return Some(editor.intern(
-            Op::Constant,
-            Some(type_id),
-            &[*pointer.last.get(pointer.component)?],
-        ));
-    }
-    let parts =
-        pointer.last.map(|last| editor.intern(Op::Constant, Some(definition.arg(0)), &[last]));
-    Some(editor.intern(Op::ConstantComposite, Some(type_id), &parts))
+    let components = pointer.last.iter().skip(pointer.component);
+    let bits = components.take(globals.scalar_count(type_id)).map(|&last| u64::from(last));
+    editor.constant(type_id, &Vec::from_iter(bits))
 }

@@ -104,6 +104,40 @@ impl Dice {
         });
     }
 
+    /// Gives floats to the integers that hold them; `float_width` says which do. A small integer
+    /// would be a denormal, which hides whatever it is multiplied by.
+    pub fn floats_in_integers(
+        &mut self,
+        shape: &Shape,
+        bytes: &mut [u8],
+        ranges: Ranges,
+        float_width: impl Fn(&[Part<'_>]) -> Option<u8>,
+    ) {
+        shape.walk(0, bytes.len() as u64 * 8, &mut |leaf| {
+            if !leaf.scalar.is_integer() || leaf.pointer.is_some() {
+                return;
+            }
+            let Some(width) = float_width(leaf.path) else { return };
+            let float = Scalar { kind: Kind::Float, bits: width };
+            // A range of integers that starts above the denormals was chosen as the bits of floats.
+            let fraction_bits = match width {
+                16 => 10,
+                32 => 23,
+                _ => 52,
+            };
+            if ranges.integers.is_some_and(|[low, _]| low >= 1 << fraction_bits) {
+                return;
+            }
+            for part in 0..u64::from(leaf.scalar.bits / width) {
+                let value = match ranges.floats {
+                    Some([low, high]) => self.between(low, high),
+                    None => self.float(&[], false, false),
+                };
+                float.store(bytes, leaf.offset + part * u64::from(width), float.nearest(value));
+            }
+        });
+    }
+
     /// One in four is a boundary: an end of the range, or next to a power of two within it.
     fn integer_within(&mut self, low: i64, high: i64) -> i64 {
         let any = self.rng.i64(low..=high);

@@ -54,7 +54,7 @@ impl Inputs {
     /// `seed` takes the place of the settings' own.
     pub fn new(module: &Module, settings: &RunSettings, seed: u64) -> Result<Self> {
         let interface = Interface::read(module, settings.entry_point.as_deref())?;
-        let (work, items) = plan::plan(&module.globals, &interface, settings, seed)?;
+        let (work, items) = plan::plan(module, &interface, settings, seed)?;
         let feeding = || {
             let wiring = Wiring::between(&interface.varyings, &work);
             feeder(&module.globals, &interface.varyings, &wiring, &items).map(|it| it.to_bytes())

@@ -2,15 +2,15 @@
 
 use super::planner::Planner;
 use super::{selectors, sizes};
-use crate::ir::Globals;
+use crate::ir::Module;
 use crate::workload::data::Item;
 use crate::workload::error::Result;
-use crate::workload::reflect::{Constants, Interface, Layouts};
+use crate::workload::reflect::{FloatBits, Interface, Layouts};
 use crate::workload::settings::{RunSettings, SlotName};
 use crate::workload::work::{Launch, Work};
 
 pub fn plan(
-    globals: &Globals,
+    module: &Module,
     interface: &Interface,
     settings: &RunSettings,
     seed: u64,
@@ -35,10 +35,11 @@ pub fn plan(
                 .map(|pair| pair.map(|(set, binding)| SlotName { set, binding })),
         ),
     };
-    let constants = Constants::of(globals);
-    let layouts = Layouts::new(globals, &constants);
+    let globals = &module.globals;
+    let layouts = Layouts::new(globals);
+    let float_bits = FloatBits::of(module);
     let mut planner =
-        Planner { settings, seed, layouts, work, items: vec![], bytes: 0, pointees: 0 };
+        Planner { settings, seed, layouts, float_bits, work, items: vec![], bytes: 0, pointees: 0 };
     planner.add_bindings(interface.bindings.values())?;
     interface
         .push_constants

@@ -6,9 +6,9 @@ use super::given::{Given, ITEM_BYTE_LIMIT};
 use super::made_up::Dice;
 use super::selectors::Identity;
 use super::sizes;
-use crate::workload::data::{Image, Item, Role, Shape, View};
+use crate::workload::data::{Image, Item, Part, Role, Shape, View};
 use crate::workload::error::{Result, refused};
-use crate::workload::reflect::{Binding, Descriptor, Layouts, Variable};
+use crate::workload::reflect::{Binding, Descriptor, FloatBits, Layouts, Variable};
 use crate::workload::settings::{BindingSettings, RunSettings};
 use crate::workload::work::{Launch, Resource, Slot, Work};
 
@@ -25,6 +25,7 @@ pub struct Planner<'a> {
     pub settings: &'a RunSettings,
     pub seed: u64,
     pub layouts: Layouts<'a>,
+    pub float_bits: FloatBits,
     pub work: Work,
     pub items: Vec<Item>,
     pub bytes: u64,
@@ -160,7 +161,33 @@ impl<'a> Planner<'a> {
         let shapes = variables.iter().map(|variable| self.layouts.of(variable.type_id));
         let mut shapes = shapes.collect::<Result<Vec<_>>>()?;
         shapes.sort_by_key(|shape| !shape.has_addresses);
-        self.filled(given, role, &shapes, is_data)
+        self.filled(given, role, &shapes, variables, is_data)
+    }
+
+    /// Gives floats to the integers of a resource that the shader reads only as floats. `part`
+    /// turns the path of a scalar into the indices that the shader's code reaches it by.
+    pub fn add_floats(
+        &self,
+        (given, role): (&Given<'_>, Role),
+        variables: &[Variable],
+        (shape, bytes): (&Shape, &mut [u8]),
+        part: impl Fn(&[Part<'_>]) -> Vec<Option<u32>>,
+    ) {
+        // Variables that share a binding may each read the same bytes in another way.
+        let [variable] = variables else { return };
+        if !self.float_bits.has_any(variable.id) {
+            return;
+        }
+        let is_element = matches!(role, Role::Descriptor { element: Some(_), .. });
+        let float_width = |path: &[Part<'_>]| {
+            let mut indices = part(path);
+            if is_element {
+                indices.insert(0, None);
+            }
+            self.float_bits.float_width(variable.id, &indices)
+        };
+        let mut dice = Dice::for_item(self.seed, role);
+        dice.floats_in_integers(shape, bytes, given.ranges(), float_width);
     }
 
     pub fn filled(
@@ -168,6 +195,7 @@ impl<'a> Planner<'a> {
         given: &Given<'_>,
         role: Role,
         shapes: &[Arc<Shape>],
+        variables: &[Variable],
         is_data: bool,
     ) -> Result<Item> {
         let least = shapes.iter().map(|shape| shape.bits / 8).max().unwrap_or(0);
@@ -184,6 +212,9 @@ impl<'a> Planner<'a> {
         }
         let mut bytes = self.buffer(given.name, role, &shapes[0], size, is_data)?;
         Dice::for_item(self.seed, role).confine(&shapes[0], &mut bytes, given.ranges(), false);
+        self.add_floats((given, role), variables, (&shapes[0], &mut bytes), |path| {
+            path.iter().map(|part| Some(part.position())).collect()
+        });
         given.overlay(file, &shapes[0], &mut bytes, false)?;
         let (name, shape) = (given.name.to_owned(), shapes[0].clone());
         Ok(Item { name, role, image: None, shape, bytes: Arc::new(bytes) })
@@ -211,8 +242,9 @@ impl<'a> Planner<'a> {
         given: &Given<'_>,
         role: Role,
         mut image: Image,
-        &Binding { descriptor, is_leveled, has_fixed_format, .. }: &Binding,
+        binding: &Binding,
     ) -> Result<Item> {
+        let &Binding { descriptor, is_leveled, has_fixed_format, .. } = binding;
         let content = given.texels()?;
         image.format = given.format(image.format, has_fixed_format)?;
         image.size = match (self.work.launch, descriptor) {
@@ -240,6 +272,10 @@ impl<'a> Planner<'a> {
                         given.ranges(),
                         image.view != View::Buffer,
                     );
+                    let texels = (&*level.shape(), &mut bytes[..]);
+                    self.add_floats((given, role), &binding.variables, texels, |path| {
+                        vec![path.last().map(Part::position)]
+                    });
                     bytes
                 };
                 image.each_level().map(level).collect::<Vec<_>>().concat()

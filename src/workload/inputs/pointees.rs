@@ -48,7 +48,7 @@ impl Planner<'_> {
             (Role::Pointee { number: self.pointees }, self.layouts.behind(pointer)?);
         self.pointees += 1;
         let entries = self.entries_selecting(&[Identity { role, names: Vec::new() }]);
-        let item = self.filled(&Given { name: &name, entries }, role, &[shape], true)?;
+        let item = self.filled(&Given { name: &name, entries }, role, &[shape], &[], true)?;
         self.push(item, None, false);
         Ok(())
     }

@@ -49,6 +49,9 @@ impl Planner<'_> {
                 given.ranges(),
                 is_fragment,
             );
+            // A stage's input gets floats only if all that is read of it is read as floats.
+            let variables = std::slice::from_ref(&varying.variable);
+            self.add_floats((&given, role), variables, (&shape, &mut bytes), |_| Vec::new());
             given.overlay(file, &shape, &mut bytes, true)?;
             self.add_port(
                 Item { name: name.clone(), role, image: None, shape, bytes: Arc::new(bytes) },

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::usage::Usage;
-use super::{Constants, NESTING_LIMIT, Variable, array_type, scalar_type};
+use super::{NESTING_LIMIT, Variable, array_type, scalar_type, stated_size};
 use crate::ir::Globals;
 use crate::ir::spirv::{Decoration, Dim, Op, StorageClass};
 use crate::workload::data::{Compare, Filter, Format, Image, Sampler, Scalar, View};
@@ -74,12 +74,7 @@ pub struct Binding {
 }
 
 impl Binding {
-    pub(super) fn read(
-        globals: &Globals,
-        constants: &Constants<'_>,
-        usage: &Usage,
-        mut variable: Variable,
-    ) -> Result<Self> {
+    pub(super) fn read(globals: &Globals, usage: &Usage, mut variable: Variable) -> Result<Self> {
         let (id, name) = (variable.id, variable.name());
         let (Some(set), Some(binding)) = (variable.set, variable.binding) else {
             return Err(refused(format!("`{name}` has no DescriptorSet and Binding")));
@@ -87,7 +82,7 @@ impl Binding {
         let (mut count, mut is_array) = (Some(1u32), false);
         for _ in 0..NESTING_LIMIT {
             let Some(array) = array_type(globals, variable.type_id) else { break };
-            let length = array.args().get(1).map(|&id| constants.value(id)).transpose()?;
+            let length = array.args().get(1).map(|&id| stated_size(globals, id)).transpose()?;
             let length = length.map(|length| u32::try_from(length).unwrap_or(u32::MAX).max(1));
             count = count.zip(length).map(|(count, length)| count.saturating_mul(length));
             (variable.type_id, is_array) = (array.arg(0), true);

@@ -8,7 +8,7 @@ use super::stage::choose_entry;
 use super::usage::Usage;
 use super::variable::number;
 use super::workgroup::shared_bytes;
-use super::{Binding, Constants, Stage, Variable, Varying, array_type, scalar_type};
+use super::{Binding, Stage, Variable, Varying, array_type, scalar_type, stated_size};
 use crate::ir::spirv::{BuiltIn, Decoration, Op, StorageClass};
 use crate::ir::{EntryPoint, Globals, IdSet, Module};
 use crate::workload::data::Scalar;
@@ -59,10 +59,9 @@ pub fn resource_needs(module: &Module, entry_name: &str) -> (Vec<[u32; 2]>, bool
 impl Interface {
     pub fn read(module: &Module, entry_name: Option<&str>) -> Result<Self> {
         let globals = &module.globals;
-        let constants = Constants::of(globals);
         let entry = choose_entry(globals, entry_name)?;
         let usage = Usage::of(module, entry.function);
-        let stage = Stage::read(globals, &constants, entry)?;
+        let stage = Stage::read(globals, entry)?;
         let mut interface = Self {
             entry: entry.clone(),
             stage,
@@ -71,7 +70,7 @@ impl Interface {
             varyings: Vec::new(),
             targets: BTreeMap::new(),
             writes_depth: false,
-            shared_bytes: shared_bytes(globals, &constants, &usage.used),
+            shared_bytes: shared_bytes(globals, &usage.used),
             forges_addresses: usage.forges_addresses,
             needs_legalization: module.needs_legalization(),
             sampled_through: Vec::new(),
@@ -80,11 +79,11 @@ impl Interface {
         for variable in Variable::all(globals) {
             let is_varying = variable.class == StorageClass::Input && listed.contains(&variable.id);
             if is_varying || usage.used.contains(&variable.id) {
-                interface.add(globals, &constants, &usage, variable)?;
+                interface.add(globals, &usage, variable)?;
             }
         }
         for variable in heap_variables(globals, &usage)? {
-            let binding = Binding::read(globals, &constants, &usage, variable)?;
+            let binding = Binding::read(globals, &usage, variable)?;
             interface.bind(Binding { is_array: true, count: None, ..binding })?;
         }
         let key_of = |id| {
@@ -101,28 +100,21 @@ impl Interface {
         Ok(interface)
     }
 
-    fn add(
-        &mut self,
-        globals: &Globals,
-        constants: &Constants<'_>,
-        usage: &Usage,
-        variable: Variable,
-    ) -> Result<()> {
+    fn add(&mut self, globals: &Globals, usage: &Usage, variable: Variable) -> Result<()> {
         use StorageClass::*;
         let is_fragment = self.stage == Stage::Fragment;
         match (variable.class, variable.built_in(globals)) {
-            (Output, None) if is_fragment => self.add_targets(globals, constants, &variable)?,
+            (Output, None) if is_fragment => self.add_targets(globals, &variable)?,
             (Output, Some(built_in)) if is_fragment => {
                 self.writes_depth |= built_in == BuiltIn::FragDepth as u32;
             }
             (Input | Output | TaskPayloadWorkgroupEXT, _) => {
-                self.varyings
-                    .extend(Varying::read(globals, constants, usage, self.stage, variable)?);
+                self.varyings.extend(Varying::read(globals, usage, self.stage, variable)?);
             }
             (PushConstant, _) => self.push_constants = Some(variable),
             _ if is_heap(globals, variable.id) => {}
             (Uniform | UniformConstant | StorageBuffer, _) => {
-                self.bind(Binding::read(globals, constants, usage, variable)?)?;
+                self.bind(Binding::read(globals, usage, variable)?)?;
             }
             _ => {}
         }
@@ -137,12 +129,7 @@ impl Interface {
         Ok(())
     }
 
-    fn add_targets(
-        &mut self,
-        globals: &Globals,
-        constants: &Constants<'_>,
-        output: &Variable,
-    ) -> Result<()> {
+    fn add_targets(&mut self, globals: &Globals, output: &Variable) -> Result<()> {
         let decoration = |decoration| number(globals, output.id, decoration);
         // The second source of a blend reaches no attachment by itself.
         if decoration(Decoration::Index).is_some_and(|index| index != 0) {
@@ -151,7 +138,7 @@ impl Interface {
         let name = output.name();
         let unfit = || refused(format!("no render target fits the output `{name}`"));
         let array = array_type(globals, output.type_id);
-        let count = array.map_or(Ok(1), |array| constants.value(array.arg(1)))?;
+        let count = array.map_or(Ok(1), |array| stated_size(globals, array.arg(1)))?;
         let element = array.map_or(output.type_id, |array| array.arg(0));
         let vector = globals.definition(element).filter(|it| it.is(Op::TypeVector));
         let (component_type, width) = vector.map_or((element, 1), |it| (it.arg(0), it.arg(1)));

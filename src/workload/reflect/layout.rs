@@ -4,32 +4,24 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::{Constants, NESTING_LIMIT, scalar_type};
+use super::{NESTING_LIMIT, scalar_type, stated_size};
 use crate::ir::spirv::{Decoration, Op};
-use crate::ir::{Globals, Id, Instruction};
+use crate::ir::{Globals, Id, Instruction, MatrixLayout, MemberLayout};
 use crate::workload::data::{Member, Scalar, Shape};
 use crate::workload::error::{Result, refused};
 
-/// What a member's decorations say about the matrices in it.
-#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
-struct MatrixLayout {
-    stride: u64,
-    row_major: bool,
-}
-
 pub struct Layouts<'a> {
     globals: &'a Globals,
-    constants: &'a Constants<'a>,
     member_names: FxHashMap<(Id, u32), &'a Instruction>,
     /// Each shape with the depth that it was found at; a deeper use is checked anew.
     known: FxHashMap<(Id, MatrixLayout, usize), Arc<Shape>>,
 }
 
 impl<'a> Layouts<'a> {
-    pub fn new(globals: &'a Globals, constants: &'a Constants<'a>) -> Self {
+    pub fn new(globals: &'a Globals) -> Self {
         let namings = globals.instructions().iter().filter(|it| it.is(Op::MemberName));
         let member_names = namings.map(|it| ((it.arg(0), it.arg(1)), it)).collect();
-        Self { globals, constants, member_names, known: FxHashMap::default() }
+        Self { globals, member_names, known: FxHashMap::default() }
     }
 
     pub fn of(&mut self, type_id: Id) -> Result<Arc<Shape>> {
@@ -80,16 +72,16 @@ impl<'a> Layouts<'a> {
             Op::TypeMatrix => {
                 let column = globals.definition(part).ok_or_else(unfit)?;
                 let scalar = scalar_type(globals, column.arg(0)).ok_or_else(unfit)?;
-                let (down, across) = match (matrix.stride, u64::from(scalar.bits)) {
+                let (down, across) = match (u64::from(matrix.stride) * 8, u64::from(scalar.bits)) {
                     (0, _) => return Err(unfit()),
-                    (stride, packed) if matrix.row_major => (stride, packed),
+                    (stride, packed) if matrix.is_row_major => (stride, packed),
                     (stride, packed) => (packed, stride),
                 };
                 let rows = Some(column.arg(1).into());
                 Shape::matrix(Shape::array(Shape::scalar(scalar), rows, down), count, across)
             }
             Op::TypeArray | Op::TypeRuntimeArray => {
-                let length = definition.args().get(1).map(|&id| self.constants.value(id));
+                let length = definition.args().get(1).map(|&id| stated_size(self.globals, id));
                 let stride = self.array_stride(type_id).ok_or_else(unfit)?;
                 let element = self.shape(part, matrix, depth)?;
                 if element.open_stride().is_some() || stride < element.bits {
@@ -103,24 +95,20 @@ impl<'a> Layouts<'a> {
     }
 
     fn structure(&mut self, type_id: Id, types: &[Id], depth: usize) -> Result<Arc<Shape>> {
-        let mut layouts = vec![(None, MatrixLayout::default()); types.len()];
-        for decorated in self.globals.decorations(type_id) {
-            let layout = decorated.member.and_then(|member| layouts.get_mut(member as usize));
-            let Some((offset, matrix)) = layout else { continue };
-            let bits = decorated.parameters.first().map(|&bytes| u64::from(bytes) * 8);
-            match Decoration::from_u32(decorated.decoration) {
-                Some(Decoration::Offset) => *offset = bits,
-                Some(Decoration::MatrixStride) => matrix.stride = bits.unwrap_or(0),
-                Some(Decoration::RowMajor) => matrix.row_major = true,
-                _ => {}
-            }
-        }
+        let layouts = self.globals.member_layouts(type_id);
         let mut members: Vec<Member> = Vec::new();
-        for ((index, &member_type), (offset, matrix)) in (0..).zip(types).zip(layouts) {
+        for ((index, &member_type), MemberLayout { offset, matrix }) in
+            (0..).zip(types).zip(layouts)
+        {
             let follows_open = members.last().is_some_and(|it| it.shape.open_stride().is_some());
-            let offset = offset.filter(|_| !follows_open).ok_or_else(|| {
-                refused(format!("member {index} of the block %{type_id} has no valid Offset"))
-            })?;
+            let offset = match offset {
+                Some(bytes) if !follows_open => u64::from(bytes) * 8,
+                _ => {
+                    return Err(refused(format!(
+                        "member {index} of the block %{type_id} has no valid Offset"
+                    )));
+                }
+            };
             let name = self.member_names.get(&(type_id, index)).map(|it| it.string_arg(2).0);
             let name = name.filter(|name| !name.is_empty()).unwrap_or_else(|| index.to_string());
             members.push(Member { name, offset, shape: self.shape(member_type, matrix, depth)? });

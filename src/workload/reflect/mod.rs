@@ -2,6 +2,7 @@
 
 mod bindings;
 mod constants;
+mod float_bits;
 mod heap;
 mod interface;
 mod layout;
@@ -13,7 +14,8 @@ mod varying;
 mod workgroup;
 
 pub use bindings::{Binding, Descriptor, Sampling};
-pub use constants::{Constants, spec_id};
+pub use constants::{spec_id, stated_size};
+pub use float_bits::FloatBits;
 pub use heap::heap_binding;
 pub use interface::Interface;
 pub use interface::resource_needs;

@@ -1,6 +1,5 @@
 //! Which entry point runs, and what its execution modes fix about the run.
 
-use super::Constants;
 use super::workgroup::workgroup_size;
 use crate::ir::spirv::{ExecutionMode, ExecutionModel, Op};
 use crate::ir::{EntryPoint, Globals};
@@ -19,11 +18,7 @@ pub enum Stage {
 }
 
 impl Stage {
-    pub(super) fn read(
-        globals: &Globals,
-        constants: &Constants<'_>,
-        entry: &EntryPoint,
-    ) -> Result<Self> {
+    pub(super) fn read(globals: &Globals, entry: &EntryPoint) -> Result<Self> {
         use ExecutionMode::*;
         let mode = |mode: ExecutionMode| {
             let mut modes = globals.instructions().iter().filter(|it| it.is(Op::ExecutionMode));
@@ -34,7 +29,7 @@ impl Stage {
         let required = |wanted| {
             mode(wanted).ok_or_else(|| refused(format!("it lacks the execution mode {wanted:?}")))
         };
-        let workgroup = || workgroup_size(globals, constants, entry.function);
+        let workgroup = || workgroup_size(globals, entry.function);
         Ok(match ExecutionModel::from_u32(entry.model) {
             Some(ExecutionModel::GLCompute) => Self::Compute { workgroup: workgroup()? },
             Some(ExecutionModel::Fragment) => Self::Fragment,

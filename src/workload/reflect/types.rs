@@ -1,7 +1,7 @@
 //! Small questions about types.
 
 use crate::ir::spirv::Op;
-use crate::ir::{Globals, Id, Instruction};
+use crate::ir::{Globals, Id, Instruction, ScalarKind};
 use crate::workload::data::{Kind, Scalar};
 
 /// How deep types may nest, which also stops at a type that contains itself.
@@ -10,14 +10,15 @@ pub const NESTING_LIMIT: usize = 64;
 /// Booleans count as words, and floats in an encoding other than IEEE's as their bits.
 pub fn scalar_type(globals: &Globals, type_id: Id) -> Option<Scalar> {
     let definition = globals.definition(type_id)?;
-    let kind = match (definition.op(), definition.args()) {
-        (Op::TypeBool, _) => return Some(Scalar::WORD),
-        (Op::TypeFloat, [16 | 32 | 64]) => Kind::Float,
-        (Op::TypeInt, [8 | 16 | 32 | 64, 1]) => Kind::Signed,
-        (Op::TypeInt | Op::TypeFloat, [8 | 16 | 32 | 64, _]) => Kind::Unsigned,
+    let (kind, bits) = match (ScalarKind::of(definition), definition.args()) {
+        (ScalarKind::Bool, _) => return Some(Scalar::WORD),
+        (ScalarKind::Float { width }, _) => (Kind::Float, width),
+        (ScalarKind::Integer { width, is_signed: true }, _) => (Kind::Signed, width),
+        (ScalarKind::Integer { width, .. }, _) => (Kind::Unsigned, width),
+        (_, &[width @ ..=64, _]) if definition.is(Op::TypeFloat) => (Kind::Unsigned, width as u8),
         _ => return None,
     };
-    Some(Scalar { kind, bits: definition.arg(0) as u8 })
+    matches!(bits, 8 | 16 | 32 | 64).then_some(Scalar { kind, bits })
 }
 
 pub fn array_type(globals: &Globals, type_id: Id) -> Option<&Instruction> {

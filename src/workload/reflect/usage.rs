@@ -134,21 +134,13 @@ impl Usage {
         let first = instruction.arg(0);
         let result_type = instruction.result_type().unwrap_or(0);
         self.leveled.extend(chooses_level(globals, instruction).then_some(first));
-        let is_atomic_write =
-            (AtomicStore as u16..=AtomicXor as u16).contains(&instruction.opcode());
         match instruction.op() {
             Store if self.sources.contains_key(&instruction.arg(1)) => {
                 self.sources.entry(first).or_default().push(instruction.arg(1));
             }
-            Store
-            | CopyMemory
-            | CopyMemorySized
-            | ImageWrite
-            | AtomicFAddEXT
-            | AtomicFMinEXT
-            | AtomicFMaxEXT
-            | CooperativeMatrixStoreKHR => self.written.extend([first]),
-            _ if is_atomic_write => self.written.extend([first]),
+            _ if instruction.write_target().is_some() => {
+                self.written.extend(instruction.write_target())
+            }
             ImageSampleDrefImplicitLod
             | ImageSampleDrefExplicitLod
             | ImageSampleProjDrefImplicitLod

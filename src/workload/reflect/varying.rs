@@ -2,7 +2,7 @@
 
 use super::usage::Usage;
 use super::variable::number;
-use super::{Constants, NESTING_LIMIT, Stage, Variable, array_type, scalar_type};
+use super::{NESTING_LIMIT, Stage, Variable, array_type, scalar_type, stated_size};
 use crate::ir::spirv::{BuiltIn, Decoration, Op, StorageClass};
 use crate::ir::{Globals, Id};
 use crate::workload::data::{Attribute, Port, Rate};
@@ -37,7 +37,6 @@ impl Varying {
     /// `None` for a built-in input that follows from the launch, such as an invocation's index.
     pub(super) fn read(
         globals: &Globals,
-        constants: &Constants<'_>,
         usage: &Usage,
         stage: Stage,
         variable: Variable,
@@ -73,7 +72,7 @@ impl Varying {
             if is_payload { Rate::Invocation } else { rate(globals, stage, &variable, is_output) };
         let is_array = matches!(rate, Rate::PerVertex | Rate::PerPrimitive);
         let array = array_type(globals, variable.type_id).filter(|_| is_array);
-        let length = array.map(|array| constants.value(array.arg(1))).transpose()?;
+        let length = array.map(|array| stated_size(globals, array.arg(1))).transpose()?;
         let type_id = array.map_or(variable.type_id, |array| array.arg(0));
         let location = number(globals, variable.id, Decoration::Location).unwrap_or(0);
         let component = number(globals, variable.id, Decoration::Component).unwrap_or(0);
@@ -85,7 +84,6 @@ impl Varying {
         let is_used = usage.used.contains(&variable.id);
         let mut splitter = Splitter {
             globals,
-            constants,
             usage,
             variable: &variable,
             rate,
@@ -136,7 +134,6 @@ fn rate(globals: &Globals, stage: Stage, variable: &Variable, is_output: bool) -
 
 struct Splitter<'a> {
     globals: &'a Globals,
-    constants: &'a Constants<'a>,
     usage: &'a Usage,
     variable: &'a Variable,
     rate: Rate,
@@ -194,7 +191,9 @@ impl Splitter<'_> {
         let Some(definition) = self.globals.definition(type_id) else { return Ok(None) };
         Ok(match definition.op() {
             Op::TypeVector | Op::TypeMatrix => Some((definition.arg(0), definition.arg(1).into())),
-            Op::TypeArray => Some((definition.arg(0), self.constants.value(definition.arg(1))?)),
+            Op::TypeArray => {
+                Some((definition.arg(0), stated_size(self.globals, definition.arg(1))?))
+            }
             _ => None,
         })
     }

@@ -1,14 +1,14 @@
 //! The size and the shared memory of a compute shader's workgroup.
 
 use super::variable::number;
-use super::{Constants, Variable, scalar_type};
+use super::{Variable, scalar_type, stated_size};
 use crate::ir::spirv::{BuiltIn, Decoration, ExecutionMode, Op, StorageClass};
 use crate::ir::{Globals, Id, IdMap, IdSet};
 use crate::workload::error::{Result, refused};
 
-pub fn workgroup_size(globals: &Globals, constants: &Constants<'_>, entry: Id) -> Result<[u32; 3]> {
+pub fn workgroup_size(globals: &Globals, entry: Id) -> Result<[u32; 3]> {
     let from_ids = |ids: &[Id]| -> Result<Vec<u32>> {
-        ids.iter().map(|&id| Ok(constants.value(id)? as u32)).collect()
+        ids.iter().map(|&id| Ok(stated_size(globals, id)? as u32)).collect()
     };
     let is_built_in =
         |id| number(globals, id, Decoration::BuiltIn) == Some(BuiltIn::WorkgroupSize as u32);
@@ -36,7 +36,7 @@ pub fn workgroup_size(globals: &Globals, constants: &Constants<'_>, entry: Id) -
 }
 
 /// Without padding, which each driver adds in its own way.
-pub fn shared_bytes(globals: &Globals, constants: &Constants<'_>, used: &IdSet) -> u64 {
+pub fn shared_bytes(globals: &Globals, used: &IdSet) -> u64 {
     let mut sizes = IdMap::<u64>::default();
     for definition in globals.instructions() {
         let Some(id) = definition.result() else { continue };
@@ -44,7 +44,7 @@ pub fn shared_bytes(globals: &Globals, constants: &Constants<'_>, used: &IdSet) 
         let repeated = |count| size_of(&definition.arg(0)).saturating_mul(count);
         let size = match definition.op() {
             Op::TypeVector | Op::TypeMatrix => repeated(definition.arg(1).into()),
-            Op::TypeArray => repeated(constants.value(definition.arg(1)).unwrap_or(1)),
+            Op::TypeArray => repeated(globals.evaluate(definition.arg(1)).unwrap_or(1)),
             Op::TypeStruct => definition.args().iter().map(size_of).fold(0, u64::saturating_add),
             _ => scalar_type(globals, id).map_or(0, |scalar| u64::from(scalar.bits) / 8),
         };

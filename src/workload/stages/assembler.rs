@@ -7,7 +7,7 @@ use crate::ir::{Editor, Globals, Id, Instruction, Module, string_words};
 use crate::workload::data::{Kind, Scalar};
 use crate::workload::error::{Result, refused};
 use crate::workload::reflect::Varying;
-use crate::workload::reflect::{Constants, array_type, scalar_type};
+use crate::workload::reflect::{array_type, scalar_type};
 
 /// A scalar within a variable, by the indices that lead to it.
 pub type Leaf = (Vec<u32>, Scalar);
@@ -16,7 +16,6 @@ pub struct Assembler<'a> {
     pub editor: Editor<'a>,
     /// Of the shader whose varyings these are. `Varying::read` has bounded their types.
     source: &'a Globals,
-    constants: Constants<'a>,
     pub interface: Vec<Id>,
     capabilities: Vec<Capability>,
     code: Vec<Instruction>,
@@ -27,7 +26,6 @@ impl<'a> Assembler<'a> {
         Self {
             editor: Editor::new(target),
             source,
-            constants: Constants::of(source),
             interface: Vec::new(),
             capabilities: Vec::new(),
             code: Vec::new(),
@@ -143,7 +141,7 @@ impl<'a> Assembler<'a> {
         let count = match definition.op() {
             Op::TypeStruct => return definition.args().to_vec(),
             Op::TypeVector | Op::TypeMatrix => definition.arg(1).into(),
-            Op::TypeArray => self.constants.value(definition.arg(1)).unwrap_or(0),
+            Op::TypeArray => self.source.evaluate(definition.arg(1)).unwrap_or(0),
             _ => 0,
         };
         vec![definition.arg(0); count as usize]
