@@ -20,6 +20,10 @@ pub struct Candidate {
 }
 
 impl Candidate {
+    pub(super) fn of(module: Module) -> Self {
+        Self { steps: Vec::new(), module, twin: None, run: None, has_moved: false }
+    }
+
     /// `None` if the edit is refused. One that changes nothing leaves no step.
     pub(super) fn then(mut self, edit: CodeEdit) -> Option<Self> {
         let module = edit.edited(&self.module).ok()?;

@@ -4,7 +4,7 @@ use super::candidate::Candidate;
 use super::opportunities::Kind;
 use super::reducer::{Change, Reducer};
 use super::sweep::sweep;
-use super::task::{Oracle, Task};
+use super::task::{KINDS_OF_SWEEP, Oracle, Task};
 use super::{descent, finishing, invocation, opening};
 use crate::ir::Id;
 use crate::judge::Result;
@@ -13,7 +13,7 @@ use crate::passes::code::CodeEdit;
 /// The probes that the sweeps leave for the last cuts.
 const FINISHING_PROBES: usize = 16;
 
-const SWEEPS: [Kind; 10] = [
+const SWEEPS: [Kind; KINDS_OF_SWEEP] = [
     Kind::TakenBranch,
     Kind::Constant,
     Kind::Effect,

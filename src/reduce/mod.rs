@@ -3,7 +3,9 @@
 //! The large cuts come first: one output, one invocation, and the earliest value that shows the
 //! bug. Sweeps of small edits then finish the work. Every edit is a step.
 
+mod agreement;
 mod behaviour;
+mod builds;
 mod candidate;
 mod course;
 mod culprits;
@@ -14,13 +16,14 @@ mod invocation;
 mod opening;
 mod opportunities;
 mod reducer;
+mod repetition;
 mod safety;
 mod sweep;
 mod task;
 mod twin;
 
+pub use builds::reduce_builds;
 pub use candidate::{Candidate, size};
 pub use course::{Reduced, reduce};
 pub use culprits::{counterpart, needed_instructions};
 pub use task::{Budget, Interface, Oracle, Sighting, Task};
-pub use twin::twin_of;

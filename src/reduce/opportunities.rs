@@ -68,6 +68,11 @@ impl Finder<'_> {
                 let targets = block.successors.iter().map(|&it| flow.blocks[it].label);
                 let mut taken =
                     targets.clone().filter(|&to| self.path.edges.contains(&(block.label, to)));
+                let condition = function.code()[block.code.end - 1].arg(0);
+                let is_fixed = self
+                    .dependence
+                    .node(condition)
+                    .is_some_and(|node| !self.safety.may_change(node));
                 let to = match kind {
                     Kind::RunOnce => {
                         edits.extend(
@@ -75,7 +80,7 @@ impl Finder<'_> {
                         );
                         None
                     }
-                    _ if block.successors.len() < 2 => None,
+                    _ if block.successors.len() < 2 || is_fixed => None,
                     Kind::Branch(nth) => targets.rev().nth(nth),
                     _ => taken.next().filter(|_| taken.next().is_none()),
                 };
@@ -93,7 +98,7 @@ impl Finder<'_> {
         let declared = self.module.globals.instructions().iter().rev();
         let specialized = declared.filter(|it| {
             let is_within = it.is_within(Op::SpecConstantTrue, Op::SpecConstantOp);
-            is_within && self.reducer.is_free()
+            is_within && self.reducer.is_free() && self.reducer.task.other_build.is_none()
         });
         in_code.chain(specialized).filter(|it| {
             let users = it.result().map_or(&[][..], |id| self.index.users(id));
@@ -111,8 +116,9 @@ impl Finder<'_> {
             let users = chain.result().map_or(&[][..], |it| self.index.users(it));
             chain.is(Op::AccessChain) && users.iter().all(|it| it.is(Op::Store))
         };
-        let is_address =
-            self.index.users(id).iter().all(only_stores) && self.reducer.has_one_invocation();
+        let is_address = self.index.users(id).iter().all(only_stores)
+            && self.reducer.task.other_build.is_none()
+            && self.reducer.has_one_invocation();
         let mut value = match self.path.value(id) {
             _ if is_address => vec![Literal::ZERO],
             known => known.map_or(vec![Literal::ONE], <[_]>::to_vec),

@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 use super::behaviour::{Behaviour, Path};
 use super::candidate::Candidate;
 use super::inputs::{Loaded, Run};
-use super::task::{Interface, Oracle, Sighting, Task};
+use super::task::{Interface, Oracle, SMALL, Sighting, Task};
 use super::twin;
 use crate::interpreter::Determinacy;
 use crate::ir::Id;
@@ -17,8 +17,6 @@ use crate::passes::code::{Binding, CodeEdit};
 use crate::session::Step;
 use crate::workload::{Inputs, RunSettings};
 
-/// A module of up to this many instructions is only being polished.
-const SMALL: usize = 100;
 /// Candidates that cost no probe still cost time. This bounds the sum of their parents' sizes.
 const MOST_WORK: usize = 30_000_000;
 
@@ -58,7 +56,7 @@ pub enum Trial {
 
 pub struct Reducer<'a> {
     pub task: &'a Task<'a>,
-    oracle: &'a dyn Oracle,
+    pub oracle: &'a dyn Oracle,
     pub best: State,
     /// The earliest value that shows the bug. While it is set, every candidate must have it.
     pub anchor: Option<Id>,
@@ -79,7 +77,7 @@ impl<'a> Reducer<'a> {
         let behaviour = inputs.as_ref().map(|it| Behaviour::of(&module, it, None, task.limits));
         let best = State {
             behaviour: behaviour.transpose()?.flatten().map(Rc::new),
-            candidate: Candidate { steps: Vec::new(), module, twin, run: None, has_moved: false },
+            candidate: Candidate { twin, ..Candidate::of(module) },
             settings: task.settings.clone(),
             inputs,
             spared: Some(Vec::new()),
@@ -209,12 +207,16 @@ impl<'a> Reducer<'a> {
             |it: &Candidate| it.twin.as_ref().map(|twin| twin::distance(&it.module, twin));
         let changes_behaviour =
             candidate.steps[best.candidate.steps.len()..].iter().any(Step::changes_behaviour);
-        let is_new =
-            candidate.module != best.candidate.module || settings.is_some() || forgets_inputs;
+        let is_new = candidate.module != best.candidate.module
+            || candidate.twin != best.candidate.twin
+            || settings.is_some()
+            || forgets_inputs;
         if !is_new
             || !may_grow && candidate.cost() >= best.candidate.cost()
             || self.anchor.is_some_and(|id| candidate.module.site_of(id).is_none())
-            || changes_behaviour && distance(&candidate) > distance(&best.candidate)
+            || self.task.takes_same_edits
+                && changes_behaviour
+                && distance(&candidate) > distance(&best.candidate)
         {
             return None;
         }

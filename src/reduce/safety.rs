@@ -1,5 +1,6 @@
 //! Which edits are safe by construction, for a module that the interpreter cannot check.
 
+use super::agreement::Difference;
 use super::reducer::Reducer;
 use crate::ir::spirv::StorageClass;
 use crate::ir::{Index, Module};
@@ -7,8 +8,8 @@ use crate::passes::code::{Dependence, Node, is_output};
 
 /// Says what may be edited in the best module so far.
 pub struct Safety {
-    /// For each instruction, whether another result or effect could make something undefined.
-    /// `None` if the interpreter would notice that.
+    /// For each instruction, whether another result or effect could make something undefined, or
+    /// hide how two builds differ. `None` if the interpreter would notice the former.
     is_relied_on: Option<Vec<bool>>,
 }
 
@@ -17,6 +18,10 @@ impl Safety {
         let all = 0..dependence.instructions.len();
         let is_relied_on = if reducer.task.must_compute_the_same {
             Some(vec![true; all.len()])
+        } else if let Some(other) = reducer.task.other_build {
+            let module = &reducer.best.candidate.module;
+            let differing = |path| Difference::of(module, dependence, path, other).is_differing;
+            Some(reducer.path().map_or_else(|_| vec![true; all.len()], differing))
         } else {
             let partial =
                 all.filter(|&node| !dependence.instructions[node].1.is_defined_for_all_operands());

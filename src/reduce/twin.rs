@@ -1,4 +1,4 @@
-//! Two builds of one shader are reduced together, by the same edits.
+//! Two builds of one shader that are alike are reduced together, by the same edits.
 
 use rustc_hash::FxHashSet;
 

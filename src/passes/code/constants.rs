@@ -12,7 +12,7 @@ use crate::ir::{Editor, Globals, Id, Instruction, ScalarKind};
 const MOST_SCALARS: usize = 4096;
 const NO_CONSTANT: &str = "its type can have no constant made of numbers";
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Literal {
     Bool(bool),
     Integer(i128),

@@ -15,8 +15,6 @@ use crate::passes::code::CodeEdit;
 use crate::reduce::{self, Budget, Interface, Oracle, Reduced, Task};
 use crate::session::Step;
 
-/// The last probes confirm the result, so these stop short of 150 and of 300.
-const BUDGET: Budget = Budget { polishing: 142, most: 292 };
 /// Without reducing, a search for the instruction may take the hunt up to this many probes.
 const SEARCH_UNTIL: usize = 50;
 const SHORTEST_SEARCH: usize = 12;
@@ -42,7 +40,11 @@ pub fn find(prober: &Prober, mut findings: Findings) -> Result<Findings> {
     let module = prober.reference(&findings.reproducer.steps)?.ok();
     let Some(module) = module.filter(|_| reduces || searches) else { return Ok(findings) };
 
-    let budget = if reduces { BUDGET } else { Budget { polishing: spare - 2, most: spare - 2 } };
+    let budget = if reduces {
+        Budget::for_size(reduce::size(&module))
+    } else {
+        Budget { polishing: spare - 2, most: spare - 2 }
+    };
     let (certainty, conditions) = (Cell::new(Certainty::Provisional), Vec::new());
     let mut oracle = HuntOracle {
         prober,
@@ -88,12 +90,9 @@ fn task<'a>(
     let (bug, pipeline) = (&findings.bug, &findings.reproducer.pipeline);
     let mut twin = None;
     if prober.prepared.is_two_builds() {
-        twin = prober
-            .output(&findings.reproducer)?
-            .ok()
-            .and_then(|bad| reduce::twin_of(&module, &bad));
+        twin = prober.output(&findings.reproducer)?.ok();
         if twin.is_none() {
-            return Ok(Err("the two builds differ too much to be given the same edits"));
+            return Ok(Err("the bad build cannot be read"));
         }
     }
     if oracle.saves {
@@ -129,6 +128,9 @@ fn task<'a>(
         invocation: first.and_then(|it| it.invocation),
         sighting: sighting(&bug.failure),
         limits: prober.context.limits(),
+        blamed: first.map_or([None; 2], |first| [first.good_id, first.id]),
+        takes_same_edits: false,
+        other_build: None,
         module,
         twin,
         budget,
@@ -157,19 +159,34 @@ fn run(oracle: &mut HuntOracle, task: &mut Task) -> Result<Result<Success, &'sta
     let findings = oracle.findings;
     let earlier = findings.bad_pass.as_ref().and(findings.reproducer.pipeline.split_last());
     let mut before_bad_pass = earlier.map(|(_, it)| (it, false)).filter(|(it, _)| !it.is_empty());
+    let budget = task.budget;
     loop {
         let attempt = || {
-            let reduced = reduce::reduce(task, oracle)?;
+            let reduced = match task.twin {
+                Some(_) => reduce::reduce_builds(task, oracle)?,
+                None => Some(reduce::reduce(task, oracle)?),
+            };
+            let Some(reduced) = reduced else { return Ok(None) };
             let mut reduction = oracle.reduction(&reduced.candidate)?;
             let certainty = if oracle.saves { Certainty::Final } else { Certainty::Provisional };
             let failure = oracle.failure(&reduction.probe, &reduction.bug, certainty)?;
             reduction.bug.failure = failure.ok_or(JudgeError::Overturned)?;
             let is_same_pass =
                 before_bad_pass.map_or(Ok(true), |it| oracle.meets(&reduction, it))?;
-            Ok((reduced, reduction, is_same_pass))
+            Ok(Some((reduced, reduction, is_same_pass)))
         };
         match attempt() {
-            Ok((reduced, reduction, true)) => {
+            Ok(None) if task.must_compute_the_same => {
+                return Ok(Err(
+                    "the two builds differ too much to be given the same edits, and the judge objects to any other change",
+                ));
+            }
+            Ok(None) => {
+                return Ok(Err(
+                    "the two builds differ too much to be given the same edits, and the interpreter sees no wrong value by which to reduce each",
+                ));
+            }
+            Ok(Some((reduced, reduction, true))) => {
                 let notes = notes(task, &reduced);
                 return Ok(Ok((reduced, reduction, notes)));
             }
@@ -183,8 +200,8 @@ fn run(oracle: &mut HuntOracle, task: &mut Task) -> Result<Result<Success, &'sta
             }
             Err(error) => return Err(error),
         }
-        task.budget.polishing += BUDGET.polishing;
-        task.budget.most += BUDGET.most;
+        task.budget.polishing += budget.polishing;
+        task.budget.most += budget.most;
     }
 }
 

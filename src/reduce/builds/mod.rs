@@ -1,0 +1,16 @@
+//! Reduces two builds of one shader that are too unlike to be given the same edits.
+//!
+//! Each build is edited by itself, under one rule: it still writes exactly what it wrote. So the
+//! pair never differs by our doing. Values that both builds compute give way to constants or to a
+//! buffer that both read, and the code that computes any other value stays.
+
+mod alone;
+mod course;
+mod descent;
+mod inputs;
+mod launch;
+mod outputs;
+mod pair;
+mod stores;
+
+pub use course::reduce_builds;
