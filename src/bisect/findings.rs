@@ -6,8 +6,9 @@ use serde::Serialize;
 
 use super::guilty::GuiltyInstruction;
 use super::probe::Probe;
+use super::verdicts::Certainty;
 use crate::ir::{CallSite, Id};
-use crate::judge::{Failure, Judge, Observation};
+use crate::judge::{Failure, Judge, Observation, Symptom};
 use crate::run::{NeverRan, Undefined};
 use crate::search::Verdict;
 use crate::session::Step;
@@ -27,6 +28,12 @@ impl Bug {
             None if observation.rules_out(&self.failure) => Verdict::Good,
             _ => Verdict::Skip,
         }
+    }
+
+    /// For a probe that the answer rests on, other than the reproducer. A final verdict on a hang
+    /// takes the whole timeout, which only the first bad pass and the reproducer are worth.
+    pub fn certainty_of_evidence(&self) -> Certainty {
+        if self.failure.symptom == Symptom::Hang { Certainty::Confirmed } else { Certainty::Final }
     }
 }
 
@@ -88,9 +95,10 @@ pub struct Culprit {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Confidence {
-    /// The culprit was seen to go wrong by itself.
+    /// The culprit was seen to go wrong by itself, or it holds an instruction that is decided.
     Isolated,
-    /// Every other needed function is a caller or was seen to be replaceable.
+    /// Every other needed function is a caller or was seen to be replaceable, or the culprit holds
+    /// the likeliest instruction.
     Likely,
     /// Any of the culprits may be the one.
     Undecided,
@@ -140,18 +148,27 @@ pub struct Findings {
     pub bad_pass: Option<BadPass>,
     /// Likeliest first.
     pub instructions: Vec<GuiltyInstruction>,
-    /// Whether the first of the instructions stands out from the others.
+    /// Whether an experiment upheld the first of the instructions.
     pub is_instruction_decided: bool,
+    /// Why there are no instructions, once a search has ended without any.
+    pub no_instruction_reason: Option<String>,
     pub needed: Needed,
+    /// Why stubbing could not narrow the functions down.
+    pub stubbing_obstacle: Option<&'static str>,
     /// Likeliest first.
     pub culprits: Vec<Culprit>,
     pub confidence: Option<Confidence>,
+    /// What the probes of the functions left open. It is evidence until a culprit is named otherwise.
+    pub culprit_caveat: Option<String>,
     pub call_site: Option<CallSite>,
     /// The smallest probe so far that shows the bug.
     pub reproducer: Probe,
     pub reduction: Option<Reduction>,
+    /// The smallest module that the reducer came to, even if it is not kept as the reproducer.
+    pub smallest: Option<Reduction>,
     pub reduction_probes: usize,
     pub workaround: Option<Workaround>,
+    pub was_workaround_sought: bool,
     pub commentary: Commentary,
 }
 
@@ -167,14 +184,19 @@ impl Findings {
             bad_pass: None,
             instructions: Vec::new(),
             is_instruction_decided: false,
+            no_instruction_reason: None,
             needed: Needed::default(),
+            stubbing_obstacle: None,
             culprits: Vec::new(),
             confidence: None,
+            culprit_caveat: None,
             call_site: None,
             reproducer: Probe::new(&[], pipeline),
             reduction: None,
+            smallest: None,
             reduction_probes: 0,
             workaround: None,
+            was_workaround_sought: false,
             commentary: Commentary::default(),
         }
     }
@@ -193,11 +215,57 @@ impl Findings {
         }
     }
 
-    /// The function that holds the guilty instruction, or all of the suspected ones.
+    /// The function that holds the first instruction, if an experiment upheld that.
     pub fn guilty_function(&self) -> Option<Id> {
-        let (first, others) = self.instructions.split_first()?;
-        let is_agreed = !others.is_empty() && others.iter().all(|it| it.holder == first.holder);
-        first.holder.filter(|_| self.is_instruction_decided || is_agreed)
+        if self.is_instruction_decided { self.suspected_function() } else { None }
+    }
+
+    /// The function that holds the first instruction, even if that is only a guess.
+    pub fn suspected_function(&self) -> Option<Id> {
+        self.instructions.first()?.holder
+    }
+
+    /// Puts an instruction that an experiment upheld in the place of any guesses. Its function
+    /// becomes the culprit, unless another, such as an import that it calls, was isolated.
+    pub fn decide_instruction(&mut self, instruction: GuiltyInstruction) {
+        if let Some(id) = instruction.holder
+            && self.confidence != Some(Confidence::Isolated)
+            && self.culprit_ids() != [id]
+        {
+            self.name_culprit(id, Confidence::Likely);
+            self.call_site = None;
+        }
+        if instruction.holder.is_some_and(|id| self.culprit_ids() == [id]) {
+            self.confidence = Some(Confidence::Isolated);
+            self.culprit_caveat = None;
+        }
+        self.instructions = vec![instruction];
+        self.is_instruction_decided = true;
+    }
+
+    pub fn name_culprit(&mut self, id: Id, confidence: Confidence) {
+        self.culprits = vec![Culprit { id, survives_out_of_line: None }];
+        self.confidence = Some(confidence);
+        self.culprit_caveat = None;
+    }
+
+    /// Words the obstacle to stubbing, now that it is known what else was found. It leaves the
+    /// outcome uncertain only if nothing else is certain. In a folder, the shader is.
+    pub fn explain_stubbing_obstacle(&mut self, is_in_folder: bool) {
+        let Some(reason) = self.stubbing_obstacle.take() else { return };
+        let has_place = !self.instructions.is_empty() || !self.culprits.is_empty();
+        let sentence = if has_place {
+            format!("stubbing did not narrow the functions down: {reason}")
+        } else {
+            format!("no function can be named: {reason}")
+        };
+        let is_certain =
+            self.is_instruction_decided || self.confidence == Some(Confidence::Isolated);
+        if is_in_folder || is_certain || has_place && self.bad_pass.is_some() {
+            self.commentary.notes.push(sentence);
+        } else {
+            self.commentary.doubts.push(sentence);
+        }
     }
 
     pub fn culprit_ids(&self) -> Vec<Id> {

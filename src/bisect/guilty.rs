@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use super::input_source::InputSource;
 pub use crate::blame::Grounds;
 use crate::ir::{Id, IdSet, Instruction, Module, Printer, Site, SourceMap};
 
@@ -33,6 +34,8 @@ pub struct GuiltyInstruction {
     pub invocation: Option<[u32; 3]>,
     pub expected: Option<String>,
     pub got: Option<String>,
+    /// Of the run in which those values were seen.
+    pub input_source: Option<InputSource>,
     /// What the bad side has in its place.
     pub became: Option<String>,
     /// The function of the user's module that holds it.
@@ -64,6 +67,7 @@ impl GuiltyInstruction {
             invocation: None,
             expected: None,
             got: None,
+            input_source: None,
             became: None,
             holder: holder.map(|function| function.id()),
             source_around: Vec::new(),
@@ -123,6 +127,7 @@ impl GuiltyInstruction {
             self.invocation.map(|[x, y, z]| format!(" in invocation ({x},{y},{z})")),
             self.expected.as_ref().map(|value| format!(": expected {value}")),
             self.got.as_ref().map(|value| format!(", got {value}")),
+            self.input_source.and_then(InputSource::warning).map(|inputs| format!(", on {inputs}")),
         ];
         parts.into_iter().flatten().collect()
     }

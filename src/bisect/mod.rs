@@ -6,6 +6,7 @@ mod findings;
 mod folder;
 mod guide;
 mod guilty;
+mod input_source;
 mod journal;
 mod origins;
 mod phases;

@@ -20,7 +20,7 @@ use crate::host::recent::Recent;
 use crate::host::scratch::Scratch;
 use crate::host::shell::programs_in;
 use crate::host::tools::file_stamp;
-use crate::ir::Module;
+use crate::ir::{Module, ShaderHash};
 use crate::judge::{
     Candidate, Content, Judge, JudgeError, Observation, Reliability, Result, Shader, pipeline,
 };
@@ -46,6 +46,8 @@ pub struct Prober<'a> {
     pub context: Context<'a>,
     pub prepared: &'a PreparedModule,
     pub surroundings: Option<Surroundings>,
+    /// In a hunt through a folder, its guilty shaders. This module is the first.
+    pub guilty_shaders: Vec<(PathBuf, ShaderHash)>,
     pub validator: Validator,
     /// Made only once they are needed, since many modules cannot be run.
     first_judge: OnceLock<Result<Arc<dyn Judge>>>,
@@ -71,6 +73,7 @@ impl<'a> Prober<'a> {
             context,
             prepared,
             surroundings,
+            guilty_shaders: Vec::new(),
             validator: prepared.validator(context.tools),
             first_judge: OnceLock::new(),
             searched_judges: OnceLock::new(),
@@ -311,6 +314,11 @@ impl<'a> Prober<'a> {
         self.output(probe)?.ok().map(|module| self.keep(&module)).transpose()
     }
 
+    /// The limit for the runs that show a bug.
+    pub fn time_limit_for(&self, bug: &Bug) -> &TimeLimit {
+        if bug.judge.is_some() { &self.judge_time } else { &self.pipeline_time }
+    }
+
     pub fn pipeline_timeout(&self) -> Duration {
         self.pipeline_time.current()
     }
@@ -333,6 +341,13 @@ impl<'a> Prober<'a> {
     /// How many have been spent on this module.
     pub fn probes(&self) -> usize {
         self.context.verdicts.counts().probes.saturating_sub(self.earlier_probes)
+    }
+
+    /// Whether each probe needs a person, an application or a test of a whole folder.
+    pub fn is_slow_to_judge(&self, bug: &Bug) -> bool {
+        bug.judge.as_ref().is_some_and(|judge| {
+            judge.reliability() == Reliability::Person || self.surroundings.is_some()
+        })
     }
 
     /// Whether a search may start that would only polish the result.

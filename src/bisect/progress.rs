@@ -27,6 +27,8 @@ pub enum Phase {
     Reproducer,
     Workaround,
     Reducing,
+    /// Taking single instructions out of the reproducer.
+    Knockouts,
 }
 
 impl Phase {
@@ -68,6 +70,7 @@ impl fmt::Display for Phase {
             Self::Reproducer => "checking the reproducer",
             Self::Workaround => "looking for a workaround",
             Self::Reducing => "reducing",
+            Self::Knockouts => "finding the instruction that the bug needs",
         })
     }
 }

@@ -14,7 +14,7 @@ use super::journal::{Journal, Run};
 use super::progress::ProgressSink;
 use super::time_limit::TimeLimit;
 use crate::host::digest::Digest;
-use crate::judge::{JudgeError, Observation, Reliability, Result, Signature, Symptom};
+use crate::judge::{Failure, JudgeError, Observation, Reliability, Result, Signature, Symptom};
 
 /// The margin for every confirmation once the judge has been seen to disagree with itself.
 const FLAKY_MARGIN: usize = 8;
@@ -56,6 +56,10 @@ struct State {
     /// Runs that ended at a shortened timeout. They prove little, and stay out of the journal.
     cut_short: FxHashMap<Digest, Vec<Observation>>,
     needs_full_timeout: bool,
+    /// The candidates that ended within the whole timeout, but so late that they show the hang.
+    slow: FxHashSet<Digest>,
+    /// The shortest time limit that was applied to them.
+    slow_limit: Option<Duration>,
     /// The candidates that were asked about, in order, since the search last started.
     asked: Vec<Digest>,
     counted: FxHashSet<Digest>,
@@ -78,6 +82,8 @@ pub struct Counts {
     pub cut_short: usize,
     /// Candidates that count as hangs because the hunt died on them.
     pub fatal: usize,
+    /// If candidates for a hang were slow rather than endless, a timeout that they outlast.
+    pub slow_limit: Option<Duration>,
 }
 
 /// Shared between threads.
@@ -144,7 +150,7 @@ impl<'a> Verdicts<'a> {
         let is_enough = |run: &Run| !run.observation.is_good() || run.repetitions >= query.repeat;
         let recorded = self.journal.runs(&query.key).into_iter().filter(is_enough);
         let cut_short = self.state.lock().cut_short.get(&query.key).cloned();
-        recorded.map(|run| run.observation).chain(cut_short.into_iter().flatten()).collect()
+        cut_short.into_iter().flatten().chain(recorded.map(|run| run.observation)).collect()
     }
 
     /// The same command may be run again because the bug was fixed meanwhile, or has come back.
@@ -184,8 +190,10 @@ impl<'a> Verdicts<'a> {
         certainty: Certainty,
     ) -> Result<Observation> {
         self.state.lock().confirmed.insert(query.key.clone());
-        if certainty == Certainty::Final && first.shows(Symptom::Hang) {
-            self.confirm_hang(query)?;
+        if certainty == Certainty::Final
+            && let Some(hang) = first.failure().filter(|failure| failure.symptom == Symptom::Hang)
+        {
+            self.confirm_hang(query, hang)?;
         }
         let margin = match (query.reliability, certainty) {
             (Reliability::Command, Certainty::Final) if first.shows(Symptom::Hang) => 3,
@@ -226,15 +234,38 @@ impl<'a> Verdicts<'a> {
         }
     }
 
-    /// A hang must have outlasted the user's own timeout.
-    fn confirm_hang(&self, query: &Query) -> Result<()> {
-        if !self.journal.runs(&query.key).is_empty() || self.run(query, true)?.shows(Symptom::Hang)
-        {
+    /// A hang must outlast the user's own timeout, or else be far slower than any sound run.
+    fn confirm_hang(&self, query: &Query, hang: &Failure) -> Result<()> {
+        let key = &query.key;
+        if !self.journal.runs(key).is_empty() || self.state.lock().slow.contains(key) {
+            return Ok(());
+        }
+        let (limit, slow_from) = (query.time_limit.current(), query.time_limit.slow_from());
+        let started = Instant::now();
+        let observation = self.run(query, true)?;
+        let took = started.elapsed() / query.repeat.max(1);
+        if observation.shows(Symptom::Hang) {
+            return Ok(());
+        }
+        if hang.in_pipeline && observation.is_good() && took >= slow_from {
+            self.journal.retract(key)?;
+            let detail = format!(
+                "on a part of the input the pipeline is slow rather than endless: it took \
+                 {took:.1?}. On the whole input it gave no result after {:.1?} (see --timeout)",
+                query.time_limit.full
+            );
+            let mut state = self.state.lock();
+            state.slow.insert(key.clone());
+            state.slow_limit = Some(state.slow_limit.map_or(limit, |known| known.min(limit)));
+            let runs = state.cut_short.entry(key.clone()).or_default();
+            runs.push(Observation::Bad(Failure { detail, ..hang.clone() }));
             return Ok(());
         }
         self.progress.announce("a candidate was only slow, so probes now get the whole timeout");
         let mut state = self.state.lock();
         state.cut_short.clear();
+        state.slow.clear();
+        state.slow_limit = None;
         state.needs_full_timeout = true;
         Err(JudgeError::Overturned)
     }
@@ -317,6 +348,7 @@ impl<'a> Verdicts<'a> {
             flaky: state.flaky.len(),
             cut_short: state.cut_short.len(),
             fatal: state.fatal.len(),
+            slow_limit: state.slow_limit,
         }
     }
 }

@@ -54,7 +54,7 @@ impl Compare {
             _ => (Symptom::WrongResult, Signature::ExitStatus),
         };
         let detail = format!("on the suspect only, the command {}", ending(suspect));
-        Some(Failure { symptom, in_pipeline: false, signature, detail })
+        Some(Failure::new(symptom, signature, detail))
     }
 }
 
@@ -70,12 +70,9 @@ impl Judge for Compare {
             None => {
                 let finished = run(Side::Reference)?;
                 if !finished.succeeded() {
-                    return Ok(Observation::BadReference(Failure {
-                        symptom: Symptom::TestFailed,
-                        in_pipeline: false,
-                        signature: Signature::ExitStatus,
-                        detail: format!("the command {}", ending(&finished)),
-                    }));
+                    let detail = format!("the command {}", ending(&finished));
+                    let failure = Failure::new(Symptom::TestFailed, Signature::ExitStatus, detail);
+                    return Ok(Observation::BadReference(failure));
                 }
                 let reference = Reference { output: finished.stdout.into(), is_repeatable: false };
                 self.references.insert(key.clone(), reference.clone());

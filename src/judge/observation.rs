@@ -19,8 +19,10 @@ pub enum Symptom {
 }
 
 impl Symptom {
-    pub fn describe(self) -> &'static str {
+    /// `returned_error` is as in [`Failure`].
+    pub fn describe(self, returned_error: bool) -> &'static str {
         match self {
+            Self::Crash if returned_error => "an error from the tool or the driver",
             Self::WrongResult => "a wrong result",
             Self::InvalidOutput => "invalid output",
             Self::Crash => "a crash",
@@ -89,6 +91,10 @@ pub struct Failure {
     pub symptom: Symptom,
     /// Whether the pipeline itself failed, so that no judge is needed to see it.
     pub in_pipeline: bool,
+    /// Whether a tool ended with an exit status, or a driver returned a `VkResult`. Saved files and
+    /// JSON have that under the symptom `crash`, but it is never called one.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub returned_error: bool,
     /// In version 1 of the journal, `signature` is a text.
     #[serde(default, rename = "kind")]
     pub signature: Signature,
@@ -97,6 +103,21 @@ pub struct Failure {
 }
 
 impl Failure {
+    /// One that a judge saw, after a pipeline that worked.
+    pub fn new(symptom: Symptom, signature: Signature, detail: impl Into<String>) -> Self {
+        Self {
+            symptom,
+            in_pipeline: false,
+            returned_error: false,
+            signature,
+            detail: detail.into(),
+        }
+    }
+
+    pub fn describe(&self) -> &'static str {
+        self.symptom.describe(self.returned_error)
+    }
+
     pub fn is_like(&self, other: &Self) -> bool {
         (self.symptom, self.in_pipeline) == (other.symptom, other.in_pipeline)
             && self.signature.is_like(&other.signature)
@@ -124,7 +145,7 @@ pub enum Observation {
 impl Observation {
     /// A failure that a judge saw, after a pipeline that worked.
     pub fn bad(symptom: Symptom, signature: Signature, detail: impl Into<String>) -> Self {
-        Self::Bad(Failure { symptom, in_pipeline: false, signature, detail: detail.into() })
+        Self::Bad(Failure::new(symptom, signature, detail))
     }
 
     pub fn failure(&self) -> Option<&Failure> {
@@ -177,7 +198,7 @@ impl Observation {
     pub fn reason(&self) -> String {
         match self {
             Self::Good => String::new(),
-            Self::Bad(failure) => format!("{}: {}", failure.symptom.describe(), failure.detail),
+            Self::Bad(failure) => format!("{}: {}", failure.describe(), failure.detail),
             Self::Empty(reason)
             | Self::Skip(reason)
             | Self::Undetermined(reason)

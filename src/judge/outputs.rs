@@ -44,7 +44,7 @@ impl Tolerances {
             shown(&found)
         );
         let signature = Signature::wrong_at(&places);
-        Some(Failure { symptom: Symptom::WrongResult, in_pipeline: false, signature, detail })
+        Some(Failure::new(Symptom::WrongResult, signature, detail))
     }
 
     fn is_close(&self, expected: &[u8], found: &[u8]) -> bool {

@@ -23,8 +23,11 @@ pub fn process(
                 ToolFault::Hung => (Symptom::Hang, Signature::TimedOut),
                 ToolFault::Unreadable => (Symptom::InvalidOutput, Signature::Unreadable),
             };
-            let detail = tool.to_string();
-            Ok(Err(Observation::Bad(Failure { symptom, in_pipeline: true, signature, detail })))
+            Ok(Err(Observation::Bad(Failure {
+                in_pipeline: true,
+                returned_error: matches!(tool.fault, ToolFault::Refused),
+                ..Failure::new(symptom, signature, tool.to_string())
+            })))
         }
         StepError::NoMatch { .. } | StepError::BadTarget(_) | StepError::Pass(_) => {
             Ok(Err(Observation::Skip(failure.to_string())))
@@ -38,6 +41,7 @@ pub fn invalid_output(message: String, stable_ids: Id) -> Observation {
     Observation::Bad(Failure {
         symptom: Symptom::InvalidOutput,
         in_pipeline: true,
+        returned_error: false,
         signature: complaint(&message, stable_ids),
         detail: message,
     })

@@ -86,13 +86,14 @@ impl RunnerJudge {
     }
 }
 
-fn failure(Fault { kind, message }: Fault) -> Failure {
+fn failure(Fault { kind, message, is_result_code }: Fault) -> Failure {
     let symptom = match kind {
         FaultKind::CompilerCrash | FaultKind::RunCrash => Symptom::Crash,
         // A driver gives a device up when a shader has run for too long.
         FaultKind::CompilerHang | FaultKind::RunHang | FaultKind::DeviceLost => Symptom::Hang,
     };
-    Failure { symptom, in_pipeline: false, signature: Signature::Driver(kind), detail: message }
+    let returned_error = is_result_code && symptom == Symptom::Crash;
+    Failure { returned_error, ..Failure::new(symptom, Signature::Driver(kind), message) }
 }
 
 impl Judge for RunnerJudge {

@@ -6,7 +6,6 @@ use super::reducer::{Change, Reducer};
 use super::sweep::sweep;
 use super::task::{KINDS_OF_SWEEP, Oracle, Task};
 use super::{descent, finishing, invocation, opening};
-use crate::ir::Id;
 use crate::judge::Result;
 use crate::passes::code::CodeEdit;
 
@@ -28,10 +27,6 @@ const SWEEPS: [Kind; KINDS_OF_SWEEP] = [
 
 pub struct Reduced {
     pub candidate: Candidate,
-    /// The earliest value that showed the bug.
-    pub origin: Option<Id>,
-    /// Whether every edit was tried, so that what is left is needed.
-    pub is_minimal: bool,
     /// Whether the budget ran out while it was still large.
     pub is_cut_short: bool,
     /// Whether the interpreter checked it. Otherwise only edits that are safe by construction were made.
@@ -47,9 +42,8 @@ pub fn reduce(task: &Task, oracle: &dyn Oracle) -> Result<Reduced> {
     let promotion = reducer.change([CodeEdit::PromoteVariables(Vec::new())]);
     reducer.attempt(promotion.map(Change::growing))?;
     descent::descend(reducer)?;
-    let origin = reducer.anchor;
     let mut has_retried = false;
-    let is_minimal = loop {
+    loop {
         let progress = reducer.progress;
         for kind in SWEEPS {
             sweep(reducer, kind)?;
@@ -70,9 +64,9 @@ pub fn reduce(task: &Task, oracle: &dyn Oracle) -> Result<Reduced> {
         if is_settled && !reducer.is_small() && !std::mem::replace(&mut has_retried, true) {
             reducer.refuted.clear();
         } else if is_settled || reducer.is_spent() {
-            break !reducer.is_spent() && reducer.is_free();
+            break;
         }
-    };
+    }
     let is_cut_short = reducer.is_spent() && !reducer.is_small();
     reducer.reserve = 0;
     finishing::declarations(reducer)?;
@@ -86,5 +80,5 @@ pub fn reduce(task: &Task, oracle: &dyn Oracle) -> Result<Reduced> {
     finishing::declarations(reducer)?;
     let (candidate, is_interpreted) =
         (reducer.best.candidate.clone(), reducer.best.behaviour.is_some());
-    Ok(Reduced { candidate, origin, is_minimal, is_cut_short, is_interpreted })
+    Ok(Reduced { candidate, is_cut_short, is_interpreted })
 }

@@ -7,8 +7,8 @@ mod agreement;
 mod behaviour;
 mod builds;
 mod candidate;
+mod counterparts;
 mod course;
-mod culprits;
 mod descent;
 mod finishing;
 mod inputs;
@@ -24,6 +24,6 @@ mod twin;
 
 pub use builds::reduce_builds;
 pub use candidate::{Candidate, size};
+pub use counterparts::Counterparts;
 pub use course::{Reduced, reduce};
-pub use culprits::{counterpart, needed_instructions};
 pub use task::{Budget, Interface, Oracle, Sighting, Task};

@@ -125,7 +125,7 @@ impl Step {
     /// Whether it is known to renumber ids, or might do anything.
     pub fn may_renumber(&self) -> bool {
         matches!(self, Self::Command(_) | Self::Replace(_) | Self::Graft { .. })
-            || self.pass_name().ends_with("-ids")
+            || self.as_opt_pass().is_some_and(OptPass::renumbers)
     }
 
     /// What this step changed.

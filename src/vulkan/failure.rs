@@ -8,7 +8,7 @@ use ash::vk;
 use super::job::{Phase, UNWRITTEN_ANSWER};
 use crate::host::process::{End, Finished};
 use crate::host::system::children::KILLED;
-use crate::workload::{FaultKind, Result, RunError, refused};
+use crate::workload::{Fault, FaultKind, Result, RunError, refused};
 
 /// How much of what a dying driver printed is passed on.
 const LAST_LINES: usize = 12;
@@ -32,7 +32,9 @@ impl<T> Doing<T> for VkResult<T> {
             };
             let is_lost = code == vk::Result::ERROR_DEVICE_LOST;
             let kind = if is_lost { FaultKind::DeviceLost } else { kind };
-            failed(code, what, |message| RunError::fault(kind, message))
+            failed(code, what, |message| {
+                RunError::Fault(Fault { kind, message, is_result_code: true })
+            })
         })
     }
 }
@@ -115,5 +117,7 @@ mod tests {
         assert_eq!(compiled(vk::Result::ERROR_UNKNOWN), Some(FaultKind::CompilerCrash));
         assert_eq!(compiled(vk::Result::ERROR_DEVICE_LOST), Some(FaultKind::DeviceLost));
         assert_eq!(compiled(vk::Result::ERROR_OUT_OF_HOST_MEMORY), None);
+        let refusal = Err::<(), _>(vk::Result::ERROR_UNKNOWN).during(Phase::Compiling);
+        assert!(matches!(refusal, Err(RunError::Fault(Fault { is_result_code: true, .. }))));
     }
 }

@@ -103,8 +103,9 @@ fn ask(
     let finished = process::run(&mut child(scratch.path(), device)?, timeout, cancel)?;
     let read = |name| fs::read(scratch.path().join(name)).unwrap_or_default();
     match serde_json::from_slice::<Answer>(&read(job::ANSWER_FILE)) {
-        Ok(Err(RunError::Fault(fault))) => {
-            Err(RunError::fault(fault.kind, fault.message + &last_words(&finished)))
+        Ok(Err(RunError::Fault(mut fault))) => {
+            fault.message += &last_words(&finished);
+            Err(RunError::Fault(fault))
         }
         Ok(Err(RunError::NoVulkan(message))) if device.manifest.is_some() => {
             Err(RunError::NoSuchDevice(message))

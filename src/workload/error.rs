@@ -25,6 +25,8 @@ pub enum FaultKind {
 pub struct Fault {
     pub kind: FaultKind,
     pub message: String,
+    /// Whether the driver returned an error, and its process neither died nor was stopped.
+    pub is_result_code: bool,
 }
 
 impl Fault {
@@ -61,7 +63,7 @@ pub enum RunError {
 
 impl RunError {
     pub fn fault(kind: FaultKind, message: impl Into<String>) -> Self {
-        Self::Fault(Fault { kind, message: message.into() })
+        Self::Fault(Fault { kind, message: message.into(), is_result_code: false })
     }
 
     /// Says which of several modules or devices a verdict or a refusal is on.

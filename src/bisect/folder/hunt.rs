@@ -57,7 +57,9 @@ pub fn go_inside(dump: &Dump, selection: Selection, phases: &[PhaseFn]) -> Resul
     let (original, prepared) = dump.prepare(file)?;
     let original = Some(Content::of(original).digest);
     let surroundings = others.map(|others| Surroundings { file: file.clone(), others, original });
-    let (prober, name) = (Prober::new(context, &prepared, surroundings), file.display());
+    let mut prober = Prober::new(context, &prepared, surroundings);
+    prober.guilty_shaders.clone_from(&found.guilty);
+    let name = file.display();
     context.progress.announce(&format!("going on inside {name}"));
     let mut outcome = with_remarks(&prober, investigate(&prober, phases)?)?;
     let is_lost = outcome.findings().is_none();

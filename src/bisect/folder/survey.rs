@@ -23,7 +23,8 @@ enum Health {
     NotRun(String),
     /// Its runs show neither that there is a bug nor that there is none, for this reason.
     Uncertain(String),
-    Failing(Symptom, Option<BadPass>),
+    /// With whether a tool or the driver returned an error.
+    Failing(Symptom, bool, Option<BadPass>),
 }
 
 fn check(dump: &Dump, file: &Path) -> Result<Health> {
@@ -32,7 +33,8 @@ fn check(dump: &Dump, file: &Path) -> Result<Health> {
     let prober = Prober::new(context, &prepared, None);
     Ok(match investigate(&prober, PASS_ONLY).and_then(|it| with_remarks(&prober, it)) {
         Ok(Outcome::Bug(findings)) => {
-            Health::Failing(findings.bug.failure.symptom, findings.bad_pass)
+            let failure = findings.bug.failure;
+            Health::Failing(failure.symptom, failure.returned_error, findings.bad_pass)
         }
         Ok(Outcome::NoBug(commentary)) => {
             let sound = Health::Sound(commentary.undefined.first().map(ToString::to_string));
@@ -56,8 +58,8 @@ pub fn survey(dump: &Dump) -> Result<Selection> {
             }
             Health::Uncertain(reason) => uncertain.push((file.display(), reason)),
             Health::NotRun(reason) => not_run.push((file.display(), reason)),
-            Health::Failing(symptom, pass) => {
-                failing.entry((pass, symptom)).or_default().push(file.clone())
+            Health::Failing(symptom, returned_error, pass) => {
+                failing.entry((pass, symptom, returned_error)).or_default().push(file.clone())
             }
         }
     }
@@ -78,8 +80,9 @@ pub fn survey(dump: &Dump) -> Result<Selection> {
     let mut groups: Vec<_> = failing.into_iter().collect();
     groups.sort_by_key(|(_, files)| std::cmp::Reverse(files.len()));
     let guilty = groups.iter().flat_map(|(_, files)| files).cloned().collect();
-    let describe = |((first_bad_pass, symptom), files): (_, Vec<PathBuf>)| Group {
+    let describe = |((first_bad_pass, symptom, returned_error), files): (_, Vec<PathBuf>)| Group {
         symptom,
+        returned_error,
         first_bad_pass,
         modules: files.iter().map(|it| it.display().to_string()).collect(),
     };

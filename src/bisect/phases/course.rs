@@ -1,8 +1,8 @@
 //! The phases in their order.
 
 use super::{
-    call_site, culprit, functions, instruction, minimal_passes, pass, reduce, reproduce,
-    reproducer, workaround,
+    announcement, call_site, culprit, functions, instruction, invalid, minimal_passes, needed,
+    pass, reduce, reproduce, reproducer, workaround,
 };
 use crate::bisect::findings::{Findings, Outcome};
 use crate::bisect::prober::Prober;
@@ -12,30 +12,54 @@ use crate::session::Validity;
 
 pub type PhaseFn = fn(&Prober, Findings) -> Result<Findings>;
 
-pub const ALL_PHASES: &[PhaseFn] = &[
-    pass::find,
-    instruction::find,
-    functions::find,
+pub const ALL_PHASES: &[PhaseFn] = &[pass::find, find_instruction, from_functions_on];
+
+/// Two builds have no passes to search, and a stub in one would not be in the other.
+pub const TWO_BUILDS: &[PhaseFn] = &[
+    find_instruction,
     culprit::find,
-    call_site::find,
-    minimal_passes::find,
     reproducer::find,
+    invalid::find,
     workaround::find,
     reduce::find,
 ];
 
-/// Two builds have no passes to search, and a stub in one would not be in the other.
-pub const TWO_BUILDS: &[PhaseFn] =
-    &[instruction::find, culprit::find, reproducer::find, workaround::find, reduce::find];
+/// Every probe starts an application, so a hunt that knows the instruction makes nothing smaller.
+pub const THROUGH_APPLICATION: &[PhaseFn] = &[pass::find, find_instruction, unless_located];
 
-/// Every probe starts an application, so a hunt ends as soon as it knows the instruction.
-pub const THROUGH_APPLICATION: &[PhaseFn] = &[pass::find, instruction::find, unless_located];
+const REDUCE_ONLY: &[PhaseFn] = &[invalid::find, reduce::find, needed::find];
+
+fn run(phases: &[PhaseFn], prober: &Prober, findings: Findings) -> Result<Findings> {
+    phases.iter().try_fold(findings, |so_far, phase| phase(prober, so_far))
+}
+
+fn find_instruction(prober: &Prober, findings: Findings) -> Result<Findings> {
+    let mut findings = instruction::find(prober, findings)?;
+    announcement::label_inputs(prober, &mut findings);
+    announcement::announce_instruction(prober, &findings);
+    Ok(findings)
+}
+
+fn from_functions_on(prober: &Prober, findings: Findings) -> Result<Findings> {
+    let phases = [
+        functions::find,
+        culprit::find,
+        call_site::find,
+        minimal_passes::find,
+        reproducer::find,
+        invalid::find,
+        workaround::find,
+        reduce::find,
+        needed::find,
+    ];
+    run(&phases, prober, findings)
+}
 
 fn unless_located(prober: &Prober, findings: Findings) -> Result<Findings> {
     if findings.guilty_function().is_some() {
-        return culprit::find(prober, findings);
+        return run(&[culprit::find, workaround::find], prober, findings);
     }
-    ALL_PHASES[2..].iter().try_fold(findings, |so_far, phase| phase(prober, so_far))
+    from_functions_on(prober, findings)
 }
 
 pub const PASS_ONLY: &[PhaseFn] = &[pass::find];
@@ -43,7 +67,7 @@ pub const PASS_ONLY: &[PhaseFn] = &[pass::find];
 /// Looks for a bug, and takes it through some phases.
 pub fn investigate(prober: &Prober, phases: &[PhaseFn]) -> Result<Outcome> {
     let is_reduce_only = prober.context.settings.course == Course::ReduceOnly;
-    let phases: &[PhaseFn] = if is_reduce_only { &[reduce::find] } else { phases };
+    let phases = if is_reduce_only { REDUCE_ONLY } else { phases };
     let unvalidated = match prober.validator.try_check(prober.module())? {
         Validity::Valid { .. } => None,
         Validity::Invalid { message } => Some(format!(
@@ -57,8 +81,8 @@ pub fn investigate(prober: &Prober, phases: &[PhaseFn]) -> Result<Outcome> {
     unvalidated.iter().for_each(|note| prober.context.progress.announce(note));
     let attempt = || match reproduce::reproduce(prober)? {
         Outcome::Bug(findings) => {
-            let findings =
-                phases.iter().try_fold(*findings, |so_far, phase| phase(prober, so_far))?;
+            let mut findings = run(phases, prober, *findings)?;
+            findings.explain_stubbing_obstacle(prober.surroundings.is_some());
             Ok(Outcome::Bug(Box::new(findings)))
         }
         nothing => Ok(nothing),

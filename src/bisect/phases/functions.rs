@@ -50,7 +50,8 @@ impl FunctionSearch<'_> {
     fn is_surely_bad(&self, probe: &Probe) -> Result<bool> {
         let is_bad = self.is_bad(probe)?;
         if is_bad {
-            self.prober.confirm(probe, &self.findings.bug, Certainty::Final)?;
+            let bug = &self.findings.bug;
+            self.prober.confirm(probe, bug, bug.certainty_of_evidence())?;
         }
         Ok(is_bad)
     }
@@ -125,7 +126,7 @@ impl FunctionSearch<'_> {
         prober.confirm(
             &smallest,
             bug,
-            if is_stubbing { Certainty::Confirmed } else { Certainty::Final },
+            if is_stubbing { Certainty::Confirmed } else { bug.certainty_of_evidence() },
         )?;
         self.findings.needed = Needed { method, functions, unsure };
         Ok(Some(smallest))
@@ -134,13 +135,18 @@ impl FunctionSearch<'_> {
     fn by_stubbing(&mut self, stubs: &Stubs) -> Result<()> {
         let (passes, method) = (self.findings.passes.clone(), Method::Stubbing(stubs.tidying));
         let mut search = stubs.reduction();
-        // With the culprit known, stubs only make the reproducer smaller, and few probes are due.
-        if let Some(item) =
-            stubs.order.iter().position(|&id| Some(id) == self.findings.guilty_function())
-        {
-            search.fixed =
-                std::iter::successors(Some(item), |&it| *search.dominators.get(it)?).collect();
-            search.most_rounds = 1;
+        let suspected = self.findings.suspected_function();
+        if let Some(item) = stubs.order.iter().position(|&id| Some(id) == suspected) {
+            let path: Vec<usize> =
+                std::iter::successors(Some(item), |&item| *search.dominators.get(item)?).collect();
+            if self.findings.is_instruction_decided {
+                // With the culprit known, stubs only make the reproducer smaller, and few probes are due.
+                search.fixed = path;
+                search.most_rounds = 1;
+            } else if self.suffices(stubs, &path)? {
+                // A fault may be in several functions. The search should find the one with the guess.
+                search.fixed = path;
+            }
         }
         match self
             .reduce((stubs, search, method), |kept| Probe::new(&stubs.keeping(kept), &passes))?
@@ -153,13 +159,18 @@ impl FunctionSearch<'_> {
         Ok(())
     }
 
+    /// Whether the bug shows with only a function and its callers, and not with the callers alone.
+    fn suffices(&self, stubs: &Stubs, path: &[usize]) -> Result<bool> {
+        Ok(self.is_bad(&self.keeping(stubs, &stubs.ids(path)))?
+            && !self.is_bad(&self.keeping(stubs, &stubs.ids(&path[1..])))?)
+    }
+
     /// A test against a fixed expectation can judge only candidates that compute the same.
     fn by_keeping_behaviour(&mut self, stubs: &Stubs) -> Result<()> {
         self.findings.commentary.notes.push(
             "the test fails on any stubbed shader, even before the pipeline, so only probes that \
-             keep the behaviour were used, and repro.spv is not reduced; with --compare it would \
-             be"
-            .to_owned(),
+             keep the behaviour were used; with --compare, repro.spv would be smaller"
+                .to_owned(),
         );
         if self.findings.guilty_function().is_some() {
             return Ok(());
@@ -191,15 +202,10 @@ impl FunctionSearch<'_> {
         Ok(())
     }
 
-    /// In a folder the shader is the answer, and stays certain when no function stands out.
-    fn give_up(&mut self, reason: &str) {
-        if self.findings.guilty_function().is_some() {
-            return;
+    fn give_up(&mut self, reason: &'static str) {
+        if self.findings.guilty_function().is_none() {
+            self.findings.stubbing_obstacle = Some(reason);
         }
-        let commentary = &mut self.findings.commentary;
-        let is_in_folder = self.prober.surroundings.is_some();
-        let list = if is_in_folder { &mut commentary.notes } else { &mut commentary.doubts };
-        list.push(format!("no function can be named: {reason}"));
     }
 }
 
@@ -209,7 +215,9 @@ mod tests {
     use super::*;
 
     fn needed(judge: FakeJudge) -> (Method, Vec<String>, usize) {
-        fake::after(judge, &[find], |prober, Findings { needed, commentary, .. }| {
+        fake::after(judge, &[find], |prober, mut findings| {
+            findings.explain_stubbing_obstacle(false);
+            let Findings { needed, commentary, .. } = findings;
             (needed.method, fake::names(prober, &needed.functions), commentary.doubts.len())
         })
     }

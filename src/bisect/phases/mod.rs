@@ -1,5 +1,6 @@
 //! The course of a hunt in one module. A phase is a function from findings to findings.
 
+mod announcement;
 mod call_site;
 mod course;
 mod culprit;
@@ -8,7 +9,9 @@ mod fake;
 mod functions;
 mod instruction;
 mod interim;
+mod invalid;
 mod minimal_passes;
+mod needed;
 mod pass;
 mod reduce;
 mod reproduce;

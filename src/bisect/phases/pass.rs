@@ -28,7 +28,10 @@ pub fn find(prober: &Prober, mut findings: Findings) -> Result<Findings> {
         Ok(if is_also_invalid { Verdict::Bad } else { bug.verdict(&seen) })
     })?;
     show(&Vec::from_iter(good..bad));
-    if let Observation::Bad(first) = observe(bad, Certainty::Confirmed)? {
+    // Only a final verdict waits for the whole timeout.
+    let is_hang = bug.failure.symptom == Symptom::Hang;
+    let certainty = if is_hang { Certainty::Final } else { Certainty::Confirmed };
+    if let Observation::Bad(first) = observe(bad, certainty)? {
         findings.bug.failure = first;
     }
     // A judge that compares the two sides has nothing to say when they are one.
@@ -39,6 +42,9 @@ pub fn find(prober: &Prober, mut findings: Findings) -> Result<Findings> {
                 format!("the bug may be there before the first pass, where {}", before.reason())
             }),
         );
+    }
+    if is_hang && good > 0 && bug.judge.is_none() {
+        prober.time_limit_for(&bug).settle();
     }
     findings.stop_after(bad);
     findings.is_unconditional = ignores_its_input(prober, &findings)?;

@@ -16,7 +16,10 @@ pub fn reproduce(prober: &Prober) -> Result<Outcome> {
     prober.context.progress.enter(Phase::Confirming, 2);
     let outcome = look_for_bug(prober)?;
     if let Some(Findings { bug, .. }) = outcome.findings() {
-        prober.context.progress.announce(&format!("confirmed: {}", bug.failure.symptom.describe()));
+        prober.context.progress.announce(&format!("confirmed: {}", bug.failure.describe()));
+        if bug.failure.symptom == Symptom::Hang {
+            prober.time_limit_for(bug).expect_hangs();
+        }
     }
     Ok(outcome)
 }

@@ -6,8 +6,8 @@ use crate::bisect::probe::Probe;
 use crate::bisect::prober::Prober;
 use crate::bisect::progress::Phase;
 use crate::bisect::verdicts::Certainty;
-use crate::ir::{CallGraph, InlineControl, Module};
-use crate::judge::{JudgeError, Observation, Result};
+use crate::ir::{CallGraph, Module};
+use crate::judge::{Judge, JudgeError, Observation, Result, Symptom};
 use crate::search::Boundary;
 use crate::search::Verdict;
 use crate::session::{FunctionTable, InlineTarget, Selector, Step};
@@ -20,6 +20,7 @@ const MOST_DROPPED: usize = 4;
 pub fn find(prober: &Prober, mut findings: Findings) -> Result<Findings> {
     prober.context.progress.enter(Phase::Workaround, 3);
     findings.workaround = first_cure(prober, &findings)?;
+    findings.was_workaround_sought = true;
     if let Some(Workaround { description, .. }) = &findings.workaround {
         prober.context.progress.announce(&format!("workaround: {description}"));
     }
@@ -31,10 +32,15 @@ fn first_cure(prober: &Prober, findings: &Findings) -> Result<Option<Workaround>
         return from_good_build(prober, findings)?
             .map_or(Ok(None), |it| verify(prober, findings, it));
     }
-    let changes = changes_to_module(prober.module(), findings)
-        .into_iter()
-        .chain(changes_to_pipeline(findings));
-    for change in changes.take(MOST_TRIES) {
+    let (to_module, to_pipeline) =
+        (changes_to_module(prober, findings)?, changes_to_pipeline(findings));
+    // Dropping a pass is the likelier cure, which matters where each try takes long.
+    let changes = if prober.is_slow_to_judge(&findings.bug) {
+        [to_pipeline, to_module]
+    } else {
+        [to_module, to_pipeline]
+    };
+    for change in changes.into_iter().flatten().take(MOST_TRIES) {
         if let Some(cure) = verify(prober, findings, change)? {
             return Ok(Some(cure));
         }
@@ -46,38 +52,95 @@ fn first_cure(prober: &Prober, findings: &Findings) -> Result<Option<Workaround>
     }
 }
 
+/// What a judge makes of the whole shader with a workaround.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Effect {
+    StillBad,
+    /// The symptom is gone, but there was no result to check.
+    Unchecked,
+    Right,
+}
+
 fn verify(
     prober: &Prober,
     findings: &Findings,
     mut change: Workaround,
 ) -> Result<Option<Workaround>> {
-    let (probe, bug) =
-        (Probe::new(&[], &[&change.steps[..], &change.pipeline].concat()), &findings.bug);
+    let steps = [&change.steps[..], &change.pipeline].concat();
+    let probe = Probe::new(&[], &steps);
     if prober.pipeline_failure(&probe, Certainty::Provisional)?.is_some()
-        || findings.is_masked && first_invalid_prefix(prober, &probe.pipeline)?.is_some()
+        || findings.is_masked && first_invalid_prefix(prober, &steps)?.is_some()
     {
         return Ok(None);
     }
-    if bug.judge.is_some() {
-        if prober.verdict(&probe, bug)? != Verdict::Good {
-            return Ok(None);
+    let bug = &findings.bug;
+    let effect = match &bug.judge {
+        Some(judge) => effect_on_bug(prober, findings, &**judge, &steps)?,
+        None => effect_on_result(prober, &probe)?,
+    };
+    match effect {
+        Effect::StillBad => return Ok(None),
+        Effect::Unchecked if bug.judge.is_some() => {
+            change.description += " (the shader then runs; its result was not checked)";
         }
-    } else {
-        // The bug was found without running anything, but a cure should be seen to work.
-        let judged = prober
-            .first_judge()
-            .and_then(|judge| prober.observe(&probe, Some(&*judge), Certainty::Provisional));
-        match judged {
-            Ok(Observation::Good) => {}
-            Ok(Observation::Bad(_)) => return Ok(None),
-            Ok(_) | Err(JudgeError::CannotRun(_)) => {
-                change.description += " (the pipeline then succeeds; its output was not checked)";
-            }
-            Err(error) => return Err(error),
+        Effect::Unchecked => {
+            change.description += " (the pipeline then succeeds; its output was not checked)";
         }
+        Effect::Right => {}
     }
-    prober.confirm(&probe, bug, Certainty::Confirmed)?;
+    if bug.judge.is_none() {
+        prober.confirm(&probe, bug, Certainty::Confirmed)?;
+    }
     Ok(Some(change))
+}
+
+/// The runner compares two different modules on one driver, where a fault of the driver's that both
+/// have cancels out. So it is also given the cured module alone, to hold against the interpreter.
+fn effect_on_bug(
+    prober: &Prober,
+    findings: &Findings,
+    judge: &dyn Judge,
+    steps: &[Step],
+) -> Result<Effect> {
+    let (against_input, alone) = (Probe::new(&[], steps), Probe::new(steps, &[]));
+    let driver_is_its_own_reference = judge
+        .run_record()
+        .is_some_and(|record| record.driver.is_some() && record.options.reference_device.is_none());
+    let bug = &findings.bug;
+    let observe = |probe: &Probe| prober.observe_for(probe, bug, Certainty::Provisional);
+    let has_pipeline = !findings.pipeline.is_empty();
+    let probe = if driver_is_its_own_reference && !has_pipeline { &alone } else { &against_input };
+    let seen = observe(probe)?;
+    let effect = match seen {
+        Observation::Empty(_) if bug.failure.symptom == Symptom::WrongResult => Effect::StillBad,
+        Observation::Empty(_) => Effect::Unchecked,
+        _ if bug.verdict(&seen) == Verdict::Good => Effect::Right,
+        _ => Effect::StillBad,
+    };
+    if effect == Effect::StillBad
+        || driver_is_its_own_reference && has_pipeline && observe(&alone)?.failure().is_some()
+    {
+        return Ok(Effect::StillBad);
+    }
+    prober.confirm(probe, bug, Certainty::Confirmed)?;
+    Ok(effect)
+}
+
+/// The bug was found without running anything, but a cure should be seen to work. If the pipeline
+/// gives the input back, there is nothing that it could have got wrong.
+fn effect_on_result(prober: &Prober, probe: &Probe) -> Result<Effect> {
+    if probe.pipeline.is_empty() {
+        return Ok(Effect::Right);
+    }
+    let judged = prober
+        .first_judge()
+        .and_then(|judge| prober.observe(probe, Some(&*judge), Certainty::Provisional));
+    match judged {
+        Ok(Observation::Good) => Ok(Effect::Right),
+        Ok(Observation::Bad(_)) => Ok(Effect::StillBad),
+        Ok(_) | Err(JudgeError::CannotRun(_)) => Ok(Effect::Unchecked),
+        Err(error) => Err(error),
+    }
 }
 
 fn from_good_build(prober: &Prober, findings: &Findings) -> Result<Option<Workaround>> {
@@ -117,11 +180,12 @@ fn drop_each_bad_pass(prober: &Prober, findings: &Findings) -> Result<Option<Wor
     Ok(None)
 }
 
-fn changes_to_module(module: &Module, findings: &Findings) -> Vec<Workaround> {
+fn changes_to_module(prober: &Prober, findings: &Findings) -> Result<Vec<Workaround>> {
+    let module = prober.module();
     let (graph, table) = (CallGraph::of(module), FunctionTable::of(module));
     let first = findings.culprits.first().and_then(|it| Some((it, table.get(it.id)?)));
     let Some((culprit, summary)) = first.filter(|(_, it)| it.has_body && it.call_sites > 0) else {
-        return Vec::new();
+        return Ok(Vec::new());
     };
     let change =
         |description, steps| Workaround { description, steps, pipeline: findings.pipeline.clone() };
@@ -133,10 +197,16 @@ fn changes_to_module(module: &Module, findings: &Findings) -> Vec<Workaround> {
             vec![Step::DontInline(callees.clone())],
         ));
     }
-    // After a pipeline's own inlining, ours would give it the same code.
-    if !findings.passes.iter().rev().skip(1).any(|step| step.pass_name().starts_with("inline"))
-        || summary.inline_control == InlineControl::DontInline
-    {
+    // If the pipeline has inlined it before the bad pass, our inlining would give that the same code.
+    let earlier = findings.passes.split_last().map_or(&[][..], |(_, earlier)| earlier);
+    let before_bad_pass = prober.output(&Probe::new(&[], earlier))?;
+    let is_still_called = before_bad_pass.is_ok_and(|before| {
+        FunctionTable::of(&before)
+            .functions()
+            .iter()
+            .any(|other| other.name == *name && !other.dead)
+    });
+    if is_still_called {
         changes.extend(findings.call_site.map(|site| {
             let inline = Step::Inline(InlineTarget::of_site(site, &graph, &table));
             change(format!("inline the call %{} of {name}", site.call), vec![inline])
@@ -144,7 +214,7 @@ fn changes_to_module(module: &Module, findings: &Findings) -> Vec<Workaround> {
         let inline = Step::Inline(InlineTarget { callees, ..InlineTarget::default() });
         changes.push(change(format!("inline {name}"), vec![inline, Step::RemoveDeadFunctions]));
     }
-    changes
+    Ok(changes)
 }
 
 fn without(

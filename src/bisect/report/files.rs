@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use super::reproducer::{self, Reproducer};
+use super::excerpt::Excerpt;
+use super::reproducer::{self, Listing, Reproducer};
 use super::saved::{
     self, FINDING_FILE, INPUT_FILE, OPTIONS_FILE, REPRO_FILE, RUN_FILE, SavedFinding,
     WORKAROUND_FILE,
@@ -82,14 +83,50 @@ fn overwrites(input: &Path) -> Result<()> {
 pub fn write(
     context: Context,
     prober: Option<&Prober>,
-    mut outcome: Outcome,
+    outcome: Outcome,
     folder: FolderFindings,
 ) -> Result<Report> {
+    let (mut draft, root) = (draft(context, prober, outcome, &folder)?, &context.settings.output);
+    draft.report.notes.extend(draft.contents.keep_earlier_finding(root)?);
+    let output = OverrideFolder::open(root)?;
+    draft.contents.files.iter().try_for_each(|(path, bytes)| output.write(path, bytes))?;
+    draft.report.notes.extend(draft.contents.copy_command_files(&output, root));
+    draft.write_report(&output)?;
+    output.finish()?;
+    Ok(draft.report)
+}
+
+/// A report and the files that go with it, before any is written.
+struct Draft {
+    report: Report,
+    contents: Contents,
+    /// The name of the user's module.
+    name: String,
+    script: Vec<String>,
+    excerpt: Option<Excerpt>,
+    listings: Vec<Listing>,
+}
+
+impl Draft {
+    fn write_report(&self, output: &OverrideFolder) -> Result<()> {
+        let Self { report, name, script, excerpt, listings, .. } = self;
+        let page = markdown::render(report, name, script, excerpt.as_ref(), listings);
+        output.write(Path::new("report.md"), page.as_bytes())?;
+        Ok(output.write(Path::new("report.json"), json(report)?.as_bytes())?)
+    }
+}
+
+fn draft(
+    context: Context,
+    prober: Option<&Prober>,
+    mut outcome: Outcome,
+    folder: &FolderFindings,
+) -> Result<Draft> {
     let (settings, found) = (context.settings, outcome.findings().cloned().zip(prober));
     let judge = found.as_ref().and_then(|(findings, _)| findings.reduced().bug.judge);
     let run = judge.or_else(|| prober?.first_judge().ok()).and_then(|it| it.run_record());
     let excerpt = found.as_ref().map(|(it, prober)| excerpt::of(prober, it)).transpose()?.flatten();
-    let mut report = summarize(context, prober, &mut outcome, &folder, run.as_ref());
+    let mut report = summarize(context, prober, &mut outcome, folder, run.as_ref());
     let (mut contents, mut script) = (Contents::default(), Vec::new());
     let mut listings = Vec::new();
     if let Some((unreduced, prober)) = &found {
@@ -107,33 +144,27 @@ pub fn write(
             [prober.module(), &reproducer].map(|it| Some(size(it)));
         [report.input_bytes, report.repro_bytes] =
             [prober.module(), &reproducer].map(|it| Some(it.to_bytes().len()));
-        report.open_command = Some(commands::to_open(prober, findings, &reproducer, &folder));
+        report.open_command = Some(commands::to_open(prober, findings, &reproducer, folder));
         script = commands::to_reproduce(prober, findings, &report.validator_flags);
     }
     if !folder.guilty.is_empty() {
         let hashes: Vec<ShaderHash> = folder.guilty.iter().map(|(_, hash)| *hash).collect();
         contents.add("Options.txt", options_txt(&hashes));
     }
-    report.notes.extend(contents.keep_earlier_finding(&settings.output)?);
-    let output = OverrideFolder::open(&settings.output)?;
-    contents.files.iter().try_for_each(|(path, bytes)| output.write(path, bytes))?;
-    report.notes.extend(contents.copy_command_files(&output, &settings.output));
     let source = folder.guilty.first().map_or(&settings.input, |(file, _)| file);
-    let name = source.file_name().unwrap_or_default().to_string_lossy();
-    let page = markdown::render(&report, &name, &script, excerpt.as_ref(), &listings);
-    output.write(Path::new("report.md"), page.as_bytes())?;
-    output.write(Path::new("report.json"), json(&report)?.as_bytes())?;
-    output.finish()?;
-    Ok(report)
+    let name = source.file_name().unwrap_or_default().to_string_lossy().into_owned();
+    Ok(Draft { report, contents, name, script, excerpt, listings })
 }
 
-/// Writes the best reproducer so far, with all that `recheck` and `replay` need.
+/// Writes the best reproducer so far, with all that `recheck` and `replay` need. Before the first
+/// cut it also writes the report, since reducing may take long or be interrupted.
 pub fn save_progress(prober: &Prober, findings: &Findings) -> Result<()> {
     let (folder, reduced) = (&prober.context.settings.output, findings.reduced());
     let Ok(reproducer) = prober.reference(&reduced.reproducer.steps)? else { return Ok(()) };
     let (mut contents, run) =
         (Contents::default(), reduced.bug.judge.and_then(|it| it.run_record()));
-    contents.add_finding(prober, findings, &reproducer, run.as_ref(), None)?;
+    let scope = prober.guilty_shaders.first().map(|(_, hash)| *hash);
+    contents.add_finding(prober, findings, &reproducer, run.as_ref(), scope)?;
     // A reduction that resumes goes over its earlier results again.
     if contents.saved_size(folder).is_some_and(|saved| saved <= contents.reproducer_size) {
         return Ok(());
@@ -142,7 +173,33 @@ pub fn save_progress(prober: &Prober, findings: &Findings) -> Result<()> {
     let output = OverrideFolder::open(folder)?;
     contents.files.iter().try_for_each(|(path, bytes)| output.write(path, bytes))?;
     contents.copy_command_files(&output, folder);
-    Ok(output.finish().map(drop)?)
+    if findings.reduction.is_some() {
+        // The report and the workaround stay as they are until the hunt ends.
+        return Ok(());
+    }
+    write_early_report(prober, findings, &output)?;
+    output.finish()?;
+    let path = folder.join("report.md");
+    prober.context.progress.announce(&format!("wrote {}; reducing comes next", path.display()));
+    Ok(())
+}
+
+fn write_early_report(prober: &Prober, findings: &Findings, output: &OverrideFolder) -> Result<()> {
+    let mut findings = findings.clone();
+    findings.explain_stubbing_obstacle(prober.surroundings.is_some());
+    findings.no_instruction_reason =
+        Some("it is looked for once the shader has been reduced".into());
+    let note =
+        "this report was written before reducing, so repro.spv may have become smaller since";
+    findings.commentary.notes.push(note.to_owned());
+    let folder =
+        FolderFindings { guilty: prober.guilty_shaders.clone(), ..FolderFindings::default() };
+    let draft = draft(prober.context, Some(prober), Outcome::Bug(Box::new(findings)), &folder)?;
+    // The listings and scripts of the reproducer would be out of date after the first cut.
+    let is_lasting = |path: &Path| !reproducer::FILES.iter().any(|name| path == Path::new(name));
+    let mut lasting = draft.contents.files.iter().filter(|(path, _)| is_lasting(path));
+    lasting.try_for_each(|(path, bytes)| output.write(path, bytes))?;
+    Draft { listings: Vec::new(), ..draft }.write_report(output)
 }
 
 fn json(value: &impl serde::Serialize) -> Result<String> {
@@ -256,7 +313,7 @@ impl Contents {
         reproducer: &Module,
         run: Option<&RunRecord>,
     ) -> Result<()> {
-        let Context { settings, tools, .. } = prober.context;
+        let Context { settings, tools, verdicts, .. } = prober.context;
         let mut overrides = Vec::new();
         if let Some(around) = prober.surroundings.as_ref().filter(|_| findings.bug.judge.is_some())
         {
@@ -288,7 +345,7 @@ impl Contents {
             judge: settings.judge.kind.name.to_owned(),
             judge_options: run.map_or(&settings.judge.options, |it| &it.options).clone(),
             repeat: settings.repeat,
-            timeout: tools.settings.timeout,
+            timeout: verdicts.counts().slow_limit.unwrap_or(tools.settings.timeout),
             validator_flags: tools.settings.val_flags.clone(),
             command_files: self.command_files.clone(),
             overrides,

@@ -3,6 +3,7 @@
 use super::excerpt::Excerpt;
 use super::reproducer::Listing;
 use super::schema::{Conclusion, Report};
+use crate::bisect::findings::Confidence;
 use crate::host::shell::MARKDOWN_NAME;
 use crate::host::text::{printable, printable_lines};
 
@@ -41,7 +42,7 @@ fn prose(text: &str) -> String {
 }
 
 fn title(report: &Report, input: &str) -> String {
-    let Some(symptom) = report.symptom else {
+    let Some(symptom) = report.describe_symptom() else {
         let verdict = if report.outcome == Conclusion::Uncertain {
             "No verdict on"
         } else {
@@ -53,11 +54,28 @@ fn title(report: &Report, input: &str) -> String {
         .first_bad_pass
         .as_ref()
         .map_or(String::new(), |pass| format!(" from {}", code(&pass.name)));
-    let guilty = report.instructions.first().filter(|_| report.instruction_decided == Some(true));
-    let function = guilty.and_then(|it| it.function.as_ref()).or(report.culprits.first());
-    let place = function.map_or(String::new(), |name| format!(" in {}", code(name)));
-    let line = guilty.and_then(|it| Some(format!(", line {}", it.line?))).unwrap_or_default();
-    format!("{}: {}{cause}{place}{line}", code(input), symptom.describe())
+    format!("{}: {symptom}{cause}{}", code(input), place_in_title(report))
+}
+
+/// Says "probably" before the first part that no experiment upheld.
+fn place_in_title(report: &Report) -> String {
+    let first = report.instructions.first();
+    let is_decided = report.instruction_decided == Some(true);
+    let function = match first {
+        Some(first) if !report.leads_with_function() => first.function.as_ref(),
+        _ => report.culprits.first(),
+    };
+    let Some(function) = function else { return String::new() };
+    let function = code(function);
+    let line = first.and_then(|first| first.line);
+    let line_after = |words: &str| line.map(|line| format!(", {words} {line}")).unwrap_or_default();
+    if is_decided {
+        format!(" in {function}{}", line_after("line"))
+    } else if report.leads_with_function() && report.confidence == Some(Confidence::Isolated) {
+        format!(" in {function}{}", line_after("probably line"))
+    } else {
+        format!(", probably in {function}{}", line_after("line"))
+    }
 }
 
 /// As much of a long excerpt as fits, around the first line of the guilty instruction's change.

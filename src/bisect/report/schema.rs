@@ -5,12 +5,16 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use crate::bisect::findings::{BadPass, Confidence};
-use crate::bisect::guilty::{GuiltyInstruction, marked};
+use crate::bisect::guilty::{Grounds, GuiltyInstruction, marked};
+use crate::bisect::input_source::InputSource;
 use crate::host::wording::{counted, listed};
 use crate::ir::Id;
 use crate::judge::Symptom;
 use crate::run::{NeverRan, Undefined};
 use crate::workload::{InputsSummary, RunSettings};
+
+/// How many names a line of the summary spells out.
+const MOST_LISTED: usize = 16;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -43,6 +47,8 @@ pub struct GuiltyCall {
 #[derive(Clone, Debug, Serialize)]
 pub struct Group {
     pub symptom: Symptom,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub returned_error: bool,
     pub first_bad_pass: Option<BadPass>,
     pub modules: Vec<String>,
 }
@@ -60,12 +66,16 @@ pub struct Report {
     pub symptom: Option<Symptom>,
     /// Whether the pipeline itself fails, rather than its output when run.
     pub in_pipeline: bool,
+    /// Whether the symptom `crash` stands for a tool's exit status or a driver's `VkResult`.
+    pub returned_error: bool,
     /// What the judge said of the reproducer.
     pub detail: Option<String>,
     /// Likeliest first.
     pub instructions: Vec<GuiltyInstruction>,
-    /// Whether the first of them stands out from the others.
+    /// Whether an experiment upheld the first of them.
     pub instruction_decided: Option<bool>,
+    /// Why a bug has no instruction, or why its instruction has no line.
+    pub no_line_reason: Option<String>,
     /// What the shader itself does wrong.
     pub undefined: Vec<Undefined>,
     /// If nothing was found, the code that none of the made-up inputs reached.
@@ -74,6 +84,12 @@ pub struct Report {
     pub minimal_passes: Vec<String>,
     pub culprits: Vec<String>,
     pub culprit_ids: Vec<Id>,
+    /// Where the first culprit starts, such as `blur.frag:12`.
+    #[serde(skip)]
+    pub culprit_start: Option<String>,
+    /// Whether the module has other functions than the culprits, so that naming them says something.
+    #[serde(skip)]
+    pub has_other_functions: bool,
     pub confidence: Option<Confidence>,
     pub call_site: Option<GuiltyCall>,
     pub needed: Vec<String>,
@@ -82,6 +98,8 @@ pub struct Report {
     pub doubts: Vec<String>,
     pub notes: Vec<String>,
     pub workaround: Option<Cure>,
+    #[serde(skip)]
+    pub was_workaround_sought: bool,
     pub modules: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub groups: Option<Vec<Group>>,
@@ -109,6 +127,8 @@ pub struct Report {
     /// What the built-in runner gave the shader.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub inputs: Option<InputsSummary>,
+    /// Where the inputs came from with which the runner saw the bug.
+    pub input_source: Option<InputSource>,
     /// The `run:` section with which the whole shader, not the reduced one, shows the bug.
     #[serde(skip)]
     pub run: Option<RunSettings>,
@@ -117,26 +137,71 @@ pub struct Report {
 }
 
 impl Report {
-    /// The answer, which comes before all else. A line without a label continues the one above.
-    fn lead(&self) -> Vec<(&'static str, String)> {
+    /// Whether the answer is a function, since the instruction is unknown, or is only a guess
+    /// while the function is certain.
+    pub fn leads_with_function(&self) -> bool {
+        let is_certain = self.confidence == Some(Confidence::Isolated) && self.has_other_functions;
+        match self.instruction_decided {
+            Some(is_decided) => !is_decided && is_certain,
+            None => !self.culprits.is_empty(),
+        }
+    }
+
+    pub fn describe_symptom(&self) -> Option<&'static str> {
+        self.symptom.map(|symptom| symptom.describe(self.returned_error))
+    }
+
+    fn culprit_line(&self) -> Option<String> {
+        if self.culprits.is_empty() {
+            return None;
+        }
+        let confidence = match self.confidence {
+            Some(Confidence::Isolated) => " (isolated)",
+            Some(Confidence::Likely) => " (probably)",
+            Some(Confidence::Undecided) => " (undecided)",
+            None => "",
+        };
+        let start = match &self.culprit_start {
+            Some(start) if self.instructions.is_empty() => format!(", from {start}"),
+            _ => String::new(),
+        };
+        Some(format!("{}{confidence}{start}", listed(&self.culprits, MOST_LISTED)))
+    }
+
+    /// The instruction and its rivals. A line without a label continues the one above.
+    fn instruction_lines(&self) -> Vec<(&'static str, String)> {
         let Some((first, others)) = self.instructions.split_first() else { return Vec::new() };
-        let mut lines = vec![(first.grounds.label(), first.place()), ("", first.behaviour())];
+        let is_decided = self.instruction_decided == Some(true);
+        let label = match first.grounds {
+            _ if !is_decided => "Probably",
+            Grounds::Invalid if self.first_bad_pass.is_none() => "Invalid",
+            grounds => grounds.label(),
+        };
+        let mut lines = vec![(label, first.place()), ("", first.behaviour())];
         lines.extend(first.became.as_ref().map(|became| match &self.first_bad_pass {
             Some(pass) => ("Changed by", format!("pass {pass}, to {became}")),
             None => ("Changed to", became.clone()),
         }));
-        if self.instruction_decided == Some(false) {
-            lines.push((
-                "Could not decide",
-                match others {
-                    [] => "the fault may lie near this instruction rather than in it".to_owned(),
-                    _ => "between that and".to_owned(),
-                },
-            ));
-            lines.extend(
-                others.iter().map(|it| ("", format!("{}: {}", it.place(), it.behaviour()))),
-            );
+        if !is_decided {
+            let caveat = "it is probably that instruction, but no experiment singled it out";
+            lines.push(("Not decided", caveat.to_owned()));
+            for (position, other) in others.iter().enumerate() {
+                let label = if position == 0 { "Or else" } else { "" };
+                lines.push((label, format!("{}: {}", other.place(), other.behaviour())));
+            }
         }
+        lines
+    }
+
+    /// The answer, which comes before all else.
+    fn lead(&self) -> Vec<(&'static str, String)> {
+        let mut lines = Vec::new();
+        if self.leads_with_function() {
+            lines.extend(self.culprit_line().map(|line| ("Culprit", line)));
+        }
+        lines.extend(self.instruction_lines());
+        let label = if self.instructions.is_empty() { "No instruction" } else { "No line" };
+        lines.extend(self.no_line_reason.clone().map(|reason| (label, reason)));
         lines
     }
 
@@ -166,19 +231,23 @@ impl Report {
 
     /// The findings as labelled lines, for a terminal or a table.
     pub fn facts(&self) -> Vec<(&'static str, String)> {
-        let list = |names: &[String]| (!names.is_empty()).then(|| listed(names, 16));
-        let confidence = match self.confidence {
-            Some(Confidence::Isolated) => " (isolated)",
-            Some(Confidence::Likely) => " (likely)",
-            Some(Confidence::Undecided) => " (undecided)",
-            None => "",
+        let list = |names: &[String]| (!names.is_empty()).then(|| listed(names, MOST_LISTED));
+        let workaround = match &self.workaround {
+            Some(cure) => Some(cure.description.clone()),
+            None if self.was_workaround_sought => Some("none found".to_owned()),
+            None => None,
+        };
+        let input_warning = match self.symptom {
+            Some(Symptom::WrongResult) => self.input_source.and_then(InputSource::warning),
+            _ => None,
         };
         let facts = [
-            ("Symptom", self.symptom.map(|it| it.describe().to_owned())),
+            ("Symptom", self.describe_symptom().map(str::to_owned)),
+            ("Seen on", input_warning.map(str::to_owned)),
             ("Shaders", list(&self.modules)),
             ("First bad pass", self.first_bad_pass.as_ref().map(BadPass::to_string)),
             ("Minimal passes", list(&self.minimal_passes)),
-            ("Culprit", list(&self.culprits).map(|names| names + confidence)),
+            ("Culprit", if self.leads_with_function() { None } else { self.culprit_line() }),
             (
                 "Call site",
                 self.call_site.as_ref().map(|it| {
@@ -186,13 +255,7 @@ impl Report {
                 }),
             ),
             ("Functions needed", list(&self.needed)),
-            (
-                "Workaround",
-                self.workaround
-                    .as_ref()
-                    .map(|it| it.description.clone())
-                    .or(self.repro_bytes.map(|_| "none found".to_owned())),
-            ),
+            ("Workaround", workaround),
             (
                 "Reproducer",
                 self.repro_instructions
@@ -219,6 +282,50 @@ impl std::fmt::Display for Group {
             .first_bad_pass
             .as_ref()
             .map_or("without the pipeline".to_owned(), |pass| format!("from pass {pass}"));
-        write!(out, "{} {pass}: {}", self.symptom.describe(), counted(self.modules.len(), "shader"))
+        write!(
+            out,
+            "{} {pass}: {}",
+            self.symptom.describe(self.returned_error),
+            counted(self.modules.len(), "shader")
+        )
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::ir::Module;
+    use crate::ir::spirv::Op;
+
+    /// The labels of the summary for a division in `rowOf`.
+    fn labels(is_decided: bool, confidence: Confidence) -> Vec<&'static str> {
+        let bytes = include_bytes!("../../../tests/fixtures/locations/lines.spv");
+        let module = Module::from_bytes(bytes).unwrap();
+        let (site, _) = module.sites().find(|(_, it)| it.is(Op::UDiv)).unwrap();
+        let report = Report {
+            instructions: Vec::from_iter(GuiltyInstruction::at(&module, site, Grounds::WrongValue)),
+            instruction_decided: Some(is_decided),
+            culprits: vec!["rowOf".to_owned()],
+            confidence: Some(confidence),
+            has_other_functions: true,
+            ..Report::default()
+        };
+        report.facts().into_iter().map(|(label, _)| label).collect()
+    }
+
+    #[test]
+    fn what_is_certain_leads_and_a_guess_is_called_one() {
+        assert_eq!(
+            labels(true, Confidence::Isolated),
+            ["First wrong value", "", "Culprit", "Probes"]
+        );
+        assert_eq!(
+            labels(false, Confidence::Isolated),
+            ["Culprit", "Probably", "", "Not decided", "Probes"]
+        );
+        assert_eq!(
+            labels(false, Confidence::Likely),
+            ["Probably", "", "Not decided", "Culprit", "Probes"]
+        );
     }
 }

@@ -8,11 +8,12 @@ use super::saved::WORKAROUND_FILE;
 use super::schema::{Conclusion, Cure, Group, GuiltyCall, Report};
 use crate::bisect::context::Context;
 use crate::bisect::findings::{Commentary, Findings, Outcome};
+use crate::bisect::input_source::InputSource;
 use crate::bisect::prober::Prober;
 use crate::bisect::verdicts::Counts;
 use crate::host::tools;
 use crate::host::wording::counted;
-use crate::ir::{CallGraph, Id, Module, ShaderHash};
+use crate::ir::{CallGraph, Id, Module, ShaderHash, SourceMap};
 use crate::judge::application::Starter;
 use crate::judge::{RunRecord, Symptom};
 use crate::session::{FunctionTable, InlineTarget};
@@ -70,15 +71,19 @@ pub fn summarize(
         report.inputs = run.map(|run| run.inputs.summary());
         let unreduced = findings.bug.judge.as_ref().and_then(|judge| judge.run_record());
         report.run = unreduced.map(|run| run.settings);
+        report.input_source =
+            report.run.as_ref().map(|settings| InputSource::of(&prober.prepared.input, settings));
     }
     report
 }
 
 fn comment_on_judging(commentary: &mut Commentary, counts: &Counts, is_hang: bool) {
+    // Where the bug is a hang, being stopped is what a bad candidate does.
+    let stopped_early = if is_hang { 0 } else { counts.cut_short };
     let notes = [
         (counts.flaky, "gave different verdicts in different runs, so the judge is flaky"),
         (
-            counts.cut_short,
+            stopped_early,
             "took far longer than the others, and was stopped early; --full-timeout waits",
         ),
         (counts.fatal, "counted as a hang because the hunt died on it, and was never seen to hang"),
@@ -98,6 +103,7 @@ fn add_findings(report: &mut Report, findings: &Findings, module: &Module) {
     let name = |id: &Id| module.globals.function_name(*id);
     let (failure, needed) = (&findings.bug.failure, &findings.needed.functions);
     (report.symptom, report.in_pipeline) = (Some(failure.symptom), failure.in_pipeline);
+    report.returned_error = failure.returned_error;
     report.detail = Some(failure.detail.clone());
     report.first_bad_pass = findings.bad_pass.clone();
     report.minimal_passes =
@@ -107,7 +113,12 @@ fn add_findings(report: &mut Report, findings: &Findings, module: &Module) {
     report.instructions = findings.instructions.clone();
     report.instruction_decided =
         (!findings.instructions.is_empty()).then_some(findings.is_instruction_decided);
+    report.no_line_reason = no_line_reason(findings, module);
     report.confidence = findings.confidence;
+    report.culprit_start = report.culprit_ids.first().and_then(|&id| start_of(module, id));
+    report.has_other_functions = module.functions.len() > report.culprit_ids.len();
+    report.evidence.extend(findings.culprit_caveat.clone());
+    report.was_workaround_sought = findings.was_workaround_sought;
     let imports = report
         .culprit_ids
         .iter()
@@ -125,6 +136,33 @@ fn add_findings(report: &mut Report, findings: &Findings, module: &Module) {
         .workaround
         .as_ref()
         .map(|it| Cure { description: it.description.clone(), file: WORKAROUND_FILE });
+}
+
+fn start_of(module: &Module, function: Id) -> Option<String> {
+    let location = SourceMap::of(module).location(module.function(function)?, 0);
+    Some(format!("{}:{}", location.file?, location.line?))
+}
+
+fn no_line_reason(findings: &Findings, module: &Module) -> Option<String> {
+    let reason = match findings.instructions.first() {
+        Some(first) if first.line.is_some() => return None,
+        Some(first) if first.function.is_none() => "the instruction is outside every function",
+        Some(_)
+            if module
+                .functions
+                .iter()
+                .any(|function| start_of(module, function.id()).is_some()) =>
+        {
+            "that function has no line information"
+        }
+        Some(_) => "the module has no line information; compile it with debug info, such as -g",
+        None if findings.is_unconditional => "the pass fails in the same way on any module",
+        None => findings
+            .no_instruction_reason
+            .as_deref()
+            .unwrap_or("neither the values nor the changes between the two sides point to one"),
+    };
+    Some(reason.to_owned())
 }
 
 fn versions(

@@ -51,7 +51,7 @@ pub fn between(
     };
     // An application mixes the work of many shaders, so the wrong places do not tell bugs apart.
     let (symptom, signature) = (Symptom::WrongResult, Signature::Unknown);
-    Some(Failure { symptom, in_pipeline: false, signature, detail: detail? })
+    Some(Failure::new(symptom, signature, detail?))
 }
 
 fn bytes(floats: Option<f64>, [expected, found]: [&[u8]; 2], what: &str) -> Option<String> {

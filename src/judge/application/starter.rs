@@ -46,7 +46,7 @@ impl Start {
 
     pub fn failure(&self, symptom: Symptom, signature: Signature) -> Failure {
         let detail = format!("the application {}", ending(&self.finished));
-        Failure { symptom, in_pipeline: false, signature, detail }
+        Failure::new(symptom, signature, detail)
     }
 
     /// Why a run in which nothing went wrong says nothing about a candidate.

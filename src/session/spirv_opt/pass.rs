@@ -16,6 +16,11 @@ impl OptPass {
         self.flag.trim_start_matches('-')
     }
 
+    /// Whether it is one of the two passes whose documented job is to renumber ids.
+    pub fn renumbers(&self) -> bool {
+        matches!(self.name(), "compact-ids" | "canonicalize-ids")
+    }
+
     /// The same pass, in a run that fails as soon as the module is invalid by spirv-val's flags.
     pub fn validating(&self, validator_flags: &[String]) -> Self {
         let more = normalize_flags(validator_flags).unwrap_or_default();

@@ -94,3 +94,17 @@ fn nothing_is_blamed_without_grounds() {
     hunt(&format!("-- sh -c '{once}'")).exits(2).says("never reported");
     hunt("-- ./absent").exits(2).says("could not be started");
 }
+
+#[test]
+#[ignore = "needs glslang, SPIRV-Tools and Vulkan"]
+fn dropping_the_only_pass_is_offered_when_the_application_judges_every_probe() {
+    let game = Game::computing();
+    game.compute("scale.spv", "value * 77777u");
+    game.plant("77777$", "77779");
+    // The four uses that are captured multiply zero, so only the application shows the bug.
+    let app = format!("./app module clear.spv {}add.spv scale.spv", "scale.spv ".repeat(4));
+    let ran = game.spvsect(&format!("{FAULTY} -o out -- {app}")).ok();
+    let report = ran.says("went on through the application").json();
+    assert_blames(&game, &report, "scale.spv", "change");
+    assert_eq!(report["workaround"]["description"], "drop pass 1, command", "{report:#}");
+}

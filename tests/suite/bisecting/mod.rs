@@ -1,5 +1,6 @@
 //! `spvsect bisect` on one module, with faults that the tests inject.
 
+mod claims;
 mod drivers;
 mod excuses;
 mod instructions;

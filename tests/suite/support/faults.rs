@@ -77,6 +77,22 @@ case $passes in *" --{BAD_PASS} "*) if {trigger}; then {fault}; fi;; esac"#
         format!("{{command: './{name} {{input}} {{output}}'}}")
     }
 
+    /// Builds `tests/tools/faulty_driver.c` around the system's lavapipe, and gives its manifest.
+    pub fn faulty_driver(&self) -> PathBuf {
+        let manifest = fs::read_to_string(super::variable("SYSTEM_ICD")).unwrap();
+        let mut manifest: serde_json::Value = serde_json::from_str(&manifest).unwrap();
+        let library = &mut manifest["ICD"]["library_path"];
+        let (source, built) =
+            (super::in_repository("tests/tools/faulty_driver.c"), self.fresh("so"));
+        let real = format!("-DDRIVER={library}");
+        super::run(&mut crate::command![
+            "cc", "-shared", "-fPIC", real, "-o", built, source, "-ldl"
+        ])
+        .ok();
+        *library = built.to_str().unwrap().into();
+        self.write("faulty-driver.json", manifest.to_string())
+    }
+
     pub fn count_lines(&self, name: &str) -> usize {
         fs::read_to_string(self.path(name)).unwrap_or_default().lines().count()
     }

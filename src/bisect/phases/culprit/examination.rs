@@ -4,7 +4,6 @@ use crate::bisect::findings::{Findings, Method};
 use crate::bisect::phases::stubs::{PROBE_STUB, tidying_steps};
 use crate::bisect::probe::Probe;
 use crate::bisect::prober::Prober;
-use crate::bisect::verdicts::Certainty;
 use crate::ir::{FunctionSummary, InlineControl};
 use crate::judge::Result;
 use crate::passes::{Stub, StubValue};
@@ -87,7 +86,11 @@ impl Examination<'_> {
         evidence: String,
     ) -> Result<Standing> {
         if standing.holds_fault() || standing == Standing::Feeder {
-            self.prober.confirm(probe, &self.findings.bug, Certainty::Final)?;
+            self.prober.confirm(
+                probe,
+                &self.findings.bug,
+                self.findings.bug.certainty_of_evidence(),
+            )?;
         }
         self.evidence.push(evidence);
         Ok(standing)

@@ -40,6 +40,6 @@ pub fn guilty_imports(
     }
     prober.confirm(&leaving(&[]), &findings.bug, Certainty::Final)?;
     let needed = prober.search(Phase::Culprit, Reduction::of(imports.len(), 3), |_| {}, judge)?;
-    prober.confirm(&leaving(&needed.items), &findings.bug, Certainty::Final)?;
+    prober.confirm(&leaving(&needed.items), &findings.bug, findings.bug.certainty_of_evidence())?;
     Ok(needed.items.into_iter().map(|item| imports[item]).collect())
 }

@@ -1,6 +1,7 @@
 //! Examines the needed functions in turn, and says what follows.
 
 use super::examination::{Examination, Standing};
+use super::guesses;
 use super::imports::guilty_imports;
 use super::ranking::Ranking;
 use crate::bisect::findings::{Confidence, Culprit, Findings, Method};
@@ -42,8 +43,7 @@ pub fn find(prober: &Prober, mut findings: Findings) -> Result<Findings> {
     });
     let imports = guilty_imports(prober, &findings, &table)?;
     if let Some(id) = findings.guilty_function() {
-        findings.culprits = vec![Culprit { id, survives_out_of_line: None }];
-        findings.confidence = Some(Confidence::Isolated);
+        findings.name_culprit(id, Confidence::Isolated);
     } else if !imports.is_empty() {
         findings.commentary.evidence.push(format!(
             "Giving a body to the import {}, and changing nothing else, cures the bug.",
@@ -60,10 +60,15 @@ pub fn find(prober: &Prober, mut findings: Findings) -> Result<Findings> {
         findings = examine(prober, findings, &module, &table)?;
         let doubts = doubts_of_need(prober, &findings)?;
         findings.commentary.doubts.extend(doubts);
+    } else {
+        guesses::name_function(prober, &mut findings)?;
     }
+    guesses::drop_refuted(&mut findings);
     let ids = findings.culprit_ids();
     if !ids.is_empty() {
-        progress.announce(&format!("culprit: {}", name_list(prober.module(), &ids)));
+        let hedge =
+            if findings.confidence == Some(Confidence::Isolated) { "" } else { "probably " };
+        progress.announce(&format!("culprit: {hedge}{}", name_list(prober.module(), &ids)));
         progress.update(|it| it.functions = Some(ids));
     }
     Ok(findings)
@@ -89,20 +94,28 @@ fn examine(
             ranking.standings.insert(id, standing);
         }
     }
-    let (ids, confidence) = ranking.culprits();
+    let (mut ids, mut confidence) = ranking.culprits();
     let names = name_list(module, &ids);
-    if ids.is_empty() {
-        evidence.push(
+    // Stubs show only that a function is needed, which says less than a wrong value seen in it.
+    let guess = findings.suspected_function().filter(|id| {
+        findings.needed.functions.contains(id)
+            && !ranking.is(*id, Standing::Feeder)
+            && !ids.iter().any(|&other| ranking.holds_fault(other))
+    });
+    if let Some(id) = guess {
+        (ids, confidence) = (vec![id], Confidence::Likely);
+    } else if ids.is_empty() {
+        findings.culprit_caveat = Some(
             "No needed function goes wrong by itself: the fault is between them, or outside them."
                 .to_owned(),
         );
     } else if confidence == Confidence::Undecided {
-        evidence.push(format!(
+        findings.culprit_caveat = Some(format!(
             "The probes cannot tell which of {names} is at fault: the bug shows only with them \
              together."
         ));
     } else if ids.iter().all(|&id| ranking.is(id, Standing::Unexamined)) {
-        evidence.push(format!(
+        findings.culprit_caveat = Some(format!(
             "{names} is the deepest function that no stub can stand in for. A caller that goes \
              wrong only on its exact result cannot be ruled out."
         ));

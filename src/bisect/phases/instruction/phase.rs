@@ -39,13 +39,6 @@ pub fn find(prober: &Prober, mut findings: Findings) -> Result<Findings> {
     findings.instructions = comparison.name(prober, &suspects.list)?;
     findings.is_instruction_decided =
         suspects.is_decided || findings.instructions.len() == 1 && suspects.list.len() > 1;
-    if let Some(first) = findings.instructions.first() {
-        prober.context.progress.announce(&format!(
-            "instruction: {}; {}",
-            first.place(),
-            first.behaviour()
-        ));
-    }
     Ok(findings)
 }
 

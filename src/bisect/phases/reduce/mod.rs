@@ -1,6 +1,5 @@
-//! Reduces the reproducer, and names the instructions that a crash or invalid output needs.
+//! Reduces the reproducer.
 
-mod blame;
 mod oracle;
 mod phase;
 

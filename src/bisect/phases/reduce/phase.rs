@@ -2,7 +2,6 @@
 
 use std::cell::Cell;
 
-use super::blame;
 use super::oracle::{HuntOracle, sighting};
 use crate::bisect::findings::{Findings, Method, Reduction};
 use crate::bisect::prober::Prober;
@@ -20,14 +19,10 @@ const SEARCH_UNTIL: usize = 50;
 const SHORTEST_SEARCH: usize = 12;
 
 pub fn find(prober: &Prober, mut findings: Findings) -> Result<Findings> {
-    blame::from_validator(prober, &mut findings)?;
     let (logged, first_probe) = (prober.log().len(), prober.probes());
     let judge = findings.bug.judge.as_ref();
-    // A person, an application or a test of a whole folder takes too long over each probe.
-    let is_slow = judge
-        .is_some_and(|it| it.reliability() == Reliability::Person || prober.surroundings.is_some());
     let reduces = match prober.context.settings.course {
-        Course::Whole => !is_slow,
+        Course::Whole => !prober.is_slow_to_judge(&findings.bug),
         Course::NoReduce => false,
         Course::ReduceOnly => true,
     };
@@ -61,8 +56,8 @@ pub fn find(prober: &Prober, mut findings: Findings) -> Result<Findings> {
     let probes = oracle.probes();
     prober.forget_probes_after(logged);
     match result {
-        Ok((reduced, reduction, notes)) => {
-            blame::from_reduction(prober, &mut findings, &reduced);
+        Ok((reduction, notes)) => {
+            findings.smallest = Some(reduction.clone());
             if reduces {
                 findings.commentary.notes.extend(notes);
                 findings.reduction = Some(reduction);
@@ -152,7 +147,7 @@ fn objects_to_any_change(prober: &Prober, findings: &Findings, module: &Module) 
     prober.is_bad(&findings.reproducer.then(returns).then([tidy]).under(&[]), &findings.bug)
 }
 
-type Success = (Reduced, Reduction, Vec<String>);
+type Success = (Reduction, Vec<String>);
 
 /// Reduces, and confirms the result. If that fails, the reduction starts over with more care.
 fn run(oracle: &mut HuntOracle, task: &mut Task) -> Result<Result<Success, &'static str>> {
@@ -188,7 +183,7 @@ fn run(oracle: &mut HuntOracle, task: &mut Task) -> Result<Result<Success, &'sta
             }
             Ok(Some((reduced, reduction, true))) => {
                 let notes = notes(task, &reduced);
-                return Ok(Ok((reduced, reduction, notes)));
+                return Ok(Ok((reduction, notes)));
             }
             Ok(_) => oracle.conditions.extend(before_bad_pass.take()),
             Err(JudgeError::Overturned)
