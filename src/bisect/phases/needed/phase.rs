@@ -63,7 +63,7 @@ fn obstacle(prober: &Prober, findings: &Findings) -> Option<&'static str> {
     }
 }
 
-/// Looks in the culprits first, and in all functions if those hold nothing that the bug needs.
+/// Looks in the culprit first, and in all functions if that may only supply the bug with values.
 fn search(prober: &Prober, findings: &Findings) -> Result<Option<Answer>> {
     let (probe, bug) = match &findings.smallest {
         Some(Reduction { probe, bug, .. }) => (probe, bug),
@@ -75,10 +75,15 @@ fn search(prober: &Prober, findings: &Findings) -> Result<Option<Answer>> {
     let is_in_culprit = |site: Site| {
         prober.module().function_at(site).is_some_and(|function| culprits.contains(&function.id()))
     };
-    let mut answer = Search::new(&trials, &counterparts, &module).run(is_in_culprit)?;
-    if answer.suspects.is_empty() && answer.is_complete {
-        answer = Search::new(&trials, &counterparts, &module).run(|_| true)?;
+    let search = || Search::new(&trials, &counterparts, &module);
+    let mut in_culprit = None;
+    if matches!(findings.confidence, Some(Confidence::Isolated | Confidence::Likely)) {
+        in_culprit = Some(search().run(is_in_culprit)?);
     }
+    let answer = match in_culprit {
+        Some(answer) if !answer.is_complete || answer.has_more_than_operands() => answer,
+        _ => search().run(|_| true)?,
+    };
     if let Some(first) = answer.suspects.first()
         && answer.is_decided
         && trials.verdict(&first.cured, Certainty::Confirmed)? != Verdict::Good
@@ -124,7 +129,9 @@ fn record_answer(prober: &Prober, findings: &mut Findings, answer: Answer) {
         // Stubs show only that a function is needed, which its feeders are too.
         if let Some(id) = findings.suspected_function()
             && findings.confidence != Some(Confidence::Isolated)
-            && !findings.culprit_ids().contains(&id)
+            && findings.culprit_ids() != [id]
+            && (findings.instructions.iter().all(|other| other.holder == Some(id))
+                || !findings.culprit_ids().contains(&id))
         {
             findings.name_culprit(id, Confidence::Likely);
             findings.call_site = None;

@@ -52,6 +52,12 @@ pub struct Answer {
     pub is_complete: bool,
 }
 
+impl Answer {
+    pub fn has_more_than_operands(&self) -> bool {
+        self.suspects.iter().any(|suspect| !suspect.may_only_feed())
+    }
+}
+
 /// Asks the judge about edited modules.
 pub struct Trials<'a> {
     pub prober: &'a Prober<'a>,
@@ -132,10 +138,18 @@ impl<'a> Search<'a> {
             let list = if knockout.is_removal() { &mut removals } else { &mut control };
             list.push((original, knockout));
         }
+        // Hints and exits are few and precise, so they come before the probes can run out.
+        let is_precise =
+            |knockout: &Knockout| matches!(knockout, Knockout::Hints(_) | Knockout::Exit(_));
+        let (precise, coarse): (Vec<_>, Vec<_>) =
+            control.into_iter().partition(|(_, knockout)| is_precise(knockout));
+        for (site, knockout) in precise {
+            self.try_control(site, knockout)?;
+        }
         // Users come first, since a value that only feeds another clears all that it is made from.
         removals.reverse();
         self.try_removals(&removals)?;
-        for (site, knockout) in control {
+        for (site, knockout) in coarse {
             self.try_control(site, knockout)?;
         }
         Ok(self.answer())
