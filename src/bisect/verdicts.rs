@@ -362,3 +362,49 @@ fn contradiction(runs: &[Observation], repeat: u32) -> JudgeError {
         repeat.saturating_mul(2).max(5)
     ))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The final verdict on a candidate that is stopped early, and ends after `takes` when it is
+    /// given the whole timeout. The shortened limit is half a second.
+    fn final_verdict(takes: Duration) -> (Result<Observation>, Option<Duration>) {
+        let time_limit = TimeLimit::new(Duration::from_secs(5));
+        time_limit.expect_hangs();
+        time_limit.record(&Observation::Good, Duration::from_millis(1), time_limit.full);
+        time_limit.settle();
+        let run = |timeout, _| {
+            if timeout == time_limit.full {
+                std::thread::sleep(takes);
+                return Ok(Observation::Good);
+            }
+            std::thread::sleep(timeout);
+            let hang = Failure::new(Symptom::Hang, Signature::TimedOut, "it was stopped");
+            Ok(Observation::Bad(Failure { in_pipeline: true, ..hang }))
+        };
+        let query = Query {
+            key: Digest::of(&[]),
+            reliability: Reliability::BuiltIn,
+            is_risky: false,
+            repeat: 1,
+            time_limit: &time_limit,
+            run: &run,
+        };
+        let progress = ProgressSink::new(None, true);
+        let verdicts = Verdicts::new(Journal::default(), &progress, false);
+        (verdicts.observe(&query, Certainty::Final), verdicts.counts().slow_limit)
+    }
+
+    #[test]
+    fn a_slow_reproducer_of_a_hang_counts_and_is_called_slow() {
+        let (verdict, limit) = final_verdict(Duration::from_millis(600));
+        assert!(verdict.unwrap().reason().contains("slow rather than endless"));
+        assert_eq!(limit, Some(Duration::from_millis(500)));
+    }
+
+    #[test]
+    fn one_that_was_only_held_up_is_overturned() {
+        assert!(matches!(final_verdict(Duration::ZERO), (Err(JudgeError::Overturned), None)));
+    }
+}

@@ -101,22 +101,20 @@ impl<'a> Unlogged<'a> {
     }
 
     /// Takes away the branch at `site`, which should have led to `target`, and runs the device.
-    pub fn without_branch(&self, site: Site, target: Id) -> Result<Confirmation> {
+    pub fn is_cured_without_branch(&self, site: Site, target: Id) -> Result<bool> {
         let edit = self.module.function_at(site).and_then(|function| {
             branch_removal(&flow_of(function.code()), site.index as usize, target)
         });
         let Some(edited) = edit.and_then(|edit| edit.edited(self.module).ok()) else {
-            return Ok(Confirmation::Inconclusive);
+            return Ok(false);
         };
         let check = self
             .runner
             .run(&edited, &Device::interpreter(), self.limits)
             .and_then(|reference| reference.check(&edited, self.device, self.limits));
         match check {
-            Ok(Check::Same) => Ok(Confirmation::BranchIsNeeded),
-            Ok(_) | Err(RunError::Fault(_) | RunError::Refused(_)) => {
-                Ok(Confirmation::Inconclusive)
-            }
+            Ok(check) => Ok(matches!(check, Check::Same) && !self.wrong_places.is_empty()),
+            Err(RunError::Fault(_) | RunError::Refused(_)) => Ok(false),
             Err(error) => Err(error),
         }
     }

@@ -218,14 +218,18 @@ impl<'a> Session<'a> {
         let Found { departure, plan, log, .. } = found;
         let unlogged =
             Unlogged::run(&self.runner, self.wrong.module, self.wrong.device, self.limits)?;
+        if let Some(target) = departure.target
+            && is_complete
+            && unlogged.is_cured_without_branch(departure.site, target)?
+        {
+            return Ok(Confirmation::BranchIsNeeded);
+        }
+        // A logged value says something of the module without a log only if the two fail alike.
         if !unlogged.has_same_wrong_outputs(&log.run, log.resource)? {
             return Ok(Confirmation::LogChangesBug);
         }
-        if !is_complete {
+        if !is_complete || departure.target.is_some() {
             return Ok(Confirmation::Inconclusive);
-        }
-        if let Some(target) = departure.target {
-            return unlogged.without_branch(departure.site, target);
         }
         let mut replay = Replay::new(self.wrong.module, plan, Some(&log.words));
         replay.runs_to_end = true;

@@ -3,7 +3,6 @@
 use serde_json::{Value, json};
 
 use super::{Scene, bad_if_it_has};
-use crate::spvsect;
 use crate::support::faults::{CRASH, HAS_GUILTY, SHADER};
 use crate::support::{Workspace, in_repository, run, variable};
 
@@ -136,20 +135,17 @@ fn instructions_that_fail_only_together_are_not_decided() {
 
 #[test]
 #[ignore = "needs glslang and SPIRV-Tools"]
-fn a_slow_pass_gets_its_line_and_seldom_the_whole_timeout() {
+fn a_hang_gets_its_line_and_seldom_waits_out_the_whole_timeout() {
     let work = Workspace::new();
     let scene = Scene { module: work.compile("comp", SHADER, &["-g"]), work };
-    // Only the whole shader outlasts the timeout. A run that nearly does leaves a mark.
-    let fault = r#"if echo "$text" | grep -q 88888; then sleep 7; echo >> waits; sleep 9; else sleep 4; fi"#;
-    let optimizer = scene.work.faulty_optimizer(HAS_GUILTY, fault);
+    // A run that nearly reaches the timeout leaves a mark.
+    let optimizer = scene.work.faulty_optimizer(HAS_GUILTY, "sleep 7; echo >> waits; sleep 600");
     let flags =
         ["--opt=--ssa-rewrite --ccp", "--spirv-opt", optimizer.to_str().unwrap(), "--timeout", "8"];
     let report = scene.bisect(&flags).ok().json();
     let line = SHADER.lines().position(|line| line.contains("77777")).unwrap() + 1;
     assert_eq!(answer(&report), json!(["OpIMul", line, true]), "{report:#}");
     assert!((1..=6).contains(&scene.work.count_lines("waits")));
-    assert!(report["detail"].as_str().unwrap().contains("slow rather than endless"), "{report:#}");
-    spvsect!["recheck", scene.work.path("out"), "--spirv-opt", optimizer].exits(1);
 }
 
 #[test]

@@ -58,8 +58,7 @@ fn describe(confirmation: Confirmation) -> &'static str {
              wrong there too when it is given that one result."
         }
         Confirmation::BranchIsNeeded => {
-            "Without the log the device gives the same wrong output, and it is right once that \
-             branch is removed."
+            "Without the log, the device gives the right output once that branch is removed."
         }
         Confirmation::Inconclusive => {
             "a log on the device showed a wrong result, but that could not be confirmed without \
