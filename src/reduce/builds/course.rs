@@ -58,8 +58,6 @@ fn reduce_apart(task: &Task, oracle: &dyn Oracle) -> Result<Option<Reduced>> {
     finishing::declarations(&mut reducer)?;
     Ok(Some(Reduced {
         candidate: reducer.best.candidate,
-        origin: None,
-        is_minimal: false,
         is_cut_short: false,
         is_interpreted: true,
     }))
