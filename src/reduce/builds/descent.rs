@@ -1,9 +1,9 @@
 //! Finds the earliest value that is wrong in the bad build, and its counterpart in the good one,
 //! and sends the two straight to the output.
 //!
-//! The two blamed instructions are tried first. Otherwise two values are taken to be counterparts
-//! if each build, given the other's value, writes what the other build wrote. For values
-//! in loops, both builds first have those loops cut to one round.
+//! Two values are counterparts if each build, given the other's value, writes what the other build
+//! wrote. For values in loops, both builds first have those loops cut to one round. Couples with a
+//! blamed instruction in them are tried first.
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
@@ -62,11 +62,6 @@ impl<'a> Number<'a> {
 pub fn descend(pair: &mut Pair) -> Result<()> {
     let modules = pair.modules();
     let (paths, others) = pair.survey()?;
-    if let Some([good, bad]) = blamed(pair, &modules, &paths)
-        && send(pair, [&good, &bad])?
-    {
-        return Ok(());
-    }
     let [goods, bads] = [0, 1].map(|side| earliest(&modules[side], &paths[side], &others[side]));
     let mut couples = Vec::new();
     for (good_rank, good) in goods.iter().enumerate() {
@@ -78,9 +73,28 @@ pub fn descend(pair: &mut Pair) -> Result<()> {
     couples.sort_by_key(|&(rank, _)| rank);
     let affordable = MOST_STEPS / pair.outputs[1].steps().max(1);
     couples.truncate(affordable.try_into().unwrap_or(usize::MAX));
+    let anchors = [0, 1].map(|side| pair.anchor(side, &modules[side]));
+    let (with_anchor, others): (Vec<_>, Vec<_>) = couples
+        .into_iter()
+        .map(|(_, couple)| couple)
+        .partition(|[good, bad]| anchors[0] == Some(good.id) || anchors[1] == Some(bad.id));
+    if send_counterparts(pair, with_anchor)? {
+        return Ok(());
+    }
+    // If the fault has several copies, mending one of them does not bring the other's output.
+    if let Some([good, bad]) = blamed(pair, &modules, &paths)
+        && send(pair, [&good, &bad])?
+    {
+        return Ok(());
+    }
+    send_counterparts(pair, others).map(drop)
+}
+
+/// Sends the first couple that an experiment shows to be counterparts, and says whether one went.
+fn send_counterparts(pair: &mut Pair, couples: Vec<[&Number; 2]>) -> Result<bool> {
     let mut proposals = 0;
     let mut first_rounds = FirstRounds::default();
-    for (_, couple) in couples {
+    for couple in couples {
         let Some(builds) = both([
             first_rounds.around(pair, 0, couple[0])?,
             first_rounds.around(pair, 1, couple[1])?,
@@ -89,12 +103,14 @@ pub fn descend(pair: &mut Pair) -> Result<()> {
         };
         if takes_over(pair, 1, &builds, couple)? && takes_over(pair, 0, &builds, couple)? {
             proposals += 1;
-            if send(pair, couple)? || proposals == MOST_PROPOSALS {
+            if send(pair, couple)? {
+                return Ok(true);
+            } else if proposals == MOST_PROPOSALS {
                 break;
             }
         }
     }
-    Ok(())
+    Ok(false)
 }
 
 /// The two blamed instructions, if their first executions are counterparts: they differ, and yet

@@ -3,6 +3,7 @@
 mod claims;
 mod drivers;
 mod excuses;
+mod hidden_faults;
 mod instructions;
 mod journals;
 mod mistakes;

@@ -1,5 +1,6 @@
 //! The reducer, and the steps that it is made of.
 
+mod builds;
 mod hunts;
 mod judges;
 mod steps;
