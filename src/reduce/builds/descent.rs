@@ -5,10 +5,9 @@
 //! wrote. For values in loops, both builds first have those loops cut to one round. Couples with a
 //! blamed instruction in them are tried first.
 
-use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use super::outputs::Outputs;
+use super::first_round::{FirstRound, FirstRounds};
 use super::pair::{Pair, Proposal, both};
 use super::stores::output_stores;
 use crate::ir::spirv::Op;
@@ -96,8 +95,8 @@ fn send_counterparts(pair: &mut Pair, couples: Vec<[&Number; 2]>) -> Result<bool
     let mut first_rounds = FirstRounds::default();
     for couple in couples {
         let Some(builds) = both([
-            first_rounds.around(pair, 0, couple[0])?,
-            first_rounds.around(pair, 1, couple[1])?,
+            first_rounds.of(pair, 0, couple[0].repetition.loops().unwrap_or_default())?,
+            first_rounds.of(pair, 1, couple[1].repetition.loops().unwrap_or_default())?,
         ]) else {
             continue;
         };
@@ -113,8 +112,8 @@ fn send_counterparts(pair: &mut Pair, couples: Vec<[&Number; 2]>) -> Result<bool
     Ok(false)
 }
 
-/// The two blamed instructions, if their first executions are counterparts: they differ, and yet
-/// have the value of an operand in common.
+/// The two blamed instructions, if their first executions are counterparts: they differ, and are
+/// either one operation with an operand in common, or have all their computed operands in common.
 fn blamed<'a>(pair: &Pair, modules: &[Module; 2], paths: &'a [Path; 2]) -> Option<[Number<'a>; 2]> {
     let describe = |side: usize| {
         let (module, path) = (&modules[side], &paths[side]);
@@ -130,11 +129,13 @@ fn blamed<'a>(pair: &Pair, modules: &[Module; 2], paths: &'a [Path; 2]) -> Optio
         let operands = dependence.inputs(node).iter();
         let operands =
             operands.filter_map(|&input| path.value(dependence.instructions[input].1.result()?));
-        Some((number, Vec::from_iter(operands)))
+        Some((number, instruction.name(), Vec::from_iter(operands)))
     };
-    let [(good, good_operands), (bad, bad_operands)] = both([describe(0), describe(1)])?;
-    let are_counterparts = good.repetition.is_once() && bad.repetition.is_once()
-        || good_operands.iter().any(|operand| bad_operands.contains(operand));
+    let [(good, good_name, good_operands), (bad, bad_name, bad_operands)] =
+        both([describe(0), describe(1)])?;
+    let common = good_operands.iter().filter(|operand| bad_operands.contains(operand)).count();
+    let are_counterparts = common > 0
+        && (good_name == bad_name || common == good_operands.len() && common == bad_operands.len());
     if are_counterparts && good.could_match(&bad) { Some([good, bad]) } else { None }
 }
 
@@ -171,37 +172,6 @@ fn differing_causes(dependence: &Dependence, is_differing: &[bool], start: usize
         }
     }
     count
-}
-
-/// A build in which some loops run only once, and what it then writes.
-struct FirstRound {
-    module: Module,
-    outputs: Outputs,
-}
-
-/// By side and by the loops that are cut.
-#[derive(Default)]
-struct FirstRounds(BTreeMap<(usize, Vec<Id>), Option<Rc<FirstRound>>>);
-
-impl FirstRounds {
-    fn around(
-        &mut self,
-        pair: &Pair,
-        side: usize,
-        number: &Number,
-    ) -> Result<Option<Rc<FirstRound>>> {
-        let key = (side, number.repetition.loops().unwrap_or_default().to_vec());
-        if let Some(known) = self.0.get(&key) {
-            return Ok(known.clone());
-        }
-        let mut round = None;
-        if let Some(Candidate { module, .. }) = in_first_round(pair.builds()[side].clone(), number)
-            && let Some(outputs) = pair.run(side, &module)?
-        {
-            round = Some(Rc::new(FirstRound { module, outputs }));
-        }
-        Ok(self.0.entry(key).or_insert(round).clone())
-    }
 }
 
 /// A build in which the loops around a value run only once.

@@ -7,6 +7,7 @@
 mod alone;
 mod course;
 mod descent;
+mod first_round;
 mod inputs;
 mod launch;
 mod outputs;

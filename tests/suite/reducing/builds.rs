@@ -9,7 +9,10 @@ use crate::support::{Workspace, checks, in_repository, run, validate};
 use crate::{command, spvsect};
 
 fn bisect(work: &Workspace, bad: &Path, good: &Path) -> Value {
-    hunt(work, "bisect", bad, &["--good", good.to_str().unwrap(), "--device", "interpreter"]).json()
+    work.write("small.yaml", "run: {image_size: 4}");
+    let flags =
+        ["--good", good.to_str().unwrap(), "--device", "interpreter", "--options", "small.yaml"];
+    hunt(work, "bisect", bad, &flags).json()
 }
 
 /// The good reproducer's listing, and the bad one's.
