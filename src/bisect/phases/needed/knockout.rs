@@ -57,11 +57,10 @@ impl Knockout {
                     .filter(|&id| index.users(id).iter().any(|user| !user.is_non_semantic()));
                 match used {
                     None => all.push((site, Self::Statement(reference))),
-                    Some(id) if module.globals.can_have_constant(index.type_of(id)) => {
-                        all.push((site, Self::Value(id)));
-                    }
                     // A pointer or a handle has no stand-in. It goes with its users.
-                    Some(_) => {}
+                    Some(id) if module.globals.is_opaque(index.type_of(id)) => {}
+                    Some(id) if module.globals.storage_class(index.type_of(id)).is_some() => {}
+                    Some(id) => all.push((site, Self::Value(id))),
                 }
             }
         }
@@ -109,9 +108,21 @@ fn is_computation(instruction: &Instruction) -> bool {
         )
 }
 
-/// Gives the users of some values the constant 1, with which no division becomes undefined.
+/// Gives the users of some values the constant 1, with which no division becomes undefined. A type
+/// that has no such constant, like a 128-bit integer or a cooperative matrix, gets its null.
 pub fn without_uses(module: &Module, ids: impl Iterator<Item = Id>) -> Option<Module> {
-    CodeEdit::SetValue(ids.map(|id| (id, vec![Literal::ONE])).collect()).edited(module).ok()
+    let (index, mut editor) = (Index::of(module), Editor::new(module));
+    let (mut ones, mut nulls) = (Vec::new(), Vec::new());
+    for id in ids {
+        let type_id = index.type_of(id);
+        if module.globals.can_have_constant(type_id) {
+            ones.push((id, vec![Literal::ONE]));
+        } else {
+            nulls.push((id, editor.null(type_id)));
+        }
+    }
+    let with_nulls = CodeEdit::ReplaceValue(nulls).edited(&editor.finish().ok()?).ok()?;
+    CodeEdit::SetValue(ones).edited(&with_nulls).ok()
 }
 
 /// Makes several removals at once. `None` if one is refused.

@@ -54,7 +54,7 @@ fn obstacle(prober: &Prober, findings: &Findings) -> Option<&'static str> {
         None
     } else if prober.is_slow_to_judge(&findings.bug) {
         Some(
-            "finding it takes too many probes for this judge; `spvsect reduce` on repro.spv looks for it",
+            "finding it would take too many probes for a person or an application to judge",
         )
     } else if prober.context.settings.course == Course::NoReduce {
         Some("with a command as the judge, --no-reduce leaves out the search for it")

@@ -107,6 +107,8 @@ pub struct Search<'a> {
     feeders: Sites,
     /// Once a value suffices, the code that it needs. All else is innocent.
     in_question: Option<Sites>,
+    /// Instructions whose removal could not be judged.
+    untested: Sites,
     trial_count: usize,
     is_complete: bool,
 }
@@ -121,6 +123,7 @@ impl<'a> Search<'a> {
             necessary: Vec::new(),
             feeders: Sites::default(),
             in_question: None,
+            untested: Sites::default(),
             trial_count: 0,
             is_complete: true,
         }
@@ -200,7 +203,7 @@ impl<'a> Search<'a> {
             (Verdict::Good, Some(cured), [(site, removal)]) => {
                 self.examine(*site, removal, cured)?
             }
-            (_, _, [_]) => {}
+            (_, _, [(site, _)]) => _ = self.untested.insert(*site),
             _ => {
                 let (later, earlier) = open.split_at(open.len() / 2);
                 self.try_removals(later)?;
@@ -295,6 +298,8 @@ impl<'a> Search<'a> {
             (suspect.may_only_feed(), if suspect.suffices { 1 } else { suspect.taken_along.len() })
         });
         let is_decided = match &suspects[..] {
+            // The bug may have gone with an instruction that could not be tried by itself.
+            [only] if !only.taken_along.is_disjoint(&self.untested) => false,
             [only] if self.is_complete => match only.knockout {
                 Knockout::Value(_) => only.suffices,
                 // The bug may lie in a value that shows it only when that statement uses it.
