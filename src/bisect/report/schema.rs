@@ -162,7 +162,9 @@ impl Report {
             None => "",
         };
         let start = match &self.culprit_start {
-            Some(start) if self.instructions.is_empty() => format!(", from {start}"),
+            Some(start) if self.instructions.is_empty() && self.culprits.len() == 1 => {
+                format!(", from {start}")
+            }
             _ => String::new(),
         };
         Some(format!("{}{confidence}{start}", listed(&self.culprits, MOST_LISTED)))

@@ -53,9 +53,7 @@ fn obstacle(prober: &Prober, findings: &Findings) -> Option<&'static str> {
     if is_built_in || findings.smallest.is_some() {
         None
     } else if prober.is_slow_to_judge(&findings.bug) {
-        Some(
-            "finding it would take too many probes for a person or an application to judge",
-        )
+        Some("finding it would take too many probes for a person or an application to judge")
     } else if prober.context.settings.course == Course::NoReduce {
         Some("with a command as the judge, --no-reduce leaves out the search for it")
     } else {
