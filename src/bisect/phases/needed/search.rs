@@ -153,7 +153,9 @@ impl<'a> Search<'a> {
         removals.reverse();
         self.try_removals(&removals)?;
         for (site, knockout) in coarse {
-            self.try_control(site, knockout)?;
+            if !self.feeders.contains(&site) {
+                self.try_control(site, knockout)?;
+            }
         }
         Ok(self.answer())
     }
@@ -280,7 +282,11 @@ impl<'a> Search<'a> {
         // A knockout that takes another suspect along says less than that one's own does.
         let only_carries = |suspect: &Necessary| {
             necessary.iter().any(|other| {
+                // A loop or a branch before a value that suffices may only keep its operands from
+                // being constants.
+                let is_coarse = matches!(other.knockout, Knockout::Loop(_) | Knockout::Branch(..));
                 other.site != suspect.site
+                    && !(suspect.suffices && is_coarse)
                     && !other.may_only_feed()
                     && suspect.taken_along.contains(&other.site)
                     && !other.taken_along.contains(&suspect.site)
