@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
@@ -201,7 +201,10 @@ impl<'a> Prober<'a> {
             }
             let keeps_ids = !probe.pipeline.iter().any(Step::may_renumber);
             let stable_ids = if keeps_ids { self.module().header.bound } else { 0 };
+            let started = Instant::now();
             Ok(match self.run_pipeline(probe, &reference, timeout)? {
+                // Only its time matters, and the output of such a run can take minutes to validate.
+                Ok(_) if self.pipeline_time.shows_slowness(started.elapsed()) => Observation::Good,
                 Ok(output) => self
                     .invalidity(&output)?
                     .map_or(Observation::Good, |it| pipeline::invalid_output(it, stable_ids)),

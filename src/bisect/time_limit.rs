@@ -70,6 +70,12 @@ impl TimeLimit {
         share.max(self.current())
     }
 
+    /// Whether a run on a part of the module took so long that it shows the hang that is hunted.
+    pub fn shows_slowness(&self, took: Duration) -> bool {
+        let is_settled = self.history.lock().is_settled;
+        is_settled && took >= self.slow_from()
+    }
+
     /// Learns from a run that was given `limit`, and says whether that cut it short.
     pub fn record(&self, observation: &Observation, took: Duration, limit: Duration) -> bool {
         let (mut history, has_timed_out) = (self.history.lock(), took >= limit);
