@@ -1,16 +1,34 @@
 //! Finds the instruction at which a shader goes wrong: against a good build, or on a driver.
+//!
+//! Against a good build, one invocation that goes wrong is recorded in both. `alignment` pairs the
+//! two recordings, which is a guess. Where they part, `hypotheses` proposes changes to the good
+//! build, and `experiment` runs each: it holds if the good build then gives the bad one's outputs.
+//! `search`, `examination` and `trials` drive this for a launch, an invocation and a group of
+//! hypotheses. `conclusion` decides an instruction only if no other holds as well.
+//!
+//! This assumes one fault, which the interpreter can see. With several, or with one that no small
+//! change imitates, the answer is a guess and says so.
+//!
+//! `hunks` and `mixture` serve a judge that shows no values, and `device_log` a driver's fault.
 
+mod alignment;
 mod builds;
-mod dataflow;
+mod conclusion;
 mod device_log;
-mod divergence;
+mod examination;
+mod experiment;
 mod hunks;
+mod hypotheses;
 mod mixture;
+mod normal_form;
+mod search;
 mod suspect;
-mod tracing;
+#[cfg(test)]
+mod tests;
+mod trials;
 
 pub use builds::Builds;
 pub use device_log::{Confirmation, Logged, WrongRun, first_forbidden_value};
-pub use divergence::{divergence_in, first_divergence};
 pub use mixture::Mixer;
+pub use search::{divergence_in, first_divergence};
 pub use suspect::{Grounds, Suspect, Suspects};

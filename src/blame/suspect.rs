@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::ir::Site;
+use crate::ir::{Module, Site};
 
 /// On what grounds an instruction is named.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -10,7 +10,14 @@ use crate::ir::Site;
 pub enum Grounds {
     WrongValue,
     WrongBranch,
+    /// It takes a right value from the wrong place, or puts one there.
+    WrongSource,
+    /// A loop runs another number of rounds.
+    LoopBound,
     LostStore,
+    LostBarrier,
+    /// A decoration, an execution mode or a specialisation constant has changed.
+    Declaration,
     /// Its value is defined on the good side, and not on the bad one.
     MadeUndefined,
     /// The bug follows the change that was made to it.
@@ -22,11 +29,20 @@ pub enum Grounds {
 }
 
 impl Grounds {
+    /// Whether the bad build lacks the instruction, unless something is known to stand in its place.
+    pub fn is_loss(self) -> bool {
+        matches!(self, Self::LostStore | Self::LostBarrier)
+    }
+
     pub fn label(self) -> &'static str {
         match self {
             Self::WrongValue => "First wrong value",
             Self::WrongBranch => "Wrong branch",
+            Self::WrongSource => "Wrong source",
+            Self::LoopBound => "Wrong loop bound",
             Self::LostStore => "Lost store",
+            Self::LostBarrier => "Lost barrier",
+            Self::Declaration => "Changed declaration",
             Self::MadeUndefined => "Made undefined",
             Self::Changed => "Guilty change",
             Self::Invalid => "Made invalid",
@@ -53,14 +69,38 @@ pub struct Suspect {
     pub constant: Option<Site>,
     pub grounds: Grounds,
     pub sighting: Option<Sighting>,
-    /// A slip in it that makes the good build store what the bad one does.
+    /// Which execution of each of the two instructions the sighting is of, from 0.
+    pub rounds: [Option<usize>; 2],
+    /// What the bad build does in its place, if it has no one instruction for that.
     pub acts_as: Option<String>,
+    /// For a declaration, the first instruction of the good build whose value it changes.
+    pub first_affected: Option<Site>,
+    pub imitation: Option<Imitation>,
+}
+
+/// The good build with only a suspect changed, which acts as the bad build does on the interpreter.
+#[derive(Clone, Debug)]
+pub struct Imitation {
+    /// It may be invalid.
+    pub module: Module,
+    /// What that shows, in sentences.
+    pub evidence: String,
 }
 
 impl Suspect {
     /// With nothing known of it yet.
     pub(super) fn on(grounds: Grounds) -> Self {
-        Self { good: None, bad: None, constant: None, grounds, sighting: None, acts_as: None }
+        Self {
+            good: None,
+            bad: None,
+            constant: None,
+            grounds,
+            sighting: None,
+            rounds: [None; 2],
+            acts_as: None,
+            first_affected: None,
+            imitation: None,
+        }
     }
 }
 
@@ -68,6 +108,6 @@ impl Suspect {
 pub struct Suspects {
     /// Likeliest first.
     pub list: Vec<Suspect>,
-    /// Whether the first stands out from the others.
+    /// Whether an experiment upheld the first, and no other.
     pub is_decided: bool,
 }

@@ -13,6 +13,8 @@ pub struct Config<'a> {
     /// The integer operations that each of 64 invocations may run; slower ones count as several.
     /// A workgroup shares this out, so that fewer invocations get up to 16 times as much each.
     pub step_budget: u64,
+    /// Runs only the workgroup of this invocation, or in a stage without workgroups only its warp.
+    pub only_around: Option<[u32; 3]>,
     /// 0 for as many as there are cores.
     pub threads: usize,
     pub timeout: Duration,
@@ -24,6 +26,14 @@ impl<'a> Config<'a> {
 
     pub fn new(timeout: Duration, cancel: &'a Cancel) -> Self {
         let step_budget = Self::STEP_BUDGET;
-        Self { subgroup_size: None, sub_texel_bits: None, step_budget, threads: 0, timeout, cancel }
+        Self {
+            subgroup_size: None,
+            sub_texel_bits: None,
+            step_budget,
+            only_around: None,
+            threads: 0,
+            timeout,
+            cancel,
+        }
     }
 }

@@ -130,7 +130,6 @@ impl Flow {
 
     /// For each block, the first that every path from it reaches. `None` if the paths leave the
     /// function without meeting again, or if none of them leaves it.
-    #[allow(dead_code, reason = "blame and trace are about to use it")]
     pub fn post_dominators(&self) -> Vec<Option<usize>> {
         let successors = |block: usize| self.blocks[block].successors.iter().copied();
         immediate_post_dominators(self.blocks.len(), successors)

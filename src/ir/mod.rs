@@ -8,7 +8,6 @@ mod demangle;
 mod dominance;
 mod dominators;
 mod edit;
-#[allow(dead_code, reason = "blame and trace are about to use it")]
 mod effects;
 mod enumerants;
 mod evaluation;
@@ -36,7 +35,7 @@ mod types;
 
 pub use calls::{CallGraph, CallSite};
 pub use dominance::Dominance;
-pub use dominators::{immediate_dominators, immediate_post_dominators};
+pub use dominators::immediate_post_dominators;
 pub use edit::{Editor, FIRST_PLACEHOLDER, OutOfIds};
 pub use enumerants::enumerant_name;
 pub use flow::{Block, Flow, Nesting};

@@ -4,7 +4,6 @@ use rspirv::spirv::{Capability, Op, StorageClass};
 
 use super::{Globals, Id, IdSet, Instruction, ScalarKind, ScalarType};
 
-#[allow(dead_code, reason = "blame and trace are about to use it")]
 impl Globals {
     /// The scalars of a type, in declaration order. `OpTypeVoid` has none. A pointer, a handle, a
     /// runtime array or a composite too large to list is one opaque scalar.

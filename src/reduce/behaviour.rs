@@ -3,15 +3,15 @@
 use rustc_hash::FxHashSet;
 
 use crate::interpreter::{
-    Config, Determinacy, Interpretation, Reason, Step, StopReason, Stopped, Tracer, interpret,
-    trace,
+    Config, Determinacy, Interpretation, Reason, StopReason, Stopped, interpret,
 };
 use crate::ir::spirv::Op;
-use crate::ir::{Id, IdMap, Instruction, Module};
+use crate::ir::{Id, IdMap, Instruction, Module, ScalarType};
 use crate::judge::{JudgeError, Result};
-use crate::passes::code::{Literal, scalar_types};
+use crate::passes::code::Literal;
 use crate::run::Limits;
-use crate::workload::{Inputs, Scalar};
+use crate::trace::{self, Cell, Invocation, Moment, Recording};
+use crate::workload::{Inputs, RunError};
 
 /// An edit can make a loop endless, so a candidate may run only so much longer than its parent.
 const SLOWDOWN: u64 = 16;
@@ -92,65 +92,55 @@ pub struct Path {
     pub edges: FxHashSet<(Id, Id)>,
 }
 
-struct Recorder<'a> {
-    module: &'a Module,
-    invocation: [u32; 3],
-    /// The block that each function is in.
-    blocks: Vec<Id>,
-    path: Path,
-}
-
-impl Tracer for Recorder<'_> {
-    fn wants(&self, instruction: &Instruction) -> bool {
-        instruction.result().is_some()
-    }
-
-    fn follows(&self, invocation: [u32; 3]) -> bool {
-        invocation == self.invocation
-    }
-
-    fn step(&mut self, step: &mut Step<'_>) {
-        let instruction = self.module.at(step.site);
-        let Some((instruction, id)) = instruction.and_then(|it| Some((it, it.result()?))) else {
-            return;
-        };
-        if let Some(function) = step.site.function.filter(|_| instruction.is(Op::Label)) {
-            let from = std::mem::replace(&mut self.blocks[function as usize], id);
-            self.path.edges.insert((from, id));
-        } else if !self.path.values.contains_key(&id) {
-            let types =
-                instruction.result_type().and_then(|it| scalar_types(&self.module.globals, it));
-            let scalars = types.unwrap_or_default().into_iter().zip(step.scalars.iter());
-            let value = scalars.map(|(scalar, it)| match it.allowed(Scalar::WORD).determinacy() {
-                Determinacy::Undefined => Literal::ZERO,
-                _ => Literal::from_bits(scalar, it.bits()),
-            });
-            self.path.values.insert(id, value.collect());
-        }
-    }
-
-    fn is_done(&self) -> bool {
-        false
-    }
-}
-
 impl Path {
+    /// It is empty if the interpreter refuses the module.
     pub fn of(
         module: &Module,
         inputs: &Inputs,
         invocation: [u32; 3],
         limits: Limits,
     ) -> Result<Self> {
-        let blocks = vec![0; module.functions.len()];
-        let mut recorder = Recorder { module, invocation, blocks, path: Self::default() };
-        if let Ok(work) = inputs.work_for(module) {
-            let config = Config::new(limits.timeout, limits.cancel);
-            finished(trace(module, &work, &inputs.items, &config, &mut recorder))?;
+        let mut path = Self::default();
+        let recording = match trace::record(module, inputs, Invocation(invocation), limits) {
+            Ok(recording) => recording,
+            Err(RunError::Cancelled) => return Err(JudgeError::Cancelled),
+            Err(_) => return Ok(path),
+        };
+        // The block that each function is in.
+        let mut blocks = vec![0; module.functions.len()];
+        for moment in 0..recording.span().end {
+            let Some(instruction) = recording.instruction(moment) else { continue };
+            let Some(id) = instruction.result() else { continue };
+            let function = recording.site(moment).and_then(|site| site.function);
+            if let Some(function) = function
+                && instruction.is(Op::Label)
+            {
+                path.edges.insert((std::mem::replace(&mut blocks[function as usize], id), id));
+            } else {
+                path.values.entry(id).or_insert_with(|| literals_at(&recording, moment));
+            }
         }
-        Ok(recorder.path)
+        Ok(path)
     }
 
     pub fn value(&self, id: Id) -> Option<&[Literal]> {
         self.values.get(&id).map(Vec::as_slice).filter(|it| !it.is_empty())
     }
+}
+
+/// A step's result as a constant could hold it, with zero for what is undefined.
+fn literals_at(recording: &Recording, moment: Moment) -> Vec<Literal> {
+    let globals = &recording.module.globals;
+    let type_id = recording.instruction(moment).and_then(Instruction::result_type);
+    let Some(type_id) = type_id.filter(|&type_id| globals.can_have_constant(type_id)) else {
+        return Vec::new();
+    };
+    let literal = |(cell, scalar): (Cell, &ScalarType)| {
+        let value = recording.value(cell);
+        match globals.definition(scalar.id) {
+            Some(scalar) if !value.is_undefined() => Literal::from_bits(scalar, value.bits),
+            _ => Literal::ZERO,
+        }
+    };
+    recording.cells(moment).zip(globals.scalars(type_id)).map(literal).collect()
 }

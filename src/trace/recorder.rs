@@ -1,78 +1,149 @@
-//! Runs a shader on the interpreter, and keeps what one invocation does.
+//! Turns the steps of one invocation into a recording.
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
+use super::control::Control;
+use super::copies::source_of;
 use super::invocation::Invocation;
-use super::reading::{Component, MOST_SCALARS, ScalarReading, components_by_type};
-use super::recording::{Execution, Loaded, Moment, Recording, Slots};
+use super::recording::{Cell, Contents, Execution, Moment, NONE, Recording};
+use super::run::run_traced;
+use super::value::Value;
 use crate::host::wording::counted;
-use crate::interpreter::{
-    self, Config, Determinacy, Interpretation, Location, Step, StopReason, Stopped, Tracer,
-};
+use crate::interpreter::{Config, Determinacy, Location, Step, Tracer};
 use crate::ir::spirv::Op;
-use crate::ir::{Id, IdMap, Index, Instruction, Module, Outline};
+use crate::ir::{Id, IdMap, Index, Instruction, Module, ScalarKind, ScalarType};
 use crate::run::Limits;
-use crate::workload::{Inputs, Result, RunError, Scalar};
+use crate::workload::{Inputs, Result, RunError};
 
-/// Together about 130 MB.
+/// A recording ends at whichever of these it reaches first. Each stands for 50 to 100 MB.
 const MOST_STEPS: usize = 2_000_000;
-const MOST_KEPT_SCALARS: usize = 6_000_000;
-/// At this many places in memory, the stores so far are forgotten.
-const MOST_LOCATIONS: usize = 400_000;
+const MOST_CELLS: usize = 4_000_000;
+const MOST_LOCATIONS: usize = 1_000_000;
 
-/// For each slot, the type of the value that it gives, stores, returns or branches on.
-fn shown_types(module: &Module) -> Vec<Id> {
-    let index = Index::of(module);
-    let shown = |instruction: &Instruction| match instruction.op() {
-        Op::Store => index.type_of(instruction.arg(1)),
-        Op::CopyMemory => module.globals.pointee(index.type_of(instruction.arg(0))).unwrap_or(0),
-        Op::ReturnValue | Op::BranchConditional | Op::Switch => index.type_of(instruction.arg(0)),
-        _ => instruction.result_type().unwrap_or(0),
-    };
-    module.sites().map(|(_, instruction)| shown(instruction)).collect()
+/// The last write to a place in memory.
+#[derive(Clone, Copy)]
+enum Write {
+    Store(Cell),
+    /// What an atomic leaves behind is not among its scalars.
+    Atomic(Moment),
 }
 
-fn scalars_of<'a>(
-    step: &'a Step,
-    components: Option<&'a Vec<Component>>,
-) -> impl Iterator<Item = ScalarReading> + Clone + 'a {
-    let pairs = step.scalars.iter().zip(components.into_iter().flatten());
-    pairs.take(MOST_SCALARS).map(|(traced, &component)| ScalarReading {
-        component,
-        bits: traced.bits(),
-        determinacy: traced.allowed(Scalar::WORD).determinacy(),
-    })
-}
-
-struct Recorder {
+struct Recorder<'a> {
+    module: &'a Module,
+    /// For each slot, the scalars that it gives, stores, returns or branches on.
+    shapes: Vec<&'a [ScalarType]>,
     recording: Recording,
-    /// The latest store to each place, and what it left there, which for an atomic is not known.
-    memory: FxHashMap<Location, (Moment, Option<u64>)>,
-    has_forgotten_stores: bool,
+    control: Control,
+    /// The latest step that gave each id.
+    latest: IdMap<Moment>,
+    /// The phis of a block all read what was there before the first of them.
+    pending_phis: Vec<(Id, Moment)>,
+    location_numbers: FxHashMap<Location, u32>,
+    /// By location number.
+    writes: Vec<Option<Write>>,
 }
 
-impl Recorder {
-    /// A value may have been put together by several stores. The one that is asked about is the one
-    /// with a bad part, or else the latest.
-    fn loaded(&self, step: &Step) -> Option<Loaded> {
-        let stores = step.locations.iter().zip(step.scalars.iter()).filter_map(|(at, scalar)| {
-            let &(moment, _) =
-                self.memory.get(at).filter(|it| it.1.is_none_or(|bits| bits == scalar.bits()))?;
-            let is_undefined = scalar.allowed(Scalar::WORD).determinacy() == Determinacy::Undefined;
-            Some((is_undefined, moment))
-        });
-        let given = || {
-            step.locations
-                .first()
-                .filter(|_| !self.has_forgotten_stores)
-                .copied()
-                .map(Loaded::Given)
+fn shapes_by_slot(module: &Module) -> Vec<&[ScalarType]> {
+    let (index, globals) = (Index::of(module), &module.globals);
+    let shape = |instruction: &Instruction| {
+        let type_id = match instruction.op() {
+            Op::Store => Some(index.type_of(instruction.arg(1))),
+            Op::CopyMemory => globals.pointee(index.type_of(instruction.arg(0))),
+            Op::ReturnValue | Op::BranchConditional | Op::Switch => {
+                Some(index.type_of(instruction.arg(0)))
+            }
+            _ => instruction.result_type(),
         };
-        stores.max().map(|(_, moment)| Loaded::Stored(moment)).or_else(given)
+        type_id.map_or(&[][..], |type_id| globals.scalars(type_id))
+    };
+    module.sites().map(|(_, instruction)| shape(instruction)).collect()
+}
+
+impl Recorder<'_> {
+    fn operands_of(&self, instruction: &Instruction, step: &Step) -> SmallVec<[Moment; 4]> {
+        let mut operands = SmallVec::new();
+        let mut add = |id: Id| operands.extend(self.latest.get(&id).copied());
+        match instruction.op() {
+            _ if step.site.function.is_none() => {}
+            Op::Phi => {
+                let parent = self.control.came_from().map(|(block, _)| block);
+                let mut pairs = instruction.args().as_chunks().0.iter();
+                if let Some(&[value, _]) = pairs.find(|[_, block]| Some(*block) == parent) {
+                    add(value);
+                }
+            }
+            Op::FunctionParameter => {
+                let position = self.module.function_at(step.site).and_then(|function| {
+                    function.parameters().position(|parameter| parameter == instruction)
+                });
+                if let (Some(position), Some(call)) = (position, self.control.call(self.module)) {
+                    add(call.arg(1 + position));
+                }
+            }
+            Op::FunctionCall => operands.extend(self.now().checked_sub(1)),
+            _ => instruction.for_each_use(add),
+        }
+        operands
+    }
+
+    fn now(&self) -> Moment {
+        self.recording.steps.len() as Moment
+    }
+
+    fn number_of(&mut self, location: Location) -> u32 {
+        *self.location_numbers.entry(location).or_insert_with(|| {
+            self.recording.locations.push(location);
+            self.writes.push(None);
+            self.writes.len() as u32 - 1
+        })
+    }
+
+    /// Adds the scalars of the step that was just added.
+    fn add_cells(&mut self, instruction: &Instruction, step: &Step, operands: &[Moment]) {
+        let Some(execution) = self.recording.steps.last() else { return };
+        let shape = self.shapes[execution.slot as usize];
+        if shape.iter().any(|scalar| scalar.kind == ScalarKind::Opaque) {
+            return;
+        }
+        // The interpreter gives an OpUndef no scalars until something uses it.
+        if instruction.is(Op::Undef) {
+            self.recording.cells.extend(shape.iter().map(|scalar| Contents {
+                bits: 0,
+                kind: scalar.kind,
+                determinacy: Determinacy::Undefined,
+                source: NONE,
+                location: NONE,
+            }));
+            return;
+        }
+        if shape.len() != step.scalars.len() {
+            return;
+        }
+        let is_store = matches!(instruction.op(), Op::Store | Op::CopyMemory);
+        for (lane, (traced, scalar)) in step.scalars.iter().zip(shape).enumerate() {
+            let Value { kind, bits, determinacy } = Value::new(traced, scalar.kind);
+            let location = step.locations.get(lane).map_or(NONE, |&place| self.number_of(place));
+            let mut source = source_of(&self.recording, instruction, operands, lane);
+            if let Some(write) = self.writes.get_mut(location as usize) {
+                match *write {
+                    _ if is_store => *write = Some(Write::Store(self.recording.cell_count())),
+                    Some(Write::Store(stored)) => source = Some(stored),
+                    Some(Write::Atomic(moment)) if lane == 0 => {
+                        self.recording.operands.push(moment);
+                    }
+                    _ => {}
+                }
+            }
+            // Another invocation may have stored there since.
+            let source = source.filter(|&cell| self.recording.value(cell).bits == bits);
+            let source = source.unwrap_or(NONE);
+            self.recording.cells.push(Contents { bits, kind, determinacy, source, location });
+        }
     }
 }
 
-impl Tracer for Recorder {
+impl Tracer for Recorder<'_> {
     fn wants(&self, _: &Instruction) -> bool {
         true
     }
@@ -82,55 +153,52 @@ impl Tracer for Recorder {
     }
 
     fn step(&mut self, step: &mut Step) {
-        let site = step.site;
-        let Some(slot) = self.recording.slots.slot(site).filter(|_| !self.is_done()) else {
+        let (Some(instruction), Some(slot), false) =
+            (self.module.at(step.site), self.recording.slots.slot(step.site), self.is_done())
+        else {
             return;
         };
-        let moment = self.recording.steps.len() as Moment;
-        let instruction = self.recording.module.at(site);
-        let is_store = instruction.is_some_and(|it| matches!(it.op(), Op::Store | Op::CopyMemory));
-        let is_update = instruction.is_some_and(|it| it.is_atomic() && !it.is(Op::AtomicLoad));
-        if !is_store {
-            let loaded = self.loaded(step);
-            self.recording.loads.extend(loaded.map(|it| (moment, it)));
+        self.control.enter(self.module, step.site, instruction);
+        let guard = if instruction.is(Op::Phi) {
+            self.control.came_from().and_then(|(_, guard)| guard)
+        } else {
+            self.latest.extend(self.pending_phis.drain(..));
+            self.control.guard()
+        };
+        let moment = self.now();
+        let operands = self.operands_of(instruction, step);
+        self.recording.steps.push(Execution {
+            slot: slot as u32,
+            first_cell: self.recording.cell_count(),
+            first_operand: self.recording.operands.len() as u32,
+            guard: guard.unwrap_or(NONE),
+        });
+        self.recording.operands.extend_from_slice(&operands);
+        self.add_cells(instruction, step, &operands);
+
+        match (instruction.op(), instruction.result()) {
+            (Op::BranchConditional | Op::Switch, _) => self.control.branch(moment),
+            (Op::Return | Op::ReturnValue, _) => self.control.leave(),
+            (Op::Label, _) | (_, None) => {}
+            (Op::Phi, Some(id)) => self.pending_phis.push((id, moment)),
+            (_, Some(id)) => _ = self.latest.insert(id, moment),
         }
-        if is_store || is_update {
-            if self.memory.len() >= MOST_LOCATIONS {
-                self.memory.clear();
-                self.has_forgotten_stores = true;
+        if instruction.is_atomic() && !instruction.is(Op::AtomicLoad) {
+            for &location in step.locations {
+                let number = self.number_of(location);
+                self.writes[number as usize] = Some(Write::Atomic(moment));
             }
-            let stored = step.scalars.iter().map(|it| (moment, is_store.then(|| it.bits())));
-            self.memory.extend(step.locations.iter().copied().zip(stored));
-        }
-        let Recording { steps, bits, determinacies, components, types, .. } = &mut self.recording;
-        steps.push(Execution { slot: slot as u32, first_scalar: bits.len() as u32 });
-        for scalar in scalars_of(step, components.get(&types[slot])) {
-            bits.push(scalar.bits);
-            determinacies.push(scalar.determinacy);
         }
     }
 
     fn is_done(&self) -> bool {
-        self.recording.steps.len() >= MOST_STEPS || self.recording.bits.len() >= MOST_KEPT_SCALARS
+        self.recording.steps.len() >= MOST_STEPS
+            || self.recording.cells.len() >= MOST_CELLS
+            || self.recording.locations.len() >= MOST_LOCATIONS
     }
 }
 
-/// The inner error is a run that started and did not end.
-fn run(
-    module: &Module,
-    inputs: &Inputs,
-    limits: Limits,
-    tracer: &mut dyn Tracer,
-) -> Result<Result<Interpretation, Stopped>> {
-    let (work, config) = (inputs.work_for(module)?, Config::new(limits.timeout, limits.cancel));
-    match interpreter::trace(module, &work, &inputs.items, &config, tracer) {
-        Err(Stopped { reason: StopReason::Cancelled, .. }) => Err(RunError::Cancelled),
-        Err(Stopped { reason: StopReason::Refused(why), .. }) => Err(RunError::Refused(why)),
-        ended => Ok(ended),
-    }
-}
-
-/// A shader that never ends still gives the steps up to there.
+/// Records one invocation of a whole run. A shader that never ends still gives its first steps.
 pub fn record(
     module: &Module,
     inputs: &Inputs,
@@ -138,85 +206,42 @@ pub fn record(
     limits: Limits,
 ) -> Result<Recording> {
     invocation.check(inputs.work().launch).map_err(RunError::Settings)?;
-    let recording = Recording {
-        module: module.clone(),
-        invocation,
-        undefined: Vec::new(),
-        cut_short: None,
-        slots: Slots::of(module),
-        types: shown_types(module),
-        components: components_by_type(&module.globals),
-        steps: Vec::new(),
-        bits: Vec::new(),
-        determinacies: Vec::new(),
-        loads: Vec::new(),
-        moments: Vec::new(),
-        moment_starts: Vec::new(),
-        outlines: module.functions.iter().map(|function| Outline::of(function)).collect(),
-    };
-    let mut recorder =
-        Recorder { recording, memory: FxHashMap::default(), has_forgotten_stores: false };
-    let ended = run(module, inputs, limits, &mut recorder)?;
-    let (is_full, mut recording) = (recorder.is_done(), recorder.recording);
-    let kept = || format!("only its first {} are kept", counted(recording.steps.len(), "step"));
-    (recording.undefined, recording.cut_short) = match ended {
-        Ok(interpretation) => (interpretation.undefined, is_full.then(kept)),
-        Err(stopped) => (stopped.undefined, Some(stopped.reason.to_string())),
-    };
-    recording.index();
-    Ok(recording)
+    record_with(module, inputs, invocation, &Config::new(limits.timeout, limits.cancel))
 }
 
-struct NanWatch {
-    slots: Slots,
-    types: Vec<Id>,
-    components: IdMap<Vec<Component>>,
-    found: Option<Invocation>,
-}
-
-impl Tracer for NanWatch {
-    fn wants(&self, instruction: &Instruction) -> bool {
-        let components = instruction.result_type().and_then(|it| self.components.get(&it));
-        let is_float = |it: &Component| matches!(it, Component::Number(it) if !it.is_integer());
-        components.is_some_and(|components| components.iter().any(is_float))
-    }
-
-    fn follows(&self, _: [u32; 3]) -> bool {
-        self.found.is_none()
-    }
-
-    fn step(&mut self, step: &mut Step) {
-        let slot = self.slots.slot(step.site);
-        let components = slot.and_then(|slot| self.components.get(&self.types[slot]));
-        if step.site.function.is_some() && scalars_of(step, components).any(ScalarReading::is_nan) {
-            self.found = Some(Invocation(step.invocation));
-        }
-    }
-
-    fn is_done(&self) -> bool {
-        self.found.is_some()
-    }
-}
-
-/// The first invocation in which an instruction gives a NaN.
-pub fn first_nan(module: &Module, inputs: &Inputs, limits: Limits) -> Result<Option<Invocation>> {
-    let (slots, components) = (Slots::of(module), components_by_type(&module.globals));
-    let mut watch = NanWatch { slots, types: shown_types(module), components, found: None };
-    run(module, inputs, limits, &mut watch).map(|_| watch.found)
-}
-
-/// The invocation that last stores to a bit of a resource.
-pub fn writer(
+/// The same, for a run with other limits or fewer invocations.
+pub fn record_with(
     module: &Module,
     inputs: &Inputs,
-    (resource, bit): (usize, u64),
-    limits: Limits,
-) -> Result<Option<Invocation>> {
-    let (work, config) = (inputs.work_for(module)?, Config::new(limits.timeout, limits.cancel));
-    let ended = interpreter::interpret(module, &work, &inputs.items, &config);
-    let ended = ended.map_err(|stopped| match stopped.reason {
-        StopReason::Cancelled => RunError::Cancelled,
-        _ => RunError::Refused(stopped.to_string()),
-    });
-    Ok(ended?.writer(resource, bit).map(Invocation))
+    invocation: Invocation,
+    config: &Config,
+) -> Result<Recording> {
+    let mut recorder = Recorder {
+        module,
+        shapes: shapes_by_slot(module),
+        recording: Recording::empty(module, invocation),
+        control: Control::default(),
+        latest: IdMap::default(),
+        pending_phis: Vec::new(),
+        location_numbers: FxHashMap::default(),
+        writes: Vec::new(),
+    };
+    let ended = run_traced(module, inputs, config, &mut recorder)?;
+    let is_full = recorder.is_done();
+    let mut recording = recorder.recording;
+    match ended {
+        Ok(interpretation) => {
+            recording.undefined = interpretation.undefined;
+            if is_full {
+                let steps = counted(recording.steps.len(), "step");
+                recording.cut_short = Some(format!("only its first {steps} are kept"));
+            }
+        }
+        Err(stopped) => {
+            recording.cut_short = Some(stopped.reason.to_string());
+            recording.undefined = stopped.undefined;
+        }
+    }
+    recording.index();
+    Ok(recording)
 }

@@ -1,14 +1,24 @@
-//! The steps of one invocation, kept small and found by their instruction.
+//! The steps of one invocation and their dependences, kept small and found by their instruction.
 
 use std::ops::Range;
 
 use super::invocation::Invocation;
-use super::reading::{Component, Reading, ScalarReading};
+use super::reading::{MOST_SCALARS, Reading};
+use super::value::Value;
 use crate::interpreter::{Determinacy, Location, Undefined};
-use crate::ir::{Id, IdMap, Module, Outline, Site};
+use crate::ir::{Instruction, Module, Outline, ScalarKind, Site};
 
 /// A position among the steps of a recording.
 pub type Moment = u32;
+/// A position among the scalars that those steps gave, stored or branched on.
+pub type Cell = u32;
+
+/// Stands for no moment, cell or location. An `Option` would double the size of each.
+pub(super) const NONE: u32 = u32::MAX;
+
+fn unless_none(position: u32) -> Option<u32> {
+    if position == NONE { None } else { Some(position) }
+}
 
 /// Numbers every instruction of a module, the module scope's first.
 pub(super) struct Slots(Vec<u32>);
@@ -20,6 +30,10 @@ impl Slots {
             starts.push(starts[starts.len() - 1] + function.code().len() as u32);
         }
         Self(starts)
+    }
+
+    pub fn count(&self) -> usize {
+        self.0.last().map_or(0, |&end| end as usize)
     }
 
     pub fn slot(&self, site: Site) -> Option<usize> {
@@ -34,18 +48,23 @@ impl Slots {
     }
 }
 
+/// One step. Its cells and its operands end where those of the next step begin.
 #[derive(Clone, Copy)]
 pub(super) struct Execution {
     pub slot: u32,
-    pub first_scalar: u32,
+    pub first_cell: Cell,
+    pub first_operand: u32,
+    pub guard: Moment,
 }
 
-/// What a load read.
 #[derive(Clone, Copy)]
-pub(super) enum Loaded {
-    Stored(Moment),
-    /// The invocation did not store it.
-    Given(Location),
+pub(super) struct Contents {
+    pub bits: u64,
+    pub kind: ScalarKind,
+    pub determinacy: Determinacy,
+    pub source: Cell,
+    /// A position among the recording's locations.
+    pub location: u32,
 }
 
 pub struct Recording {
@@ -56,26 +75,44 @@ pub struct Recording {
     /// Why the steps end before the invocation does.
     pub cut_short: Option<String>,
     pub(super) slots: Slots,
-    /// For each slot, the type of what it shows.
-    pub(super) types: Vec<Id>,
-    pub(super) components: IdMap<Vec<Component>>,
     pub(super) steps: Vec<Execution>,
-    pub(super) bits: Vec<u64>,
-    pub(super) determinacies: Vec<Determinacy>,
-    /// By rising moment.
-    pub(super) loads: Vec<(Moment, Loaded)>,
+    pub(super) cells: Vec<Contents>,
+    pub(super) operands: Vec<Moment>,
+    /// Each place in memory that was loaded or stored, once.
+    pub(super) locations: Vec<Location>,
     /// The moments of each slot in turn, and where those of each start.
-    pub(super) moments: Vec<Moment>,
-    pub(super) moment_starts: Vec<u32>,
+    moments: Vec<Moment>,
+    moment_starts: Vec<u32>,
     pub(super) outlines: Vec<Outline>,
 }
 
 impl Recording {
+    pub(super) fn empty(module: &Module, invocation: Invocation) -> Self {
+        Self {
+            module: module.clone(),
+            invocation,
+            undefined: Vec::new(),
+            cut_short: None,
+            slots: Slots::of(module),
+            steps: Vec::new(),
+            cells: Vec::new(),
+            operands: Vec::new(),
+            locations: Vec::new(),
+            moments: Vec::new(),
+            moment_starts: Vec::new(),
+            outlines: module.functions.iter().map(|function| Outline::of(function)).collect(),
+        }
+    }
+
     /// Sorts the moments by their instruction, once all are known.
     pub(super) fn index(&mut self) {
-        let mut starts = vec![0; self.types.len() + 2];
-        self.steps.iter().for_each(|step| starts[step.slot as usize + 2] += 1);
-        (2..starts.len()).for_each(|slot| starts[slot] += starts[slot - 1]);
+        let mut starts = vec![0; self.slots.count() + 2];
+        for step in &self.steps {
+            starts[step.slot as usize + 2] += 1;
+        }
+        for slot in 2..starts.len() {
+            starts[slot] += starts[slot - 1];
+        }
         self.moments = vec![0; self.steps.len()];
         for (moment, step) in (0..).zip(&self.steps) {
             let next: &mut u32 = &mut starts[step.slot as usize + 1];
@@ -95,76 +132,74 @@ impl Recording {
         self.steps.get(moment as usize).map(|step| self.slots.site(step.slot))
     }
 
+    pub fn instruction(&self, moment: Moment) -> Option<&Instruction> {
+        self.module.at(self.site(moment)?)
+    }
+
     /// When an instruction ran.
     pub fn moments(&self, site: Site) -> &[Moment] {
-        let starts = self.slots.slot(site).map(|slot| &self.moment_starts[slot..]);
-        starts.map_or(&[], |it| &self.moments[it[0] as usize..it[1] as usize])
+        let Some(slot) = self.slots.slot(site) else { return &[] };
+        &self.moments[self.moment_starts[slot] as usize..self.moment_starts[slot + 1] as usize]
     }
 
-    /// Which of its instruction's executions a moment is, from 0, and how many there are.
-    pub fn round(&self, moment: Moment) -> (usize, usize) {
-        let all = self.site(moment).map_or(&[][..], |site| self.moments(site));
-        (all.partition_point(|&it| it < moment), all.len())
-    }
-
-    /// `None` for a label, a pointer, a handle and the like.
-    pub fn reading(&self, moment: Moment) -> Option<Reading> {
-        let step = self.steps.get(moment as usize)?;
+    /// The steps that gave a step's operands, in the instruction's order. A phi has only the value
+    /// that it took, a parameter has its argument, and a call has the callee's return.
+    pub fn operands(&self, moment: Moment) -> &[Moment] {
+        let Some(step) = self.steps.get(moment as usize) else { return &[] };
         let next = self.steps.get(moment as usize + 1);
-        let kept =
-            step.first_scalar as usize..next.map_or(self.bits.len(), |it| it.first_scalar as _);
-        let components = self.components.get(&self.types[step.slot as usize])?;
-        let scalars = kept.clone().zip(components).map(|(at, &component)| ScalarReading {
-            component,
-            bits: self.bits[at],
-            determinacy: self.determinacies[at],
-        });
-        let has_more = components.len() > kept.len();
-        (!kept.is_empty()).then(|| Reading { scalars: scalars.collect(), has_more })
+        let end = next.map_or(self.operands.len(), |next| next.first_operand as usize);
+        &self.operands[step.first_operand as usize..end]
     }
 
-    pub(super) fn outline(&self, site: Site) -> Option<&Outline> {
-        self.outlines.get(site.function? as usize)
+    /// The branch without which a step would not have run. For a phi, the one that chose its value.
+    pub fn guard(&self, moment: Moment) -> Option<Moment> {
+        unless_none(self.steps.get(moment as usize)?.guard)
     }
 
-    /// The execution of an instruction that belongs with a moment: in the same call and the same
-    /// round of the loops around both, and there the nearest.
-    pub fn execution_near(&self, site: Site, now: Moment) -> Option<Moment> {
-        let (here, window) = (self.site(now)?, self.window(site, now));
-        let all = self.moments(site);
-        let (earlier, later) = all.split_at(all.partition_point(|&it| it <= now));
-        let mut nearest = [earlier.last(), later.first()];
-        if here.function == site.function && site.index > here.index {
-            nearest.reverse();
+    /// The scalars of a step. A label, a pointer, a handle and the like have none.
+    pub fn cells(&self, moment: Moment) -> Range<Cell> {
+        let Some(step) = self.steps.get(moment as usize) else { return 0..0 };
+        let next = self.steps.get(moment as usize + 1);
+        step.first_cell..next.map_or(self.cell_count(), |next| next.first_cell)
+    }
+
+    pub fn cell_count(&self) -> Cell {
+        self.cells.len() as Cell
+    }
+
+    pub fn moment_of(&self, cell: Cell) -> Moment {
+        self.steps.partition_point(|step| step.first_cell <= cell).saturating_sub(1) as Moment
+    }
+
+    pub fn value(&self, cell: Cell) -> Value {
+        let Contents { kind, bits, determinacy, .. } = self.cells[cell as usize];
+        Value { kind, bits, determinacy }
+    }
+
+    /// The scalar that this one is a copy of.
+    pub fn source(&self, cell: Cell) -> Option<Cell> {
+        unless_none(self.cells[cell as usize].source)
+    }
+
+    /// A scalar and the copies behind it, back to where it was computed or came in.
+    pub fn copies(&self, cell: Cell) -> impl Iterator<Item = Cell> + '_ {
+        std::iter::successors(Some(cell), |&copy| self.source(copy))
+    }
+
+    /// Where a scalar was loaded from or stored to.
+    pub fn location(&self, cell: Cell) -> Option<Location> {
+        self.locations.get(self.cells[cell as usize].location as usize).copied()
+    }
+
+    /// `None` for a step without scalars.
+    pub fn reading(&self, moment: Moment) -> Option<Reading> {
+        let cells = self.cells(moment);
+        if cells.is_empty() {
+            return None;
         }
-        nearest.into_iter().flatten().copied().find(|moment| window.contains(moment))
-    }
-
-    fn window(&self, site: Site, now: Moment) -> Range<Moment> {
-        let mut window = 0..Moment::MAX;
-        let here = self.site(now).filter(|here| here.function == site.function);
-        let Some((here, outline)) = here.zip(self.outline(site)) else { return window };
-        let moments_at = |index: usize| self.moments(Site { index: index as u32, ..site });
-        let first_label = self.module.function_at(site).map_or(0, |it| it.signature().len());
-        let entry = (1..=first_label).find(|&index| !moments_at(index).is_empty());
-        let loops = outline.loops(here.index as usize).into_iter();
-        let shared = loops.zip(outline.loops(site.index as usize)).take_while(|it| it.0 == it.1);
-        for starts in entry.into_iter().chain(shared.map(|it| it.0)).map(moments_at) {
-            let (earlier, later) = starts.split_at(starts.partition_point(|&it| it <= now));
-            window.start = earlier.last().map_or(window.start, |&it| it.max(window.start));
-            window.end = later.first().map_or(window.end, |&it| it.min(window.end));
-        }
-        window
-    }
-
-    /// Whether an instruction's block belongs with a moment, as [`Self::execution_near`] has it.
-    pub fn has_run_near(&self, site: Site, now: Moment) -> bool {
-        let Some((outline, function)) = self.outline(site).zip(self.module.function_at(site))
-        else {
-            return true;
-        };
-        let label = outline.label(site.index as usize).unwrap_or(function.signature().len());
-        self.execution_near(Site { index: label as u32, ..site }, now).is_some()
+        let has_more = cells.len() > MOST_SCALARS;
+        let scalars = cells.take(MOST_SCALARS).map(|cell| self.value(cell)).collect();
+        Some(Reading { scalars, has_more })
     }
 
     pub fn first_where(&self, holds: impl Fn(&Reading) -> bool) -> Option<Moment> {

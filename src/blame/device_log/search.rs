@@ -5,12 +5,12 @@ use super::format::{CHECKPOINTS, LogPlan, WINDOW};
 use super::instrument::instrumented;
 use super::replay::{Departure, Replay, Survey};
 use crate::blame::suspect::{Suspect, Suspects};
-use crate::blame::tracing::trace;
-use crate::interpreter::{Interpretation, Location, Step, Tracer};
+use crate::interpreter::{Config, Interpretation, Location, Tracer};
 use crate::ir::spirv::{Decoration, Op};
 use crate::ir::{Instruction, Module};
 use crate::run::resource_and_bit;
 use crate::run::{Device, Limits, Run, Runner};
+use crate::trace::{self, Invocation};
 use crate::workload::{
     BindingSettings, Inputs, Number, Result, Role, RunError, RunSettings, Values, refused,
 };
@@ -80,18 +80,11 @@ pub fn first_forbidden_value(wrong: &WrongRun, limits: Limits) -> Result<Logged>
 }
 
 fn writer_of_outputs(wrong: &WrongRun, limits: Limits) -> Result<[u32; 3]> {
-    let mut nothing = LastWriter {
-        module: wrong.module,
-        location: Location::Nowhere,
-        reader: None,
-        writer: None,
-    };
-    let interpretation = trace(wrong.module, wrong.inputs, None, &mut nothing, limits)?;
-    let writer = |place: &u64| {
-        let (resource, bit) = resource_and_bit(*place);
-        interpretation.as_ref()?.writer(resource, bit)
-    };
-    Ok(wrong.places.iter().find_map(writer).unwrap_or_default())
+    let places = wrong.places.iter().map(|&place| resource_and_bit(place));
+    match trace::writer(wrong.module, wrong.inputs, places, limits) {
+        Err(RunError::Refused(_)) => Ok([0; 3]),
+        writer => Ok(writer?.unwrap_or_default().0),
+    }
 }
 
 /// A departure, with the log that shows it.
@@ -148,8 +141,13 @@ impl<'a> Session<'a> {
         Ok(Self { wrong, runner, binding, subgroup_size, limits })
     }
 
+    fn config(&self) -> Config<'a> {
+        let config = Config::new(self.limits.timeout, self.limits.cancel);
+        Config { subgroup_size: self.subgroup_size, ..config }
+    }
+
     fn trace(&self, tracer: &mut dyn Tracer) -> Result<Option<Interpretation>> {
-        trace(self.wrong.module, self.runner.inputs(), self.subgroup_size, tracer, self.limits)
+        Ok(trace::run_traced(self.wrong.module, self.runner.inputs(), &self.config(), tracer)?.ok())
     }
 
     fn log(&self, plan: &LogPlan) -> Result<DeviceLog> {
@@ -240,10 +238,10 @@ impl<'a> Session<'a> {
     }
 
     fn other_writer(&self, location: Location, reader: [u32; 3]) -> Result<Option<[u32; 3]>> {
-        let mut last =
-            LastWriter { module: self.wrong.module, location, reader: Some(reader), writer: None };
-        self.trace(&mut last)?;
-        Ok(last.writer.filter(|&writer| writer != reader))
+        let (module, inputs) = (self.wrong.module, self.runner.inputs());
+        let writer =
+            trace::last_writer(module, inputs, location, Invocation(reader), &self.config())?;
+        Ok(writer.map(|writer| writer.0).filter(|&writer| writer != reader))
     }
 }
 
@@ -258,45 +256,6 @@ fn with_log(
     entry
         .and_then(|entry| instrumented(module, entry, plan, binding))
         .ok_or_else(|| refused("it cannot log in this stage"))
-}
-
-/// Finds who stored to a location before an invocation first loaded from it.
-struct LastWriter<'a> {
-    module: &'a Module,
-    location: Location,
-    /// `None` once it has loaded.
-    reader: Option<[u32; 3]>,
-    writer: Option<[u32; 3]>,
-}
-
-impl Tracer for LastWriter<'_> {
-    fn wants(&self, instruction: &Instruction) -> bool {
-        self.reader.is_some() && matches!(instruction.op(), Op::Load | Op::Store)
-    }
-
-    fn follows(&self, _: [u32; 3]) -> bool {
-        self.reader.is_some()
-    }
-
-    fn step(&mut self, step: &mut Step) {
-        let site = step.site;
-        match self
-            .module
-            .at(site)
-            .filter(|_| step.locations.contains(&self.location))
-            .map(Instruction::op)
-        {
-            Some(Op::Store) => self.writer = Some(step.invocation),
-            Some(_) if self.writer.is_some() => {
-                _ = self.reader.take_if(|reader| *reader == step.invocation)
-            }
-            _ => {}
-        }
-    }
-
-    fn is_done(&self) -> bool {
-        false
-    }
 }
 
 #[cfg(test)]

@@ -19,6 +19,12 @@ pub fn warp_count([width, height]: [u32; 2]) -> u64 {
     (u64::from(width.div_ceil(2)) * u64::from(height.div_ceil(2)) * 4).div_ceil(WARP_SIZE as u64)
 }
 
+/// The warp that shades a pixel.
+pub fn warp_of([width, _]: [u32; 2], [x, y, _]: [u32; 3]) -> u64 {
+    let quad = u64::from(y / 2) * u64::from(width.div_ceil(2)) + u64::from(x / 2);
+    quad * 4 / WARP_SIZE as u64
+}
+
 /// `weights` are those of the second and the third corner.
 fn interpolate(corners: [f64; 3], weights: [f64; 2], width: u8, site: Site) -> Value {
     let [first, second, third] = corners;

@@ -21,6 +21,18 @@ pub fn shape(launch: Launch) -> Option<([u32; 3], [u32; 3])> {
     }
 }
 
+/// The number of the group that an invocation belongs to.
+pub fn group_of(launch: Launch, invocation: [u32; 3]) -> u64 {
+    if matches!(launch, Launch::TessellationControl { .. }) {
+        return invocation[1].into();
+    }
+    let Some((dispatch, size)) = shape(launch) else { return 0 };
+    (0..3).rev().fold(0, |number: u64, axis| {
+        let position = invocation[axis] / size[axis].max(1);
+        number.saturating_mul(dispatch[axis].into()).saturating_add(position.into())
+    })
+}
+
 fn coordinates(number: u64, [width, height, _]: [u32; 3]) -> [u32; 3] {
     let (width, height) = (u64::from(width), u64::from(height));
     [number % width, number / width % height, number / width / height].map(|it| it as u32)

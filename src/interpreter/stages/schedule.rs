@@ -115,6 +115,19 @@ impl<'a> Launcher<'a> {
         }
     }
 
+    /// The units that a run is to launch.
+    fn units(&self, setting: &Setting<'_>) -> Range<u64> {
+        let Some(invocation) = setting.config.only_around else { return 0..self.unit_count() };
+        let launch = self.work.launch;
+        let unit = match launch {
+            Launch::Fragment { size, .. } => fragments::warp_of(size, invocation),
+            _ if groups::shape(launch).is_some() => groups::group_of(launch, invocation),
+            _ => vertices::warp_of(launch, invocation),
+        };
+        let first = unit.saturating_mul(self.slices());
+        first..first.saturating_add(self.slices()).min(self.unit_count())
+    }
+
     /// How many warps a thread needs at once, and their width.
     fn warps(&self) -> Option<(usize, usize)> {
         let Some((_, size)) = groups::shape(self.work.launch) else { return Some((1, WARP_SIZE)) };
@@ -176,7 +189,9 @@ impl<'a> Launcher<'a> {
             0 => rayon::current_num_threads(),
             threads => threads,
         };
-        let mut threads = (wanted.min(REGISTER_BYTES / bytes) as u64).min(self.unit_count());
+        let units = self.units(setting);
+        let count = units.end.saturating_sub(units.start);
+        let mut threads = (wanted.min(REGISTER_BYTES / bytes) as u64).min(count);
         let mut runs = 1;
         let ending = loop {
             if tracer.is_some() && !self.is_mutable.contains(&true) {
@@ -186,9 +201,8 @@ impl<'a> Launcher<'a> {
                 .then(|| self.run_in_parallel(setting, &hazards, warps, threads))
                 .flatten();
             threads = if together.is_some() { threads } else { 1 };
-            let mut ending = together.unwrap_or_else(|| {
-                self.run_units(setting, &hazards, warps, 0..self.unit_count(), None)
-            });
+            let mut ending = together
+                .unwrap_or_else(|| self.run_units(setting, &hazards, warps, units.clone(), None));
             ending.objects.iter_mut().for_each(Object::forget_histories);
             if ending.halt.is_some() || runs == RUNS || !hazards.absorb(&mut ending.found) {
                 break Some(ending);
@@ -197,7 +211,7 @@ impl<'a> Launcher<'a> {
         };
         match (ending, tracer) {
             (Some(ending), None) => ending,
-            (_, tracer) => self.run_units(setting, &hazards, warps, 0..self.unit_count(), tracer),
+            (_, tracer) => self.run_units(setting, &hazards, warps, units.clone(), tracer),
         }
     }
 
@@ -209,9 +223,10 @@ impl<'a> Launcher<'a> {
         warps: (usize, usize),
         threads: u64,
     ) -> Option<Ending> {
-        let start = |thread: u64| {
-            (u128::from(self.unit_count()) * u128::from(thread) / u128::from(threads)) as u64
-        };
+        let units = self.units(setting);
+        let count = u128::from(units.end - units.start);
+        let start =
+            |thread: u64| units.start + (count * u128::from(thread) / u128::from(threads)) as u64;
         let run = |thread| {
             self.run_units(setting, hazards, warps, start(thread)..start(thread + 1), None)
         };

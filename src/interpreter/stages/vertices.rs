@@ -17,6 +17,22 @@ struct Strips {
     open: u64,
 }
 
+/// How many invocations an instance, a patch or a primitive has, and how many input vertices.
+fn counts_per_primitive(launch: Launch) -> (u32, u32) {
+    match launch {
+        Launch::TessellationEvaluation { points: each, input_vertices, .. }
+        | Launch::Geometry { invocations: each, input_vertices, .. } => (each, input_vertices),
+        Launch::Vertex { vertices, .. } => (vertices, 0),
+        _ => (1, 0),
+    }
+}
+
+/// The warp that runs an invocation.
+pub fn warp_of(launch: Launch, [inner, outer, _]: [u32; 3]) -> u64 {
+    let (each, _) = counts_per_primitive(launch);
+    (u64::from(outer) * u64::from(each) + u64::from(inner)) / WARP_SIZE as u64
+}
+
 pub fn run(
     ports: &Ports<'_>,
     machine: &mut Machine<'_>,
@@ -24,13 +40,7 @@ pub fn run(
     number: u64,
 ) -> Result<(), Halt> {
     let (launch, first) = (machine.setting.work.launch, number as usize * WARP_SIZE);
-    // An instance, a patch or a primitive has so many invocations, and so many input vertices.
-    let (each, input_vertices) = match launch {
-        Launch::TessellationEvaluation { points: each, input_vertices, .. }
-        | Launch::Geometry { invocations: each, input_vertices, .. } => (each, input_vertices),
-        Launch::Vertex { vertices, .. } => (vertices, 0),
-        _ => (1, 0),
-    };
+    let (each, input_vertices) = counts_per_primitive(launch);
     warp.start((launch.invocations() as usize - first).min(WARP_SIZE), first as u32, None);
     for lane in lanes(warp.launched) {
         let row = first + lane;

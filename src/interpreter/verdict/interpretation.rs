@@ -66,6 +66,12 @@ impl Interpretation {
             .is_some_and(|it| it.all_stored().any(|(_, _, value)| is_written(value)))
     }
 
+    /// How many scalars were stored to, in all resources together.
+    pub fn scalars_written(&self) -> usize {
+        let stored = self.objects.iter().flat_map(|object| object.all_stored());
+        stored.filter(|(_, _, value)| is_written(value)).count()
+    }
+
     pub fn wrote_scalar(&self, resource: usize, bit: u64) -> bool {
         self.objects.get(resource).is_some_and(|object| {
             let (offset, size) = locate(object, bit, 8);

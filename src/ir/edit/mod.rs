@@ -2,7 +2,6 @@
 //!
 //! Ids that survive never change, and untouched functions stay shared with the input.
 
-#[allow(dead_code, reason = "blame and trace are about to use it")]
 mod constants;
 mod layout;
 mod removal;

@@ -154,7 +154,7 @@ impl Tracing<'_> {
             Some((resource, texel * picture.format.texel_bits()))
         });
         let writer =
-            found.map(|place| trace::writer(&self.scene.module, inputs, place, self.limits));
+            found.map(|place| trace::writer(&self.scene.module, inputs, [place], self.limits));
         writer
             .transpose()?
             .flatten()
@@ -223,17 +223,17 @@ impl Tracing<'_> {
             false => Builds::unrelated(good, self.scene.module.clone()),
         };
         let suspects = match stays {
-            true => blame::divergence_in(&builds, self.inputs()?, known.invocation.0, self.limits)?,
+            true => blame::divergence_in(&builds, self.inputs()?, known.invocation, self.limits)?,
             false => blame::first_divergence(&builds, self.inputs()?, self.limits)?,
         };
-        let Some(Suspect { good, bad, grounds, sighting: Some(seen), .. }) = suspects.list.first()
+        let Some(Suspect { good, bad, grounds, rounds, sighting: Some(seen), .. }) =
+            suspects.list.first()
         else {
             return Ok((known.clone(), None));
         };
         let traces = self.in_invocation(Invocation(seen.invocation), known)?;
-        let moments = first_disagreement(&traces, *good, *bad).unwrap_or_else(|| {
-            [(Side::Before, good, &seen.expected), (Side::After, bad, &seen.got)]
-                .map(|(side, site, value)| giving(traces.on(side)?, (*site)?, Some(value)))
+        let moments = [(Side::Before, good), (Side::After, bad)].map(|(side, site)| {
+            traces.on(side)?.moments((*site)?).get(rounds[side as usize]?).copied()
         });
         let in_code = |site: &Option<Site>| site.filter(|it| it.function.is_some());
         let spot = in_code(bad).map(Spot::after).or(good.map(Spot::before));
@@ -266,20 +266,4 @@ fn giving(recording: &Recording, site: Site, value: Option<&str>) -> Option<Mome
     };
     let all = recording.moments(site);
     all.iter().find(gives).or(all.first()).copied()
-}
-
-/// The first round in which two instructions that run equally often give different values.
-fn first_disagreement(
-    traces: &Traces,
-    good: Option<Site>,
-    bad: Option<Site>,
-) -> Option<[Option<Moment>; 2]> {
-    let before = traces.before.as_ref()?;
-    let (good, bad) = (before.moments(good?), traces.after.moments(bad?));
-    let differ = |&(&good, &bad): &(&Moment, &Moment)| {
-        let both = before.reading(good).zip(traces.after.reading(bad));
-        both.is_some_and(|(good, bad)| !good.agrees_with(&bad, traces.tolerance))
-    };
-    let (good, bad) = good.iter().zip(bad).filter(|_| good.len() == bad.len()).find(differ)?;
-    Some([Some(*good), Some(*bad)])
 }

@@ -171,7 +171,7 @@ fn a_cause_that_the_optimiser_folds_away_is_still_named() {
 
 #[test]
 #[ignore = "needs glslang and SPIRV-Tools"]
-fn the_bound_of_an_unrolled_loop_is_named_by_the_slip_that_acts_like_it() {
+fn the_bound_of_an_unrolled_loop_is_named_with_the_rounds_that_it_now_has() {
     let shader = "#version 450
         #extension GL_EXT_control_flow_attributes : require
         layout(local_size_x = 8) in;
@@ -190,7 +190,7 @@ fn the_bound_of_an_unrolled_loop_is_named_by_the_slip_that_acts_like_it() {
     let first = &report["instructions"][0];
     assert_eq!(
         [&first["line"], &first["opcode"], &first["became"]],
-        [&json!(8), &json!("OpSLessThan"), &json!("code that acts as OpSLessThanEqual")],
+        [&json!(8), &json!("OpSLessThan"), &json!("code that acts as if its loop had 4 rounds")],
         "{report:#}"
     );
 }

@@ -6,11 +6,12 @@ mod excuses;
 mod hidden_faults;
 mod instructions;
 mod journals;
+mod kinds;
 mod mistakes;
 mod pipelines;
+mod planted;
 mod same_bug;
 mod saved_findings;
-mod sweep;
 mod time;
 mod trust;
 

@@ -9,6 +9,7 @@ pub mod planting;
 pub mod programs;
 pub mod properties;
 pub mod shapes;
+pub mod slips;
 
 use std::ffi::OsStr;
 use std::fs;

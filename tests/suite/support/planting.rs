@@ -1,12 +1,10 @@
 //! Changes one instruction of a module, as a miscompile might, and keeps it valid.
 
-use std::collections::HashMap;
-
 use fastrand::Rng;
 use rspirv::spirv::{GlslStd450Op, Op};
 
 /// Operations that may stand for each other: they take and give the same types.
-const OPERATIONS: [&[Op]; 11] = {
+pub const OPERATIONS: [&[Op]; 11] = {
     use Op::*;
     [
         &[FAdd, FSub, FMul, FDiv],
@@ -23,7 +21,7 @@ const OPERATIONS: [&[Op]; 11] = {
     ]
 };
 
-const FUNCTIONS: [&[GlslStd450Op]; 6] = {
+pub const FUNCTIONS: [&[GlslStd450Op]; 6] = {
     use GlslStd450Op::*;
     [
         &[FMin, FMax, NMin, NMax, Step, Pow, Reflect],
@@ -40,12 +38,12 @@ pub struct Planted {
     pub description: String,
 }
 
-fn words_of(bytes: &[u8]) -> Vec<u32> {
+pub fn words_of(bytes: &[u8]) -> Vec<u32> {
     bytes.as_chunks().0.iter().map(|it| u32::from_le_bytes(*it)).collect()
 }
 
 /// Each instruction's position, operation and words.
-fn instructions(words: &[u32]) -> impl Iterator<Item = (usize, Option<Op>, &[u32])> {
+pub fn instructions(words: &[u32]) -> impl Iterator<Item = (usize, Option<Op>, &[u32])> {
     let length = |start: usize| Some((words.get(start)? >> 16) as usize);
     let starts = std::iter::successors(Some(5), move |start| Some(start + length(*start)?));
     starts.filter_map(move |start| {
@@ -95,27 +93,8 @@ pub fn another_operation(bytes: &[u8], rng: &mut Rng) -> Option<Planted> {
     make_one(words, changes, rng)
 }
 
-/// Gives an operation another of the module's constants. `None` if there is no such choice.
-pub fn another_constant(bytes: &[u8], rng: &mut Rng) -> Option<Planted> {
-    let words = words_of(bytes);
-    let constants = || instructions(&words).filter(|it| it.1 == Some(Op::Constant)).map(|it| it.2);
-    let types: HashMap<u32, u32> = constants().map(|it| (it[2], it[1])).collect();
-    let mut changes = Vec::new();
-    for (start, op, instruction) in instructions(&words) {
-        if !OPERATIONS.iter().any(|group| op.is_some_and(|op| group.contains(&op))) {
-            continue;
-        }
-        for (at, own) in instruction.iter().enumerate().skip(3) {
-            let alike = constants().filter(|it| it[2] != *own && types.get(own) == Some(&it[1]));
-            changes.extend(rng.choice(Vec::from_iter(alike)).map(|other| {
-                (start + at, other[2], format!("%{}: %{own} to %{}", instruction[2], other[2]))
-            }));
-        }
-    }
-    make_one(words, changes, rng)
-}
-
-fn others<T: Copy + PartialEq>(groups: &[&[T]], own: T) -> impl Iterator<Item = T> {
+/// The other members of the groups that hold something.
+pub fn others<T: Copy + PartialEq>(groups: &[&[T]], own: T) -> impl Iterator<Item = T> {
     let group = groups.iter().filter(move |group| group.contains(&own));
     group.flat_map(|group| group.iter().copied()).filter(move |other| *other != own)
 }

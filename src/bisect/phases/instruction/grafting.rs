@@ -28,16 +28,25 @@ pub fn search(
     let mixer = Mixer::new(builds);
     let mixing = Mixing { prober, bug: &findings.bug, changed: mixer.changed_functions(), mixer };
     let evidence = &mut findings.commentary.evidence;
-    if let Some(hint) = hints.list.first()
-        && let Some((function, hunk)) = mixing.hunk_of(hint)
-        && let Some(proof) = mixing.prove(&[], function, hunk)?
-    {
-        evidence.push(proof);
-        return Ok(hints);
+    if let Some(hint) = hints.list.first() {
+        if let Some(imitation) = &hint.imitation
+            && mixing.is_confirmed(Some(imitation.module.clone()), Verdict::Bad)?
+        {
+            evidence.push("The judge objects to the good side with that one change.".to_owned());
+            return Ok(hints);
+        }
+        if let Some((function, hunk)) = mixing.hunk_of(hint)
+            && let Some(proof) = mixing.prove(&[], function, hunk)?
+        {
+            let is_alone = mixing.suspects(function, hunk).len() == 1;
+            if is_alone || hints.is_decided {
+                evidence.push(proof);
+                return Ok(Suspects { list: vec![hint.clone()], is_decided: true });
+            }
+            return Ok(hints);
+        }
     }
-    // Several hints that agree would pass for proof of their function, or of their line.
-    let unproven =
-        Suspects { is_decided: false, list: hints.list.iter().take(1).cloned().collect() };
+    let unproven = Suspects { is_decided: false, ..hints.clone() };
     let Some(functions) = mixing.guilty_functions()? else { return Ok(unproven) };
     let Some((&function, others)) = functions.split_last() else { return Ok(unproven) };
     if mixing.changed.len() > 1 {
@@ -54,7 +63,7 @@ pub fn search(
     if let Some(hint) =
         hints.list.iter().find(|hint| mixing.hunk_of(hint) == Some((function, hunk)))
     {
-        let is_decided = proof.is_some();
+        let is_decided = proof.is_some() && mixing.suspects(function, hunk).len() == 1;
         evidence.extend(proof);
         return Ok(Suspects { list: vec![hint.clone()], is_decided });
     }
@@ -67,7 +76,11 @@ pub fn search(
             it.bad.and(it.good).and_then(|site| builds.good.at(site)).is_some_and(is_value)
         });
     }
-    if !(1..=MOST_INSTRUCTIONS).contains(&list.len()) {
+    // Values that were seen to go wrong say more than a list of changes that is not decided.
+    let is_no_better = !is_decided
+        && hints.list.iter().any(|hint| hint.sighting.is_some())
+        && findings.guide.is_none();
+    if is_no_better || !(1..=MOST_INSTRUCTIONS).contains(&list.len()) {
         return Ok(unproven);
     }
     evidence.extend(proof);
@@ -86,6 +99,12 @@ impl Mixing<'_> {
         let Some(module) = module else { return Ok(Verdict::Skip) };
         let probe = Probe::new(&[], &[Step::Replace(self.prober.keep(&module)?)]);
         Ok(self.bug.verdict(&self.prober.observe_for(&probe, self.bug, certainty)?))
+    }
+
+    /// Whether a module gets some verdict. If so, the answer rests on it, so it is judged again.
+    fn is_confirmed(&self, module: Option<Module>, expected: Verdict) -> Result<bool> {
+        Ok(self.observe(module.clone(), Certainty::Provisional)? == expected
+            && self.observe(module, Certainty::Final)? == expected)
     }
 
     /// The good side with `whole` functions of the bad one, and some hunks of another.
@@ -168,8 +187,7 @@ impl Mixing<'_> {
             ),
         ];
         for (module, expected, proof) in trials {
-            if self.observe(module.clone(), Certainty::Provisional)? == expected {
-                self.observe(module, Certainty::Final)?;
+            if self.is_confirmed(module, expected)? {
                 return Ok(Some(proof.to_owned()));
             }
         }

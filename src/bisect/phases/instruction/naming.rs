@@ -5,7 +5,8 @@ use crate::bisect::guilty::{GuiltyInstruction, MOST_INSTRUCTIONS, code_around, m
 use crate::bisect::origins::Origins;
 use crate::bisect::probe::Probe;
 use crate::bisect::prober::Prober;
-use crate::blame::{Builds, Suspect};
+use crate::blame::{Builds, Grounds, Suspect};
+use crate::ir::spirv::Op;
 use crate::ir::{Module, Printer, Site};
 use crate::judge::Result;
 use crate::session::Step;
@@ -127,10 +128,14 @@ impl Comparison {
                 is_changed.then(|| line.split_once(" = ").map_or(&line[..], |it| it.1).to_owned())
             }
             None => match &suspect.acts_as {
-                Some(slip) => Some(format!("code that acts as {slip}")),
-                None => suspect.sighting.as_ref().map(|_| "nothing".to_owned()),
+                Some(change) => Some(format!("code that acts as {change}")),
+                None if suspect.grounds.is_loss() => Some("nothing".to_owned()),
+                None => None,
             },
         };
+        if suspect.grounds == Grounds::Declaration {
+            self.describe_declaration(&mut entry, suspect);
+        }
         let mark = if is_changed { '-' } else { '>' };
         entry.code_around = before
             .iter()
@@ -141,4 +146,38 @@ impl Comparison {
             .extend(after.iter().filter(|_| is_changed).map(|line| marked(true, '+', line)));
         entry
     }
+
+    /// A declaration has no line, so it gets that of the first value which it changes.
+    fn describe_declaration(&self, entry: &mut GuiltyInstruction, suspect: &Suspect) {
+        let Builds { good, bad, .. } = &self.builds;
+        let lost = suspect.good.and_then(|site| setting_at(good, site));
+        if let Some(setting) = suspect.bad.and_then(|site| setting_at(bad, site)) {
+            entry.became = Some(setting);
+        } else if let (Some(setting), None) = (lost, suspect.bad) {
+            entry.became = Some(format!("no {setting}"));
+        }
+        let affected = suspect.first_affected;
+        if let Some(user) =
+            affected.and_then(|site| GuiltyInstruction::at(good, site, entry.grounds))
+        {
+            entry.function = user.function;
+            entry.file = user.file;
+            entry.line = user.line;
+            entry.source = user.source;
+            entry.source_around = user.source_around;
+        }
+    }
+}
+
+/// What a decoration or an execution mode says, such as `ArrayStride 16`.
+fn setting_at(module: &Module, site: Site) -> Option<String> {
+    let declaration = module.at(site)?;
+    // The opcode and the target come first.
+    let leading_words = match declaration.op() {
+        Op::Decorate | Op::ExecutionMode => 2,
+        Op::MemberDecorate => 3,
+        _ => return None,
+    };
+    let line = Printer::new(module).line(declaration).text;
+    Some(Vec::from_iter(line.split_whitespace().skip(leading_words)).join(" "))
 }

@@ -33,12 +33,19 @@ pub fn find(prober: &Prober, mut findings: Findings) -> Result<Findings> {
         comparison = if suspects.list.is_empty() { comparison } else { Some(on_device) };
     }
     let Some(comparison) = comparison else { return Ok(findings) };
-    if record.is_none() || suspects.list.is_empty() {
+    let imitation = suspects.list.first().and_then(|first| first.imitation.as_ref());
+    findings.commentary.evidence.extend(imitation.map(|own| own.evidence.clone()));
+    // Mixing can test a guess, unless one side has had its functions inlined.
+    let builds = &comparison.builds;
+    let is_untested_guess = imitation.is_none()
+        && !suspects.is_decided
+        && builds.good != builds.bad
+        && builds.good.functions.len() == builds.bad.functions.len();
+    if record.is_none() || suspects.list.is_empty() || is_untested_guess {
         suspects = grafting::search(prober, &mut findings, &comparison.builds, suspects)?;
     }
     findings.instructions = comparison.name(prober, &suspects.list)?;
-    findings.is_instruction_decided =
-        suspects.is_decided || findings.instructions.len() == 1 && suspects.list.len() > 1;
+    findings.is_instruction_decided = suspects.is_decided;
     Ok(findings)
 }
 

@@ -1,0 +1,48 @@
+//! Faults that compute no wrong value, or that a hunt's own inputs once hid, are named for what they
+//! are. In each pair of builds, the bad one is the source with its marked line changed, after `-O`.
+
+use serde_json::{Value, json};
+
+use super::Scene;
+use crate::support::fixture;
+
+/// The first instruction of a hunt that is decided.
+fn decided(name: &str) -> Value {
+    let [good, bad, options] =
+        ["good.spv", "bad.spv", "yaml"].map(|suffix| fixture(&format!("blame/{name}.{suffix}")));
+    let mut flags = vec!["--good", good.to_str().unwrap(), "--device", "interpreter"];
+    if options.exists() {
+        flags.extend(["--options", options.to_str().unwrap()]);
+    }
+    let report = Scene::of(&bad).bisect(&flags).ok().json();
+    assert_eq!(report["instruction_decided"], true, "{name}: {report:#}");
+    report["instructions"][0].clone()
+}
+
+#[test]
+fn each_kind_of_fault_has_its_own_grounds_and_its_line() {
+    for (name, grounds, line) in [
+        ("barrier", "lost-barrier", 14),
+        ("loopbound", "loop-bound", 18),
+        ("swizzle", "wrong-source", 13),
+        ("powneg", "loop-bound", 12),
+        ("quad", "wrong-value", 13),
+        ("floatbits", "wrong-value", 14),
+        ("unusedspec", "wrong-value", 12),
+        ("wgsize", "wrong-value", 13),
+    ] {
+        let first = decided(name);
+        assert_eq!(json!([first["grounds"], first["line"]]), json!([grounds, line]), "{name}");
+    }
+}
+
+#[test]
+fn a_changed_declaration_is_quoted_and_has_the_line_that_it_first_affects() {
+    for (name, became, line) in [("stride", "ArrayStride 16", 12), ("specid", "no SpecId 3", 11)] {
+        let first = decided(name);
+        assert_eq!(
+            json!([first["grounds"], first["became"], first["line"]]),
+            json!(["declaration", became, line])
+        );
+    }
+}
