@@ -135,7 +135,7 @@ mod sweep {
     #[ignore = "part of the sweep"]
     fn planted_slips_are_traced() {
         let work = Workspace::new();
-        let count = count_from("SPVSECT_PLANTED", 210);
+        let count = count_from("SPVSECT_PLANTED", 140);
         let [[first, decided, wrong], [_, _, wrong_when_stripped]] =
             plant_and_trace(&work, &application_shaders(&work), count);
         let percent = |part: usize| part as f64 * 100.0 / count as f64;

@@ -1,6 +1,7 @@
 //! Decides what the reducer may do, and how far its result can be trusted.
 
 use std::cell::Cell;
+use std::sync::Arc;
 
 use super::oracle::{HuntOracle, sighting};
 use crate::bisect::findings::{Findings, Method, Reduction};
@@ -8,7 +9,7 @@ use crate::bisect::prober::Prober;
 use crate::bisect::report;
 use crate::bisect::settings::Course;
 use crate::bisect::verdicts::Certainty;
-use crate::ir::Module;
+use crate::ir::{Function, Module};
 use crate::judge::{JudgeError, Reliability, Result, Symptom};
 use crate::passes::code::CodeEdit;
 use crate::reduce::{self, Budget, Interface, Oracle, Reduced, Task};
@@ -137,12 +138,18 @@ fn objects_to_any_change(prober: &Prober, findings: &Findings, module: &Module) 
     if matches!(findings.needed.method, Method::Inlining | Method::Grafting) {
         return Ok(true);
     }
-    let entries = module.globals.entry_points().iter();
-    let returns =
-        Vec::from_iter(entries.map(|it| Step::Code(CodeEdit::ReturnAt(it.function.into()))));
-    if returns.is_empty() {
+    let globals = &module.globals;
+    if globals.entry_points().is_empty() {
         return Ok(false);
     }
+    // An exported function stays in the module even when no entry point calls it any more.
+    let is_root = |function: &&Arc<Function>| {
+        let id = function.id();
+        function.has_body()
+            && (globals.first_entry_point(id).is_some() || globals.linkage(id).is_exported())
+    };
+    let roots = module.functions.iter().filter(is_root);
+    let returns = roots.map(|function| Step::Code(CodeEdit::ReturnAt(function.id().into())));
     let tidy = Step::Code(CodeEdit::Tidy { keeps_interface: true, keep: Vec::new() });
     prober.is_bad(&findings.reproducer.then(returns).then([tidy]).under(&[]), &findings.bug)
 }
