@@ -41,6 +41,18 @@ impl<'a> Examination<'a> {
         pairs.into_iter().map(|(_, step, departure)| self.proposer.for_pair(step, departure))
     }
 
+    /// The user of the first departure gets that departure's result. This also holds if the departure
+    /// is a changed instruction whose counterpart was missed, so it is never decided.
+    fn for_gained_instruction(&self) -> Vec<Hypothesis> {
+        let runs = self.case.runs;
+        let user = self.spreading.iter().find_map(|&departure| runs.first_use(departure));
+        let mut hypotheses = Vec::from_iter(self.groups_for(user.as_slice()).flatten());
+        for hypothesis in &mut hypotheses {
+            hypothesis.may_be_folded = true;
+        }
+        hypotheses
+    }
+
     /// `None` if no hypothesis holds.
     pub fn try_hypotheses(&self, trials: &mut Trials) -> Result<Option<Suspects>> {
         let (case, proposer) = (self.case, &self.proposer);
@@ -68,6 +80,7 @@ impl<'a> Examination<'a> {
         // What the bad run lacks may explain it as well as any departure, so that is always tried.
         if !try_group(trials, proposer.for_omissions())?
             && !try_group(trials, proposer.for_folded(&self.slice))?
+            && !try_group(trials, self.for_gained_instruction())?
         {
             try_group(trials, proposer.for_copies(&self.slice))?;
         }

@@ -42,7 +42,7 @@ impl Grounds {
             Self::LoopBound => "Wrong loop bound",
             Self::LostStore => "Lost store",
             Self::LostBarrier => "Lost barrier",
-            Self::Declaration => "Changed declaration",
+            Self::Declaration => "Wrong declaration",
             Self::MadeUndefined => "Made undefined",
             Self::Changed => "Guilty change",
             Self::Invalid => "Made invalid",

@@ -57,6 +57,19 @@ impl Alignment<'_> {
         departures
     }
 
+    /// The first step that uses the result of a departure. If the bad build has gained an instruction,
+    /// such as a conversion, only this step has a counterpart.
+    pub fn first_use(&self, departure: Departure) -> Option<Departure> {
+        let recording = self.bad.recording;
+        let result = recording.cells(departure.moment).nth(departure.lane)?;
+        let start = self.bad.acts.partition_point(|act| act.moment <= departure.moment);
+        let user = self.bad.acts[start..].iter().take(WINDOW).find(|act| {
+            let mut inputs = inputs_of(recording, act.moment, act.lane as usize).into_iter();
+            inputs.any(|input| self.bad.origin(input) == result)
+        })?;
+        Some(Departure { moment: user.moment, lane: user.lane as usize, ..departure })
+    }
+
     /// Whether a departure only received another value, from memory or from other invocations.
     pub fn is_received(&self, departure: Departure) -> bool {
         let start = self.bad.acts.partition_point(|act| act.moment < departure.moment);
