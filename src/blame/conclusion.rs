@@ -10,7 +10,7 @@ use super::suspect::{Grounds, Imitation, Sighting, Suspect, Suspects};
 use crate::interpreter::Config;
 use crate::ir::spirv::Op;
 use crate::ir::{Module, Printer, Site};
-use crate::trace::{Cell, Recording, Value};
+use crate::trace::{Cell, Moment, Recording, Value};
 
 /// A hypothesis that holds in one workgroup, with what a recording of it shows.
 pub struct Upheld {
@@ -39,10 +39,23 @@ impl Upheld {
     /// Several changes may give the same outputs. The one that also explains the bad run's other
     /// steps is believed, then the smallest, then the one that the source lines bear out.
     pub fn rank(&self) -> [usize; 5] {
-        let Remainder { new, doubtful, unpaired, misplaced } = self.remainder;
+        let Remainder { new, doubtful, ref unpaired, misplaced, .. } = self.remainder;
         // A changed declaration is there to be seen in the bad build, and is no inference.
         let is_inferred = self.hypothesis.grounds != Grounds::Declaration;
-        [new + doubtful, is_inferred.into(), self.hypothesis.size, unpaired, misplaced]
+        [new + doubtful, is_inferred.into(), self.hypothesis.size, unpaired.len(), misplaced]
+    }
+
+    /// Whether the changed build does all that an instruction of the bad build does.
+    pub fn explains(&self, bad_site: Site) -> bool {
+        !self.remainder.unpaired.contains(&bad_site)
+    }
+
+    /// Whether a decision of the good run could explain the bad run as well as this does. It must
+    /// come before the value that goes wrong, and still be missing once this change is made.
+    pub fn may_be_rivalled_by(&self, good: &Recording, decision: Moment) -> bool {
+        let condition = good.instruction(decision).map(|instruction| instruction.arg(0));
+        self.hypothesis.cells[0].is_none_or(|wrong| decision < good.moment_of(wrong))
+            && condition.is_some_and(|id| self.remainder.missing_conditions.contains(&id))
     }
 
     /// Whether no other hypothesis could rank higher, but for its lines and rewrites.

@@ -6,6 +6,7 @@ use super::hypotheses::{Hypothesis, Proposer, changed_declarations};
 use super::suspect::Suspects;
 use super::trials::{Support, Trials};
 use crate::interpreter::Location;
+use crate::trace::Moment;
 use crate::workload::Result;
 
 /// How many departures of one invocation are examined.
@@ -29,8 +30,8 @@ impl<'a> Examination<'a> {
         Self { case, proposer: Proposer::new(case.runs), slice, spreading, contained }
     }
 
-    /// A group of hypotheses for each departure with each of its counterparts.
-    fn groups_for(&self, departures: &[Departure]) -> impl Iterator<Item = Vec<Hypothesis>> {
+    /// Each departure with each of its counterparts, in the order in which they are worth trying.
+    fn pairs_for(&self, departures: &[Departure]) -> Vec<((Moment, usize), Departure)> {
         let mut pairs = Vec::new();
         for (position, &departure) in departures.iter().enumerate() {
             let steps = self.case.runs.counterparts(departure, &self.slice, self.case.builds);
@@ -38,7 +39,7 @@ impl<'a> Examination<'a> {
         }
         // The likeliest counterpart of a later departure is worth more than an unlikely one.
         pairs.sort_by_key(|(order, ..)| *order);
-        pairs.into_iter().map(|(_, step, departure)| self.proposer.for_pair(step, departure))
+        pairs.into_iter().map(|(_, step, departure)| (step, departure)).collect()
     }
 
     /// The user of the first departure gets that departure's result. This also holds if the departure
@@ -46,7 +47,9 @@ impl<'a> Examination<'a> {
     fn for_gained_instruction(&self) -> Vec<Hypothesis> {
         let runs = self.case.runs;
         let user = self.spreading.iter().find_map(|&departure| runs.first_use(departure));
-        let mut hypotheses = Vec::from_iter(self.groups_for(user.as_slice()).flatten());
+        let pairs = self.pairs_for(user.as_slice()).into_iter();
+        let mut hypotheses =
+            Vec::from_iter(pairs.flat_map(|(step, user)| self.proposer.for_pair(step, user)));
         for hypothesis in &mut hypotheses {
             hypothesis.may_be_folded = true;
         }
@@ -56,33 +59,35 @@ impl<'a> Examination<'a> {
     /// `None` if no hypothesis holds.
     pub fn try_hypotheses(&self, trials: &mut Trials) -> Result<Option<Suspects>> {
         let (case, proposer) = (self.case, &self.proposer);
-        let mut upheld: Vec<Upheld> = Vec::new();
-        // This says whether the best hypothesis so far leaves nothing to look for.
-        let mut try_group = |trials: &mut Trials, group: Vec<Hypothesis>| -> Result<bool> {
-            upheld.extend(trials.try_nearby(case, group)?);
-            Ok(trials.best_of(&mut upheld)?.first().is_some_and(|best| best.is_convincing()))
-        };
         let declarations = changed_declarations(&case.builds.good.module, &case.builds.bad.module);
-        let mut is_convinced = try_group(trials, declarations)?;
-        // Outputs that tell little are given by many changes, so then every departure is tried.
+        let mut upheld = trials.try_nearby(case, declarations)?;
         let is_telling = case.whole.is_telling();
         for departures in [&self.spreading, &self.contained] {
-            if is_convinced && is_telling {
-                break;
-            }
-            for group in self.groups_for(departures) {
-                is_convinced = try_group(trials, group)?;
-                if is_convinced && is_telling || trials.is_spent() {
-                    break;
+            for (step, departure) in self.pairs_for(departures) {
+                // Many changes give outputs that tell little. Then the search goes on for as long as
+                // a departure is unexplained.
+                let site = case.runs.bad.recording.site(departure.moment);
+                let settles =
+                    |best: &Upheld| is_telling || site.is_some_and(|own| best.explains(own));
+                if !trials.is_spent() && !trials.convincing(&mut upheld)?.is_some_and(settles) {
+                    upheld.extend(trials.try_nearby(case, proposer.for_pair(step, departure))?);
                 }
             }
         }
-        // What the bad run lacks may explain it as well as any departure, so that is always tried.
-        if !try_group(trials, proposer.for_omissions())?
-            && !try_group(trials, proposer.for_folded(&self.slice))?
-            && !try_group(trials, self.for_gained_instruction())?
-        {
-            try_group(trials, proposer.for_copies(&self.slice))?;
+        // What the bad run lacks may explain it as well as a departure does, so that is always tried.
+        let (best, good) = (trials.convincing(&mut upheld)?, case.runs.good.recording);
+        let omissions = proposer.for_omissions(|decision| {
+            best.is_none_or(|best| best.may_be_rivalled_by(good, decision))
+        });
+        upheld.extend(trials.try_nearby(case, omissions)?);
+        let last_resorts: [&dyn Fn() -> Vec<Hypothesis>; 3] =
+            [&|| proposer.for_folded(&self.slice), &|| self.for_gained_instruction(), &|| {
+                proposer.for_copies(&self.slice)
+            }];
+        for propose in last_resorts {
+            if !trials.is_spent() && trials.convincing(&mut upheld)?.is_none() {
+                upheld.extend(trials.try_nearby(case, propose())?);
+            }
         }
         let has_tried_all = !trials.is_spent();
         let best = trials.best_of(&mut upheld)?;
@@ -100,7 +105,9 @@ impl<'a> Examination<'a> {
         let first = own.iter().find(|departure| role_of(bad, departure.moment) != Role::Decision);
         let guess = match first {
             Some(&departure) => Some(at(departure)),
-            None => self.proposer.for_omissions().first().map(|omission| case.suspect(omission)),
+            None => {
+                self.proposer.for_omissions(|_| true).first().map(|omission| case.suspect(omission))
+            }
         };
         match (guess, received.first()) {
             (Some(guess), None) => trials.offer(Support::FirstDeparture, || guess),

@@ -12,6 +12,8 @@ use crate::workload::{Inputs, Result};
 
 /// Some seconds' work, counted in interpreted instructions so that the answer repeats.
 const MOST_STEPS: u64 = 150_000_000;
+/// However large the shader is, the budget allows so many experiments.
+const LEAST_EXPERIMENTS: usize = 64;
 /// What it costs to prepare one instruction of a module, in the same unit.
 const STEPS_TO_PREPARE: u64 = 32;
 /// The budget is looked at after so many experiments, which run side by side.
@@ -34,16 +36,17 @@ pub struct Trials<'a> {
     whole: &'a Experiment<'a>,
     tried: FxHashSet<Edit>,
     steps: u64,
+    experiments: usize,
     guess: Option<(Support, Suspect)>,
 }
 
 impl<'a> Trials<'a> {
     pub fn new(inputs: &'a Inputs, whole: &'a Experiment<'a>) -> Self {
-        Self { inputs, whole, tried: FxHashSet::default(), steps: 0, guess: None }
+        Self { inputs, whole, tried: FxHashSet::default(), steps: 0, experiments: 0, guess: None }
     }
 
     pub fn is_spent(&self) -> bool {
-        self.steps > MOST_STEPS
+        self.steps > MOST_STEPS && self.experiments >= LEAST_EXPERIMENTS
     }
 
     pub fn offer(&mut self, support: Support, guess: impl FnOnce() -> Suspect) {
@@ -83,6 +86,7 @@ impl<'a> Trials<'a> {
             if self.is_spent() {
                 break;
             }
+            self.experiments += batch.len();
             let results: Vec<_> = batch.par_iter().map(try_out).collect::<Result<_>>()?;
             for (hypothesis, (outcome, holds)) in batch.iter().zip(results) {
                 // One that holds has run a second time, to be recorded.
@@ -95,6 +99,11 @@ impl<'a> Trials<'a> {
             }
         }
         Ok(upheld)
+    }
+
+    /// The best hypothesis that holds, if it leaves nothing to look for.
+    pub fn convincing<'u>(&mut self, upheld: &'u mut [Upheld]) -> Result<Option<&'u Upheld>> {
+        Ok(self.best_of(upheld)?.first().copied().filter(|best| best.is_convincing()))
     }
 
     /// The hypotheses of the highest rank that hold in the whole launch, in their order.

@@ -4,11 +4,11 @@ use rustc_hash::FxHashSet;
 
 use super::numbering::{Act, Alignment, Run};
 use super::steps::{Role, inputs_of, role_of};
-use crate::ir::ScalarKind;
+use crate::ir::{IdSet, ScalarKind, Site};
 use crate::trace::Cell;
 
-/// Each is a number of instructions of the bad build.
-#[derive(Clone, Copy, Debug, Default)]
+/// All but the last are of instructions of the bad build.
+#[derive(Debug)]
 pub struct Remainder {
     /// They compute or store a new number, and are no part of a rewritten expression.
     pub new: usize,
@@ -16,9 +16,11 @@ pub struct Remainder {
     /// the step is only a rewrite.
     pub doubtful: usize,
     /// The good run has no such step, for whatever reason.
-    pub unpaired: usize,
+    pub unpaired: FxHashSet<Site>,
     /// The good run has such a step only on another source line.
     pub misplaced: usize,
+    /// The conditions of the good run's decisions that the bad run lacks.
+    pub missing_conditions: IdSet,
 }
 
 impl Alignment<'_> {
@@ -48,14 +50,17 @@ impl Alignment<'_> {
                 _ => {}
             }
         }
-        let instructions = |acts: Vec<&Act>| {
-            FxHashSet::from_iter(acts.into_iter().map(|act| recording.site(act.moment))).len()
+        let sites = |acts: Vec<&Act>| {
+            FxHashSet::from_iter(acts.into_iter().filter_map(|act| recording.site(act.moment)))
         };
         Remainder {
-            new: instructions(new),
-            doubtful: instructions(doubtful),
-            unpaired: instructions(unpaired),
-            misplaced: instructions(self.on_other_lines()),
+            new: sites(new).len(),
+            doubtful: sites(doubtful).len(),
+            unpaired: sites(unpaired),
+            misplaced: sites(self.on_other_lines()).len(),
+            missing_conditions: (self.good.unpaired_steps(&[Role::Decision]))
+                .filter_map(|step| Some(self.good.recording.instruction(step)?.arg(0)))
+                .collect(),
         }
     }
 

@@ -24,8 +24,9 @@ impl Proposer<'_> {
         steps.filter(|&step| seen.insert(self.good.site(step))).collect()
     }
 
-    /// Takes away the effects that the bad run lacks, and turns the decisions that it lacks.
-    pub fn for_omissions(&self) -> Vec<Hypothesis> {
+    /// Takes away the effects that the bad run lacks, and turns those of the decisions that it lacks
+    /// which are wanted.
+    pub fn for_omissions(&self, is_wanted: impl Fn(Moment) -> bool) -> Vec<Hypothesis> {
         let effects = self.runs.good.unpaired_steps(&[Role::Output, Role::Effect]);
         let mut hypotheses = Vec::new();
         for step in self.once_each(effects) {
@@ -34,6 +35,7 @@ impl Proposer<'_> {
         }
         // Where decisions are nested, the inner one is the smaller claim, so it comes first.
         let mut decisions = self.once_each(self.runs.good.unpaired_steps(&[Role::Decision]));
+        decisions.retain(|&step| is_wanted(step));
         let depth = |&step: &Moment| {
             let site = self.good.site(step)?;
             Some(self.good.outline(site)?.depth(site.index as usize))

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::Scene;
 use crate::command;
 use crate::support::faults::{HAS_GUILTY, MISCOMPILE};
-use crate::support::{Workspace, run, vkrun, vkrun_program};
+use crate::support::{Workspace, in_repository, run, vkrun, vkrun_program};
 
 const SHADER: &str = "#version 450
 layout(local_size_x = 8) in;
@@ -193,4 +193,24 @@ fn the_bound_of_an_unrolled_loop_is_named_with_the_rounds_that_it_now_has() {
         [&json!(8), &json!("OpSLessThan"), &json!("code that acts as if its loop had 4 rounds")],
         "{report:#}"
     );
+}
+
+#[test]
+#[ignore = "needs glslang and SPIRV-Tools"]
+fn a_change_is_decided_however_many_branches_it_turns_later_on() {
+    let work = Workspace::new();
+    let generator = in_repository("tests/tools/gen_large.py");
+    let source = run(&mut command!["python3", generator, "100", "3"]).ok().stdout;
+    let mut lines = Vec::from_iter(source.lines().map(str::to_owned));
+    let with_xor =
+        (0..lines.len()).filter(|&at| lines[at].contains(" ^ ") && lines[at].contains('='));
+    let with_xor = Vec::from_iter(with_xor);
+    let changed = with_xor[with_xor.len() / 3];
+    lines[changed] = lines[changed].replacen(" ^ ", " + ", 1);
+    std::fs::rename(work.compile("comp", &source, &["-g"]), work.path("good.spv")).unwrap();
+    let bad = work.compile("comp", &lines.join("\n"), &["-g"]);
+    let report =
+        hunt(&Scene { module: optimized(&work, &bad, "--ssa-rewrite --compact-ids"), work });
+    let answer = json!([report["instructions"][0]["line"], report["instruction_decided"]]);
+    assert_eq!(answer, json!([changed + 1, true]), "{report:#}");
 }
