@@ -79,10 +79,14 @@ impl Case<'_> {
     /// `best` are the hypotheses of the highest rank. If they blame several instructions, or a
     /// fault further up would look the same, none is decided.
     pub fn conclude(&self, mut best: Vec<&Upheld>, has_tried_all: bool) -> Suspects {
-        // A skipped loop or branch comes before the instructions that it holds.
-        let is_decision = |edit: &Edit| matches!(edit, Edit::Branch(..) | Edit::Rounds(..));
-        best.sort_by_key(|rival| {
-            (!is_decision(&rival.hypothesis.edit), rival.hypothesis.is_general)
+        // An instruction that the bad build still has word for word comes last. A skipped loop or
+        // branch comes before the instructions that it holds.
+        let (good, bad) = (&self.builds.good.module, &self.builds.bad.module);
+        best.sort_by_cached_key(|Upheld { hypothesis, .. }| {
+            let own = good.at(hypothesis.site);
+            let is_kept = bad.instructions().any(|other| Some(other) == own);
+            let is_decision = matches!(hypothesis.edit, Edit::Branch(..) | Edit::Rounds(..));
+            (is_kept, !is_decision, hypothesis.is_general)
         });
         let may_be_folded = best.iter().all(|rival| rival.hypothesis.may_be_folded);
         let mut seen = FxHashSet::default();

@@ -91,7 +91,7 @@ fn the_interpreter_names_the_line_between_two_builds() {
     .ok()
     .json();
     let first = &report["instructions"][0];
-    assert_eq!(json!([first["function"], first["line"]]), json!(["chainProbe", 57]));
+    assert_eq!(json!([first["function"], first["line"]]), json!(["chainProbe", 59]));
     let saved = std::fs::read_to_string(work.path("out/options.yaml")).unwrap();
     assert!(saved.contains("inputs/") && !saved.contains('\\'), "{saved}");
     spvsect!["recheck", work.path("out")].exits(1);

@@ -93,8 +93,8 @@ fn a_good_build_opens_on_its_diff_and_lends_its_functions() {
         .press("r")
         .sees("The output differs");
     user.press("!")
-        .sees("▸+ OpReturnValue %19")
-        .sees("11 ◀ wrong")
+        .sees("▸- OpReturnValue %21")
+        .sees("22 ◀ wrong")
         .sees("T take good")
         .press("1T")
         .sees("1/1 graft twice");
