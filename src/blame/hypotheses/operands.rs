@@ -301,7 +301,10 @@ impl Proposer<'_> {
         cells: Vec<Cell>,
         bad_cells: impl IntoIterator<Item = Cell>,
     ) -> bool {
-        let mut lost = self.runs.good.behind(cells).steps;
+        // A computation that undoes an earlier one is paired by its value, and may be lost all the same.
+        let origins = cells.iter().map(|&cell| self.good.moment_of(self.runs.good.origin(cell)));
+        let mut lost = Vec::from_iter(origins);
+        lost.extend(self.runs.good.behind(cells).steps);
         lost.retain(|&step| role_of(self.good, step) == Role::Computation);
         let operands = lost.iter().take(MOST_STEPS).flat_map(|&step| self.good.operands(step));
         let starts = operands.flat_map(|&operand| self.good.cells(operand));

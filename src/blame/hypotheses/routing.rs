@@ -103,16 +103,18 @@ impl Proposer<'_> {
         let operands = operand_words(self.good, chain);
         let (&(_, base), indices) = operands.split_first()?;
         let mut composite = globals.pointee(self.type_of(base)?)?;
+        let mut choices = vec![vec![site], self.equal_chains(site)?];
+        choices.dedup();
         let mut edits = Vec::new();
         for &(word, index) in indices {
             let value = self.good.value(self.good.cells(index).next()?).bits as u32;
             if role_of(self.good, index) == Role::Constant {
                 for other in self.other_parts(composite, value) {
-                    let words = vec![(site, word)];
-                    edits.push((
-                        site,
-                        Edit::Operands { words, before: site, term: Term::Index(other) },
-                    ));
+                    for chains in &choices {
+                        let words = Vec::from_iter(chains.iter().map(|&chain| (chain, word)));
+                        let term = Term::Index(other);
+                        edits.push((site, Edit::Operands { words, before: chains[0], term }));
+                    }
                 }
             }
             let declaration = globals.definition(composite)?;
@@ -120,6 +122,24 @@ impl Proposer<'_> {
             composite = declaration.arg(member);
         }
         Some(edits)
+    }
+
+    /// The chains of one statement that lead to the same place. A compiler writes the place in
+    /// `v.x -= 1` twice, for the load and for the store, so one slip in the source changes both.
+    fn equal_chains(&self, site: Site) -> Option<Vec<Site>> {
+        let code = self.good.module.function_at(site)?.code();
+        let (before, after) = code.split_at(site.index as usize);
+        let ends_statement = |own: &Instruction| own.is(Op::Store) || own.is_terminator();
+        let start = before.iter().rposition(ends_statement).map_or(0, |index| index + 1);
+        let end = before.len() + after.iter().position(ends_statement)?;
+        let is_equal =
+            |&index: &usize| code[index].is_chain() && code[index].args() == after[0].args();
+        Some(
+            (start..end)
+                .filter(is_equal)
+                .map(|index| Site { index: index as u32, ..site })
+                .collect(),
+        )
     }
 
     /// The call that a parameter, or a load through a parameter, got its argument from.
