@@ -1,6 +1,6 @@
 //! `EXPECT` lines for the values that the specification determines.
 
-use super::resources::{float, number};
+use super::resources::{float, is_denormal_half, number};
 use crate::interpreter::{Allowed, Determinacy};
 use crate::workload::{Kind, Scalar, Tolerance};
 
@@ -14,10 +14,28 @@ pub struct Expected {
 
 impl Expected {
     /// The least and the greatest float that the runner would accept.
-    fn bounds(&self, tolerance: Tolerance) -> Option<[f64; 2]> {
-        let [low, high] = self.allowed.float_range()?;
+    pub fn bounds(&self, tolerance: Tolerance) -> Option<[f64; 2]> {
+        let [mut low, mut high] = self.allowed.float_range()?;
+        // Amber reads a denormal half as 0.
+        if is_denormal_half(self.scalar, low) || is_denormal_half(self.scalar, high) {
+            (low, high) = (low.min(0.0), high.max(0.0));
+        }
         let slack = tolerance.value() * low.abs().max(high.abs()).max(1.0);
         Some([low - slack, high + slack]).filter(|it| it.iter().all(|end| end.is_finite()))
+    }
+
+    /// The same for a normalised scalar, which Amber reads as an integer. A device may round the
+    /// last step either way.
+    pub fn steps(&self, tolerance: Tolerance) -> Option<[i64; 2]> {
+        let scalar = self.scalar;
+        let [low, high] = self.bounds(tolerance)?.map(|end| scalar.nearest(end));
+        Some(match scalar.kind {
+            Kind::Snorm => {
+                let most = (1 << (scalar.bits - 1)) - 1;
+                [scalar.sign_extended(low) - 1, (scalar.sign_extended(high) + 1).min(most)]
+            }
+            _ => [(low as i64 - 1).max(0), (high as i64 + 1).min((1 << scalar.bits) - 1)],
+        })
     }
 
     /// The conditions on it, in a buffer that Amber reads as a list of `element`.
@@ -56,13 +74,8 @@ impl Expected {
                 ]);
             }
             (false, bits) if self.scalar == element && bits <= 16 => {
-                let [low, high] =
-                    self.bounds(tolerance).map(|it| it.map(|end| self.scalar.nearest(end)))?;
-                let [low, high, value] = [low, high, self.raw].map(|it| match self.scalar.kind {
-                    Kind::Snorm => self.scalar.sign_extended(it),
-                    _ => it as i64,
-                });
-                vec![format!("TOLERANCE {} EQ {value}", (high - value).max(value - low) + 1)]
+                let [low, high] = self.steps(tolerance)?;
+                vec![format!("GE {low}"), format!("LE {high}")]
             }
             _ => return None,
         };

@@ -1,77 +1,54 @@
 //! What a script must ask of the device, in Amber's names.
 
-use std::collections::BTreeSet;
-
 use crate::ir::Module;
-use crate::ir::spirv::{Capability, Op};
+use crate::vulkan::Prerequisites;
 
-/// The feature and the device extension that a capability needs, as far as Amber knows them.
-fn needs(capability: Capability) -> (&'static str, &'static str) {
-    use Capability::*;
-    const NARROW: &str = "VK_KHR_shader_float16_int8";
-    const STORAGE_8: &str = "VK_KHR_8bit_storage";
-    const STORAGE_16: &str = "VK_KHR_16bit_storage";
-    const POINTERS: &str = "VK_KHR_variable_pointers";
-    const MODEL: &str = "VK_KHR_vulkan_memory_model";
-    match capability {
-        Float64 => ("shaderFloat64", ""),
-        Int64 => ("shaderInt64", ""),
-        Int16 => ("shaderInt16", ""),
-        ClipDistance => ("shaderClipDistance", ""),
-        CullDistance => ("shaderCullDistance", ""),
-        Geometry => ("geometryShader", ""),
-        SampleRateShading | InterpolationFunction => ("sampleRateShading", ""),
-        ImageGatherExtended => ("shaderImageGatherExtended", ""),
-        MinLod => ("shaderResourceMinLod", ""),
-        StorageImageExtendedFormats => ("shaderStorageImageExtendedFormats", ""),
-        StorageImageReadWithoutFormat => ("shaderStorageImageReadWithoutFormat", ""),
-        StorageImageWriteWithoutFormat => ("shaderStorageImageWriteWithoutFormat", ""),
-        Float16 => ("Float16Int8Features.shaderFloat16", NARROW),
-        Int8 => ("Float16Int8Features.shaderInt8", NARROW),
-        StorageBuffer8BitAccess => ("Storage8BitFeatures.storageBuffer8BitAccess", STORAGE_8),
-        UniformAndStorageBuffer8BitAccess => {
-            ("Storage8BitFeatures.uniformAndStorageBuffer8BitAccess", STORAGE_8)
-        }
-        StoragePushConstant8 => ("Storage8BitFeatures.storagePushConstant8", STORAGE_8),
-        StorageBuffer16BitAccess => ("Storage16BitFeatures.storageBuffer16BitAccess", STORAGE_16),
-        UniformAndStorageBuffer16BitAccess => {
-            ("Storage16BitFeatures.uniformAndStorageBuffer16BitAccess", STORAGE_16)
-        }
-        StoragePushConstant16 => ("Storage16BitFeatures.storagePushConstant16", STORAGE_16),
-        StorageInputOutput16 => ("Storage16BitFeatures.storageInputOutput16", STORAGE_16),
-        VariablePointers => ("VariablePointerFeatures.variablePointers", POINTERS),
-        VariablePointersStorageBuffer => {
-            ("VariablePointerFeatures.variablePointersStorageBuffer", POINTERS)
-        }
-        VulkanMemoryModel => ("VulkanMemoryModelFeatures.vulkanMemoryModel", MODEL),
-        VulkanMemoryModelDeviceScope => {
-            ("VulkanMemoryModelFeatures.vulkanMemoryModelDeviceScope", MODEL)
-        }
-        DemoteToHelperInvocation => ("", "VK_EXT_shader_demote_to_helper_invocation"),
-        DrawParameters => ("", "VK_KHR_shader_draw_parameters"),
-        _ => ("", ""),
-    }
+/// The features beyond Vulkan 1.0 that Amber can enable, by its names for their structures.
+const STRUCTURES: [(&str, &[&str]); 9] = [
+    ("Float16Int8Features", &["shaderFloat16", "shaderInt8"]),
+    (
+        "Storage8BitFeatures",
+        &["storageBuffer8BitAccess", "uniformAndStorageBuffer8BitAccess", "storagePushConstant8"],
+    ),
+    (
+        "Storage16BitFeatures",
+        &[
+            "storageBuffer16BitAccess",
+            "uniformAndStorageBuffer16BitAccess",
+            "storagePushConstant16",
+            "storageInputOutput16",
+        ],
+    ),
+    ("VariablePointerFeatures", &["variablePointers", "variablePointersStorageBuffer"]),
+    ("VulkanMemoryModelFeatures", &["vulkanMemoryModel", "vulkanMemoryModelDeviceScope"]),
+    ("ZeroInitializeWorkgroupMemoryFeatures", &["shaderZeroInitializeWorkgroupMemory"]),
+    ("ShaderSubgroupExtendedTypesFeatures", &["shaderSubgroupExtendedTypes"]),
+    ("CooperativeMatrixFeaturesKHR", &["cooperativeMatrix"]),
+    ("BufferDeviceAddressFeatures", &["bufferDeviceAddress"]),
+];
+
+pub struct Requirements {
+    pub lines: Vec<String>,
+    /// The features that the module needs, and that Amber has no name for.
+    pub unmet: Vec<String>,
 }
 
-/// `stores` names the feature with which this stage may write to buffers, if it needs one.
-pub fn requirements(module: &Module, stores: Option<&str>) -> Vec<String> {
-    let (mut features, mut extensions) = (BTreeSet::from_iter(stores), BTreeSet::new());
-    for (feature, extension) in
-        module.globals.capabilities().filter_map(Capability::from_u32).map(needs)
-    {
-        features.insert(feature);
-        extensions.insert(extension);
+/// `of_run` are the features of Vulkan 1.0 that the run needs besides those of its module.
+pub fn requirements(module: &Module, of_run: &[&str]) -> Requirements {
+    let Prerequisites { mut core_features, other_features, extensions } = Prerequisites::of(module);
+    core_features.extend(of_run.iter().map(|&name| name.to_owned()));
+    let mut lines = Vec::from_iter(core_features.iter().map(|it| format!("DEVICE_FEATURE {it}")));
+    let mut unmet = Vec::new();
+    for feature in other_features {
+        match STRUCTURES.iter().find(|(_, members)| members.contains(&feature.as_str())) {
+            Some((structure, _)) => lines.push(format!("DEVICE_FEATURE {structure}.{feature}")),
+            None => unmet.push(feature),
+        }
     }
-    let stated = module.globals.instructions().iter().filter(|it| it.is(Op::Extension));
-    if stated.map(|it| it.string_arg(0).0).any(|it| it == "SPV_KHR_non_semantic_info") {
-        extensions.insert("VK_KHR_shader_non_semantic_info");
-    }
-    let lines = |keyword: &str, names: BTreeSet<&str>| {
-        Vec::from_iter(
-            names.into_iter().filter(|it| !it.is_empty()).map(|it| format!("{keyword} {it}")),
-        )
-    };
-    [lines("DEVICE_FEATURE", features), lines("DEVICE_EXTENSION", extensions)].concat()
+    // An extension's name comes from the module, and must not start a line of its own.
+    let is_name = |text: &&String| text.chars().all(|it| it.is_ascii_alphanumeric() || it == '_');
+    lines.extend(extensions.iter().filter(is_name).map(|it| format!("DEVICE_EXTENSION {it}")));
+    Requirements { lines, unmet }
 }
 
 /// The flags with which Amber accepts a module of this version.

@@ -4,6 +4,7 @@ mod expectations;
 mod features;
 mod resources;
 mod script;
+mod texels;
 mod vertices;
 
 pub use script::{Scripted, script};

@@ -25,8 +25,17 @@ pub fn number(scalar: Scalar, raw: u64) -> Option<String> {
     }
 }
 
+pub fn is_denormal_half(scalar: Scalar, value: f64) -> bool {
+    let least_normal = half::f16::MIN_POSITIVE.to_f64();
+    scalar == Scalar { kind: Kind::Float, bits: 16 } && value != 0.0 && value.abs() < least_normal
+}
+
 pub fn data(scalar: Scalar, bytes: &[u8]) -> Result<String, String> {
     let offsets = (0..bytes.len() as u64 * 8).step_by(scalar.bits.into());
+    if offsets.clone().any(|bit| is_denormal_half(scalar, scalar.to_float(scalar.load(bytes, bit))))
+    {
+        return Err("it cannot store an input that is a denormal half".to_owned());
+    }
     let values: Option<Vec<String>> =
         offsets.map(|bit| number(scalar, scalar.load(bytes, bit))).collect();
     let values = values.ok_or("an input is infinite or not a number")?;

@@ -1,7 +1,7 @@
 //! The script as a whole: shaders, resources, pipelines, runs and expectations.
 
 use super::expectations::{self, Expected};
-use super::{features, resources, vertices};
+use super::{features, resources, texels, vertices};
 use crate::host::text::printable;
 use crate::interpreter::{Config, Interpretation, interpret};
 use crate::ir::{Module, Printer};
@@ -16,6 +16,8 @@ pub struct Scripted {
     pub text: String,
     /// For Amber's command line.
     pub flags: String,
+    /// What the run needs and Amber cannot give it, as a sentence.
+    pub shortcoming: Option<String>,
 }
 
 #[derive(Default)]
@@ -71,16 +73,31 @@ pub fn script(
     let (flags, printer) = (features::flags(shader), Printer::new(shader));
     let listing =
         shader.instructions().map(|it| format!("# {}", printable(&printer.line(it).text)));
+    let robustness = work.is_robust.then_some("robustBufferAccess");
+    let of_run = Vec::from_iter(stores.into_iter().chain(robustness));
+    let features::Requirements { lines: mut requirements, mut unmet } =
+        features::requirements(shader, &of_run);
+    if work.is_robust && interpretation.undefined.iter().any(|it| it.kind.is_stray_access()) {
+        unmet.push("the features of VK_EXT_robustness2".to_owned());
+    }
+    let shortcoming = (!unmet.is_empty()).then(|| {
+        format!(
+            "Amber has no way to enable {}, which this run needs, so a driver may treat the script \
+             differently",
+            unmet.join(", ")
+        )
+    });
+    requirements.extend(shortcoming.iter().map(|sentence| format!("# {sentence}.")));
     let sections = [
         vec!["#!amber".to_owned(), format!("# Run it with: amber {flags} THIS_FILE")],
         listing.collect(),
-        features::requirements(shader, stores),
+        requirements,
         parts.declarations,
         parts.commands,
         parts.expectations,
     ];
     let sections = sections.iter().filter(|it| !it.is_empty()).map(|it| it.join("\n") + "\n");
-    Ok(Scripted { text: sections.collect::<Vec<_>>().join("\n"), flags })
+    Ok(Scripted { text: sections.collect::<Vec<_>>().join("\n"), flags, shortcoming })
 }
 
 /// As bytes, which Amber reads with or without SPIRV-Tools, and which no assembler can change.
@@ -137,9 +154,18 @@ impl Parts {
                         |it: &Expected| interpretation.wrote_scalar(position, it.byte * 8);
                     all.retain(|it| it.scalar.bits < 32 || is_written(it));
                 }
-                let element = resources::element(item);
-                self.expectations
-                    .extend(expectations::lines(&name, element, &all, &bytes, tolerance));
+                self.expectations.extend(match item.image {
+                    Some(image) if image.format.channels().count() > 1 => {
+                        texels::lines(&name, image.format, &all, tolerance)
+                    }
+                    _ => expectations::lines(
+                        &name,
+                        resources::element(item),
+                        &all,
+                        &bytes,
+                        tolerance,
+                    ),
+                });
             }
         }
         Ok(())
@@ -171,18 +197,21 @@ impl Parts {
         self.declarations.extend([
             embedded("vertex", "feeder", &feeder),
             embedded("fragment", "shader", shader),
+            // The runner's triangle runs clockwise, and Amber takes the other way for the front.
+            "BUFFER corners DATA_TYPE uint32 DATA 0 2 1 END".to_owned(),
         ]);
         let own = [
             "ATTACH feeder".to_owned(),
             attach,
             self.unread_attribute(3),
+            "INDEX_DATA corners".to_owned(),
             format!("FRAMEBUFFER_SIZE {width} {height}"),
         ];
         self.add_pipeline("graphics", "pipeline", &own);
         let commands = [
             "CLEAR_COLOR pipeline 0 0 0 0",
             "CLEAR pipeline",
-            "RUN pipeline DRAW_ARRAY AS TRIANGLE_LIST START_IDX 0 COUNT 3",
+            "RUN pipeline DRAW_ARRAY AS TRIANGLE_LIST INDEXED START_IDX 0 COUNT 3",
         ];
         self.commands.extend(commands.map(str::to_owned));
         Ok(())

@@ -102,7 +102,7 @@ impl Reproducer {
         let tolerance = run.settings.tolerance.unwrap_or(Tolerance::NONE);
         let script =
             |shader| amber::script(shader, module, &run.inputs, tolerance, prober.context.limits());
-        let Scripted { text, flags } = match script(output.unwrap_or(module)) {
+        let Scripted { text, flags, shortcoming } = match script(output.unwrap_or(module)) {
             Ok(scripted) => scripted,
             Err(reason) => {
                 return self.notes.push(format!(
@@ -111,6 +111,7 @@ impl Reproducer {
             }
         };
         self.files.push((SCRIPT_FILE, text.into()));
+        self.notes.extend(shortcoming);
         let mut commands = match output {
             Some(_) => {
                 format!("{COMMENT} The bad module, which fails:\namber {flags} {SCRIPT_FILE}")
@@ -119,7 +120,7 @@ impl Reproducer {
                 "{COMMENT} It fails on the bad driver, and passes on a good one:\namber {flags} {SCRIPT_FILE}"
             ),
         };
-        if let Some(Ok(Scripted { text, flags })) = output.map(|_| script(module)) {
+        if let Some(Ok(Scripted { text, flags, .. })) = output.map(|_| script(module)) {
             self.files.push((GOOD_SCRIPT_FILE, text.into()));
             commands += &format!(
                 "\n{COMMENT} The good module, which passes:\namber {flags} {GOOD_SCRIPT_FILE}"
