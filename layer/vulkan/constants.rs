@@ -53,7 +53,7 @@ constants! {
         TRANSFER_SRC_OPTIMAL = 6,
         PRESENT_SRC_KHR = 1_000_001_002,
     }
-    memory MemoryPropertyFlags u32 { HOST_VISIBLE = 2, HOST_COHERENT = 4, }
+    memory MemoryPropertyFlags u32 { HOST_VISIBLE = 2, HOST_COHERENT = 4, HOST_CACHED = 8, }
     access AccessFlags u32 { HOST_READ = 0x2000, MEMORY_READ = 0x8000, MEMORY_WRITE = 0x10000, }
     pipeline_stage PipelineStageFlags u32 { HOST = 0x4000, ALL_COMMANDS = 0x10000, }
     binding_flag DescriptorBindingFlags u32 { UPDATE_AFTER_BIND = 1, PARTIALLY_BOUND = 4, }

@@ -35,8 +35,11 @@ impl Staging {
         let fits = |&(index, kind): &(u32, MemoryType)| {
             needs.memory_type_bits >> index & 1 != 0 && kind.property_flags & wanted == wanted
         };
-        let (memory_type_index, _) =
-            (0..).zip(offered.memory_types).find(fits).ok_or("the host can read no memory")?;
+        // The host reads it all, which is very slow without its caches.
+        let is_uncached =
+            |&(_, kind): &(u32, MemoryType)| kind.property_flags & memory::HOST_CACHED == 0;
+        let best = (0..).zip(offered.memory_types).filter(fits).min_by_key(is_uncached);
+        let (memory_type_index, _) = best.ok_or("the host can read no memory")?;
         let info = MemoryAllocateInfo {
             allocation_size: needs.size,
             memory_type_index,

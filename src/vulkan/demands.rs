@@ -50,7 +50,7 @@ fn component_of(globals: &Globals, type_id: Id) -> Option<Scalar> {
 }
 
 /// With the words that complete "which ... needs".
-fn need_of(
+pub fn need_of(
     globals: &Globals,
     index: &Index<'_>,
     instruction: &Instruction,
@@ -66,6 +66,10 @@ fn need_of(
                 requirements::of_mode(mode, bits),
                 format!("the execution mode {mode:?}"),
             ));
+        }
+        Op::FmaKHR => {
+            let bits = component_of(globals, instruction.result_type()?)?.bits;
+            return feature(*requirements::fused_multiply_add().get(usize::from(bits / 32))?);
         }
         Op::ReadClockKHR => {
             let is_device = globals.integer_value(instruction.arg(0)) == Some(Scope::Device as u64);

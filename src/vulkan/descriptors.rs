@@ -36,7 +36,7 @@ pub fn create(gpu: &Gpu<'_>, resource: &Resource, bytes: &[u8]) -> Result<Create
         (_, Some(Descriptor::UniformBuffer)) => BufferUsage::UNIFORM_BUFFER,
         (_, Some(Descriptor::StorageBuffer)) => {
             // It may be bound as a uniform buffer too.
-            BufferUsage::STORAGE_BUFFER | BufferUsage::UNIFORM_BUFFER | BufferUsage::TRANSFER_SRC
+            BufferUsage::STORAGE_BUFFER | BufferUsage::UNIFORM_BUFFER
         }
         (_, Some(Descriptor::UniformTexelBuffer)) => BufferUsage::UNIFORM_TEXEL_BUFFER,
         (_, Some(Descriptor::StorageTexelBuffer)) => BufferUsage::STORAGE_TEXEL_BUFFER,

@@ -15,7 +15,7 @@ use super::graphics::Drawing;
 use super::job::{self, Phase, read};
 use super::paint::paint;
 use super::vertices::{Attributes, Vertices};
-use super::{demands, idle_capabilities, limits, requirements, sampling};
+use super::{demands, formatless, idle_capabilities, limits, requirements, sampling};
 use crate::host::files;
 use crate::ir::Module;
 use crate::workload::{Descriptor, Launch, Resource, Result, Role, Work, refused};
@@ -43,6 +43,7 @@ pub fn execute(
     features.require_module(&module)?;
     demands::require(&mut features, &module, &work.entry_point, &limits)?;
     sampling::require(&mut features, &work, &limits)?;
+    formatless::require(&mut features, &module, &work)?;
     let queue = require_work(&mut features, &work, stage)?;
     let (mut companion, mut vertices) = (None, None);
     match work.launch {
@@ -217,18 +218,30 @@ fn attachments(work: &Work, created: &[Created]) -> Attachments {
 }
 
 fn finish(gpu: &Gpu<'_>, work: &Work, created: &[Created], memory: &mut [u8]) -> Result<()> {
-    let outputs = || work.resources.iter().zip(created).filter(|(it, _)| it.is_output());
     gpu.barrier(&[]);
-    for (_, Created { buffer, image, .. }) in outputs() {
-        image.iter().try_for_each(|image| image.copy_back(gpu, buffer))?;
+    let mut outputs = Vec::new();
+    for (resource, created) in work.resources.iter().zip(created).filter(|(it, _)| it.is_output()) {
+        let copy = match &created.image {
+            Some(image) => image.copy_back(gpu, &created.buffer).map(|()| None)?,
+            None => gpu.cached_copy(&created.buffer)?,
+        };
+        outputs.push((resource, &created.buffer, copy));
     }
     gpu.barrier(&[]);
     gpu.submit()?;
+    for (resource, buffer, copy) in outputs {
+        copy.as_ref().unwrap_or(buffer).read(&mut memory[resource.bytes.clone()]);
+    }
     // Addresses differ between runs, so they must not reach the results.
     for link in &work.links {
-        created[link.holder].buffer.write(link.offset, &[0; 8]);
+        let holder = &work.resources[link.holder];
+        if holder.is_output() {
+            memory[holder.bytes.clone()]
+                .iter_mut()
+                .skip(link.offset)
+                .take(8)
+                .for_each(|it| *it = 0);
+        }
     }
-    outputs()
-        .for_each(|(resource, created)| created.buffer.read(&mut memory[resource.bytes.clone()]));
     Ok(())
 }

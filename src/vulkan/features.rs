@@ -40,7 +40,7 @@ pub struct Features<'a> {
     physical: vk::PhysicalDevice,
     stage: vk::ShaderStageFlags,
     device_name: String,
-    version: u32,
+    pub version: u32,
     is_robust: bool,
     offered: BTreeSet<String>,
     pub extensions: BTreeSet<String>,
@@ -91,7 +91,7 @@ impl<'a> Features<'a> {
         (self.version >= version).then_some(()).ok_or_else(lacks)
     }
 
-    fn enable_extension(&mut self, name: &str) -> bool {
+    pub fn enable_extension(&mut self, name: &str) -> bool {
         self.extensions.extend(self.offered.get(name).cloned());
         self.offered.contains(name)
     }
@@ -105,6 +105,7 @@ impl<'a> Features<'a> {
 
     /// Enables a feature's whole structure, and says whether the device has the feature.
     pub fn enable(&mut self, flag: Flag) -> bool {
+        let flag = flag.for_version(self.version);
         if !self.exists(flag) {
             return false;
         }
@@ -142,7 +143,22 @@ impl<'a> Features<'a> {
             .optimal_tiling_features
     }
 
+    /// Whether each format says for itself if it may be read and written without being declared.
+    pub fn has_format_flags_2(&mut self) -> bool {
+        self.version >= vk::API_VERSION_1_3 || self.enable_extension("VK_KHR_format_feature_flags2")
+    }
+
+    pub fn format_flags_2(&self, format: vk::Format, is_buffer: bool) -> vk::FormatFeatureFlags2 {
+        let mut flags = vk::FormatProperties3::default();
+        let mut head = vk::FormatProperties2::default().push_next(&mut flags);
+        unsafe {
+            self.instance.get_physical_device_format_properties2(self.physical, format, &mut head)
+        };
+        if is_buffer { flags.buffer_features } else { flags.optimal_tiling_features }
+    }
+
     fn has_property(&self, flag: Flag) -> bool {
+        let flag = flag.for_version(self.version);
         let mut block = Block::new(flag.structure);
         if self.exists(flag) {
             let mut head =
@@ -169,7 +185,9 @@ impl<'a> Features<'a> {
             {
                 return Ok(());
             }
-            Need::Feature(flags) | Need::Property(flags) => describe(flags[0]),
+            Need::Feature(flags) | Need::Property(flags) => {
+                describe(flags[0].for_version(self.version))
+            }
             Need::Subgroup(operations) => {
                 format!("VK_SUBGROUP_FEATURE_{operations:?}_BIT")
             }
@@ -194,6 +212,13 @@ impl<'a> Features<'a> {
         let (major, minor) = module.version();
         let version = match (major, minor) {
             (1, 0..=3) => vk::API_VERSION_1_1,
+            (1, 4)
+                if self.version < vk::API_VERSION_1_2
+                    && self.enable_extension("VK_KHR_spirv_1_4")
+                    && self.enable_extension("VK_KHR_shader_float_controls") =>
+            {
+                vk::API_VERSION_1_1
+            }
             (1, 4..=5) => vk::API_VERSION_1_2,
             (1, 6) => vk::API_VERSION_1_3,
             _ => return Err(refused(format!("Vulkan does not take SPIR-V {major}.{minor}"))),
@@ -207,6 +232,10 @@ impl<'a> Features<'a> {
                         "Vulkan does not allow the capability Linkage; add a finalize-linkage step",
                     ));
                 }
+                Some(
+                    Capability::StorageImageReadWithoutFormat
+                    | Capability::StorageImageWriteWithoutFormat,
+                ) if self.has_format_flags_2() => Need::Nothing,
                 known => known.map_or(Need::Unsupported, requirements::of_capability),
             };
             let user = format!("the capability {name}");
@@ -235,6 +264,7 @@ impl<'a> Features<'a> {
     pub fn chain(&mut self) -> *const c_void {
         let unguarded = requirements::ROBUST.into_iter().filter(|_| !self.is_robust);
         for flag in requirements::NEVER.into_iter().chain(unguarded) {
+            let flag = flag.for_version(self.version);
             if let Some(block) = self.blocks.get_mut(&flag.structure) {
                 *block.word(flag) = vk::FALSE;
             }
@@ -249,11 +279,7 @@ impl<'a> Features<'a> {
 
 /// In the specification's spelling, such as `the feature shaderInt64`.
 fn describe(flag: Flag) -> String {
-    let mut words = flag.name.split('_');
-    let mut name = words.next().unwrap_or_default().to_owned();
-    for word in words {
-        name.extend([&word[..1].to_uppercase(), &word[1..]]);
-    }
+    let name = flag.spelling();
     match flag.source {
         Source::Extensions([extension, ..]) => format!("the feature {name} of {extension}"),
         _ => format!("the feature {name}"),

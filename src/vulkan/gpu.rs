@@ -2,7 +2,8 @@
 
 use std::ffi::{CStr, CString};
 
-use ash::vk;
+use ash::khr;
+use ash::vk::{self, BufferUsageFlags as Usage, MemoryPropertyFlags as Memory};
 
 use super::failure::Doing;
 use super::features::Features;
@@ -17,12 +18,16 @@ pub struct Gpu<'a> {
     /// Recording from the start; [`Self::submit`] runs it.
     pub commands: vk::CommandBuffer,
     queue: vk::Queue,
+    /// Whether device addresses come from the extension, as they do before Vulkan 1.2.
+    has_older_addresses: bool,
 }
 
 pub struct Buffer {
     pub handle: vk::Buffer,
     mapped: *mut u8,
     size: usize,
+    /// Whether the host reads it through its caches. Any other memory is very slow to read.
+    is_cached: bool,
 }
 
 impl Buffer {
@@ -63,57 +68,91 @@ impl<'a> Gpu<'a> {
             unsafe { instance.create_device(physical, &info, None) }.doing("open the device")?;
         let commands = begin(&device, family).doing("begin a command buffer")?;
         let queue = unsafe { device.get_device_queue(family, 0) };
-        Ok(Self { instance, physical, device, commands, queue })
+        let has_older_addresses = features.version < vk::API_VERSION_1_2;
+        Ok(Self { instance, physical, device, commands, queue, has_older_addresses })
     }
 
+    /// Takes memory that has the `preferred` properties too, unless there is none or it is full.
     pub fn allocate(
         &self,
         needs: vk::MemoryRequirements,
-        properties: vk::MemoryPropertyFlags,
+        required: Memory,
+        preferred: Memory,
         flags: vk::MemoryAllocateFlags,
-    ) -> Result<vk::DeviceMemory> {
+    ) -> Result<(vk::DeviceMemory, Memory)> {
         let memory = unsafe { self.instance.get_physical_device_memory_properties(self.physical) };
-        let fits = |&(index, kind): &(u32, &vk::MemoryType)| {
-            needs.memory_type_bits >> index & 1 != 0 && kind.property_flags.contains(properties)
-        };
-        let (index, _) = ((0..).zip(memory.memory_types_as_slice()).find(fits))
-            .ok_or_else(|| refused(format!("the device has no {properties:?} memory")))?;
-        let mut flags = vk::MemoryAllocateFlagsInfo::default().flags(flags);
-        let info = vk::MemoryAllocateInfo::default()
-            .allocation_size(needs.size)
-            .memory_type_index(index)
-            .push_next(&mut flags);
-        unsafe { self.device.allocate_memory(&info, None) }.doing("allocate memory")
+        // These may be used only with a feature or a usage that the runner does not have.
+        let special = Memory::PROTECTED | Memory::LAZILY_ALLOCATED | Memory::DEVICE_COHERENT_AMD;
+        let mut types = Vec::from_iter((0..).zip(memory.memory_types_as_slice()));
+        types.retain(|(index, kind): &(u32, _)| {
+            needs.memory_type_bits >> index & 1 != 0
+                && kind.property_flags.contains(required)
+                && !kind.property_flags.intersects(special)
+                && needs.size <= memory.memory_heaps[kind.heap_index as usize].size
+        });
+        types.sort_by_key(|(_, kind)| !kind.property_flags.contains(preferred));
+        let mut outcome =
+            Err(refused(format!("the device has no {required:?} memory for {} bytes", needs.size)));
+        for (index, kind) in types {
+            let mut flags = vk::MemoryAllocateFlagsInfo::default().flags(flags);
+            let info = vk::MemoryAllocateInfo::default()
+                .allocation_size(needs.size)
+                .memory_type_index(index)
+                .push_next(&mut flags);
+            match unsafe { self.device.allocate_memory(&info, None) }.doing("allocate memory") {
+                Ok(allocated) => return Ok((allocated, kind.property_flags)),
+                Err(error) => outcome = Err(error),
+            }
+        }
+        outcome
     }
 
-    /// Starts as zeros.
-    pub fn buffer(&self, size: usize, usage: vk::BufferUsageFlags) -> Result<Buffer> {
+    /// Starts as zeros. One that shaders use lies in the device's own memory if it can, since
+    /// they would else run slower, and so nearer to the watchdog.
+    pub fn buffer(&self, size: usize, usage: Usage) -> Result<Buffer> {
         let device = &self.device;
-        let info = vk::BufferCreateInfo::default().size(size as u64).usage(usage);
+        let is_staging = (Usage::TRANSFER_SRC | Usage::TRANSFER_DST).contains(usage);
+        let preferred = if is_staging { Memory::HOST_CACHED } else { Memory::DEVICE_LOCAL };
+        let info =
+            vk::BufferCreateInfo::default().size(size as u64).usage(usage | Usage::TRANSFER_SRC);
         let handle = unsafe { device.create_buffer(&info, None) }.doing("create a buffer")?;
         let needs = unsafe { device.get_buffer_memory_requirements(handle) };
-        let visible =
-            vk::MemoryPropertyFlags::HOST_VISIBLE | vk::MemoryPropertyFlags::HOST_COHERENT;
-        let flags = if usage.contains(vk::BufferUsageFlags::SHADER_DEVICE_ADDRESS) {
+        let visible = Memory::HOST_VISIBLE | Memory::HOST_COHERENT;
+        let flags = if usage.contains(Usage::SHADER_DEVICE_ADDRESS) {
             vk::MemoryAllocateFlags::DEVICE_ADDRESS
         } else {
             vk::MemoryAllocateFlags::empty()
         };
-        let memory = self.allocate(needs, visible, flags)?;
+        let (memory, properties) = self.allocate(needs, visible, preferred, flags)?;
         unsafe { device.bind_buffer_memory(handle, memory, 0) }.doing("bind a buffer")?;
         let mapped = unsafe { device.map_memory(memory, 0, vk::WHOLE_SIZE, Default::default()) };
         let mapped: *mut u8 = mapped.doing("map a buffer")?.cast();
         // SAFETY: the whole allocation is mapped. A robust access may read past `size` into it.
         unsafe { mapped.write_bytes(0, needs.size as usize) };
-        Ok(Buffer { handle, mapped, size })
+        Ok(Buffer { handle, mapped, size, is_cached: properties.contains(Memory::HOST_CACHED) })
     }
 
-    pub fn buffer_with(&self, bytes: &[u8], usage: vk::BufferUsageFlags) -> Result<Buffer> {
+    /// Records a copy of a buffer to memory that is quick to read, unless it lies in such memory.
+    pub fn cached_copy(&self, buffer: &Buffer) -> Result<Option<Buffer>> {
+        if buffer.is_cached {
+            return Ok(None);
+        }
+        let copy = self.buffer(buffer.size, Usage::TRANSFER_DST)?;
+        let whole = vk::BufferCopy::default().size(buffer.size as u64);
+        unsafe { self.device.cmd_copy_buffer(self.commands, buffer.handle, copy.handle, &[whole]) };
+        Ok(Some(copy))
+    }
+
+    pub fn buffer_with(&self, bytes: &[u8], usage: Usage) -> Result<Buffer> {
         self.buffer(bytes.len(), usage).inspect(|buffer| buffer.write(0, bytes))
     }
 
     pub fn address(&self, buffer: &Buffer) -> vk::DeviceAddress {
         let info = vk::BufferDeviceAddressInfo::default().buffer(buffer.handle);
+        if self.has_older_addresses {
+            let extension = khr::buffer_device_address::Device::new(self.instance, &self.device);
+            return unsafe { extension.get_buffer_device_address(&info) };
+        }
         unsafe { self.device.get_buffer_device_address(&info) }
     }
 

@@ -49,7 +49,8 @@ impl DeviceImage {
         check_support(gpu, &info, usage)?;
         let handle = unsafe { device.create_image(&info, None) }.doing("create an image")?;
         let needs = unsafe { device.get_image_memory_requirements(handle) };
-        let memory = gpu.allocate(needs, Default::default(), Default::default())?;
+        let local = vk::MemoryPropertyFlags::DEVICE_LOCAL;
+        let (memory, _) = gpu.allocate(needs, Default::default(), local, Default::default())?;
         unsafe { device.bind_image_memory(handle, memory, 0) }.doing("bind an image")?;
         let range = vk::ImageSubresourceRange::default()
             .aspect_mask(subresources.aspect_mask)

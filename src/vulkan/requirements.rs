@@ -19,6 +19,18 @@ pub struct Flag {
     pub source: Source,
 }
 
+impl Flag {
+    /// As the specification spells it, such as `shaderInt64`.
+    pub fn spelling(self) -> String {
+        let mut words = self.name.split('_');
+        let mut name = words.next().unwrap_or_default().to_owned();
+        for word in words {
+            name.extend([&word[..1].to_uppercase(), &word[1..]]);
+        }
+        name
+    }
+}
+
 #[derive(Clone, Copy)]
 pub enum Source {
     Version(u32),
@@ -80,6 +92,18 @@ fn sole_feature(name: &'static str, structure: i32, extension: &'static [&'stati
     Need::Feature(vec![Flag { name, structure, offset, source: Source::Extensions(extension) }])
 }
 
+/// The features for `OpFmaKHR` on 16, 32 and 64 bits. Their structure is newer than ash.
+pub fn fused_multiply_add() -> [Flag; 3] {
+    [(0, "shader_fma_float16"), (1, "shader_fma_float32"), (2, "shader_fma_float64")].map(
+        |(position, name)| Flag {
+            name,
+            structure: vk::StructureType::from_raw(1_000_579_000),
+            offset: size_of::<vk::BaseOutStructure<'_>>() + position * size_of::<vk::Bool32>(),
+            source: Source::Extensions(&["VK_KHR_shader_fma"]),
+        },
+    )
+}
+
 /// These define what a stray access gives.
 pub const ROBUST: [Flag; 4] = [
     flag!(1.0 robust_buffer_access),
@@ -87,6 +111,10 @@ pub const ROBUST: [Flag; 4] = [
     flag!((PhysicalDeviceRobustness2FeaturesEXT "VK_EXT_robustness2") robust_buffer_access2),
     flag!((PhysicalDeviceRobustness2FeaturesEXT "VK_EXT_robustness2") robust_image_access2),
 ];
+pub const READ_WITHOUT_FORMAT: Flag = flag!(1.0 shader_storage_image_read_without_format);
+pub const WRITE_WITHOUT_FORMAT: Flag = flag!(1.0 shader_storage_image_write_without_format);
+pub const SCALAR_LAYOUT: Flag = flag!(1.2 scalar_block_layout);
+pub const FULL_SUBGROUPS: Flag = flag!(1.3 compute_full_subgroups);
 pub const MIRROR_CLAMP: Flag = flag!(1.2 sampler_mirror_clamp_to_edge);
 pub const SUBGROUP_EXTENDED_TYPES: Flag = flag!(1.2 shader_subgroup_extended_types);
 pub const ZEROED_WORKGROUP_MEMORY: Flag = flag!(1.3 shader_zero_initialize_workgroup_memory);
@@ -115,10 +143,20 @@ pub mod portability {
     pub const INTERPOLATION: Flag = flag!((PhysicalDevicePortabilitySubsetFeaturesKHR "VK_KHR_portability_subset") shader_sample_rate_interpolation_functions);
 }
 
-/// Their structures are enabled wherever they exist: the core features, since many are tied to no
-/// capability, robustness, and the portability subset, which must be.
-pub const ALWAYS: [Flag; 6] =
-    [ROBUST[0], flag!(1.1 multiview), ADDRESSES, ROBUST[1], ROBUST[2], portability::LOD_BIAS];
+/// Their structures are enabled wherever they exist: those with features that are tied to no
+/// capability or that other extensions need, robustness, and the portability subset, which must be.
+pub const ALWAYS: [Flag; 10] = [
+    ROBUST[0],
+    ROBUST[1],
+    ROBUST[2],
+    ADDRESSES,
+    SCALAR_LAYOUT,
+    flag!(1.1 multiview),
+    flag!(1.2 uniform_buffer_standard_layout),
+    flag!(1.2 runtime_descriptor_array),
+    flag!(1.3 maintenance4),
+    portability::LOD_BIAS,
+];
 
 /// Features that conflict with robust access, change how the device works, or need others.
 pub const NEVER: [Flag; 11] = [
@@ -164,9 +202,8 @@ pub fn of_capability(capability: Capability) -> Need {
         SparseResidency => any!(1.0 shader_resource_residency),
         MinLod => any!(1.0 shader_resource_min_lod),
         MultiViewport => any!(1.0 multi_viewport),
-        // Vulkan 1.3 decides these for each format.
-        StorageImageReadWithoutFormat => Need::Feature(vec![flag!(1.0 shader_storage_image_read_without_format), flag!(1.3 maintenance4)]),
-        StorageImageWriteWithoutFormat => Need::Feature(vec![flag!(1.0 shader_storage_image_write_without_format), flag!(1.3 maintenance4)]),
+        StorageImageReadWithoutFormat => Need::Feature(vec![READ_WITHOUT_FORMAT]),
+        StorageImageWriteWithoutFormat => Need::Feature(vec![WRITE_WITHOUT_FORMAT]),
         DrawParameters => any!(1.1 shader_draw_parameters),
         MultiView => any!(1.1 multiview),
         VariablePointersStorageBuffer => any!(1.1 variable_pointers_storage_buffer),
@@ -251,6 +288,7 @@ pub fn of_capability(capability: Capability) -> Need {
         IntegerFunctions2INTEL => any!((PhysicalDeviceShaderIntegerFunctions2FeaturesINTEL "VK_INTEL_shader_integer_functions2") shader_integer_functions2),
         ReplicatedCompositesEXT => sole_feature("shader_replicated_composites", 1_000_564_000, &["VK_EXT_shader_replicated_composites"]),
         UntypedPointersKHR => sole_feature("shader_untyped_pointers", 1_000_387_000, &["VK_KHR_shader_untyped_pointers"]),
+        FMAKHR => Need::Feature(fused_multiply_add().into()),
         _ => Need::Unsupported,
     }
 }
@@ -326,6 +364,7 @@ pub fn of_atomic(operation: Atomic, scalar: Scalar, class: StorageClass) -> Need
 #[rustfmt::skip]
 pub fn of_extension(name: &str) -> Need {
     match name {
+        "SPV_KHR_terminate_invocation" => any!(1.3 shader_terminate_invocation),
         "SPV_KHR_maximal_reconvergence" => any!((PhysicalDeviceShaderMaximalReconvergenceFeaturesKHR "VK_KHR_shader_maximal_reconvergence") shader_maximal_reconvergence),
         "SPV_KHR_subgroup_uniform_control_flow" => any!((PhysicalDeviceShaderSubgroupUniformControlFlowFeaturesKHR "VK_KHR_shader_subgroup_uniform_control_flow") shader_subgroup_uniform_control_flow),
         "SPV_KHR_relaxed_extended_instruction" => sole_feature("shader_relaxed_extended_instruction", 1_000_558_000, &["VK_KHR_shader_relaxed_extended_instruction"]),
@@ -360,6 +399,9 @@ pub fn core_since(extension: &str) -> Option<u32> {
 /// The Vulkan extensions that may allow a SPIR-V extension. Most follow one of two patterns.
 pub fn vulkan_names(extension: &str) -> Vec<String> {
     let name = match extension.trim_start_matches("SPV_") {
+        "KHR_physical_storage_buffer" => "KHR_buffer_device_address",
+        "KHR_non_semantic_info" => "KHR_shader_non_semantic_info",
+        "KHR_float_controls" => "KHR_shader_float_controls",
         "KHR_post_depth_coverage" => "EXT_post_depth_coverage",
         "KHR_shader_ballot" => "EXT_shader_subgroup_ballot",
         "KHR_subgroup_vote" => "EXT_shader_subgroup_vote",

@@ -22,7 +22,10 @@ pub fn require(
     limits: &vk::PhysicalDeviceLimits,
 ) -> Result<()> {
     for sampler in work.slots.iter().flat_map(samplers_of) {
-        if sampler.address.contains(&Address::MirrorClamp) {
+        if sampler.address.contains(&Address::MirrorClamp)
+            && (features.version >= vk::API_VERSION_1_2
+                || !features.enable_extension("VK_KHR_sampler_mirror_clamp_to_edge"))
+        {
             features.require(requirements::MIRROR_CLAMP, "the address mode mirror-clamp")?;
         }
         if sampler.compare.is_some() {
