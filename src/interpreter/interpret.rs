@@ -4,12 +4,14 @@ use std::time::Instant;
 
 use super::config::Config;
 use super::lower::{self, Agreed};
-use super::machine::{Halt, Pinning, Reach, Record, Setting, Texture, WARP_SIZE};
+use super::machine::{Distribution, Halt, Pinning, Reach, Record, Setting, Texture, WARP_SIZE};
 use super::memory::Allowance;
 use super::stages::{Ending, Launcher};
 use super::tracer::Tracer;
 use super::value::{Cause, Reason};
-use super::verdict::{Coverage, Interpretation, Reporter, StopReason, Stopped, Undefined};
+use super::verdict::{
+    Coverage, Interpretation, Reporter, StopReason, Stopped, Undefined, open_where_different,
+};
 use crate::ir::Module;
 use crate::workload::{Item, Wiring, Work};
 
@@ -122,7 +124,7 @@ fn run(
         .filter(|size| size.is_power_of_two() && (4..=WARP_SIZE as u32).contains(size));
     let is_beyond = config.subgroup_size.is_some() && stated.is_none();
     let allowance = Allowance::new(MEMORY_BYTES);
-    let run_with = |subgroup_size, tracer: Option<&mut dyn Tracer>| {
+    let run_with = |subgroup_size, distribution, tracer: Option<&mut dyn Tracer>| {
         let (program, textures, allowance) = (&program, &textures[..], allowance.clone());
         let knows_subgroups = agreed.subgroups || launcher.knows_subgroups(subgroup_size);
         launcher.run(
@@ -135,13 +137,15 @@ fn run(
                 allowance,
                 subgroup_size,
                 knows_subgroups,
+                distribution,
                 pinning,
             },
             tracer,
         )
     };
-    let Ending { objects, mut record, halt, .. } =
-        run_with(stated.unwrap_or(SUBGROUP_SIZES[0]), tracer);
+    let own_size = stated.unwrap_or(SUBGROUP_SIZES[0]);
+    let Ending { mut objects, mut record, halt, .. } =
+        run_with(own_size, Distribution::Dealt, tracer);
     let coverage = Coverage::new(&program, &record, &reporter);
     let stopped = |halt, record: &Record| Stopped {
         reason: StopReason::halted(halt, &program, &reporter, record.steps),
@@ -155,12 +159,23 @@ fn run(
     if subgroup_site.is_some() && is_beyond {
         alternatives.push(None);
     } else if subgroup_site.is_some() && stated.is_none() {
-        for ending in SUBGROUP_SIZES[1..].iter().map(|&size| run_with(size, None)) {
+        for ending in
+            SUBGROUP_SIZES[1..].iter().map(|&size| run_with(size, Distribution::Dealt, None))
+        {
             if let Some(halt @ (Halt::Cancelled | Halt::TimedOut(_))) = ending.halt {
                 return Err(stopped(halt, &record));
             }
             alternatives.push(ending.halt.is_none().then_some(ending.objects));
         }
+    }
+    if let Some(site) = program.traits.matrix_element_site
+        && !agreed.subgroups
+    {
+        let other = run_with(own_size, Distribution::Shuffled, None);
+        if let Some(halt @ (Halt::Cancelled | Halt::TimedOut(_))) = other.halt {
+            return Err(stopped(halt, &record));
+        }
+        open_where_different(&mut objects, other.halt.is_none().then_some(&other.objects), site);
     }
     for object in &objects {
         object

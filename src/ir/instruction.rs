@@ -182,6 +182,16 @@ impl Instruction {
         self.is(Op::Variable) || self.is(Op::UntypedVariableKHR)
     }
 
+    /// `OpLoad`, or the load of a cooperative matrix.
+    pub fn is_load(&self) -> bool {
+        self.is(Op::Load) || self.is(Op::CooperativeMatrixLoadKHR)
+    }
+
+    /// `OpStore`, or the store of a cooperative matrix. Both take a pointer and then a value.
+    pub fn is_store(&self) -> bool {
+        self.is(Op::Store) || self.is(Op::CooperativeMatrixStoreKHR)
+    }
+
     pub fn is_atomic(&self) -> bool {
         self.is_within(Op::AtomicLoad, Op::AtomicXor)
             || [Op::AtomicFAddEXT, Op::AtomicFMinEXT, Op::AtomicFMaxEXT]

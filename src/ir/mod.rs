@@ -3,6 +3,7 @@
 //! Nothing here assumes that a module is valid. A missing operand reads as 0, which is never an id.
 
 mod calls;
+mod cooperative;
 pub mod debug_info;
 mod demangle;
 mod dominance;
@@ -34,6 +35,7 @@ mod summary;
 mod types;
 
 pub use calls::{CallGraph, CallSite};
+pub use cooperative::CooperativeMatrix;
 pub use dominance::Dominance;
 pub use dominators::immediate_post_dominators;
 pub use edit::{Editor, FIRST_PLACEHOLDER, OutOfIds};

@@ -1,5 +1,8 @@
 //! A type as the list of its scalars, in declaration order: a matrix column by column.
 //!
+//! A cooperative matrix has all its elements, row after row. No index selects one of them, since
+//! an index counts only those that the device gives to the invocation.
+//!
 //! Whatever is not made of a fixed number of Booleans and numbers counts as one opaque scalar:
 //! a pointer, a handle, a runtime array, and a composite that is too large or too deep to list.
 
@@ -38,6 +41,8 @@ enum Parts {
         length: usize,
     },
     Members(Vec<Id>),
+    /// With the type of its elements.
+    Cooperative(Id),
 }
 
 #[derive(Debug)]
@@ -87,6 +92,12 @@ impl FlatTypes {
             Op::TypeVoid => FlatType::new(Parts::Members(Vec::new()), 0, 0),
             Op::TypeVector | Op::TypeMatrix => repeated(declaration.arg(1).into())?,
             Op::TypeArray => repeated(constants.get(declaration.arg(1))?)?,
+            Op::TypeCooperativeMatrixKHR => {
+                let [rows, columns] = [2, 3].map(|side| constants.get(declaration.arg(side)));
+                let count = usize::try_from(rows?.checked_mul(columns?)?).ok()?;
+                let Parts::Scalar(_) = self.0.get(&declaration.arg(0))?.parts else { return None };
+                FlatType::new(Parts::Cooperative(declaration.arg(0)), count, 1)
+            }
             Op::TypeStruct => {
                 let mut flat = FlatType::new(Parts::Members(declaration.args().to_vec()), 0, 1);
                 for &member in declaration.args() {
@@ -108,6 +119,9 @@ impl FlatTypes {
             &Parts::Scalar(kind) => scalars.push(ScalarType { id: type_id, kind }),
             Parts::Members(members) => {
                 members.iter().for_each(|&member| self.list(member, scalars));
+            }
+            &Parts::Cooperative(element) => {
+                (0..flat.count).for_each(|_| self.list(element, scalars))
             }
             &Parts::Repeated { element, length } => {
                 let start = scalars.len();
@@ -139,10 +153,10 @@ impl FlatTypes {
         self.0.get(&type_id).map_or(1, |flat| flat.count)
     }
 
-    /// The type of each part of a composite. `None` for a type that counts as one scalar.
+    /// The type of each part of a composite. `None` for a type that has no such parts.
     pub(super) fn parts(&self, type_id: Id) -> Option<impl ExactSizeIterator<Item = Id>> {
         let (members, element, length): (&[Id], _, _) = match &self.0.get(&type_id)?.parts {
-            Parts::Scalar(_) => return None,
+            Parts::Scalar(_) | Parts::Cooperative(_) => return None,
             Parts::Members(members) => (members, 0, members.len()),
             &Parts::Repeated { element, length } => (&[], element, length),
         };
@@ -176,7 +190,9 @@ impl FlatTypes {
         let mut indices = Vec::new();
         loop {
             let index = match self.0.get(&type_id).map(|flat| &flat.parts) {
-                None | Some(Parts::Scalar(_)) => return Some((indices, type_id)),
+                None | Some(Parts::Scalar(_) | Parts::Cooperative(_)) => {
+                    return Some((indices, type_id));
+                }
                 Some(&Parts::Repeated { element, .. }) => {
                     let stride = self.scalar_count(element);
                     let index = offset.checked_div(stride)?;

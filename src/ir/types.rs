@@ -22,7 +22,8 @@ impl Globals {
         self.flat_types().scalar_offset(type_id, indices)
     }
 
-    /// The indices that select a type's scalar at an offset, and the type of that scalar.
+    /// The indices that select a type's scalar at an offset, and the type of that scalar. For an
+    /// element of a cooperative matrix, they select the matrix.
     pub fn scalar_path(&self, type_id: Id, offset: usize) -> Option<(Vec<u32>, Id)> {
         self.flat_types().scalar_path(type_id, offset)
     }
@@ -59,10 +60,12 @@ impl Globals {
     }
 
     /// The type of each part of a composite whose size is fixed. An array may have at most so many.
+    /// A cooperative matrix is made from one part, which all its elements get.
     pub fn part_types(&self, composite: &Instruction, most: u64) -> Option<Vec<Id>> {
         let count = match composite.op() {
             Op::TypeStruct => return Some(composite.args().to_vec()),
             Op::TypeVector | Op::TypeMatrix => composite.arg(1).into(),
+            Op::TypeCooperativeMatrixKHR => 1,
             Op::TypeArray if self.op_of(composite.arg(1)) == Op::Constant => {
                 self.integer_value(composite.arg(1))?
             }

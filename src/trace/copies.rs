@@ -48,6 +48,9 @@ pub fn source_of(
         | Op::BranchConditional
         | Op::Switch => operand(0).nth(lane),
         Op::Store => recording.cells(*operands.last()?).nth(lane),
+        Op::CooperativeMatrixStoreKHR => operand(1).nth(lane),
+        // All elements of a cooperative matrix are made from one scalar.
+        Op::CompositeConstruct if operands.len() == 1 && operand(0).len() == 1 => operand(0).next(),
         Op::CompositeConstruct => joined(lane),
         Op::VectorShuffle => joined(instruction.arg(2 + lane) as usize),
         Op::CompositeExtract => operand(0).nth(literal_offset(0)? + lane),

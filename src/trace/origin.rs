@@ -21,7 +21,7 @@ impl Recording {
         if let Some(id) = chosen {
             return Some(self.definition(id, moment));
         }
-        if instruction.is(Op::Load) || instruction.is_atomic() {
+        if instruction.is_load() || instruction.is_atomic() {
             if let Some(write) = self.write_behind(moment) {
                 return Some(Origin::Step(write));
             }
@@ -31,7 +31,9 @@ impl Recording {
         }
         let operands = self.operands(moment);
         let operand = match (instruction.op(), operands) {
-            (Op::Store, [.., value]) => Some(*value),
+            (Op::Store, [.., value]) | (Op::CooperativeMatrixStoreKHR, [_, value, ..]) => {
+                Some(*value)
+            }
             (Op::Select, &[condition, if_true, if_false])
                 if self.cells(condition).len() == 1
                     && !self.value(self.cells(condition).start).is_undefined() =>

@@ -48,7 +48,7 @@ fn shapes_by_slot(module: &Module) -> Vec<&[ScalarType]> {
     let (index, globals) = (Index::of(module), &module.globals);
     let shape = |instruction: &Instruction| {
         let type_id = match instruction.op() {
-            Op::Store => Some(index.type_of(instruction.arg(1))),
+            _ if instruction.is_store() => Some(index.type_of(instruction.arg(1))),
             Op::CopyMemory => globals.pointee(index.type_of(instruction.arg(0))),
             Op::ReturnValue | Op::BranchConditional | Op::Switch => {
                 Some(index.type_of(instruction.arg(0)))
@@ -120,7 +120,7 @@ impl Recorder<'_> {
         if shape.len() != step.scalars.len() {
             return;
         }
-        let is_store = matches!(instruction.op(), Op::Store | Op::CopyMemory);
+        let is_store = instruction.is_store() || instruction.is(Op::CopyMemory);
         for (lane, (traced, scalar)) in step.scalars.iter().zip(shape).enumerate() {
             let Value { kind, bits, determinacy } = Value::new(traced, scalar.kind);
             let location = step.locations.get(lane).map_or(NONE, |&place| self.number_of(place));

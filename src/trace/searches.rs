@@ -4,7 +4,6 @@ use super::invocation::Invocation;
 use super::run::run_traced;
 use super::value::Value;
 use crate::interpreter::{self, Config, Location, Step, StopReason, Tracer};
-use crate::ir::spirv::Op;
 use crate::ir::{Instruction, Module, ScalarKind, ScalarType};
 use crate::run::Limits;
 use crate::workload::{Inputs, Result, RunError};
@@ -78,7 +77,7 @@ struct StoreWatch<'a> {
 
 impl Tracer for StoreWatch<'_> {
     fn wants(&self, instruction: &Instruction) -> bool {
-        matches!(instruction.op(), Op::Load | Op::Store)
+        instruction.is_load() || instruction.is_store()
     }
 
     fn follows(&self, _: [u32; 3]) -> bool {
@@ -89,7 +88,7 @@ impl Tracer for StoreWatch<'_> {
         if !step.locations.contains(&self.location) {
             return;
         }
-        if self.module.at(step.site).is_some_and(|instruction| instruction.is(Op::Store)) {
+        if self.module.at(step.site).is_some_and(Instruction::is_store) {
             self.writer = Some(Invocation(step.invocation));
         } else if self.writer.is_some() && step.invocation == self.reader.0 {
             self.has_read = true;

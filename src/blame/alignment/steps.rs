@@ -48,8 +48,8 @@ pub fn role_of(recording: &Recording, moment: Moment) -> Role {
     let location = first_cell.and_then(|cell| recording.location(cell));
     let goes_outside = location.is_some_and(|location| is_outside(recording, location));
     match instruction.op() {
-        Op::Load if goes_outside => Role::Input,
-        Op::Store | Op::CopyMemory if goes_outside => Role::Output,
+        Op::Load | Op::CooperativeMatrixLoadKHR if goes_outside => Role::Input,
+        Op::Store | Op::CopyMemory | Op::CooperativeMatrixStoreKHR if goes_outside => Role::Output,
         Op::BranchConditional | Op::Switch | Op::Select => Role::Decision,
         Op::Load | Op::Store | Op::CopyMemory | Op::Phi | Op::ReturnValue => Role::Routing,
         Op::FunctionCall | Op::FunctionParameter | Op::CopyLogical | Op::ExpectKHR => Role::Routing,
@@ -91,6 +91,7 @@ pub fn works_by_component(recording: &Recording, moment: Moment) -> bool {
         .any(|&function| instruction.extension() == Some((ExtSet::GLSL, function as u32)));
     let mixes = is_geometric
         || instruction.is(Op::MatrixTimesMatrix)
+        || instruction.is(Op::CooperativeMatrixMulAddKHR)
         || instruction.is(Op::Transpose)
         || instruction.effects().reads_memory;
     let count = recording.cells(moment).len();
@@ -100,6 +101,9 @@ pub fn works_by_component(recording: &Recording, moment: Moment) -> bool {
 
 /// The scalars that one scalar of a step is computed from, stores or decides on.
 pub fn inputs_of(recording: &Recording, moment: Moment, lane: usize) -> SmallVec<[Cell; 4]> {
+    if let Some(inputs) = inputs_of_product(recording, moment, lane) {
+        return inputs;
+    }
     let mut operands = recording.operands(moment);
     if recording.instruction(moment).is_some_and(|instruction| instruction.is(Op::Select)) {
         operands = &operands[..operands.len().min(1)];
@@ -110,4 +114,23 @@ pub fn inputs_of(recording: &Recording, moment: Moment, lane: usize) -> SmallVec
     } else {
         operands.flatten().collect()
     }
+}
+
+/// For a multiply-add of cooperative matrices: a row of A, a column of B and an element of C.
+fn inputs_of_product(
+    recording: &Recording,
+    moment: Moment,
+    lane: usize,
+) -> Option<SmallVec<[Cell; 4]>> {
+    let instruction = recording.instruction(moment)?;
+    if !instruction.is(Op::CooperativeMatrixMulAddKHR) {
+        return None;
+    }
+    let result = recording.module.globals.cooperative_matrix(instruction.result_type()?)?;
+    let operands: [Moment; 3] = recording.operands(moment).try_into().ok()?;
+    let [a, b, mut c] = operands.map(|operand| recording.cells(operand));
+    let columns = result.columns as usize;
+    let depth = b.len().checked_div(columns)?;
+    let row = a.skip(lane / columns * depth).take(depth);
+    Some(row.chain(b.skip(lane % columns).step_by(columns)).chain(c.nth(lane)).collect())
 }

@@ -86,7 +86,10 @@ impl Tracer for Survey<'_> {
         };
         if scalars.is_empty()
             || !scalars.iter().all(can_be_logged)
-            || matches!(globals.op_of(type_id), Op::TypeStruct | Op::TypeArray)
+            || matches!(
+                globals.op_of(type_id),
+                Op::TypeStruct | Op::TypeArray | Op::TypeCooperativeMatrixKHR
+            )
             || !is_worth_logging(instruction, self.module, &self.index)
         {
             return;

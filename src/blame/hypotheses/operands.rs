@@ -257,7 +257,7 @@ impl Proposer<'_> {
         let indexed_load = |run: &Run, cell: Cell| {
             run.recording.copies(cell).take(MOST_STEPS).find(|&copy| {
                 let step = run.recording.moment_of(copy);
-                run.recording.instruction(step).is_some_and(|own| own.is(Op::Load))
+                run.recording.instruction(step).is_some_and(Instruction::is_load)
                     && run.has_computed_index(step)
             })
         };

@@ -62,7 +62,7 @@ impl<'a> Proposer<'a> {
         let mut cells_by_number = FxHashMap::<u64, Vec<Cell>>::default();
         let mut stores = FxHashMap::<Location, Vec<Cell>>::default();
         for moment in good.span() {
-            let is_store = good.instruction(moment).is_some_and(|own| own.is(Op::Store));
+            let is_store = good.instruction(moment).is_some_and(|own| own.is_store());
             for cell in good.cells(moment) {
                 cells_by_number.entry(runs.good.number(cell)).or_default().push(cell);
                 if is_store && let Some(location) = good.location(cell) {
@@ -71,7 +71,7 @@ impl<'a> Proposer<'a> {
             }
         }
         let mut bad_stores = FxHashMap::default();
-        let is_store = |&step: &Moment| bad.instruction(step).is_some_and(|own| own.is(Op::Store));
+        let is_store = |&step: &Moment| bad.instruction(step).is_some_and(|own| own.is_store());
         for cell in bad.span().filter(is_store).flat_map(|step| bad.cells(step)) {
             if let Some(location) = bad.location(cell) {
                 *bad_stores.entry((location, runs.bad.number(cell))).or_default() += 1;
@@ -280,7 +280,7 @@ impl<'a> Proposer<'a> {
         let is_tied_to_its_place = instruction.is_variable()
             || matches!(instruction.op(), Op::Phi | Op::FunctionParameter)
             || instruction.effects().has_side_effect()
-            || instruction.is(Op::Load) && cells.clone().any(|c| self.bad.source(c).is_some());
+            || instruction.is_load() && cells.clone().any(|c| self.bad.source(c).is_some());
         if is_tied_to_its_place || depth >= MOST_BORROWED {
             return None;
         }

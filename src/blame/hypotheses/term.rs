@@ -29,7 +29,7 @@ impl Term {
             Self::Part { path, .. } => path.len(),
             Self::Borrowed { instruction, operands } => {
                 let inner: usize = operands.iter().map(|(_, operand)| operand.size()).sum();
-                inner + usize::from(!instruction.is(Op::Load))
+                inner + usize::from(!instruction.is_load())
             }
         }
     }
@@ -44,13 +44,14 @@ impl Term {
         Some(match self {
             Self::Id(id) => *id,
             Self::Index(index) => editor.uint(*index),
-            Self::Splat { type_id, bits } => {
-                editor.constant(*type_id, &vec![*bits; editor.globals.scalar_count(*type_id)])?
-            }
+            Self::Splat { type_id, bits } => editor.constant_or_matrix(
+                *type_id,
+                &vec![*bits; editor.globals.scalar_count(*type_id)],
+            )?,
             Self::Constant { type_id, bits } => {
                 let type_id = import_type(editor, bad, *type_id)?;
                 match bits {
-                    Some(bits) => editor.constant(type_id, bits)?,
+                    Some(bits) => editor.constant_or_matrix(type_id, bits)?,
                     None => editor.undef(type_id),
                 }
             }

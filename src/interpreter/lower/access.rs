@@ -105,7 +105,7 @@ impl Lowering<'_> {
 
     pub(super) fn load(&mut self, id: Id, type_id: Id) -> Result<Registers> {
         let (pointer, count) = (self.pointer(id)?, self.scalars(type_id)?);
-        self.last_access = Some(Access { pointer, type_id, stored: Registers::new() });
+        self.last_access = Some(Access::Value { pointer, type_id, stored: Registers::new() });
         let built_in = self.globals.decoration(id, Decoration::BuiltIn);
         let loaded = if count == 1 && built_in == Some(&[BuiltIn::HelperInvocation as u32]) {
             // A demotion changes it.
@@ -159,7 +159,7 @@ impl Lowering<'_> {
         let pointer = self.pointer(id)?;
         self.spend(value.len())?;
         let value = if pointer.is_relaxed { self.relax_all(value, type_id) } else { value.into() };
-        self.last_access = Some(Access { pointer, type_id, stored: value.clone() });
+        self.last_access = Some(Access::Value { pointer, type_id, stored: value.clone() });
         if let Some(own) = self.variable_registers(pointer, value.len()) {
             self.push(Action::Copy, &own, &value);
             self.forwarded.extend(own.into_iter().zip(value));

@@ -113,7 +113,7 @@ impl Lowering<'_> {
         if atomic != Atomic::Load {
             self.note_write(id, pointer.class, pointer.space);
         }
-        self.last_access = Some(Access { pointer, type_id, stored: [value][..].into() });
+        self.last_access = Some(Access::Value { pointer, type_id, stored: [value][..].into() });
         let (base, is_physical) = (self.base_register(pointer), pointer.is_physical());
         let old =
             self.emit_one(Action::Atomic { atomic, part, is_physical }, &[base, value, comparator]);

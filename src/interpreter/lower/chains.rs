@@ -117,7 +117,10 @@ impl Lowering<'_> {
         if pointer.space == Space::Descriptors {
             elements.stride = self.descriptor_count(elements.type_id);
         }
-        let (register, width) = (self.scalar(index)?, self.width_of(index)?);
+        let (mut register, mut width) = (self.scalar(index)?, self.width_of(index)?);
+        if let Some(matrix) = self.as_matrix(pointer.pointee) {
+            (register, width) = (self.element_position(matrix, register), 32);
+        }
         let constant =
             self.exact_value(register).and_then(|it| u32::try_from(sign_extend(it, width)).ok());
         let within = constant.filter(|&it| elements.length.is_none_or(|length| it < length));

@@ -3,7 +3,7 @@
 use super::shape::Shape;
 use super::{Lowered, Lowering, Result, malformed};
 use crate::interpreter::arithmetic::{IntegerOp, Operation};
-use crate::interpreter::program::Registers;
+use crate::interpreter::program::{MatrixType, Register, Registers};
 use crate::interpreter::value::{Domain, Reason, Value};
 use crate::ir::Instruction;
 use crate::ir::spirv::Op;
@@ -24,6 +24,9 @@ impl Lowering<'_> {
     }
 
     pub(super) fn construct(&mut self, instruction: &Instruction) -> Result<()> {
+        if self.as_matrix(instruction.result_type().unwrap_or(0)).is_some() {
+            return self.replicate(instruction);
+        }
         let mut registers = Registers::new();
         for &part in instruction.args() {
             let value = self.value(part)?;
@@ -52,6 +55,8 @@ impl Lowering<'_> {
             if let Shape::Struct(members) = self.shape(type_id)? {
                 let member = members.get(index as usize).ok_or_else(beyond)?;
                 (type_id, start) = (member.type_id, start + member.first as usize);
+            } else if let Some(matrix) = self.as_matrix(type_id) {
+                return self.matrix_element(instruction, &whole, (start, matrix), index);
             } else {
                 let elements = self.elements(type_id, None)?;
                 elements.length.filter(|&length| index < length).ok_or_else(beyond)?;
@@ -66,6 +71,37 @@ impl Lowering<'_> {
         }
         let mut changed = whole.to_vec();
         changed[range].copy_from_slice(&self.sized(instruction.arg(0), part.len())?);
+        self.define(instruction, &changed)
+    }
+
+    /// Extracts or inserts an element of the cooperative matrix at `start` in a composite.
+    fn matrix_element(
+        &mut self,
+        instruction: &Instruction,
+        whole: &[Register],
+        (start, matrix): (usize, MatrixType),
+        index: u32,
+    ) -> Result<()> {
+        let range = start..start + matrix.elements();
+        let elements =
+            whole.get(range.clone()).ok_or_else(|| malformed("it has too few scalars"))?;
+        self.spend(elements.len())?;
+        let index = self.bits(index.into());
+        let position = self.element_position(matrix, index);
+        if instruction.is(Op::CompositeExtract) {
+            let domain = self.component(instruction.result_type().unwrap_or(0))?.0;
+            let element = self.component_at(elements, domain, position, None);
+            return self.define(instruction, &element);
+        }
+        let domain = self.component(self.type_of_value(instruction.arg(0))?)?.0;
+        let inserted = self.scalar(instruction.arg(0))?;
+        let mut changed = whole.to_vec();
+        changed[range].copy_from_slice(&self.component_at(
+            elements,
+            domain,
+            position,
+            Some(inserted),
+        ));
         self.define(instruction, &changed)
     }
 
@@ -87,9 +123,23 @@ impl Lowering<'_> {
     pub(super) fn dynamic_component(&mut self, instruction: &Instruction) -> Result<()> {
         let inserts = instruction.is(Op::VectorInsertDynamic);
         let vector = self.value(instruction.arg(0))?;
-        let select = Operation::Select(self.component(self.type_of_value(instruction.arg(0))?)?.0);
+        let domain = self.component(self.type_of_value(instruction.arg(0))?)?.0;
         let index = self.word(instruction.arg(1 + usize::from(inserts)))?;
-        let mut chosen = if inserts { self.scalar(instruction.arg(1))? } else { vector[0] };
+        let inserted = if inserts { Some(self.scalar(instruction.arg(1))?) } else { None };
+        let results = self.component_at(&vector, domain, index, inserted);
+        self.define(instruction, &results)
+    }
+
+    /// The component at a computed index, or all of them with another one inserted there.
+    fn component_at(
+        &mut self,
+        vector: &[Register],
+        domain: Domain,
+        index: Register,
+        inserted: Option<Register>,
+    ) -> Registers {
+        let (select, inserts) = (Operation::Select(domain), inserted.is_some());
+        let mut chosen = inserted.unwrap_or(vector[0]);
         let mut results = Registers::new();
         for (position, &component) in (0..).zip(vector.iter()) {
             let is_this = self.integer_with(IntegerOp::Equal, 32, index, position);
@@ -101,11 +151,7 @@ impl Lowering<'_> {
         }
         results.extend((!inserts).then_some(chosen));
         let is_within = self.integer_with(IntegerOp::ULess, 32, index, vector.len() as u64);
-        let results: Registers = results
-            .iter()
-            .map(|&it| self.require(Reason::IndexOutOfRange, is_within, it))
-            .collect();
-        self.define(instruction, &results)
+        results.iter().map(|&it| self.require(Reason::IndexOutOfRange, is_within, it)).collect()
     }
 
     pub(super) fn select(&mut self, instruction: &Instruction) -> Result<()> {

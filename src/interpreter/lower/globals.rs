@@ -71,7 +71,9 @@ impl Lowering<'_> {
                 let words = [&[type_id, id], instruction.args_from(1)].concat();
                 let first = self.program.ops.len();
                 let lowered = self.instruction(&Instruction::new(op, &words));
-                if self.program.ops.drain(first..).count() > 0 {
+                // What follows from the length of a cooperative matrix is computed as the run starts.
+                let is_late = self.program.traits.matrix_element_site.is_some();
+                if !is_late && self.program.ops.drain(first..).count() > 0 {
                     self.values.remove(&id);
                     return Err(malformed("its operands are not constants"));
                 }

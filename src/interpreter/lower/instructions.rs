@@ -60,6 +60,10 @@ impl Lowering<'_> {
             Bitcast | ConvertPtrToU | ConvertUToPtr => self.bitcast(instruction),
             Transpose | VectorTimesMatrix | MatrixTimesVector | MatrixTimesMatrix
             | OuterProduct | Dot => self.linear_algebra(instruction),
+            CooperativeMatrixLoadKHR => self.matrix_load(instruction),
+            CooperativeMatrixStoreKHR => self.matrix_store(instruction),
+            CooperativeMatrixMulAddKHR => self.matrix_multiply_add(instruction),
+            CooperativeMatrixLengthKHR => self.matrix_length(instruction),
             ExtInst => match instruction.extension() {
                 Some((ExtSet::GLSL, number)) => self.glsl(instruction, number),
                 Some((ExtSet::TRINARY_MINMAX, number)) => self.trinary(instruction, number),

@@ -31,10 +31,18 @@ pub struct Parameter {
 }
 
 /// A load, a store or an atomic, for a tracer.
-pub struct Access {
-    pub pointer: Pointer,
-    pub type_id: Id,
-    pub stored: Registers,
+pub enum Access {
+    Value {
+        pointer: Pointer,
+        type_id: Id,
+        stored: Registers,
+    },
+    /// A cooperative matrix. For each element, `places` has one of the `starts` and an offset.
+    Lines {
+        starts: Registers,
+        places: Vec<(usize, u32)>,
+        stored: Registers,
+    },
 }
 
 /// What an id stands for.

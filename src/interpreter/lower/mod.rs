@@ -8,6 +8,8 @@ mod arithmetic;
 mod atomics;
 mod chains;
 mod composites;
+mod cooperative;
+mod cooperative_access;
 mod derivatives;
 mod derived;
 mod emit;

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use super::refusal::{Result, malformed};
+use crate::interpreter::program::MatrixType;
 use crate::interpreter::value::Domain;
 use crate::ir::Id;
 pub use crate::ir::MatrixLayout;
@@ -21,6 +22,8 @@ pub enum Shape {
     Scalar(Domain, bool),
     Vector(Id, u32),
     Matrix(Id, u32),
+    /// With the type of its elements.
+    Cooperative(Id, MatrixType),
     Array(Id, Option<u32>),
     Struct(Rc<[Member]>),
     Pointer,

@@ -1,8 +1,9 @@
 //! Shows instructions to a tracer.
 
+use super::lowering::Access;
 use super::pointer::Space;
 use super::{Lowered, Lowering, Result};
-use crate::interpreter::program::{Action, Registers, Watch};
+use crate::interpreter::program::{Action, MatrixOp, Registers, Watch};
 use crate::ir::Instruction;
 use crate::ir::spirv::Op;
 
@@ -20,13 +21,19 @@ impl Lowering<'_> {
         // The tracer may change what it is shown, so it is shown registers that nothing else shares.
         let mut operands = match (result, &access) {
             (Some((id, (type_id, Lowered::Registers(registers)))), _) => {
-                let copies = own(self, &registers);
+                let action = match self.as_matrix(type_id) {
+                    Some(matrix) => Action::Matrix(MatrixOp::Show(matrix)),
+                    None => Action::Copy,
+                };
+                let copies = self.emit(action, registers.len(), &registers);
                 if position.function.is_some() {
                     self.values.insert(id, (type_id, Lowered::Registers(copies.as_slice().into())));
                 }
                 copies
             }
-            (None, Some(access)) => own(self, &access.stored),
+            (None, Some(Access::Value { stored, .. } | Access::Lines { stored, .. })) => {
+                own(self, stored)
+            }
             _ if matches!(
                 instruction.op(),
                 Op::BranchConditional | Op::Switch | Op::ReturnValue
@@ -38,14 +45,21 @@ impl Lowering<'_> {
             _ => Registers::new(),
         };
         self.spend(operands.len())?;
-        let mut watch = Watch { position, parts: Vec::new(), is_local: false };
-        if let Some(access) = access.filter(|it| it.pointer.space != Space::Descriptors) {
-            watch.parts =
-                self.parts(access.type_id, access.pointer.offset, access.pointer.layout())?;
-            watch.is_local = access.pointer.space == Space::Local;
-            operands.push(self.base_register(access.pointer));
-        } else {
-            operands.push(self.bits(0));
+        let mut watch = Watch { position, pointers: 0, places: Vec::new(), is_local: false };
+        match access {
+            Some(Access::Value { pointer, type_id, .. }) if pointer.space != Space::Descriptors => {
+                let parts = self.parts(type_id, pointer.offset, pointer.layout())?;
+                watch.pointers = 1;
+                watch.places = parts.iter().map(|part| (0, part.offset)).collect();
+                watch.is_local = pointer.space == Space::Local;
+                operands.push(self.base_register(pointer));
+            }
+            Some(Access::Lines { starts, places, .. }) => {
+                watch.pointers = starts.len();
+                watch.places = places;
+                operands.extend(starts);
+            }
+            _ => {}
         }
         self.push(Action::Trace(Box::new(watch)), &[], &operands);
         Ok(())

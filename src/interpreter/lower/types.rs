@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::shape::{Elements, MatrixLayout, Member, RAY_QUERY, Shape, Type, size_of_scalar};
 use super::{Lowering, Refusal, Result, malformed, refuse};
 use crate::interpreter::program::Part;
-use crate::interpreter::value::Domain;
+use crate::interpreter::value::{Domain, Value};
 use crate::ir::spirv::{Decoration, Op};
 use crate::ir::{Id, Instruction, MemberLayout, SCALAR_LIMIT, ScalarKind};
 use crate::workload::NESTING_LIMIT;
@@ -28,11 +28,13 @@ impl Lowering<'_> {
             },
             (Op::TypeVector, [_, 1..=1024]) => Shape::Vector(first, second),
             (Op::TypeMatrix, [_, 2..=4]) => Shape::Matrix(first, second),
+            (Op::TypeCooperativeMatrixKHR, _) => self.cooperative_shape(instruction)?,
             (Op::TypeArray, _) => {
                 // A length may be a remainder of negative constants, whose bits all devices agree on.
                 let register = self.scalar(second)?;
-                let length =
-                    self.known[register as usize].ok_or_else(|| self.missing(second))?.bits;
+                let Some(Value { bits: length, .. }) = self.known[register as usize] else {
+                    return Err(refuse("arrays whose length the device chooses"));
+                };
                 Shape::Array(first, Some(length.try_into().unwrap_or(u32::MAX)))
             }
             (Op::TypeRuntimeArray, _) => Shape::Array(first, None),
@@ -65,6 +67,7 @@ impl Lowering<'_> {
             &Shape::Vector(element, count) | &Shape::Matrix(element, count) => {
                 repeated(element, count)?
             }
+            &Shape::Cooperative(element, matrix) => repeated(element, matrix.elements() as u32)?,
             &Shape::Array(element, length) => repeated(element, length.unwrap_or(0))?,
             Shape::Struct(members) => members.iter().try_fold((0u32, 0u32, 0), |sum, member| {
                 let own = self.type_of(member.type_id)?;
@@ -125,7 +128,9 @@ impl Lowering<'_> {
         match self.type_of(type_id)?.shape {
             Shape::Scalar(domain, signed) => Ok((domain, signed)),
             Shape::Pointer => Ok((Domain::Opaque, false)),
-            Shape::Vector(element, _) | Shape::Matrix(element, _) => self.component(element),
+            Shape::Vector(element, _)
+            | Shape::Matrix(element, _)
+            | Shape::Cooperative(element, _) => self.component(element),
             _ => Err(malformed("it needs a scalar, a vector or a matrix")),
         }
     }
@@ -139,6 +144,7 @@ impl Lowering<'_> {
         let shape = self.shape(type_id)?;
         let (element, length) = match shape {
             Shape::Vector(element, count) | Shape::Matrix(element, count) => (element, Some(count)),
+            Shape::Cooperative(element, matrix) => (element, Some(matrix.elements() as u32)),
             Shape::Array(element, length) => (element, length),
             _ => return Err(malformed("it indexes what has no elements")),
         };

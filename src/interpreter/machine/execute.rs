@@ -53,6 +53,7 @@ impl<'a> Machine<'a> {
                 }
                 &Action::Image(image_op) => self.image(warp, op, image_op),
                 &Action::Subgroup(subgroup_op) => self.subgroup(warp, op, subgroup_op),
+                Action::Matrix(matrix_op) => self.cooperative(warp, op, matrix_op)?,
                 &Action::Derivative(axis, difference, precision) => {
                     super::quads::derivative(warp, op, axis, difference, precision);
                 }

@@ -2,7 +2,9 @@
 
 mod access;
 mod control;
+mod cooperative;
 mod detail;
+mod distribution;
 mod execute;
 mod filter;
 mod images;
@@ -19,6 +21,7 @@ mod texture;
 mod tracing;
 mod warp;
 
+pub use distribution::Distribution;
 pub use record::{Halt, Occurrences, Reach, Record};
 pub use state::{Machine, Pinning, Setting};
 pub use texture::Texture;

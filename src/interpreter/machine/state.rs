@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Instant;
 
+use super::distribution::Distribution;
 use super::record::{Occurrences, Reach, Record};
 use super::texture::Texture;
 use super::warp::Warp;
@@ -25,6 +26,7 @@ pub struct Setting<'a> {
     pub subgroup_size: u32,
     /// Whether every device of that size forms subgroups from consecutive invocations.
     pub knows_subgroups: bool,
+    pub distribution: Distribution,
     pub pinning: Option<Pinning<'a>>,
 }
 

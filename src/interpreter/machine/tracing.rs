@@ -5,25 +5,22 @@ use smallvec::SmallVec;
 use super::record::Halt;
 use super::state::Machine;
 use super::warp::{Warp, lanes};
-use crate::interpreter::program::{Op, Part, Watch, pointer_parts};
+use crate::interpreter::program::{Op, Watch, pointer_parts};
 use crate::interpreter::tracer::{Location, Step, Traced};
 
 impl Machine<'_> {
     pub(super) fn trace(&mut self, warp: &mut Warp, op: &Op, watch: &Watch) -> Result<(), Halt> {
-        let (Some(tracer), Some((&pointer, registers))) =
-            (&mut self.tracer, op.operands.split_last())
-        else {
-            return Ok(());
-        };
+        let Some(tracer) = &mut self.tracer else { return Ok(()) };
+        let (registers, pointers) = op.operands.split_at(op.operands.len() - watch.pointers);
         let program = self.setting.program;
         for lane in lanes(warp.active) {
             let invocation = warp.ids[lane];
             if !tracer.follows(invocation) {
                 continue;
             }
-            let (target, start) = pointer_parts(warp.get(pointer, lane).bits);
-            let locate = |part: &Part| {
-                let offset = start.saturating_add(part.offset);
+            let locate = |&(pointer, offset): &(usize, u32)| {
+                let (target, start) = pointer_parts(warp.get(pointers[pointer], lane).bits);
+                let offset = start.saturating_add(offset);
                 let id = match target.checked_sub(program.resource_count) {
                     _ if watch.is_local => program.variables.get(target).map(|it| it.id),
                     Some(shared) => program.shared.get(shared).map(|it| it.id),
@@ -31,7 +28,7 @@ impl Machine<'_> {
                 };
                 id.map_or(Location::Nowhere, |id| Location::Variable { id, offset })
             };
-            let locations: SmallVec<[_; 4]> = watch.parts.iter().map(locate).collect();
+            let locations: SmallVec<[_; 4]> = watch.places.iter().map(locate).collect();
             let traced = |&register| Traced { value: *warp.get(register, lane), site: op.site };
             let mut scalars: SmallVec<[_; 4]> = registers.iter().map(traced).collect();
             tracer.step(&mut Step {

@@ -1,5 +1,7 @@
 //! What an operation does with its operands and results.
 
+use super::cooperative::{Lines, MatrixType};
+use super::matrix_product::MatrixProduct;
 use crate::interpreter::arithmetic::{Operation, Precision};
 use crate::interpreter::value::Domain;
 use crate::workload::Scalar;
@@ -61,6 +63,7 @@ pub enum Action {
 
     Image(ImageOp),
     Subgroup(SubgroupOp),
+    Matrix(MatrixOp),
     Derivative(Axis, Difference, Precision),
     Demote,
     IsHelper,
@@ -69,7 +72,7 @@ pub enum Action {
     SubgroupBarrier,
     /// Stops the warp, for whatever runs the stage to act.
     Pause(Event),
-    /// Takes the values to show, and then a pointer.
+    /// Takes the values to show, and then the pointers that the instruction goes through.
     Trace(Box<Watch>),
 
     Call(usize),
@@ -96,11 +99,13 @@ pub enum Event {
 
 pub use crate::ir::Site as Position;
 
-/// An instruction that a tracer wants, and what it reads or writes through a pointer.
+/// An instruction that a tracer wants, and what it reads or writes through pointers.
 #[derive(Clone, Debug)]
 pub struct Watch {
     pub position: Position,
-    pub parts: Vec<Part>,
+    pub pointers: usize,
+    /// For each scalar, one of those pointers and an offset from it.
+    pub places: Vec<(usize, u32)>,
     pub is_local: bool,
 }
 
@@ -175,6 +180,46 @@ pub enum SubgroupOp {
     Shuffle(LaneChoice),
     /// Takes a value and the operation's identity.
     Reduce(Operation, Scan),
+}
+
+#[derive(Clone, Debug)]
+pub enum MatrixOp {
+    /// How many elements a lane holds.
+    Length(MatrixType),
+    /// From an index among the lane's own elements to one among all.
+    Position(MatrixType),
+    /// Takes a pointer and a stride, and gives a pointer to each line.
+    Lines(Lines),
+    /// Like [`Action::Load`] and [`Action::Store`], but once for a subgroup.
+    Load {
+        parts: Box<[Part]>,
+        is_physical: bool,
+    },
+    Store {
+        parts: Box<[Part]>,
+        is_physical: bool,
+    },
+    /// Gives the matrix that the subgroup holds together.
+    Gather(MatrixType),
+    /// The same for a tracer, which must not make anything undefined.
+    Show(MatrixType),
+    /// Takes the elements of A, B and C.
+    MultiplyAdd(Box<([MatrixType; 3], MatrixProduct)>),
+}
+
+impl MatrixOp {
+    /// As [`super::Op::cost`] counts it. What a subgroup does once is shared among 16 lanes.
+    pub(super) fn cost(&self, operands: usize) -> usize {
+        match self {
+            Self::Load { parts, .. } | Self::Store { parts, .. } => 2 * parts.len(),
+            Self::MultiplyAdd(product) => {
+                let [a, b, _] = product.0;
+                operands + a.elements() * b.columns as usize
+            }
+            Self::Show(_) => 0,
+            _ => 4 + operands,
+        }
+    }
 }
 
 /// The lane that a shuffle reads.

@@ -5,6 +5,8 @@
 
 mod action;
 mod allocate;
+mod cooperative;
+mod matrix_product;
 mod region;
 
 use std::ops::Range;
@@ -14,8 +16,10 @@ use smallvec::SmallVec;
 
 pub use action::{
     Action, Atomic, Axis, BlockNumber, Detail, Difference, Event, ImageOp, LaneChoice, Lookup,
-    Part, Position, Scan, SubgroupOp, Watch,
+    MatrixOp, Part, Position, Scan, SubgroupOp, Watch,
 };
+pub use cooperative::{Lines, MatrixType};
+pub use matrix_product::{Integers, MatrixProduct};
 
 use super::arithmetic::Operation;
 use super::value::{Domain, Site, Value};
@@ -46,6 +50,7 @@ impl Op {
             Action::Load { parts, .. } | Action::Store { parts, .. } => 16 * parts.len(),
             Action::Image(ImageOp::Sample(_)) => 256,
             Action::Image(_) | Action::Atomic { .. } => 64,
+            Action::Matrix(matrix_op) => matrix_op.cost(self.operands.len()),
             Action::Trace(_) => 0,
             Action::Jump(_) | Action::Branch(..) | Action::Return => 1,
             _ => 4,
@@ -160,6 +165,8 @@ pub struct Traits {
     pub has_atomics: bool,
     /// The first operation across a subgroup.
     pub subgroup_site: Option<Site>,
+    /// The first that handles single elements of a cooperative matrix, or asks for their number.
+    pub matrix_element_site: Option<Site>,
     /// Whether atomics may order its other accesses, to resources and to shared memory.
     pub fences_resources: bool,
     pub fences_shared: bool,

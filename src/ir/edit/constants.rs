@@ -27,6 +27,19 @@ impl Editor<'_> {
         Some(self.intern(op, Some(type_id), &operands))
     }
 
+    /// The same, for a cooperative matrix too. That has a constant only if all its bits are alike.
+    pub fn constant_or_matrix(&mut self, type_id: Id, bits: &[u64]) -> Option<Id> {
+        let Some(matrix) = self.globals.cooperative_matrix(type_id) else {
+            return self.constant(type_id, bits);
+        };
+        let (&first, rest) = bits.split_first()?;
+        if rest.iter().any(|&other| other != first) {
+            return None;
+        }
+        let element = self.constant(matrix.component, &[first])?;
+        Some(self.intern(Op::ConstantComposite, Some(type_id), &[element]))
+    }
+
     /// The opcode and operands of such a constant, for declaring it under an id of the caller's.
     pub fn constant_definition(&mut self, type_id: Id, bits: &[u64]) -> Option<(Op, Vec<u32>)> {
         if bits.len() != self.globals.scalar_count(type_id)

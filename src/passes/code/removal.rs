@@ -46,7 +46,8 @@ pub fn remove_code(rewriter: &mut Rewriter, targets: &[CodeRef]) -> Result<()> {
 
 /// Whether an instruction with an effect does nothing but hand a value to the outside.
 pub fn is_output(instruction: &Instruction) -> bool {
-    matches!(instruction.op(), Op::Store | Op::ImageWrite | Op::CopyMemory | Op::AtomicStore)
+    instruction.is_store()
+        || matches!(instruction.op(), Op::ImageWrite | Op::CopyMemory | Op::AtomicStore)
 }
 
 pub fn keep_outputs(rewriter: &mut Rewriter, kept: &[CodeRef]) -> Result<()> {
