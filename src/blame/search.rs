@@ -15,8 +15,6 @@ use crate::workload::{Inputs, Result};
 
 /// How many invocations are recorded before the search settles for a guess.
 const MOST_INVOCATIONS: usize = 4;
-/// With any one size, a shader that uses subgroups gives one result.
-const SUBGROUP_SIZE: u32 = 32;
 
 /// Empty if the interpreter sees the two builds do the same.
 pub fn first_divergence(builds: &Builds, inputs: &Inputs, limits: Limits) -> Result<Suspects> {
@@ -49,8 +47,7 @@ fn find(
 ) -> Result<Suspects> {
     let builds = &NormalBuilds::of(builds);
     let modules = [&builds.good.module, &builds.bad.module];
-    let mut config = Config::new(limits.timeout, limits.cancel);
-    config.subgroup_size = Some(SUBGROUP_SIZE);
+    let config = Config::new(limits.timeout, limits.cancel).on_one_device();
     let Some(whole) = Experiment::new(modules, inputs, config)? else {
         return Ok(Suspects::default());
     };

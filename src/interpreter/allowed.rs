@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use crate::interpreter::value::{Cause, Form, Value, decode, mask};
-use crate::workload::{Kind, Scalar};
+use crate::interpreter::value::{Cause, Form, Reason, Value, decode, mask};
+use crate::workload::{Kind, Scalar, Tolerance};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Determinacy {
@@ -42,6 +42,31 @@ impl Allowed {
         (!self.value.is_exact()).then(|| self.value.cause())
     }
 
+    /// Whether it is an output that was left unset, and that nothing need read.
+    pub fn is_unread(&self) -> bool {
+        self.cause().is_some_and(|cause| cause.reason() == Reason::UnreadOutput)
+    }
+
+    /// The type by which to show it. An integer that holds the result of float arithmetic is a float.
+    pub fn meaning(&self) -> Scalar {
+        let is_computed = self.value.form() == Form::Floats || self.value.is_exact() && self.value.grain() != 0.0;
+        let float = Scalar { kind: Kind::Float, ..self.scalar };
+        if self.scalar.is_integer() && matches!(float.bits, 16 | 32 | 64) && is_computed { float } else { self.scalar }
+    }
+
+    /// Whether two values that it permits differ by no more than a tolerance. Bytes that were packed
+    /// from floats are taken as normalised, and wider fields as halves.
+    pub fn finds_close(&self, first: u64, second: u64, tolerance: Tolerance) -> bool {
+        let field = match self.value.field_width() {
+            Some(8) if self.scalar.bits > 8 => Scalar { kind: Kind::Unorm, bits: 8 },
+            Some(16) if self.scalar.bits > 16 => Scalar { kind: Kind::Float, bits: 16 },
+            _ => return self.meaning().agree(first, second, tolerance),
+        };
+        let [first, second] = [first, second].map(u64::to_le_bytes);
+        let mut starts = (0..self.scalar.bits.into()).step_by(field.bits.into());
+        starts.all(|bit| field.agree(field.load(&first, bit), field.load(&second, bit), tolerance))
+    }
+
     /// Floats may be stored as integers, by a cast.
     fn number(&self, raw: u64) -> f64 {
         if self.scalar.is_integer() {
@@ -58,6 +83,11 @@ impl Allowed {
             Form::Floats => Some(self.value.float_ends()),
             _ => None,
         }
+    }
+
+    /// The two ends of an integer's range, if it has one.
+    pub fn integer_ends(&self) -> Option<[u64; 2]> {
+        self.value.integer_range(self.scalar.bits)
     }
 
     pub fn permits(&self, raw: u64) -> bool {
@@ -90,7 +120,7 @@ impl Allowed {
 /// `0.25`, `0.2499 to 0.2501` or `anything`.
 impl fmt::Display for Allowed {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (value, scalar) = (&self.value, self.scalar);
+        let (value, scalar) = (&self.value, self.meaning());
         let ends = match value.form() {
             Form::Exact => return formatter.write_str(&scalar.show(value.bits)),
             Form::Floats if !scalar.is_integer() => {

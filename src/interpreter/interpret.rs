@@ -1,24 +1,24 @@
 //! From a module and its inputs to an interpretation.
 
+use std::collections::BTreeSet;
 use std::time::Instant;
 
-use super::config::Config;
+use super::config::{Config, Subgroups};
+use super::formations::Shader;
 use super::lower::{self, Agreed};
-use super::machine::{Distribution, Halt, Pinning, Reach, Record, Setting, Texture, WARP_SIZE};
+use super::machine::{Distribution, Formation, Halt, Pinning, Reach, Record, Setting, Texture, WARP_SIZE};
 use super::memory::Allowance;
 use super::stages::{Ending, Launcher};
 use super::tracer::Tracer;
-use super::value::{Cause, Reason};
+use super::value::Reason;
 use super::verdict::{
     Coverage, Interpretation, Reporter, StopReason, Stopped, Undefined, open_where_different,
 };
 use crate::ir::Module;
-use crate::workload::{Item, Wiring, Work};
+use crate::workload::{Item, Launch, SubgroupSizes, Wiring, Work};
 
 /// What stored values and their histories may take.
 const MEMORY_BYTES: usize = 2 << 30;
-/// The interpreter's own size comes first.
-const SUBGROUP_SIZES: [u32; 5] = [32, 4, 8, 16, 64];
 
 /// `items` hold what each of the work's resources starts with.
 pub fn interpret(
@@ -39,16 +39,8 @@ pub fn interpret_beside(
     items: &[Item],
     config: &Config<'_>,
 ) -> Result<Interpretation, Stopped> {
-    let subgroup_size = config.subgroup_size.or(Some(SUBGROUP_SIZES[0]));
-    run(
-        module,
-        Agreed::between(module, other),
-        work,
-        items,
-        &Config { subgroup_size, ..*config },
-        None,
-        None,
-    )
+    let config = &Config { subgroups: config.subgroups.fixed(), ..*config };
+    run(module, Agreed::between(module, other), work, items, config, None, None)
 }
 
 /// Interprets two modules with the undefined results that they share pinned to the same values.
@@ -61,8 +53,7 @@ pub fn interpret_pinned(
     config: &Config<'_>,
     stand_in: f64,
 ) -> Result<Option<[Interpretation; 2]>, Stopped> {
-    let subgroup_size = config.subgroup_size.or(Some(SUBGROUP_SIZES[0]));
-    let config = &Config { subgroup_size, ..*config };
+    let config = &Config { subgroups: config.subgroups.fixed(), ..*config };
     let agreed = Agreed::between(reference.0, suspect.0);
     let pinning_all = Some(Pinning { only: None, stand_in });
     let mut allowed = run(reference.0, agreed, reference.1, items, config, None, pinning_all)?;
@@ -82,7 +73,7 @@ pub fn interpret_pinned(
     Ok(Some([allowed, found]))
 }
 
-/// Interprets a module with one size of subgroup, and shows the tracer its steps.
+/// Interprets a module as one ordinary device would run it, and shows the tracer its steps.
 pub fn trace(
     module: &Module,
     work: &Work,
@@ -90,16 +81,7 @@ pub fn trace(
     config: &Config<'_>,
     tracer: &mut dyn Tracer,
 ) -> Result<Interpretation, Stopped> {
-    let subgroup_size = config.subgroup_size.or(Some(SUBGROUP_SIZES[0]));
-    run(
-        module,
-        Agreed::default(),
-        work,
-        items,
-        &Config { subgroup_size, ..*config },
-        Some(tracer),
-        None,
-    )
+    run(module, Agreed::default(), work, items, &config.on_one_device(), Some(tracer), None)
 }
 
 fn run(
@@ -119,33 +101,25 @@ fn run(
     let reporter = Reporter::new(module, std::mem::take(&mut program.positions));
     let textures: Vec<_> = items.iter().map(Texture::levels).collect();
     let launcher = Launcher::new(&module.globals, &program, work, items, &wiring);
-    let stated = config
-        .subgroup_size
-        .filter(|size| size.is_power_of_two() && (4..=WARP_SIZE as u32).contains(size));
-    let is_beyond = config.subgroup_size.is_some() && stated.is_none();
-    let allowance = Allowance::new(MEMORY_BYTES);
-    let run_with = |subgroup_size, distribution, tracer: Option<&mut dyn Tracer>| {
-        let (program, textures, allowance) = (&program, &textures[..], allowance.clone());
-        let knows_subgroups = agreed.subgroups || launcher.knows_subgroups(subgroup_size);
-        launcher.run(
-            &Setting {
-                program,
-                work,
-                config,
-                deadline,
-                textures,
-                allowance,
-                subgroup_size,
-                knows_subgroups,
-                distribution,
-                pinning,
-            },
-            tracer,
-        )
+    let shader = Shader {
+        traits: program.traits,
+        workgroup: launcher.workgroup(),
+        has_full_subgroups: module.version() >= (1, 6) || module.globals.has_cooperative_matrices(),
     };
-    let own_size = stated.unwrap_or(SUBGROUP_SIZES[0]);
-    let Ending { mut objects, mut record, halt, .. } =
-        run_with(own_size, Distribution::Dealt, tracer);
+    let (Subgroups::Among(SubgroupSizes { stated: size, .. }) | Subgroups::Fixed(size)) = config.subgroups;
+    let setting = Setting {
+        program: &program,
+        work,
+        config,
+        deadline,
+        textures: &textures,
+        allowance: Allowance::new(MEMORY_BYTES),
+        formation: if agreed.subgroups { Formation::of_size(size) } else { shader.formation(size) },
+        varies_flat_inputs: false,
+        distribution: Distribution::Dealt,
+        pinning,
+    };
+    let Ending { mut objects, mut record, halt, .. } = launcher.run(&setting, tracer);
     let coverage = Coverage::new(&program, &record, &reporter);
     let stopped = |halt, record: &Record| Stopped {
         reason: StopReason::halted(halt, &program, &reporter, record.steps),
@@ -155,44 +129,53 @@ fn run(
     if let Some(halt) = halt {
         return Err(stopped(halt, &record));
     }
-    let (mut alternatives, subgroup_site) = (Vec::new(), launcher.subgroup_site());
-    if subgroup_site.is_some() && is_beyond {
-        alternatives.push(None);
-    } else if subgroup_site.is_some() && stated.is_none() {
-        for ending in
-            SUBGROUP_SIZES[1..].iter().map(|&size| run_with(size, Distribution::Dealt, None))
-        {
-            if let Some(halt @ (Halt::Cancelled | Halt::TimedOut(_))) = ending.halt {
-                return Err(stopped(halt, &record));
-            }
-            alternatives.push(ending.halt.is_none().then_some(ending.objects));
+    // Another device's run need not end, which says nothing against this one.
+    let run_again = |other: Setting<'_>| {
+        let ending = launcher.run(&other, None);
+        match ending.halt {
+            Some(halt @ (Halt::Cancelled | Halt::TimedOut(_))) => Err(stopped(halt, &record)),
+            Some(_) => Ok(None),
+            None => Ok(Some(ending)),
+        }
+    };
+    let (mut alternatives, mut foreseen) = (None, None);
+    if let Subgroups::Among(sizes) = config.subgroups {
+        alternatives = shader.alternatives(sizes, &objects, |formation| {
+            Ok::<_, Stopped>(run_again(Setting { formation, ..setting.clone() })?.map(|ending| ending.objects))
+        })?;
+        if program.traits.has_uniform_indices && matches!(work.launch, Launch::Fragment { .. }) {
+            foreseen = run_again(Setting { varies_flat_inputs: true, ..setting.clone() })?;
         }
     }
     if let Some(site) = program.traits.matrix_element_site
         && !agreed.subgroups
     {
-        let other = run_with(own_size, Distribution::Shuffled, None);
-        if let Some(halt @ (Halt::Cancelled | Halt::TimedOut(_))) = other.halt {
-            return Err(stopped(halt, &record));
-        }
-        open_where_different(&mut objects, other.halt.is_none().then_some(&other.objects), site);
+        let other = run_again(Setting { distribution: Distribution::Shuffled, ..setting.clone() })?;
+        open_where_different(&mut objects, other.as_ref().map(|ending| &ending.objects[..]), site);
     }
+    for (value, reach) in foreseen.into_iter().flat_map(|ending| ending.record.undefined.into_values()) {
+        if value.cause().reason() == Reason::DivergentDescriptor {
+            record.report(value, reach);
+        }
+    }
+    let mut not_finite = BTreeSet::new();
     for object in &objects {
-        object
-            .all_stored()
-            .map(|it| it.2)
-            .chain(&object.smear)
-            .for_each(|&value| record.report(value, Reach::Output));
+        for value in object.all_stored().map(|it| it.2).chain(&object.smear).filter(|it| it.is_unbounded()) {
+            record.report(*value, Reach::Output);
+            if value.cause().reason() == Reason::NotFinite {
+                not_finite.insert(value.cause());
+            }
+        }
     }
     Ok(Interpretation {
         undefined: undefined(&record, &reporter),
+        not_finite: not_finite.into_iter().map(|cause| reporter.explain(cause)).collect(),
         coverage,
         steps: record.steps,
         budget_needed: record.most_spent.div_ceil(WARP_SIZE as u64),
         pinned: record.pinned,
         objects,
         alternatives,
-        subgroup_cause: Cause::new(Reason::Subgroup, subgroup_site.unwrap_or(0)),
         keeps_signs: program.keeps_signs,
         reporter,
     })

@@ -8,6 +8,7 @@
 mod allowed;
 mod arithmetic;
 mod config;
+mod formations;
 mod interpret;
 mod lower;
 mod machine;
@@ -21,7 +22,7 @@ mod value;
 mod verdict;
 
 pub use allowed::{Allowed, Determinacy};
-pub use config::Config;
+pub use config::{Config, Subgroups};
 pub use interpret::{interpret, interpret_beside, interpret_pinned, trace};
 pub use machine::{Reach, WARP_SIZE};
 pub use tracer::{Location, Step, Traced, Tracer};

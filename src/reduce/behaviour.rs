@@ -50,6 +50,8 @@ impl Behaviour {
     ) -> Result<Option<Self>> {
         let Ok(work) = inputs.work_for(module) else { return Ok(None) };
         let mut config = Config::new(limits.timeout, limits.cancel);
+        // A stray store that the original has would else hide all that a candidate adds to it.
+        config.drops_stray_stores = true;
         if let Some(steps) =
             parent.map(|it| it.interpretation.budget_needed.saturating_mul(SLOWDOWN))
         {

@@ -1,10 +1,10 @@
 //! The ways of running a shader.
 
 use super::limits::Limits;
-use super::subject::{Choices, Subject, error_of};
+use super::subject::{Choices, Subject, error_of, ordinary_config};
 use crate::interpreter::{self, Interpretation, Reason, StopReason};
 use crate::vulkan::Vulkan;
-use crate::workload::{DeviceInfo, Outputs, Result, Work, refused};
+use crate::workload::{DeviceInfo, Outputs, Result, Robustness, SubgroupSizes, Work, refused};
 
 pub trait BackEnd {
     fn devices(&self) -> Result<Vec<DeviceInfo>>;
@@ -35,7 +35,7 @@ impl BackEnd for Vulkan {
             return Err(refused(format!("without robustness it could damage any memory: {stray}")));
         }
         let check_shortened = |shortened: &Work| {
-            let config = Choices::COMMON.config(limits);
+            let config = ordinary_config(limits);
             let ran =
                 interpreter::interpret(module, shortened, &subject.inputs().items, &config).ok();
             let mut undefined = ran.iter().flat_map(|it| &it.undefined);
@@ -70,7 +70,9 @@ impl Interpreter {
             driver_version: env!("CARGO_PKG_VERSION").to_owned(),
             vulkan_version: String::new(),
             subgroup_size: None,
+            subgroup_sizes: SubgroupSizes::ANY,
             sub_texel_bits: None,
+            robustness: Robustness::default(),
         }
     }
 }

@@ -66,6 +66,8 @@ impl Conscience<'_> {
                         self.rule(before, &leaf, [expected, found], interpreted)
                     }
                 };
+                let scalar = self.allowed.allowed(before.resource, leaf.offset, leaf.scalar).meaning();
+                let leaf = Leaf { scalar, ..leaf };
                 match ruling {
                     Ruling::Negligible => {}
                     Ruling::Excused(excuse) => {
@@ -135,13 +137,16 @@ impl Conscience<'_> {
         interpreted: Option<Option<u64>>,
     ) -> Ruling {
         let (scalar, tolerance) = (leaf.scalar, self.tolerance);
-        if scalar.agree(expected, found, tolerance.unwrap_or(Tolerance::NONE)) {
-            return Ruling::Negligible;
-        }
         let allowed_by = |it: &Interpretation| it.allowed(output.resource, leaf.offset, scalar);
         let allowed = allowed_by(self.allowed);
+        let meaning = if tolerance.is_some() { allowed.meaning() } else { scalar };
+        if meaning.agree(expected, found, tolerance.unwrap_or(Tolerance::NONE)) || allowed.is_unread() {
+            return Ruling::Negligible;
+        }
         let is_reference_right = allowed_by(self.allowed_to_reference).permits(expected);
-        let is_small = scalar.agree(expected, found, tolerance.unwrap_or_default());
+        let is_small = allowed.meaning().agree(expected, found, tolerance.unwrap_or_default());
+        let is_invisible = allowed.cause().is_some_and(|it| matches!(Cause::of(it.reason()), Cause::Rounding | Cause::FloatRange))
+            && allowed.finds_close(expected, found, tolerance.unwrap_or(Tolerance::INVISIBLE));
         let excused = |excuse| if is_small { Ruling::Negligible } else { Ruling::Excused(excuse) };
         let is_module_right = self.is_one_module
             || interpreted.is_some_and(|value| match value {
@@ -153,6 +158,7 @@ impl Conscience<'_> {
             (true, true) if self.differs_when_pinned(output, leaf) => {
                 Ruling::Forbidden { blames_device: false }
             }
+            (true, true) if is_invisible => Ruling::Negligible,
             (true, true) => excused(allowed.cause().map_or(Excuse::OtherChoices, Excuse::Allowed)),
             (false, true) => excused(Excuse::WrongReference),
             // Where both runs are wrong, only the interpreter can show that the module is.

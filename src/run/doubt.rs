@@ -19,10 +19,14 @@ pub enum Cause {
     /// The values depend on the order of the invocations.
     Racy,
     Undefined,
+    /// An instruction makes a NaN or an infinity, or is given one.
+    NotFinite,
     /// The interpreter ran out of steps, although the driver came to an end.
     Endless,
     /// The values depend on something that each device chooses, such as the size of a subgroup.
     DeviceChoice,
+    /// A float may overflow or underflow on a device, although it does not on the interpreter.
+    FloatRange,
     /// The allowed rounding errors grow past the tolerance.
     Rounding,
 }
@@ -35,8 +39,12 @@ impl Cause {
             Reason::Unwritten => Self::Undefined,
             Reason::Derivative
             | Reason::Subgroup
+            | Reason::SubgroupSize
+            | Reason::Reconvergence
             | Reason::DeviceAddress
             | Reason::DeviceChoice => Self::DeviceChoice,
+            Reason::NotFinite | Reason::NotFiniteOperand => Self::NotFinite,
+            Reason::PossibleOverflow | Reason::RelaxedOverflow | Reason::Underflow => Self::FloatRange,
             _ => Self::Rounding,
         }
     }
@@ -66,10 +74,24 @@ pub struct Doubt {
     pub grounds: Grounds,
 }
 
+impl Doubt {
+    /// Why the interpreter leaves the values open, if it was the interpreter that did.
+    pub fn reason(&self) -> Option<Reason> {
+        match &self.grounds {
+            Grounds::Interpreter { explanation } => explanation.as_ref().map(|it| it.reason),
+            Grounds::Trial | Grounds::Stop { .. } => None,
+        }
+    }
+}
+
 /// It holds the module's own text: escape it before it reaches a terminal.
 impl fmt::Display for Doubt {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(match self.cause {
+            Cause::DeviceChoice if self.reason() == Some(Reason::SubgroupSize) => "the result depends on the subgroup size",
+            Cause::Rounding if self.reason() == Some(Reason::Filtering) => "the result depends on how precisely the device filters",
+            Cause::NotFinite => "the shader computes with a NaN or an infinity",
+            Cause::FloatRange => "the shader's floats may overflow or underflow",
             Cause::WrongReference => {
                 "the reference device itself gives what the specification forbids"
             }

@@ -139,8 +139,9 @@ impl Run {
     /// What the module leaves to chance. It is worked out on the first call.
     pub fn vetting(&self, limits: Limits<'_>) -> Result<&Vetting> {
         self.vetting.get(|| {
-            Ok(match self.advice(self.choices(), limits)? {
-                Some(advice) => Vetting::of(&advice, &self.outputs, self.tolerance()),
+            // The user's application may not have the robustness that the runner turns on.
+            Ok(match self.advice(self.choices().without_robustness(), limits)? {
+                Some(advice) => Vetting::of(&advice, &self.outputs, self.stated_tolerance()),
                 None => {
                     let Trials { doubts, api_errors, .. } = self.trials(limits)?;
                     Vetting {

@@ -7,9 +7,9 @@ use std::time::Duration;
 use parking_lot::Mutex;
 
 use super::limits::Limits;
-use crate::interpreter::{self, Config, Interpretation, StopReason, Stopped};
+use crate::interpreter::{self, Config, Interpretation, StopReason, Stopped, Subgroups};
 use crate::ir::Module;
-use crate::workload::{DeviceInfo, FaultKind, Inputs, Result, RunError, Work, refused};
+use crate::workload::{DeviceInfo, FaultKind, Inputs, Result, Robustness, RunError, SubgroupSizes, Work, refused};
 
 /// A driver's timeout says little about the time that the interpreter needs to advise on its run.
 const ADVICE_TIMEOUT: Duration = Duration::from_secs(30);
@@ -21,22 +21,34 @@ const LEAST_STEPS: u64 = 1 << 18;
 /// What a device has said of the choices that the specification leaves to it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Choices {
-    subgroup_size: Option<u32>,
+    subgroup_sizes: SubgroupSizes,
     sub_texel_bits: Option<u32>,
+    robustness: Robustness,
 }
 
 impl Choices {
-    /// Those of an ordinary device, under which a shader need be run only once.
-    pub const COMMON: Self = Self { subgroup_size: Some(32), sub_texel_bits: Some(8) };
-
     pub fn of(device: &DeviceInfo) -> Self {
-        Self { subgroup_size: device.subgroup_size, sub_texel_bits: device.sub_texel_bits }
+        let &DeviceInfo { subgroup_sizes, sub_texel_bits, robustness, .. } = device;
+        Self { subgroup_sizes, sub_texel_bits, robustness }
     }
 
-    pub fn config(self, limits: Limits<'_>) -> Config<'_> {
-        let Self { subgroup_size, sub_texel_bits } = self;
-        Config { subgroup_size, sub_texel_bits, ..Config::new(limits.timeout, limits.cancel) }
+    pub fn without_robustness(self) -> Self {
+        Self { robustness: Robustness::default(), ..self }
     }
+
+    fn config(self, limits: Limits<'_>) -> Config<'_> {
+        Config {
+            subgroups: Subgroups::Among(self.subgroup_sizes),
+            sub_texel_bits: self.sub_texel_bits,
+            robustness: self.robustness,
+            ..Config::new(limits.timeout, limits.cancel)
+        }
+    }
+}
+
+/// Stands for one ordinary device, so that a shader need be run only once.
+pub fn ordinary_config(limits: Limits<'_>) -> Config<'_> {
+    Config { sub_texel_bits: Some(8), ..Config::new(limits.timeout, limits.cancel) }.on_one_device()
 }
 
 /// What every variant of a module shares.

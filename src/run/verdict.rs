@@ -49,6 +49,7 @@ impl Run {
     fn weigh(&self, fault: Fault, limits: Limits<'_>) -> Result<Check> {
         let explains = |undefined: &&Undefined| match fault.kind {
             FaultKind::CompilerCrash | FaultKind::CompilerHang => false,
+            _ if undefined.is_foreseen() => false,
             _ => undefined.reaches != Reach::Output || may_trap(undefined.kind),
         };
         let advice = self.advice(self.choices(), limits)?;

@@ -10,7 +10,7 @@ use super::comparison::{Comparison, Relation};
 use super::conscience::{Excuse, doubts};
 use super::doubt::Doubt;
 use crate::interpreter::{Allowed, Determinacy, Interpretation, Undefined};
-use crate::workload::{Item, Kind, Outputs, Scalar, Tolerance};
+use crate::workload::{Item, Outputs, Tolerance};
 
 #[derive(Debug, Default)]
 pub struct Vetting {
@@ -24,17 +24,18 @@ impl Vetting {
     pub(super) fn of(
         interpretation: &Interpretation,
         outputs: &Outputs,
-        tolerance: Tolerance,
+        tolerance: Option<Tolerance>,
     ) -> Self {
+        let tolerance = tolerance.unwrap_or(Tolerance::INVISIBLE);
         let mut excuses = BTreeMap::<_, Comparison>::new();
         for output in outputs.outputs.iter().filter(|it| it.is_shown) {
             output.item.walk(|leaf| {
                 let allowed = interpretation.allowed(output.resource, leaf.offset, leaf.scalar);
                 let value = leaf.load(&output.item.bytes);
                 if let Some(cause) =
-                    allowed.cause().filter(|_| is_loose(&allowed, leaf.scalar, value, tolerance))
+                    allowed.cause().filter(|_| is_loose(&allowed, value, tolerance))
                 {
-                    let show = || [leaf.scalar.show(value), allowed.to_string()];
+                    let show = || [allowed.meaning().show(value), allowed.to_string()];
                     excuses.entry(Excuse::Allowed(cause)).or_default().add_as(
                         output,
                         &leaf,
@@ -50,14 +51,14 @@ impl Vetting {
 }
 
 /// Whether a value that does not agree with this one would be allowed too.
-fn is_loose(allowed: &Allowed, scalar: Scalar, raw: u64, tolerance: Tolerance) -> bool {
-    // An integer with a range is often a float's bits. A small one is no normal float.
-    let is_float =
-        !scalar.is_integer() || scalar.bits == 32 && f32::from_bits(raw as u32).is_normal();
-    if allowed.determinacy() != Determinacy::Range || !is_float {
-        return allowed.determinacy() != Determinacy::Exact;
+fn is_loose(allowed: &Allowed, raw: u64, tolerance: Tolerance) -> bool {
+    let scalar = allowed.meaning();
+    if allowed.determinacy() != Determinacy::Range {
+        return allowed.determinacy() != Determinacy::Exact && !allowed.is_unread();
     }
-    let scalar = if scalar.is_integer() { Scalar { kind: Kind::Float, ..scalar } } else { scalar };
+    if scalar.is_integer() {
+        return allowed.integer_ends().is_none_or(|[low, high]| !allowed.finds_close(low, high, tolerance));
+    }
     let value = scalar.to_float(raw);
     let step = 2.0 * scalar.leeway(tolerance) * value.abs().max(1.0);
     step == 0.0
@@ -87,7 +88,9 @@ impl Determined {
             let is_written = interpretation.wrote_scalar(resource, leaf.offset);
             tally.scalars += 1;
             tally.written += u64::from(is_written);
-            match interpretation.allowed(resource, leaf.offset, leaf.scalar).determinacy() {
+            let allowed = interpretation.allowed(resource, leaf.offset, leaf.scalar);
+            match allowed.determinacy() {
+                _ if allowed.is_unread() => {}
                 Determinacy::Exact => tally.exact += u64::from(is_written),
                 Determinacy::Range => tally.range += 1,
                 Determinacy::Open => tally.open += 1,

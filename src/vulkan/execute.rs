@@ -7,21 +7,24 @@ use std::path::Path;
 use ash::vk;
 
 use super::attachments::Attachments;
+use super::cooperative::Support;
 use super::descriptors::{self, Created};
 use super::failure::Doing;
 use super::features::Features;
 use super::gpu::Gpu;
 use super::graphics::Drawing;
+use super::instance::Instance;
 use super::job::{self, Phase, read};
 use super::paint::paint;
 use super::vertices::{Attributes, Vertices};
 use super::{demands, formatless, idle_capabilities, limits, requirements, sampling};
 use crate::host::files;
 use crate::ir::Module;
+use crate::ir::spirv::Capability;
 use crate::workload::{Descriptor, Launch, Resource, Result, Role, Work, refused};
 
 pub fn execute(
-    instance: &ash::Instance,
+    Instance { entry: loader, handle: instance }: &Instance,
     physical: vk::PhysicalDevice,
     work: &Work,
     folder: &Path,
@@ -44,6 +47,12 @@ pub fn execute(
     demands::require(&mut features, &module, &work.entry_point, &limits)?;
     sampling::require(&mut features, &work, &limits)?;
     formatless::require(&mut features, &module, &work)?;
+    if module.globals.has_cooperative_matrices()
+        && let Some(lacking) = Support::of(loader, instance, physical).lacking(&module, stage)
+    {
+        return Err(features.lacks(&lacking, "the module"));
+    }
+    let stage_flags = subgroup_flags(&mut features, &module, work.launch);
     let queue = require_work(&mut features, &work, stage)?;
     let (mut companion, mut vertices) = (None, None);
     match work.launch {
@@ -78,7 +87,7 @@ pub fn execute(
 
     enter(Phase::Compiling)?;
     let entry = CString::new(work.entry_point.as_str()).unwrap_or_default();
-    let mut stages = vec![gpu.stage(stage, &module, &entry)?];
+    let mut stages = vec![gpu.stage(stage, &module, &entry)?.flags(stage_flags)];
     stages.extend(companion.map(|(stage, module)| gpu.stage(stage, &module, c"main")).transpose()?);
     let mut rows = None;
     match (work.launch, &vertices) {
@@ -110,6 +119,21 @@ pub fn execute(
     finish(&gpu, &work, &created, &mut memory)?;
     vertices.iter().zip(rows).for_each(|(it, rows)| it.unpack(&rows, &work, &mut memory));
     Ok(write(job::MEMORY_FILE, &memory)?)
+}
+
+/// Asks for full subgroups where cooperative matrices need them, or where that changes nothing on a
+/// device with one size but makes it a promise. A device with several sizes is left to choose, as it
+/// would for most applications.
+fn subgroup_flags(features: &mut Features<'_>, module: &Module, launch: Launch) -> vk::PipelineShaderStageCreateFlags {
+    let sizes = features.subgroup_sizes();
+    let uses_subgroups = module.globals.capabilities().any(|it| it == Capability::GroupNonUniform as u32);
+    let is_wanted = module.globals.has_cooperative_matrices() || uses_subgroups && sizes.only().is_some();
+    let fits = matches!(launch, Launch::GLCompute { workgroup: [x, ..], .. } if x.is_multiple_of(sizes.stated));
+    if is_wanted && fits && features.enable(requirements::FULL_SUBGROUPS) {
+        vk::PipelineShaderStageCreateFlags::REQUIRE_FULL_SUBGROUPS
+    } else {
+        vk::PipelineShaderStageCreateFlags::empty()
+    }
 }
 
 fn read_module(folder: &Path, name: &str) -> Result<Module> {

@@ -11,7 +11,7 @@ use super::instance::{API_VERSION, dotted};
 use super::requirements::{self, Flag, Need, Source};
 use crate::ir::spirv::{Capability, Op};
 use crate::ir::{Module, enumerant_name};
-use crate::workload::{Result, RunError, refused};
+use crate::workload::{Result, Robustness, RunError, SubgroupSizes, refused};
 
 /// Any structure of features or properties, with room for the largest.
 #[repr(C)]
@@ -173,6 +173,25 @@ impl<'a> Features<'a> {
         let mut head = vk::PhysicalDeviceProperties2::default().push_next(&mut subgroups);
         unsafe { self.instance.get_physical_device_properties2(self.physical, &mut head) };
         subgroups
+    }
+
+    /// A device that cannot say whether it has other sizes than the one that it states may have any
+    /// smaller one.
+    pub fn subgroup_sizes(&self) -> SubgroupSizes {
+        let stated = self.subgroups().subgroup_size;
+        let mut sizes = vk::PhysicalDeviceSubgroupSizeControlProperties::default();
+        if self.exists(requirements::FULL_SUBGROUPS.for_version(self.version)) {
+            let mut head = vk::PhysicalDeviceProperties2::default().push_next(&mut sizes);
+            unsafe { self.instance.get_physical_device_properties2(self.physical, &mut head) };
+        }
+        let least = if sizes.min_subgroup_size == 0 { SubgroupSizes::ANY.least } else { sizes.min_subgroup_size };
+        SubgroupSizes { least: least.min(stated), stated, most: sizes.max_subgroup_size.max(stated) }
+    }
+
+    /// What a run has, unless it switches robustness off.
+    pub fn robustness(&mut self) -> Robustness {
+        let [.., buffers, images] = requirements::ROBUST;
+        Robustness { buffers: self.enable(buffers), images: self.enable(images) }
     }
 
     pub fn meet(&mut self, need: Need, user: &str) -> Result<()> {

@@ -6,6 +6,7 @@ use ash::{ext, khr, vk};
 use parking_lot::Mutex;
 
 use super::failure::failed;
+use super::features::Features;
 use super::job::Selector;
 use crate::workload::{DeviceInfo, Result, RunError};
 
@@ -19,6 +20,7 @@ const INSTALL: &str = "Install your GPU's driver. On Debian and Ubuntu, libvulka
 static API_ERRORS: Mutex<Vec<String>> = Mutex::new(Vec::new());
 
 pub struct Instance {
+    pub entry: &'static ash::Entry,
     pub handle: ash::Instance,
 }
 
@@ -31,7 +33,7 @@ impl Instance {
         let entry = unsafe { ash::Entry::load() }
             .map_err(|error| no_vulkan(format!("Vulkan is needed to run shaders: {error}")))?;
         // Dropping it would unload the library.
-        let entry = Box::leak(Box::new(entry));
+        let entry: &ash::Entry = Box::leak(Box::new(entry));
         let offered = unsafe { entry.enumerate_instance_extension_properties(None) };
         let is_portability = |it: &vk::ExtensionProperties| {
             it.extension_name_as_c_str() == Ok(khr::portability_enumeration::NAME)
@@ -66,7 +68,7 @@ impl Instance {
         if validate_api {
             listen(entry, &handle)?;
         }
-        Ok(Self { handle })
+        Ok(Self { entry, handle })
     }
 
     /// At least one.
@@ -95,6 +97,9 @@ impl Instance {
         }
         let text = |text: Result<&CStr, _>| text.unwrap_or_default().to_string_lossy().into_owned();
         let stated_version = Some(text(driver.driver_info_as_c_str())).filter(|it| !it.is_empty());
+        let features = Features::new(&self.handle, physical, vk::ShaderStageFlags::COMPUTE, false);
+        let (subgroup_sizes, robustness) =
+            features.map(|mut it| (it.subgroup_sizes(), it.robustness())).unwrap_or_default();
         DeviceInfo {
             index,
             name: text(properties.device_name_as_c_str()),
@@ -102,19 +107,11 @@ impl Instance {
             driver: text(driver.driver_name_as_c_str()),
             driver_version: stated_version.unwrap_or_else(|| dotted(properties.driver_version)),
             vulkan_version: dotted(properties.api_version),
-            subgroup_size: self.subgroup_size(physical, properties.api_version),
+            subgroup_size: subgroup_sizes.only(),
+            subgroup_sizes,
             sub_texel_bits: Some(properties.limits.sub_texel_precision_bits),
+            robustness,
         }
-    }
-
-    /// Only from Vulkan 1.3 on does a device say whether it has other sizes than its default.
-    fn subgroup_size(&self, physical: vk::PhysicalDevice, version: u32) -> Option<u32> {
-        let mut sizes = vk::PhysicalDeviceSubgroupSizeControlProperties::default();
-        if version >= vk::API_VERSION_1_3 {
-            let mut chain = vk::PhysicalDeviceProperties2::default().push_next(&mut sizes);
-            unsafe { self.handle.get_physical_device_properties2(physical, &mut chain) };
-        }
-        Some(sizes.min_subgroup_size).filter(|&size| size != 0 && size == sizes.max_subgroup_size)
     }
 }
 

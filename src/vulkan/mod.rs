@@ -4,6 +4,7 @@
 mod attachments;
 mod child;
 mod convert;
+mod cooperative;
 mod demands;
 mod descriptors;
 mod execute;

@@ -19,7 +19,7 @@ pub use data::{
     Address, Attribute, Compare, Filter, Format, Image, Item, ItemSummary, Kind, Leaf, Number,
     Part, Picture, Port, Rate, Role, SAMPLES, Sampler, Scalar, Tolerance, View,
 };
-pub use device::DeviceInfo;
+pub use device::{DeviceInfo, Robustness, SubgroupSizes};
 pub use error::{Fault, FaultKind, Result, RunError, refused};
 pub use inputs::{ITEM_BYTE_LIMIT, Inputs, InputsSummary, TOTAL_BYTE_LIMIT};
 pub use outputs::{Output, Outputs};

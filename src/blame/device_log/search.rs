@@ -5,13 +5,13 @@ use super::format::{CHECKPOINTS, LogPlan, WINDOW};
 use super::instrument::instrumented;
 use super::replay::{Departure, Replay, Survey};
 use crate::blame::suspect::{Suspect, Suspects};
-use crate::interpreter::{Config, Interpretation, Location, Tracer};
+use crate::interpreter::{Subgroups, Config, Interpretation, Location, Tracer};
 use crate::ir::spirv::{Decoration, Op};
 use crate::ir::{Instruction, Module};
 use crate::run::resource_and_bit;
 use crate::run::{Device, Limits, Run, Runner};
 use crate::trace::{self, Invocation};
-use crate::workload::{
+use crate::workload::{DeviceInfo, 
     BindingSettings, Inputs, Number, Result, Role, RunError, RunSettings, Values, refused,
 };
 
@@ -108,7 +108,7 @@ struct Session<'a> {
     /// Has the hunt's inputs, and an empty buffer for the log.
     runner: Runner,
     binding: u32,
-    subgroup_size: Option<u32>,
+    device: Option<DeviceInfo>,
     limits: Limits<'a>,
 }
 
@@ -137,13 +137,17 @@ impl<'a> Session<'a> {
             &settings,
             wrong.inputs.seed,
         )?;
-        let subgroup_size = runner.describe(wrong.device).and_then(|device| device.subgroup_size);
-        Ok(Self { wrong, runner, binding, subgroup_size, limits })
+        let device = runner.describe(wrong.device);
+        Ok(Self { wrong, runner, binding, device, limits })
     }
 
     fn config(&self) -> Config<'a> {
-        let config = Config::new(self.limits.timeout, self.limits.cancel);
-        Config { subgroup_size: self.subgroup_size, ..config }
+        let mut config = Config::new(self.limits.timeout, self.limits.cancel);
+        if let Some(device) = &self.device {
+            config.subgroups = Subgroups::Among(device.subgroup_sizes);
+            config.robustness = device.robustness;
+        }
+        config
     }
 
     fn trace(&self, tracer: &mut dyn Tracer) -> Result<Option<Interpretation>> {

@@ -1,15 +1,18 @@
 //! Conversions between widths, and between integers and floats.
 
-use super::precision::{Precision, Rounding, greatest};
-use super::{fields, float};
+use super::precision::{Precision, greatest};
+use super::{fields, float, partial};
 use crate::interpreter::value::{
-    Cause, Reason, Site, Value, decode, mask, neighbours, sign_extend,
+    Cause, Form, Reason, Site, Value, mask, neighbours, sign_extend,
 };
 
-pub fn resize(a: &Value, from: u8, to: u8, signed: bool) -> Value {
+pub fn resize(a: &Value, from: u8, to: u8, signed: bool, site: Site) -> Value {
     let bits = if signed { sign_extend(a.bits, from) as u64 } else { a.bits } & mask(to);
     if a.is_exact() {
         return Value::exact(bits);
+    }
+    if a.is_undefined() {
+        return partial::resize(a, bits, [from, to], signed, site);
     }
     let by_fields = (to <= from || !signed).then(|| fields::resize(a, bits, from, to)).flatten();
     by_fields.unwrap_or_else(|| match a.bounds(from, signed) {
@@ -39,23 +42,11 @@ pub fn to_integer(a: &Value, from: Precision, to: u8, signed: bool, site: Site) 
     }
 }
 
-/// The least and the greatest float that a number may be rounded to.
-fn rounded(to: Precision, number: f64) -> [f64; 2] {
-    let [below, above] = neighbours(to.width, number);
-    match to.rounding {
-        Rounding::Unstated => [below, above],
-        Rounding::Nearest => [decode(to.width, to.encode(number)); 2],
-        Rounding::Zero => [if number < 0.0 { above } else { below }; 2],
-        Rounding::Up => [above; 2],
-        Rounding::Down => [below; 2],
-    }
-}
-
 /// `a` is the operand, whose value is `number` and whose range is `ends`.
 fn round(to: Precision, a: &Value, number: f64, ends: [f64; 2], site: Site) -> Value {
-    let [below, above] = rounded(to, number);
+    let [below, above] = to.rounded(number);
     let bits = to.encode(if below == above { below } else { number });
-    let range = to.flush([rounded(to, ends[0])[0], rounded(to, ends[1])[1]]);
+    let range = to.flush([to.rounded(ends[0])[0], to.rounded(ends[1])[1]]);
     if range[0] == range[1] && range[0].is_finite() && (a.is_exact() || range[0] != 0.0) {
         return Value::exact(bits);
     }
@@ -88,6 +79,9 @@ pub fn between_floats(a: &Value, from: u8, to: Precision, site: Site) -> Value {
     match from.real(a) {
         Some(x) => round(to, a, number, x.ends(), site),
         None if a.is_exact() && number.is_infinite() => Value::exact(to.encode(number)),
+        None if a.form() == Form::Open && number.is_finite() && !to.is_finite(to.encode(number)) => {
+            Value::because(to.encode(number), Reason::NotFinite, site)
+        }
         None => from.unbounded(to.encode(number), a, a, site),
     }
 }
@@ -105,9 +99,9 @@ pub fn relax(a: &Value, site: Site) -> Value {
     let is_inherited = !a.is_exact() && 2.0 * (high - low) >= range[1] - range[0];
     let cause = if is_inherited { a.cause() } else { Cause::new(Reason::RelaxedPrecision, site) };
     if greatest(-range[0], range[1]) > half.largest() {
-        return Value::because(a.bits, Reason::RelaxedPrecision, site);
+        return Value::because(a.bits, Reason::RelaxedOverflow, site);
     }
-    Value::floats(a.bits, range, a.scale(), cause)
+    Value::floats(a.bits, range, a.scale(), cause).with_terms(a.terms())
 }
 
 pub fn ldexp(precision: Precision, a: &Value, exponent: &Value, site: Site) -> Value {

@@ -46,7 +46,7 @@ impl Elementary {
         let number = precision.decode(a);
         let nominal = self.apply(number);
         let bits = precision.encode(nominal);
-        let Some(x) = precision.real(a) else { return precision.unbounded(bits, a, a, site) };
+        let Some(x) = precision.real(a) else { return precision.unbounded_float(bits, a, a, site) };
         if !self.accepts(x.low) {
             return outside_domain(bits, self.accepts(number), site);
         }
@@ -139,7 +139,7 @@ pub fn pow(precision: Precision, a: &Value, b: &Value, site: Site) -> Value {
     let (base, exponent) = (precision.decode(a), precision.decode(b));
     let bits = precision.encode(if base < 0.0 { f64::NAN } else { base.powf(exponent) });
     let (Some(x), Some(y)) = (precision.real(a), precision.real(b)) else {
-        return precision.unbounded(bits, a, b, site);
+        return precision.unbounded_float(bits, a, b, site);
     };
     let accepts = |base: f64, exponent: f64| base > 0.0 || base == 0.0 && exponent > 0.0;
     if !accepts(x.low, y.low) {

@@ -1,16 +1,16 @@
 //! Sums, products and quotients.
 //!
 //! A range lies around the infinitely precise result, so it covers contraction. Its error is
-//! reckoned from the operands' scales, not from the result, so it covers reassociation and
-//! distribution too.
+//! reckoned from the operands' scales, not from the result, so it covers distribution. `reordering`
+//! adds what any other order of the terms or of the factors can do.
 
+use super::precise::{self, rounded_once};
 use super::precision::{Precision, Real, greatest, hull, least};
-use crate::interpreter::value::{Cause, Form, Reason, Site, Value, decode};
+use super::reordering::{Operand, Reordering};
+use crate::interpreter::value::{Cause, Form, Reason, Site, Value};
 
 /// A factor from which a product, and no longer its inexact operand, takes the blame.
 const AMPLIFYING_FACTOR: f64 = 1024.0;
-/// Two factors of this size overflow a float.
-const HUGE_FACTOR: f64 = (1u128 << 64) as f64;
 /// 2.5 ULP for the quotient, and one for `x * (1 / y)`.
 const DIVISION_ULPS: f64 = 3.5;
 
@@ -31,9 +31,17 @@ fn grain(precision: Precision, value: &Value) -> f64 {
 
 /// The result of exact operands, if no order of evaluation has to round.
 #[inline(always)]
-fn unrounded(precision: Precision, bits: u64, grain: f64, scale: f64) -> Option<Value> {
-    let fits = scale * precision.epsilon() <= 2.0 * grain && scale <= precision.largest();
-    (fits && grain >= precision.least_normal()).then(|| Value::exact_float(bits, grain, scale))
+fn unrounded(
+    precision: Precision,
+    bits: u64,
+    [grain, scale, size]: [f64; 3],
+    reordering: &Reordering,
+) -> Option<Value> {
+    if !reordering.keeps(precision, grain, scale) {
+        return None;
+    }
+    let scale = if scale > size { scale } else { 0.0 };
+    Some(Value::exact_float(bits, grain, scale).with_terms(reordering.exact_terms()))
 }
 
 /// Allows either zero where a negative one is involved, as compilers fold `x + 0` and `x * 0`.
@@ -46,23 +54,6 @@ fn signed_zero(precision: Precision, result: Value, operands: [&Value; 2], site:
         return Value::floats(result.bits, [0.0; 2], 0.0, Cause::new(Reason::SignOfZero, site));
     }
     result
-}
-
-/// With NoContraction, devices round each operation to nearest.
-fn rounded_once(
-    precision: Precision,
-    bits: u64,
-    range: [f64; 2],
-    cause: Cause,
-    site: Site,
-) -> Value {
-    let [low, high] =
-        precision.flush(range).map(|end| decode(precision.width, precision.encode(end)));
-    if low == high && low.is_finite() {
-        Value::exact(bits)
-    } else {
-        precision.within(bits, [low, high], 0.0, 0.0, cause, site)
-    }
 }
 
 /// The operand that adds most to the range, unless this operation's own error is larger.
@@ -84,86 +75,123 @@ pub fn subtract(precision: Precision, a: &Value, b: &Value, site: Site) -> Value
 
 #[inline(always)]
 fn sum(precision: Precision, a: &Value, b: &Value, sign: f64, site: Site) -> Value {
-    let bits = precision.encode(precision.decode(a) + sign * precision.decode(b));
-    let (Some(x), Some(y)) = (precision.real(a), precision.real(b)) else {
-        return precision.unbounded(bits, a, b, site);
+    let numbers = [precision.decode(a), sign * precision.decode(b)];
+    let bits = precision.encode(numbers[0] + numbers[1]);
+    let (Some(first), Some(second)) = (Operand::of(precision, a), Operand::of(precision, b)) else {
+        return precision.unbounded_float(bits, a, b, site);
     };
+    let (x, y) = (first.real, second.real);
     let [low, high] = if sign > 0.0 {
         [x.low + y.low, x.high + y.high]
     } else {
         [x.low - y.high, x.high - y.low]
     };
-    let scale = x.scale + y.scale;
-    let error = scale * precision.epsilon();
-    let cause = blame([(a, x.spread()), (b, y.spread())], error, precision.own_error(site));
+    let (scale, size) = (x.scale + y.scale, greatest(-low, high));
+    let reordering = Reordering::of_sum(precision, &first, &second, size);
+    let shares = [(a, x.spread()), (b, y.spread())];
+    let cause = blame(shares, scale * precision.epsilon(), precision.own_error(site));
     // `0 - x` may become `-x`, so a zero that is subtracted counts as a negative one.
     let term =
         &Value::exact(b.bits ^ u64::from(sign < 0.0 && b.bits == 0) << (precision.width - 1));
     if precision.is_precise {
-        return signed_zero(
-            precision,
-            rounded_once(precision, bits, [low, high], cause, site),
-            [a, term],
-            site,
-        );
+        let is_lossless = low == high && precise::lost_in_sum(numbers[0], numbers[1]) == 0.0;
+        let result = rounded_once(precision, (bits, [low, high]), is_lossless, cause, site);
+        return signed_zero(precision, result, [a, term], site);
+    }
+    if reordering.may_overflow {
+        return precision.overflowing(bits, site);
     }
     if a.is_exact() && b.is_exact() {
         let grain = least(grain(precision, a), grain(precision, b));
-        if let Some(exact) = unrounded(precision, bits, grain, scale) {
+        if let Some(exact) = unrounded(precision, bits, [grain, scale, size], &reordering) {
             return signed_zero(precision, exact, [a, term], site);
         }
     }
     // Terms that cancel may round to either side of zero in another order.
     let is_one_sided = x.low >= 0.0 && sign * y.low >= 0.0 && sign * y.high >= 0.0;
-    if is_one_sided || low > error {
+    let error = reordering.rounding + least(reordering.underflow, scale);
+    let result = if is_one_sided || low > error {
         precision.within(bits, [low, high], error, scale, cause, site)
     } else {
         precision.within(bits, [low - error, high + error], 0.0, scale, cause, site)
-    }
+    };
+    result.with_terms(reordering.terms)
 }
 
 #[inline(always)]
 pub fn multiply(precision: Precision, a: &Value, b: &Value, site: Site) -> Value {
-    let bits = precision.encode(precision.decode(a) * precision.decode(b));
-    let (Some(x), Some(y)) = (precision.real(a), precision.real(b)) else {
-        return precision.unbounded(bits, a, b, site);
+    let numbers = [precision.decode(a), precision.decode(b)];
+    let bits = precision.encode(numbers[0] * numbers[1]);
+    let (Some(first), Some(second)) = (Operand::of(precision, a), Operand::of(precision, b)) else {
+        return precision.unbounded_float(bits, a, b, site);
     };
+    let (x, y) = (first.real, second.real);
     let mut range = hull([x.low * y.low, x.low * y.high, x.high * y.low, x.high * y.high]);
     // Operands that agree in everything are one value, and its square is not negative.
     if range[0] < 0.0 && a == b {
         range[0] = 0.0;
     }
     let scale = greatest(x.scale * y.size, x.size * y.scale);
-    let error = scale * precision.epsilon();
     let shares = [(a, x.spread() * y.size), (b, y.spread() * x.size)];
-    let mut cause = blame(shares, error, precision.own_error(site));
+    let mut cause = blame(shares, scale * precision.epsilon(), precision.own_error(site));
     if amplifies(a, &x, &y) || amplifies(b, &y, &x) {
         cause = Cause::new(Reason::Amplification, site);
     }
     if precision.is_precise {
-        return signed_zero(
-            precision,
-            rounded_once(precision, bits, range, cause, site),
-            [a, b],
-            site,
-        );
+        let is_lossless =
+            range[0] == range[1] && precise::is_product_lossless(numbers[0], numbers[1]);
+        let result = rounded_once(precision, (bits, range), is_lossless, cause, site);
+        return signed_zero(precision, result, [a, b], site);
     }
-    // A compiler may multiply any two factors of a longer product first, and `x + x` is a product.
-    // Even a zero may then meet an infinity.
-    if greatest(x.size, y.size) >= HUGE_FACTOR && precision.width == 32 {
-        return Value::because(bits, Reason::HugeFactor, site);
-    }
-    if a.is_exact() && b.is_exact() {
+    let reordering = Reordering::of_product(precision, [&first, &second], range, scale);
+    if a.is_exact() && b.is_exact() && !reordering.may_overflow {
         let grain = grain(precision, a) * grain(precision, b);
-        if let Some(exact) = unrounded(precision, bits, grain, x.scale * y.scale) {
+        let measures = [grain, x.scale * y.scale, x.size * y.size];
+        if let Some(exact) = unrounded(precision, bits, measures, &reordering) {
             return signed_zero(precision, exact, [a, b], site);
         }
     }
-    // A factor whose terms cancel to nothing leaves an error of either sign if it is distributed.
-    if range == [0.0; 2] {
-        return precision.within(bits, [-error, error], 0.0, scale, cause, site);
+    reordered_product(precision, (bits, range), scale, &reordering, cause, site)
+}
+
+#[inline(always)]
+fn reordered_product(
+    precision: Precision,
+    (bits, range): (u64, [f64; 2]),
+    scale: f64,
+    reordering: &Reordering,
+    mut cause: Cause,
+    site: Site,
+) -> Value {
+    if reordering.may_overflow {
+        return precision.overflowing(bits, site);
     }
-    precision.within(bits, range, error, scale, cause, site)
+    if reordering.underflow > reordering.rounding + range[1] - range[0] {
+        cause = Cause::new(Reason::Underflow, site);
+    }
+    let error = reordering.rounding + reordering.underflow;
+    // A factor whose terms cancel to nothing leaves an error of either sign if it is distributed.
+    let result = if range == [0.0; 2] {
+        precision.within(bits, [-error, error], 0.0, scale, cause, site)
+    } else {
+        precision.within(bits, range, error, scale, cause, site)
+    };
+    result.with_terms(reordering.terms)
+}
+
+/// A compiler may take it apart again, unless it is precise.
+pub fn fused(precision: Precision, [a, b, c]: [&Value; 3], site: Site) -> Value {
+    let numbers = [a, b, c].map(|operand| precision.decode(operand));
+    let number = precise::fused(precision.width, numbers);
+    let (bits, loose) = (precision.encode(number), Precision { is_precise: false, ..precision });
+    let is_point = |value: &Value| value.is_exact() && precision.real(value).is_some_and(|it| it.spread() == 0.0);
+    if precision.is_precise && [a, b, c].into_iter().all(is_point) {
+        let cause = precision.own_error(site);
+        return rounded_once(precision, (bits, [number; 2]), precision.width < 64, cause, site);
+    }
+    let mut result = add(loose, &multiply(loose, a, b, site), c, site);
+    result.bits = bits;
+    result
 }
 
 #[inline(always)]
@@ -179,12 +207,16 @@ fn amplifies(value: &Value, own: &Real, factor: &Real) -> bool {
 
 pub fn divide(precision: Precision, a: &Value, b: &Value, site: Site) -> Value {
     let bits = precision.encode(precision.decode(a) / precision.decode(b));
-    let (Some(x), Some(y)) = (precision.real(a), precision.real(b)) else {
-        return precision.unbounded(bits, a, b, site);
+    let (Some(first), Some(second)) = (Operand::of(precision, a), Operand::of(precision, b)) else {
+        return precision.unbounded_float(bits, a, b, site);
     };
+    let (x, y) = (first.real, second.real);
     let smallest = greatest(y.low, -y.high);
-    if smallest <= 0.0 {
+    if !precision.is_finite(bits) {
         return Value::because(bits, Reason::NotFinite, site);
+    }
+    if smallest <= 0.0 {
+        return Value::because(bits, Reason::DomainEdge, site);
     }
     if smallest < precision.least_normal() || y.size * precision.least_normal() > 1.0 {
         return Value::because(bits, Reason::UnboundedError, site);
@@ -193,20 +225,22 @@ pub fn divide(precision: Precision, a: &Value, b: &Value, site: Site) -> Value {
     let scale = x.scale / smallest;
     let error = DIVISION_ULPS * scale * precision.epsilon();
     let shares = [(a, x.spread() / smallest), (b, y.spread() * x.size / (smallest * smallest))];
-    let range = if range == [0.0; 2] { [-error, error] } else { range };
     let cause = blame(shares, error, precision.own_error(site));
-    precision.within(bits, range, error, scale, cause, site)
+    let mut reordering = Reordering::of_quotient(precision, [&first, &second], smallest, range, scale);
+    reordering.rounding += error - scale * precision.epsilon();
+    reordered_product(precision, (bits, range), scale, &reordering, cause, site)
 }
 
 pub fn negate(precision: Precision, a: &Value, site: Site) -> Value {
     let bits = a.bits ^ 1 << (precision.width - 1);
     match precision.real(a) {
         Some(x) if a.is_exact() && x.spread() == 0.0 => {
-            signed_zero(precision, Value::exact_float(bits, a.grain(), x.scale), [a, a], site)
+            let negated = Value::exact_float(bits, a.grain(), a.scale()).with_terms(a.terms());
+            signed_zero(precision, negated, [a, a], site)
         }
         Some(x) => {
             let cause = if a.is_exact() { precision.own_error(site) } else { a.cause() };
-            Value::floats(bits, [-x.high, -x.low], x.scale, cause)
+            Value::floats(bits, [-x.high, -x.low], x.scale, cause).with_terms(a.terms())
         }
         None if a.is_exact() && precision.decode(a).is_infinite() => Value::exact(bits),
         None => precision.unbounded(bits, a, a, site),

@@ -1,6 +1,6 @@
 //! Integer operations on values, which may be inexact or undefined.
 
-use super::{IntegerOp, fields};
+use super::{IntegerOp, fields, partial};
 use crate::interpreter::value::{Cause, Form, Reason, Site, Value, mask, sign_extend};
 
 /// Up to this many pairs of operands are each tried.
@@ -39,7 +39,7 @@ impl IntegerOp {
             return self.on_address(bits, a, b);
         }
         if vaguest.is_undefined() {
-            return vaguest.spread(bits);
+            return partial::evaluate(self, width, bits, [a, b], site);
         }
         in_ranges(self, width, bits, a, b, site)
     }

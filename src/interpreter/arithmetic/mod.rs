@@ -10,7 +10,10 @@ mod fields;
 mod float;
 mod integer;
 mod integer_ranges;
+mod partial;
+mod precise;
 mod precision;
+mod reordering;
 mod steps;
 
 pub use elementary::{Derived, Elementary};
@@ -27,6 +30,8 @@ pub enum FloatOp {
     Subtract,
     Multiply,
     Divide,
+    /// The product of the first two operands plus the third, rounded once.
+    Fused,
     Negate,
     Abs,
     Min,
@@ -96,8 +101,8 @@ impl Operation {
         match self {
             Self::Integer(op, width) => op.evaluate(width, a, b, site),
             Self::Fits { op, width, signed } => integer_ranges::fits(op, width, signed, a, b),
-            Self::Float(op, precision) => op.evaluate(precision, a, b, site),
-            Self::Resize { from, to, signed } => convert::resize(a, from, to, signed),
+            Self::Float(op, precision) => op.evaluate(precision, [a, b, c], site),
+            Self::Resize { from, to, signed } => convert::resize(a, from, to, signed, site),
             Self::FloatToInteger { from, to, signed } => {
                 convert::to_integer(a, from, to, signed, site)
             }
@@ -118,12 +123,13 @@ impl Operation {
 }
 
 impl FloatOp {
-    fn evaluate(self, precision: Precision, a: &Value, b: &Value, site: Site) -> Value {
+    fn evaluate(self, precision: Precision, [a, b, c]: [&Value; 3], site: Site) -> Value {
         match self {
             Self::Add => add(precision, a, b, site),
             Self::Subtract => subtract(precision, a, b, site),
             Self::Multiply => multiply(precision, a, b, site),
             Self::Divide => float::divide(precision, a, b, site),
+            Self::Fused => float::fused(precision, [a, b, c], site),
             Self::Negate => float::negate(precision, a, site),
             Self::Abs => steps::abs(precision, a, site),
             Self::Min => steps::extreme(precision, false, a, b, site),
@@ -167,7 +173,7 @@ fn require(reason: Reason, condition: &Value, value: &Value, site: Site) -> Valu
             value.depending_on(&Value::because(0, Reason::DomainEdge, site))
         }
         // A formula's own steps fail in their own ways, which say less than this.
-        _ if value.is_undefined() && value.cause().site() != site => *value,
+        _ if value.is_undefined() && value.cause().site() != site => value.spread(value.bits),
         _ => Value::because(value.bits, reason, site),
     }
 }

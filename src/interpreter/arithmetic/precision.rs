@@ -1,6 +1,6 @@
 //! What a float operation may get wrong, given its type, decorations and execution modes.
 
-use crate::interpreter::value::{Cause, Reason, Site, Value, decode, encode};
+use crate::interpreter::value::{Cause, Form, Reason, Site, Value, decode, encode, neighbours};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Rounding {
@@ -118,6 +118,22 @@ impl Precision {
         encode(self.width, number)
     }
 
+    pub(super) fn is_finite(self, bits: u64) -> bool {
+        decode(self.width, bits).is_finite()
+    }
+
+    /// The least and the greatest float that a number may be rounded to.
+    pub(super) fn rounded(self, number: f64) -> [f64; 2] {
+        let [below, above] = neighbours(self.width, number);
+        match self.rounding {
+            Rounding::Unstated => [below, above],
+            Rounding::Nearest => [decode(self.width, self.encode(number)); 2],
+            Rounding::Zero => [if number < 0.0 { above } else { below }; 2],
+            Rounding::Up => [above; 2],
+            Rounding::Down => [below; 2],
+        }
+    }
+
     /// Allows a denormal at either end to be flushed to zero.
     #[inline]
     pub(super) fn flush(self, [low, high]: [f64; 2]) -> [f64; 2] {
@@ -139,7 +155,9 @@ impl Precision {
     /// The result of an operation whose operands are not all finite and bounded.
     #[cold]
     pub(super) fn unbounded(self, bits: u64, a: &Value, b: &Value, site: Site) -> Value {
-        let vaguest = a.vaguest(b);
+        // Of all that leaves a value open, a user most wants to know where a NaN began.
+        let is_from_nan = b.form() == Form::Open && b.cause().reason() == Reason::NotFinite;
+        let vaguest = if is_from_nan && self.is_finite(a.bits) { b.vaguest(a) } else { a.vaguest(b) };
         let is_infinite = |value: &Value| self.decode(value).is_infinite();
         let stays_infinite = is_infinite(&Value::exact(bits)) && (is_infinite(a) || is_infinite(b));
         if vaguest.is_unbounded() {
@@ -147,8 +165,31 @@ impl Precision {
         } else if self.keeps_specials && vaguest.is_exact() && stays_infinite {
             Value::exact(bits)
         } else {
-            Value::because(bits, Reason::NotFinite, site)
+            Value::because(bits, Reason::NotFiniteOperand, site)
         }
+    }
+
+    /// The same for a result that is a float of this width, which may be the first to overflow.
+    #[cold]
+    pub(super) fn unbounded_float(self, bits: u64, a: &Value, b: &Value, site: Site) -> Value {
+        let is_first = self.is_finite(a.bits) && self.is_finite(b.bits) && !self.is_finite(bits);
+        if is_first && !a.vaguest(b).is_undefined() {
+            return Value::because(bits, Reason::NotFinite, site);
+        }
+        self.unbounded(bits, a, b, site)
+    }
+
+    /// The result of finite operands, where some device may give an infinity.
+    #[cold]
+    pub(super) fn overflowing(self, bits: u64, site: Site) -> Value {
+        let reason = if !self.is_finite(bits) {
+            Reason::NotFinite
+        } else if self.is_relaxed {
+            Reason::RelaxedOverflow
+        } else {
+            Reason::PossibleOverflow
+        };
+        Value::because(bits, reason, site)
     }
 
     #[inline]
@@ -176,7 +217,7 @@ impl Precision {
         if wider[0] >= -self.largest() && wider[1] <= self.largest() {
             Value::floats(bits, self.flush(wider), scale, cause)
         } else {
-            Value::because(bits, Reason::NotFinite, site)
+            self.overflowing(bits, site)
         }
     }
 }

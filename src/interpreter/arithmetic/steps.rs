@@ -80,7 +80,7 @@ pub fn abs(precision: Precision, a: &Value, site: Site) -> Value {
         Some([low, high]) if low == high && a.is_exact() => Value::exact(bits),
         Some([low, high]) => {
             let range = [greatest(greatest(low, -high), 0.0), greatest(-low, high)];
-            Value::floats(bits, range, a.scale(), doubt(precision, a, site))
+            Value::floats(bits, range, a.scale(), doubt(precision, a, site)).with_terms(a.terms())
         }
         None => precision.unbounded(bits, a, a, site),
     }

@@ -126,6 +126,7 @@ impl Lowering<'_> {
             let loaded = self.emit(action, count, &[base]);
             self.convert_pointers(pointer, &parts, &loaded, Operation::ToPointer)
         };
+        let loaded = self.through_subgroup_built_in(id, loaded);
         Ok(if pointer.is_relaxed { self.relax_all(&loaded, type_id) } else { loaded })
     }
 

@@ -48,7 +48,7 @@ impl Lowering<'_> {
                 it.remainder(Whole::Floor, x[0], x[1])
             })?,
             FmaKHR => {
-                self.float_instruction(instruction, 3, |it, x| it.multiply_add(x[0], x[1], x[2]))?
+                self.float_instruction(instruction, 3, |it, x| it.float(FloatOp::Fused, x))?
             }
             _ => match comparison(op) {
                 Some((relation, is_swapped, unordered)) => {

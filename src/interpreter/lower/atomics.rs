@@ -4,7 +4,7 @@ use super::lowering::Access;
 use super::pointer::Space;
 use super::{Lowering, Result, malformed, refuse};
 use crate::interpreter::arithmetic::{FloatOp, IntegerOp, Operation};
-use crate::interpreter::program::{Action, Atomic, Event};
+use crate::interpreter::program::{Action, Atomic, Event, Fence, MemoryClass};
 use crate::ir::spirv::{MemorySemantics, Op, Scope};
 use crate::ir::{Id, Instruction};
 
@@ -14,6 +14,13 @@ const ORDERING: MemorySemantics = MemorySemantics::ACQUIRE
     .union(MemorySemantics::SEQUENTIALLY_CONSISTENT);
 const RESOURCES: MemorySemantics =
     MemorySemantics::UNIFORM_MEMORY.union(MemorySemantics::IMAGE_MEMORY);
+/// In the order of [`MemoryClass`].
+const CLASSES: [MemorySemantics; 4] = [
+    MemorySemantics::UNIFORM_MEMORY,
+    MemorySemantics::IMAGE_MEMORY,
+    MemorySemantics::WORKGROUP_MEMORY,
+    MemorySemantics::OUTPUT_MEMORY,
+];
 
 impl Lowering<'_> {
     fn semantics(&mut self, id: Id) -> Result<MemorySemantics> {
@@ -23,11 +30,15 @@ impl Lowering<'_> {
     pub(super) fn barrier(&mut self, instruction: &Instruction) -> Result<()> {
         let is_control = instruction.is(Op::ControlBarrier);
         let semantics = self.semantics(instruction.arg(1 + usize::from(is_control)))?;
+        let scope = Scope::from_u32(self.literal(instruction.arg(is_control.into()))? as u32);
         if semantics.intersects(RESOURCES) {
-            let reach = self.literal(instruction.arg(is_control.into()))?;
             self.program.traits.fences_resources |=
-                reach == Scope::Device as u64 || reach == Scope::QueueFamily as u64;
-            self.push(Action::Fence, &[], &[]);
+                matches!(scope, Some(Scope::Device | Scope::QueueFamily));
+        }
+        if semantics.intersects(ORDERING) && scope != Some(Scope::Invocation) {
+            let classes = CLASSES.map(|class| semantics.contains(class));
+            let reaches_workgroup = scope != Some(Scope::Subgroup);
+            self.push(Action::Fence(Fence { classes, reaches_workgroup }), &[], &[]);
         }
         if !is_control {
             return Ok(());
@@ -37,6 +48,11 @@ impl Lowering<'_> {
             self.push(Action::SubgroupBarrier, &[], &[]);
         } else {
             self.program.traits.has_barriers = true;
+            // A control barrier orders a stage's outputs without being told to.
+            if self.program.shared.iter().any(|shared| shared.class == MemoryClass::Output) {
+                let classes = CLASSES.map(|class| class == MemorySemantics::OUTPUT_MEMORY);
+                self.push(Action::Fence(Fence { classes, reaches_workgroup: true }), &[], &[]);
+            }
             self.push(Action::Pause(Event::Barrier), &[], &[]);
         }
         Ok(())

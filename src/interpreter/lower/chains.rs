@@ -75,6 +75,7 @@ impl Lowering<'_> {
 
     pub(super) fn bind(&mut self, pointer: Pointer, is_non_uniform: bool) -> Register {
         let must_be_uniform = !is_non_uniform && matches!(pointer.base, Base::Computed(_));
+        self.program.traits.has_uniform_indices |= must_be_uniform;
         let place = self.pointer_register(pointer);
         self.emit_one(Action::Bind { must_be_uniform }, &[place])
     }

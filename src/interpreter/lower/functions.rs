@@ -58,7 +58,12 @@ impl Lowering<'_> {
                 it.declare(number, function)
             })?;
         }
-        functions.into_iter().try_for_each(|(position, function)| self.function(position, function))
+        for (position, function) in functions {
+            self.function(position, function)?;
+        }
+        let traits = &mut self.program.traits;
+        traits.may_stay_diverged = traits.subgroup_site.is_some() && !self.modes.reconverges;
+        Ok(())
     }
 
     fn declare(&mut self, number: usize, function: &Function) -> Result<()> {

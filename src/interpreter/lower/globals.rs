@@ -4,7 +4,7 @@ use super::pointer::{Base, Pointer, Space};
 use super::shape::{MatrixLayout, Shape};
 use super::{Lowered, Lowering, Result, malformed, refuse};
 use crate::interpreter::program::{
-    self, Action, Home, Port, Position, Register, Shared, Target, Variable,
+    self, Action, Home, MemoryClass, Port, Position, Register, Shared, Target, Variable,
 };
 use crate::interpreter::value::{Value, mask};
 use crate::ir::spirv::{Decoration, Op, StorageClass};
@@ -113,8 +113,9 @@ impl Lowering<'_> {
                 (number, vec![Target::Variable(number)])
             }
             (Workgroup | TaskPayloadWorkgroupEXT | Output, _) => {
+                let class = if class == Output { MemoryClass::Output } else { MemoryClass::Workgroup };
                 let object =
-                    self.shared(id, pointee, initializer.is_some(), space == Space::Bytes)?;
+                    self.shared(id, class, pointee, initializer.is_some(), space == Space::Bytes)?;
                 (object, vec![Target::Object(object)])
             }
             (PushConstant, _) => {
@@ -141,13 +142,20 @@ impl Lowering<'_> {
                 Shape::Array(element, _) => self.scalars(element)?,
                 _ => domains.len(),
             };
-            let mut flat = Vec::new();
+            let (mut flat, mut relaxed) = (Vec::new(), Vec::new());
+            if self.is_relaxed(instruction) {
+                relaxed.push(0..domains.len());
+            }
             if let Shape::Struct(members) = self.shape(pointee)? {
-                for member in members.iter().filter(|it| it.is_flat) {
-                    flat.push(
-                        member.first as usize
-                            ..member.first as usize + self.scalars(member.type_id)?,
-                    );
+                for member in members.iter() {
+                    let first = member.first as usize;
+                    let scalars = first..first + self.scalars(member.type_id)?;
+                    if member.is_flat {
+                        flat.push(scalars.clone());
+                    }
+                    if member.is_relaxed {
+                        relaxed.push(scalars);
+                    }
                 }
             }
             self.program.ports.push(Port {
@@ -157,6 +165,7 @@ impl Lowering<'_> {
                 site: self.site,
                 domains,
                 flat,
+                relaxed,
                 is_used: false,
                 element,
             });
@@ -210,7 +219,7 @@ impl Lowering<'_> {
     }
 
     /// Blocks with a layout all start at the same place.
-    fn shared(&mut self, id: Id, pointee: Id, is_zeroed: bool, has_layout: bool) -> Result<usize> {
+    fn shared(&mut self, id: Id, class: MemoryClass, pointee: Id, is_zeroed: bool, has_layout: bool) -> Result<usize> {
         let parts = self.parts(pointee, 0, has_layout.then(MatrixLayout::default))?;
         let size = parts
             .iter()
@@ -220,7 +229,7 @@ impl Lowering<'_> {
         let initial = if is_zeroed { Value::ZERO } else { Value::unset(self.site) };
         let all = &mut self.program.shared;
         let number = all.iter().position(|it| has_layout && it.has_layout).unwrap_or_else(|| {
-            all.push(Shared { id, size, has_layout, initial });
+            all.push(Shared { id, size, has_layout, class, initial });
             all.len() - 1
         });
         all[number].size = all[number].size.max(size);

@@ -72,6 +72,9 @@ pub fn lower(
     lowering.entry_point(module, entry)?;
     let Lowering { mut program, known, .. } = lowering;
     program.constants = (0..).zip(&known).filter_map(|(it, value)| Some((it, (*value)?))).collect();
+    if program.traits.may_stay_diverged {
+        program.mark_loop_exits();
+    }
     program.allocate_registers(known.len());
     Ok(program)
 }

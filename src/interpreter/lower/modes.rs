@@ -14,13 +14,15 @@ pub struct Agreed {
     functions: u128,
     pub filtering: bool,
     pub derivatives: bool,
+    /// Which way an operation with `NoContraction` rounds.
+    pub rounding: bool,
     /// Which invocations form a subgroup.
     pub subgroups: bool,
 }
 
 impl Agreed {
     pub fn between(own: &Module, other: &Module) -> Self {
-        let mut agreed = Self { subgroups: true, ..Self::default() };
+        let mut agreed = Self { rounding: true, subgroups: true, ..Self::default() };
         for instruction in other.instructions() {
             if let Some((ExtSet::GLSL, number @ 0..128)) = instruction.extension() {
                 agreed.functions |= 1 << number;
@@ -46,6 +48,8 @@ pub struct Modes {
     pub defaults: [Precision; 3],
     pub has_square_quads: bool,
     pub has_linear_quads: bool,
+    /// Whether it asks for maximal reconvergence.
+    pub reconverges: bool,
 }
 
 pub fn position(width: u32) -> usize {
@@ -65,7 +69,7 @@ pub fn apply_flags(precision: &mut Precision, flags: u32) {
 impl Modes {
     pub fn of(globals: &Globals, entry: &EntryPoint, agreed: Agreed) -> Self {
         let defaults = [16, 32, 64].map(Precision::of);
-        let mut modes = Self { agreed, defaults, has_square_quads: false, has_linear_quads: false };
+        let mut modes = Self { agreed, defaults, has_square_quads: false, has_linear_quads: false, reconverges: false };
         let is_mode = |it: &&Instruction| it.is(Op::ExecutionMode) || it.is(Op::ExecutionModeId);
         for mode in
             globals.instructions().iter().filter(is_mode).filter(|it| it.arg(0) == entry.function)
@@ -83,6 +87,7 @@ impl Modes {
                 }
                 Some(ExecutionMode::DerivativeGroupQuadsKHR) => modes.has_square_quads = true,
                 Some(ExecutionMode::DerivativeGroupLinearKHR) => modes.has_linear_quads = true,
+                Some(ExecutionMode::MaximallyReconvergesKHR) => modes.reconverges = true,
                 _ => {}
             }
         }

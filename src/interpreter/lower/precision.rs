@@ -40,13 +40,19 @@ impl Lowering<'_> {
             Op::FAdd
                 | Op::FSub
                 | Op::FMul
+                | Op::FmaKHR
                 | Op::FNegate
                 | Op::VectorTimesScalar
                 | Op::MatrixTimesScalar
                 | Op::OuterProduct
         );
-        precision.is_precise &=
-            is_one_step && !precision.is_relaxed && precision.rounding != Rounding::Zero;
+        precision.is_precise &= is_one_step && !precision.is_relaxed;
+        if precision.is_precise
+            && precision.rounding == Rounding::Unstated
+            && self.modes.agreed.rounding
+        {
+            precision.rounding = Rounding::Nearest;
+        }
         self.precision = precision;
     }
 }

@@ -4,7 +4,7 @@ use super::record::{Halt, Reach};
 use super::state::Machine;
 use super::warp::{Warp, lanes};
 use crate::interpreter::program::{Atomic, Op, Part, Register, Target, pointer_parts};
-use crate::interpreter::value::{Reason, Site, Value};
+use crate::interpreter::value::{Cause, Reason, Site, Value};
 
 /// A pointer with more places than this counts as pointing anywhere in its target.
 const TRIED_PLACES: u64 = 64;
@@ -148,11 +148,14 @@ impl Machine<'_> {
                 };
                 warp.set(result, lane, value);
             }
+            if self.overruns(object, &pointer, parts) {
+                self.bound_load((warp, lane), op, parts, object, pointer.bits as u32);
+            }
         }
         Ok(())
     }
 
-    /// Where a store of one scalar goes. Robust access drops one that is out of bounds.
+    /// Where a store of one scalar goes.
     #[inline]
     fn destination(
         &mut self,
@@ -170,21 +173,18 @@ impl Machine<'_> {
         if pointer.is_exact() && fault.is_none() {
             return Ok(object.map(|object| (object, offset)));
         }
+        let is_past_end = fault == Some(Reason::OutOfBounds);
+        if is_past_end && pointer.is_exact() && object.is_some_and(|it| self.is_robust_buffer(it)) {
+            return Ok(None);
+        }
         let doubt = match fault {
             Some(reason) if !pointer.is_unbounded() => Value::because(0, reason, site),
             _ => *pointer,
         };
         self.report(warp, lane, doubt, Reach::Address);
-        let is_shared = object.is_some_and(|it| it >= self.setting.program.resource_count);
-        let is_dropped = fault == Some(Reason::OutOfBounds)
+        let is_dropped = is_past_end
             && !is_physical
-            && !is_shared
-            && (pointer.is_exact()
-                || pointer.is_undefined()
-                    && matches!(
-                        pointer.cause().reason(),
-                        Reason::IndexOutOfRange | Reason::TexelOutOfRange
-                    ));
+            && object.is_some_and(|object| self.drops_stray_store(object, pointer));
         if is_physical && doubt.is_unbounded() {
             self.smear(warp, lane, &self.setting.program.objects_of(Target::AnyPointee), doubt);
         } else if !is_dropped && (fault.is_some() || other_offsets(pointer).is_none()) {
@@ -220,13 +220,19 @@ impl Machine<'_> {
     ) -> Result<(), Halt> {
         for lane in lanes(warp.effective()) {
             let pointer = warp.get(op.operands[0], lane);
+            let overruns = self.overruns(pointer_parts(pointer.bits).0, pointer, parts);
             for (&part, &operand) in parts.iter().zip(&op.operands[1..]) {
-                let value = *warp.get(operand, lane);
+                let mut value = *warp.get(operand, lane);
                 let Some((object, offset)) =
                     self.destination((warp, lane), pointer, part, is_physical, op.site)?
                 else {
                     continue;
                 };
+                if overruns {
+                    // A device may drop all of a store that is partly out of bounds.
+                    let old = self.memory.objects[object].get(offset, part.size);
+                    value = value.join(&old, part.domain, Cause::new(Reason::DeviceChoice, op.site));
+                }
                 if pointer.is_exact() {
                     self.put((warp, lane), object, (offset, part.size), value, op.site);
                     continue;

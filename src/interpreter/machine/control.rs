@@ -139,6 +139,7 @@ impl Machine<'_> {
         if taken == 0 || taken == warp.active {
             return self.jump(warp, if taken == 0 { no } else { yes });
         }
+        self.note_ways(warp, |_, lane| taken >> lane & 1);
         self.wait(warp, yes, taken);
         self.wait(warp, no, warp.active & !taken);
         self.go_on(warp)
@@ -176,6 +177,7 @@ impl Machine<'_> {
             }
         }
         self.fork(warp, op, unsure, target);
+        self.note_ways(warp, |warp, lane| warp.get(op.operands[0], lane).bits);
         ways.into_iter().for_each(|(block, mask)| self.wait(warp, block, mask));
         self.go_on(warp)
     }

@@ -41,7 +41,7 @@ impl Machine<'_> {
         let mut rest = active;
         while rest != 0 {
             let members =
-                around(rest.trailing_zeros() as usize, self.setting.subgroup_size as usize);
+                around(rest.trailing_zeros() as usize, self.setting.formation.lanes as usize);
             rest &= !members;
             let subgroup = Subgroup { launched: warp.launched & members, active: active & members };
             let ended = self.in_subgroup(warp, op, matrix_op, subgroup);
@@ -144,7 +144,7 @@ impl Machine<'_> {
     fn fault_of_subgroup(&self, reason: Reason, site: Site) -> Value {
         Value::because(
             0,
-            if self.setting.knows_subgroups { reason } else { Reason::Subgroup },
+            if self.setting.formation.is_known() { reason } else { Reason::Subgroup },
             site,
         )
     }

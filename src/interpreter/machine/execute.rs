@@ -65,9 +65,17 @@ impl<'a> Machine<'a> {
                         warp.set(op.results[0], lane, answer);
                     }
                 }
-                Action::Fence => warp.is_fenced = true,
+                Action::Fence(_) | Action::SubgroupBarrier if self.speculation.is_some() => {}
+                &Action::Fence(fence) => {
+                    for lane in lanes(warp.active) {
+                        self.memory.visibility.fence(warp.place_of(lane).1, fence);
+                    }
+                }
                 Action::SubgroupBarrier => {
-                    warp.subgroup_epoch = warp.subgroup_epoch.wrapping_add(1)
+                    warp.subgroup_epoch = warp.subgroup_epoch.wrapping_add(1);
+                    for lane in lanes(warp.active) {
+                        self.memory.visibility.subgroup_barrier(warp.place_of(lane).1);
+                    }
                 }
                 &Action::Pause(event) => return Ok(Some((event, op))),
                 Action::Trace(watch) => self.trace(warp, op, watch)?,

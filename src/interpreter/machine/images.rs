@@ -31,6 +31,9 @@ struct Place<'a> {
     object: usize,
     image: &'a Image,
     nominal: Option<u32>,
+    /// Whether every operand is exact.
+    is_exact: bool,
+    has_level_and_sample: bool,
     /// Why the texel may be another, or is none.
     doubt: Value,
     /// The texels that it may be, if they are few.
@@ -89,6 +92,9 @@ impl<'a> Machine<'a> {
     ) -> [Value; 4] {
         let (format, moment) = (place.image.format, self.moment(warp, lane, place.object));
         let is_integer = format.kind.is_integer();
+        let robustness = self.robustness();
+        let is_robust = place.has_level_and_sample
+            && if place.image.view == View::Buffer { robustness.buffers } else { robustness.images };
         let mut read = |texel: Option<u32>| {
             let mut channels =
                 [0, 0, 0, if is_integer { 1 } else { encode(32, 1.0) }].map(Value::exact);
@@ -102,7 +108,7 @@ impl<'a> Machine<'a> {
                 });
             }
             channels.map(|it| {
-                if texel.is_some() {
+                if texel.is_some() || is_robust {
                     it
                 } else {
                     Value::because(it.bits, Reason::TexelOutOfRange, site)
@@ -112,7 +118,7 @@ impl<'a> Machine<'a> {
         let nominal = read(place.nominal);
         let domain = if is_integer { Domain::Integer(width) } else { Domain::Float(32) };
         match &place.candidates {
-            _ if place.doubt.is_exact() => nominal,
+            _ if place.doubt.is_exact() || is_robust && place.is_exact => nominal,
             Some(candidates) => candidates.iter().fold(nominal, |all, &texel| {
                 let other = read(texel);
                 [0, 1, 2, 3].map(|at| all[at].join(&other[at], domain, place.doubt.cause()))
@@ -202,6 +208,7 @@ fn place<'a>(
     let nominal = texel([x, y, z].map(|it| i128::from(it.bits as i32)));
     let mut doubt = *x.vaguest(y).vaguest(z).vaguest(level).vaguest(sample);
     let samples = if image.multisampled { SAMPLES.into() } else { 1 };
+    let (is_exact, has_level_and_sample) = (doubt.is_exact(), own.is_some() && sample.bits < samples);
     if !doubt.is_unbounded() && sample.bits >= samples {
         doubt = Value::because(0, Reason::SampleOutOfRange, op.site);
     } else if !doubt.is_unbounded() && own.is_none() || doubt.is_exact() && nominal.is_none() {
@@ -217,5 +224,6 @@ fn place<'a>(
     };
     let is_narrow =
         !doubt.is_exact() && !doubt.is_unbounded() && level.is_exact() && sample.is_exact();
-    Place { object, image, nominal, doubt, candidates: is_narrow.then(candidates).flatten() }
+    let candidates = if is_narrow { candidates() } else { None };
+    Place { object, image, nominal, is_exact, has_level_and_sample, doubt, candidates }
 }

@@ -12,6 +12,16 @@ use crate::interpreter::value::{Reason, Value, decode, encode};
 const PINNED_LIMIT: usize = 1 << 20;
 
 impl Machine<'_> {
+    /// Whether the stores past the end of a buffer are pinned, to being dropped.
+    pub(super) fn pins_stray_stores(&mut self, object: usize) -> bool {
+        let key = object as u64;
+        let is_pinned = self.setting.pinning.is_some_and(|it| it.only.is_none_or(|only| only.contains_key(&key)));
+        if is_pinned {
+            self.record.pinned.insert(key, u32::MAX);
+        }
+        is_pinned
+    }
+
     /// Call it after an operation has run.
     #[cold]
     pub(super) fn pin_undefined(&mut self, warp: &mut Warp, op: &Op, pinning: Pinning<'_>) {

@@ -127,9 +127,9 @@ impl Machine<'_> {
 
     pub(super) fn bind(&mut self, warp: &mut Warp, op: &Op, must_be_uniform: bool) {
         // With non-uniform indexing, Vulkan asks only that each subgroup agree.
-        let Setting { program, subgroup_size, .. } = self.setting;
+        let Setting { program, formation, .. } = self.setting;
         let span =
-            if program.traits.indexes_by_subgroup { *subgroup_size as usize } else { WARP_SIZE };
+            if program.traits.indexes_by_subgroup { formation.lanes as usize } else { WARP_SIZE };
         let diverges = must_be_uniform
             && (0..WARP_SIZE).step_by(span).any(|first| {
                 let places = lanes(warp.active & around(first, span))
@@ -139,6 +139,10 @@ impl Machine<'_> {
             });
         for lane in lanes(warp.active) {
             let place = warp.get(op.operands[0], lane);
+            if must_be_uniform && !place.is_exact() && place.cause().reason() == Reason::FlatInput {
+                let divergent = Value::because(0, Reason::DivergentDescriptor, op.site);
+                self.report(warp, lane, divergent.with_origin(place.cause().site()), Reach::Address);
+            }
             let (number, element) = pointer_parts(place.bits);
             let bound = match self.setting.work.slots.get(number) {
                 Some(slot) => {

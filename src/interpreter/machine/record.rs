@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use crate::interpreter::program::{BlockNumber, Program};
-use crate::interpreter::value::{Cause, Site, Value};
+use crate::interpreter::value::{Cause, Reason, Site, Value};
 use crate::workload::Scalar;
 
 /// What an undefined value has to reach before it counts.
@@ -72,9 +72,9 @@ impl Record {
         }
     }
 
-    /// Ignores a value that is defined.
+    /// Ignores a value that is defined, or that nothing need read.
     pub fn report(&mut self, value: Value, reach: Reach) {
-        if value.is_undefined() {
+        if value.is_undefined() && value.cause().reason() != Reason::UnreadOutput {
             self.undefined.entry(value.cause()).or_insert((value, reach));
         }
     }

@@ -50,7 +50,7 @@ impl Operands<'_> {
             self.weaken(if value.is_unbounded() {
                 *value
             } else {
-                Value::because(0, Reason::NotFinite, self.op.site)
+                Value::because(0, Reason::NotFiniteOperand, self.op.site)
             });
         }
         let nominal = if nominal.is_finite() { nominal } else { 0.0 };

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use super::distribution::Distribution;
+use super::formation::Formation;
 use super::record::{Occurrences, Reach, Record};
 use super::texture::Texture;
 use super::warp::Warp;
@@ -12,9 +13,10 @@ use crate::interpreter::memory::{Allowance, Memory, Moment};
 use crate::interpreter::program::{BlockNumber, Program};
 use crate::interpreter::tracer::Tracer;
 use crate::interpreter::value::Value;
-use crate::workload::Work;
+use crate::workload::{Robustness, Work};
 
 /// What stays the same throughout a run.
+#[derive(Clone)]
 pub struct Setting<'a> {
     pub program: &'a Program,
     pub work: &'a Work,
@@ -23,9 +25,9 @@ pub struct Setting<'a> {
     /// By resource, the levels of those that are images.
     pub textures: &'a [Vec<Texture>],
     pub allowance: Arc<Allowance>,
-    pub subgroup_size: u32,
-    /// Whether every device of that size forms subgroups from consecutive invocations.
-    pub knows_subgroups: bool,
+    pub formation: Formation,
+    /// Whether a fragment shader's flat inputs are taken to differ between the primitives of a draw.
+    pub varies_flat_inputs: bool,
     pub distribution: Distribution,
     pub pinning: Option<Pinning<'a>>,
 }
@@ -81,6 +83,7 @@ impl<'a> Machine<'a> {
     /// Renews the budget and the shared memory.
     pub fn start_group(&mut self) {
         (self.spent, self.next_check) = (0, 0);
+        self.memory.visibility.start_group();
         self.memory.objects[self.setting.program.resource_count..]
             .iter_mut()
             .for_each(|it| it.clear());
@@ -88,7 +91,15 @@ impl<'a> Machine<'a> {
 
     #[inline]
     pub(super) fn moment(&self, warp: &Warp, lane: usize, object: usize) -> Moment {
-        warp.moment(lane, object >= self.setting.program.resource_count, self.setting.subgroup_size)
+        let (group, invocation) = warp.place_of(lane);
+        let (epoch, fences) = self.memory.visibility.stamp(invocation, self.memory.objects[object].class);
+        let subgroup = invocation >> self.setting.formation.lanes.trailing_zeros();
+        Moment { group, invocation, subgroup, epoch, subgroup_epoch: warp.subgroup_epoch, fences }
+    }
+
+    /// What the device defines of accesses out of bounds, unless the run has switched that off.
+    pub(super) fn robustness(&self) -> Robustness {
+        if self.setting.work.is_robust { self.setting.config.robustness } else { Robustness::default() }
     }
 
     /// A helper's undefined values reach nothing by themselves.

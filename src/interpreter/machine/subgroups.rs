@@ -1,22 +1,38 @@
 //! Operations across the lanes of a subgroup.
 
-use smallvec::SmallVec;
-
 use super::state::Machine;
 use super::warp::{Mask, WARP_SIZE, Warp, around, lanes};
-use crate::interpreter::arithmetic::{FloatOp, Operation};
+use crate::interpreter::arithmetic::Operation;
 use crate::interpreter::program::{LaneChoice, Op, Scan, SubgroupOp};
-use crate::interpreter::value::{Reason, Value, mask};
+use crate::interpreter::value::{Reason, Value};
 use crate::workload::Launch;
 
 impl Machine<'_> {
     /// Whether every device gives each lane the same peers in this operation.
     fn knows_peers(&self, subgroup_op: SubgroupOp) -> bool {
+        let formation = &self.setting.formation;
         let has_own_quads = matches!(self.setting.work.launch, Launch::Fragment { .. })
             || self.setting.program.traits.has_square_quads;
-        self.setting.knows_subgroups
-            || is_of_quad(subgroup_op) && has_own_quads
-            || matches!(subgroup_op, SubgroupOp::Size)
+        match subgroup_op {
+            SubgroupOp::Size => true,
+            SubgroupOp::BuiltIn { is_size: true } => formation.doubt != Reason::SubgroupSize,
+            SubgroupOp::Reduce(_, Scan::Cluster(cluster)) => cluster <= formation.known_lanes,
+            _ if is_of_quad(subgroup_op) => has_own_quads || formation.known_lanes >= 4,
+            _ => formation.is_known(),
+        }
+    }
+
+    /// Whether every device runs the operation with the same of those peers as this run does.
+    fn has_converged(&self, warp: &Warp, op: &Op, subgroup_op: SubgroupOp, lane: usize) -> bool {
+        let size = self.setting.formation.lanes as usize;
+        let group = around(lane, if is_of_quad(subgroup_op) { 4 } else { size });
+        match subgroup_op {
+            SubgroupOp::Shuffle(choice) if choice != LaneChoice::First => {
+                let chosen = chosen_lane(warp, op, choice, lane, size).unwrap_or(lane);
+                self.are_together(warp, group, 1 << lane | 1 << chosen)
+            }
+            _ => self.are_together(warp, group, warp.active & group) && !self.may_be_joined(warp, group),
+        }
     }
 
     /// The lanes whose first operand a lane's result is made from, on every device.
@@ -27,11 +43,11 @@ impl Machine<'_> {
         subgroup_op: SubgroupOp,
         lane: usize,
     ) -> Mask {
-        let size = self.setting.subgroup_size as usize;
+        let size = self.setting.formation.lanes as usize;
         let peers = warp.active & around(lane, if is_of_quad(subgroup_op) { 4 } else { size });
         match subgroup_op {
             _ if !self.knows_peers(subgroup_op) => 0,
-            SubgroupOp::Size | SubgroupOp::Lane | SubgroupOp::Elect => 0,
+            SubgroupOp::Size | SubgroupOp::Lane | SubgroupOp::BuiltIn { .. } | SubgroupOp::Elect => 0,
             SubgroupOp::Ballot => peers,
             SubgroupOp::Reduce(_, scan) => members(scan, peers, lane, size).unwrap_or(0),
             SubgroupOp::Shuffle(choice) => {
@@ -41,7 +57,7 @@ impl Machine<'_> {
     }
 
     pub(super) fn subgroup(&mut self, warp: &mut Warp, op: &Op, subgroup_op: SubgroupOp) {
-        let size = self.setting.subgroup_size as usize;
+        let size = self.setting.formation.lanes as usize;
         let is_of_quad = is_of_quad(subgroup_op);
         let is_known = self.knows_peers(subgroup_op);
         let mut last: Option<(Mask, Value)> = None;
@@ -51,6 +67,7 @@ impl Machine<'_> {
             let result = match subgroup_op {
                 SubgroupOp::Size => Value::exact(size as u64),
                 SubgroupOp::Lane => Value::exact((lane % size) as u64),
+                SubgroupOp::BuiltIn { .. } => *warp.get(op.operands[0], lane),
                 SubgroupOp::Elect => Value::exact((lane == peers.trailing_zeros() as usize).into()),
                 SubgroupOp::Ballot => ballot(warp, op, peers, lane & !(size - 1)),
                 SubgroupOp::Shuffle(source) => shuffle(warp, op, source, lane, size),
@@ -68,8 +85,11 @@ impl Machine<'_> {
                 },
             };
             let doubt = match subgroup_op {
-                _ if !is_known => Some(Value::because(0, Reason::Subgroup, op.site)),
-                SubgroupOp::Size | SubgroupOp::Lane => None,
+                _ if !is_known => Some(Value::because(0, self.setting.formation.doubt, op.site)),
+                SubgroupOp::Size | SubgroupOp::Lane | SubgroupOp::BuiltIn { .. } => None,
+                _ if !self.has_converged(warp, op, subgroup_op, lane) => {
+                    Some(Value::because(0, Reason::Reconvergence, op.site))
+                }
                 _ => warp.doubt_among(group),
             };
             warp.set(op.results[0], lane, doubt.map_or(result, |doubt| doubt.spread(result.bits)));
@@ -105,17 +125,10 @@ fn ballot(warp: &Warp, op: &Op, peers: Mask, first: usize) -> Value {
 }
 
 fn reduce(warp: &Warp, op: &Op, operation: Operation, members: Mask, lane: usize) -> Value {
-    let mut values =
-        SmallVec::<[_; 16]>::from_iter(lanes(members).map(|it| *warp.get(op.operands[0], it)));
-    let identity = *warp.get(op.operands[1], lane);
-    // With the largest terms first, a sum's range holds that of any order and any tree.
-    if let Operation::Float(FloatOp::Add, precision) = operation {
-        values.sort_by_key(|it| std::cmp::Reverse(it.bits & mask(precision.width - 1)));
-    }
-    values
-        .into_iter()
+    lanes(members)
+        .map(|member| *warp.get(op.operands[0], member))
         .reduce(|all, value| operation.evaluate([&all, &value, &value], op.site))
-        .unwrap_or(identity)
+        .unwrap_or(*warp.get(op.operands[1], lane))
 }
 
 /// The lane that a shuffle reads; `None` if that is inactive or absent.

@@ -1,6 +1,6 @@
 //! Up to 64 invocations that run in lock step, so that an operation is decoded once for them all.
 
-use crate::interpreter::memory::{Loads, Moment};
+use crate::interpreter::memory::Loads;
 use crate::interpreter::program::{BlockNumber, Program, Register};
 use crate::interpreter::value::Value;
 
@@ -62,10 +62,9 @@ pub struct Warp {
     /// The workgroup and the first lane's place in it; without a place, each lane is a workgroup.
     pub group: u32,
     pub first_invocation: Option<u16>,
-    /// For resources, and for shared memory.
-    pub epochs: [u32; 2],
     pub(super) subgroup_epoch: u32,
-    pub is_fenced: bool,
+    /// By lane; see `reconvergence`.
+    pub(super) paths: Vec<u64>,
     /// Laid out like `registers`: the loads that each value is computed from. It is empty unless
     /// loads are followed.
     pub(super) sources: Vec<Loads>,
@@ -95,9 +94,8 @@ impl Warp {
             ids: vec![[0; 3]; width],
             group: 0,
             first_invocation: None,
-            epochs: [0; 2],
             subgroup_epoch: 0,
-            is_fenced: false,
+            paths: vec![0; width],
             sources: Vec::new(),
             loads_run: 0,
         }
@@ -114,7 +112,7 @@ impl Warp {
         self.waiting.clear();
         self.fates.fill(Value::ZERO);
         (self.group, self.first_invocation) = (group, first_invocation);
-        (self.epochs, self.subgroup_epoch, self.is_fenced) = ([0; 2], 0, false);
+        self.subgroup_epoch = 0;
     }
 
     /// A copy of one lane, as a warp of its own.
@@ -133,7 +131,8 @@ impl Warp {
             forks: vec![self.forks[lane]],
             fates: vec![self.fates[lane]],
             ids: vec![self.ids[lane]],
-            group: self.moment(lane, false, 1).group,
+            paths: vec![0],
+            group: self.place_of(lane).0,
             first_invocation: self.first_invocation.map(|first| first + lane as u16),
             sources: Vec::new(),
             ..*self
@@ -175,18 +174,12 @@ impl Warp {
         forks.map(|fork| fork.condition).chain(fates).find(|doubt| !doubt.is_exact())
     }
 
+    /// A lane's workgroup, and its place in that.
     #[inline]
-    pub fn moment(&self, lane: usize, is_shared: bool, subgroup_size: u32) -> Moment {
-        let (group, invocation) = match self.first_invocation {
+    pub(super) fn place_of(&self, lane: usize) -> (u32, u16) {
+        match self.first_invocation {
             Some(first) => (self.group, first + lane as u16),
             None => (self.group.wrapping_add(lane as u32), 0),
-        };
-        Moment {
-            group,
-            invocation,
-            subgroup: invocation >> subgroup_size.trailing_zeros(),
-            epoch: self.epochs[usize::from(is_shared)],
-            subgroup_epoch: self.subgroup_epoch,
         }
     }
 }

@@ -5,6 +5,7 @@ mod causality;
 mod object;
 mod races;
 mod texels;
+mod visibility;
 
 pub use allowance::Allowance;
 pub use causality::{Causality, LoadId, Loads};
@@ -12,13 +13,15 @@ pub use object::{CHANNELS, Contents, Object};
 pub use races::{Hazards, Moment};
 pub use texels::{from_channel, to_channel};
 
+use self::visibility::Visibility;
 use self::races::{Access, Commuting, Place, Smear, Touch};
 use super::arithmetic::{FloatOp, Operation};
-use super::program::{Atomic, Part, Traits};
+use super::program::{Atomic, MemoryClass, Part, Traits};
 use super::value::{Cause, Reason, Site, Value};
 
 pub struct Memory<'a> {
     pub objects: Vec<Object>,
+    pub visibility: Visibility,
     traits: Traits,
     /// From earlier runs.
     known: &'a Hazards,
@@ -63,7 +66,7 @@ impl Conflicts {
 impl<'a> Memory<'a> {
     pub fn new(objects: Vec<Object>, traits: Traits, known: &'a Hazards, found: Hazards) -> Self {
         let causality = known.follows_loads.then(Causality::default);
-        Self { objects, traits, known, found, causality }
+        Self { objects, visibility: Visibility::default(), traits, known, found, causality }
     }
 
     /// For a store that an earlier read is unordered with.
@@ -89,14 +92,7 @@ impl<'a> Memory<'a> {
     }
 
     fn key(&self, object: usize, moment: Moment) -> (u32, u32) {
-        (object as u32, if self.objects[object].is_shared { moment.group } else { 0 })
-    }
-
-    #[inline]
-    fn place(&self, object: usize, cell: usize, moment: Moment) -> Place {
-        let shared = self.objects[object].is_shared.then_some([moment.group, moment.epoch]);
-        let [group, epoch] = shared.unwrap_or_default();
-        [object as u32, cell as u32, group, epoch]
+        (object as u32, if self.objects[object].is_shared() { moment.group } else { 0 })
     }
 
     /// Records an access to a scalar, and finds what it is unordered with.
@@ -104,20 +100,26 @@ impl<'a> Memory<'a> {
     fn touch(&mut self, object: usize, offset: u32, size: u8, access: Access) -> Conflicts {
         let mut conflicts = Conflicts::default();
         for cell in self.objects[object].cells_of(offset, size) {
-            let place = self.place(object, cell, access.moment);
+            let class = self.objects[object].class;
+            let place_at = |moment| place(object, class, cell, moment);
+            let is_ordered = |earlier| self.visibility.orders(class, earlier, access.moment);
             let history = self.objects[object].history(cell);
-            let mut follows_read = false;
-            for earlier in history.conflicts(access) {
+            let mut after_read = None;
+            for earlier in history.conflicts(access, is_ordered) {
                 conflicts.add(access.touch, earlier);
                 if access.touch.changes() && earlier.touch != Touch::Write {
-                    self.found.add(place, access);
-                    follows_read |= earlier.touch == Touch::Read;
+                    let moment = access.moment.brought_back_to(earlier.moment);
+                    self.found.add(place_at(moment), Access { moment, ..access });
+                    if earlier.touch == Touch::Read {
+                        after_read = Some(moment);
+                    }
                 }
             }
-            history.note(access);
-            if follows_read && access.touch == Touch::Write {
-                self.note_awaited(place, access.moment);
+            history.note(access, is_ordered);
+            if let Some(moment) = after_read.filter(|_| access.touch == Touch::Write) {
+                self.note_awaited(place_at(moment), moment);
             }
+            let place = place_at(access.moment);
             if !self.known.is_empty() && access.touch != Touch::Write {
                 for later in self.known.against(place, access.moment) {
                     if !self.is_awaited_by(place, access.moment, &later) {
@@ -132,7 +134,7 @@ impl<'a> Memory<'a> {
     fn racing(&self, object: usize, value: Value, site: Site, other: Site) -> Value {
         let Traits { has_atomics, fences_resources, fences_shared, .. } = self.traits;
         // Releases and acquires are not followed, so where there are any, a race is not certain.
-        let fences = if self.objects[object].is_shared { fences_shared } else { fences_resources };
+        let fences = if self.objects[object].is_shared() { fences_shared } else { fences_resources };
         if has_atomics && fences {
             return value.depending_on(&Value::because(0, Reason::AtomicOrder, site));
         }
@@ -274,7 +276,7 @@ impl<'a> Memory<'a> {
     fn only_exchanged(&self, object: usize, offset: u32, size: u8, moment: Moment) -> bool {
         let cell = self.objects[object].cells_of(offset, size).start;
         self.known
-            .against(self.place(object, cell, moment), moment)
+            .against(place(object, self.objects[object].class, cell, moment), moment)
             .all(|it| it.touch == Touch::AtomicWrite(None))
     }
 
@@ -287,6 +289,12 @@ impl<'a> Memory<'a> {
             self.found.add_smear(key, Smear { moment, doubt });
         }
     }
+}
+
+#[inline]
+fn place(object: usize, class: MemoryClass, cell: usize, moment: Moment) -> Place {
+    let [group, epoch] = if class >= MemoryClass::Workgroup { [moment.group, moment.epoch] } else { [0; 2] };
+    [object as u32, cell as u32, group, epoch]
 }
 
 /// Blames a device address from a buffer on the instruction that loads it.

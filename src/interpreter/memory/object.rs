@@ -6,7 +6,8 @@ use rustc_hash::FxHashSet;
 
 use super::allowance::{Allowance, Charge};
 use super::races::History;
-use crate::interpreter::value::{Form, Reason, Value, mask};
+use crate::interpreter::program::MemoryClass;
+use crate::interpreter::value::{BitKnowledge, Form, Reason, Value, mask};
 use crate::workload::{Format, Scalar};
 
 const PAGE: usize = 64;
@@ -85,7 +86,7 @@ pub struct Object {
     shift: u8,
     /// Whether the program has code that may store to it, so that its accesses are tracked.
     pub is_mutable: bool,
-    pub is_shared: bool,
+    pub class: MemoryClass,
     pub was_read: bool,
     /// What left all of it in doubt.
     pub smear: Option<Value>,
@@ -94,18 +95,23 @@ pub struct Object {
 }
 
 impl Object {
-    pub fn new(contents: Contents, size: u32, granule: u8, allowance: &Arc<Allowance>) -> Self {
+    pub fn new(contents: Contents, class: MemoryClass, size: u32, granule: u8, allowance: &Arc<Allowance>) -> Self {
         Self {
             contents,
             size,
             shift: granule.trailing_zeros() as u8,
             is_mutable: false,
-            is_shared: false,
+            class,
             was_read: false,
             smear: None,
             cells: Pages { pages: Vec::new(), charge: Charge::new(allowance) },
             histories: Pages { pages: Vec::new(), charge: Charge::new(allowance) },
         }
+    }
+
+    /// Whether each workgroup has one of its own.
+    pub fn is_shared(&self) -> bool {
+        self.class >= MemoryClass::Workgroup
     }
 
     pub fn clear(&mut self) {
@@ -210,6 +216,7 @@ impl Object {
     #[cold]
     fn assemble(&self, offset: u32, size: u8) -> Value {
         let (mut bits, mut ends, mut vaguest, mut field) = (0, Some([0; 2]), Value::ZERO, 8);
+        let mut known = BitKnowledge { defined: 0, exact: 0 };
         for byte in 0..u32::from(size) {
             let at = offset + byte;
             let (value, whole, within) = match self.stored((at >> self.shift) as usize) {
@@ -221,6 +228,8 @@ impl Object {
             let moved = |bits: u64| (bits >> (8 * within) & 0xff) << (8 * byte);
             bits |= moved(value.bits);
             vaguest = *vaguest.vaguest(&value);
+            let own = value.bit_knowledge(whole * 8).map(moved);
+            known = BitKnowledge { defined: known.defined | own.defined, exact: known.exact | own.exact };
             // Only a smaller scalar that lies here whole keeps its range.
             let is_field = value.is_exact() || whole < size && byte % u32::from(whole) == within;
             let range =
@@ -233,6 +242,7 @@ impl Object {
         match (vaguest.form(), ends) {
             (Form::Exact, _) => Value::exact(bits),
             (Form::Unset, _) => vaguest,
+            (Form::Undefined, _) => vaguest.in_part(bits, known, size * 8, vaguest.cause().site()),
             (_, Some(ends)) => Value::fields(bits, ends, field, vaguest.cause()),
             _ => vaguest.spread(bits),
         }

@@ -1,9 +1,10 @@
 //! Which accesses to a place are unordered.
 //!
-//! Barriers divide a workgroup's run into epochs. Two accesses are ordered if one invocation made
-//! both, or if a barrier that both invocations share lies between them. Nothing orders two
-//! workgroups. Invocations run in one fixed order, so a read can come before the write that it
-//! races with. Such a write is a hazard, and the shader is run again with its hazards known.
+//! Two accesses are ordered if one invocation made both, or if a fence and a barrier lie between
+//! them; see `visibility`. Nothing orders two workgroups. Invocations run in one fixed order, so a
+//! read can come before the write that it races with. Such a write is a hazard, and the shader is
+//! run again with its hazards known. Barriers divide a workgroup's run into epochs, and a hazard is
+//! kept under the epoch of the read.
 //!
 //! A read does not race with a store that has to wait for it; see `causality`.
 
@@ -29,6 +30,8 @@ pub struct Moment {
     pub subgroup: u16,
     pub epoch: u32,
     pub subgroup_epoch: u32,
+    /// How many fences for this class of memory the invocation has run.
+    pub fences: u32,
 }
 
 impl Moment {
@@ -36,8 +39,20 @@ impl Moment {
         self.group == other.group && self.invocation == other.invocation
     }
 
+    /// This moment, as if no barrier had come since an earlier one that it races with.
+    pub fn brought_back_to(mut self, earlier: Self) -> Self {
+        if self.group == earlier.group {
+            self.epoch = earlier.epoch;
+            if self.subgroup == earlier.subgroup {
+                self.subgroup_epoch = earlier.subgroup_epoch;
+            }
+        }
+        self
+    }
+
+    /// For a hazard.
     #[inline]
-    pub fn is_ordered_with(self, other: Self) -> bool {
+    fn is_ordered_with(self, other: Self) -> bool {
         self.group == other.group
             && (self.invocation == other.invocation
                 || self.epoch != other.epoch
@@ -105,18 +120,22 @@ impl History {
 
     /// The earlier accesses that are unordered with this one, where either changes the place.
     #[inline]
-    pub fn conflicts(&self, access: Access) -> impl Iterator<Item = &Access> {
+    pub fn conflicts(
+        &self,
+        access: Access,
+        is_ordered: impl Fn(Moment) -> bool,
+    ) -> impl Iterator<Item = &Access> {
         let others = if access.touch.changes() { &self.others[..] } else { &[] };
         let earlier = self.changes.iter().chain(others).flatten();
-        earlier.filter(move |it| !it.moment.is_ordered_with(access.moment))
+        earlier.filter(move |it| !is_ordered(it.moment))
     }
 
     #[inline]
-    pub fn note(&mut self, access: Access) {
+    pub fn note(&mut self, access: Access, is_ordered: impl Fn(Moment) -> bool) {
         let kept = if access.touch.changes() { &mut self.changes } else { &mut self.others };
         // An atomic does not stand in for a plain access of the same epoch, as it races with less.
         let stands_in = |old: &Access| {
-            old.moment.is_ordered_with(access.moment)
+            is_ordered(old.moment)
                 && (old.touch == access.touch
                     || old.moment.epoch != access.moment.epoch
                     || access.touch == Touch::Write)

@@ -34,7 +34,7 @@ fn quantize(value: &Value, channel: Scalar, site: Site) -> Value {
     let bits = channel.nearest(decode(32, value.bits));
     let Some([low, high]) = value.float_range(32) else { return value.spread(bits) };
     if low.is_nan() || channel.kind == Kind::Float && high > 64512.0 {
-        return Value::because(bits, Reason::NotFinite, site);
+        return Value::because(bits, Reason::NotFiniteOperand, site);
     }
     let neighbour = |end: f64, round: fn(f64) -> f64| match channel.kind {
         Kind::Float => {

@@ -67,8 +67,7 @@ pub enum Action {
     Derivative(Axis, Difference, Precision),
     Demote,
     IsHelper,
-    /// Makes the next barrier order accesses to resources too.
-    Fence,
+    Fence(Fence),
     SubgroupBarrier,
     /// Stops the warp, for whatever runs the stage to act.
     Pause(Event),
@@ -95,6 +94,25 @@ pub enum Event {
     SetMeshOutputs,
     /// Takes the numbers of workgroups.
     EmitMeshTasks,
+}
+
+/// The kinds of memory that a fence can name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum MemoryClass {
+    Buffer,
+    Image,
+    Workgroup,
+    /// The outputs of a tessellation control or a mesh shader.
+    Output,
+}
+
+/// Releases an invocation's accesses so far, for the next barrier to order.
+#[derive(Clone, Copy, Debug)]
+pub struct Fence {
+    /// By [`MemoryClass`].
+    pub classes: [bool; 4],
+    /// Whether its scope is wider than a subgroup.
+    pub reaches_workgroup: bool,
 }
 
 pub use crate::ir::Site as Position;
@@ -173,6 +191,10 @@ pub struct Lookup {
 pub enum SubgroupOp {
     Size,
     Lane,
+    /// Hands on what was loaded from a built-in input that tells of the subgroup.
+    BuiltIn {
+        is_size: bool,
+    },
     Elect,
     /// Gives 64 bits.
     Ballot,

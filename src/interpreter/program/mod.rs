@@ -6,6 +6,7 @@
 mod action;
 mod allocate;
 mod cooperative;
+mod loop_exits;
 mod matrix_product;
 mod region;
 
@@ -15,8 +16,8 @@ use std::sync::OnceLock;
 use smallvec::SmallVec;
 
 pub use action::{
-    Action, Atomic, Axis, BlockNumber, Detail, Difference, Event, ImageOp, LaneChoice, Lookup,
-    MatrixOp, Part, Position, Scan, SubgroupOp, Watch,
+    Action, Atomic, Axis, BlockNumber, Detail, Difference, Event, Fence, ImageOp, LaneChoice, Lookup,
+    MatrixOp, MemoryClass, Part, Position, Scan, SubgroupOp, Watch,
 };
 pub use cooperative::{Lines, MatrixType};
 pub use matrix_product::{Integers, MatrixProduct};
@@ -95,6 +96,8 @@ pub struct Block {
     pub function: usize,
     pub successors: SmallVec<[BlockNumber; 2]>,
     pub writes: Vec<Target>,
+    /// Whether it lies within a loop, but only on the way out of it.
+    pub leaves_loop: bool,
     region: OnceLock<Region>,
 }
 
@@ -132,6 +135,7 @@ pub struct Shared {
     /// In bytes if it has a layout, and else in scalars.
     pub size: u32,
     pub has_layout: bool,
+    pub class: MemoryClass,
     pub initial: Value,
 }
 
@@ -152,6 +156,8 @@ pub struct Port {
     pub domains: Vec<Domain>,
     /// The scalars of the members that are decorated Flat.
     pub flat: Vec<Range<usize>>,
+    /// The scalars that have RelaxedPrecision.
+    pub relaxed: Vec<Range<usize>>,
     /// Whether the code names it.
     pub is_used: bool,
     /// The number of scalars in an element if it is an array, and else in the whole.
@@ -163,8 +169,14 @@ pub struct Port {
 pub struct Traits {
     pub has_barriers: bool,
     pub has_atomics: bool,
-    /// The first operation across a subgroup.
+    /// The first operation that works across a subgroup, or asks about one.
     pub subgroup_site: Option<Site>,
+    /// Whether it can tell how large a subgroup is said to be from how many invocations that has.
+    pub sees_stated_size: bool,
+    /// Whether it has operations across a subgroup, and does not ask for maximal reconvergence.
+    pub may_stay_diverged: bool,
+    /// Whether it computes a descriptor's index that must be the same in every invocation.
+    pub has_uniform_indices: bool,
     /// The first that handles single elements of a cooperative matrix, or asks for their number.
     pub matrix_element_site: Option<Site>,
     /// Whether atomics may order its other accesses, to resources and to shared memory.

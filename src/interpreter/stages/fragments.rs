@@ -1,5 +1,8 @@
 //! The fragment stage: one triangle over the whole target, in quads.
 
+use std::ops::Range;
+
+use half::f16;
 use smallvec::smallvec;
 
 use super::built_ins::{self, words};
@@ -14,6 +17,8 @@ use crate::workload::{Rate, Role};
 /// What interpolation may be off by, in ULPs of the largest value at a corner. Vulkan states no
 /// bound; this allows for the setup of a plane and a division by w.
 const INTERPOLATION_ULPS: f64 = 8.0;
+/// The same in halves: one for rounding the corners, and one for the arithmetic.
+const RELAXED_ULPS: f64 = 2.0;
 
 pub fn warp_count([width, height]: [u32; 2]) -> u64 {
     (u64::from(width.div_ceil(2)) * u64::from(height.div_ceil(2)) * 4).div_ceil(WARP_SIZE as u64)
@@ -32,7 +37,7 @@ fn interpolate(corners: [f64; 3], weights: [f64; 2], width: u8, site: Site) -> V
     let epsilon = if width == 16 { 2f64.powi(-13) } else { f32::EPSILON.into() };
     let error = first.abs().max(second.abs()).max(third.abs()) * INTERPOLATION_ULPS * epsilon;
     if !(number + error).is_finite() {
-        return Value::because(encode(width, number), Reason::NotFinite, site);
+        return Value::because(encode(width, number), Reason::NotFiniteOperand, site);
     }
     let low = if corners.iter().all(|&it| it >= 0.0) {
         (number - error).max(0.0)
@@ -45,6 +50,19 @@ fn interpolate(corners: [f64; 3], weights: [f64; 2], width: u8, site: Site) -> V
         0.0,
         Cause::new(Reason::Interpolation, site),
     )
+}
+
+/// A device may keep the corners of an input with RelaxedPrecision as halves, and work on those.
+fn relaxed(value: Value, corners: [f64; 3], site: Site) -> Value {
+    let largest = corners.into_iter().map(f64::abs).fold(0.0, f64::max);
+    let Some([low, high]) = value.float_range(32) else { return value };
+    if largest > f16::MAX.to_f64() {
+        return Value::because(value.bits, Reason::RelaxedOverflow, site);
+    }
+    let error = RELAXED_ULPS * f16::EPSILON.to_f64() * largest + f16::MIN_POSITIVE.to_f64();
+    let least = if corners.iter().all(|&corner| corner >= 0.0) { 0.0 } else { f64::MIN };
+    let range = [(low - error).max(least), high + error];
+    Value::floats(value.bits, range, 0.0, Cause::new(Reason::RelaxedPrecision, site))
 }
 
 fn weights([x, y, _]: [u32; 3], size: [u32; 2]) -> [f64; 2] {
@@ -115,23 +133,21 @@ fn feed(
     });
     for input in &ports.inputs {
         let Some(wire) = input.wire else { continue };
-        if wire.rate == Rate::PerVertex || input.is_flat {
+        if wire.rate == Rate::PerVertex {
             input.fill(machine, warp, lane, |_, corner| (corner < 3).then_some(corner));
             continue;
         }
-        for (scalar, (&domain, &cell)) in input.port.domains.iter().zip(&wire.cells).enumerate() {
+        let port = input.port;
+        for (scalar, (&domain, &cell)) in port.domains.iter().zip(&wire.cells).enumerate() {
             let corner = |row| ports::read(machine, cell, row, domain);
+            let is_among = |ranges: &[Range<usize>]| ranges.iter().any(|it| it.contains(&scalar));
             let value = match domain {
-                Domain::Float(width @ (16 | 32))
-                    if !input.port.flat.iter().any(|it| it.contains(&scalar)) =>
-                {
-                    interpolate(
-                        [0, 1, 2].map(|row| decode(width, corner(row))),
-                        weights,
-                        width,
-                        input.port.site,
-                    )
+                Domain::Float(width @ (16 | 32)) if !input.is_flat && !is_among(&port.flat) => {
+                    let corners = [0, 1, 2].map(|row| decode(width, corner(row)));
+                    let value = interpolate(corners, weights, width, port.site);
+                    if width == 32 && is_among(&port.relaxed) { relaxed(value, corners, port.site) } else { value }
                 }
+                _ if machine.setting.varies_flat_inputs => Value::because(corner(0), Reason::FlatInput, port.site),
                 _ => Value::exact(corner(0)),
             };
             input.set(machine, warp, lane, scalar, value);
@@ -149,7 +165,7 @@ fn finish(
     let built_in = |wanted| ports.outputs.iter().find(|it| it.built_in == Some(wanted));
     let mut is_kept = (warp.killed | warp.helpers) >> lane & 1 == 0;
     if let Some(mask) = built_in(BuiltIn::SampleMask).filter(|it| is_kept && it.port.is_used) {
-        let mask = mask.given(machine, warp, lane, 0);
+        let mask = mask.given(machine, (warp, lane), 0, true);
         is_kept = mask.bits & 1 != 0;
         machine.report(warp, lane, mask, Reach::Output);
         warp.fates[lane] = Value::ZERO.depending_on(&mask);
@@ -181,13 +197,14 @@ fn finish(
                         else {
                             continue;
                         };
-                        let value = output.given(machine, warp, lane, at);
+                        let is_required = channel == 0 && output.port.is_used;
+                        let value = output.given(machine, (warp, lane), at, is_required);
                         match output.port.domains[at] {
                             domain if domain.width() == scalar.bits => value,
                             domain => to_channel(&value, domain.width(), scalar, output.port.site),
                         }
                     }
-                    (_, Some(output)) => clamp_depth(output.given(machine, warp, lane, 0)),
+                    (_, Some(output)) => clamp_depth(output.given(machine, (warp, lane), 0, true)),
                     (_, None) => depth(weights(warp.ids[lane], size), 0).depending_on(&fate),
                 };
             machine.memory.objects[object].set(first_cell + channel, 1, value, warp.ids[lane]);

@@ -2,7 +2,8 @@
 
 use super::built_ins::{self, words};
 use super::ports::{self, Ports};
-use crate::interpreter::machine::{Halt, Machine, Reach, WARP_SIZE, Warp, lanes};
+use super::required;
+use crate::interpreter::machine::{Halt, Machine, Numbering, Reach, WARP_SIZE, Warp, lanes};
 use crate::interpreter::program::{Event, Op};
 use crate::interpreter::value::{Reason, Value};
 use crate::ir::spirv::BuiltIn;
@@ -31,11 +32,6 @@ pub fn group_of(launch: Launch, invocation: [u32; 3]) -> u64 {
         let position = invocation[axis] / size[axis].max(1);
         number.saturating_mul(dispatch[axis].into()).saturating_add(position.into())
     })
-}
-
-fn coordinates(number: u64, [width, height, _]: [u32; 3]) -> [u32; 3] {
-    let (width, height) = (u64::from(width), u64::from(height));
-    [number % width, number / width % height, number / width / height].map(|it| it as u32)
 }
 
 /// A workgroup is `slices` units, of a warp each if there are several.
@@ -78,10 +74,10 @@ fn feed(
     number: u64,
     (dispatch, size): ([u32; 3], [u32; 3]),
 ) {
-    let group = coordinates(number, dispatch);
-    let mut local = coordinates(position as u64, size);
+    let (group, numbering) = (Numbering::Rows.coordinates(number, dispatch), machine.setting.formation.numbering);
+    let mut local = numbering.coordinates(position as u64, size);
     if machine.setting.program.traits.has_square_quads && size[0] % 2 == 0 && size[1] % 2 == 0 {
-        let [x, y, z] = coordinates(position as u64 / 4, [size[0] / 2, size[1] / 2, size[2]]);
+        let [x, y, z] = numbering.coordinates(position as u64 / 4, [size[0] / 2, size[1] / 2, size[2]]);
         local = [2 * x + (position as u32 & 1), 2 * y + (position as u32 >> 1 & 1), z];
     }
     let global =
@@ -151,12 +147,7 @@ fn run_together(
             machine.report(&warps[first], lane, doubt, Reach::Barrier);
             machine.doubt_everything(&mut warps[first], lane, doubt);
         }
-        let is_fenced = warps.iter().any(|warp| warp.is_fenced);
-        for warp in warps.iter_mut() {
-            let [resources, shared] = warp.epochs;
-            warp.epochs = [resources.wrapping_add(is_fenced.into()), shared.wrapping_add(1)];
-            warp.is_fenced = false;
-        }
+        machine.memory.visibility.workgroup_barrier();
     }
 }
 
@@ -197,6 +188,7 @@ fn finish(
     for (cell, count) in ports.wiring.counts.into_iter().flatten().zip(counts) {
         ports::write(machine, cell, number, count.depending_on(&doubt), warp.ids[0]);
     }
+    let is_used = !required::is_patch_discarded(ports, machine, warp);
     for output in &ports.outputs {
         let (most, used) = match output.wire.map(|wire| wire.rate) {
             Some(Rate::PerVertex) => (most[0], used[0]),
@@ -205,7 +197,7 @@ fn finish(
         };
         for element in 0..most {
             if element < used {
-                output.emit(machine, warp, 0, element, number * most + element);
+                output.emit(machine, (warp, 0), element, number * most + element, is_used);
             } else if !doubt.is_exact() {
                 output.doubt(machine, number * most + element, doubt);
             }

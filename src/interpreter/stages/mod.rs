@@ -4,6 +4,7 @@ mod built_ins;
 mod fragments;
 mod groups;
 mod ports;
+mod required;
 mod schedule;
 mod vertices;
 

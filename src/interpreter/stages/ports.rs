@@ -1,11 +1,12 @@
 //! Moves values between a stage's variables and the tables of its inputs and outputs.
 
+use super::required::is_required;
 use crate::interpreter::machine::{Machine, Warp};
 use crate::interpreter::program::{Home, Port, Program};
-use crate::interpreter::value::{Domain, Form, Reason, Value};
+use crate::interpreter::value::{Domain, Reason, Value};
 use crate::ir::Globals;
 use crate::ir::spirv::{BuiltIn, Decoration, ExecutionMode, Op, StorageClass};
-use crate::workload::{Cell, Rate, Wire, Wiring};
+use crate::workload::{Cell, Rate, Wire, Wiring, Work};
 
 pub struct Connection<'a> {
     pub port: &'a Port,
@@ -17,6 +18,8 @@ pub struct Connection<'a> {
     pub component: u32,
     /// For a geometry shader.
     pub stream: u32,
+    /// For each cell of an output's wire, whether it must be set.
+    required: Vec<bool>,
 }
 
 /// All that a stage takes and gives besides its resources.
@@ -28,13 +31,19 @@ pub struct Ports<'a> {
 }
 
 impl<'a> Ports<'a> {
-    pub fn new(globals: &Globals, program: &'a Program, wiring: &'a Wiring) -> Self {
+    pub fn new(globals: &Globals, program: &'a Program, work: &Work, wiring: &'a Wiring) -> Self {
+        let instructions = globals.instructions().iter();
+        let modes = instructions.filter(|it| it.is(Op::ExecutionMode) && it.arg(0) == program.entry);
+        let modes: Vec<_> = modes.filter_map(|mode| ExecutionMode::from_u32(mode.arg(1))).collect();
         let connect = |port: &'a Port| {
             let number = |decoration| globals.decoration(port.id, decoration)?.first().copied();
             let is_second_source = number(Decoration::Index).is_some_and(|index| index != 0);
+            let wire = wiring.get(port.id);
+            let is_required = |cell: &Option<Cell>| port.is_used && cell.is_some_and(|cell| is_required(work, &modes, cell));
             Connection {
                 port,
-                wire: wiring.get(port.id),
+                wire,
+                required: wire.iter().flat_map(|wire| &wire.cells).map(is_required).collect(),
                 built_in: number(Decoration::BuiltIn).and_then(BuiltIn::from_u32),
                 is_flat: globals.decoration(port.id, Decoration::Flat).is_some(),
                 location: number(Decoration::Location).filter(|_| !is_second_source),
@@ -46,11 +55,7 @@ impl<'a> Ports<'a> {
             it.wire.map_or(it.port.class == StorageClass::Output, |wire| wire.is_output)
         };
         let (outputs, inputs) = program.ports.iter().map(connect).partition(is_output);
-        let tests_depth_early = globals.instructions().iter().any(|it| {
-            it.is(Op::ExecutionMode)
-                && it.arg(0) == program.entry
-                && it.arg(1) == ExecutionMode::EarlyFragmentTests as u32
-        });
+        let tests_depth_early = modes.contains(&ExecutionMode::EarlyFragmentTests);
         Self { inputs, outputs, wiring, tests_depth_early }
     }
 }
@@ -94,9 +99,11 @@ impl Connection<'_> {
     }
 
     /// An output as it leaves the stage.
-    pub fn given(&self, machine: &Machine<'_>, warp: &Warp, lane: usize, scalar: usize) -> Value {
+    pub fn given(&self, machine: &Machine<'_>, (warp, lane): (&Warp, usize), scalar: usize, is_required: bool) -> Value {
         let mut value = self.get(machine, warp, lane, scalar);
-        if value.form() == Form::Unset {
+        if !is_required && (value.is_unset() || value.is_copy_of_unset()) {
+            value = Value::because(0, Reason::UnreadOutput, self.port.site);
+        } else if value.is_unset() {
             value = Value::because(0, Reason::UnwrittenOutput, self.port.site);
         }
         let fate = &warp.fates[lane];
@@ -123,17 +130,18 @@ impl Connection<'_> {
         }
     }
 
-    /// Copies an output, or one element of an array of vertices or primitives, to a row.
+    /// Copies an output, or one element of an array of vertices or primitives, to a row. `is_used` is
+    /// false if that belongs to a primitive which is discarded.
     pub fn emit(
         &self,
         machine: &mut Machine<'_>,
-        warp: &Warp,
-        lane: usize,
+        (warp, lane): (&Warp, usize),
         element: usize,
         row: usize,
+        is_used: bool,
     ) {
         let cells = self.wire.map_or(&[][..], |wire| &wire.cells);
-        for (cell, scalar) in cells.iter().zip(element * cells.len()..) {
+        for ((cell, &is_required), scalar) in cells.iter().zip(&self.required).zip(element * cells.len()..) {
             if let Some(cell) = cell {
                 let writer = match self.port.home {
                     Home::Object(object) => machine.memory.objects[object].writer(scalar as u32),
@@ -143,7 +151,7 @@ impl Connection<'_> {
                     machine,
                     *cell,
                     row,
-                    self.given(machine, warp, lane, scalar),
+                    self.given(machine, (warp, lane), scalar, is_required && is_used),
                     writer.unwrap_or(warp.ids[lane]),
                 );
             }

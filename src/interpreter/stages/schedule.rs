@@ -8,12 +8,12 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::ports::Ports;
-use super::{built_ins, fragments, groups, vertices};
+use super::{fragments, groups, vertices};
 use crate::interpreter::machine::{Halt, Machine, Record, Setting, WARP_SIZE, Warp};
 use crate::interpreter::memory::{CHANNELS, Contents, Hazards, Memory, Object};
-use crate::interpreter::program::{Program, pointer};
+use crate::interpreter::program::{MemoryClass, Program, pointer};
 use crate::interpreter::tracer::Tracer;
-use crate::interpreter::value::{Site, Value};
+use crate::interpreter::value::Value;
 use crate::ir::Globals;
 use crate::workload::{Item, Launch, Wiring, Work};
 
@@ -68,24 +68,18 @@ impl<'a> Launcher<'a> {
         Self {
             program,
             work,
-            ports: Ports::new(globals, program, wiring),
+            ports: Ports::new(globals, program, work, wiring),
             contents: contents.collect(),
             is_mutable,
         }
     }
 
-    /// The first thing that sees the size of a subgroup.
-    pub fn subgroup_site(&self) -> Option<Site> {
-        let input =
-            self.ports.inputs.iter().find(|it| it.built_in.is_some_and(built_ins::is_of_subgroup));
-        self.program.traits.subgroup_site.or(input.map(|input| input.port.site))
-    }
-
-    /// Vulkan does not say which invocations form a subgroup, but devices agree along one row.
-    pub fn knows_subgroups(&self, size: u32) -> bool {
-        let is_patch = matches!(self.work.launch, Launch::TessellationControl { .. });
-        groups::shape(self.work.launch)
-            .is_some_and(|(_, [x, y, z])| !is_patch && (y == 1 && z == 1 || x % size == 0))
+    /// The size of a workgroup, in a stage that forms its subgroups from one.
+    pub fn workgroup(&self) -> Option<[u32; 3]> {
+        if matches!(self.work.launch, Launch::TessellationControl { .. }) {
+            return None;
+        }
+        groups::shape(self.work.launch).map(|(_, size)| size)
     }
 
     /// The warps of a workgroup that shares nothing can run apart.
@@ -149,20 +143,21 @@ impl<'a> Launcher<'a> {
                     (_, Some(port)) => (resource.bytes.len() as u32, port.scalar.bits / 8),
                     _ => (resource.bytes.len() as u32, self.program.granule),
                 };
-                (contents.clone(), size, granule)
+                let class = if resource.image.is_some() { MemoryClass::Image } else { MemoryClass::Buffer };
+                (contents.clone(), class, size, granule)
             });
         let shared = self.program.shared.iter().map(|shared| {
             (
                 Contents::Filled(shared.initial),
+                shared.class,
                 shared.size,
                 if shared.has_layout { self.program.granule } else { 1 },
             )
         });
         let objects =
-            resources.chain(shared).enumerate().map(|(number, (contents, size, granule))| {
-                let mut object = Object::new(contents, size, granule, &setting.allowance);
-                (object.is_mutable, object.is_shared) =
-                    (self.is_mutable[number], number >= self.contents.len());
+            resources.chain(shared).enumerate().map(|(number, (contents, class, size, granule))| {
+                let mut object = Object::new(contents, class, size, granule, &setting.allowance);
+                object.is_mutable = self.is_mutable[number];
                 object
             });
         objects.collect()

@@ -71,7 +71,7 @@ pub fn run(
             ports
                 .outputs
                 .iter()
-                .for_each(|output| output.emit(machine, warp, lane, 0, first + lane));
+                .for_each(|output| output.emit(machine, (warp, lane), 0, first + lane, true));
         }
         return Ok(());
     };
@@ -125,7 +125,7 @@ fn emit(
     let (row, stream) = (first_row + strips.vertices, warp.get(op.operands[0], lane).bits % 64);
     for output in &ports.outputs {
         if u64::from(output.stream) == stream {
-            output.emit(machine, warp, lane, 0, row);
+            output.emit(machine, (warp, lane), 0, row, true);
         }
         for scalar in 0..output.port.domains.len() {
             output.set(machine, warp, lane, scalar, Value::unset(output.port.site));

@@ -1,5 +1,5 @@
 use super::support::{Run, compile, compute};
-use crate::interpreter::{Determinacy, Reason, StopReason};
+use crate::interpreter::{Subgroups, Determinacy, Reason, StopReason};
 use crate::workload::Scalar;
 
 const TILE: &str = "shared uint tile[128];";
@@ -128,7 +128,7 @@ fn a_store_past_the_buffer_is_dropped_and_named() {
 #[ignore = "needs glslang"]
 fn a_subgroup_has_the_stated_size_or_any() {
     let module = compute(64, "", "w[i] = subgroupAdd(1u); w[i + 64u] = subgroupShuffleXor(i, 1u);");
-    let stated = Run::with(&module, "", |it| it.subgroup_size = Some(8)).unwrap();
+    let stated = Run::with(&module, "", |it| it.subgroups = Subgroups::Fixed(8)).unwrap();
     let any = Run::of(&module);
     assert_eq!((stated.shown(".w[0]"), any.shown(".w[0]")), ("8".into(), "4 to 64".into()));
     assert_eq!(any.doubt(".w[0]").1, Some(Reason::Subgroup));
@@ -198,7 +198,7 @@ fn a_sum_of_floats_between_invocations_allows_every_order() {
              void main() {{ uint i = gl_LocalInvocationIndex; float term = i == 63u ? 1024.0 : 0.00006;
              if (i == 0u) sum = 0.0; memoryBarrierBuffer(); barrier(); {statement} }}"
         );
-        Run::with(&compile("comp", &source), "", |it| it.subgroup_size = Some(64)).unwrap()
+        Run::with(&compile("comp", &source), "", |it| it.subgroups = Subgroups::Fixed(64)).unwrap()
     };
     for statement in ["atomicAdd(sum, term);", "term = subgroupAdd(term); if (i == 0u) sum = term;"]
     {

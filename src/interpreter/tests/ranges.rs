@@ -235,5 +235,5 @@ fn packed_fields_keep_their_own_ranges() {
 #[ignore = "needs glslang"]
 fn a_zero_times_a_huge_factor_may_have_met_an_infinity() {
     let body = "w[0] = floatBitsToUint(float(i) * 8.0 * 3.0e38);";
-    assert_eq!(Run::of(&compute(1, "", body)).doubt(".w[0]").1, Some(Reason::HugeFactor));
+    assert_eq!(Run::of(&compute(1, "", body)).doubt(".w[0]").1, Some(Reason::PossibleOverflow));
 }

@@ -29,7 +29,7 @@ impl Value {
             return Self::exact(self.bits);
         }
         if self.is_undefined() {
-            return self;
+            return self.spread(self.bits);
         }
         let hull = match domain {
             _ if cause.reason().is_undefined() => None,

@@ -2,11 +2,18 @@
 
 mod encoding;
 mod join;
+mod partial;
 mod reason;
+mod terms;
 
 pub use encoding::{decode, encode, mask, neighbours, sign_extend};
 pub use join::Domain;
+pub use partial::BitKnowledge;
 pub use reason::Reason;
+pub use terms::Terms;
+
+use self::partial::{IS_UNCHANGED, ORIGIN_BITS};
+use self::terms::{SPARE_BITS, outwards};
 
 /// An instruction of the module, by its position in the program's table of them.
 pub type Site = u32;
@@ -63,11 +70,13 @@ pub struct Value {
     /// Zero-extended.
     pub bits: u64,
     /// The ends of a range. An exact float keeps its grain in `low`. An undefined value keeps its
-    /// invocation in `low`, and the site of its origin in `high`, each plus one.
+    /// invocation in `low`, and the site of its origin in `high`, each plus one. `terms` and
+    /// `partial` use the bits that are left over.
     low: u64,
     high: u64,
-    /// A float's scale, an integer's field width or a pointer's stride; 0 if it has none.
-    detail: f32,
+    /// The high half of a float's scale, an integer's field width, a pointer's stride, or the bits
+    /// of an undefined value that are defined; 0 if it has none.
+    detail: u32,
     /// A [`Cause`], with the [`Form`] in its low bits.
     tag: u32,
 }
@@ -77,16 +86,16 @@ impl Value {
 
     #[inline]
     pub const fn exact(bits: u64) -> Self {
-        Self { bits, low: 0, high: 0, detail: 0.0, tag: 0 }
+        Self { bits, low: 0, high: 0, detail: 0, tag: 0 }
     }
 
     #[inline]
-    fn new(form: Form, bits: u64, [low, high]: [u64; 2], detail: f32, cause: Cause) -> Self {
+    fn new(form: Form, bits: u64, [low, high]: [u64; 2], detail: u32, cause: Cause) -> Self {
         Self { bits, low, high, detail, tag: cause.0 | form as u32 }
     }
 
     /// A float that is exact however its expression is rearranged: every term is a multiple of
-    /// `grain`, and their magnitudes add up to `scale`.
+    /// `grain`, and their magnitudes add up to `scale`, which may be left 0 if none cancel.
     #[inline]
     pub fn exact_float(bits: u64, grain: f64, scale: f64) -> Self {
         Self { bits, low: grain.to_bits(), high: 0, detail: narrow(scale), tag: 0 }
@@ -94,7 +103,8 @@ impl Value {
 
     #[inline]
     pub fn floats(bits: u64, [low, high]: [f64; 2], scale: f64, cause: Cause) -> Self {
-        Self::new(Form::Floats, bits, [low.to_bits(), high.to_bits()], narrow(scale), cause)
+        let scale = if scale > high && scale > -low { narrow(scale) } else { 0 };
+        Self::new(Form::Floats, bits, outwards([low, high]), scale, cause)
     }
 
     pub fn integers(bits: u64, range: [u64; 2], cause: Cause) -> Self {
@@ -115,17 +125,17 @@ impl Value {
     }
 
     pub fn addresses(bits: u64, range: [u64; 2], stride: u32, cause: Cause) -> Self {
-        if u64::from(stride) != stride as f32 as u64 || stride == 0 {
+        if stride == 0 {
             return Self::anything(bits, cause);
         }
-        Self::new(Form::Addresses, bits, range, stride as f32, cause)
+        Self::new(Form::Addresses, bits, range, stride, cause)
     }
 
     /// Open or undefined, as the cause has it.
     #[inline]
     pub fn anything(bits: u64, cause: Cause) -> Self {
         let form = if cause.reason().is_undefined() { Form::Undefined } else { Form::Open };
-        Self::new(form, bits, [0, 0], 0.0, cause)
+        Self::new(form, bits, [0, 0], 0, cause)
     }
 
     #[inline]
@@ -134,7 +144,7 @@ impl Value {
     }
 
     pub fn unset(variable: Site) -> Self {
-        Self::new(Form::Unset, 0, [0, 0], 0.0, Cause::new(Reason::Unwritten, variable))
+        Self::new(Form::Unset, 0, [0, 0], 0, Cause::new(Reason::Unwritten, variable))
     }
 
     #[inline]
@@ -201,7 +211,7 @@ impl Value {
     /// An unbounded value that depends on this inexact one.
     pub fn spread(&self, bits: u64) -> Self {
         if self.is_undefined() {
-            Self { bits, ..*self }
+            Self { bits, high: self.high & ORIGIN_BITS, detail: 0, ..*self }
         } else {
             Self::anything(bits, self.cause())
         }
@@ -216,16 +226,25 @@ impl Value {
     /// This value, if whether it is the right one at all depends on `doubt`.
     #[inline]
     pub fn depending_on(self, doubt: &Self) -> Self {
-        if doubt.is_exact() || self.is_undefined() { self } else { doubt.spread(self.bits) }
+        if doubt.is_exact() {
+            self
+        } else if self.is_undefined() {
+            self.spread(self.bits)
+        } else {
+            doubt.spread(self.bits)
+        }
     }
 
     pub fn with_origin(self, origin: Site) -> Self {
-        Self { high: u64::from(origin) + 1, ..self }
+        Self { high: (u64::from(origin) + 1) | IS_UNCHANGED, ..self }
     }
 
     /// The variable that was unset, or the other side of a race.
     pub fn origin(&self) -> Option<Site> {
-        self.high.checked_sub(1).filter(|_| self.is_undefined()).map(|site| site as Site)
+        if !self.is_undefined() {
+            return None;
+        }
+        ((self.high & ORIGIN_BITS) as Site).checked_sub(1)
     }
 
     /// Notes the invocation in which an undefined value arose, as it first leaves it.
@@ -245,25 +264,29 @@ impl Value {
 
     #[inline]
     pub fn scale(&self) -> f64 {
-        if self.form() == Form::Integers { 0.0 } else { self.detail.into() }
+        if self.is_exact() || self.tag & 7 == Form::Floats as u32 {
+            f64::from_bits(u64::from(self.detail) << 32)
+        } else {
+            0.0
+        }
     }
 
     /// Of an exact float, or 0 if it is no result of arithmetic.
     #[inline]
     pub fn grain(&self) -> f64 {
-        f64::from_bits(self.low)
+        f64::from_bits(self.low & !SPARE_BITS)
     }
 
     /// The width of the fields that an integer range is made of, if it is.
     pub fn field_width(&self) -> Option<u8> {
-        (self.form() == Form::Integers && self.detail != 0.0).then_some(self.detail as u8)
+        (self.form() == Form::Integers && self.detail != 0).then_some(self.detail as u8)
     }
 
     /// The first and last place that a pointer may point to, and the distance between places.
     pub fn places(&self) -> Option<([u64; 2], u32)> {
         match self.form() {
             Form::Exact => Some(([self.bits; 2], 0)),
-            Form::Addresses => Some(([self.low, self.high], self.detail as u32)),
+            Form::Addresses => Some(([self.low, self.high], self.detail)),
             _ => None,
         }
     }
@@ -271,7 +294,7 @@ impl Value {
     /// The ends of a float's own range.
     #[inline]
     pub fn float_ends(&self) -> [f64; 2] {
-        [f64::from_bits(self.low), f64::from_bits(self.high)]
+        [f64::from_bits(self.low & !SPARE_BITS), f64::from_bits(self.high & !SPARE_BITS)]
     }
 
     /// As a float of some width. Only an exact value can give a NaN.
@@ -327,7 +350,8 @@ impl Value {
     }
 }
 
+/// The high half of a double, rounded up.
 #[inline]
-fn narrow(scale: f64) -> f32 {
-    if scale < f32::MAX.into() { scale as f32 } else { 0.0 }
+fn narrow(scale: f64) -> u32 {
+    scale.to_bits().div_ceil(1 << 32) as u32
 }

@@ -13,11 +13,6 @@ macro_rules! reasons {
         }
 
         impl Reason {
-    /// Whether it is an access outside a resource, which only robustness makes safe on a device.
-    pub fn is_stray_access(self) -> bool {
-        matches!(self, Self::OutOfBounds | Self::TexelOutOfRange | Self::SampleOutOfRange)
-    }
-
             pub(super) const ALL: &[Self] = &[$(Self::$legal,)* $(Self::$bad,)*];
 
             pub fn is_undefined(self) -> bool {
@@ -35,22 +30,36 @@ macro_rules! reasons {
     };
 }
 
+impl Reason {
+    /// Whether it is an access outside a resource, which only robustness makes safe on a device.
+    pub fn is_stray_access(self) -> bool {
+        matches!(self, Self::OutOfBounds | Self::TexelOutOfRange | Self::SampleOutOfRange)
+    }
+}
+
 reasons! {
     legal {
         Rounding "may be rounded or rearranged in more than one way",
         Approximation "need only be approximate",
         Amplification "multiplies an earlier rounding error by a large factor",
-        HugeFactor "has a factor so large that reordering the product may overflow",
+        PossibleOverflow "may overflow if its expression is rounded or ordered in another way",
+        RelaxedOverflow "has RelaxedPrecision, and would overflow in 16 bits",
+        Underflow "may underflow if its factors are multiplied in another order",
         Discontinuity "turns a rounding error into a jump, as its operand lies at a threshold",
         UnboundedError "has no bound on its error for this operand",
         RelaxedPrecision "has RelaxedPrecision, which allows 16 bits",
-        NotFinite "takes or gives a NaN or an infinity, which a compiler may assume away",
+        NotFinite "makes a NaN or an infinity from finite operands",
+        NotFiniteOperand "takes a NaN or an infinity, which a compiler may assume away",
         SignOfZero "gives a zero that may have either sign",
         DomainEdge "has an operand that rounding may take out of its domain",
         Interpolation "is interpolated with the device's own precision",
         Filtering "is filtered with the device's own precision",
         Derivative "may take its difference in either row or column of the quad",
         Subgroup "depends on how the device forms subgroups",
+        SubgroupSize "depends on the subgroup size",
+        Reconvergence "depends on which invocations run it together, and the shader does not ask for maximal reconvergence",
+        FlatInput "may differ from one primitive of a draw to the next",
+        BesideUndefined "takes an inexact field out of a word that is partly undefined",
         AtomicOrder "depends on the order in which invocations reach an atomic",
         DeviceAddress "depends on where the device puts a buffer",
         DeviceChoice "gives a value that the device chooses",
@@ -60,6 +69,7 @@ reasons! {
         Uninitialized "reads a variable that was never set",
         UndefinedValue "takes an undefined value",
         UnwrittenOutput "is an output that is left unwritten",
+        UnreadOutput "is left undefined, which is no fault unless the next stage reads it",
         DivisionByZero "divides by zero",
         SignedOverflow "overflows a signed integer",
         UnsignedOverflow "overflows in spite of NoUnsignedWrap",

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::alternatives::Alternatives;
 use super::coverage::Coverage;
 use super::report::{Explanation, Reporter, Undefined};
 use crate::interpreter::allowed::Allowed;
@@ -13,6 +14,9 @@ use crate::workload::{Kind, Scalar};
 pub struct Interpretation {
     /// In the order of the module's code.
     pub undefined: Vec<Undefined>,
+    /// The instructions that make a NaN or an infinity from finite operands, where that reaches an
+    /// output.
+    pub not_finite: Vec<Explanation>,
     pub coverage: Coverage,
     /// The SPIR-V instructions that were run, summed over the invocations.
     pub steps: u64,
@@ -20,10 +24,7 @@ pub struct Interpretation {
     pub budget_needed: u64,
     pub(in crate::interpreter) pinned: Occurrences,
     pub(in crate::interpreter) objects: Vec<Object>,
-    /// What subgroups of other sizes leave; `None` for a size with which the shader does not end.
-    pub(in crate::interpreter) alternatives: Vec<Option<Vec<Object>>>,
-    /// The first instruction that sees the size of a subgroup.
-    pub(in crate::interpreter) subgroup_cause: Cause,
+    pub(in crate::interpreter) alternatives: Option<Alternatives>,
     /// For 16, 32 and 64 bits.
     pub(in crate::interpreter) keeps_signs: [bool; 3],
     pub(in crate::interpreter) reporter: Reporter,
@@ -40,7 +41,7 @@ fn locate(object: &Object, bit: u64, width: u8) -> (u32, u8) {
 }
 
 fn is_written(value: &Value) -> bool {
-    value.is_exact() || value.cause().reason() != Reason::UnwrittenOutput
+    value.is_exact() || !matches!(value.cause().reason(), Reason::UnwrittenOutput | Reason::UnreadOutput)
 }
 
 impl Interpretation {
@@ -105,20 +106,11 @@ impl Interpretation {
     }
 
     fn value(&self, resource: usize, place: (u32, u8), domain: Domain) -> Value {
-        self.alternatives.iter().fold(self.objects[resource].held(place), |all, objects| {
-            match objects.as_ref().map(|objects| objects[resource].held(place)) {
-                Some(other) if other == all || all.is_unbounded() => all,
-                Some(other) => {
-                    let cause = if other.bits == all.bits && !all.is_exact() {
-                        all.cause()
-                    } else {
-                        self.subgroup_cause
-                    };
-                    all.join(&other, domain, cause)
-                }
-                None => all.depending_on(&Value::anything(0, self.subgroup_cause)),
-            }
-        })
+        let own = self.objects[resource].held(place);
+        match &self.alternatives {
+            Some(alternatives) => alternatives.widen(own, resource, place, domain),
+            None => own,
+        }
     }
 
     pub fn explain(&self, cause: Cause) -> Explanation {
@@ -129,7 +121,7 @@ impl Interpretation {
     pub fn newly_undefined(&self, suspect: &Self) -> Vec<Undefined> {
         // A pass may move this run's own undefined behaviour, or turn an unset variable into OpUndef.
         let class = |reason| match reason {
-            Reason::UndefinedValue | Reason::UnwrittenOutput => Reason::Uninitialized,
+            Reason::UndefinedValue | Reason::UnwrittenOutput | Reason::UnreadOutput => Reason::Uninitialized,
             Reason::OutOfBounds => Reason::IndexOutOfRange,
             other => other,
         };

@@ -82,6 +82,15 @@ pub struct Undefined {
     /// The variable that was never set, or the other side of a race.
     pub origin: Option<Place>,
     pub message: String,
+    /// The names of the made-up inputs that it follows from, where those have been looked for.
+    pub inputs: Vec<String>,
+}
+
+impl Undefined {
+    /// Whether it would happen in a draw of several primitives, and did not in this run.
+    pub fn is_foreseen(&self) -> bool {
+        self.kind == Reason::DivergentDescriptor && self.origin.is_some()
+    }
 }
 
 impl fmt::Display for Undefined {
@@ -143,7 +152,12 @@ impl Reporter {
     }
 
     pub fn undefined(&self, value: &Value, reaches: Reach) -> Undefined {
-        let Explanation { reason: kind, place, mut message } = self.explain(value.cause());
+        let mut cause = value.cause();
+        // This is asked only of a variant that leaves unset what the original sets.
+        if cause.reason() == Reason::UnreadOutput {
+            cause = Cause::new(Reason::UnwrittenOutput, cause.site());
+        }
+        let Explanation { reason: kind, place, mut message } = self.explain(cause);
         let origin = value.origin().map(|site| self.place(site));
         match (kind, &origin) {
             (Reason::Uninitialized, Some(variable)) => {
@@ -153,9 +167,17 @@ impl Reporter {
             (Reason::UndefinedValue, Some(undefined)) => {
                 message = format!("{message}, {}", undefined.subject())
             }
+            (Reason::DivergentDescriptor, Some(input)) => {
+                message = format!(
+                    "{} indexes descriptors with the flat input {} and has no NonUniform, which is \
+                     undefined if that input differs within a draw",
+                    place.subject(),
+                    input.subject()
+                );
+            }
             (_, Some(other)) => message = format!("{message}'s {other}"),
             _ => {}
         }
-        Undefined { kind, place, invocation: value.invocation(), reaches, origin, message }
+        Undefined { kind, place, invocation: value.invocation(), reaches, origin, message, inputs: Vec::new() }
     }
 }

@@ -13,8 +13,6 @@ use crate::workload::{Inputs, Scalar};
 /// An edit can make a loop endless, so a build may run only this many times as long as it did.
 const SLOWDOWN: u64 = 16;
 const LEAST_STEPS: u64 = 5_000;
-/// One size is enough to tell whether an edit has changed anything.
-const SUBGROUP_SIZE: u32 = 32;
 
 /// A resource of the run, and the bit in it at which a scalar starts.
 pub type Place = (usize, u64);
@@ -41,8 +39,7 @@ impl Outputs {
         limits: Limits,
     ) -> Result<Option<Self>> {
         let Ok(work) = inputs.work_for(module) else { return Ok(None) };
-        let mut config = Config::new(limits.timeout, limits.cancel);
-        config.subgroup_size = Some(SUBGROUP_SIZE);
+        let mut config = Config::new(limits.timeout, limits.cancel).on_one_device();
         if let Some(before) = before {
             let steps = before.interpretation.budget_needed.saturating_mul(SLOWDOWN);
             config.step_budget = steps.clamp(LEAST_STEPS, Config::STEP_BUDGET);

@@ -8,7 +8,7 @@ use super::trial::{Comparisons, Goal, Quality, Trial};
 use crate::interpreter::{self, Config, OneWay, StopReason};
 use crate::ir::{Id, IdSet, Module};
 use crate::run::limits::Limits;
-use crate::run::subject::{Choices, error_of};
+use crate::run::subject::{error_of, ordinary_config};
 use crate::workload::{Inputs, Launch, Result, RunError, RunSettings};
 
 /// The budget counts work and not time, so that a search always gives the same answer.
@@ -44,7 +44,7 @@ pub struct Explorer<'a> {
 
 impl<'a> Explorer<'a> {
     pub fn new(module: &'a Module, user: &'a RunSettings, limits: Limits<'a>) -> Self {
-        let config = Choices::COMMON.config(limits);
+        let config = ordinary_config(limits);
         Self {
             module,
             user,

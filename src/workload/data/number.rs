@@ -31,6 +31,8 @@ pub struct Tolerance(f64);
 
 impl Tolerance {
     pub const NONE: Self = Self(0.0);
+    /// Two steps of an 8-bit colour, which nobody sees.
+    pub const INVISIBLE: Self = Self(2.0 / 255.0);
 
     pub fn value(self) -> f64 {
         self.0

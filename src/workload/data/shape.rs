@@ -144,6 +144,18 @@ impl Shape {
         }
     }
 
+    /// At most how many parts a walk visits in a buffer of so many bits.
+    pub fn parts_within(&self, bits: u64) -> u64 {
+        match &self.form {
+            Form::Array { length: None, stride, .. } => self.parts.saturating_mul((bits / stride).max(1)),
+            Form::Struct(members) => {
+                let repeated = members.last().map_or(0, |last| last.shape.parts_within(bits) - last.shape.parts);
+                self.parts.saturating_add(repeated)
+            }
+            _ => self.parts,
+        }
+    }
+
     /// The member or element at a position, with its offset, if this starts at `offset` in a
     /// buffer of `end` bits.
     pub fn part(&self, index: u64, offset: u64, end: u64) -> Option<(Part<'_>, &Self, u64)> {

@@ -229,9 +229,8 @@ impl<'a> Planner<'a> {
         is_data: bool,
     ) -> Result<Vec<u8>> {
         let size = self.reserve(name, size.max(1).div_ceil(4).saturating_mul(4))?;
-        let elements = shape.open_stride().map_or(1, |stride| (size as u64 * 8 / stride).max(1));
         // Members that overlap or are empty could make a small buffer endless to walk.
-        if shape.parts.saturating_mul(elements) > 4096 + size as u64 * 16 * shape.parts.min(8) {
+        if shape.parts_within(size as u64 * 8) > 4096 + size as u64 * 16 * shape.parts.min(8) {
             return Err(refused(format!("the members of `{name}` overlap")));
         }
         Ok(Dice::for_item(self.seed, role).buffer(shape, size, is_data))
