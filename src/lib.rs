@@ -37,4 +37,6 @@ mod workload;
 
 pub use api::{Error, Options, Replayed, diff, disassemble, interpret};
 pub use cli::main;
+#[doc(hidden)]
+pub use host::allocator::EndingWhenExhausted;
 pub use ir::{Module, ReadError, ShaderHash};

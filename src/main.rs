@@ -3,9 +3,10 @@
 #[path = "host/unix/first_page.rs"]
 mod first_page;
 
-// Page faults dominate a short run on a large module, and this allocator takes far fewer.
+// Page faults dominate a short run on a large module, and mimalloc takes far fewer.
 #[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+static ALLOCATOR: spvsect::EndingWhenExhausted<mimalloc::MiMalloc> =
+    spvsect::EndingWhenExhausted(mimalloc::MiMalloc);
 
 fn main() -> std::process::ExitCode {
     spvsect::main()

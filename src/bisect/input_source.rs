@@ -14,18 +14,14 @@ pub enum InputSource {
 }
 
 impl InputSource {
-    /// An input that changes with the seed is made up.
     pub fn of(module: &Module, settings: &RunSettings) -> Self {
         let has_data =
             |binding: &BindingSettings| binding.file.is_some() || binding.values.is_some();
         if !settings.bindings.iter().any(has_data) {
             return Self::MadeUp;
         }
-        let [Ok(first), Ok(second)] = [1, 2].map(|seed| Inputs::new(module, settings, seed)) else {
-            return Self::PartlyMadeUp;
-        };
-        let mut pairs = first.items.iter().zip(&second.items);
-        if pairs.all(|(own, other)| own.bytes == other.bytes) {
+        let inputs = Inputs::new(module, settings, 0);
+        if inputs.is_ok_and(|inputs| !inputs.given_items(module, settings).contains(&false)) {
             Self::Given
         } else {
             Self::PartlyMadeUp

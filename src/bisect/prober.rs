@@ -165,6 +165,11 @@ impl<'a> Prober<'a> {
                 None => self.show_to(judge, probe, certainty)?,
             },
         };
+        if let Observation::Bad(failure) | Observation::BadReference(failure) = &observation
+            && failure.loses_device()
+        {
+            self.context.progress.warn_of_lost_device();
+        }
         let mut log = self.log.lock();
         match log.iter_mut().find(|(known, _)| known == probe) {
             Some((_, seen)) => *seen = observation.clone(),
@@ -346,11 +351,13 @@ impl<'a> Prober<'a> {
         self.context.verdicts.counts().probes.saturating_sub(self.earlier_probes)
     }
 
-    /// Whether each probe needs a person, an application or a test of a whole folder.
+    /// Whether each probe needs a person, an application, a test of a whole folder, or a wait for
+    /// the device to be reset.
     pub fn is_slow_to_judge(&self, bug: &Bug) -> bool {
-        bug.judge.as_ref().is_some_and(|judge| {
-            judge.reliability() == Reliability::Person || self.surroundings.is_some()
-        })
+        bug.failure.loses_device()
+            || bug.judge.as_ref().is_some_and(|judge| {
+                judge.reliability() == Reliability::Person || self.surroundings.is_some()
+            })
     }
 
     /// Whether a search may start that would only polish the result.

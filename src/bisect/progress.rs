@@ -1,6 +1,7 @@
 //! How a hunt talks to whoever is watching it.
 
 use std::fmt;
+use std::sync::Once;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
@@ -9,6 +10,7 @@ use parking_lot::Mutex;
 use crate::host::wording::counted;
 use crate::ir::{Id, Module};
 use crate::judge::{Answer, ManualQuestion};
+use crate::vulkan::LOSSES_PER_MINUTE;
 
 /// How often the observer hears from a hunt while one probe takes its time.
 const PULSE: Duration = Duration::from_secs(1);
@@ -113,6 +115,11 @@ pub trait Observer: Sync {
     /// Something that has been found, or that the user should know now.
     fn announce(&self, text: &str);
 
+    /// Something that may do harm.
+    fn warn(&self, text: &str) {
+        self.announce(text);
+    }
+
     /// Blocks until a person has answered. Only manual hunts ask.
     fn ask(&self, question: &ManualQuestion) -> Answer;
 }
@@ -124,6 +131,7 @@ pub struct ProgressSink<'a> {
     has_pipeline: bool,
     started: Instant,
     progress: Mutex<Progress>,
+    loss_warning: Once,
 }
 
 impl<'a> ProgressSink<'a> {
@@ -138,7 +146,13 @@ impl<'a> ProgressSink<'a> {
             instructions: None,
             smallest: None,
         });
-        Self { observer, has_pipeline, started: Instant::now(), progress }
+        Self {
+            observer,
+            has_pipeline,
+            started: Instant::now(),
+            progress,
+            loss_warning: Once::new(),
+        }
     }
 
     /// Repeats the progress every second while some work runs.
@@ -180,6 +194,17 @@ impl<'a> ProgressSink<'a> {
 
     pub fn announce(&self, text: &str) {
         self.observer.inspect(|observer| observer.announce(text));
+    }
+
+    /// Only the first is announced.
+    pub fn warn_of_lost_device(&self) {
+        self.loss_warning.call_once(|| {
+            let warning = format!(
+                "the device was lost. Each loss resets a GPU and can disturb other programs, so \
+                 save your work. The hunt waits so as to cause at most {LOSSES_PER_MINUTE} in a minute"
+            );
+            self.observer.inspect(|observer| observer.warn(&warning));
+        });
     }
 
     pub fn ask(&self, question: &ManualQuestion) -> Answer {

@@ -31,8 +31,9 @@ pub fn with_remarks(prober: &Prober, mut outcome: Outcome) -> Result<Outcome> {
 
 pub fn add_undefined(known: &mut Vec<Undefined>, more: Vec<Undefined>) {
     for undefined in more {
-        let is_new =
-            known.iter().all(|it| (it.kind, &it.place) != (undefined.kind, &undefined.place));
-        known.extend(is_new.then_some(undefined));
+        if known.iter().all(|it| (it.kind, &it.place) != (undefined.kind, &undefined.place)) {
+            known.push(undefined);
+        }
     }
+    known.sort_by_key(|undefined| !undefined.inputs.is_empty());
 }

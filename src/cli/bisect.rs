@@ -52,6 +52,14 @@ pub struct Arguments {
     tools: ToolFlags,
 }
 
+impl Arguments {
+    /// A source file is compiled for the devices that are to run it.
+    pub fn knowing_devices(mut self) -> Self {
+        self.tools.source.devices = self.hunt.devices();
+        self
+    }
+}
+
 pub fn run(arguments: &Arguments, console: &Console) -> anyhow::Result<Status> {
     hunt(arguments, None, console)
 }
@@ -141,7 +149,7 @@ fn write_report(
     };
     let (bold, colour) =
         (console.style(Style::new().bold()), console.style(colour.on_default().bold()));
-    writeln!(out, "{colour}{}{colour:#}", report.outcome.headline())?;
+    writeln!(out, "{colour}{}{colour:#}", report.headline())?;
     for (label, value) in report.facts() {
         writeln!(out, "  {bold}{label:19}{bold:#}{}", printable(&value))?;
     }

@@ -59,6 +59,15 @@ fn tolerance(text: &str) -> Result<Tolerance, &'static str> {
 }
 
 impl HuntFlags {
+    /// Those that the built-in runner would use; none for any other judge.
+    pub fn devices(&self) -> Vec<Device> {
+        if self.choice.0.kind.help.is_some() {
+            return Vec::new();
+        }
+        let device = self.device.clone().unwrap_or_default();
+        [device].into_iter().chain(self.reference_device.clone()).collect()
+    }
+
     pub fn settings(
         &self,
         input: &Path,

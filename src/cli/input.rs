@@ -9,6 +9,7 @@ use anyhow::Context;
 use super::console::Console;
 use crate::host::{files, shell, tools};
 use crate::ir::Module;
+use crate::run::{Device, list_devices};
 use crate::session::folder::Folder;
 use crate::session::options::{Options, unread_variables};
 use crate::session::{ExternalTools, Plan, ToolSettings, parse_environment, source};
@@ -37,6 +38,9 @@ pub struct SourceFlags {
     /// The input's language [default: by its extension]
     #[arg(long, ignore_case = true)]
     language: Option<source::Language>,
+    /// Those that the command will run the input on.
+    #[arg(skip)]
+    pub devices: Vec<Device>,
 }
 
 impl SourceFlags {
@@ -48,7 +52,11 @@ impl SourceFlags {
     }
 
     pub fn open(&self, path: &Path) -> anyhow::Result<Module> {
-        Ok(source::open(path, &self.words())?)
+        let is_old = |device: &Device| {
+            let devices = list_devices(device).unwrap_or_default();
+            devices.first().is_some_and(|first| first.vulkan_version.starts_with("1.1."))
+        };
+        Ok(source::open_for(path, &self.words(), || self.devices.iter().any(is_old))?)
     }
 }
 

@@ -112,8 +112,8 @@ pub fn main() -> ExitCode {
         match command {
             Command::List(arguments) => list::run(&arguments, &console),
             Command::Replay(arguments) => replay::run(&arguments, &console),
-            Command::Bisect(arguments) => bisect::run(&arguments, &console),
-            Command::Reduce(arguments) => reduce::run(&arguments, &console),
+            Command::Bisect(arguments) => bisect::run(&arguments.knowing_devices(), &console),
+            Command::Reduce(arguments) => reduce::run(arguments, &console),
             Command::Recheck(arguments) => recheck::run(&arguments, &console),
             Command::Passes(arguments) => passes::run(&arguments, &console),
             Command::Completions(arguments) => {
@@ -122,7 +122,7 @@ pub fn main() -> ExitCode {
             Command::Man(arguments) => manual::man(&arguments, CommandLine::command(), &console),
             Command::Show(arguments) => show::run(&arguments, &console),
             Command::Diff(arguments) => diff::run(&arguments, &console),
-            Command::Run(arguments) => run::run(&arguments, &console),
+            Command::Run(arguments) => run::run(&arguments.knowing_devices(), &console),
             Command::Launch(arguments) => launch::run(&arguments, &console),
             Command::Doctor(arguments) => doctor::run(&arguments, &console),
             Command::VulkanChild { folder } => crate::vulkan::serve(&folder),

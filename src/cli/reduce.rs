@@ -20,6 +20,6 @@ pub struct Arguments {
     hunt: bisect::Arguments,
 }
 
-pub fn run(arguments: &Arguments, console: &Console) -> anyhow::Result<Status> {
-    bisect::reduce(&arguments.hunt, console)
+pub fn run(arguments: Arguments, console: &Console) -> anyhow::Result<Status> {
+    bisect::reduce(&arguments.hunt.knowing_devices(), console)
 }

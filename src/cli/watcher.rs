@@ -62,6 +62,10 @@ impl Observer for Watcher<'_> {
         self.printing(|| self.console.note(text));
     }
 
+    fn warn(&self, text: &str) {
+        self.printing(|| self.console.warning(text));
+    }
+
     fn ask(&self, question: &ManualQuestion) -> Answer {
         // The bar is locked while it is suspended.
         let (number, phase) = (self.bar.position() + 1, self.bar.message());

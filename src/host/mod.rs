@@ -1,5 +1,6 @@
 //! The machine that spvsect runs on: files, child processes, outside tools and the terminal's text.
 
+pub mod allocator;
 pub mod digest;
 pub mod exhaustion;
 pub mod files;

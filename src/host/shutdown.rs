@@ -18,13 +18,17 @@ pub fn on_signal(action: impl FnOnce() + Send + 'static) {
 
 /// Children are in process groups of their own, so Ctrl-C reaches them only through this.
 pub fn watch_signals() -> io::Result<()> {
-    own_process::on_interruption(|| {
-        // Never given back, so that the main thread cannot exit first with another status.
-        let mut actions = std::mem::ManuallyDrop::new(ON_SIGNAL.lock());
-        process::kill_all();
-        actions.drain(..).for_each(|action| action());
-        scratch::remove_all();
-    })
+    own_process::on_interruption(|| interrupt(|| {}))
+}
+
+/// Tidies up in the middle of the work. `explain` is called once the terminal has been restored.
+pub(super) fn interrupt(explain: impl FnOnce()) {
+    // Never given back, so that the main thread cannot exit first with another status.
+    let mut actions = std::mem::ManuallyDrop::new(ON_SIGNAL.lock());
+    process::kill_all();
+    actions.drain(..).for_each(|action| action());
+    explain();
+    scratch::remove_all();
 }
 
 /// Ends the children that still run and removes the scratch space.

@@ -49,9 +49,14 @@ impl Allowed {
 
     /// The type by which to show it. An integer that holds the result of float arithmetic is a float.
     pub fn meaning(&self) -> Scalar {
-        let is_computed = self.value.form() == Form::Floats || self.value.is_exact() && self.value.grain() != 0.0;
+        let is_computed =
+            self.value.form() == Form::Floats || self.value.is_exact() && self.value.grain() != 0.0;
         let float = Scalar { kind: Kind::Float, ..self.scalar };
-        if self.scalar.is_integer() && matches!(float.bits, 16 | 32 | 64) && is_computed { float } else { self.scalar }
+        if self.scalar.is_integer() && matches!(float.bits, 16 | 32 | 64) && is_computed {
+            float
+        } else {
+            self.scalar
+        }
     }
 
     /// Whether two values that it permits differ by no more than a tolerance. Bytes that were packed

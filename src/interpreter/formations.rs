@@ -27,7 +27,8 @@ impl Shader {
     /// takes consecutive ones.
     pub fn formation(&self, size: u32) -> Formation {
         let formation = Formation::of_size(size);
-        let is_known = self.workgroup.is_some_and(|[x, y, z]| y == 1 && z == 1 || x % formation.lanes == 0);
+        let is_known =
+            self.workgroup.is_some_and(|[x, y, z]| y == 1 && z == 1 || x % formation.lanes == 0);
         if is_known { formation } else { Formation { known_lanes: 0, ..formation } }
     }
 
@@ -36,7 +37,9 @@ impl Shader {
             && self.workgroup.is_some_and(|[x, ..]| x.is_multiple_of(sizes.stated));
         let own = Formation::of_size(sizes.stated);
         let mut formations = Vec::new();
-        for size in (0..8).map(|power| 1 << power).filter(|size| (sizes.least..=sizes.most).contains(size)) {
+        for size in
+            (0..8).map(|power| 1 << power).filter(|size| (sizes.least..=sizes.most).contains(size))
+        {
             let formation = self.formation(size);
             let is_new = formations.iter().chain([&own]).all(|it| it.lanes != formation.lanes);
             // Where this run has left all subgroups open, only the size that is stated can add to it.
@@ -59,15 +62,19 @@ impl Shader {
         run: impl Fn(Formation) -> Result<Option<Vec<Object>>, E>,
     ) -> Result<Option<Alternatives>, E> {
         let Some(site) = self.traits.subgroup_site else { return Ok(None) };
-        let differs = |other: &Option<Vec<Object>>| other.as_ref().is_none_or(|other| !agree(own, other));
-        let sizes_left = self.other_sizes(sizes).into_iter().map(&run).collect::<Result<Vec<_>, E>>()?;
+        let differs =
+            |other: &Option<Vec<Object>>| other.as_ref().is_none_or(|other| !agree(own, other));
+        let sizes_left =
+            self.other_sizes(sizes).into_iter().map(&run).collect::<Result<Vec<_>, E>>()?;
         let size_matters = sizes_left.iter().any(differs);
 
         let (stated, [x, y, z]) = (self.formation(sizes.stated), self.workgroup.unwrap_or([1; 3]));
         let mut numbering_matters = false;
         if y * z > 1 {
             let smallest = self.formation(sizes.least);
-            for (formation, numbering) in [(stated, Numbering::Columns), (smallest, Numbering::Scrambled)] {
+            for (formation, numbering) in
+                [(stated, Numbering::Columns), (smallest, Numbering::Scrambled)]
+            {
                 numbering_matters = numbering_matters
                     || formation.is_known() && differs(&run(Formation { numbering, ..formation })?);
             }
@@ -85,7 +92,16 @@ impl Shader {
             (sizes.least, Reason::SubgroupSize)
         };
         let is_open = numbering_matters || is_too_wide || is_too_narrow;
-        let marked = if is_open || size_matters { run(Formation { known_lanes, doubt, ..stated })? } else { None };
-        Ok(Some(Alternatives { sizes: sizes_left, marked, is_open, cause: Cause::new(doubt, site) }))
+        let marked = if is_open || size_matters {
+            run(Formation { known_lanes, doubt, ..stated })?
+        } else {
+            None
+        };
+        Ok(Some(Alternatives {
+            sizes: sizes_left,
+            marked,
+            is_open,
+            cause: Cause::new(doubt, site),
+        }))
     }
 }

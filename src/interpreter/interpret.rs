@@ -6,7 +6,9 @@ use std::time::Instant;
 use super::config::{Config, Subgroups};
 use super::formations::Shader;
 use super::lower::{self, Agreed};
-use super::machine::{Distribution, Formation, Halt, Pinning, Reach, Record, Setting, Texture, WARP_SIZE};
+use super::machine::{
+    Distribution, Formation, Halt, Pinning, Reach, Record, Setting, Texture, WARP_SIZE,
+};
 use super::memory::Allowance;
 use super::stages::{Ending, Launcher};
 use super::tracer::Tracer;
@@ -106,7 +108,8 @@ fn run(
         workgroup: launcher.workgroup(),
         has_full_subgroups: module.version() >= (1, 6) || module.globals.has_cooperative_matrices(),
     };
-    let (Subgroups::Among(SubgroupSizes { stated: size, .. }) | Subgroups::Fixed(size)) = config.subgroups;
+    let (Subgroups::Among(SubgroupSizes { stated: size, .. }) | Subgroups::Fixed(size)) =
+        config.subgroups;
     let setting = Setting {
         program: &program,
         work,
@@ -141,7 +144,9 @@ fn run(
     let (mut alternatives, mut foreseen) = (None, None);
     if let Subgroups::Among(sizes) = config.subgroups {
         alternatives = shader.alternatives(sizes, &objects, |formation| {
-            Ok::<_, Stopped>(run_again(Setting { formation, ..setting.clone() })?.map(|ending| ending.objects))
+            Ok::<_, Stopped>(
+                run_again(Setting { formation, ..setting.clone() })?.map(|ending| ending.objects),
+            )
         })?;
         if program.traits.has_uniform_indices && matches!(work.launch, Launch::Fragment { .. }) {
             foreseen = run_again(Setting { varies_flat_inputs: true, ..setting.clone() })?;
@@ -153,14 +158,18 @@ fn run(
         let other = run_again(Setting { distribution: Distribution::Shuffled, ..setting.clone() })?;
         open_where_different(&mut objects, other.as_ref().map(|ending| &ending.objects[..]), site);
     }
-    for (value, reach) in foreseen.into_iter().flat_map(|ending| ending.record.undefined.into_values()) {
+    for (value, reach) in
+        foreseen.into_iter().flat_map(|ending| ending.record.undefined.into_values())
+    {
         if value.cause().reason() == Reason::DivergentDescriptor {
             record.report(value, reach);
         }
     }
     let mut not_finite = BTreeSet::new();
     for object in &objects {
-        for value in object.all_stored().map(|it| it.2).chain(&object.smear).filter(|it| it.is_unbounded()) {
+        for value in
+            object.all_stored().map(|it| it.2).chain(&object.smear).filter(|it| it.is_unbounded())
+        {
             record.report(*value, Reach::Output);
             if value.cause().reason() == Reason::NotFinite {
                 not_finite.insert(value.cause());

@@ -118,6 +118,11 @@ impl Failure {
         self.symptom.describe(self.returned_error)
     }
 
+    /// Whether each probe that shows it resets the device.
+    pub fn loses_device(&self) -> bool {
+        self.signature == Signature::Driver(FaultKind::DeviceLost)
+    }
+
     pub fn is_like(&self, other: &Self) -> bool {
         (self.symptom, self.in_pipeline) == (other.symptom, other.in_pipeline)
             && self.signature.is_like(&other.signature)

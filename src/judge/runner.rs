@@ -12,8 +12,12 @@ use super::observation::{Failure, Observation, Signature, Symptom};
 use crate::host::digest::Digest;
 use crate::host::recent::Recent;
 use crate::host::shell::{shell_path, shell_word};
+use crate::interpreter::Reason;
 use crate::ir::Module;
-use crate::run::{Check, Device, Limits, NeverRan, Run, Runner, list_devices, search_inputs};
+use crate::run::{
+    Check, Device, Grounds, Limits, NeverRan, Run, Runner, list_devices, search_inputs,
+};
+use crate::trace::name_inputs;
 use crate::workload::{Fault, FaultKind, RunError, RunSettings};
 
 pub static KIND: Kind = Kind {
@@ -255,13 +259,25 @@ impl Judge for RunnerJudge {
         if let Some(run) = known.into_iter().flatten().next().or_else(run) {
             let vetting = run.vetting(limits)?;
             remarks.undefined = vetting.undefined.clone().unwrap_or_default();
+            name_inputs(&mut remarks.undefined, module, (runner.inputs(), &self.settings), limits)?;
             // Without the interpreter, trial runs have the only word on what is left to chance.
-            remarks.notes = vetting
-                .doubts
-                .iter()
-                .filter(|_| vetting.undefined.is_none())
-                .map(ToString::to_string)
-                .collect();
+            for doubt in &vetting.doubts {
+                match &doubt.grounds {
+                    _ if vetting.undefined.is_none() => remarks.notes.push(doubt.to_string()),
+                    Grounds::Interpreter { explanation: Some(it) }
+                        if it.reason == Reason::SubgroupSize =>
+                    {
+                        remarks
+                            .notes
+                            .push(format!("the result depends on the subgroup size: {it}"));
+                    }
+                    _ => {}
+                }
+            }
+            let reaching = |source| {
+                format!("on these inputs, a NaN or an infinity reaches an output: {source}")
+            };
+            remarks.notes.extend(vetting.not_finite.iter().take(3).map(reaching));
         }
         Ok(remarks)
     }

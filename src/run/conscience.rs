@@ -66,7 +66,8 @@ impl Conscience<'_> {
                         self.rule(before, &leaf, [expected, found], interpreted)
                     }
                 };
-                let scalar = self.allowed.allowed(before.resource, leaf.offset, leaf.scalar).meaning();
+                let scalar =
+                    self.allowed.allowed(before.resource, leaf.offset, leaf.scalar).meaning();
                 let leaf = Leaf { scalar, ..leaf };
                 match ruling {
                     Ruling::Negligible => {}
@@ -140,13 +141,17 @@ impl Conscience<'_> {
         let allowed_by = |it: &Interpretation| it.allowed(output.resource, leaf.offset, scalar);
         let allowed = allowed_by(self.allowed);
         let meaning = if tolerance.is_some() { allowed.meaning() } else { scalar };
-        if meaning.agree(expected, found, tolerance.unwrap_or(Tolerance::NONE)) || allowed.is_unread() {
+        if meaning.agree(expected, found, tolerance.unwrap_or(Tolerance::NONE))
+            || allowed.is_unread()
+        {
             return Ruling::Negligible;
         }
         let is_reference_right = allowed_by(self.allowed_to_reference).permits(expected);
         let is_small = allowed.meaning().agree(expected, found, tolerance.unwrap_or_default());
-        let is_invisible = allowed.cause().is_some_and(|it| matches!(Cause::of(it.reason()), Cause::Rounding | Cause::FloatRange))
-            && allowed.finds_close(expected, found, tolerance.unwrap_or(Tolerance::INVISIBLE));
+        let is_invisible =
+            allowed.cause().is_some_and(|it| {
+                matches!(Cause::of(it.reason()), Cause::Rounding | Cause::FloatRange)
+            }) && allowed.finds_close(expected, found, tolerance.unwrap_or(Tolerance::INVISIBLE));
         let excused = |excuse| if is_small { Ruling::Negligible } else { Ruling::Excused(excuse) };
         let is_module_right = self.is_one_module
             || interpreted.is_some_and(|value| match value {

@@ -44,7 +44,9 @@ impl Cause {
             | Reason::DeviceAddress
             | Reason::DeviceChoice => Self::DeviceChoice,
             Reason::NotFinite | Reason::NotFiniteOperand => Self::NotFinite,
-            Reason::PossibleOverflow | Reason::RelaxedOverflow | Reason::Underflow => Self::FloatRange,
+            Reason::PossibleOverflow | Reason::RelaxedOverflow | Reason::Underflow => {
+                Self::FloatRange
+            }
             _ => Self::Rounding,
         }
     }
@@ -88,8 +90,12 @@ impl Doubt {
 impl fmt::Display for Doubt {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(match self.cause {
-            Cause::DeviceChoice if self.reason() == Some(Reason::SubgroupSize) => "the result depends on the subgroup size",
-            Cause::Rounding if self.reason() == Some(Reason::Filtering) => "the result depends on how precisely the device filters",
+            Cause::DeviceChoice if self.reason() == Some(Reason::SubgroupSize) => {
+                "the result depends on the subgroup size"
+            }
+            Cause::Rounding if self.reason() == Some(Reason::Filtering) => {
+                "the result depends on how precisely the device filters"
+            }
             Cause::NotFinite => "the shader computes with a NaN or an infinity",
             Cause::FloatRange => "the shader's floats may overflow or underflow",
             Cause::WrongReference => {

@@ -20,11 +20,11 @@ pub use back_end::Interpreter;
 pub use check::Check;
 pub use comparison::{Comparison, resource_and_bit};
 pub use device::{Device, list_devices};
-pub use doubt::{Cause, Doubt};
+pub use doubt::{Cause, Doubt, Grounds};
 pub use limits::Limits;
 pub use pictures::ComparedPictures;
 pub use runner::{Run, Runner, with_inputs_from};
 pub use search::{InputSearch, NeverRan, search_inputs};
 pub use vetting::Determined;
 
-pub use crate::interpreter::Undefined;
+pub use crate::interpreter::{Explanation, Undefined};

@@ -10,7 +10,7 @@ use super::limits::Limits;
 use super::subject::{Choices, Shared, Subject};
 use super::trials::Trials;
 use super::vetting::{Determined, Vetting};
-use crate::interpreter::{Interpretation, StopReason, Undefined};
+use crate::interpreter::{Explanation, Interpretation, StopReason, Undefined};
 use crate::ir::Module;
 use crate::vulkan::Vulkan;
 use crate::workload::{DeviceInfo, Inputs, Output, Outputs, Result, RunSettings, Tolerance};
@@ -88,6 +88,14 @@ impl Runner {
     }
 }
 
+/// What the interpreter saw of a run.
+pub struct Interpreted {
+    pub undefined: Vec<Undefined>,
+    pub not_finite: Vec<Explanation>,
+    /// For each output that is shown.
+    pub determined: Vec<Determined>,
+}
+
 /// A module's result on a device, to be kept for as long as others are compared with it.
 pub struct Run {
     runner: Runner,
@@ -113,15 +121,21 @@ impl Run {
         self.outputs.outputs.iter().any(|output| output.is_changed || is_written(output))
     }
 
-    /// The undefined behaviour, and how well each output that is shown is determined. `None` unless
-    /// the interpreter has already run the module, as a device or to judge it.
-    pub fn interpreted(&self) -> Option<(Vec<Undefined>, Vec<Determined>)> {
-        let known = self.subject.known(self.choices())?;
+    /// `None` unless the interpreter has already run the module, as a device or to judge it.
+    pub fn interpreted(&self) -> Option<Interpreted> {
+        let known = self.subject.known(self.choices().without_robustness())?;
         let shown = self.outputs.outputs.iter().filter(|it| it.is_shown);
-        Some((
-            known.undefined.clone(),
-            shown.map(|output| Determined::of(&known, output.resource, &output.item)).collect(),
-        ))
+        Some(Interpreted {
+            undefined: known.undefined.clone(),
+            not_finite: known.not_finite.clone(),
+            determined: shown
+                .map(|output| Determined::of(&known, output.resource, &output.item))
+                .collect(),
+        })
+    }
+
+    pub fn module(&self) -> &Module {
+        &self.subject.module
     }
 
     pub(super) fn choices(&self) -> Choices {
@@ -151,6 +165,7 @@ impl Run {
                             .chain(doubts.clone())
                             .collect(),
                         undefined: None,
+                        not_finite: Vec::new(),
                         api_errors: api_errors.clone(),
                     }
                 }

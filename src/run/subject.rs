@@ -9,7 +9,9 @@ use parking_lot::Mutex;
 use super::limits::Limits;
 use crate::interpreter::{self, Config, Interpretation, StopReason, Stopped, Subgroups};
 use crate::ir::Module;
-use crate::workload::{DeviceInfo, FaultKind, Inputs, Result, Robustness, RunError, SubgroupSizes, Work, refused};
+use crate::workload::{
+    DeviceInfo, FaultKind, Inputs, Result, Robustness, RunError, SubgroupSizes, Work, refused,
+};
 
 /// A driver's timeout says little about the time that the interpreter needs to advise on its run.
 const ADVICE_TIMEOUT: Duration = Duration::from_secs(30);

@@ -9,7 +9,7 @@ use serde::Serialize;
 use super::comparison::{Comparison, Relation};
 use super::conscience::{Excuse, doubts};
 use super::doubt::Doubt;
-use crate::interpreter::{Allowed, Determinacy, Interpretation, Undefined};
+use crate::interpreter::{Allowed, Determinacy, Explanation, Interpretation, Undefined};
 use crate::workload::{Item, Outputs, Tolerance};
 
 #[derive(Debug, Default)]
@@ -17,6 +17,7 @@ pub struct Vetting {
     pub doubts: Vec<Doubt>,
     /// `None` if the interpreter could not run the shader, so that trial runs stood in.
     pub undefined: Option<Vec<Undefined>>,
+    pub not_finite: Vec<Explanation>,
     pub api_errors: Vec<String>,
 }
 
@@ -46,7 +47,12 @@ impl Vetting {
             });
         }
         let undefined = Some(interpretation.undefined.clone());
-        Self { doubts: doubts(interpretation, excuses), undefined, api_errors: Vec::new() }
+        Self {
+            doubts: doubts(interpretation, excuses),
+            undefined,
+            not_finite: interpretation.not_finite.clone(),
+            api_errors: Vec::new(),
+        }
     }
 }
 
@@ -57,7 +63,9 @@ fn is_loose(allowed: &Allowed, raw: u64, tolerance: Tolerance) -> bool {
         return allowed.determinacy() != Determinacy::Exact && !allowed.is_unread();
     }
     if scalar.is_integer() {
-        return allowed.integer_ends().is_none_or(|[low, high]| !allowed.finds_close(low, high, tolerance));
+        return allowed
+            .integer_ends()
+            .is_none_or(|[low, high]| !allowed.finds_close(low, high, tolerance));
     }
     let value = scalar.to_float(raw);
     let step = 2.0 * scalar.leeway(tolerance) * value.abs().max(1.0);

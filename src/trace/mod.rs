@@ -10,6 +10,8 @@
 mod control;
 mod copies;
 mod invocation;
+mod made_up;
+mod missed_stores;
 mod origin;
 mod reading;
 mod recorder;
@@ -22,6 +24,7 @@ mod tests;
 mod value;
 
 pub use invocation::Invocation;
+pub use made_up::name_inputs;
 pub use origin::Origin;
 pub use reading::Reading;
 pub use recorder::{record, record_with};

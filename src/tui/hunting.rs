@@ -165,7 +165,7 @@ fn summary(report: &Report, settings: &HuntSettings) -> Vec<Remark> {
         Conclusion::Uncertain => Tone::Warning,
         Conclusion::NotReproduced => Tone::Plain,
     };
-    let mut remarks = vec![tone.says(report.outcome.headline())];
+    let mut remarks = vec![tone.says(report.headline())];
     remarks.extend(report.doubts.iter().map(|doubt| Tone::Warning.says(doubt)));
     let facts = report.facts().into_iter();
     remarks.extend(facts.map(|(label, value)| Tone::Plain.says(format!("{label:19}{value}"))));

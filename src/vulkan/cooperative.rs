@@ -5,7 +5,9 @@ use std::fmt;
 
 use ash::vk::{self, ComponentTypeKHR as Component};
 
-use crate::ir::spirv::{CooperativeMatrixOperands as Flags, CooperativeMatrixUse as Use, Op, Scope};
+use crate::ir::spirv::{
+    CooperativeMatrixOperands as Flags, CooperativeMatrixUse as Use, Op, Scope,
+};
 use crate::ir::{CooperativeMatrix, Globals, Index, Instruction, Module, ScalarKind};
 
 /// What a device supports.
@@ -32,7 +34,8 @@ impl Support {
         let mut chain = vk::PhysicalDeviceProperties2::default().push_next(&mut properties);
         unsafe { instance.get_physical_device_properties2(physical, &mut chain) };
         let functions = ash::khr::cooperative_matrix::Instance::new(entry, instance);
-        let listed = unsafe { functions.get_physical_device_cooperative_matrix_properties(physical) };
+        let listed =
+            unsafe { functions.get_physical_device_cooperative_matrix_properties(physical) };
         let product = |own: vk::CooperativeMatrixPropertiesKHR<'_>| Product {
             size: [own.m_size, own.n_size, own.k_size],
             components: [own.a_type, own.b_type, own.c_type, own.result_type],
@@ -116,7 +119,8 @@ impl Product {
             return None;
         }
         let globals = index.globals();
-        let operand = |position| globals.cooperative_matrix(index.type_of(instruction.arg(position)));
+        let operand =
+            |position| globals.cooperative_matrix(index.type_of(instruction.arg(position)));
         let [a, b, c] = [operand(0)?, operand(1)?, operand(2)?];
         let result = globals.cooperative_matrix(instruction.result_type()?)?;
         let flags = Flags::from_bits_retain(instruction.arg(3));
@@ -126,7 +130,11 @@ impl Product {
                 component(globals, a, flags.contains(Flags::MATRIX_A_SIGNED_COMPONENTS_KHR))?,
                 component(globals, b, flags.contains(Flags::MATRIX_B_SIGNED_COMPONENTS_KHR))?,
                 component(globals, c, flags.contains(Flags::MATRIX_C_SIGNED_COMPONENTS_KHR))?,
-                component(globals, result, flags.contains(Flags::MATRIX_RESULT_SIGNED_COMPONENTS_KHR))?,
+                component(
+                    globals,
+                    result,
+                    flags.contains(Flags::MATRIX_RESULT_SIGNED_COMPONENTS_KHR),
+                )?,
             ],
             saturates: flags.contains(Flags::SATURATING_ACCUMULATION_KHR),
             scope: result.scope as u32,

@@ -124,10 +124,16 @@ pub fn execute(
 /// Asks for full subgroups where cooperative matrices need them, or where that changes nothing on a
 /// device with one size but makes it a promise. A device with several sizes is left to choose, as it
 /// would for most applications.
-fn subgroup_flags(features: &mut Features<'_>, module: &Module, launch: Launch) -> vk::PipelineShaderStageCreateFlags {
+fn subgroup_flags(
+    features: &mut Features<'_>,
+    module: &Module,
+    launch: Launch,
+) -> vk::PipelineShaderStageCreateFlags {
     let sizes = features.subgroup_sizes();
-    let uses_subgroups = module.globals.capabilities().any(|it| it == Capability::GroupNonUniform as u32);
-    let is_wanted = module.globals.has_cooperative_matrices() || uses_subgroups && sizes.only().is_some();
+    let uses_subgroups =
+        module.globals.capabilities().any(|it| it == Capability::GroupNonUniform as u32);
+    let is_wanted =
+        module.globals.has_cooperative_matrices() || uses_subgroups && sizes.only().is_some();
     let fits = matches!(launch, Launch::GLCompute { workgroup: [x, ..], .. } if x.is_multiple_of(sizes.stated));
     if is_wanted && fits && features.enable(requirements::FULL_SUBGROUPS) {
         vk::PipelineShaderStageCreateFlags::REQUIRE_FULL_SUBGROUPS

@@ -51,6 +51,11 @@ pub fn failed(code: vk::Result, what: &str, otherwise: impl Fn(String) -> RunErr
     }
 }
 
+/// Whether a call that had not seen the module found the device lost.
+pub fn is_lost_before_running(error: &RunError) -> bool {
+    matches!(error, RunError::Unavailable(message) if message.ends_with("VK_ERROR_DEVICE_LOST"))
+}
+
 /// For a child that left no answer. Until it names a phase it has not touched the module.
 pub fn death(finished: &Finished, phase: Option<Phase>, timeout: Duration) -> RunError {
     let (end, said) = (finished.end, last_words(finished));

@@ -184,8 +184,16 @@ impl<'a> Features<'a> {
             let mut head = vk::PhysicalDeviceProperties2::default().push_next(&mut sizes);
             unsafe { self.instance.get_physical_device_properties2(self.physical, &mut head) };
         }
-        let least = if sizes.min_subgroup_size == 0 { SubgroupSizes::ANY.least } else { sizes.min_subgroup_size };
-        SubgroupSizes { least: least.min(stated), stated, most: sizes.max_subgroup_size.max(stated) }
+        let least = if sizes.min_subgroup_size == 0 {
+            SubgroupSizes::ANY.least
+        } else {
+            sizes.min_subgroup_size
+        };
+        SubgroupSizes {
+            least: least.min(stated),
+            stated,
+            most: sizes.max_subgroup_size.max(stated),
+        }
     }
 
     /// What a run has, unless it switches robustness off.

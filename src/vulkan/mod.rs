@@ -18,6 +18,7 @@ mod images;
 mod instance;
 mod job;
 mod limits;
+mod losses;
 mod paint;
 mod parent;
 mod prerequisites;
@@ -29,5 +30,6 @@ mod vertices;
 
 pub use child::serve;
 pub use job::Selector;
+pub use losses::LOSSES_PER_MINUTE;
 pub use parent::{CACHES_OFF, CHILD_COMMAND, Vulkan};
 pub use prerequisites::Prerequisites;

@@ -8,6 +8,7 @@ use std::time::Duration;
 use super::execute::stage_of;
 use super::failure::{death, last_words};
 use super::job::{self, Answer, Job, Report, Selector};
+use super::losses;
 use crate::host::files;
 use crate::host::process::{self, Cancel};
 use crate::host::scratch::Scratch;
@@ -47,6 +48,13 @@ impl Vulkan {
         Ok(ask(&Scratch::new()?, self, None, LISTING_TIMEOUT, &Cancel::default())?.devices)
     }
 
+    /// A device that does not answer after a hang is taken to be a GPU that is resetting.
+    fn is_gpu(&self) -> bool {
+        !self
+            .devices()
+            .is_ok_and(|devices| devices.first().is_some_and(|first| first.kind == "cpu"))
+    }
+
     /// Whether any device could be given this kind of work.
     pub fn takes(work: &Work) -> bool {
         stage_of(work).is_ok()
@@ -70,13 +78,18 @@ impl Vulkan {
         }
         let contents: Vec<&[u8]> = inputs.items.iter().map(|item| item.bytes.as_slice()).collect();
         let memory_file = scratch.write(job::MEMORY_FILE, &contents.concat())?;
-        let mut report = ask(&scratch, self, Some(work.clone()), timeout, cancel)?;
+        let ask_for = |work: &Work| {
+            losses::paced(
+                cancel,
+                || ask(&scratch, self, Some(work.clone()), timeout, cancel),
+                || self.is_gpu(),
+            )
+        };
+        let mut report = ask_for(work)?;
         if let Some(slots) = report.shortened.take() {
             let shortened = Work { slots, ..work.clone() };
             check_shortened(&shortened)?;
-            fs::remove_file(scratch.path().join(job::ANSWER_FILE))
-                .map_err(files::failed_to("clear", scratch.path()))?;
-            report = ask(&scratch, self, Some(shortened), timeout, cancel)?;
+            report = ask_for(&shortened)?;
         }
         let memory = files::read(&memory_file, u32::MAX.into())?;
         let is_whole = memory.len() == work.resources.last().map_or(0, |it| it.bytes.end);
@@ -100,6 +113,10 @@ fn ask(
     let job = Job { selector: device.selector.clone(), validate_api: device.validate_api, work };
     let job = serde_json::to_vec(&job).map_err(|it| RunError::Unavailable(it.to_string()))?;
     scratch.write(job::JOB_FILE, &job)?;
+    // An earlier child may have left these.
+    for name in [job::ANSWER_FILE, job::PHASE_FILE] {
+        _ = fs::remove_file(scratch.path().join(name));
+    }
     let finished = process::run(&mut child(scratch.path(), device)?, timeout, cancel)?;
     let read = |name| fs::read(scratch.path().join(name)).unwrap_or_default();
     match serde_json::from_slice::<Answer>(&read(job::ANSWER_FILE)) {

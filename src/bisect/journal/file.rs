@@ -178,8 +178,9 @@ impl Journal {
             Some(_) => journal.with_file(|mut file| file.write_all(b"\n"))?,
         }
         death.map(|record| journal.add(record)).transpose()?;
+        // There may be no memory to make it from when it is needed.
+        let line = line_of(&Record::Interrupted);
         shutdown::on_signal(move || {
-            let line = line_of(&Record::Interrupted);
             _ = on_signal.upgrade().map(|file| (&*file).write_all(line.as_bytes()));
         });
         Ok(journal)

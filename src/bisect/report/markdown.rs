@@ -43,7 +43,9 @@ fn prose(text: &str) -> String {
 
 fn title(report: &Report, input: &str) -> String {
     let Some(symptom) = report.describe_symptom() else {
-        let verdict = if report.outcome == Conclusion::Uncertain {
+        let verdict = if report.leading_undefined().is_some() {
+            "Undefined behaviour in"
+        } else if report.outcome == Conclusion::Uncertain {
             "No verdict on"
         } else {
             "No bug reproduced in"

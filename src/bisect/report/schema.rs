@@ -25,16 +25,6 @@ pub enum Conclusion {
     NotReproduced,
 }
 
-impl Conclusion {
-    pub fn headline(self) -> &'static str {
-        match self {
-            Self::Found => "Found",
-            Self::Uncertain => "Uncertain",
-            Self::NotReproduced => "Not reproduced: nothing was found",
-        }
-    }
-}
-
 #[derive(Clone, Debug, Serialize)]
 pub struct GuiltyCall {
     pub callee: String,
@@ -137,6 +127,31 @@ pub struct Report {
 }
 
 impl Report {
+    /// With no bug to name, the shader's own undefined behaviour is the answer.
+    pub fn leading_undefined(&self) -> Option<&Undefined> {
+        self.undefined.first().filter(|_| self.symptom.is_none())
+    }
+
+    pub fn headline(&self) -> &'static str {
+        let is_certain =
+            self.leading_undefined().map(|it| it.inputs.is_empty() && !it.is_foreseen());
+        match (self.outcome, is_certain) {
+            (Conclusion::Found, _) => "Found",
+            (Conclusion::Uncertain, None) => "Uncertain",
+            (Conclusion::Uncertain, Some(true)) => "Uncertain: the shader has undefined behaviour",
+            (Conclusion::Uncertain, Some(false)) => {
+                "Uncertain: the shader has undefined behaviour on some inputs"
+            }
+            (Conclusion::NotReproduced, None) => "Not reproduced: nothing was found",
+            (Conclusion::NotReproduced, Some(true)) => {
+                "The shader has undefined behaviour, although both sides agree"
+            }
+            (Conclusion::NotReproduced, Some(false)) => {
+                "The shader has undefined behaviour on some inputs, although both sides agree"
+            }
+        }
+    }
+
     /// Whether the answer is a function, since the instruction is unknown, or is only a guess
     /// while the function is certain.
     pub fn leads_with_function(&self) -> bool {
@@ -197,7 +212,8 @@ impl Report {
 
     /// The answer, which comes before all else.
     fn lead(&self) -> Vec<(&'static str, String)> {
-        let mut lines = Vec::new();
+        let mut lines =
+            Vec::from_iter(self.leading_undefined().map(|it| ("Undefined", it.to_string())));
         if self.leads_with_function() {
             lines.extend(self.culprit_line().map(|line| ("Culprit", line)));
         }
@@ -216,7 +232,11 @@ impl Report {
         first.source_around.iter().map(show).collect()
     }
 
+    /// Nothing, if the summary has said it all.
     pub fn undefined_lines(&self) -> Vec<String> {
+        if self.undefined.len() == 1 && self.leading_undefined().is_some() {
+            return Vec::new();
+        }
         self.undefined.iter().map(ToString::to_string).collect()
     }
 

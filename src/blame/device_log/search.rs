@@ -5,14 +5,15 @@ use super::format::{CHECKPOINTS, LogPlan, WINDOW};
 use super::instrument::instrumented;
 use super::replay::{Departure, Replay, Survey};
 use crate::blame::suspect::{Suspect, Suspects};
-use crate::interpreter::{Subgroups, Config, Interpretation, Location, Tracer};
+use crate::interpreter::{Config, Interpretation, Location, Subgroups, Tracer};
 use crate::ir::spirv::{Decoration, Op};
 use crate::ir::{Instruction, Module};
 use crate::run::resource_and_bit;
 use crate::run::{Device, Limits, Run, Runner};
 use crate::trace::{self, Invocation};
-use crate::workload::{DeviceInfo, 
-    BindingSettings, Inputs, Number, Result, Role, RunError, RunSettings, Values, refused,
+use crate::workload::{
+    BindingSettings, DeviceInfo, Inputs, Number, Result, Role, RunError, RunSettings, Values,
+    refused,
 };
 
 /// A value may be wrong only because another invocation stored it so.

@@ -77,6 +77,16 @@ pub struct Arguments {
     tools: ToolFlags,
 }
 
+impl Arguments {
+    /// A source file is compiled for the devices that are to run it.
+    pub fn knowing_devices(mut self) -> Self {
+        let device = self.device.clone().unwrap_or_default();
+        self.tools.source.devices =
+            [device].into_iter().chain(self.reference_device.clone()).collect();
+        self
+    }
+}
+
 pub fn run(arguments: &Arguments, console: &Console) -> anyhow::Result<Status> {
     let error = match attempt(arguments, console) {
         Err(error) => error.downcast::<RunError>()?,
@@ -158,7 +168,12 @@ fn attempt(arguments: &Arguments, console: &Console) -> anyhow::Result<Status> {
         api_errors: arguments.validate_api,
         reference_device: arguments.reference_device.is_some(),
     };
-    let report = Report::new(&runs, runner.inputs(), asked, limits(arguments, &Cancel::default()))?;
+    let report = Report::new(
+        &runs,
+        (runner.inputs(), settings),
+        asked,
+        limits(arguments, &Cancel::default()),
+    )?;
     if arguments.json {
         console.print_json(&report)?;
     } else {

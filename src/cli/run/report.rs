@@ -3,8 +3,11 @@
 use serde::Serialize;
 
 use crate::cli::status::Status;
-use crate::run::{Cause, Check, Comparison, Determined, Doubt, Limits, Run, Undefined};
-use crate::workload::{DeviceInfo, Inputs, InputsSummary, ItemSummary, RunError};
+use crate::run::{
+    Cause, Check, Comparison, Determined, Doubt, Explanation, Limits, Run, Undefined,
+};
+use crate::trace::name_inputs;
+use crate::workload::{DeviceInfo, Inputs, InputsSummary, ItemSummary, RunError, RunSettings};
 
 pub struct Runs {
     pub reference: Run,
@@ -40,6 +43,9 @@ pub struct Report {
     pub undefined: Option<Vec<Undefined>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub determined: Option<Determined>,
+    /// Where a NaN or an infinity that reaches an output is made.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub not_finite: Vec<Explanation>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub api_errors: Option<Vec<String>>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -67,7 +73,7 @@ pub struct OutputReport {
 impl Report {
     pub fn new(
         runs: &Runs,
-        inputs: &Inputs,
+        (inputs, settings): (&Inputs, &RunSettings),
         asked: Asked,
         limits: Limits<'_>,
     ) -> Result<Self, RunError> {
@@ -79,7 +85,12 @@ impl Report {
         let excuses = check.as_ref().map(Check::doubts).filter(|doubts| !doubts.is_empty());
         let mismatch =
             if let Some(Check::Differs(mismatch)) = &check { Some(mismatch) } else { None };
-        let (undefined, determined) = shown.interpreted().unzip();
+        let (mut undefined, mut not_finite, mut determined) = (None, Vec::new(), None);
+        if let Some(mut interpreted) = shown.interpreted() {
+            name_inputs(&mut interpreted.undefined, shown.module(), (inputs, settings), limits)?;
+            (undefined, not_finite, determined) =
+                (Some(interpreted.undefined), interpreted.not_finite, Some(interpreted.determined));
+        }
         let outputs = shown.outputs().outputs.iter().filter(|it| it.is_shown).enumerate();
         let outputs = outputs.map(|(index, output)| OutputReport {
             item: output.item.summary(),
@@ -94,6 +105,7 @@ impl Report {
             outputs: outputs.collect(),
             wrote_anything: shown.wrote_anything(),
             undefined,
+            not_finite,
             determined: determined.map(|it| it.into_iter().sum()),
             api_errors: asked.api_errors.then(|| api_errors.collect()),
             doubts: vetting

@@ -42,6 +42,12 @@ pub fn write_report(
         &report.newly_undefined,
         bold,
     )?;
+    if !report.not_finite.is_empty() {
+        writeln!(out, "\n{bold}a NaN or an infinity reaches an output{bold:#}")?;
+    }
+    for source in report.not_finite.iter().take(SHOWN_LINES) {
+        writeln!(out, "{}", printable(&source.to_string()))?;
+    }
     if report.doubts.as_ref().is_some_and(Vec::is_empty) && undefined.is_empty() {
         writeln!(out, "\nno race, undefined value or magnified rounding showed")?;
     }

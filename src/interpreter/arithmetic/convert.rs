@@ -2,9 +2,7 @@
 
 use super::precision::{Precision, greatest};
 use super::{fields, float, partial};
-use crate::interpreter::value::{
-    Cause, Form, Reason, Site, Value, mask, neighbours, sign_extend,
-};
+use crate::interpreter::value::{Cause, Form, Reason, Site, Value, mask, neighbours, sign_extend};
 
 pub fn resize(a: &Value, from: u8, to: u8, signed: bool, site: Site) -> Value {
     let bits = if signed { sign_extend(a.bits, from) as u64 } else { a.bits } & mask(to);
@@ -79,7 +77,10 @@ pub fn between_floats(a: &Value, from: u8, to: Precision, site: Site) -> Value {
     match from.real(a) {
         Some(x) => round(to, a, number, x.ends(), site),
         None if a.is_exact() && number.is_infinite() => Value::exact(to.encode(number)),
-        None if a.form() == Form::Open && number.is_finite() && !to.is_finite(to.encode(number)) => {
+        None if a.form() == Form::Open
+            && number.is_finite()
+            && !to.is_finite(to.encode(number)) =>
+        {
             Value::because(to.encode(number), Reason::NotFinite, site)
         }
         None => from.unbounded(to.encode(number), a, a, site),

@@ -184,7 +184,9 @@ pub fn fused(precision: Precision, [a, b, c]: [&Value; 3], site: Site) -> Value 
     let numbers = [a, b, c].map(|operand| precision.decode(operand));
     let number = precise::fused(precision.width, numbers);
     let (bits, loose) = (precision.encode(number), Precision { is_precise: false, ..precision });
-    let is_point = |value: &Value| value.is_exact() && precision.real(value).is_some_and(|it| it.spread() == 0.0);
+    let is_point = |value: &Value| {
+        value.is_exact() && precision.real(value).is_some_and(|it| it.spread() == 0.0)
+    };
     if precision.is_precise && [a, b, c].into_iter().all(is_point) {
         let cause = precision.own_error(site);
         return rounded_once(precision, (bits, [number; 2]), precision.width < 64, cause, site);
@@ -226,7 +228,8 @@ pub fn divide(precision: Precision, a: &Value, b: &Value, site: Site) -> Value {
     let error = DIVISION_ULPS * scale * precision.epsilon();
     let shares = [(a, x.spread() / smallest), (b, y.spread() * x.size / (smallest * smallest))];
     let cause = blame(shares, error, precision.own_error(site));
-    let mut reordering = Reordering::of_quotient(precision, [&first, &second], smallest, range, scale);
+    let mut reordering =
+        Reordering::of_quotient(precision, [&first, &second], smallest, range, scale);
     reordering.rounding += error - scale * precision.epsilon();
     reordered_product(precision, (bits, range), scale, &reordering, cause, site)
 }

@@ -20,7 +20,11 @@ fn knowledge(op: IntegerOp, width: u8, a: &Value, b: &Value) -> Option<BitKnowle
     let ones = x.exact & a.bits | y.exact & b.bits;
     let shift = || Some(b.bits as u32).filter(|_| b.is_exact() && b.bits < width.into());
     let power = |value: &Value| {
-        if value.is_exact() && value.bits.is_power_of_two() { value.bits.checked_ilog2() } else { None }
+        if value.is_exact() && value.bits.is_power_of_two() {
+            value.bits.checked_ilog2()
+        } else {
+            None
+        }
     };
     let left = |known: BitKnowledge, by: u32| known.map(|bits| !(!bits << by));
     let right = |known: BitKnowledge, by: u32| known.map(|bits| !(!bits >> by));

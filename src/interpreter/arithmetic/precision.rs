@@ -157,7 +157,8 @@ impl Precision {
     pub(super) fn unbounded(self, bits: u64, a: &Value, b: &Value, site: Site) -> Value {
         // Of all that leaves a value open, a user most wants to know where a NaN began.
         let is_from_nan = b.form() == Form::Open && b.cause().reason() == Reason::NotFinite;
-        let vaguest = if is_from_nan && self.is_finite(a.bits) { b.vaguest(a) } else { a.vaguest(b) };
+        let vaguest =
+            if is_from_nan && self.is_finite(a.bits) { b.vaguest(a) } else { a.vaguest(b) };
         let is_infinite = |value: &Value| self.decode(value).is_infinite();
         let stays_infinite = is_infinite(&Value::exact(bits)) && (is_infinite(a) || is_infinite(b));
         if vaguest.is_unbounded() {

@@ -62,13 +62,14 @@ impl Reordering {
     #[inline(always)]
     pub fn of_sum(precision: Precision, x: &Operand, y: &Operand, size: f64) -> Self {
         let (first, second) = (x.terms.additions, y.terms.additions);
-        let additions =
-            (first.max(second) + (first.min(second) + 1).min(NEARBY_ADDITIONS)).min(Terms::MOST_ADDITIONS);
+        let additions = (first.max(second) + (first.min(second) + 1).min(NEARBY_ADDITIONS))
+            .min(Terms::MOST_ADDITIONS);
         let share = |it: &Operand| f64::from((additions - it.allowed_for).max(1)) * it.real.scale;
         let peak = greatest(x.terms.peak, y.terms.peak);
         let has_other_orders = additions > 1;
         // The terms of one sign may all come first.
-        let one_sign = if has_other_orders { (x.real.scale + y.real.scale + size) / 2.0 } else { 0.0 };
+        let one_sign =
+            if has_other_orders { (x.real.scale + y.real.scale + size) / 2.0 } else { 0.0 };
         let flushes = has_other_orders && !precision.keeps_denormals;
         Self {
             rounding: (share(x) + share(y)) * precision.epsilon(),
@@ -128,7 +129,8 @@ impl Reordering {
     #[inline(always)]
     pub fn keeps(&self, precision: Precision, grain: f64, scale: f64) -> bool {
         let peak = greatest(self.terms.peak, scale);
-        let is_normal = self.underflow == 0.0 || self.terms.is_sum || grain >= peak * precision.least_normal();
+        let is_normal =
+            self.underflow == 0.0 || self.terms.is_sum || grain >= peak * precision.least_normal();
         scale * precision.epsilon() <= 2.0 * grain
             && scale <= precision.largest()
             && grain >= precision.least_normal()

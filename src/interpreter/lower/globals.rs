@@ -113,7 +113,8 @@ impl Lowering<'_> {
                 (number, vec![Target::Variable(number)])
             }
             (Workgroup | TaskPayloadWorkgroupEXT | Output, _) => {
-                let class = if class == Output { MemoryClass::Output } else { MemoryClass::Workgroup };
+                let class =
+                    if class == Output { MemoryClass::Output } else { MemoryClass::Workgroup };
                 let object =
                     self.shared(id, class, pointee, initializer.is_some(), space == Space::Bytes)?;
                 (object, vec![Target::Object(object)])
@@ -219,7 +220,14 @@ impl Lowering<'_> {
     }
 
     /// Blocks with a layout all start at the same place.
-    fn shared(&mut self, id: Id, class: MemoryClass, pointee: Id, is_zeroed: bool, has_layout: bool) -> Result<usize> {
+    fn shared(
+        &mut self,
+        id: Id,
+        class: MemoryClass,
+        pointee: Id,
+        is_zeroed: bool,
+        has_layout: bool,
+    ) -> Result<usize> {
         let parts = self.parts(pointee, 0, has_layout.then(MatrixLayout::default))?;
         let size = parts
             .iter()

@@ -69,7 +69,13 @@ pub fn apply_flags(precision: &mut Precision, flags: u32) {
 impl Modes {
     pub fn of(globals: &Globals, entry: &EntryPoint, agreed: Agreed) -> Self {
         let defaults = [16, 32, 64].map(Precision::of);
-        let mut modes = Self { agreed, defaults, has_square_quads: false, has_linear_quads: false, reconverges: false };
+        let mut modes = Self {
+            agreed,
+            defaults,
+            has_square_quads: false,
+            has_linear_quads: false,
+            reconverges: false,
+        };
         let is_mode = |it: &&Instruction| it.is(Op::ExecutionMode) || it.is(Op::ExecutionModeId);
         for mode in
             globals.instructions().iter().filter(is_mode).filter(|it| it.arg(0) == entry.function)

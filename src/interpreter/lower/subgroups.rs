@@ -2,7 +2,9 @@
 
 use super::{Lowering, Result, malformed, refuse};
 use crate::interpreter::arithmetic::{FloatOp, IntegerOp, Operation, Relation};
-use crate::interpreter::program::{Action, LaneChoice, Register, Registers, Scan, SubgroupOp, Target};
+use crate::interpreter::program::{
+    Action, LaneChoice, Register, Registers, Scan, SubgroupOp, Target,
+};
 use crate::interpreter::value::{Domain, Reason, encode, mask};
 use crate::ir::spirv::{BuiltIn, Decoration, GroupOperation, Op};
 use crate::ir::{Id, Instruction};
@@ -14,18 +16,28 @@ impl Lowering<'_> {
 
     /// Makes the load of a built-in input that tells of the subgroup an operation across it, so that
     /// what depends on the subgroups can be traced to that load.
-    pub(super) fn through_subgroup_built_in(&mut self, pointer: Id, loaded: Registers) -> Registers {
+    pub(super) fn through_subgroup_built_in(
+        &mut self,
+        pointer: Id,
+        loaded: Registers,
+    ) -> Registers {
         use BuiltIn::*;
-        let Some(&[Target::Variable(number)]) = self.roots.get(&pointer).map(|roots| &**roots) else {
+        let Some(&[Target::Variable(number)]) = self.roots.get(&pointer).map(|roots| &**roots)
+        else {
             return loaded;
         };
-        let decoration = self.globals.decoration(self.program.variables[number].id, Decoration::BuiltIn);
+        let decoration =
+            self.globals.decoration(self.program.variables[number].id, Decoration::BuiltIn);
         let built_in = decoration.and_then(|words| BuiltIn::from_u32(*words.first()?));
         let sees_size = match built_in {
             Some(SubgroupSize | SubgroupGeMask | SubgroupGtMask) => true,
             Some(
-                SubgroupLocalInvocationId | NumSubgroups | SubgroupId | SubgroupEqMask
-                | SubgroupLeMask | SubgroupLtMask,
+                SubgroupLocalInvocationId
+                | NumSubgroups
+                | SubgroupId
+                | SubgroupEqMask
+                | SubgroupLeMask
+                | SubgroupLtMask,
             ) => false,
             _ => return loaded,
         };

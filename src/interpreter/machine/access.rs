@@ -231,7 +231,8 @@ impl Machine<'_> {
                 if overruns {
                     // A device may drop all of a store that is partly out of bounds.
                     let old = self.memory.objects[object].get(offset, part.size);
-                    value = value.join(&old, part.domain, Cause::new(Reason::DeviceChoice, op.site));
+                    value =
+                        value.join(&old, part.domain, Cause::new(Reason::DeviceChoice, op.site));
                 }
                 if pointer.is_exact() {
                     self.put((warp, lane), object, (offset, part.size), value, op.site);

@@ -94,7 +94,11 @@ impl<'a> Machine<'a> {
         let is_integer = format.kind.is_integer();
         let robustness = self.robustness();
         let is_robust = place.has_level_and_sample
-            && if place.image.view == View::Buffer { robustness.buffers } else { robustness.images };
+            && if place.image.view == View::Buffer {
+                robustness.buffers
+            } else {
+                robustness.images
+            };
         let mut read = |texel: Option<u32>| {
             let mut channels =
                 [0, 0, 0, if is_integer { 1 } else { encode(32, 1.0) }].map(Value::exact);
@@ -208,7 +212,8 @@ fn place<'a>(
     let nominal = texel([x, y, z].map(|it| i128::from(it.bits as i32)));
     let mut doubt = *x.vaguest(y).vaguest(z).vaguest(level).vaguest(sample);
     let samples = if image.multisampled { SAMPLES.into() } else { 1 };
-    let (is_exact, has_level_and_sample) = (doubt.is_exact(), own.is_some() && sample.bits < samples);
+    let (is_exact, has_level_and_sample) =
+        (doubt.is_exact(), own.is_some() && sample.bits < samples);
     if !doubt.is_unbounded() && sample.bits >= samples {
         doubt = Value::because(0, Reason::SampleOutOfRange, op.site);
     } else if !doubt.is_unbounded() && own.is_none() || doubt.is_exact() && nominal.is_none() {

@@ -15,7 +15,10 @@ impl Machine<'_> {
     /// Whether the stores past the end of a buffer are pinned, to being dropped.
     pub(super) fn pins_stray_stores(&mut self, object: usize) -> bool {
         let key = object as u64;
-        let is_pinned = self.setting.pinning.is_some_and(|it| it.only.is_none_or(|only| only.contains_key(&key)));
+        let is_pinned = self
+            .setting
+            .pinning
+            .is_some_and(|it| it.only.is_none_or(|only| only.contains_key(&key)));
         if is_pinned {
             self.record.pinned.insert(key, u32::MAX);
         }

@@ -141,7 +141,12 @@ impl Machine<'_> {
             let place = warp.get(op.operands[0], lane);
             if must_be_uniform && !place.is_exact() && place.cause().reason() == Reason::FlatInput {
                 let divergent = Value::because(0, Reason::DivergentDescriptor, op.site);
-                self.report(warp, lane, divergent.with_origin(place.cause().site()), Reach::Address);
+                self.report(
+                    warp,
+                    lane,
+                    divergent.with_origin(place.cause().site()),
+                    Reach::Address,
+                );
             }
             let (number, element) = pointer_parts(place.bits);
             let bound = match self.setting.work.slots.get(number) {

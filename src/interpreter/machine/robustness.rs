@@ -11,7 +11,8 @@ use crate::interpreter::value::{Cause, Reason, Value};
 impl Machine<'_> {
     pub(super) fn is_robust_buffer(&self, object: usize) -> bool {
         let resource = self.setting.work.resources.get(object);
-        self.robustness().buffers && resource.is_some_and(|it| it.descriptor.is_some() && it.image.is_none())
+        self.robustness().buffers
+            && resource.is_some_and(|it| it.descriptor.is_some() && it.image.is_none())
     }
 
     /// Whether an access at a known place ends past the end of its object.
@@ -34,10 +35,12 @@ impl Machine<'_> {
         object: usize,
         offset: u32,
     ) {
-        let (is_robust, choice) = (self.is_robust_buffer(object), Cause::new(Reason::DeviceChoice, op.site));
+        let (is_robust, choice) =
+            (self.is_robust_buffer(object), Cause::new(Reason::DeviceChoice, op.site));
         for (part, &result) in parts.iter().zip(&op.results) {
             let loaded = *warp.get(result, lane);
-            let fault = self.memory.objects[object].fault(offset.saturating_add(part.offset), part.size);
+            let fault =
+                self.memory.objects[object].fault(offset.saturating_add(part.offset), part.size);
             let value = match (fault, is_robust) {
                 (Some(Reason::OutOfBounds), true) => Value::ZERO,
                 (Some(_), _) => loaded,

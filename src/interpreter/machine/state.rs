@@ -92,14 +92,19 @@ impl<'a> Machine<'a> {
     #[inline]
     pub(super) fn moment(&self, warp: &Warp, lane: usize, object: usize) -> Moment {
         let (group, invocation) = warp.place_of(lane);
-        let (epoch, fences) = self.memory.visibility.stamp(invocation, self.memory.objects[object].class);
+        let (epoch, fences) =
+            self.memory.visibility.stamp(invocation, self.memory.objects[object].class);
         let subgroup = invocation >> self.setting.formation.lanes.trailing_zeros();
         Moment { group, invocation, subgroup, epoch, subgroup_epoch: warp.subgroup_epoch, fences }
     }
 
     /// What the device defines of accesses out of bounds, unless the run has switched that off.
     pub(super) fn robustness(&self) -> Robustness {
-        if self.setting.work.is_robust { self.setting.config.robustness } else { Robustness::default() }
+        if self.setting.work.is_robust {
+            self.setting.config.robustness
+        } else {
+            Robustness::default()
+        }
     }
 
     /// A helper's undefined values reach nothing by themselves.

@@ -31,7 +31,10 @@ impl Machine<'_> {
                 let chosen = chosen_lane(warp, op, choice, lane, size).unwrap_or(lane);
                 self.are_together(warp, group, 1 << lane | 1 << chosen)
             }
-            _ => self.are_together(warp, group, warp.active & group) && !self.may_be_joined(warp, group),
+            _ => {
+                self.are_together(warp, group, warp.active & group)
+                    && !self.may_be_joined(warp, group)
+            }
         }
     }
 
@@ -47,7 +50,10 @@ impl Machine<'_> {
         let peers = warp.active & around(lane, if is_of_quad(subgroup_op) { 4 } else { size });
         match subgroup_op {
             _ if !self.knows_peers(subgroup_op) => 0,
-            SubgroupOp::Size | SubgroupOp::Lane | SubgroupOp::BuiltIn { .. } | SubgroupOp::Elect => 0,
+            SubgroupOp::Size
+            | SubgroupOp::Lane
+            | SubgroupOp::BuiltIn { .. }
+            | SubgroupOp::Elect => 0,
             SubgroupOp::Ballot => peers,
             SubgroupOp::Reduce(_, scan) => members(scan, peers, lane, size).unwrap_or(0),
             SubgroupOp::Shuffle(choice) => {

@@ -13,8 +13,8 @@ pub use object::{CHANNELS, Contents, Object};
 pub use races::{Hazards, Moment};
 pub use texels::{from_channel, to_channel};
 
-use self::visibility::Visibility;
 use self::races::{Access, Commuting, Place, Smear, Touch};
+use self::visibility::Visibility;
 use super::arithmetic::{FloatOp, Operation};
 use super::program::{Atomic, MemoryClass, Part, Traits};
 use super::value::{Cause, Reason, Site, Value};
@@ -134,7 +134,8 @@ impl<'a> Memory<'a> {
     fn racing(&self, object: usize, value: Value, site: Site, other: Site) -> Value {
         let Traits { has_atomics, fences_resources, fences_shared, .. } = self.traits;
         // Releases and acquires are not followed, so where there are any, a race is not certain.
-        let fences = if self.objects[object].is_shared() { fences_shared } else { fences_resources };
+        let fences =
+            if self.objects[object].is_shared() { fences_shared } else { fences_resources };
         if has_atomics && fences {
             return value.depending_on(&Value::because(0, Reason::AtomicOrder, site));
         }
@@ -293,7 +294,8 @@ impl<'a> Memory<'a> {
 
 #[inline]
 fn place(object: usize, class: MemoryClass, cell: usize, moment: Moment) -> Place {
-    let [group, epoch] = if class >= MemoryClass::Workgroup { [moment.group, moment.epoch] } else { [0; 2] };
+    let [group, epoch] =
+        if class >= MemoryClass::Workgroup { [moment.group, moment.epoch] } else { [0; 2] };
     [object as u32, cell as u32, group, epoch]
 }
 

@@ -95,7 +95,13 @@ pub struct Object {
 }
 
 impl Object {
-    pub fn new(contents: Contents, class: MemoryClass, size: u32, granule: u8, allowance: &Arc<Allowance>) -> Self {
+    pub fn new(
+        contents: Contents,
+        class: MemoryClass,
+        size: u32,
+        granule: u8,
+        allowance: &Arc<Allowance>,
+    ) -> Self {
         Self {
             contents,
             size,
@@ -229,7 +235,10 @@ impl Object {
             bits |= moved(value.bits);
             vaguest = *vaguest.vaguest(&value);
             let own = value.bit_knowledge(whole * 8).map(moved);
-            known = BitKnowledge { defined: known.defined | own.defined, exact: known.exact | own.exact };
+            known = BitKnowledge {
+                defined: known.defined | own.defined,
+                exact: known.exact | own.exact,
+            };
             // Only a smaller scalar that lies here whole keeps its range.
             let is_field = value.is_exact() || whole < size && byte % u32::from(whole) == within;
             let range =

@@ -16,8 +16,8 @@ use std::sync::OnceLock;
 use smallvec::SmallVec;
 
 pub use action::{
-    Action, Atomic, Axis, BlockNumber, Detail, Difference, Event, Fence, ImageOp, LaneChoice, Lookup,
-    MatrixOp, MemoryClass, Part, Position, Scan, SubgroupOp, Watch,
+    Action, Atomic, Axis, BlockNumber, Detail, Difference, Event, Fence, ImageOp, LaneChoice,
+    Lookup, MatrixOp, MemoryClass, Part, Position, Scan, SubgroupOp, Watch,
 };
 pub use cooperative::{Lines, MatrixType};
 pub use matrix_product::{Integers, MatrixProduct};

@@ -60,5 +60,10 @@ fn of_subgroup(built_in: BuiltIn, index: u32, count: u32, formation: Formation) 
         BuiltIn::SubgroupGtMask => all & !(own - 1) & !own,
         _ => return None,
     };
-    Some([bits, bits >> 32, bits >> 64, bits >> 96].into_iter().map(|it: u128| Value::exact(it as u64)).collect())
+    Some(
+        [bits, bits >> 32, bits >> 64, bits >> 96]
+            .into_iter()
+            .map(|it: u128| Value::exact(it as u64))
+            .collect(),
+    )
 }

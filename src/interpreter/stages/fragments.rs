@@ -145,9 +145,15 @@ fn feed(
                 Domain::Float(width @ (16 | 32)) if !input.is_flat && !is_among(&port.flat) => {
                     let corners = [0, 1, 2].map(|row| decode(width, corner(row)));
                     let value = interpolate(corners, weights, width, port.site);
-                    if width == 32 && is_among(&port.relaxed) { relaxed(value, corners, port.site) } else { value }
+                    if width == 32 && is_among(&port.relaxed) {
+                        relaxed(value, corners, port.site)
+                    } else {
+                        value
+                    }
                 }
-                _ if machine.setting.varies_flat_inputs => Value::because(corner(0), Reason::FlatInput, port.site),
+                _ if machine.setting.varies_flat_inputs => {
+                    Value::because(corner(0), Reason::FlatInput, port.site)
+                }
                 _ => Value::exact(corner(0)),
             };
             input.set(machine, warp, lane, scalar, value);

@@ -74,10 +74,12 @@ fn feed(
     number: u64,
     (dispatch, size): ([u32; 3], [u32; 3]),
 ) {
-    let (group, numbering) = (Numbering::Rows.coordinates(number, dispatch), machine.setting.formation.numbering);
+    let (group, numbering) =
+        (Numbering::Rows.coordinates(number, dispatch), machine.setting.formation.numbering);
     let mut local = numbering.coordinates(position as u64, size);
     if machine.setting.program.traits.has_square_quads && size[0] % 2 == 0 && size[1] % 2 == 0 {
-        let [x, y, z] = numbering.coordinates(position as u64 / 4, [size[0] / 2, size[1] / 2, size[2]]);
+        let [x, y, z] =
+            numbering.coordinates(position as u64 / 4, [size[0] / 2, size[1] / 2, size[2]]);
         local = [2 * x + (position as u32 & 1), 2 * y + (position as u32 >> 1 & 1), z];
     }
     let global =

@@ -33,13 +33,16 @@ pub struct Ports<'a> {
 impl<'a> Ports<'a> {
     pub fn new(globals: &Globals, program: &'a Program, work: &Work, wiring: &'a Wiring) -> Self {
         let instructions = globals.instructions().iter();
-        let modes = instructions.filter(|it| it.is(Op::ExecutionMode) && it.arg(0) == program.entry);
+        let modes =
+            instructions.filter(|it| it.is(Op::ExecutionMode) && it.arg(0) == program.entry);
         let modes: Vec<_> = modes.filter_map(|mode| ExecutionMode::from_u32(mode.arg(1))).collect();
         let connect = |port: &'a Port| {
             let number = |decoration| globals.decoration(port.id, decoration)?.first().copied();
             let is_second_source = number(Decoration::Index).is_some_and(|index| index != 0);
             let wire = wiring.get(port.id);
-            let is_required = |cell: &Option<Cell>| port.is_used && cell.is_some_and(|cell| is_required(work, &modes, cell));
+            let is_required = |cell: &Option<Cell>| {
+                port.is_used && cell.is_some_and(|cell| is_required(work, &modes, cell))
+            };
             Connection {
                 port,
                 wire,
@@ -99,7 +102,13 @@ impl Connection<'_> {
     }
 
     /// An output as it leaves the stage.
-    pub fn given(&self, machine: &Machine<'_>, (warp, lane): (&Warp, usize), scalar: usize, is_required: bool) -> Value {
+    pub fn given(
+        &self,
+        machine: &Machine<'_>,
+        (warp, lane): (&Warp, usize),
+        scalar: usize,
+        is_required: bool,
+    ) -> Value {
         let mut value = self.get(machine, warp, lane, scalar);
         if !is_required && (value.is_unset() || value.is_copy_of_unset()) {
             value = Value::because(0, Reason::UnreadOutput, self.port.site);
@@ -141,7 +150,9 @@ impl Connection<'_> {
         is_used: bool,
     ) {
         let cells = self.wire.map_or(&[][..], |wire| &wire.cells);
-        for ((cell, &is_required), scalar) in cells.iter().zip(&self.required).zip(element * cells.len()..) {
+        for ((cell, &is_required), scalar) in
+            cells.iter().zip(&self.required).zip(element * cells.len()..)
+        {
             if let Some(cell) = cell {
                 let writer = match self.port.home {
                     Home::Object(object) => machine.memory.objects[object].writer(scalar as u32),

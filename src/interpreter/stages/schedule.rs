@@ -143,7 +143,8 @@ impl<'a> Launcher<'a> {
                     (_, Some(port)) => (resource.bytes.len() as u32, port.scalar.bits / 8),
                     _ => (resource.bytes.len() as u32, self.program.granule),
                 };
-                let class = if resource.image.is_some() { MemoryClass::Image } else { MemoryClass::Buffer };
+                let class =
+                    if resource.image.is_some() { MemoryClass::Image } else { MemoryClass::Buffer };
                 (contents.clone(), class, size, granule)
             });
         let shared = self.program.shared.iter().map(|shared| {
@@ -154,12 +155,13 @@ impl<'a> Launcher<'a> {
                 if shared.has_layout { self.program.granule } else { 1 },
             )
         });
-        let objects =
-            resources.chain(shared).enumerate().map(|(number, (contents, class, size, granule))| {
+        let objects = resources.chain(shared).enumerate().map(
+            |(number, (contents, class, size, granule))| {
                 let mut object = Object::new(contents, class, size, granule, &setting.allowance);
                 object.is_mutable = self.is_mutable[number];
                 object
-            });
+            },
+        );
         objects.collect()
     }
 

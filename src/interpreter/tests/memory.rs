@@ -1,5 +1,5 @@
 use super::support::{Run, compile, compute};
-use crate::interpreter::{Subgroups, Determinacy, Reason, StopReason};
+use crate::interpreter::{Determinacy, Reason, StopReason, Subgroups};
 use crate::workload::Scalar;
 
 const TILE: &str = "shared uint tile[128];";

@@ -1,7 +1,7 @@
 //! What a shader leaves on devices that form their subgroups in other ways.
 
 use crate::interpreter::memory::Object;
-use crate::interpreter::value::{Cause, Domain, Form, Value};
+use crate::interpreter::value::{Cause, Domain, Form, Reason, Value};
 
 pub struct Alternatives {
     /// For each other size; `None` for one with which the shader does not end.
@@ -32,7 +32,9 @@ impl Alternatives {
         }
         self.sizes.iter().fold(own, |all, objects| match objects.as_ref().map(held) {
             Some(other) if other == all => all,
-            Some(other) if !all.is_exact() && is_alike(&own, &other) => all.join(&other, domain, all.cause()),
+            Some(other) if !all.is_exact() && is_alike(&own, &other) => {
+                all.join(&other, domain, all.cause())
+            }
             Some(other) => all.join(&other, domain, cause),
             None => open,
         })
@@ -42,7 +44,8 @@ impl Alternatives {
 /// Whether two runs left the same values, but for rounding.
 pub fn agree(own: &[Object], others: &[Object]) -> bool {
     own.iter().zip(others).all(|(own, other)| {
-        let mut places = own.all_stored().chain(other.all_stored()).map(|(offset, size, _)| (offset, size));
+        let mut places =
+            own.all_stored().chain(other.all_stored()).map(|(offset, size, _)| (offset, size));
         (own.smear.is_some() || other.smear.is_none())
             && places.all(|place| is_alike(&own.held(place), &other.held(place)))
     })
@@ -57,4 +60,5 @@ fn is_alike(own: &Value, other: &Value) -> bool {
         return own_low <= high && low <= own_high;
     }
     own.bits == other.bits
+        || !own.is_exact() && !other.is_exact() && own.cause().reason() == Reason::Reconvergence
 }

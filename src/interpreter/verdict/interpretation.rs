@@ -41,7 +41,8 @@ fn locate(object: &Object, bit: u64, width: u8) -> (u32, u8) {
 }
 
 fn is_written(value: &Value) -> bool {
-    value.is_exact() || !matches!(value.cause().reason(), Reason::UnwrittenOutput | Reason::UnreadOutput)
+    value.is_exact()
+        || !matches!(value.cause().reason(), Reason::UnwrittenOutput | Reason::UnreadOutput)
 }
 
 impl Interpretation {
@@ -121,7 +122,9 @@ impl Interpretation {
     pub fn newly_undefined(&self, suspect: &Self) -> Vec<Undefined> {
         // A pass may move this run's own undefined behaviour, or turn an unset variable into OpUndef.
         let class = |reason| match reason {
-            Reason::UndefinedValue | Reason::UnwrittenOutput | Reason::UnreadOutput => Reason::Uninitialized,
+            Reason::UndefinedValue | Reason::UnwrittenOutput | Reason::UnreadOutput => {
+                Reason::Uninitialized
+            }
             Reason::OutOfBounds => Reason::IndexOutOfRange,
             other => other,
         };

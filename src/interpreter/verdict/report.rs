@@ -84,6 +84,9 @@ pub struct Undefined {
     pub message: String,
     /// The names of the made-up inputs that it follows from, where those have been looked for.
     pub inputs: Vec<String>,
+    /// Where `place` and `origin` are in the module.
+    #[serde(skip)]
+    pub sites: [Option<Position>; 2],
 }
 
 impl Undefined {
@@ -110,7 +113,14 @@ impl fmt::Display for Undefined {
             Reach::Branch => "; the value decides a branch",
             Reach::Address => "; the value is used in an address",
             Reach::Barrier => "",
-        })
+        })?;
+        match &self.inputs[..] {
+            [] => Ok(()),
+            [input] => write!(formatter, ". It follows from the made-up input `{input}`"),
+            inputs => {
+                write!(formatter, ". It follows from the made-up inputs `{}`", inputs.join("`, `"))
+            }
+        }
     }
 }
 
@@ -178,6 +188,17 @@ impl Reporter {
             (_, Some(other)) => message = format!("{message}'s {other}"),
             _ => {}
         }
-        Undefined { kind, place, invocation: value.invocation(), reaches, origin, message, inputs: Vec::new() }
+        let sites = [Some(cause.site()), value.origin()]
+            .map(|site| self.positions.get(site? as usize).copied());
+        Undefined {
+            kind,
+            place,
+            invocation: value.invocation(),
+            reaches,
+            origin,
+            message,
+            inputs: Vec::new(),
+            sites,
+        }
     }
 }

@@ -75,8 +75,8 @@ pub fn search_inputs(
 
 /// Positions in the pool, which starts with the seeds.
 fn choose(pool: &[Trial], widened: &[usize]) -> Vec<usize> {
-    // The user's own settings come first whenever they can show anything.
-    let mut chosen = Vec::from_iter(pool[0].is_evidence().then_some(0));
+    // The user's own settings come first if the shader is defined under them.
+    let mut chosen = Vec::from_iter((pool[0].quality == Quality::Defined).then_some(0));
     let mut left = COVERING_SETS;
     for least in [Quality::Defined, Quality::Undefined] {
         while left > 0 {
@@ -101,8 +101,18 @@ fn choose(pool: &[Trial], widened: &[usize]) -> Vec<usize> {
             left -= 1;
         }
     }
-    for position in (1..SEEDS).chain(widened.iter().copied()) {
-        if pool[position].is_evidence() && !chosen.contains(&position) {
+    let defined = chosen.iter().map(|&it| &pool[it]).filter(|it| it.quality == Quality::Defined);
+    let (breadth, defined_blocks) = (
+        defined.clone().map(Trial::breadth).max(),
+        IdSet::from_iter(defined.flat_map(Trial::blocks)),
+    );
+    for position in (0..SEEDS).chain(widened.iter().copied()) {
+        // Inputs that make the shader undefined are worth a run only for what no others reach.
+        let trial = &pool[position];
+        let is_wanted = trial.quality == Quality::Defined
+            || Some(trial.breadth()) > breadth
+            || trial.blocks().any(|block| !defined_blocks.contains(&block));
+        if trial.is_evidence() && is_wanted && !chosen.contains(&position) {
             chosen.push(position);
         }
     }

@@ -26,6 +26,7 @@ pub struct Source<'a> {
     pub needs_copy: bool,
     pub flags: &'a [String],
     pub shifts_registers: bool,
+    pub is_for_vulkan_1_1: bool,
 }
 
 impl Source<'_> {
@@ -109,6 +110,10 @@ impl Source<'_> {
         }
     }
 
+    fn target_env(&self) -> &'static str {
+        if self.is_for_vulkan_1_1 { "vulkan1.1" } else { "vulkan1.2" }
+    }
+
     fn assembler(&self) -> Result<Command, OpenError> {
         let mut command = Command::new(tools::SPIRV_AS.find(None)?);
         command.arg("--preserve-numeric-ids");
@@ -127,7 +132,7 @@ impl Source<'_> {
         let mut command = Command::new(tools::GLSLANG.find(None)?);
         command.args(["-V", "-Od"]);
         if !self.has_flag("--target-env") {
-            command.args(["--target-env", "vulkan1.2"]);
+            command.args(["--target-env", self.target_env()]);
         }
         if !self.has_flag("-S") {
             let extension = if language == Language::Hlsl { "hlsl" } else { "glsl" };
@@ -162,7 +167,7 @@ impl Source<'_> {
         self.add_shifts(&mut command);
         // Its own default of 1.0 has no wave operations.
         if !self.has_flag("-fspv-target-env") {
-            command.arg("-fspv-target-env=vulkan1.2");
+            command.arg(format!("-fspv-target-env={}", self.target_env()));
         }
         if !self.has_flag("-T") {
             command.args(["-T", self.stage("hlsl", "-T ps_6_0")?.1]);
@@ -175,6 +180,9 @@ impl Source<'_> {
         command.args(["-target", "spirv", "-fvk-use-entrypoint-name", "-lang", "slang"]);
         if !self.has_flag("-O") {
             command.arg("-O0");
+        }
+        if self.is_for_vulkan_1_1 && !self.has_flag("-profile") {
+            command.args(["-profile", "spirv_1_3"]);
         }
         self.add_shifts(&mut command);
         // Without one, it compiles the functions that say `[shader(...)]`.

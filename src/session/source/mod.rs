@@ -7,4 +7,4 @@ mod opening;
 
 pub use error::OpenError;
 pub use language::Language;
-pub use opening::open;
+pub use opening::{open, open_for};

@@ -17,6 +17,16 @@ const BITCODE: &[u8] = b"BC\xc0\xde";
 
 /// A binary is known by its magic number; anything else by its extension.
 pub fn open(path: &Path, compiler_flags: &[String]) -> Result<Module, OpenError> {
+    open_for(path, compiler_flags, || false)
+}
+
+/// Like [`open`]. If the file has to be compiled, `is_for_vulkan_1_1` is asked whether the device that
+/// is to run it takes nothing newer.
+pub fn open_for(
+    path: &Path,
+    compiler_flags: &[String],
+    is_for_vulkan_1_1: impl FnOnce() -> bool,
+) -> Result<Module, OpenError> {
     let unreadable = |cause| OpenError::Unreadable { path: path.to_owned(), cause };
     let stated = |flag: &String| Language::from_str(flag.strip_prefix(LANGUAGE_FLAG)?, true).ok();
     let language = compiler_flags.iter().rev().find_map(stated).or(Language::of(path));
@@ -38,6 +48,7 @@ pub fn open(path: &Path, compiler_flags: &[String]) -> Result<Module, OpenError>
         needs_copy,
         flags: &Vec::from_iter(flags.cloned()),
         shifts_registers: false,
+        is_for_vulkan_1_1: is_for_vulkan_1_1(),
     };
     let compile =
         |source: Source| Module::from_bytes(&source.compile(language)?).map_err(unreadable);

@@ -96,6 +96,21 @@ impl Item {
         }
     }
 
+    /// Such as `scene.light.range`: the innermost member that holds a bit and lies in no array.
+    pub fn member_at(&self, bit: u64) -> String {
+        let (mut name, mut shape, mut bit) = (self.name.clone(), &self.shape, bit);
+        while let Some(member) = shape
+            .members()
+            .iter()
+            .filter(|it| it.offset <= bit && self.image.is_none())
+            .max_by_key(|it| it.offset)
+        {
+            name = format!("{name}.{}", member.name);
+            (shape, bit) = (&member.shape, bit - member.offset);
+        }
+        name
+    }
+
     pub fn pictured(&self) -> Option<&Image> {
         self.image.as_ref().filter(|image| image.view != View::Buffer)
     }

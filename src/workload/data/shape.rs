@@ -147,9 +147,13 @@ impl Shape {
     /// At most how many parts a walk visits in a buffer of so many bits.
     pub fn parts_within(&self, bits: u64) -> u64 {
         match &self.form {
-            Form::Array { length: None, stride, .. } => self.parts.saturating_mul((bits / stride).max(1)),
+            Form::Array { length: None, stride, .. } => {
+                self.parts.saturating_mul((bits / stride).max(1))
+            }
             Form::Struct(members) => {
-                let repeated = members.last().map_or(0, |last| last.shape.parts_within(bits) - last.shape.parts);
+                let repeated = members
+                    .last()
+                    .map_or(0, |last| last.shape.parts_within(bits) - last.shape.parts);
                 self.parts.saturating_add(repeated)
             }
             _ => self.parts,

@@ -74,6 +74,20 @@ impl Inputs {
         &self.work
     }
 
+    /// For each item, whether the settings give all of it. One that changes with the seed is made up.
+    pub fn given_items(&self, module: &Module, settings: &RunSettings) -> Vec<bool> {
+        let has_data = settings.bindings.iter().any(|it| it.file.is_some() || it.values.is_some());
+        let mut is_given = vec![has_data; self.items.len()];
+        for seed in [1, 2, 3].into_iter().filter(|_| has_data) {
+            let items = Self::new(module, settings, seed).map(|it| it.items).unwrap_or_default();
+            for (position, item) in self.items.iter().enumerate() {
+                is_given[position] &=
+                    items.get(position).is_some_and(|other| other.bytes == item.bytes);
+            }
+        }
+        is_given
+    }
+
     /// Such as `main, 1x1x1 workgroups of 64x1x1, seed 0`.
     pub fn describe(&self) -> String {
         format!("{}, {}, seed {}", self.work.entry_point, self.work.launch, self.seed)
