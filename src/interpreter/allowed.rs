@@ -23,6 +23,7 @@ pub struct Allowed {
 }
 
 impl Allowed {
+    #[inline]
     pub fn determinacy(&self) -> Determinacy {
         match self.value.form() {
             Form::Exact => Determinacy::Exact,
@@ -43,6 +44,7 @@ impl Allowed {
     }
 
     /// Whether it is an output that was left unset, and that nothing need read.
+    #[inline]
     pub fn is_unread(&self) -> bool {
         self.cause().is_some_and(|cause| cause.reason() == Reason::UnreadOutput)
     }

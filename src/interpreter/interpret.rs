@@ -12,7 +12,7 @@ use super::machine::{
 use super::memory::Allowance;
 use super::stages::{Ending, Launcher};
 use super::tracer::Tracer;
-use super::value::Reason;
+use super::value::{Reason, Value};
 use super::verdict::{
     Coverage, Interpretation, Reporter, StopReason, Stopped, Undefined, open_where_different,
 };
@@ -167,14 +167,13 @@ fn run(
     }
     let mut not_finite = BTreeSet::new();
     for object in &objects {
-        for value in
-            object.all_stored().map(|it| it.2).chain(&object.smear).filter(|it| it.is_unbounded())
-        {
-            record.report(*value, Reach::Output);
+        let values = object.all_stored().map(|(_, _, value)| value).chain(object.smear);
+        values.filter(Value::is_unbounded).for_each(|value| {
+            record.report(value, Reach::Output);
             if value.cause().reason() == Reason::NotFinite {
                 not_finite.insert(value.cause());
             }
-        }
+        });
     }
     Ok(Interpretation {
         undefined: undefined(&record, &reporter),

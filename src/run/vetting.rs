@@ -30,7 +30,7 @@ impl Vetting {
         let tolerance = tolerance.unwrap_or(Tolerance::INVISIBLE);
         let mut excuses = BTreeMap::<_, Comparison>::new();
         for output in outputs.outputs.iter().filter(|it| it.is_shown) {
-            output.item.walk(|leaf| {
+            output.item.walk_near(interpretation.touched_bits(output.resource), |leaf| {
                 let allowed = interpretation.allowed(output.resource, leaf.offset, leaf.scalar);
                 let value = leaf.load(&output.item.bytes);
                 if let Some(cause) =
@@ -91,12 +91,9 @@ pub struct Determined {
 
 impl Determined {
     pub(super) fn of(interpretation: &Interpretation, resource: usize, item: &Item) -> Self {
-        let mut tally = Self::default();
-        item.walk(|leaf| {
-            let is_written = interpretation.wrote_scalar(resource, leaf.offset);
-            tally.scalars += 1;
+        let mut tally = Self { scalars: item.scalar_count(), ..Self::default() };
+        interpretation.for_each_touched(resource, item, |is_written, allowed| {
             tally.written += u64::from(is_written);
-            let allowed = interpretation.allowed(resource, leaf.offset, leaf.scalar);
             match allowed.determinacy() {
                 _ if allowed.is_unread() => {}
                 Determinacy::Exact => tally.exact += u64::from(is_written),

@@ -19,7 +19,7 @@ mod steps;
 pub use elementary::{Derived, Elementary};
 pub use float::{add, multiply, subtract};
 pub use integer::IntegerOp;
-pub use precision::{Precision, Rounding};
+pub use precision::{Precision, Rounding, greatest, least};
 pub use steps::{Relation, Whole};
 
 use super::value::{Cause, Domain, Reason, Site, Value};

@@ -51,12 +51,12 @@ impl Real {
 
 /// These need not mind NaN, and so are one instruction each.
 #[inline]
-pub(super) fn least(first: f64, second: f64) -> f64 {
+pub fn least(first: f64, second: f64) -> f64 {
     if first < second { first } else { second }
 }
 
 #[inline]
-pub(super) fn greatest(first: f64, second: f64) -> f64 {
+pub fn greatest(first: f64, second: f64) -> f64 {
     if first > second { first } else { second }
 }
 

@@ -3,6 +3,7 @@
 use smallvec::SmallVec;
 
 use super::texture::{Face, Texel, Texture};
+use crate::interpreter::arithmetic::{greatest, least};
 use crate::workload::{Address, Compare, Filter, Sampler, View};
 
 /// A range of more texels than this along an axis may give any value of the image.
@@ -164,6 +165,13 @@ pub fn estimate(texture: &Texture, request: &Request<'_>) -> Estimate {
             let slack = request.slack + own.size() * 4.0 * f64::from(f32::EPSILON);
             if axis < dimensions { own.widened(slack) } else { Span::default() }
         });
+        if dimensions == 2
+            && !is_cube
+            && first == last
+            && let Some(estimate) = bilinear(texture, request, [place[0], place[1]], own_layer)
+        {
+            return estimate;
+        }
         let mut depths = estimate.depths;
         let mut fetch = |at, layer: usize, is_seamless| {
             let texel =
@@ -224,6 +232,52 @@ pub fn estimate(texture: &Texture, request: &Request<'_>) -> Estimate {
         estimate.allow(None);
     }
     estimate
+}
+
+/// The commonest lookup, with each texel read only once. `None` unless it is a plain linear one whose
+/// coordinates stay among three texels each way.
+#[inline]
+fn bilinear(
+    texture: &Texture,
+    request: &Request<'_>,
+    [x, y]: [Span; 2],
+    layer: usize,
+) -> Option<Estimate> {
+    let [left, top] = [x, y].map(|span| (span.low - 0.5).floor());
+    let [x, y] = [x.map(|at| at - 0.5 - left), y.map(|at| at - 0.5 - top)];
+    let is_plain = request.kernel == Kernel::Linear && request.compare.is_none();
+    if !(is_plain && x.high < 2.0 && y.high < 2.0 && left.abs().max(top.abs()) < 1e15) {
+        return None;
+    }
+    // The result has its extremes at the ends of a span, or at the texel between them.
+    let [across, down] = [x, y].map(|span| 2 + usize::from(span.high > 1.0));
+    let mut texels = [[[0.0; 4]; 3]; 3];
+    for (row, texels) in (top as i64..).zip(&mut texels[..down]) {
+        for (column, texel) in (left as i64..).zip(&mut texels[..across]) {
+            *texel = texture.fetch(request.sampler, [column, row, 0], layer, true)?;
+        }
+    }
+    if !texels.as_flattened().as_flattened().iter().sum::<f64>().is_finite() {
+        return None;
+    }
+    let mix = |three: &[Texel; 3], at: f64| {
+        let (first, share) = if at > 1.0 { (1, at - 1.0) } else { (0, at) };
+        std::array::from_fn(|channel| {
+            three[first][channel] * (1.0 - share) + three[first + 1][channel] * share
+        })
+    };
+    let column_at = |x: f64| [mix(&texels[0], x), mix(&texels[1], x), mix(&texels[2], x)];
+    let mut estimate =
+        Estimate { nominal: mix(&column_at(x.nominal), y.nominal), ..Estimate::NOTHING };
+    for column in [x.low, x.high, 1.0][..across].iter().map(|&x| column_at(x)) {
+        for texel in [y.low, y.high, 1.0][..down].iter().map(|&y| mix(&column, y)) {
+            for (channel, number) in texel.into_iter().enumerate() {
+                estimate.low[channel] = least(estimate.low[channel], number);
+                estimate.high[channel] = greatest(estimate.high[channel], number);
+            }
+        }
+    }
+    Some(estimate)
 }
 
 fn passes(compare: Compare, reference: f64, texel: f64) -> f64 {

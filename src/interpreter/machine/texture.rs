@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
+use crate::ir::spirv::ImageFormat;
 use crate::workload::{Address, Image, Item, Sampler, View};
 
 /// Larger images are decoded at each read.
@@ -81,7 +82,14 @@ impl Texture {
         self.image.size.iter().map(|&it| it as usize).product()
     }
 
+    #[inline]
     fn decode(&self, index: usize) -> Texel {
+        // Most large images have this format.
+        if self.image.format.spirv() == ImageFormat::Rgba8
+            && let Some(bytes) = self.bytes.as_chunks::<4>().0.get(index + self.start as usize)
+        {
+            return bytes.map(|byte| f64::from(byte) / 255.0);
+        }
         let (mut texel, start) = (
             [0.0, 0.0, 0.0, 1.0],
             (index as u64 + u64::from(self.start)) * self.image.format.texel_bits(),

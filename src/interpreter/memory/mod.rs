@@ -3,6 +3,7 @@
 mod allowance;
 mod causality;
 mod object;
+mod pages;
 mod races;
 mod texels;
 mod visibility;

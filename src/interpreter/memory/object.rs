@@ -1,54 +1,19 @@
 //! A buffer, an image or a shared variable: what it held at first, and pages of what was stored.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
-use super::allowance::{Allowance, Charge};
+use super::allowance::Allowance;
+use super::pages::Pages;
 use super::races::History;
 use crate::interpreter::program::MemoryClass;
-use crate::interpreter::value::{BitKnowledge, Form, Reason, Value, mask};
+use crate::interpreter::value::{BitKnowledge, Compact, Form, Reason, Value, mask};
 use crate::workload::{Format, Scalar};
 
-const PAGE: usize = 64;
 /// An image has this many cells for each texel, whatever its format.
 pub const CHANNELS: u32 = 4;
-
-#[derive(Debug)]
-struct Pages<T> {
-    pages: Vec<Option<Box<[T; PAGE]>>>,
-    charge: Charge,
-}
-
-impl<T: Copy + Default> Pages<T> {
-    #[inline]
-    fn get(&self, index: usize) -> Option<&T> {
-        Some(&self.pages.get(index / PAGE)?.as_ref()?[index % PAGE])
-    }
-
-    #[inline]
-    fn entry(&mut self, index: usize) -> &mut T {
-        if index / PAGE >= self.pages.len() {
-            self.pages.resize_with(index / PAGE + 1, || None);
-        }
-        let page = self.pages[index / PAGE].get_or_insert_with(|| {
-            self.charge.add(size_of::<[T; PAGE]>());
-            Box::new([T::default(); PAGE])
-        });
-        &mut page[index % PAGE]
-    }
-
-    fn iter(&self) -> impl Iterator<Item = (usize, &T)> {
-        let pages = self.pages.iter().enumerate();
-        let pages = pages.filter_map(|(number, page)| Some((number * PAGE.., page.as_ref()?)));
-        pages.flat_map(|(indices, page)| indices.zip(page.iter()))
-    }
-
-    fn clear(&mut self) {
-        self.pages.clear();
-        self.charge.release();
-    }
-}
 
 /// A scalar that takes several cells is in each of them, whole.
 #[derive(Clone, Copy, Debug)]
@@ -90,6 +55,10 @@ pub struct Object {
     pub was_read: bool,
     /// What left all of it in doubt.
     pub smear: Option<Value>,
+    /// The width of a render target. Each pixel is stored once, by its own invocation, and what fits
+    /// goes into `pixels` in place of `cells`.
+    pub target_width: Option<u32>,
+    pixels: Pages<Compact>,
     cells: Pages<Cell>,
     histories: Pages<History>,
 }
@@ -110,8 +79,10 @@ impl Object {
             class,
             was_read: false,
             smear: None,
-            cells: Pages { pages: Vec::new(), charge: Charge::new(allowance) },
-            histories: Pages { pages: Vec::new(), charge: Charge::new(allowance) },
+            target_width: None,
+            pixels: Pages::new(allowance),
+            cells: Pages::new(allowance),
+            histories: Pages::new(allowance),
         }
     }
 
@@ -141,7 +112,7 @@ impl Object {
     }
 
     #[inline]
-    pub fn cells_of(&self, offset: u32, size: u8) -> std::ops::Range<usize> {
+    pub fn cells_of(&self, offset: u32, size: u8) -> Range<usize> {
         (offset >> self.shift) as usize
             ..((offset as usize + usize::from(size) - 1) >> self.shift) + 1
     }
@@ -181,11 +152,21 @@ impl Object {
         self.cells.get(cell).filter(|it| it.size != 0)
     }
 
-    pub fn first_stored(&self, offset: u32, size: u8) -> Option<&Value> {
-        self.cells_of(offset, size).find_map(|cell| Some(&self.stored(cell)?.value))
+    #[inline]
+    fn pixel(&self, offset: u32) -> Option<Value> {
+        self.pixels.get(offset as usize)?.value()
+    }
+
+    #[inline]
+    pub fn first_stored(&self, offset: u32, size: u8) -> Option<Value> {
+        self.pixel(offset)
+            .or_else(|| self.cells_of(offset, size).find_map(|cell| Some(self.stored(cell)?.value)))
     }
 
     pub fn writer(&self, offset: u32) -> Option<[u32; 3]> {
+        if let Some(width) = self.target_width.filter(|_| self.pixel(offset).is_some()) {
+            return Some([offset / CHANNELS % width, offset / CHANNELS / width, 0]);
+        }
         let [low, middle, high] =
             self.stored((offset >> self.shift) as usize)?.writer.map(u64::from);
         let packed = low | middle << 16 | high << 32;
@@ -193,12 +174,28 @@ impl Object {
     }
 
     /// Every scalar that was stored, with its offset and size.
-    pub fn all_stored(&self) -> impl Iterator<Item = (u32, u8, &Value)> {
+    pub fn all_stored(&self) -> impl Iterator<Item = (u32, u8, Value)> {
+        let pixels =
+            self.pixels.iter().filter_map(|(index, pixel)| Some((index as u32, 1, pixel.value()?)));
         let firsts = self.cells.iter().filter(|(_, cell)| cell.size != 0 && cell.offset == 0);
-        firsts.map(|(index, cell)| ((index << self.shift) as u32, cell.size, &cell.value))
+        pixels.chain(
+            firsts.map(|(index, cell)| ((index << self.shift) as u32, cell.size, cell.value)),
+        )
+    }
+
+    /// The bits of its resource outside which it surely holds what it held at first.
+    pub fn touched_bits(&self) -> Option<Range<u64>> {
+        let cells = match &self.contents {
+            Contents::Bytes(_, addresses) if addresses.is_empty() && self.smear.is_none() => {
+                self.cells.extent()?
+            }
+            _ => return Some(0..u64::MAX),
+        };
+        Some((cells.start as u64) << self.shift << 3..(cells.end as u64) << self.shift << 3)
     }
 
     /// The scalar, with the doubt of any store that may have hit it.
+    #[inline]
     pub fn held(&self, (offset, size): (u32, u8)) -> Value {
         let value = self.get(offset, size);
         self.smear.map_or(value, |doubt| value.depending_on(&doubt))
@@ -213,7 +210,9 @@ impl Object {
         };
         match self.stored(cells.start) {
             Some(first) if cells.clone().all(is_intact) => first.value,
-            None if cells.len() == 1 => self.initial(offset, size),
+            None if cells.len() == 1 => {
+                self.pixel(offset).unwrap_or_else(|| self.initial(offset, size))
+            }
             _ => self.assemble(offset, size),
         }
     }
@@ -259,6 +258,12 @@ impl Object {
 
     #[inline]
     pub fn set(&mut self, offset: u32, size: u8, value: Value, invocation: [u32; 3]) {
+        if self.target_width.is_some()
+            && let Some(compact) = Compact::of(&value)
+        {
+            *self.pixels.entry(offset as usize) = compact;
+            return;
+        }
         let (value, [x, y, z]) = (value.leaving(invocation), invocation.map(u64::from));
         let writer = [0, 16, 32]
             .map(|shift| ((x & 0xff_ffff | (y & 0x3fff) << 24 | z << 38) >> shift) as u16);
@@ -270,13 +275,16 @@ impl Object {
 
     /// Writes what was stored over the bytes that it held at first.
     pub fn overwrite(&self, bytes: &mut [u8]) {
-        for (index, cell) in self.cells.iter().filter(|(_, cell)| cell.size != 0) {
-            if let Contents::Texels(_, format) = self.contents {
-                if let Some((scalar, bit)) = channel_at(format, index as u32) {
-                    scalar.store(bytes, bit, cell.value.bits);
+        if let Contents::Texels(_, format) = self.contents {
+            let (channels, texel_bits) = (Vec::from_iter(format.channels()), format.texel_bits());
+            self.all_stored().for_each(|(cell, _, value)| {
+                if let Some(&(scalar, bit)) = channels.get((cell % CHANNELS) as usize) {
+                    scalar.store(bytes, u64::from(cell / CHANNELS) * texel_bits + bit, value.bits);
                 }
-                continue;
-            }
+            });
+            return;
+        }
+        for (index, cell) in self.cells.iter().filter(|(_, cell)| cell.size != 0) {
             let bits = (cell.value.bits & mask(cell.size * 8)).to_le_bytes();
             let own = bits.iter().skip(cell.offset.into()).take(1 << self.shift);
             bytes
@@ -298,12 +306,9 @@ impl Object {
         if collides || is_smeared && (self.was_read || other.was_read) {
             return false;
         }
-        for (index, cell) in other.cells.iter().filter(|(_, cell)| cell.size != 0) {
-            *self.cells.entry(index) = *cell;
-        }
-        for (index, history) in other.histories.iter().filter(|(_, it)| !it.is_empty()) {
-            *self.histories.entry(index) = *history;
-        }
+        self.pixels.absorb(&mut other.pixels, |pixel| pixel.value().is_some());
+        self.cells.absorb(&mut other.cells, |cell| cell.size != 0);
+        self.histories.absorb(&mut other.histories, |history| !history.is_empty());
         self.smear = self.smear.or(other.smear);
         self.was_read |= other.was_read;
         other.clear();

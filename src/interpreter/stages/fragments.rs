@@ -91,15 +91,16 @@ pub fn run(
         );
         warp.ids[lane] = [x, y, 0];
         warp.helpers |= u64::from(x >= size[0] || y >= size[1]) << lane;
-        feed(ports, machine, warp, lane, size);
+        feed_built_ins(ports, machine, warp, lane, size);
     }
+    feed_varyings(ports, machine, warp, size);
     let covered = warp.launched & !warp.helpers;
     while machine.run(warp)?.is_some() {}
-    lanes(covered).for_each(|lane| finish(ports, machine, warp, lane, size));
+    finish(ports, machine, warp, covered, size);
     Ok(())
 }
 
-fn feed(
+fn feed_built_ins(
     ports: &Ports<'_>,
     machine: &mut Machine<'_>,
     warp: &mut Warp,
@@ -131,53 +132,65 @@ fn feed(
         | BuiltIn::ShadingRateKHR => words(&[0]),
         _ => None,
     });
+}
+
+fn feed_varyings(ports: &Ports<'_>, machine: &mut Machine<'_>, warp: &mut Warp, size: [u32; 2]) {
+    let weights = Vec::from_iter(lanes(warp.launched).map(|lane| weights(warp.ids[lane], size)));
     for input in &ports.inputs {
-        let Some(wire) = input.wire else { continue };
+        let (Some(wire), port) = (input.wire, input.port) else { continue };
         if wire.rate == Rate::PerVertex {
-            input.fill(machine, warp, lane, |_, corner| (corner < 3).then_some(corner));
+            for lane in lanes(warp.launched) {
+                input.fill(machine, warp, lane, |_, corner| (corner < 3).then_some(corner));
+            }
             continue;
         }
-        let port = input.port;
         for (scalar, (&domain, &cell)) in port.domains.iter().zip(&wire.cells).enumerate() {
-            let corner = |row| ports::read(machine, cell, row, domain);
+            let bits = [0, 1, 2].map(|row| ports::read(machine, cell, row, domain));
+            let corners = bits.map(|bits| decode(domain.width(), bits));
             let is_among = |ranges: &[Range<usize>]| ranges.iter().any(|it| it.contains(&scalar));
-            let value = match domain {
-                Domain::Float(width @ (16 | 32)) if !input.is_flat && !is_among(&port.flat) => {
-                    let corners = [0, 1, 2].map(|row| decode(width, corner(row)));
-                    let value = interpolate(corners, weights, width, port.site);
-                    if width == 32 && is_among(&port.relaxed) {
-                        relaxed(value, corners, port.site)
-                    } else {
-                        value
+            let (is_flat, is_relaxed) =
+                (input.is_flat || is_among(&port.flat), is_among(&port.relaxed));
+            for (lane, &weights) in weights.iter().enumerate() {
+                let value = match domain {
+                    Domain::Float(32) if !is_flat && is_relaxed => {
+                        relaxed(interpolate(corners, weights, 32, port.site), corners, port.site)
                     }
-                }
-                _ if machine.setting.varies_flat_inputs => {
-                    Value::because(corner(0), Reason::FlatInput, port.site)
-                }
-                _ => Value::exact(corner(0)),
-            };
-            input.set(machine, warp, lane, scalar, value);
+                    Domain::Float(width @ (16 | 32)) if !is_flat => {
+                        interpolate(corners, weights, width, port.site)
+                    }
+                    _ if machine.setting.varies_flat_inputs => {
+                        Value::because(bits[0], Reason::FlatInput, port.site)
+                    }
+                    _ => Value::exact(bits[0]),
+                };
+                input.set(machine, warp, lane, scalar, value);
+            }
         }
     }
+}
+
+/// The covered lanes whose fragments are not discarded.
+fn kept(ports: &Ports<'_>, machine: &mut Machine<'_>, warp: &mut Warp, covered: u64) -> u64 {
+    let mut kept = covered & !(warp.killed | warp.helpers);
+    if let Some(mask) = ports.used_output(BuiltIn::SampleMask) {
+        for lane in lanes(kept) {
+            let mask = mask.given(machine, (warp, lane), 0, true);
+            kept &= !((!mask.bits & 1) << lane);
+            machine.report(warp, lane, mask, Reach::Output);
+            warp.fates[lane] = Value::ZERO.depending_on(&mask);
+        }
+    }
+    kept
 }
 
 fn finish(
     ports: &Ports<'_>,
     machine: &mut Machine<'_>,
     warp: &mut Warp,
-    lane: usize,
+    covered: u64,
     size: [u32; 2],
 ) {
-    let built_in = |wanted| ports.outputs.iter().find(|it| it.built_in == Some(wanted));
-    let mut is_kept = (warp.killed | warp.helpers) >> lane & 1 == 0;
-    if let Some(mask) = built_in(BuiltIn::SampleMask).filter(|it| is_kept && it.port.is_used) {
-        let mask = mask.given(machine, (warp, lane), 0, true);
-        is_kept = mask.bits & 1 != 0;
-        machine.report(warp, lane, mask, Reach::Output);
-        warp.fates[lane] = Value::ZERO.depending_on(&mask);
-    }
-    let ([x, y, _], fate) = (warp.ids[lane], warp.fates[lane]);
-    let (first_cell, work) = ((y * size[0] + x) * CHANNELS, machine.setting.work);
+    let (kept, work) = (kept(ports, machine, warp, covered), machine.setting.work);
     for (object, resource) in work.resources.iter().enumerate() {
         let (Role::Color { .. } | Role::Depth, Some(image)) = (resource.role, resource.image)
         else {
@@ -186,34 +199,41 @@ fn finish(
         for ((scalar, _), channel) in
             image.format.channels().zip(0..).filter(|(_, at)| image.channels >> at & 1 != 0)
         {
-            let value =
-                match (resource.role, built_in(BuiltIn::FragDepth).filter(|it| it.port.is_used)) {
-                    (Role::Depth, _) if ports.tests_depth_early => {
-                        depth(weights(warp.ids[lane], size), 0)
+            let source = match resource.role {
+                Role::Color { location } => {
+                    ports.outputs.iter().find_map(|it| Some((it, feeds(it, location, channel)?)))
+                }
+                _ => ports.used_output(BuiltIn::FragDepth).map(|output| (output, 0)),
+            };
+            for lane in lanes(covered) {
+                let (pixel @ [x, y, _], fate) = (warp.ids[lane], &warp.fates[lane]);
+                let cell = (y * size[0] + x) * CHANNELS + channel;
+                let value = match (resource.role, source) {
+                    (Role::Depth, _) if ports.tests_depth_early => depth(weights(pixel, size), 0),
+                    _ if kept >> lane & 1 == 0 && fate.is_exact() => continue,
+                    _ if kept >> lane & 1 == 0 => {
+                        fate.spread(machine.memory.objects[object].initial(cell, 1).bits)
                     }
-                    _ if !is_kept && fate.is_exact() => continue,
-                    _ if !is_kept => fate.spread(
-                        machine.memory.objects[object].initial(first_cell + channel, 1).bits,
-                    ),
-                    (Role::Color { location }, _) => {
-                        let Some((output, at)) = ports
-                            .outputs
-                            .iter()
-                            .find_map(|it| Some((it, feeds(it, location, channel)?)))
-                        else {
-                            continue;
-                        };
-                        let is_required = channel == 0 && output.port.is_used;
-                        let value = output.given(machine, (warp, lane), at, is_required);
-                        match output.port.domains[at] {
-                            domain if domain.width() == scalar.bits => value,
-                            domain => to_channel(&value, domain.width(), scalar, output.port.site),
+                    (Role::Depth, Some((output, _))) => {
+                        clamp_depth(output.given(machine, (warp, lane), 0, true))
+                    }
+                    (Role::Depth, None) => depth(weights(pixel, size), 0).depending_on(fate),
+                    (_, Some((output, at))) => {
+                        let value = output.given(
+                            machine,
+                            (warp, lane),
+                            at,
+                            channel == 0 && output.port.is_used,
+                        );
+                        match output.port.domains[at].width() {
+                            width if width == scalar.bits => value,
+                            width => to_channel(&value, width, scalar, output.port.site),
                         }
                     }
-                    (_, Some(output)) => clamp_depth(output.given(machine, (warp, lane), 0, true)),
-                    (_, None) => depth(weights(warp.ids[lane], size), 0).depending_on(&fate),
+                    (_, None) => continue,
                 };
-            machine.memory.objects[object].set(first_cell + channel, 1, value, warp.ids[lane]);
+                machine.memory.objects[object].set(cell, 1, value, pixel);
+            }
         }
     }
 }

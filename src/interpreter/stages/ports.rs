@@ -61,6 +61,11 @@ impl<'a> Ports<'a> {
         let tests_depth_early = modes.contains(&ExecutionMode::EarlyFragmentTests);
         Self { inputs, outputs, wiring, tests_depth_early }
     }
+
+    /// A built-in output, if the code names it.
+    pub fn used_output(&self, built_in: BuiltIn) -> Option<&Connection<'a>> {
+        self.outputs.iter().find(|output| output.built_in == Some(built_in) && output.port.is_used)
+    }
 }
 
 impl Connection<'_> {
@@ -68,6 +73,7 @@ impl Connection<'_> {
         matches!(self.port.home, Home::Object(_))
     }
 
+    #[inline]
     pub fn get(&self, machine: &Machine<'_>, warp: &Warp, lane: usize, scalar: usize) -> Value {
         match self.port.home {
             _ if scalar >= self.port.domains.len() => Value::unset(self.port.site),
@@ -79,6 +85,7 @@ impl Connection<'_> {
         }
     }
 
+    #[inline]
     pub fn set(
         &self,
         machine: &mut Machine<'_>,
@@ -102,6 +109,7 @@ impl Connection<'_> {
     }
 
     /// An output as it leaves the stage.
+    #[inline]
     pub fn given(
         &self,
         machine: &Machine<'_>,

@@ -37,8 +37,7 @@ pub fn is_required(work: &Work, modes: &[ExecutionMode], cell: Cell) -> bool {
 
 /// An outer level that is not positive discards a patch, and then nothing reads the other levels.
 pub fn is_patch_discarded(ports: &Ports<'_>, machine: &Machine<'_>, warp: &Warp) -> bool {
-    let mut outputs = ports.outputs.iter();
-    outputs.find(|output| output.built_in == Some(BuiltIn::TessLevelOuter)).is_some_and(|outer| {
+    ports.used_output(BuiltIn::TessLevelOuter).is_some_and(|outer| {
         let levels = (0..outer.port.domains.len()).map(|level| outer.get(machine, warp, 0, level));
         levels.filter(|level| !level.is_unbounded()).any(|level| decode(32, level.bits) <= 0.0)
     })

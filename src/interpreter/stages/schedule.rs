@@ -15,7 +15,7 @@ use crate::interpreter::program::{MemoryClass, Program, pointer};
 use crate::interpreter::tracer::Tracer;
 use crate::interpreter::value::Value;
 use crate::ir::Globals;
-use crate::workload::{Item, Launch, Wiring, Work};
+use crate::workload::{Item, Launch, Role, Wiring, Work};
 
 /// The most that the registers of all threads may take.
 const REGISTER_BYTES: usize = 1 << 30;
@@ -159,6 +159,12 @@ impl<'a> Launcher<'a> {
             |(number, (contents, class, size, granule))| {
                 let mut object = Object::new(contents, class, size, granule, &setting.allowance);
                 object.is_mutable = self.is_mutable[number];
+                let target = self
+                    .work
+                    .resources
+                    .get(number)
+                    .filter(|it| matches!(it.role, Role::Color { .. } | Role::Depth));
+                object.target_width = target.and_then(|it| it.image).map(|image| image.size[0]);
                 object
             },
         );

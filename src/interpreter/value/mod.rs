@@ -1,11 +1,13 @@
 //! One scalar: the bits that an ordinary device computes, and what else a device may compute.
 
+mod compact;
 mod encoding;
 mod join;
 mod partial;
 mod reason;
 mod terms;
 
+pub use compact::Compact;
 pub use encoding::{decode, encode, mask, neighbours, sign_extend};
 pub use join::Domain;
 pub use partial::BitKnowledge;

@@ -1,6 +1,7 @@
 //! A finished run, as the measure of any other.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use super::alternatives::Alternatives;
 use super::coverage::Coverage;
@@ -9,7 +10,7 @@ use crate::interpreter::allowed::Allowed;
 use crate::interpreter::machine::{Occurrences, Reach};
 use crate::interpreter::memory::{CHANNELS, Contents, Object};
 use crate::interpreter::value::{Cause, Domain, Reason, Value};
-use crate::workload::{Kind, Scalar};
+use crate::workload::{Item, Kind, Scalar};
 
 pub struct Interpretation {
     /// In the order of the module's code.
@@ -31,16 +32,19 @@ pub struct Interpretation {
 }
 
 /// The offset and the size under which an object keeps a scalar.
+#[inline]
 fn locate(object: &Object, bit: u64, width: u8) -> (u32, u8) {
     let Contents::Texels(_, format) = object.contents else {
         return ((bit / 8) as u32, width.div_ceil(8));
     };
-    let (texel, within) = (bit / format.texel_bits(), bit % format.texel_bits());
+    // A texel of every format has a power of two of bits.
+    let texel_bits = format.texel_bits();
+    let (texel, within) = (bit >> texel_bits.trailing_zeros(), bit & (texel_bits - 1));
     let channel = format.channels().position(|(_, offset)| offset == within).unwrap_or(0);
     (texel as u32 * CHANNELS + channel as u32, 1)
 }
 
-fn is_written(value: &Value) -> bool {
+fn is_written(value: Value) -> bool {
     value.is_exact()
         || !matches!(value.cause().reason(), Reason::UnwrittenOutput | Reason::UnreadOutput)
 }
@@ -68,12 +72,57 @@ impl Interpretation {
             .is_some_and(|it| it.all_stored().any(|(_, _, value)| is_written(value)))
     }
 
+    /// The bits of a resource outside which every scalar is exact, and as it was given.
+    pub fn touched_bits(&self, resource: usize) -> Range<u64> {
+        if self.alternatives.is_some() && self.objects.get(resource).is_some_and(|it| it.is_mutable)
+        {
+            return 0..u64::MAX;
+        }
+        self.objects.get(resource).and_then(Object::touched_bits).unwrap_or(0..0)
+    }
+
     /// How many scalars were stored to, in all resources together.
     pub fn scalars_written(&self) -> usize {
         let stored = self.objects.iter().flat_map(|object| object.all_stored());
-        stored.filter(|(_, _, value)| is_written(value)).count()
+        stored.filter(|&(_, _, value)| is_written(value)).count()
     }
 
+    /// Visits each scalar of an item that may not be as it was given, and says whether it was written.
+    pub fn for_each_touched(
+        &self,
+        resource: usize,
+        item: &Item,
+        mut visit: impl FnMut(bool, Allowed),
+    ) {
+        let object = self
+            .objects
+            .get(resource)
+            .filter(|it| it.smear.is_none() && self.alternatives.is_none());
+        let (Some(object), Some(image)) = (object, item.image.filter(|it| it.levels == 1)) else {
+            return item.walk_near(self.touched_bits(resource), |leaf| {
+                visit(
+                    self.wrote_scalar(resource, leaf.offset),
+                    self.allowed(resource, leaf.offset, leaf.scalar),
+                );
+            });
+        };
+        // Each cell of an image is one scalar, so there is no need to look each up.
+        let channels = Vec::from_iter(image.format.channels());
+        object.all_stored().for_each(|(cell, _, value)| {
+            if let Some(&(scalar, _)) = channels.get((cell % CHANNELS) as usize) {
+                visit(
+                    is_written(value),
+                    Allowed { value, scalar, keeps_sign: self.keeps_sign(scalar) },
+                );
+            }
+        });
+    }
+
+    fn keeps_sign(&self, scalar: Scalar) -> bool {
+        self.keeps_signs[usize::from(scalar.bits >= 32) + usize::from(scalar.bits >= 64)]
+    }
+
+    #[inline]
     pub fn wrote_scalar(&self, resource: usize, bit: u64) -> bool {
         self.objects.get(resource).is_some_and(|object| {
             let (offset, size) = locate(object, bit, 8);
@@ -88,9 +137,9 @@ impl Interpretation {
     }
 
     /// For the scalar that starts at a bit of a resource.
+    #[inline]
     pub fn allowed(&self, resource: usize, bit: u64, scalar: Scalar) -> Allowed {
-        let keeps_sign =
-            self.keeps_signs[usize::from(scalar.bits >= 32) + usize::from(scalar.bits >= 64)];
+        let keeps_sign = self.keeps_sign(scalar);
         let Some(object) = self.objects.get(resource) else {
             return Allowed { value: Value::ZERO, scalar, keeps_sign };
         };
@@ -106,6 +155,7 @@ impl Interpretation {
         }
     }
 
+    #[inline]
     fn value(&self, resource: usize, place: (u32, u8), domain: Domain) -> Value {
         let own = self.objects[resource].held(place);
         match &self.alternatives {

@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::io;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -75,12 +76,21 @@ pub struct Item {
 
 impl Item {
     /// Visits every scalar but device addresses, which differ from run to run.
-    pub fn walk<'a>(&'a self, mut visit: impl FnMut(Leaf<'a, '_>)) {
-        self.shape.walk(0, self.bytes.len() as u64 * 8, &mut |leaf| {
+    pub fn walk<'a>(&'a self, visit: impl FnMut(Leaf<'a, '_>)) {
+        self.walk_near(0..u64::MAX, visit);
+    }
+
+    /// Visits at least those that lie among some bits, and few others.
+    pub fn walk_near<'a>(&'a self, bits: Range<u64>, mut visit: impl FnMut(Leaf<'a, '_>)) {
+        self.shape.walk_near(bits, self.bytes.len() as u64 * 8, &mut |leaf| {
             if leaf.pointer.is_none() {
                 visit(leaf);
             }
         });
+    }
+
+    pub fn scalar_count(&self) -> u64 {
+        self.shape.scalar_count(0, self.bytes.len() as u64 * 8)
     }
 
     /// Such as `particles.items[3].position[1]`, or `color(12, 40).g` for a texel.

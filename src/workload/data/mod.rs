@@ -19,5 +19,5 @@ pub use picture::Picture;
 pub use port::{Attribute, Port, Rate};
 pub use sampler::{Address, Compare, Filter, Sampler};
 pub use scalar::{Kind, Scalar};
-pub use shape::{Leaf, Member, Part, Shape};
+pub use shape::{Leaf, Member, Part, Repeat, RepeatedLeaf, Shape};
 pub use summary::ItemSummary;

@@ -32,6 +32,7 @@ pub struct Scalar {
 
 impl Scalar {
     pub const WORD: Self = Self { kind: Kind::Unsigned, bits: 32 };
+    pub const FLOAT: Self = Self { kind: Kind::Float, bits: 32 };
 
     pub fn is_integer(self) -> bool {
         self.kind.is_integer()
@@ -53,12 +54,28 @@ impl Scalar {
         u128::from_le_bytes(window)
     }
 
+    #[inline(always)]
     pub fn load(self, bytes: &[u8], bit: u64) -> u64 {
-        (self.window(bytes, bit) >> (bit % 8)) as u64 & self.mask()
+        let window = bytes.get((bit / 8) as usize..).and_then(<[u8]>::first_chunk);
+        match window {
+            Some(&window) if bit % 8 + u64::from(self.bits) <= 64 => {
+                u64::from_le_bytes(window) >> (bit % 8) & self.mask()
+            }
+            _ => (self.window(bytes, bit) >> (bit % 8)) as u64 & self.mask(),
+        }
     }
 
     /// Stores the low bits of `raw`.
+    #[inline(always)]
     pub fn store(self, bytes: &mut [u8], bit: u64, raw: u64) {
+        match (self.bits, bit % 8, bytes.get_mut(self.span(bit))) {
+            (32, 0, Some(span @ [_, _, _, _])) => span.copy_from_slice(&(raw as u32).to_le_bytes()),
+            (8, 0, Some([byte])) => *byte = raw as u8,
+            _ => self.store_among_others(bytes, bit, raw),
+        }
+    }
+
+    fn store_among_others(self, bytes: &mut [u8], bit: u64, raw: u64) {
         let kept = self.window(bytes, bit) & !(u128::from(self.mask()) << (bit % 8));
         let window = kept | u128::from(raw & self.mask()) << (bit % 8);
         if let Some(span) = bytes.get_mut(self.span(bit)) {
@@ -70,6 +87,7 @@ impl Scalar {
         (raw << (64 - self.bits)) as i64 >> (64 - self.bits)
     }
 
+    #[inline(always)]
     pub fn to_float(self, raw: u64) -> f64 {
         match (self.kind, self.bits) {
             (Kind::Unsigned, _) => raw as f64,
@@ -85,6 +103,7 @@ impl Scalar {
     }
 
     /// The nearest value that this type has.
+    #[inline(always)]
     pub fn nearest(self, value: f64) -> u64 {
         let raw = match (self.kind, self.bits) {
             (Kind::Unsigned | Kind::Signed, _) => value.round() as i64 as u64,

@@ -1,12 +1,15 @@
 //! What a buffer or an image holds, in a few lines.
 
+use std::collections::BTreeMap;
+
 use serde::Serialize;
 
-use super::{Image, Item, Part, Role, Scalar};
+use super::{Image, Item, Kind, Part, Repeat, Role, Scalar};
 
 /// How many values of each member a summary shows.
 const SHOWN_INTEGERS: usize = 8;
 const SHOWN_FLOATS: usize = 4;
+const BLOCK: u64 = 1024;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct ItemSummary {
@@ -36,41 +39,70 @@ pub struct MemberSummary {
 }
 
 struct Tally {
+    name: String,
     scalar: Scalar,
     count: u64,
     first: Vec<u64>,
-    range: Option<[u64; 2]>,
+    /// The least and the greatest finite value, each with its bits.
+    least: (f64, u64),
+    greatest: (f64, u64),
     not_finite: u64,
 }
 
 impl Tally {
-    fn add(&mut self, raw: u64) {
-        let value = |raw| self.scalar.to_float(raw);
-        self.count += 1;
-        if self.first.len() < if self.scalar.is_integer() { SHOWN_INTEGERS } else { SHOWN_FLOATS } {
-            self.first.push(raw);
-        }
-        if !value(raw).is_finite() {
-            self.not_finite += 1;
-            return;
-        }
-        let [least, greatest] = self.range.get_or_insert([raw; 2]);
-        if value(raw) < value(*least) {
-            *least = raw;
-        } else if value(raw) > value(*greatest) {
-            *greatest = raw;
+    fn new(name: String, scalar: Scalar) -> Self {
+        let (least, greatest) = ((f64::INFINITY, 0), (f64::NEG_INFINITY, 0));
+        Self { name, scalar, count: 0, first: Vec::new(), least, greatest, not_finite: 0 }
+    }
+
+    /// Takes in the scalars that start at some bits. The commonest types each get a loop of their own.
+    fn add(&mut self, bytes: &[u8], starts: impl Iterator<Item = u64>) {
+        const SIGNED: Scalar = Scalar { kind: Kind::Signed, bits: 32 };
+        const BYTE: Scalar = Scalar { kind: Kind::Unorm, bits: 8 };
+        match self.scalar {
+            Scalar::FLOAT => self.add_as(Scalar::FLOAT, bytes, starts),
+            SIGNED => self.add_as(SIGNED, bytes, starts),
+            Scalar::WORD => self.add_as(Scalar::WORD, bytes, starts),
+            BYTE => self.add_as(BYTE, bytes, starts),
+            other => self.add_as(other, bytes, starts),
         }
     }
 
-    fn summary(self, name: String) -> MemberSummary {
+    #[inline(always)]
+    fn add_as(&mut self, scalar: Scalar, bytes: &[u8], starts: impl Iterator<Item = u64>) {
+        let (mut least, mut greatest, mut not_finite) =
+            (self.least, self.greatest, self.not_finite);
+        for start in starts {
+            let raw = scalar.load(bytes, start);
+            let value = scalar.to_float(raw);
+            if value >= least.0 && value <= greatest.0 {
+                continue;
+            }
+            if !value.is_finite() {
+                not_finite += 1;
+                continue;
+            }
+            if value < least.0 {
+                least = (value, raw);
+            }
+            if value > greatest.0 {
+                greatest = (value, raw);
+            }
+        }
+        (self.least, self.greatest, self.not_finite) = (least, greatest, not_finite);
+    }
+
+    fn summary(self) -> MemberSummary {
         let show = |raw| self.scalar.show(raw);
+        let shown = if self.scalar.is_integer() { SHOWN_INTEGERS } else { SHOWN_FLOATS };
+        let has_finite = self.count > self.not_finite;
         MemberSummary {
-            name,
             scalar_type: self.scalar.to_string(),
             count: self.count,
-            first: self.first.iter().copied().map(show).collect(),
-            range: self.range.map(|range| range.map(show)),
+            first: self.first.iter().copied().take(shown).map(show).collect(),
+            range: if has_finite { Some([self.least.1, self.greatest.1].map(show)) } else { None },
             not_finite: self.not_finite,
+            name: self.name,
         }
     }
 }
@@ -97,32 +129,46 @@ impl Item {
     }
 
     fn members(&self) -> Vec<MemberSummary> {
-        let mut positions = rustc_hash::FxHashMap::default();
-        let mut tallies: Vec<(String, Tally)> = Vec::new();
-        let mut name = String::new();
-        let is_table = matches!(self.role, Role::Input(_) | Role::Output(_));
-        self.walk(|leaf| {
-            name.clear();
-            for step in leaf.path {
-                match step {
-                    Part::Member(member, _) if name.is_empty() => name.push_str(member),
-                    Part::Member(member, _) => name.extend([".", member]),
-                    _ if self.image.is_some() || is_table && name.is_empty() => {}
-                    _ => name.push_str("[]"),
+        let (mut by_column, bytes) = (BTreeMap::<usize, Tally>::new(), &self.bytes[..]);
+        self.shape.walk_repeats(bytes.len() as u64 * 8, &mut |Repeat { leaves, count, stride }| {
+            // The first values are taken in their order, and the rest in blocks that stay in the cache.
+            let firsts = count.min(SHOWN_INTEGERS as u64);
+            let blocks = (firsts..count)
+                .step_by(BLOCK as usize)
+                .map(|start| start..count.min(start + BLOCK));
+            for elements in (0..firsts).map(|element| element..element + 1).chain(blocks) {
+                for leaf in leaves.iter().filter(|leaf| !leaf.is_address) {
+                    let tally = by_column
+                        .entry(leaf.column)
+                        .or_insert_with(|| Tally::new(self.member_name(&leaf.path), leaf.scalar));
+                    let starts = elements.clone().map(|element| leaf.offset + element * stride);
+                    if tally.first.len() < SHOWN_INTEGERS {
+                        tally
+                            .first
+                            .push(leaf.scalar.load(bytes, leaf.offset + elements.start * stride));
+                    }
+                    tally.count += elements.end - elements.start;
+                    tally.add(bytes, starts);
                 }
             }
-            if name.is_empty() && is_table {
-                name.push_str("value");
-            }
-            let position = positions.get(&name).copied().unwrap_or_else(|| {
-                let scalar = leaf.scalar;
-                let tally = Tally { scalar, count: 0, first: vec![], range: None, not_finite: 0 };
-                positions.insert(name.clone(), tallies.len());
-                tallies.push((name.clone(), tally));
-                tallies.len() - 1
-            });
-            tallies[position].1.add(leaf.load(&self.bytes));
         });
-        tallies.into_iter().map(|(name, tally)| tally.summary(name)).collect()
+        by_column.into_values().map(Tally::summary).collect()
+    }
+
+    fn member_name(&self, path: &[Part<'_>]) -> String {
+        let is_table = matches!(self.role, Role::Input(_) | Role::Output(_));
+        let mut name = String::new();
+        for step in path {
+            match step {
+                Part::Member(member, _) if name.is_empty() => name.push_str(member),
+                Part::Member(member, _) => name.extend([".", member]),
+                _ if self.image.is_some() || is_table && name.is_empty() => {}
+                _ => name.push_str("[]"),
+            }
+        }
+        if name.is_empty() && is_table {
+            name.push_str("value");
+        }
+        name
     }
 }

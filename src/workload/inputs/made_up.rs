@@ -5,7 +5,7 @@ use std::f64::consts::TAU;
 
 use fastrand::Rng;
 
-use crate::workload::data::{Image, Kind, Leaf, Part, Role, Scalar, Shape, View};
+use crate::workload::data::{Image, Kind, Part, Repeat, RepeatedLeaf, Role, Scalar, Shape, View};
 
 /// Larger uniform buffers tend to hold weights, whose sums saturate if all are positive.
 const TABLE_BYTES: usize = 2048;
@@ -15,6 +15,16 @@ const TABLE_BYTES: usize = 2048;
 pub struct Ranges {
     pub integers: Option<[i64; 2]>,
     pub floats: Option<[f64; 2]>,
+}
+
+/// What a scalar is made up from. A range leaves out its end.
+#[derive(Clone, Copy)]
+enum Source {
+    Zero,
+    /// Its position in its buffer.
+    Position,
+    Integers(i64, i64),
+    Floats(f64, f64),
 }
 
 pub struct Dice {
@@ -34,50 +44,85 @@ impl Dice {
         Self::new(seed, &role.to_string())
     }
 
+    #[inline]
     pub fn between(&mut self, low: f64, high: f64) -> f64 {
         low + self.rng.f64() * (high - low)
     }
 
     /// `is_data` marks storage, whose values may range wider than parameters do.
     pub fn buffer(&mut self, shape: &Shape, size: usize, is_data: bool) -> Vec<u8> {
-        let mut bytes: Vec<u8> = (0u32..).flat_map(u32::to_le_bytes).take(size).collect();
-        shape.walk(0, size as u64 * 8, &mut |leaf| {
-            let raw = match leaf.scalar.kind {
-                _ if leaf.pointer.is_some() => 0,
-                Kind::Signed | Kind::Unsigned => self.integer(&leaf, is_data),
-                _ => leaf.scalar.nearest(self.float(leaf.path, is_data, size > TABLE_BYTES)),
+        let words: Vec<_> = (0..size.div_ceil(4) as u32).map(u32::to_le_bytes).collect();
+        let mut bytes = words.into_flattened();
+        bytes.truncate(size);
+        shape.walk_repeats(size as u64 * 8, &mut |Repeat { leaves, count, stride }| {
+            let source_of = |leaf: &RepeatedLeaf<'_>| match leaf.scalar.kind {
+                _ if leaf.is_address => Source::Zero,
+                Kind::Signed | Kind::Unsigned => self.integers(leaf.scalar, is_data),
+                _ => self.floats(&leaf.path, is_data, size > TABLE_BYTES),
             };
-            leaf.store(&mut bytes, raw);
+            let mut sources: Vec<_> =
+                leaves.iter().map(|leaf| (leaf.offset, leaf.scalar, source_of(leaf))).collect();
+            // Each word already holds its position.
+            sources.retain(|&(offset, scalar, source)| {
+                !(matches!(source, Source::Position)
+                    && scalar.bits == 32
+                    && (offset | stride) % 32 == 0)
+            });
+            let mut dice = Self { seed: self.seed, rng: self.rng.clone() };
+            for element in 0..if sources.is_empty() { 0 } else { count } {
+                for &(offset, scalar, source) in &sources {
+                    let offset = offset + element * stride;
+                    match scalar {
+                        Scalar::FLOAT => Scalar::FLOAT.store(
+                            &mut bytes,
+                            offset,
+                            dice.draw(source, Scalar::FLOAT, offset),
+                        ),
+                        _ => scalar.store(&mut bytes, offset, dice.draw(source, scalar, offset)),
+                    }
+                }
+            }
+            *self = dice;
         });
         bytes
     }
 
     /// Parameters stay tiny, since they tend to be switches, counts and indices.
-    fn integer(&mut self, leaf: &Leaf<'_, '_>, is_data: bool) -> u64 {
+    fn integers(&self, scalar: Scalar, is_data: bool) -> Source {
         match (self.seed, self.seed % 3, is_data) {
-            (0, ..) => leaf.offset / u64::from(leaf.scalar.bits.min(32)),
-            (_, 1, false) => self.rng.u64(1..4),
-            (_, 2, false) => self.rng.u64(0..2),
-            (_, _, false) => self.rng.u64(1..17),
-            (_, 1, true) => self.rng.u64(0..1024),
-            (_, 2, true) => self.rng.u64(0..4),
-            _ if leaf.scalar.kind == Kind::Signed => self.rng.i64(-128..128) as u64,
-            _ => self.rng.u64(0..4096),
+            (0, ..) => Source::Position,
+            (_, 1, false) => Source::Integers(1, 4),
+            (_, 2, false) => Source::Integers(0, 2),
+            (_, _, false) => Source::Integers(1, 17),
+            (_, 1, true) => Source::Integers(0, 1024),
+            (_, 2, true) => Source::Integers(0, 4),
+            _ if scalar.kind == Kind::Signed => Source::Integers(-128, 128),
+            _ => Source::Integers(0, 4096),
         }
     }
 
-    fn float(&mut self, path: &[Part<'_>], is_data: bool, is_large: bool) -> f64 {
-        let value = match (path, self.seed % 4) {
+    fn floats(&self, path: &[Part<'_>], is_data: bool, is_large: bool) -> Source {
+        match (path, self.seed % 4) {
             ([.., Part::Column(column), Part::Index(row)], _) if column == row => {
-                self.between(0.8, 1.2)
+                Source::Floats(0.8, 1.2)
             }
-            ([.., Part::Column(_), Part::Index(_)], _) => self.between(0.0, 0.15),
-            (_, 2) => self.between(0.1, 4.0),
-            (_, 3) if is_data => self.between(-2.0, 2.0),
-            (_, 1 | 3) if is_large && !is_data => self.between(-0.4, 0.4),
-            _ => self.between(0.1, 1.0),
-        };
-        odd_fraction(value)
+            ([.., Part::Column(_), Part::Index(_)], _) => Source::Floats(0.0, 0.15),
+            (_, 2) => Source::Floats(0.1, 4.0),
+            (_, 3) if is_data => Source::Floats(-2.0, 2.0),
+            (_, 1 | 3) if is_large && !is_data => Source::Floats(-0.4, 0.4),
+            _ => Source::Floats(0.1, 1.0),
+        }
+    }
+
+    /// The bits for a scalar that starts at `offset`.
+    #[inline(always)]
+    fn draw(&mut self, source: Source, scalar: Scalar, offset: u64) -> u64 {
+        match source {
+            Source::Zero => 0,
+            Source::Position => offset / u64::from(scalar.bits.min(32)),
+            Source::Integers(low, end) => self.rng.i64(low..end) as u64,
+            Source::Floats(low, high) => scalar.nearest(odd_fraction(self.between(low, high))),
+        }
     }
 
     /// Draws anew the scalars that have a range. Floats that are `smooth` are stretched from 0 to 1
@@ -129,11 +174,11 @@ impl Dice {
                 return;
             }
             for part in 0..u64::from(leaf.scalar.bits / width) {
-                let value = match ranges.floats {
-                    Some([low, high]) => self.between(low, high),
-                    None => self.float(&[], false, false),
+                let raw = match ranges.floats {
+                    Some([low, high]) => float.nearest(self.between(low, high)),
+                    None => self.draw(self.floats(&[], false, false), float, 0),
                 };
-                float.store(bytes, leaf.offset + part * u64::from(width), float.nearest(value));
+                float.store(bytes, leaf.offset + part * u64::from(width), raw);
             }
         });
     }
@@ -156,12 +201,12 @@ impl Dice {
     pub fn attribute(&mut self, shape: &Shape, size: usize) -> Vec<u8> {
         let mut bytes = vec![0; size];
         shape.walk(0, size as u64 * 8, &mut |leaf| {
-            let raw = match (leaf.scalar.is_integer(), self.seed) {
-                (true, 0) => self.rng.u64(0..4),
-                (true, _) => self.integer(&leaf, false),
-                (false, _) => leaf.scalar.nearest(self.float(&[], true, false)),
+            let source = match (leaf.scalar.is_integer(), self.seed) {
+                (true, 0) => Source::Integers(0, 4),
+                (true, _) => self.integers(leaf.scalar, false),
+                (false, _) => self.floats(&[], true, false),
             };
-            leaf.store(&mut bytes, raw);
+            leaf.store(&mut bytes, self.draw(source, leaf.scalar, leaf.offset));
         });
         bytes
     }
@@ -173,18 +218,17 @@ impl Dice {
             return self.buffer(&image.shape(), size, true);
         }
         let mut bytes = vec![0; size];
-        let [width, height, depth] = image.size.map(u64::from);
-        for (channel, (scalar, offset)) in image.format.channels().enumerate() {
-            let pattern = Pattern { channel, phases: [(); 2].map(|()| self.rng.f64()) };
-            for texel in 0..width * height * depth {
-                let along = |index: u64, length: u64| (index % length) as f64 / length as f64;
-                let at = [
-                    along(texel, width),
-                    along(texel / width, height),
-                    along(texel / width / height, depth),
-                ];
-                let bit = texel * image.format.texel_bits() + offset;
-                scalar.store(&mut bytes, bit, pattern.at(at, scalar));
+        let [xs, ys, zs] = image
+            .size
+            .map(|length| Vec::from_iter((0..length).map(|at| f64::from(at) / f64::from(length))));
+        let texel_bits = image.format.texel_bits();
+        for (channel, (scalar, mut bit)) in image.format.channels().enumerate() {
+            let mut pattern = Pattern::new(channel, [(); 2].map(|()| self.rng.f64()), xs.len());
+            for (&z, &y) in zs.iter().flat_map(|z| ys.iter().map(move |y| (z, y))) {
+                for &x in &xs {
+                    scalar.store(&mut bytes, bit, pattern.at([x, y, z], scalar));
+                    bit += texel_bits;
+                }
             }
         }
         bytes
@@ -192,6 +236,7 @@ impl Dice {
 }
 
 /// Odd 1,024ths are never 0 or a round threshold, and their sums are exact in any order.
+#[inline]
 fn odd_fraction(value: f64) -> f64 {
     ((value * 512.0).floor() * 2.0 + 1.0) / 1024.0
 }
@@ -201,19 +246,41 @@ fn odd_fraction(value: f64) -> f64 {
 struct Pattern {
     channel: usize,
     phases: [f64; 2],
+    waves: [Wave; 2],
+}
+
+/// A sine that remembers its results. Each row of an image asks for much the same as the last.
+struct Wave(Vec<(f64, f64)>);
+
+impl Wave {
+    #[inline]
+    fn at(&mut self, turns: f64) -> f64 {
+        let count = self.0.len();
+        let known = &mut self.0[(turns * (count / 4) as f64) as i64 as usize & (count - 1)];
+        if known.0 != turns {
+            *known = (turns, (turns * TAU).sin());
+        }
+        known.1
+    }
 }
 
 impl Pattern {
-    fn at(&self, [x, y, z]: [f64; 3], scalar: Scalar) -> u64 {
+    fn new(channel: usize, phases: [f64; 2], width: usize) -> Self {
+        let waves = [(); 2].map(|()| Wave(vec![(0.0, 0.0); 4 * width.next_power_of_two()]));
+        Self { channel, phases, waves }
+    }
+
+    #[inline]
+    fn at(&mut self, [x, y, z]: [f64; 3], scalar: Scalar) -> u64 {
         let (first, second) = match self.channel {
             0 => (2.0 * x, y),
             1 => (2.0 * y, x),
             2 => (x + y, x - y),
             _ => (x - y, 2.0 * x + y),
         };
-        let wave = |turns: f64| (turns * TAU).sin();
-        let level =
-            0.5 + 0.25 * wave(first + z + self.phases[0]) + 0.15 * wave(second + self.phases[1]);
+        let level = 0.5
+            + 0.25 * self.waves[0].at(first + z + self.phases[0])
+            + 0.15 * self.waves[1].at(second + self.phases[1]);
         scalar.nearest(if scalar.is_integer() { (level * 4.0).floor() } else { level })
     }
 }

@@ -13,6 +13,7 @@ mod stage;
 
 use std::path::Path;
 
+use rayon::prelude::*;
 use serde::Serialize;
 
 pub use self::given::ITEM_BYTE_LIMIT;
@@ -105,7 +106,7 @@ impl Inputs {
             entry_point: self.work.entry_point.clone(),
             launch: self.work.launch,
             seed: self.seed,
-            items: self.given().map(Item::summary).collect(),
+            items: Vec::from_iter(self.given()).into_par_iter().map(Item::summary).collect(),
         }
     }
 
