@@ -24,7 +24,7 @@ fn integer_loop(rounds: u32) -> String {
 }
 
 /// The least processor time of some runs, in seconds. `None` if the command fails.
-fn fastest(command: &Command, runs: u32) -> Option<f64> {
+pub fn fastest(command: &Command, runs: u32) -> Option<f64> {
     let script = r#"TIMEFORMAT='%3U %3S'; time "$@" >/dev/null 2>&1"#;
     let mut timed = command!["bash", "-c", script, "bash", command.get_program()];
     timed.args(command.get_args()).current_dir(command.get_current_dir().unwrap_or(Path::new(".")));

@@ -1,6 +1,6 @@
 //! Times whole spvsect processes beside SPIRV-Tools, and prints Markdown tables.
-//! Arguments choose among the sections: `peers`, `scaling`, `shapes`, `folder`, `interface` and
-//! `interpreter`. With `SPVSECT_BASELINE` set to another build, that build is the only peer.
+//! Arguments choose among the sections: `peers`, `scaling`, `shapes`, `folder`, `interface`,
+//! `interpreter` and `work`. With `SPVSECT_BASELINE` set to another build, that is the only peer.
 
 #![allow(
     clippy::unwrap_used,
@@ -17,6 +17,7 @@ mod cost;
 mod interface;
 mod interpreter;
 mod terminal;
+mod work;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -195,6 +196,7 @@ fn main() {
         ("folder", folder),
         ("interface", interface::measure),
         ("interpreter", interpreter::measure),
+        ("work", work::measure),
     ];
     for (name, section) in sections {
         if chosen.is_empty() || chosen.iter().any(|word| word == name) {

@@ -93,7 +93,7 @@ impl Shader {
         };
         let is_open = numbering_matters || is_too_wide || is_too_narrow;
         let marked = if is_open || size_matters {
-            run(Formation { known_lanes, doubt, ..stated })?
+            run(Formation { known_lanes, doubt, stays_in_warp: !is_open, ..stated })?
         } else {
             None
         };

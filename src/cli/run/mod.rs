@@ -164,6 +164,7 @@ fn attempt(arguments: &Arguments, console: &Console) -> anyhow::Result<Status> {
         runs.shown().outputs().write(folder)?;
     }
     let asked = Asked {
+        json: arguments.json,
         vet: arguments.vet,
         api_errors: arguments.validate_api,
         reference_device: arguments.reference_device.is_some(),

@@ -24,6 +24,7 @@ impl Runs {
 
 #[derive(Clone, Copy)]
 pub struct Asked {
+    pub json: bool,
     pub vet: bool,
     pub api_errors: bool,
     pub reference_device: bool,
@@ -35,7 +36,8 @@ pub struct Report {
     pub device: DeviceInfo,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reference_device: Option<DeviceInfo>,
-    pub inputs: InputsSummary,
+    /// Only JSON has it, and it takes a pass over every input.
+    pub inputs: Option<InputsSummary>,
     pub outputs: Vec<OutputReport>,
     pub wrote_anything: bool,
     /// These two are there whenever the interpreter ran the module.
@@ -101,7 +103,7 @@ impl Report {
             outcome: "ran",
             device: suspect.unwrap_or(reference).outputs().device.clone(),
             reference_device: asked.reference_device.then(|| reference.outputs().device.clone()),
-            inputs: inputs.summary(),
+            inputs: if asked.json { Some(inputs.summary()) } else { None },
             outputs: outputs.collect(),
             wrote_anything: shown.wrote_anything(),
             undefined,

@@ -131,7 +131,7 @@ pub fn multiply(precision: Precision, a: &Value, b: &Value, site: Site) -> Value
     if range[0] < 0.0 && a == b {
         range[0] = 0.0;
     }
-    let scale = greatest(x.scale * y.size, x.size * y.scale);
+    let scale = unless_zero(greatest(x.scale * y.size, x.size * y.scale), least(x.size, y.size));
     let shares = [(a, x.spread() * y.size), (b, y.spread() * x.size)];
     let mut cause = blame(shares, scale * precision.epsilon(), precision.own_error(site));
     if amplifies(a, &x, &y) || amplifies(b, &y, &x) {
@@ -152,6 +152,12 @@ pub fn multiply(precision: Precision, a: &Value, b: &Value, site: Site) -> Value
         }
     }
     reordered_product(precision, (bits, range), scale, &reordering, cause, site)
+}
+
+/// The scale of a product of doubles may itself underflow, although no factor is zero.
+#[inline(always)]
+fn unless_zero(scale: f64, least_factor: f64) -> f64 {
+    if least_factor == 0.0 { scale } else { greatest(scale, f64::MIN_POSITIVE) }
 }
 
 #[inline(always)]
@@ -224,7 +230,7 @@ pub fn divide(precision: Precision, a: &Value, b: &Value, site: Site) -> Value {
         return Value::because(bits, Reason::UnboundedError, site);
     }
     let range = hull([x.low / y.low, x.low / y.high, x.high / y.low, x.high / y.high]);
-    let scale = x.scale / smallest;
+    let scale = unless_zero(x.scale / smallest, x.size);
     let error = DIVISION_ULPS * scale * precision.epsilon();
     let shares = [(a, x.spread() / smallest), (b, y.spread() * x.size / (smallest * smallest))];
     let cause = blame(shares, error, precision.own_error(site));

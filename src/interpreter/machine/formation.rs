@@ -40,6 +40,8 @@ pub struct Formation {
     /// An operation across more lanes than this gives an open value, for `doubt`.
     pub known_lanes: u32,
     pub doubt: Reason,
+    /// Whether no subgroup reaches beyond a warp, or is made of other invocations than that has.
+    pub stays_in_warp: bool,
 }
 
 impl Formation {
@@ -51,6 +53,7 @@ impl Formation {
             numbering: Numbering::Rows,
             known_lanes: u32::MAX,
             doubt: Reason::Subgroup,
+            stays_in_warp: false,
         }
     }
 

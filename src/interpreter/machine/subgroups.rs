@@ -2,7 +2,7 @@
 
 use super::state::Machine;
 use super::warp::{Mask, WARP_SIZE, Warp, around, lanes};
-use crate::interpreter::arithmetic::Operation;
+use crate::interpreter::arithmetic::{FloatOp, IntegerOp, Operation};
 use crate::interpreter::program::{LaneChoice, Op, Scan, SubgroupOp};
 use crate::interpreter::value::{Reason, Value};
 use crate::workload::Launch;
@@ -65,7 +65,9 @@ impl Machine<'_> {
     pub(super) fn subgroup(&mut self, warp: &mut Warp, op: &Op, subgroup_op: SubgroupOp) {
         let size = self.setting.formation.lanes as usize;
         let is_of_quad = is_of_quad(subgroup_op);
-        let is_known = self.knows_peers(subgroup_op);
+        let is_known = self.knows_peers(subgroup_op)
+            || self.setting.formation.stays_in_warp
+                && is_same_with_any_peers(warp, op, subgroup_op);
         let mut last: Option<(Mask, Value)> = None;
         for lane in lanes(warp.active) {
             let group = around(lane, if is_of_quad { 4 } else { size });
@@ -101,6 +103,24 @@ impl Machine<'_> {
             warp.set(op.results[0], lane, doubt.map_or(result, |doubt| doubt.spread(result.bits)));
         }
     }
+}
+
+/// Whether it only picks among its operands, and all of the warp has the same one.
+fn is_same_with_any_peers(warp: &Warp, op: &Op, subgroup_op: SubgroupOp) -> bool {
+    use IntegerOp::*;
+    let picks = matches!(
+        subgroup_op,
+        SubgroupOp::Shuffle(LaneChoice::First)
+            | SubgroupOp::Reduce(
+                Operation::Integer(And | Or | UMin | UMax | SMin | SMax, _)
+                    | Operation::Float(FloatOp::Min | FloatOp::Max, _),
+                Scan::Whole
+            )
+    );
+    let operand = |lane| warp.get(op.operands[0], lane);
+    picks
+        && lanes(warp.active)
+            .all(|lane| operand(lane) == operand(warp.active.trailing_zeros() as usize))
 }
 
 fn is_of_quad(subgroup_op: SubgroupOp) -> bool {

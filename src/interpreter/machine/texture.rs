@@ -2,6 +2,9 @@
 
 use std::sync::{Arc, OnceLock};
 
+use half::f16;
+use half::slice::HalfFloatSliceExt;
+
 use crate::ir::spirv::ImageFormat;
 use crate::workload::{Address, Image, Item, Sampler, View};
 
@@ -15,6 +18,7 @@ pub struct Texture {
     /// How many texels the levels before it have.
     pub start: u32,
     bytes: Arc<Vec<u8>>,
+    is_rgba16f: bool,
     decoded: OnceLock<Vec<Texel>>,
     extremes: OnceLock<[Texel; 2]>,
 }
@@ -56,6 +60,7 @@ impl Texture {
             image,
             start: (offset * 8 / image.format.texel_bits()) as u32,
             bytes: item.bytes.clone(),
+            is_rgba16f: image.format.spirv() == ImageFormat::Rgba16f,
             decoded: OnceLock::new(),
             extremes: OnceLock::new(),
         };
@@ -84,11 +89,14 @@ impl Texture {
 
     #[inline]
     fn decode(&self, index: usize) -> Texel {
-        // Most large images have this format.
-        if self.image.format.spirv() == ImageFormat::Rgba8
-            && let Some(bytes) = self.bytes.as_chunks::<4>().0.get(index + self.start as usize)
+        // Made-up images have this format.
+        if self.is_rgba16f
+            && let Some(bytes) = self.bytes.as_chunks::<8>().0.get(index + self.start as usize)
         {
-            return bytes.map(|byte| f64::from(byte) / 255.0);
+            let halves = [0, 2, 4, 6].map(|at| f16::from_le_bytes([bytes[at], bytes[at + 1]]));
+            let mut floats = [0.0; 4];
+            halves.convert_to_f32_slice(&mut floats);
+            return floats.map(f64::from);
         }
         let (mut texel, start) = (
             [0.0, 0.0, 0.0, 1.0],

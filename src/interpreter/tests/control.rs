@@ -14,8 +14,8 @@ fn lanes_part_and_meet_in_loops_switches_and_calls() {
     let steps = "uint steps(uint n) { for (uint k = 0u;; ++k) { if (n <= 1u) return k; \
                  if (n % 2u == 0u) { n /= 2u; continue; } n = 3u * n + 1u; } }";
     let body = "uint x = steps(i + 1u); \
-                switch (i) { case 1u: x += 100u; case 2u: x += 1000u; break; case 6u: return; } \
-                w[i] = x + subgroupAdd(0u);";
+                switch (i) { case 1u: x += 100u; case 2u: x += 1000u; break; } \
+                x += subgroupAdd(0u); if (i != 6u) w[i] = x;";
     let run = Run::of(&compute(8, steps, body));
     assert_eq!(run.words(0), ["0", "1101", "1007", "2", "5", "8", "6", "3"]);
     assert!(!run.result.wrote_scalar(0, 6 * 32) && run.result.wrote_scalar(0, 7 * 32));

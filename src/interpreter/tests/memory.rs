@@ -118,10 +118,13 @@ fn an_index_within_a_range_reads_and_writes_each_place() {
 
 #[test]
 #[ignore = "needs glslang"]
-fn a_store_past_the_buffer_is_dropped_and_named() {
-    let run = Run::of(&compute(1, "", "w[w[1] * 5000u] = 1u; w[2] = 9u;"));
-    assert_eq!(run.words(1), ["1", "9"]);
-    assert_eq!(run.undefined(), [(Reason::OutOfBounds, Some(10))]);
+fn a_store_past_the_buffer_is_dropped_only_with_robustness() {
+    let module = compute(1, "", "w[w[1] * 5000u] = 1u; w[2] = 9u;");
+    let plain = Run::of(&module);
+    assert_eq!(plain.words(1), ["anything"; 2]);
+    assert_eq!(plain.undefined(), [(Reason::OutOfBounds, Some(10))]);
+    let robust = Run::with(&module, "", |it| it.robustness.buffers = true).unwrap();
+    assert_eq!((robust.words(1), robust.undefined()), (["1", "9"].map(String::from), vec![]));
 }
 
 #[test]
@@ -131,7 +134,7 @@ fn a_subgroup_has_the_stated_size_or_any() {
     let stated = Run::with(&module, "", |it| it.subgroups = Subgroups::Fixed(8)).unwrap();
     let any = Run::of(&module);
     assert_eq!((stated.shown(".w[0]"), any.shown(".w[0]")), ("8".into(), "4 to 64".into()));
-    assert_eq!(any.doubt(".w[0]").1, Some(Reason::Subgroup));
+    assert_eq!(any.doubt(".w[0]").1, Some(Reason::SubgroupSize));
     assert_eq!(any.words(64), ["1", "0", "3"]);
 }
 

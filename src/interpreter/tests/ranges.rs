@@ -83,11 +83,14 @@ fn small_whole_numbers_stay_exact_and_a_product_stays_narrow() {
 }
 
 #[test]
-fn a_precise_operation_rounds_to_nearest() {
-    let precise = Precision { is_precise: true, ..SINGLE };
-    let sum = apply(Operation::Float(FloatOp::Add, precise), number(0.1), number(1e7));
-    let rest = apply(Operation::Float(FloatOp::Subtract, precise), sum, number(1e7));
-    assert!(rest.is_exact() && permits(rest, 0.0));
+fn a_precise_operation_rounds_once_and_as_it_is_told() {
+    let sum = |rounding| {
+        let precise = Precision { is_precise: true, rounding, ..SINGLE };
+        let sum = apply(Operation::Float(FloatOp::Add, precise), number(0.1), number(1e7));
+        [-1, 0, 1, 2].map(|steps| permits(sum, ulps(1e7, steps)))
+    };
+    assert_eq!(sum(Rounding::Unstated), [false, true, true, false]);
+    assert_eq!(sum(Rounding::Nearest), [false, true, false, false]);
 }
 
 #[test]

@@ -21,7 +21,8 @@ fn a_vertex_gets_its_own_row_and_indices() {
     let run = run("vert", source);
     assert_eq!([run.shown("ids[70].x"), run.shown("ids[70].y")], ["6", "1"]);
     assert_eq!(run.shown("Position[70].x"), run.shown("place[70].y"));
-    assert_eq!(run.doubt("half_set[1]"), (Determinacy::Undefined, Some(Reason::UnwrittenOutput)));
+    assert_eq!(run.doubt("half_set[1]"), (Determinacy::Undefined, Some(Reason::UnreadOutput)));
+    assert_eq!(run.undefined(), []);
 }
 
 #[test]

@@ -9,7 +9,7 @@ use crate::interpreter::{self, Config, OneWay, StopReason};
 use crate::ir::{Id, IdSet, Module};
 use crate::run::limits::Limits;
 use crate::run::subject::{error_of, ordinary_config};
-use crate::workload::{Inputs, Launch, Result, RunError, RunSettings};
+use crate::workload::{Inputs, Launch, Result, Role, RunError, RunSettings};
 
 /// The budget counts work and not time, so that a search always gives the same answer.
 const STEP_BUDGET: u64 = 100_000_000;
@@ -225,24 +225,29 @@ impl<'a> Explorer<'a> {
             ([i32::MIN.into(), i32::MAX.into()], Some([-64.0, 64.0])),
         ];
         // The measure must be of the same size as the runs that it is held against.
-        let Some(base) = self.attempt_changed(self.best().recipe.clone())? else {
-            return Ok(Vec::new());
+        let best = self.best().clone();
+        let base = if best.recipe.image_side == self.image_side {
+            Some(best)
+        } else {
+            self.attempt_changed(best.recipe)?
         };
+        let Some(base) = base else { return Ok(Vec::new()) };
         let knobs = Knobs::of(&self.inputs(&base.recipe)?);
-        let mut kept = Vec::new();
+        let (mut kept, mut narrow_floats) = (Vec::new(), Vec::new());
         for (integers, floats) in ranges {
-            let widened = self.widen_to(&base, &knobs, integers, floats)?;
+            let widened = self.widen_to(&base, &knobs, (integers, floats), &mut narrow_floats)?;
             kept.extend(widened.map(|trial| self.keep(trial)));
         }
         Ok(kept)
     }
 
+    /// `narrow_floats` are the resources whose floats did not bear a range, and so bear no wider one.
     fn widen_to(
         &mut self,
         base: &Trial,
         knobs: &Knobs,
-        integers: [i64; 2],
-        floats: Option<[f64; 2]>,
+        (integers, floats): ([i64; 2], Option<[f64; 2]>),
+        narrow_floats: &mut Vec<Role>,
     ) -> Result<Option<Trial>> {
         let is_as_good = |it: &Trial| {
             it.quality >= base.quality
@@ -252,7 +257,11 @@ impl<'a> Explorer<'a> {
         let mut changes = Vec::new();
         for Resource { role, is_parameter, has_integers, has_floats } in &knobs.resources {
             changes.extend(has_integers.then_some((*is_parameter, *role, None)));
-            changes.extend(floats.filter(|_| *has_floats).map(|it| (false, *role, Some(it))));
+            changes.extend(
+                floats
+                    .filter(|_| *has_floats && !narrow_floats.contains(role))
+                    .map(|it| (false, *role, Some(it))),
+            );
         }
         // Counts and strides seldom bear it, so they go last. A part that fails is tried by halves.
         changes.sort_by_key(|&(is_count, ..)| is_count);
@@ -278,7 +287,7 @@ impl<'a> Explorer<'a> {
                 _ if part.len() > 1 => {
                     pending.extend(<[_; 2]>::from(part.split_at(part.len() / 2)))
                 }
-                _ => {}
+                _ => narrow_floats.extend(part.iter().filter(|it| it.2.is_some()).map(|it| it.1)),
             }
         }
         Ok(best)

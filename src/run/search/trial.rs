@@ -78,6 +78,7 @@ pub enum Quality {
     Defined,
 }
 
+#[derive(Clone)]
 pub struct Trial {
     pub recipe: Recipe,
     pub quality: Quality,

@@ -58,12 +58,10 @@ impl Tally {
     /// Takes in the scalars that start at some bits. The commonest types each get a loop of their own.
     fn add(&mut self, bytes: &[u8], starts: impl Iterator<Item = u64>) {
         const SIGNED: Scalar = Scalar { kind: Kind::Signed, bits: 32 };
-        const BYTE: Scalar = Scalar { kind: Kind::Unorm, bits: 8 };
         match self.scalar {
             Scalar::FLOAT => self.add_as(Scalar::FLOAT, bytes, starts),
             SIGNED => self.add_as(SIGNED, bytes, starts),
             Scalar::WORD => self.add_as(Scalar::WORD, bytes, starts),
-            BYTE => self.add_as(BYTE, bytes, starts),
             other => self.add_as(other, bytes, starts),
         }
     }

@@ -238,7 +238,10 @@ impl Dice {
 /// Odd 1,024ths are never 0 or a round threshold, and their sums are exact in any order.
 #[inline]
 fn odd_fraction(value: f64) -> f64 {
-    ((value * 512.0).floor() * 2.0 + 1.0) / 1024.0
+    let scaled = value * 512.0;
+    // `floor` is a library call on most processors, and this is done for every made-up float.
+    let whole = if scaled.abs() < 1e15 { scaled as i64 as f64 } else { scaled.floor() };
+    ((whole - f64::from(whole > scaled)) * 2.0 + 1.0) / 1024.0
 }
 
 /// Crossed waves. They are gentle and tile without a seam, so that a coordinate which rounds

@@ -15,7 +15,7 @@ const POINTEES_PER_TYPE: usize = 4;
 
 impl Planner<'_> {
     pub fn add_pointees(&mut self, holder: usize, depth: usize) -> Result<()> {
-        if depth == POINTEE_DEPTH {
+        if depth == POINTEE_DEPTH || !self.items[holder].shape.has_addresses {
             return Ok(());
         }
         let item = self.items[holder].clone();

@@ -2,9 +2,13 @@
 //! shaders whose undefined lines are known.
 
 mod damaged;
+#[cfg(unix)]
+mod devices;
 mod families;
 mod innocent;
+mod rewrites;
 mod sweep;
+mod verdicts;
 mod words;
 
 use std::path::Path;

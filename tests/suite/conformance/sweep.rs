@@ -38,6 +38,59 @@ fn the_corpus_runs_with_no_vulkan() {
     assert!(failures.len() * 20 <= shaders.len());
 }
 
+/// The settings for one set of inputs. After the first, their floats have either sign and one of
+/// several magnitudes.
+fn wide_inputs(work: &Workspace, module: &Path, seed: u64) -> PathBuf {
+    let size = [300.0, 1e-4, 6e4, 1e-20, 1e18, 2.0][(seed as usize + 5) % 6];
+    let report =
+        if seed == 0 { Value::Null } else { report_of(&mut Device::Interpreter.run(module)) };
+    let binding = |item: &Value| {
+        let mut binding = match item["role"].as_str()? {
+            "descriptor" => serde_json::json!({"set": item["set"], "binding": item["binding"]}),
+            "push_constants" => serde_json::json!({"name": item["name"]}),
+            _ => serde_json::json!({"location": item.get("location")?}),
+        };
+        binding["floats"] = serde_json::json!([-size, size]);
+        Some(binding)
+    };
+    let mut bindings: Vec<_> =
+        report["inputs"]["items"].as_array().into_iter().flatten().filter_map(binding).collect();
+    bindings.dedup();
+    let options = work.fresh("yaml");
+    fs::write(
+        &options,
+        serde_json::json!({"run": {"seed": seed, "bindings": bindings}}).to_string(),
+    )
+    .unwrap();
+    options
+}
+
+#[test]
+#[ignore = "part of the sweep"]
+fn few_hunts_end_in_doubt_about_rounding() {
+    let work = Workspace::new();
+    let hunt = |module: &PathBuf| {
+        let mut bisect =
+            command![SPVSECT, "bisect", module, "--json", "--no-reduce", "--timeout", "10", "-o"];
+        let report = report_of(
+            bisect.arg(work.fresh("out")).args(["--device", &Device::Lavapipe.argument()]),
+        );
+        report["outcome"].as_str()?;
+        let doubt = report["doubts"][0].as_str().unwrap_or_default();
+        let is_rounding = ["rounding errors", "the device filters", "may overflow or underflow"]
+            .iter()
+            .any(|it| doubt.contains(it));
+        if report["outcome"] != "not-reproduced" {
+            println!("{}: {} {doubt}", name(module), report["outcome"]);
+        }
+        Some(is_rounding)
+    };
+    let hunts: Vec<bool> = application_shaders(&work).par_iter().filter_map(hunt).collect();
+    let doubted = hunts.iter().filter(|&&it| it).count();
+    println!("{doubted} of {} hunts on lavapipe are uncertain for rounding", hunts.len());
+    assert!(doubted * 20 <= hunts.len());
+}
+
 #[test]
 #[ignore = "part of the sweep"]
 fn the_corpus_convicts_no_driver() {
@@ -51,7 +104,12 @@ fn the_corpus_convicts_no_driver() {
             (
                 name(module),
                 seed,
-                report_of(device.trial(module).args(["--seed", &seed.to_string()])),
+                report_of(
+                    device
+                        .trial(module)
+                        .args(["--timeout", "10", "--options"])
+                        .arg(wide_inputs(&work, module, seed)),
+                ),
             )
         };
         let mut compared = 0;

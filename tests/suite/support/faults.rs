@@ -93,6 +93,22 @@ case $passes in *" --{BAD_PASS} "*) if {trigger}; then {fault}; fi;; esac"#
         self.write("faulty-driver.json", manifest.to_string())
     }
 
+    /// Builds `tests/tools/mock_device.c`, and gives the variables that load it.
+    pub fn mock_device(&self) -> [(&'static str, PathBuf); 2] {
+        let (source, built) = (super::in_repository("tests/tools/mock_device.c"), self.fresh("so"));
+        super::run(&mut crate::command!["cc", "-shared", "-fPIC", "-o", built, source]).ok();
+        let layer = serde_json::json!({
+            "name": "VK_LAYER_mock_device", "type": "GLOBAL", "library_path": built,
+            "api_version": "1.3.0", "implementation_version": "1", "description": "other devices",
+        });
+        let manifest = serde_json::json!({"file_format_version": "1.2.0", "layer": layer});
+        self.write("layers/mock_device.json", manifest.to_string());
+        [
+            ("VK_ADD_LAYER_PATH", self.path("layers")),
+            ("VK_INSTANCE_LAYERS", "VK_LAYER_mock_device".into()),
+        ]
+    }
+
     pub fn count_lines(&self, name: &str) -> usize {
         fs::read_to_string(self.path(name)).unwrap_or_default().lines().count()
     }
