@@ -51,7 +51,9 @@ fn signed_zero(precision: Precision, result: Value, operands: [&Value; 2], site:
     let is_involved = result.bits == negative_zero
         || result.bits == 0 && operands.iter().any(|it| it.bits == negative_zero);
     if is_involved && result.is_exact() && !(precision.keeps_specials && precision.is_precise) {
-        return Value::floats(result.bits, [0.0; 2], 0.0, Cause::new(Reason::SignOfZero, site));
+        let either =
+            Value::floats(result.bits, [0.0; 2], 0.0, Cause::new(Reason::SignOfZero, site));
+        return either.with_terms(result.terms());
     }
     result
 }

@@ -2,10 +2,9 @@
 
 use super::built_ins::{self, words};
 use super::ports::{self, Ports};
-use super::required;
 use crate::interpreter::machine::{Halt, Machine, Numbering, Reach, WARP_SIZE, Warp, lanes};
 use crate::interpreter::program::{Event, Op};
-use crate::interpreter::value::{Reason, Value};
+use crate::interpreter::value::{Reason, Value, decode};
 use crate::ir::spirv::BuiltIn;
 use crate::workload::{Launch, Rate};
 
@@ -190,7 +189,7 @@ fn finish(
     for (cell, count) in ports.wiring.counts.into_iter().flatten().zip(counts) {
         ports::write(machine, cell, number, count.depending_on(&doubt), warp.ids[0]);
     }
-    let is_used = !required::is_patch_discarded(ports, machine, warp);
+    let is_used = !is_patch_discarded(ports, machine, warp);
     for output in &ports.outputs {
         let (most, used) = match output.wire.map(|wire| wire.rate) {
             Some(Rate::PerVertex) => (most[0], used[0]),
@@ -205,4 +204,12 @@ fn finish(
             }
         }
     }
+}
+
+/// An outer level that is not positive discards a patch, and then nothing reads the other levels.
+fn is_patch_discarded(ports: &Ports<'_>, machine: &Machine<'_>, warp: &Warp) -> bool {
+    ports.used_output(BuiltIn::TessLevelOuter).is_some_and(|outer| {
+        let levels = (0..outer.port.domains.len()).map(|level| outer.get(machine, warp, 0, level));
+        levels.filter(|level| !level.is_unbounded()).any(|level| decode(32, level.bits) <= 0.0)
+    })
 }

@@ -118,13 +118,22 @@ impl Connection<'_> {
         is_required: bool,
     ) -> Value {
         let mut value = self.get(machine, warp, lane, scalar);
-        if !is_required && (value.is_unset() || value.is_copy_of_unset()) {
+        if !is_required && (value.is_unset() || self.is_left_unset(machine.setting.program, &value))
+        {
             value = Value::because(0, Reason::UnreadOutput, self.port.site);
         } else if value.is_unset() {
             value = Value::because(0, Reason::UnwrittenOutput, self.port.site);
         }
         let fate = &warp.fates[lane];
         if fate.is_exact() { value.leaving(warp.ids[lane]) } else { fate.spread(value.bits) }
+    }
+
+    /// Whether a value was only carried to an output that the source never sets. Compilers set part of
+    /// an output by loading the whole, and copy the outputs of HLSL and Slang from a struct.
+    fn is_left_unset(&self, program: &Program, value: &Value) -> bool {
+        let mut plain_variables =
+            program.variables.iter().filter(|it| !it.is_struct && it.site != self.port.site);
+        value.is_copy_of_unset() && !plain_variables.any(|it| Some(it.site) == value.origin())
     }
 
     /// Fills an input from its table. `rows` gives the row of each element of an array of vertices.

@@ -3,9 +3,6 @@
 //! A shader may leave any other unset. The next shader need not read a varying, and an attachment
 //! need not have more than one channel.
 
-use super::ports::Ports;
-use crate::interpreter::machine::{Machine, Warp};
-use crate::interpreter::value::decode;
 use crate::ir::spirv::{BuiltIn, ExecutionMode};
 use crate::workload::{Cell, Launch, Role, Work};
 
@@ -33,12 +30,4 @@ pub fn is_required(work: &Work, modes: &[ExecutionMode], cell: Cell) -> bool {
     ]
     .into_iter()
     .any(|built_in| attribute.is(built_in))
-}
-
-/// An outer level that is not positive discards a patch, and then nothing reads the other levels.
-pub fn is_patch_discarded(ports: &Ports<'_>, machine: &Machine<'_>, warp: &Warp) -> bool {
-    ports.used_output(BuiltIn::TessLevelOuter).is_some_and(|outer| {
-        let levels = (0..outer.port.domains.len()).map(|level| outer.get(machine, warp, 0, level));
-        levels.filter(|level| !level.is_unbounded()).any(|level| decode(32, level.bits) <= 0.0)
-    })
 }

@@ -14,8 +14,12 @@ pub use partial::BitKnowledge;
 pub use reason::Reason;
 pub use terms::Terms;
 
-use self::partial::{IS_UNCHANGED, ORIGIN_BITS};
-use self::terms::{SPARE_BITS, outwards};
+/// The bits of each end of a float's range that hold no part of the number.
+const SPARE_BITS: u64 = 0xffff;
+/// The bits of `high` that hold an undefined value's origin.
+const ORIGIN_BITS: u64 = (1 << 24) - 1;
+/// Set in `high` where an undefined value arises, and cleared by whatever computes with it.
+const IS_UNCHANGED: u64 = 1 << 26;
 
 /// An instruction of the module, by its position in the program's table of them.
 pub type Site = u32;
@@ -356,4 +360,14 @@ impl Value {
 #[inline]
 fn narrow(scale: f64) -> u32 {
     scale.to_bits().div_ceil(1 << 32) as u32
+}
+
+/// The bits of a range's ends, each moved outwards until its spare bits are free.
+#[inline(always)]
+fn outwards([low, high]: [f64; 2]) -> [u64; 2] {
+    let (low, high) = (low.to_bits(), high.to_bits());
+    [
+        low.wrapping_add((low >> 63) * SPARE_BITS) & !SPARE_BITS,
+        high.wrapping_add((!high >> 63) * SPARE_BITS) & !SPARE_BITS,
+    ]
 }

@@ -2,14 +2,10 @@
 //!
 //! Each of the low 32 bits is followed by itself, and the high 32 bits together.
 
-use super::{Cause, Form, Reason, Site, Value, mask};
+use super::{Cause, Form, IS_UNCHANGED, ORIGIN_BITS, Reason, Site, Value, mask};
 
-/// The bits of `high` that hold an undefined value's origin.
-pub(super) const ORIGIN_BITS: u64 = (1 << 24) - 1;
 const HIGH_HALF_DEFINED: u64 = 1 << 24;
 const HIGH_HALF_EXACT: u64 = 1 << 25;
-/// Set where an undefined value arises, and cleared by whatever computes with it.
-pub(super) const IS_UNCHANGED: u64 = 1 << 26;
 const HIGH_HALF: u64 = u64::MAX << 32;
 
 /// What is known of each bit of a scalar. The bits above its width count as exact.

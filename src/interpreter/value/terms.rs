@@ -2,10 +2,8 @@
 //!
 //! A range needs fewer bits than a double has, so this lives in the lowest bits of its two ends.
 
-use super::{Form, Value};
+use super::{Form, SPARE_BITS, Value};
 
-/// The bits of each end that hold no part of the number.
-pub(super) const SPARE_BITS: u64 = 0xffff;
 const IS_SUM: u64 = 0x8000;
 /// A peak keeps a double's exponent and five bits of its fraction.
 const PEAK_SHIFT: u32 = 47;
@@ -47,14 +45,4 @@ impl Value {
         }
         self
     }
-}
-
-/// The bits of a range's ends, each moved outwards until its spare bits are free.
-#[inline(always)]
-pub(super) fn outwards([low, high]: [f64; 2]) -> [u64; 2] {
-    let (low, high) = (low.to_bits(), high.to_bits());
-    [
-        low.wrapping_add((low >> 63) * SPARE_BITS) & !SPARE_BITS,
-        high.wrapping_add((!high >> 63) * SPARE_BITS) & !SPARE_BITS,
-    ]
 }

@@ -52,7 +52,7 @@ fn a_changed_declaration_is_quoted_and_has_the_line_that_it_first_affects() {
 #[test]
 fn an_update_of_the_wrong_component_is_not_blamed_on_the_next_line() {
     let [good, bad] = ["good", "bad"].map(|side| fixture(&format!("blame/update.{side}.spv")));
-    let flags = ["--good", good.to_str().unwrap(), "--device", "interpreter", "--no-reduce"];
+    let flags = ["--good", good.to_str().unwrap(), "--device", "interpreter"];
     let report = Scene::of(&bad).bisect(&flags).ok().json();
     assert_eq!(report["instructions"][0]["line"], 18, "{report:#}");
 }

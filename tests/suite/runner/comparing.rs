@@ -91,7 +91,7 @@ fn undefined_values_are_excused_and_the_rest_still_count() {
     let compare = |other| careless.against(&shader(other), &["--vet", "--json"]).exits(1).json();
     let report = compare("color = vec4(0.5, 3, 3, 3);");
     assert_eq!(report["doubts"][0]["cause"], "undefined");
-    assert_eq!([&report["comparison"]["count"], &report["comparison"]["excused"]], [0, 3 * 4096]);
+    assert_eq!([&report["comparison"]["count"], &report["comparison"]["excused"]], [0, 4096]);
     assert_eq!(compare("color = vec4(3);")["comparison"]["count"], 4096);
 }
 
