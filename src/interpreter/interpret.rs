@@ -165,19 +165,22 @@ fn run(
             record.report(value, reach);
         }
     }
-    let mut not_finite = BTreeSet::new();
+    let mut remarkable = BTreeSet::new();
     for object in &objects {
         let values = object.all_stored().map(|(_, _, value)| value).chain(object.smear);
         values.filter(Value::is_unbounded).for_each(|value| {
             record.report(value, Reach::Output);
-            if value.cause().reason() == Reason::NotFinite {
-                not_finite.insert(value.cause());
+            if matches!(value.cause().reason(), Reason::NotFinite | Reason::UnreadOutput) {
+                remarkable.insert(value.cause());
             }
         });
     }
+    let explained = remarkable.into_iter().map(|cause| reporter.explain(cause));
+    let (not_finite, unset_outputs) = explained.partition(|it| it.reason == Reason::NotFinite);
     Ok(Interpretation {
         undefined: undefined(&record, &reporter),
-        not_finite: not_finite.into_iter().map(|cause| reporter.explain(cause)).collect(),
+        not_finite,
+        unset_outputs,
         coverage,
         steps: record.steps,
         budget_needed: record.most_spent.div_ceil(WARP_SIZE as u64),

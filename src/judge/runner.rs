@@ -29,6 +29,8 @@ pub static KIND: Kind = Kind {
     build: |options, run| Arc::new(RunnerJudge::new(options.clone(), run.clone(), None)),
 };
 
+/// Of each kind, for one set of inputs.
+const MOST_NOTES: usize = 3;
 const ENDLESS_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// What a judge has once it has been given a module.
@@ -275,9 +277,18 @@ impl Judge for RunnerJudge {
                 }
             }
             let reaching = |source| {
-                format!("on these inputs, a NaN or an infinity reaches an output: {source}")
+                format!(
+                    "on the inputs that were tried, a NaN or an infinity reaches an output: {source}"
+                )
             };
-            remarks.notes.extend(vetting.not_finite.iter().take(3).map(reaching));
+            remarks.notes.extend(vetting.not_finite.iter().take(MOST_NOTES).map(reaching));
+            remarks.notes.extend(
+                vetting
+                    .unset_outputs
+                    .iter()
+                    .take(MOST_NOTES)
+                    .map(|output| format!("the output {output}")),
+            );
         }
         Ok(remarks)
     }

@@ -5,17 +5,21 @@ use std::collections::BTreeMap;
 use super::check::{Check, Mismatch};
 use super::comparison::{Comparison, Relation};
 use super::doubt::{Cause, Doubt, Grounds};
-use crate::interpreter::{self, Determinacy, Interpretation};
+use crate::interpreter::{self, Determinacy, Interpretation, Reason};
 use crate::workload::{Leaf, Output, Outputs, Tolerance};
 
 /// A shader with more doubts than this has other problems.
 const LISTED_DOUBTS: usize = 8;
+/// Differences in no more than one of this many values of a picture are scattered.
+const SCATTERED: u64 = 1000;
 
 pub struct Conscience<'a> {
     /// The reference module, under the choices of the suspect's device.
     pub allowed: &'a Interpretation,
     /// The reference module, under the choices of its own device.
     pub allowed_to_reference: &'a Interpretation,
+    /// The reference module under any choices, if the two devices have other sizes of subgroup.
+    pub on_any_device: Option<&'a Interpretation>,
     /// The suspect module, if it is another and the interpreter can run it.
     pub suspect: Option<&'a Interpretation>,
     pub is_one_module: bool,
@@ -55,6 +59,7 @@ impl Conscience<'_> {
             }
             let interpreted = self.suspect.map(|it| it.bytes(before.resource));
             let interpreted = interpreted.as_ref().map(|bytes| bytes.as_deref());
+            let invisible = self.tolerance.unwrap_or_else(|| invisible(before, after));
             before.item.walk(|leaf| {
                 let (expected, found) =
                     (leaf.load(&before.item.bytes), leaf.load(&after.item.bytes));
@@ -63,7 +68,7 @@ impl Conscience<'_> {
                     false if expected == found => return,
                     false => {
                         let interpreted = interpreted.map(|bytes| bytes.map(|it| leaf.load(it)));
-                        self.rule(before, &leaf, [expected, found], interpreted)
+                        self.rule(before, &leaf, [expected, found], interpreted, invisible)
                     }
                 };
                 let scalar =
@@ -136,6 +141,7 @@ impl Conscience<'_> {
         leaf: &Leaf<'_, '_>,
         [expected, found]: [u64; 2],
         interpreted: Option<Option<u64>>,
+        invisible: Tolerance,
     ) -> Ruling {
         let (scalar, tolerance) = (leaf.scalar, self.tolerance);
         let allowed_by = |it: &Interpretation| it.allowed(output.resource, leaf.offset, scalar);
@@ -148,10 +154,9 @@ impl Conscience<'_> {
         }
         let is_reference_right = allowed_by(self.allowed_to_reference).permits(expected);
         let is_small = allowed.meaning().agree(expected, found, tolerance.unwrap_or_default());
-        let is_invisible =
-            allowed.cause().is_some_and(|it| {
-                matches!(Cause::of(it.reason()), Cause::Rounding | Cause::FloatRange)
-            }) && allowed.finds_close(expected, found, tolerance.unwrap_or(Tolerance::INVISIBLE));
+        let is_invisible = allowed.cause().is_some_and(|it| {
+            matches!(Cause::of(it.reason()), Cause::Rounding | Cause::FloatRange)
+        }) && allowed.finds_close(expected, found, invisible);
         let excused = |excuse| if is_small { Ruling::Negligible } else { Ruling::Excused(excuse) };
         let is_module_right = self.is_one_module
             || interpreted.is_some_and(|value| match value {
@@ -164,7 +169,12 @@ impl Conscience<'_> {
                 Ruling::Forbidden { blames_device: false }
             }
             (true, true) if is_invisible => Ruling::Negligible,
-            (true, true) => excused(allowed.cause().map_or(Excuse::OtherChoices, Excuse::Allowed)),
+            (true, true) => {
+                let of_size = self.on_any_device.and_then(|it| allowed_by(it).cause());
+                let of_size = of_size
+                    .filter(|it| it.reason() == Reason::SubgroupSize && !allowed.permits(expected));
+                excused(of_size.or(allowed.cause()).map_or(Excuse::OtherChoices, Excuse::Allowed))
+            }
             (false, true) => excused(Excuse::WrongReference),
             // Where both runs are wrong, only the interpreter can show that the module is.
             (false, false) if is_module_right => excused(Excuse::WrongReference),
@@ -176,6 +186,22 @@ impl Conscience<'_> {
                 Ruling::Forbidden { blames_device: is_module_right && !is_allowed_to_suspect }
             }
         }
+    }
+}
+
+/// How far an output's values may be rounded apart without anyone seeing it.
+fn invisible(before: &Output, after: &Output) -> Tolerance {
+    if before.item.pictured().is_none() {
+        return Tolerance::INVISIBLE;
+    }
+    let mut count = 0;
+    before.differences(after, |leaf, first, second| {
+        count += u64::from(!leaf.scalar.agree(first, second, Tolerance::INVISIBLE));
+    });
+    if count * SCATTERED <= before.item.scalar_count() {
+        Tolerance::FAINT
+    } else {
+        Tolerance::INVISIBLE
     }
 }
 
@@ -233,6 +259,7 @@ mod tests {
             Conscience {
                 allowed,
                 allowed_to_reference: allowed,
+                on_any_device: None,
                 suspect: suspect_module,
                 is_one_module: false,
                 pinned: None,

@@ -164,9 +164,8 @@ impl Run {
                             .into_iter()
                             .chain(doubts.clone())
                             .collect(),
-                        undefined: None,
-                        not_finite: Vec::new(),
                         api_errors: api_errors.clone(),
+                        ..Vetting::default()
                     }
                 }
             })

@@ -9,6 +9,7 @@ use super::doubt::{Cause, Doubt, Grounds};
 use super::limits::Limits;
 use super::pictures::{ComparedPictures, compare_pictures};
 use super::runner::Run;
+use super::subject::Choices;
 use super::trials::Trials;
 use crate::interpreter::{Explanation, Reach, Reason, Undefined};
 use crate::ir::Module;
@@ -82,7 +83,12 @@ impl Run {
         let own = if chosen.is_some() { None } else { self.advice(self.choices(), limits)? };
         let allowed_to_reference = own.unwrap_or_else(|| allowed.clone());
         let interpreted = if is_one_module { None } else { suspect.advice(choices, limits)? };
+        let sizes = [self, suspect].map(|run| run.outputs.device.subgroup_sizes);
+        let has_two_sizes = is_changed && self.driver.is_some() && sizes[0] != sizes[1];
+        let on_any_device =
+            if has_two_sizes { self.advice(Choices::default(), limits)? } else { None };
         let conscience = Conscience {
+            on_any_device: on_any_device.as_deref(),
             allowed: &allowed,
             allowed_to_reference: &allowed_to_reference,
             suspect: interpreted.as_deref(),

@@ -18,6 +18,7 @@ pub struct Vetting {
     /// `None` if the interpreter could not run the shader, so that trial runs stood in.
     pub undefined: Option<Vec<Undefined>>,
     pub not_finite: Vec<Explanation>,
+    pub unset_outputs: Vec<Explanation>,
     pub api_errors: Vec<String>,
 }
 
@@ -51,6 +52,7 @@ impl Vetting {
             doubts: doubts(interpretation, excuses),
             undefined,
             not_finite: interpretation.not_finite.clone(),
+            unset_outputs: interpretation.unset_outputs.clone(),
             api_errors: Vec::new(),
         }
     }

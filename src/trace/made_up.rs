@@ -75,6 +75,12 @@ fn causes(recording: &Recording, index: &Index<'_>, undefined: &Undefined) -> Ve
             );
             operands.chain(branches).collect()
         }
+        // A phi's operand is taken at the branch that leads to it.
+        Reason::UndefinedValue
+            if recording.module.at(site).is_some_and(|it| it.is_terminator()) =>
+        {
+            guards.chain(operands).collect()
+        }
         Reason::UndefinedValue
         | Reason::Unreachable
         | Reason::DivergentBarrier

@@ -147,6 +147,10 @@ pub fn multiply(precision: Precision, a: &Value, b: &Value, site: Site) -> Value
     }
     let reordering = Reordering::of_product(precision, [&first, &second], range, scale);
     if a.is_exact() && b.is_exact() && !reordering.may_overflow {
+        // With a further factor taken first, this product would round, unless it only scales.
+        let is_scaling = numbers.iter().any(|number| number.to_bits() << 12 == 0);
+        let mut reordering = reordering;
+        reordering.terms.roundings += u16::from(!is_scaling);
         let grain = grain(precision, a) * grain(precision, b);
         let measures = [grain, x.scale * y.scale, x.size * y.size];
         if let Some(exact) = unrounded(precision, bits, measures, &reordering) {

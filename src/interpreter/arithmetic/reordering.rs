@@ -8,14 +8,14 @@ use crate::interpreter::value::{Terms, Value};
 
 /// When two long sums meet, a term is taken to move past no more than this many of the other's.
 /// Without a limit, the count would double in each round of `x += x * y`.
-const NEARBY_ADDITIONS: u16 = 8;
+const NEARBY_ROUNDINGS: u16 = 8;
 
 /// One operand, with what it remembers.
 #[derive(Clone, Copy)]
 pub(super) struct Operand {
     pub real: Real,
     terms: Terms,
-    /// How many of its additions its range already allows for.
+    /// How many of its roundings its range already allows for.
     allowed_for: u16,
 }
 
@@ -23,7 +23,7 @@ impl Operand {
     #[inline(always)]
     pub fn of(precision: Precision, value: &Value) -> Option<Self> {
         let terms = value.terms();
-        let allowed_for = if value.is_exact() { 0 } else { terms.additions };
+        let allowed_for = if value.is_exact() { 0 } else { terms.roundings };
         Some(Self { real: precision.real(value)?, terms, allowed_for })
     }
 
@@ -43,12 +43,13 @@ impl Operand {
     /// The same, if a small factor that those terms share is also taken out of their sum.
     #[inline(always)]
     fn gain_of_all_terms(&self) -> f64 {
-        let count = f64::from(self.terms.additions + 1);
+        let count = f64::from(self.terms.roundings + 1);
         greatest(self.real.scale, greatest(self.terms.peak, 1.0) * count)
     }
 }
 
 /// What an operation adds to the range, and what its result remembers.
+#[derive(Clone, Copy)]
 pub(super) struct Reordering {
     pub rounding: f64,
     /// The most that a part which underflows can change the result by, or 0 if none can.
@@ -61,12 +62,12 @@ impl Reordering {
     /// `size` is the greatest magnitude of the sum.
     #[inline(always)]
     pub fn of_sum(precision: Precision, x: &Operand, y: &Operand, size: f64) -> Self {
-        let (first, second) = (x.terms.additions, y.terms.additions);
-        let additions = (first.max(second) + (first.min(second) + 1).min(NEARBY_ADDITIONS))
-            .min(Terms::MOST_ADDITIONS);
-        let share = |it: &Operand| f64::from((additions - it.allowed_for).max(1)) * it.real.scale;
+        let (first, second) = (x.terms.roundings, y.terms.roundings);
+        let roundings = (first.max(second) + (first.min(second) + 1).min(NEARBY_ROUNDINGS))
+            .min(Terms::MOST_ROUNDINGS);
+        let share = |it: &Operand| f64::from((roundings - it.allowed_for).max(1)) * it.real.scale;
         let peak = greatest(x.terms.peak, y.terms.peak);
-        let has_other_orders = additions > 1;
+        let has_other_orders = roundings > 1;
         // The terms of one sign may all come first.
         let one_sign =
             if has_other_orders { (x.real.scale + y.real.scale + size) / 2.0 } else { 0.0 };
@@ -74,8 +75,8 @@ impl Reordering {
         Self {
             rounding: (share(x) + share(y)) * precision.epsilon(),
             underflow: if flushes { precision.least_normal() } else { 0.0 },
-            may_overflow: greatest(one_sign, peak * f64::from(additions + 1)) > precision.largest(),
-            terms: Terms { additions, is_sum: true, peak },
+            may_overflow: greatest(one_sign, peak * f64::from(roundings + 1)) > precision.largest(),
+            terms: Terms { roundings, is_sum: true, peak },
         }
     }
 
@@ -89,15 +90,15 @@ impl Reordering {
     ) -> Self {
         let peak = greatest(x.gain_within() * y.gain(), x.gain() * y.gain_within());
         let worst = greatest(x.gain_of_all_terms() * y.gain(), x.gain() * y.gain_of_all_terms());
-        let additions = x.terms.additions + y.terms.additions;
-        let roundings = (1 + additions - x.allowed_for - y.allowed_for).min(NEARBY_ADDITIONS + 1);
+        let roundings = x.terms.roundings + y.terms.roundings;
+        let owed = (1 + roundings - x.allowed_for - y.allowed_for).min(NEARBY_ROUNDINGS + 1);
         let size = greatest(-range[0], range[1]);
         Self {
-            rounding: f64::from(roundings) * scale * precision.epsilon(),
-            underflow: underflow(precision, peak, range, scale, additions > 0),
+            rounding: f64::from(owed) * scale * precision.epsilon(),
+            underflow: underflow(precision, peak, range, scale, roundings > 0),
             may_overflow: worst > precision.largest(),
             terms: Terms {
-                additions: additions.min(NEARBY_ADDITIONS),
+                roundings: roundings.min(NEARBY_ROUNDINGS),
                 is_sum: false,
                 peak: if peak > greatest(size, 1.0) { peak } else { 0.0 },
             },
@@ -140,7 +141,7 @@ impl Reordering {
     /// What an exact result remembers. However long its sum is, it has yet to round once.
     #[inline(always)]
     pub fn exact_terms(&self) -> Terms {
-        Terms { additions: self.terms.additions.min(NEARBY_ADDITIONS), ..self.terms }
+        Terms { roundings: self.terms.roundings.min(NEARBY_ROUNDINGS), ..self.terms }
     }
 }
 

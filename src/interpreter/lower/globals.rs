@@ -207,14 +207,7 @@ impl Lowering<'_> {
         let registers = self.fresh(count);
         let number = self.program.variables.len();
         let range = start..start + count as Register;
-        let is_struct = matches!(self.shape(pointee)?, Shape::Struct(_));
-        self.program.variables.push(Variable {
-            id,
-            registers: range,
-            site: self.site,
-            is_global,
-            is_struct,
-        });
+        self.program.variables.push(Variable { id, registers: range, site: self.site, is_global });
         match initializer {
             Some(initializer) => {
                 let value = self.sized(initializer, count)?;

@@ -155,7 +155,7 @@ impl Machine<'_> {
         let bits = self.setting.config.sub_texel_bits.unwrap_or(SUB_TEXEL_BITS).min(32);
         // Some devices hold a coordinate in 16 bits before they scale it.
         let own_slack =
-            0.5f64.powi(bits as i32) + f64::from(image.size[0].max(image.size[1])) / 65536.0;
+            1.0 / (1u64 << bits) as f64 + f64::from(image.size[0].max(image.size[1])) / 65536.0;
         let slack = if lookup.is_accurate { 0.0 } else { own_slack };
         let compare = sampler.compare.zip(reference);
         let kernel = Kernel::Gather(lookup.gather.unwrap_or(0).into());
@@ -272,7 +272,7 @@ fn sampled(
             return Value::exact(bits);
         }
         (Kind::Float, ..=16) if is_blended => {
-            (size + 2f64.powi(-4)) * 0.5f64.powi(i32::from(width.min(15)) - 5)
+            (size + 1.0 / 16.0) / f64::from(1u32 << (width.min(15) - 5))
         }
         (Kind::Unorm | Kind::Snorm, _) if is_blended => {
             2.0 / mask(width - u8::from(kind == Kind::Snorm)) as f64

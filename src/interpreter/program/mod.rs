@@ -125,7 +125,6 @@ pub struct Variable {
     pub registers: Range<Register>,
     pub site: Site,
     pub is_global: bool,
-    pub is_struct: bool,
 }
 
 /// Memory that a workgroup shares. Its object comes after those of the resources.

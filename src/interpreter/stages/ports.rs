@@ -1,12 +1,12 @@
 //! Moves values between a stage's variables and the tables of its inputs and outputs.
 
 use super::required::is_required;
-use crate::interpreter::machine::{Machine, Warp};
+use crate::interpreter::machine::{Machine, Setting, Warp};
 use crate::interpreter::program::{Home, Port, Program};
-use crate::interpreter::value::{Domain, Reason, Value};
+use crate::interpreter::value::{Domain, Form, Reason, Value};
 use crate::ir::Globals;
 use crate::ir::spirv::{BuiltIn, Decoration, ExecutionMode, Op, StorageClass};
-use crate::workload::{Cell, Rate, Wire, Wiring, Work};
+use crate::workload::{Cell, Launch, Rate, Wire, Wiring, Work};
 
 pub struct Connection<'a> {
     pub port: &'a Port,
@@ -118,7 +118,8 @@ impl Connection<'_> {
         is_required: bool,
     ) -> Value {
         let mut value = self.get(machine, warp, lane, scalar);
-        if !is_required && (value.is_unset() || self.is_left_unset(machine.setting.program, &value))
+        if !is_required
+            && (value.is_unset() || self.is_left_unset(machine.setting, (warp, lane), &value))
         {
             value = Value::because(0, Reason::UnreadOutput, self.port.site);
         } else if value.is_unset() {
@@ -128,12 +129,30 @@ impl Connection<'_> {
         if fate.is_exact() { value.leaving(warp.ids[lane]) } else { fate.spread(value.bits) }
     }
 
-    /// Whether a value was only carried to an output that the source never sets. Compilers set part of
-    /// an output by loading the whole, and copy the outputs of HLSL and Slang from a struct.
-    fn is_left_unset(&self, program: &Program, value: &Value) -> bool {
-        let mut plain_variables =
-            program.variables.iter().filter(|it| !it.is_struct && it.site != self.port.site);
-        value.is_copy_of_unset() && !plain_variables.any(|it| Some(it.site) == value.origin())
+    /// Whether a value was only carried to an output that the source never sets. Compilers copy
+    /// varyings from variables of their own. They set part of a colour by loading the whole, or build
+    /// it in a vector of which they set a part.
+    fn is_left_unset(
+        &self,
+        setting: &Setting<'_>,
+        (warp, lane): (&Warp, usize),
+        value: &Value,
+    ) -> bool {
+        if !value.is_copy_of_unset() {
+            return false;
+        }
+        let is_colour = matches!(setting.work.launch, Launch::Fragment { .. });
+        if !is_colour
+            || value.cause().reason() == Reason::UndefinedValue
+            || value.origin() == Some(self.port.site)
+        {
+            return true;
+        }
+        let origin =
+            setting.program.variables.iter().find(|variable| Some(variable.site) == value.origin());
+        origin.is_some_and(|it| {
+            it.registers.clone().any(|register| warp.get(register, lane).form() < Form::Unset)
+        })
     }
 
     /// Fills an input from its table. `rows` gives the row of each element of an array of vertices.

@@ -69,7 +69,7 @@ reasons! {
         Uninitialized "reads a variable that was never set",
         UndefinedValue "takes an undefined value",
         UnwrittenOutput "is an output that is left unwritten",
-        UnreadOutput "is left undefined, which is no fault unless the next stage reads it",
+        UnreadOutput "is not always set, which is a fault only if what follows reads it",
         DivisionByZero "divides by zero",
         SignedOverflow "overflows a signed integer",
         UnsignedOverflow "overflows in spite of NoUnsignedWrap",

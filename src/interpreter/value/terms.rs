@@ -10,8 +10,9 @@ const PEAK_SHIFT: u32 = 47;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Terms {
-    /// How many additions a term may go through, in the worst order.
-    pub additions: u16,
+    /// How many more times a term may be rounded in the worst order: once for each addition, and
+    /// once for each multiplication that happened to be exact.
+    pub roundings: u16,
     /// Whether the last operation was an addition.
     pub is_sum: bool,
     /// The most that some of the factors of a product in it may come to by themselves. It is 0 if
@@ -20,7 +21,7 @@ pub struct Terms {
 }
 
 impl Terms {
-    pub const MOST_ADDITIONS: u16 = 0x7fff;
+    pub const MOST_ROUNDINGS: u16 = 0x7fff;
 }
 
 impl Value {
@@ -30,7 +31,7 @@ impl Value {
             return Terms::default();
         }
         Terms {
-            additions: self.low as u16 & Terms::MOST_ADDITIONS,
+            roundings: self.low as u16 & Terms::MOST_ROUNDINGS,
             is_sum: self.low & IS_SUM != 0,
             peak: f64::from_bits((self.high & SPARE_BITS) << PEAK_SHIFT),
         }
@@ -40,7 +41,7 @@ impl Value {
     #[inline(always)]
     pub fn with_terms(mut self, terms: Terms) -> Self {
         if !self.is_unbounded() {
-            self.low |= u64::from(terms.additions) | (u64::from(terms.is_sum) * IS_SUM);
+            self.low |= u64::from(terms.roundings) | (u64::from(terms.is_sum) * IS_SUM);
             self.high |= terms.peak.to_bits().div_ceil(1 << PEAK_SHIFT);
         }
         self

@@ -18,6 +18,8 @@ pub struct Interpretation {
     /// The instructions that make a NaN or an infinity from finite operands, where that reaches an
     /// output.
     pub not_finite: Vec<Explanation>,
+    /// The outputs that are left unset, wholly or in part, and that nothing need read.
+    pub unset_outputs: Vec<Explanation>,
     pub coverage: Coverage,
     /// The SPIR-V instructions that were run, summed over the invocations.
     pub steps: u64,

@@ -267,14 +267,13 @@ impl<'a> Explorer<'a> {
         changes.sort_by_key(|&(is_count, ..)| is_count);
         let (data, counts) = changes.split_at(changes.partition_point(|&(is_count, ..)| !is_count));
         let (mut pending, mut best) = (vec![counts, data], None::<Trial>);
-        let (allowance, mut attempts) = (self.spent + STEP_BUDGET / 6, 0);
+        let (allowance, mut attempts, mut failed) = (self.spent + STEP_BUDGET / 6, 0, Vec::new());
         while let Some(part) =
             pending.pop().filter(|_| attempts < LEAST_WIDENINGS || self.spent < allowance)
         {
             if part.is_empty() {
                 continue;
             }
-            attempts += 1;
             let mut recipe = best.as_ref().unwrap_or(base).recipe.clone();
             for &(_, role, floats) in part {
                 match floats {
@@ -282,12 +281,19 @@ impl<'a> Explorer<'a> {
                     None => recipe.integers.extend([(role, integers)]),
                 }
             }
-            match self.attempt_changed(recipe)? {
-                Some(trial) if is_as_good(&trial) => best = Some(trial),
-                _ if part.len() > 1 => {
-                    pending.extend(<[_; 2]>::from(part.split_at(part.len() / 2)))
+            // Once one half has been borne, adding the other gives the whole again.
+            if !failed.contains(&recipe) {
+                attempts += 1;
+                if let Some(trial) = self.attempt_changed(recipe.clone())?.filter(is_as_good) {
+                    best = Some(trial);
+                    continue;
                 }
-                _ => narrow_floats.extend(part.iter().filter(|it| it.2.is_some()).map(|it| it.1)),
+                failed.push(recipe);
+            }
+            if part.len() > 1 {
+                pending.extend(<[_; 2]>::from(part.split_at(part.len() / 2)));
+            } else {
+                narrow_floats.extend(part.iter().filter(|it| it.2.is_some()).map(|it| it.1));
             }
         }
         Ok(best)

@@ -33,6 +33,8 @@ impl Tolerance {
     pub const NONE: Self = Self(0.0);
     /// Two steps of an 8-bit colour, which nobody sees.
     pub const INVISIBLE: Self = Self(2.0 / 255.0);
+    /// What nobody sees in a few scattered pixels.
+    pub const FAINT: Self = Self(1.0 / 16.0);
 
     pub fn value(self) -> f64 {
         self.0

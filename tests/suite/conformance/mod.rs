@@ -1,6 +1,7 @@
 //! The interpreter, judged from outside: by vkrun, by two drivers that share no code, and by
 //! shaders whose undefined lines are known.
 
+mod cooperative;
 mod damaged;
 #[cfg(unix)]
 mod devices;
