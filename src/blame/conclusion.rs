@@ -79,14 +79,20 @@ impl Case<'_> {
     /// `best` are the hypotheses of the highest rank. If they blame several instructions, or a
     /// fault further up would look the same, none is decided.
     pub fn conclude(&self, mut best: Vec<&Upheld>, has_tried_all: bool) -> Suspects {
-        // An instruction that the bad build still has word for word comes last. A skipped loop or
-        // branch comes before the instructions that it holds.
+        // An instruction that the bad build still has word for word comes last. A loop or a branch
+        // that has gone comes before the instructions that it holds if an optimiser could have
+        // folded it. If it depends on the inputs, it more likely went because it had become empty.
         let (good, bad) = (&self.builds.good.module, &self.builds.bad.module);
         best.sort_by_cached_key(|Upheld { hypothesis, .. }| {
             let own = good.at(hypothesis.site);
             let is_kept = bad.instructions().any(|other| Some(other) == own);
             let is_decision = matches!(hypothesis.edit, Edit::Branch(..) | Edit::Rounds(..));
-            (is_kept, !is_decision, hypothesis.is_general)
+            let order = match hypothesis.cells[0].filter(|_| is_decision) {
+                Some(condition) if self.runs.good.depends_on_inputs(condition) => 2,
+                Some(_) => 0,
+                None => 1,
+            };
+            (is_kept, order, hypothesis.is_general)
         });
         let may_be_folded = best.iter().all(|rival| rival.hypothesis.may_be_folded);
         let mut seen = FxHashSet::default();

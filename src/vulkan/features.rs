@@ -7,11 +7,18 @@ use std::mem::offset_of;
 use ash::vk;
 use rspirv::grammar::OperandKind;
 
-use super::instance::{API_VERSION, dotted};
 use super::requirements::{self, Flag, Need, Source};
 use crate::ir::spirv::{Capability, Op};
 use crate::ir::{Module, enumerant_name};
 use crate::workload::{Result, Robustness, RunError, SubgroupSizes, refused};
+
+/// The newest version whose features this code knows.
+pub const API_VERSION: u32 = vk::API_VERSION_1_3;
+
+pub fn dotted(version: u32) -> String {
+    let (major, minor) = (vk::api_version_major(version), vk::api_version_minor(version));
+    format!("{major}.{minor}.{}", vk::api_version_patch(version))
+}
 
 /// Any structure of features or properties, with room for the largest.
 #[repr(C)]

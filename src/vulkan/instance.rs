@@ -6,12 +6,9 @@ use ash::{ext, khr, vk};
 use parking_lot::Mutex;
 
 use super::failure::failed;
-use super::features::Features;
+use super::features::{API_VERSION, Features, dotted};
 use super::job::Selector;
 use crate::workload::{DeviceInfo, Result, RunError};
-
-/// The newest version whose features this code knows.
-pub const API_VERSION: u32 = vk::API_VERSION_1_3;
 
 const VALIDATION_LAYER: &CStr = c"VK_LAYER_KHRONOS_validation";
 const INSTALL: &str = "Install your GPU's driver. On Debian and Ubuntu, libvulkan1 and \
@@ -113,11 +110,6 @@ impl Instance {
             robustness,
         }
     }
-}
-
-pub fn dotted(version: u32) -> String {
-    let (major, minor) = (vk::api_version_major(version), vk::api_version_minor(version));
-    format!("{major}.{minor}.{}", vk::api_version_patch(version))
 }
 
 fn listen(entry: &ash::Entry, instance: &ash::Instance) -> Result<()> {

@@ -186,6 +186,22 @@ impl<'a> Run<'a> {
         role_of(self.recording, self.recording.moment_of(self.origin(cell)))
     }
 
+    /// Whether a scalar is computed from anything that an optimiser cannot know.
+    pub fn depends_on_inputs(&self, cell: Cell) -> bool {
+        let (mut pending, mut seen) = (vec![cell], FxHashSet::default());
+        while let Some(cell) = pending.pop() {
+            let step = self.recording.moment_of(self.origin(cell));
+            if role_of(self.recording, step) == Role::Input {
+                return true;
+            }
+            if seen.insert(step) {
+                let operands = self.recording.operands(step).iter();
+                pending.extend(operands.flat_map(|&operand| self.recording.cells(operand)));
+            }
+        }
+        false
+    }
+
     /// The steps of some roles that the other run lacks, in their order.
     pub fn unpaired_steps(&self, roles: &'static [Role]) -> impl Iterator<Item = Moment> + '_ {
         self.recording.span().filter(move |&moment| {

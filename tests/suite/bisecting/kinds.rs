@@ -4,7 +4,8 @@
 use serde_json::{Value, json};
 
 use super::Scene;
-use crate::support::fixture;
+use crate::command;
+use crate::support::{Workspace, fixture, run};
 
 /// The first instruction of a hunt that is decided.
 fn decided(name: &str) -> Value {
@@ -55,4 +56,28 @@ fn an_update_of_the_wrong_component_is_not_blamed_on_the_next_line() {
     let flags = ["--good", good.to_str().unwrap(), "--device", "interpreter"];
     let report = Scene::of(&bad).bisect(&flags).ok().json();
     assert_eq!(report["instructions"][0]["line"], 18, "{report:#}");
+}
+
+/// No optimiser can fold the bound, so the loop went because its only statement had gone.
+#[test]
+#[ignore = "needs glslang and spirv-opt"]
+fn a_lost_store_comes_before_the_loop_that_it_leaves_empty() {
+    let work = Workspace::new();
+    let [good, bad] = ["w[64u + k] = w[k] * 3u;", ""].map(|statement| {
+        let glsl = format!(
+            "#version 450
+             layout(binding = 0) buffer Words {{ uint w[]; }};
+             void main() {{
+                 for (uint k = 0u; k < w[5]; ++k) {{
+                     {statement}
+                 }}
+                 w[9] += 1u;
+             }}"
+        );
+        work.compile("comp", &glsl, &["-g"])
+    });
+    run(&mut command!["spirv-opt", "-O", bad, "-o", bad]).ok();
+    let flags = ["--good", good.to_str().unwrap(), "--device", "interpreter"];
+    let report = Scene::of(&bad).bisect(&flags).ok().json();
+    assert_eq!(report["instructions"][0]["line"], 5, "{report:#}");
 }
