@@ -49,12 +49,11 @@ impl Allowed {
         self.cause().is_some_and(|cause| cause.reason() == Reason::UnreadOutput)
     }
 
-    /// The type by which to show it. An integer that holds the result of float arithmetic is a float.
+    /// The type by which to show it. An integer that was cast from a float is that float.
     pub fn meaning(&self) -> Scalar {
-        let is_computed =
-            self.value.form() == Form::Floats || self.value.is_exact() && self.value.grain() != 0.0;
         let float = Scalar { kind: Kind::Float, ..self.scalar };
-        if self.scalar.is_integer() && matches!(float.bits, 16 | 32 | 64) && is_computed {
+        if self.scalar.is_integer() && matches!(float.bits, 16 | 32 | 64) && self.value.was_float()
+        {
             float
         } else {
             self.scalar

@@ -95,8 +95,21 @@ fn ask_judges(prober: &Prober) -> Result<Outcome> {
         if let Some(outcome) = ask(prober, &judge, &mut seen)? {
             return Ok(outcome);
         }
+        // Floats that the search has stretched can show a bug. What they leave open casts no doubt,
+        // since they are far from what the shader was written for.
+        if float_ranges(&*judge) > float_ranges(&*first)
+            && let Some(last @ Observation::Excused(..)) = seen.last_mut()
+        {
+            *last = Observation::Empty(last.reason());
+        }
     }
     Ok(Outcome::NoBug(explain_nothing(&seen, record.is_some())))
+}
+
+/// How many resources have a range for their made-up floats.
+fn float_ranges(judge: &dyn Judge) -> usize {
+    let bindings = judge.run_record().map(|record| record.settings.bindings).unwrap_or_default();
+    bindings.iter().filter(|binding| binding.floats.is_some()).count()
 }
 
 /// What settles nothing is added to `seen`.

@@ -89,6 +89,8 @@ pub enum Operation {
     Select(Domain),
     /// The second operand if the first is true, and else anything, for this reason.
     Require(Reason),
+    /// A float that is cast to an integer of its width.
+    FromFloat,
     /// An integer that is used as a pointer.
     ToPointer,
     /// A pointer that is used as an integer.
@@ -112,6 +114,7 @@ impl Operation {
             Self::FloatToFloat { from, to } => convert::between_floats(a, from, to, site),
             Self::Select(domain) => select(domain, a, b, c),
             Self::Require(reason) => require(reason, a, b, site),
+            Self::FromFloat => a.cast_from_float(),
             Self::ToPointer if integer_ranges::is_address(a) => Value::exact(a.bits),
             Self::ToPointer => Value::exact(a.bits).depending_on(a),
             Self::FromPointer if a.is_exact() && a.bits != 0 => {

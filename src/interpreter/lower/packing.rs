@@ -48,6 +48,10 @@ impl Lowering<'_> {
         } else {
             registers.iter().map(|&it| self.resize(it, from.width(), to.width(), false)).collect()
         };
+        if from == Domain::Float(to.width()) && matches!(to, Domain::Integer(_)) {
+            registers =
+                registers.iter().map(|&it| self.compute(Operation::FromFloat, &[it])).collect();
+        }
         if to == Domain::Opaque && from != Domain::Opaque {
             registers =
                 registers.iter().map(|&it| self.compute(Operation::ToPointer, &[it])).collect();

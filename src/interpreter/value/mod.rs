@@ -20,6 +20,8 @@ const SPARE_BITS: u64 = 0xffff;
 const ORIGIN_BITS: u64 = (1 << 24) - 1;
 /// Set in `high` where an undefined value arises, and cleared by whatever computes with it.
 const IS_UNCHANGED: u64 = 1 << 26;
+/// Set in `high` of a value without a range when a float is cast to an integer.
+const WAS_FLOAT: u64 = 1 << 27;
 
 /// An instruction of the module, by its position in the program's table of them.
 pub type Site = u32;
@@ -239,6 +241,20 @@ impl Value {
         } else {
             doubt.spread(self.bits)
         }
+    }
+
+    /// This float as the bits of an integer, which are to be shown as the float that they were.
+    pub fn cast_from_float(self) -> Self {
+        if self.is_exact() || self.is_unbounded() {
+            Self { high: self.high | WAS_FLOAT, ..self }
+        } else {
+            self
+        }
+    }
+
+    pub fn was_float(&self) -> bool {
+        self.form() == Form::Floats
+            || (self.is_exact() || self.is_unbounded()) && self.high & WAS_FLOAT != 0
     }
 
     pub fn with_origin(self, origin: Site) -> Self {

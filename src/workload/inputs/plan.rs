@@ -7,7 +7,7 @@ use crate::workload::data::Item;
 use crate::workload::error::Result;
 use crate::workload::reflect::{FloatBits, Interface, Layouts};
 use crate::workload::settings::{RunSettings, SlotName};
-use crate::workload::work::{Launch, Work};
+use crate::workload::work::Work;
 
 pub fn plan(
     module: &Module,
@@ -40,6 +40,7 @@ pub fn plan(
     let float_bits = FloatBits::of(module);
     let mut planner =
         Planner { settings, seed, layouts, float_bits, work, items: vec![], bytes: 0, pointees: 0 };
+    let targets = planner.targets(interface)?;
     planner.add_bindings(interface.bindings.values())?;
     interface
         .push_constants
@@ -49,8 +50,8 @@ pub fn plan(
     if !settings.skip_unmatched {
         selectors::check_selectors(globals, interface, planner.pointees, &settings.bindings)?;
     }
-    if let Launch::Fragment { size, .. } = launch {
-        planner.add_targets(interface, size)?;
+    for target in targets {
+        planner.push(target, None, true);
     }
     for varying in &interface.varyings {
         planner.add_varying(globals, interface.stage, varying)?;

@@ -88,28 +88,31 @@ impl Planner<'_> {
         self.work.resources.last_mut().into_iter().for_each(|it| it.port = Some(port));
     }
 
-    pub fn add_targets(&mut self, interface: &Interface, size: [u32; 2]) -> Result<()> {
+    /// They come last, but their size is checked first, since making textures as large takes seconds.
+    pub fn targets(&mut self, interface: &Interface) -> Result<Vec<Item>> {
+        let Launch::Fragment { size, .. } = self.work.launch else { return Ok(Vec::new()) };
+        let mut targets = Vec::new();
         for (&location, target) in &interface.targets {
             let format = Format::holding(target.scalar)
                 .ok_or_else(|| refused(format!("no render target fits `{}`", target.name)))?;
             let image = Image::plane(format, size, target.channels);
-            self.add_target(&target.name, Role::Color { location }, image, 0.0)?;
+            targets.push(self.target(&target.name, Role::Color { location }, image, 0.0)?);
         }
         // Without colour, depth is what shows which fragments were discarded.
         if interface.writes_depth || interface.targets.is_empty() {
-            self.add_target("depth", Role::Depth, Image::plane(Format::DEPTH, size, 1), 1.0)?;
+            targets.push(self.target(
+                "depth",
+                Role::Depth,
+                Image::plane(Format::DEPTH, size, 1),
+                1.0,
+            )?);
         }
-        Ok(())
+        Ok(targets)
     }
 
-    fn add_target(&mut self, name: &str, role: Role, image: Image, blank: f32) -> Result<()> {
+    fn target(&mut self, name: &str, role: Role, image: Image, blank: f32) -> Result<Item> {
         let bytes = blank.to_le_bytes().repeat(self.reserve(name, image.byte_size())? / 4);
         let (name, shape) = (name.to_owned(), image.shape());
-        self.push(
-            Item { name, role, image: Some(image), shape, bytes: Arc::new(bytes) },
-            None,
-            true,
-        );
-        Ok(())
+        Ok(Item { name, role, image: Some(image), shape, bytes: Arc::new(bytes) })
     }
 }

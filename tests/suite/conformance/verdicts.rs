@@ -248,13 +248,20 @@ fn undefined_behaviour_leads_the_summary_when_both_sides_agree() {
 #[ignore = "needs glslang"]
 fn floats_in_an_integer_buffer_are_shown_as_floats() {
     let work = Workspace::new();
-    let [good, bad] = ["0.3", "0.4"].map(|factor| {
-        let body = format!("w[0] = floatBitsToUint(float(w[5]) * {factor});");
-        work.compile("comp", &format!("#version 450\nlayout(binding = 0) buffer B {{ uint w[]; }}; void main() {{ {body} }}"), &[])
-    });
-    let report = report_of(Device::Interpreter.run(&good).arg("--against").arg(bad));
-    let first = &report["comparison"]["first"][0];
-    assert_eq!([&first["reference"], &first["suspect"]], ["1.5", "2.0"]);
+    for (expression, shown) in [
+        ("floatBitsToUint(float(w[5]) * FACTOR)", ["1.5", "2.0"]),
+        ("floatBitsToUint(max(float(w[0]), FACTOR))", ["0.3", "0.4"]),
+        ("uint(float(w[5]) * FACTOR + 0.25)", ["1", "2"]),
+    ] {
+        let [good, bad] = ["0.3", "0.4"].map(|factor| {
+            let start = "#version 450\nlayout(binding = 0) buffer B { uint w[]; };";
+            let value = expression.replace("FACTOR", factor);
+            work.compile("comp", &format!("{start} void main() {{ w[9] = {value}; }}"), &[])
+        });
+        let report = report_of(Device::Interpreter.run(&good).arg("--against").arg(bad));
+        let first = &report["comparison"]["first"][0];
+        assert_eq!([&first["reference"], &first["suspect"]], shown);
+    }
 }
 
 #[test]
