@@ -1,4 +1,4 @@
-//! Decides what to copy for one dispatch or draw, and where it goes in a staging buffer.
+//! Decides what to copy for one dispatch, and where it goes in a staging buffer.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
@@ -6,13 +6,12 @@ use std::ops::Range;
 use crate::descriptors::{Descriptor, Descriptors};
 use crate::holds::Object;
 use crate::protocol::{
-    BoundResource, BufferCopy, BufferRange, Capture, Command, CommandKind, ImageCopy, Resource,
-    Wish,
+    BoundResource, BufferCopy, BufferRange, Capture, Dispatch, ImageCopy, Resource, Wish,
 };
-use crate::recording::{BindPoint, BoundSet, Recording};
-use crate::resources::{Buffer, Image, Resources, View, texel_bytes};
+use crate::recording::{BindPoint, BoundSet};
+use crate::resources::{Buffer, COLOR_ASPECT, Image, Resources, View, texel_bytes};
 
-const BYTE_LIMIT: u64 = 512 << 20;
+const GENERAL_LAYOUT: u32 = 1;
 /// A multiple of 4 and of every texel's size, as copies demand.
 const ALIGNMENT: u64 = 96;
 const LOOSE: &str = "partially bound or updated after binding";
@@ -27,25 +26,23 @@ pub enum Moment {
 #[derive(Clone)]
 pub struct Staged<T> {
     pub source: T,
-    /// `None` once the copy is called off.
-    before: Option<Range<u64>>,
+    before: Range<u64>,
     after: Option<Range<u64>>,
 }
 
 impl<T> Staged<T> {
     pub fn offset(&self, moment: Moment) -> Option<u64> {
-        let range = match moment {
-            Moment::Before => &self.before,
-            Moment::After => &self.after,
-        };
-        range.as_ref().map(|range| range.start)
+        match moment {
+            Moment::Before => Some(self.before.start),
+            Moment::After => self.after.as_ref().map(|range| range.start),
+        }
     }
 
     fn read(&self, staging: &[u8]) -> (Vec<u8>, Vec<u8>) {
         let part = |range: &Range<u64>| {
             staging.get(range.start as usize..range.end as usize).unwrap_or_default().to_vec()
         };
-        [&self.before, &self.after].map(|it| it.as_ref().map(part).unwrap_or_default()).into()
+        (part(&self.before), self.after.as_ref().map(part).unwrap_or_default())
     }
 }
 
@@ -74,40 +71,47 @@ pub struct Plan {
     pub buffers: Vec<Staged<BufferRange>>,
     pub images: Vec<Staged<ImageSource>>,
     pub size: u64,
+    byte_limit: u64,
     /// What the copies of buffers read.
     pub sources: Vec<Object>,
     watched: Vec<Watched>,
+}
+
+/// A plan whose copies are recorded in a command buffer.
+pub struct StagedCopy {
+    pub plan: Plan,
+    /// The staging buffer, as the host sees it. It lasts for as long as this is shared.
+    pub bytes: &'static [u8],
+}
+
+impl StagedCopy {
+    /// For once the command buffer has finished.
+    pub fn read(&self, descriptors: &Descriptors) -> Capture {
+        let mut capture = self.plan.capture.clone();
+        self.plan.omit_rewritten(&mut capture, descriptors);
+        for (copy, staged) in capture.buffers.iter_mut().zip(&self.plan.buffers) {
+            (copy.before, copy.after) = staged.read(self.bytes);
+        }
+        for (copy, staged) in capture.images.iter_mut().zip(&self.plan.images) {
+            (copy.before, copy.after) = staged.read(self.bytes);
+        }
+        capture
+    }
 }
 
 impl Plan {
     pub fn new(
         resources: &Resources,
         descriptors: &Descriptors,
-        (recording, point): (&Recording, &BindPoint),
-        command: Command,
+        point: &BindPoint,
+        dispatch: Dispatch,
         wish: &Wish,
     ) -> Result<Self, String> {
-        let mut plan = Self::default();
-        plan.capture.stages = point.stages.values().cloned().collect();
+        let mut plan = Self { byte_limit: wish.byte_limit, ..Self::default() };
         plan.capture.push_constants = point.push_constants.clone();
         let indirect =
-            command.indirect.map(|it| plan.add_buffer(resources, it, false)).transpose()?;
-        plan.capture.command = Command { indirect, ..command };
-        if command.kind != CommandKind::Dispatch {
-            for mut attribute in recording.vertex_attributes() {
-                // A pipeline may declare more than its shader reads.
-                match plan.add_buffer(resources, attribute.range, false) {
-                    Ok(range) => attribute.range = range,
-                    Err(reason) => attribute.omission = Some(reason),
-                }
-                plan.capture.attributes.push(attribute);
-            }
-            let indices = recording.indices.filter(|_| command.kind == CommandKind::DrawIndexed);
-            plan.capture.indices =
-                indices.map(|it| plan.add_buffer(resources, it, false)).transpose()?;
-            plan.capture.index_type = recording.index_type;
-            plan.capture.topology = recording.topology;
-        }
+            dispatch.indirect.map(|it| plan.add_buffer(resources, it, false)).transpose()?;
+        plan.capture.dispatch = Dispatch { indirect, ..dispatch };
         for &[set, binding] in &wish.bindings {
             plan.add_binding(resources, descriptors, point, set, binding)?;
         }
@@ -202,16 +206,16 @@ impl Plan {
     }
 
     fn stage<T>(&mut self, source: T, size: u64, is_written: bool) -> Result<Staged<T>, String> {
-        let has_after = is_written && self.capture.command.kind == CommandKind::Dispatch;
-        if size.saturating_mul(1 + u64::from(has_after)) > BYTE_LIMIT.saturating_sub(self.size) {
-            return Err(format!("the copies would take more than {} MiB", BYTE_LIMIT >> 20));
+        let room = self.byte_limit.saturating_sub(self.size);
+        if size.saturating_mul(1 + u64::from(is_written)) > room {
+            return Err(format!("the copies would take more than {} MiB", self.byte_limit >> 20));
         }
         let mut reserve = || {
             let start = self.size;
             self.size = (start + size).next_multiple_of(ALIGNMENT);
             start..start + size
         };
-        Ok(Staged { source, before: Some(reserve()), after: has_after.then(reserve) })
+        Ok(Staged { source, before: reserve(), after: is_written.then(reserve) })
     }
 
     /// Returns the range with its real size.
@@ -255,6 +259,16 @@ impl Plan {
         } else if !image.can_copy {
             return Err("its image cannot be a copy's source".to_owned());
         }
+        // A copy changes any other layout, which would race with another queue that reads the
+        // image. Only a graphics queue is sure to be able to copy depth or stencil.
+        let is_depth = image.aspects(&view, false) != COLOR_ASPECT;
+        if resources.has_several_queues && layout != GENERAL_LAYOUT {
+            return Err("another queue may be reading its image".to_owned());
+        } else if resources.has_queue_without_graphics && is_depth {
+            return Err(
+                "its image holds depth or stencil, which this queue may not copy".to_owned()
+            );
+        }
         let texel = texel_bytes(view.format, view.aspect).ok_or_else(|| {
             format!("its format, {}, is compressed, Y'CbCr or unknown", view.format)
         })?;
@@ -289,31 +303,10 @@ impl Plan {
         Ok(self.images.len() as u32 - 1)
     }
 
-    pub fn shaders(&self) -> Vec<u64> {
-        self.capture.stages.iter().map(|stage| stage.shader).collect()
-    }
-
-    /// The end of a render pass object moves its attachments to layouts of its own.
-    pub fn omit_attachments(&mut self, attachments: &[View]) {
-        for staged in &mut self.images {
-            staged
-                .before
-                .take_if(|_| attachments.iter().any(|it| it.overlaps(&staged.source.view)));
-        }
-        for bound in &mut self.capture.resources {
-            if let Resource::Image { image: Some(at), .. } = bound.resource
-                && self.images.get(at as usize).is_some_and(|it| it.before.is_none())
-            {
-                let reason = "its image is an attachment of the render pass".to_owned();
-                bound.resource = Resource::Omitted { reason };
-            }
-        }
-    }
-
     /// The copies are of what the descriptors held when the command was recorded.
-    fn omit_rewritten(&mut self, descriptors: &Descriptors) {
+    fn omit_rewritten(&self, capture: &mut Capture, descriptors: &Descriptors) {
         let key = |it: &BoundResource| (it.set, it.binding, it.element);
-        let all = self.capture.resources.drain(..);
+        let all = capture.resources.drain(..);
         let mut all = BTreeMap::from_iter(all.map(|it| (key(&it), it)));
         for &Watched { handle, set, binding, ref elements } in &self.watched {
             let now = descriptors.sets.get(&handle).map(|it| it.elements(binding, &[]));
@@ -328,17 +321,6 @@ impl Plan {
                 }
             }
         }
-        self.capture.resources.extend(all.into_values());
-    }
-
-    pub fn finish(mut self, descriptors: &Descriptors, staging: &[u8]) -> Capture {
-        self.omit_rewritten(descriptors);
-        for (copy, staged) in self.capture.buffers.iter_mut().zip(&self.buffers) {
-            (copy.before, copy.after) = staged.read(staging);
-        }
-        for (copy, staged) in self.capture.images.iter_mut().zip(&self.images) {
-            (copy.before, copy.after) = staged.read(staging);
-        }
-        self.capture
+        capture.resources.extend(all.into_values());
     }
 }

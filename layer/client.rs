@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::LazyLock;
 
 use crate::protocol::transport::{Connection, FOLDER_VARIABLE};
-use crate::protocol::{Request, Wire};
+use crate::protocol::{Orders, Request, Wire};
 
 static FOLDER: LazyLock<Option<PathBuf>> =
     LazyLock::new(|| std::env::var_os(FOLDER_VARIABLE).map(PathBuf::from));
@@ -21,7 +21,11 @@ pub fn tell(request: &Request) {
     ask::<()>(request);
 }
 
+pub fn orders() -> Option<Orders> {
+    ask(&Request::Ping)
+}
+
 /// The layer refuses the application nothing unless spvsect is there to gain by it.
 pub fn is_served() -> bool {
-    ask::<()>(&Request::Ping).is_some()
+    orders().is_some()
 }

@@ -1,12 +1,11 @@
-//! What is bound in a command buffer.
+//! What is bound in a command buffer, and what it has run so far.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crate::descriptors::{Descriptors, Set, Write};
-use crate::protocol::{BufferRange, Stage, VertexAttribute};
-use crate::resources::View;
-use crate::shaders::{Attribute, Program};
+use crate::shaders::{Program, ProgramStage};
+use crate::uses::Uses;
 
 pub const GRAPHICS: u32 = 0;
 pub const COMPUTE: u32 = 1;
@@ -27,7 +26,8 @@ pub enum BoundSet {
 #[derive(Default)]
 pub struct BindPoint {
     /// By stage.
-    pub stages: BTreeMap<u32, Stage>,
+    pub stages: BTreeMap<u32, ProgramStage>,
+    pub pipeline_name: String,
     pub sets: BTreeMap<u32, BoundSet>,
     pub push_constants: Vec<u8>,
 }
@@ -35,17 +35,9 @@ pub struct BindPoint {
 #[derive(Default)]
 pub struct Recording {
     pub points: BTreeMap<u32, BindPoint>,
-    attributes: Vec<Attribute>,
-    pub topology: u32,
-    /// By binding. A stride lasts until a pipeline or a command states another.
-    pub vertex_buffers: BTreeMap<u32, BufferRange>,
-    pub strides: BTreeMap<u32, u64>,
-    pub indices: Option<BufferRange>,
-    pub index_type: u32,
-    /// Whether the current render pass goes on in the next, with no room for a copy between.
-    pub is_suspending: bool,
-    /// Of the current render pass object.
-    pub attachments: Vec<View>,
+    pub uses: Uses,
+    /// The word of the log buffer that it sets at its end.
+    pub marker: Option<u32>,
 }
 
 impl Recording {
@@ -54,23 +46,15 @@ impl Recording {
     }
 
     pub fn bind_pipeline(&mut self, bind_point: u32, program: &Program) {
-        self.point(bind_point).stages =
-            program.stages.iter().map(|it| (it.stage, it.clone())).collect();
-        if let Some(attributes) = &program.attributes {
-            self.set_attributes(attributes.clone());
-        }
-        self.topology = program.topology.unwrap_or(self.topology);
-    }
-
-    pub fn set_attributes(&mut self, attributes: Vec<Attribute>) {
-        let stated = attributes.iter().filter_map(|it| Some((it.binding, u64::from(it.stride?))));
-        self.strides.extend(stated);
-        self.attributes = attributes;
+        let point = self.point(bind_point);
+        point.stages = program.stages.iter().map(|it| (it.stage, it.clone())).collect();
+        point.pipeline_name.clone_from(&program.name);
     }
 
     pub fn bind_object(&mut self, stage: u32, program: Option<&Program>) {
         for point in bind_points(stage) {
-            let stages = &mut self.point(point).stages;
+            let BindPoint { stages, pipeline_name, .. } = self.point(point);
+            pipeline_name.clear();
             stages.remove(&stage);
             stages.extend(program.and_then(|it| Some((stage, it.stages.first()?.clone()))));
         }
@@ -118,21 +102,5 @@ impl Recording {
             bytes.resize(bytes.len().max(start + values.len()), 0);
             bytes[start..][..values.len()].copy_from_slice(values);
         }
-    }
-
-    pub fn vertex_attributes(&self) -> Vec<VertexAttribute> {
-        let bound = |it: &Attribute| {
-            let &range = self.vertex_buffers.get(&it.binding)?;
-            let offset = range.offset.saturating_add(it.offset.into());
-            Some(VertexAttribute {
-                location: it.location,
-                format: it.format,
-                range: BufferRange { offset, ..range },
-                stride: *self.strides.get(&it.binding)?,
-                divisor: it.divisor,
-                omission: None,
-            })
-        };
-        self.attributes.iter().filter_map(bound).collect()
     }
 }

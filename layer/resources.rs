@@ -38,14 +38,6 @@ pub struct View {
 }
 
 impl View {
-    pub fn overlaps(&self, other: &Self) -> bool {
-        let spans = |it: &Self| [(it.first_level, it.levels), (it.first_layer, it.layers)];
-        let meet = |((a, a_count), (b, b_count)): ((u32, u32), (u32, u32))| {
-            a < b.saturating_add(b_count) && b < a.saturating_add(a_count)
-        };
-        self.image == other.image && spans(self).into_iter().zip(spans(other)).all(meet)
-    }
-
     /// A copy of a stencil aspect has plain bytes, whatever the depth beside them.
     pub fn copied_format(&self) -> u32 {
         const R8_UINT: u32 = 13;
@@ -61,12 +53,13 @@ pub struct Resources {
     pub images: HashMap<u64, Image>,
     pub views: HashMap<u64, View>,
     pub samplers: HashMap<u64, Sampler>,
-    /// The views of each.
-    pub framebuffers: HashMap<u64, Vec<u64>>,
     /// For an image to whose usage the layer has added, the application's own.
     pub own_usages: HashMap<u64, u32>,
     /// Imported from a host pointer, whose pages the layer cannot keep.
     pub host_memory: HashSet<u64>,
+    /// Of the queues that the application created.
+    pub has_several_queues: bool,
+    pub has_queue_without_graphics: bool,
 }
 
 impl Resources {
@@ -134,17 +127,6 @@ impl Image {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn views_overlap_only_where_they_share_a_level_and_a_layer() {
-        let view = |image, [first_level, levels, first_layer, layers]: [u32; 4]| {
-            let (format, swizzle, aspect) = (0, [0; 4], COLOR_ASPECT);
-            View { image, format, swizzle, aspect, first_level, levels, first_layer, layers }
-        };
-        let others = [(1, [2, 1, 0, !0]), (1, [0, 1, 1, 1]), (1, [1, 1, 2, 1]), (2, [1, 1, 1, 1])];
-        let overlaps = |(image, spans)| view(1, [1, !0, 1, 1]).overlaps(&view(image, spans));
-        assert_eq!(others.map(overlaps), [true, false, false, false]);
-    }
 
     #[test]
     fn a_texel_s_size_is_the_sum_of_the_bits_in_its_format_s_name() {

@@ -3,40 +3,34 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use crate::protocol::Stage;
-
-#[derive(Clone, Copy)]
-pub struct Attribute {
-    pub location: u32,
-    pub binding: u32,
-    pub format: u32,
-    pub offset: u32,
-    /// Absent where it is dynamic.
-    pub stride: Option<u32>,
-    /// Absent for an attribute of each vertex.
-    pub divisor: Option<u32>,
+/// A shader in a pipeline, or a shader object.
+#[derive(Clone, Default)]
+pub struct ProgramStage {
+    pub shader: u64,
+    pub stage: u32,
+    /// spvsect's number for it. It is absent unless spvsect follows uses.
+    pub variant: Option<u32>,
+    pub has_log: bool,
+    /// What the application called its module.
+    pub name: String,
 }
 
 /// A pipeline, with what its libraries hold, or a shader object.
 #[derive(Clone, Default)]
 pub struct Program {
-    pub stages: Vec<Stage>,
-    /// These two are read only for a capture, and are absent where they are dynamic.
-    pub attributes: Option<Vec<Attribute>>,
-    pub topology: Option<u32>,
+    pub stages: Vec<ProgramStage>,
+    pub name: String,
 }
 
-impl Program {
-    pub fn link(&mut self, library: &Self) {
-        self.stages.extend_from_slice(&library.stages);
-        self.attributes = self.attributes.take().or_else(|| library.attributes.clone());
-        self.topology = self.topology.or(library.topology);
-    }
+#[derive(Default)]
+pub struct Module {
+    pub shader: u64,
+    pub name: String,
 }
 
 #[derive(Default)]
 pub struct Shaders {
-    pub modules: HashMap<u64, u64>,
+    pub modules: HashMap<u64, Module>,
     pub pipelines: HashMap<u64, Arc<Program>>,
     pub objects: HashMap<u64, Arc<Program>>,
     used: HashSet<u64>,

@@ -19,6 +19,7 @@ mod api;
 mod app;
 mod bisect;
 mod blame;
+mod check;
 mod cli;
 mod diff;
 mod host;

@@ -5,30 +5,24 @@ use super::wire::{Wire, choices, records};
 choices! {
     /// A shader is known by the hash that spvsect gave it.
     enum Request {
-        /// Asks only whether spvsect is there.
+        /// Answered by [`Orders`]. It also asks whether spvsect is still there.
         Ping,
-        /// A device is being created. Answered by [`Orders`].
-        Device { name: String },
+        /// A device has been created. Answered by a number for it.
+        Device { device: OpenedDevice },
         /// Answered by [`Substitution`].
-        Created { code: Vec<u8> },
-        /// A pipeline sets constants. Answered by the code for them, if it is not the module's.
-        Specialized { shader: u64, constants: Vec<Constant> },
+        Created { code: Vec<u8>, device: u32 },
+        /// A shader becomes a stage of a pipeline, or a shader object. Answered by [`StageCode`].
+        Staged { device: u32, stage: Stage, log_address: Option<u64> },
         /// These were bound in a command buffer.
         Used { shaders: Vec<u64> },
-        /// These are about to run together. Answered by a [`Wish`], if they are to be captured.
-        Running { stages: Vec<Stage> },
-        Captured { capture: Box<Capture> },
-        NotCaptured { shaders: Vec<u64>, reason: String },
+        /// A dispatch is being recorded. Answered by a [`CopyOrder`].
+        Dispatching { variant: u32, frame: u64 },
+        /// These are about to be submitted. Answered by an optional [`Sampling`] for each.
+        Submitted { frame: u64, uses: Vec<Use>, free_words: u32 },
+        /// The device has finished these.
+        Finished { reports: Vec<UseReport> },
         Frame { size: [u32; 2], format: u32, texels: Vec<u8> },
         NoFrame { reason: String },
-    }
-
-    #[derive(Copy, Default)]
-    enum CommandKind {
-        #[default]
-        Dispatch,
-        Draw,
-        DrawIndexed,
     }
 
     /// What a descriptor leads to.
@@ -53,9 +47,24 @@ records! {
     struct Orders {
         /// Whether shaders may be replaced, so that the application's caches must stay out of it.
         alters: bool,
-        captures: bool,
+        /// Whether spvsect follows the draws and dispatches that are submitted.
+        follows_uses: bool,
         /// The presented frame to copy, counting from 1.
         frame: Option<u64>,
+    }
+
+    struct OpenedDevice {
+        name: String,
+        /// The value of `VK_DRIVER_FILES` or `VK_ICD_FILENAMES` in the application.
+        drivers: Option<String>,
+        /// Whether the application has enabled some robust access to buffers, and to images.
+        has_robust_buffers: bool,
+        has_robust_images: bool,
+        /// Whether shaders can store before rasterisation, and in the fragment stage.
+        has_vertex_stores: bool,
+        has_fragment_stores: bool,
+        /// Why shaders cannot log on this device, if they cannot.
+        no_log_reason: Option<String>,
     }
 
     struct Substitution {
@@ -74,9 +83,99 @@ records! {
         stage: u32,
         entry_point: String,
         constants: Vec<Constant>,
+        required_subgroup_size: Option<u32>,
+    }
+
+    struct StageCode {
+        /// The number of the shader with this entry point and these constants, if uses are
+        /// followed.
+        variant: Option<u32>,
+        /// For the driver, if it is not what the module holds.
+        code: Option<Vec<u8>>,
+        /// The same code with the log added, if spvsect wants one.
+        logging_code: Option<Vec<u8>>,
+    }
+
+    /// What the application calls things. A name is empty if it gave none.
+    struct Names {
+        /// The open debug labels, outermost first.
+        labels: Vec<String>,
+        command_buffer: String,
+        render_pass: String,
+        pipeline: String,
+        shader: String,
+    }
+
+    /// One dispatch of a variant, or all its draws in one render pass.
+    struct Use {
+        variant: u32,
+        /// How many draw or dispatch commands it stands for.
+        commands: u32,
+        /// How many workgroups a direct dispatch has, or else 0.
+        workgroups: u64,
+        has_log: bool,
+        /// Whether the command buffer copies the dispatch's resources, or was asked to.
+        has_copy: bool,
+        names: Names,
+    }
+
+    /// Which invocations of a use log, and what is sent of them. See `log_layout`.
+    struct Sampling {
+        /// The position of the use among all that spvsect has heard of, and among its shader's.
+        order: u64,
+        number: u64,
+        seed: u32,
+        threshold: u32,
+        claims_per_halving: u32,
+        /// For the invocations that are drawn by lot, and for those in a watched tile.
+        slots: [u32; 2],
+        slot_words: u32,
+        muted_alarms: u32,
+        /// The tiles to watch from the start, each with its position in the table.
+        watched: Vec<Tile>,
+        /// How many logs to send of those that raised no alarm.
+        quiet_logs: u32,
+        wants_copy: bool,
+    }
+
+    #[derive(Copy)]
+    struct Tile {
+        position: u32,
+        alarms: u32,
+        /// One that raised an alarm there.
+        invocation: [u32; 3],
+    }
+
+    /// What one invocation took in and gave out.
+    struct InvocationLog {
+        invocation: [u32; 3],
+        alarms: u32,
+        /// How long the log would be with room for all of it.
+        full_length: u32,
+        words: Vec<u32>,
+    }
+
+    struct UseReport {
+        frame: u64,
+        about: Use,
+        sampling: Sampling,
+        /// How many invocations were drawn by lot. Absent if the use had no room for logs.
+        claims: Option<u32>,
+        tiles: Vec<Tile>,
+        logs: Vec<InvocationLog>,
+        capture: Option<Box<Capture>>,
+        /// Why a copy that was wanted could not be made.
+        copy_failure: Option<String>,
+    }
+
+    struct CopyOrder {
+        wish: Option<Wish>,
+        /// How many more dispatches of the variant to record before asking again.
+        skipped: u32,
     }
 
     struct Wish {
+        byte_limit: u64,
         /// Each is a set and a binding.
         bindings: Vec<[u32; 2]>,
         /// Whether to copy every buffer that has a device address.
@@ -90,10 +189,9 @@ records! {
         size: u64,
     }
 
-    struct Command {
-        kind: CommandKind,
-        /// As in the structure that the indirect form of the command reads.
-        parameters: [u32; 5],
+    struct Dispatch {
+        workgroups: [u32; 3],
+        /// Where an indirect dispatch has its counts instead.
         indirect: Option<BufferRange>,
     }
 
@@ -108,6 +206,8 @@ records! {
         compare_op: Option<u32>,
         border_color: u32,
         is_unnormalized: bool,
+        /// Whether it takes the least or the greatest texel in place of their average.
+        has_reduction: bool,
     }
 
     struct BoundResource {
@@ -137,28 +237,11 @@ records! {
         after: Vec<u8>,
     }
 
-    struct VertexAttribute {
-        location: u32,
-        format: u32,
-        /// From the attribute's first byte to the end of its buffer.
-        range: BufferRange,
-        stride: u64,
-        /// How many instances share a value, or 0 for all. Absent for an attribute of each vertex.
-        divisor: Option<u32>,
-        /// Why its buffer was not copied.
-        omission: Option<String>,
-    }
-
-    /// One dispatch or draw, and all that it could read.
+    /// One dispatch, and all that it could read.
     struct Capture {
-        stages: Vec<Stage>,
-        command: Command,
+        dispatch: Dispatch,
         push_constants: Vec<u8>,
         resources: Vec<BoundResource>,
-        attributes: Vec<VertexAttribute>,
-        topology: u32,
-        indices: Option<BufferRange>,
-        index_type: u32,
         buffers: Vec<BufferCopy>,
         images: Vec<ImageCopy>,
     }
@@ -174,7 +257,8 @@ mod tests {
         let resources = vec![BoundResource { set: 0, binding: 1, element: 2, resource }];
         let capture =
             Box::new(Capture { resources, push_constants: vec![7], ..Capture::default() });
-        let (request, mut bytes) = (Request::Captured { capture }, Vec::new());
+        let reports = vec![UseReport { capture: Some(capture), ..UseReport::default() }];
+        let (request, mut bytes) = (Request::Finished { reports }, Vec::new());
         request.put(&mut bytes);
         assert_eq!(Request::take(&mut &bytes[..]), Some(request));
         assert!((0..bytes.len()).all(|length| Request::take(&mut &bytes[..length]).is_none()));

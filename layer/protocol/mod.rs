@@ -2,6 +2,7 @@
 //!
 //! Each request is a connection of its own, so threads and forked children share nothing.
 
+pub mod log_layout;
 mod messages;
 pub mod transport;
 mod wire;

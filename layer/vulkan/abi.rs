@@ -26,9 +26,9 @@ pub trait Chained {
 }
 
 #[repr(C)]
-struct Header {
-    s_type: u32,
-    p_next: Opaque,
+pub struct Header {
+    pub s_type: u32,
+    pub p_next: Opaque,
 }
 
 /// Physical devices share their instance's, and queues and command buffers their device's.

@@ -13,6 +13,7 @@ use crate::resources::Buffer;
 
 pub const HOOKS: &[Hook] = hooks! {
     create_buffer c"vkCreateBuffer",
+    buffer_needs c"vkGetDeviceBufferMemoryRequirements" c"vkGetDeviceBufferMemoryRequirementsKHR",
     destroy_buffer c"vkDestroyBuffer",
     buffer_address c"vkGetBufferDeviceAddress" c"vkGetBufferDeviceAddressKHR"
         c"vkGetBufferDeviceAddressEXT",
@@ -31,13 +32,12 @@ pub unsafe fn destroy(device: &Device, objects: impl IntoIterator<Item = Object>
     }
 }
 
-unsafe extern "system" fn create_buffer(
-    handle: Handle,
+/// Calls `then` with the create-info of a buffer that can be copied from, and says whether it can.
+unsafe fn as_copy_source<T>(
     info: *const BufferCreateInfo,
-    _: Opaque,
-    out: *mut u64,
-) -> Status {
-    let (device, source) = (device_of!(handle), buffer_usage::TRANSFER_SRC);
+    then: impl FnOnce(&BufferCreateInfo, bool) -> T,
+) -> T {
+    let source = buffer_usage::TRANSFER_SRC;
     let mut info = BufferCreateInfo { usage: (*info).usage | source, ..*info };
     let mut can_copy = info.flags & (buffer_flag::SPARSE_BINDING | buffer_flag::PROTECTED) == 0;
     // These flags override the others. A chain is read-only, so only its head can be replaced.
@@ -51,12 +51,37 @@ unsafe extern "system" fn create_buffer(
         Some(wide) => can_copy &= wide.usage & u64::from(source) != 0,
         None => {}
     }
-    let result = device.next.create_buffer(handle, &info, null(), out);
-    if result == status::SUCCESS {
-        let buffer = Buffer { size: info.size, address: None, memory: None, can_copy };
-        device.track(|it| it.resources.buffers.insert(*out, buffer));
-    }
-    result
+    then(&info, can_copy)
+}
+
+unsafe extern "system" fn create_buffer(
+    handle: Handle,
+    info: *const BufferCreateInfo,
+    _: Opaque,
+    out: *mut u64,
+) -> Status {
+    let device = device_of!(handle);
+    as_copy_source(info, |info, can_copy| {
+        let result = device.next.create_buffer(handle, info, null(), out);
+        if result == status::SUCCESS {
+            let buffer = Buffer { size: info.size, address: None, memory: None, can_copy };
+            device.track(|it| it.resources.buffers.insert(*out, buffer));
+        }
+        result
+    })
+}
+
+/// The application must learn what the buffer will need once the layer has added its usage.
+unsafe extern "system" fn buffer_needs(
+    handle: Handle,
+    info: *const DeviceBufferMemoryRequirements,
+    out: Opaque,
+) {
+    let device = device_of!(handle);
+    as_copy_source((*info).p_create_info, |widened, _| {
+        let info = DeviceBufferMemoryRequirements { p_create_info: widened, ..*info };
+        device.next.buffer_needs(handle, &info, out);
+    });
 }
 
 unsafe extern "system" fn destroy_buffer(handle: Handle, buffer: u64, _: Opaque) {

@@ -17,7 +17,6 @@ macro_rules! constants {
 constants! {
     status Result i32 {
         SUCCESS = 0,
-        EVENT_SET = 3,
         INCOMPLETE = 5,
         ERROR_INITIALIZATION_FAILED = -3,
         ERROR_EXTENSION_NOT_PRESENT = -7,
@@ -32,19 +31,27 @@ constants! {
         PIPELINE_SHADER_STAGE_MODULE_IDENTIFIER_CREATE_INFO_EXT = 1_000_462_002,
     }
     pipeline_flag PipelineCreateFlags u32 { EARLY_RETURN_ON_FAILURE = 0x200, }
-    library_flag GraphicsPipelineLibraryFlagsEXT u32 { VERTEX_INPUT_INTERFACE = 1, }
-    shader_stage ShaderStageFlags u32 { VERTEX = 1, }
     code_type ShaderCodeTypeEXT u32 { SPIRV = 1, }
-    dynamic_state DynamicState u32 {
-        PRIMITIVE_TOPOLOGY = 1_000_267_002,
-        VERTEX_INPUT_BINDING_STRIDE = 1_000_267_005,
-        VERTEX_INPUT_EXT = 1_000_352_000,
+    rendering_flag RenderingFlags u32 { SUSPENDING = 2, RESUMING = 4, }
+    command_level CommandBufferLevel u32 { SECONDARY = 1, }
+    queue_flag QueueFlags u32 { GRAPHICS = 1, }
+    sharing SharingMode u32 { CONCURRENT = 1, }
+    allocation_flag MemoryAllocateFlags u32 { DEVICE_ADDRESS = 2, }
+    reduction SamplerReductionMode u32 { WEIGHTED_AVERAGE = 0, }
+    object ObjectType u32 {
+        COMMAND_BUFFER = 6,
+        SHADER_MODULE = 15,
+        RENDER_PASS = 18,
+        PIPELINE = 19,
+        SHADER_EXT = 1_000_482_000,
     }
-    input_rate VertexInputRate u32 { INSTANCE = 1, }
-    rendering_flag RenderingFlags u32 { SUSPENDING = 2, }
-    framebuffer_flag FramebufferCreateFlags u32 { IMAGELESS = 1, }
     buffer_flag BufferCreateFlags u32 { SPARSE_BINDING = 1, PROTECTED = 8, }
-    buffer_usage BufferUsageFlags u32 { TRANSFER_SRC = 1, TRANSFER_DST = 2, }
+    buffer_usage BufferUsageFlags u32 {
+        TRANSFER_SRC = 1,
+        TRANSFER_DST = 2,
+        STORAGE_BUFFER = 0x20,
+        SHADER_DEVICE_ADDRESS = 0x20000,
+    }
     image_flag ImageCreateFlags u32 { SPARSE_BINDING = 1, DISJOINT = 0x200, PROTECTED = 0x800, }
     image_usage ImageUsageFlags u32 { TRANSFER_SRC = 1, SAMPLED = 4, STORAGE = 8, }
     tiling ImageTiling u32 { LINEAR = 1, }

@@ -1,18 +1,19 @@
 //! What the layer keeps for each instance and device.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Mutex, PoisonError, RwLock};
 
 use super::abi::{GetFunction, Handle, Status, dispatch_key};
-use super::functions::{DeviceFunctions, InstanceFunctions, UncapturedDraws};
-use crate::capture::Plan;
+use super::functions::{DeviceFunctions, DrawFunctions, InstanceFunctions, NamingFunctions};
+use crate::capture::StagedCopy;
 use crate::descriptors::Descriptors;
 use crate::holds::Holds;
 use crate::protocol::Orders;
 use crate::recording::Recording;
 use crate::resources::{Image, Resources};
 use crate::shaders::Shaders;
+use crate::submissions::Submissions;
 
 pub struct Registry<T>(RwLock<BTreeMap<usize, Arc<T>>>);
 
@@ -50,8 +51,10 @@ pub struct Instance {
     pub handle: Handle,
     pub get: GetFunction,
     pub next: InstanceFunctions,
+    pub naming: NamingFunctions,
     /// Settled at the start, since a device's extensions must not change.
     pub hides_binaries: bool,
+    pub follows_uses: bool,
 }
 
 /// Gives a command buffer of the layer's own its dispatch table.
@@ -71,7 +74,11 @@ pub struct Device {
     pub get: GetFunction,
     pub set_loader_data: Option<SetLoaderData>,
     pub next: DeviceFunctions,
-    pub uncaptured: UncapturedDraws,
+    pub draws: DrawFunctions,
+    /// spvsect's number for it.
+    pub number: u32,
+    /// Absent unless uses are followed.
+    pub log: Option<Staging>,
     pub orders: Orders,
     pub features: Features,
     pub state: Mutex<State>,
@@ -84,8 +91,15 @@ pub struct Staging {
     pub memory: u64,
     pub mapped: usize,
     pub size: u64,
-    /// Set once the copies into it are done.
-    pub event: u64,
+    /// For a buffer that shaders can reach.
+    pub address: Option<u64>,
+}
+
+/// What lasts of a command buffer from one recording to the next.
+pub struct CommandBuffer {
+    pub pool: u64,
+    pub is_secondary: bool,
+    pub name: String,
 }
 
 #[derive(Default)]
@@ -96,14 +110,13 @@ pub struct State {
     pub holds: Holds,
     pub descriptors: Descriptors,
     pub recordings: HashMap<Handle, Recording>,
-    /// Groups of shaders that spvsect wants no more of.
-    pub unwanted: HashSet<Vec<u64>>,
-    /// Draws whose inputs are copied when their command buffer's render pass ends.
-    pub draws: HashMap<Handle, Vec<Plan>>,
-    /// Captures that are recorded, and wait for the device.
-    pub pending: Vec<(Plan, Staging)>,
-    /// They last as long as the device, since a command buffer may be submitted again.
-    pub stagings: Vec<Staging>,
+    pub command_buffers: HashMap<Handle, CommandBuffer>,
+    pub render_pass_names: HashMap<u64, String>,
+    /// For each compute variant, how many dispatches to record before spvsect is asked again.
+    pub skipped_dispatches: HashMap<u32, u32>,
+    /// Each staging buffer lasts until no command buffer has its copy any more.
+    pub copies: Vec<(Arc<StagedCopy>, Staging)>,
+    pub submissions: Submissions,
 
     pub queue_families: HashMap<Handle, u32>,
     /// What the images of each are like, and their handles.
@@ -118,7 +131,7 @@ impl Device {
     }
 
     pub fn record(&self, commands: Handle, action: impl FnOnce(&mut Recording, &Descriptors)) {
-        if self.orders.captures {
+        if self.log.is_some() {
             self.track(|it| action(it.recordings.entry(commands).or_default(), &it.descriptors));
         }
     }

@@ -6,18 +6,20 @@ use std::ptr::null_mut;
 use std::sync::Mutex;
 
 use super::abi::{
-    Function, GetFunction, Handle, Hook, Opaque, Status, array, chained, chained_as, hooks, text,
+    Function, GetFunction, Handle, Hook, Opaque, Status, array, chained_as, hooks, text,
 };
 use super::constants::{PIPELINE_BINARY_EXTENSION, PIPELINE_BINARY_FEATURES, status, structure};
-use super::device::{DEVICES, Device, Features, INSTANCES, Instance, SetLoaderData};
-use super::functions::{DeviceFunctions, InstanceFunctions, UncapturedDraws};
+use super::device::{DEVICES, Device, INSTANCES, Instance, SetLoaderData, Staging};
+use super::enabling::{self, Queues, VULKAN_1_2, WithLog};
+use super::functions::{DeviceFunctions, DrawFunctions, InstanceFunctions, NamingFunctions};
 use super::structures::*;
 use super::{
-    binding, buffers, capturing, frames, objects, passes, pipelines, sets, substitution,
-    uncaptured, views,
+    binding, buffers, commands, dispatches, draws, frames, names, objects, pipelines, sets,
+    submitting, substitution, views,
 };
-use crate::client::{ask, is_served};
-use crate::protocol::{Orders, Request};
+use crate::client::{ask, orders};
+use crate::log::LogBuffer;
+use crate::protocol::{OpenedDevice, Request, log_layout};
 
 const INTERFACE_VERSION: u32 = 2;
 const LINK_INFO: u32 = 0;
@@ -101,8 +103,10 @@ unsafe fn find(lists: &[&[Hook]], name: *const c_char) -> Function {
 /// instances and physical devices are hooked here.
 unsafe extern "system" fn get_instance_function(handle: Handle, name: *const c_char) -> Function {
     find(&[GLOBAL_HOOKS], name).or_else(|| {
-        let next = (INSTANCES.get(handle)?.get)(handle, name)?;
-        find(&[INSTANCE_HOOKS], name).or(Some(next))
+        let instance = INSTANCES.get(handle)?;
+        let next = (instance.get)(handle, name)?;
+        let naming = if instance.follows_uses { names::NAMING_HOOKS } else { &[] };
+        find(&[INSTANCE_HOOKS, naming], name).or(Some(next))
     })
 }
 
@@ -111,21 +115,14 @@ unsafe extern "system" fn get_device_function(handle: Handle, name: *const c_cha
     let device = DEVICES.get(handle)?;
     let next = (device.get)(handle, name)?;
     let mut lists = vec![DEVICE_HOOKS, substitution::HOOKS, pipelines::HOOKS];
-    if device.orders.captures {
-        lists.extend([
-            buffers::HOOKS,
-            objects::HOOKS,
-            sets::HOOKS,
-            binding::HOOKS,
-            capturing::HOOKS,
-            passes::HOOKS,
-            uncaptured::HOOKS,
-        ]);
+    if device.log.is_some() {
+        lists.extend([buffers::HOOKS, objects::HOOKS, sets::HOOKS, binding::HOOKS]);
+        lists.extend([commands::HOOKS, dispatches::HOOKS, draws::PASS_HOOKS, draws::DRAW_HOOKS]);
+        lists.extend([submitting::HOOKS, names::HOOKS, names::NAMING_HOOKS]);
     }
-    if device.orders.captures || device.orders.frame.is_some() {
-        lists.push(views::HOOKS);
+    if device.log.is_some() || device.orders.frame.is_some() {
+        lists.extend([views::HOOKS, frames::HOOKS]);
     }
-    lists.extend(device.orders.frame.map(|_| frames::HOOKS));
     find(&lists, name).or(Some(next))
 }
 
@@ -153,11 +150,23 @@ unsafe extern "system" fn create_instance(
         && let Some(create) =
             transmute::<Function, Option<Create>>(get(0, c"vkCreateInstance".as_ptr()))
     {
-        let result = create(info.cast(), allocator, out);
+        let (orders, mut info) = (orders(), *info);
+        let follows_uses = orders.is_some_and(|orders| orders.follows_uses);
+        let mut application = info.p_application_info.as_ref().copied().unwrap_or_default();
+        if follows_uses {
+            // The log needs device addresses, which some drivers have only as part of Vulkan 1.2.
+            application.api_version = application.api_version.max(VULKAN_1_2);
+            info.p_application_info = &application;
+        }
+        let result = create((&raw const info).cast(), allocator, out);
         if result == status::SUCCESS {
-            let next = InstanceFunctions::load(|name| get(*out, name.as_ptr()));
-            INSTANCES
-                .insert(*out, Instance { handle: *out, get, next, hides_binaries: is_served() });
+            let find = |name: &CStr| get(*out, name.as_ptr());
+            let (next, naming) = (InstanceFunctions::load(find), NamingFunctions::load(find));
+            let (handle, hides_binaries) = (*out, orders.is_some());
+            INSTANCES.insert(
+                handle,
+                Instance { handle, get, next, naming, hides_binaries, follows_uses },
+            );
         }
         return result;
     }
@@ -168,15 +177,6 @@ unsafe extern "system" fn destroy_instance(handle: Handle, allocator: Opaque) {
     if let Some(instance) = INSTANCES.remove(handle) {
         instance.next.destroy_instance(handle, allocator);
     }
-}
-
-unsafe fn enabled_features(chain: Opaque) -> Features {
-    let core = chained::<PhysicalDeviceVulkan12Features>(chain).copied().unwrap_or_default();
-    let imageless = chained::<PhysicalDeviceImagelessFramebufferFeatures>(chain)
-        .map_or(core.imageless_framebuffer, |it| it.imageless_framebuffer);
-    let separate = chained::<PhysicalDeviceSeparateDepthStencilLayoutsFeatures>(chain)
-        .map_or(core.separate_depth_stencil_layouts, |it| it.separate_depth_stencil_layouts);
-    Features { imageless_framebuffers: imageless != 0, separate_layouts: separate != 0 }
 }
 
 unsafe extern "system" fn create_device(
@@ -198,37 +198,96 @@ unsafe extern "system" fn create_device(
     };
     let mut properties = PhysicalDeviceProperties::default();
     instance.next.properties(physical, &mut properties);
-    let name = text(properties.device_name.as_ptr());
-    let orders: Orders = ask(&Request::Device { name }).unwrap_or_default();
+    let mut orders = orders().unwrap_or_default();
+    orders.follows_uses &= instance.follows_uses;
     let set_loader_data = loader_info(chain, s_type, DATA_CALLBACK)
         .and_then(|info| transmute::<Opaque, Option<SetLoaderData>>((*info).value));
-    let result = create(physical, info.cast(), allocator, out);
-    if result == status::SUCCESS {
-        let (handle, state) = (*out, Mutex::default());
-        let features = enabled_features(chain);
-        let find = |name: &CStr| get(handle, name.as_ptr());
-        let device = Device {
-            handle,
-            physical,
-            instance,
-            get,
-            set_loader_data,
-            next: DeviceFunctions::load(find),
-            uncaptured: UncapturedDraws::load(find),
-            orders,
-            features,
-            state,
-        };
-        DEVICES.insert(handle, device);
+    let (features, queues) =
+        (enabling::enabled_features(chain), enabling::queues(&instance, physical, &*info));
+    let [has_robust_buffers, has_robust_images] = enabling::robustness(&*info);
+    let with_log = orders.follows_uses.then(|| {
+        let offered = offered_extensions(&instance, physical, std::ptr::null()).unwrap_or_default();
+        WithLog::new(&instance, physical, &*info, (properties.api_version, &offered))
+    });
+    let create =
+        |info: &DeviceCreateInfo| create(physical, (&raw const *info).cast(), allocator, out);
+    let result = match &with_log {
+        Some(Ok(with_log)) => with_log.create(create),
+        _ => create(&*info),
+    };
+    if result != status::SUCCESS {
+        return result;
     }
+    let handle = *out;
+    let find = |name: &CStr| get(handle, name.as_ptr());
+    let mut device = Device {
+        handle,
+        physical,
+        instance,
+        get,
+        set_loader_data,
+        next: DeviceFunctions::load(find),
+        draws: DrawFunctions::load(find),
+        number: 0,
+        log: None,
+        orders,
+        features,
+        state: Mutex::default(),
+    };
+    let variables = ["VK_DRIVER_FILES", "VK_ICD_FILENAMES"];
+    let mut opened = OpenedDevice {
+        name: text(properties.device_name.as_ptr()),
+        drivers: variables.into_iter().find_map(|name| std::env::var(name).ok()),
+        has_robust_buffers,
+        has_robust_images,
+        ..OpenedDevice::default()
+    };
+    if let Some(with_log) = with_log {
+        let failure = create_log(&mut device, &queues, with_log.is_ok()).err();
+        [opened.has_vertex_stores, opened.has_fragment_stores] =
+            with_log.as_ref().map_or([false; 2], WithLog::can_store);
+        opened.no_log_reason = with_log.err().or(failure);
+    }
+    device.number = ask(&Request::Device { device: opened }).unwrap_or_default();
+    DEVICES.insert(handle, device);
     result
+}
+
+/// Without an address, the buffer still holds the markers that copies of dispatches need.
+unsafe fn create_log(
+    device: &mut Device,
+    queues: &Queues,
+    has_address: bool,
+) -> Result<(), String> {
+    let words = if has_address { log_layout::WORDS } else { log_layout::FIRST_REGION };
+    let log = Staging::shared(device, u64::from(words) * 4, &queues.families, has_address)?;
+    device.log = Some(log);
+    device.track(|state| {
+        state.submissions.log = LogBuffer::new(array(log.mapped as *const _, words));
+        state.resources.has_several_queues = queues.count > 1;
+        state.resources.has_queue_without_graphics = !queues.all_have_graphics;
+    });
+    Ok(())
 }
 
 unsafe extern "system" fn destroy_device(handle: Handle, allocator: Opaque) {
     if let Some(device) = DEVICES.remove(handle) {
-        capturing::finish(&device);
+        commands::finish(&device);
         device.next.destroy_device(handle, allocator);
     }
+}
+
+unsafe fn offered_extensions(
+    instance: &Instance,
+    physical: Handle,
+    layer: *const c_char,
+) -> Result<Vec<ExtensionProperties>, Status> {
+    let mut length = 0;
+    instance.next.extensions(physical, layer, &mut length, null_mut());
+    let mut all = vec![ExtensionProperties::default(); length as usize];
+    let result = instance.next.extensions(physical, layer, &mut length, all.as_mut_ptr());
+    all.truncate(length as usize);
+    if result < 0 { Err(result) } else { Ok(all) }
 }
 
 /// A pipeline binary takes the place of the code, so the extension is hidden.
@@ -241,18 +300,15 @@ unsafe extern "system" fn extensions(
     let Some(instance) = INSTANCES.get(physical) else {
         return status::ERROR_INITIALIZATION_FAILED;
     };
-    let mut length = 0;
-    instance.next.extensions(physical, layer, &mut length, null_mut());
-    let mut all = vec![ExtensionProperties::default(); length as usize];
-    let result = instance.next.extensions(physical, layer, &mut length, all.as_mut_ptr());
-    if result < 0 {
-        return result;
-    }
+    let all = match offered_extensions(&instance, physical, layer) {
+        Ok(all) => all,
+        Err(result) => return result,
+    };
     let is_shown = |it: &&ExtensionProperties| {
         !instance.hides_binaries
             || CStr::from_ptr(it.extension_name.as_ptr()) != PIPELINE_BINARY_EXTENSION
     };
-    let shown = Vec::from_iter(array(all.as_ptr(), length).iter().filter(is_shown).copied());
+    let shown = Vec::from_iter(all.iter().filter(is_shown).copied());
     let given = if out.is_null() { shown.len() } else { shown.len().min(*count as usize) };
     *count = given as u32;
     if !out.is_null() {
@@ -315,8 +371,15 @@ mod tests {
         let key = 1_usize;
         let (handle, null) = (&raw const key as Handle, std::ptr::null());
         unsafe {
-            let next = InstanceFunctions::load(|name| driver(0, name.as_ptr()));
-            INSTANCES.insert(handle, Instance { handle, get: driver, next, hides_binaries: true });
+            let instance = |hides_binaries| Instance {
+                handle,
+                get: driver,
+                next: InstanceFunctions::load(|name| driver(0, name.as_ptr())),
+                naming: NamingFunctions::load(|_| None),
+                hides_binaries,
+                follows_uses: false,
+            };
+            INSTANCES.insert(handle, instance(true));
             let (mut count, mut list) = (0, [ExtensionProperties::default(); 2]);
             extensions(handle, null, &mut count, null_mut());
             assert_eq!(extensions(handle, null, &mut count, list.as_mut_ptr()), status::SUCCESS);
@@ -327,8 +390,7 @@ mod tests {
             features(handle, (&raw mut asked).cast());
             assert_eq!(asked.pipeline_binaries, 0);
 
-            let next = InstanceFunctions::load(|name| driver(0, name.as_ptr()));
-            INSTANCES.insert(handle, Instance { handle, get: driver, next, hides_binaries: false });
+            INSTANCES.insert(handle, instance(false));
             extensions(handle, null, &mut count, null_mut());
             features(handle, (&raw mut asked).cast());
             assert_eq!((count, asked.pipeline_binaries), (3, 1));

@@ -1,17 +1,18 @@
-//! Copies one presented frame.
+//! Counts the presented frames, and copies one of them.
 
 use std::ptr::{null, null_mut};
-use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::abi::{Handle, Hook, Opaque, Status, array, hooks};
 use super::constants::{image_usage, layout, pipeline_stage, status};
 use super::device::{Device, Staging, device_of};
 use super::staging::{Copier, checked};
 use super::structures::*;
+use super::submitting::report_finished;
 use crate::capture::ImageSource;
 use crate::client::tell;
 use crate::protocol::Request;
 use crate::resources::{COLOR_ASPECT, Image, View, texel_bytes};
+use crate::submissions::FRAMES;
 
 pub const HOOKS: &[Hook] = hooks! {
     get_queue c"vkGetDeviceQueue",
@@ -20,8 +21,6 @@ pub const HOOKS: &[Hook] = hooks! {
     destroy_swapchain c"vkDestroySwapchainKHR",
     present c"vkQueuePresentKHR",
 };
-
-static PRESENTED: AtomicU64 = AtomicU64::new(0);
 
 unsafe extern "system" fn get_queue(handle: Handle, family: u32, index: u32, out: *mut Handle) {
     let device = device_of!(handle);
@@ -46,6 +45,10 @@ unsafe extern "system" fn create_swapchain(
     out: *mut u64,
 ) -> Status {
     let (device, mut info) = (device_of!(handle), *info);
+    FRAMES.note_swapchain();
+    if device.orders.frame.is_none() {
+        return device.next.create_swapchain(handle, &info, allocator, out);
+    }
     let mut capabilities = SurfaceCapabilitiesKHR::default();
     device.instance.next.surface_capabilities(device.physical, info.surface, &mut capabilities);
     let own_usage = info.image_usage;
@@ -86,10 +89,13 @@ unsafe extern "system" fn destroy_swapchain(handle: Handle, swapchain: u64, allo
 
 unsafe extern "system" fn present(queue: Handle, info: *const PresentInfoKHR) -> Status {
     let (device, mut info) = (device_of!(queue), *info);
-    if Some(PRESENTED.fetch_add(1, Ordering::Relaxed) + 1) == device.orders.frame {
-        let mut pool = 0;
-        let frame = copy_frame(&device, queue, &mut info, &mut pool);
+    report_finished(&device);
+    if Some(FRAMES.present()) == device.orders.frame {
+        let (mut pool, mut staging) = (0, Staging::default());
+        let frame = copy_frame(&device, queue, &mut info, &mut pool, &mut staging);
         device.next.destroy_pool(device.handle, pool, null());
+        staging.destroy(&device);
+        report_finished(&device);
         tell(&frame.unwrap_or_else(|reason| Request::NoFrame { reason }));
     }
     device.next.present(queue, &info)
@@ -120,10 +126,11 @@ unsafe fn copy_frame(
     queue: Handle,
     info: &mut PresentInfoKHR,
     pool: &mut u64,
+    staging: &mut Staging,
 ) -> Result<Request, String> {
     let (next, handle, mut commands) = (&device.next, device.handle, 0);
     let source = presented_image(device, info).ok_or("the swapchain's images cannot be copied")?;
-    let staging = Staging::new(device, source.levels.iter().map(|(.., bytes)| bytes).sum())?;
+    *staging = Staging::new(device, source.levels.iter().map(|(.., bytes)| bytes).sum())?;
     let family = device.track(|it| it.queue_families.get(&queue).copied());
     let queue_family_index = family.ok_or("the presenting queue is not known")?;
     let pool_info = CommandPoolCreateInfo { queue_family_index, ..Default::default() };
@@ -136,7 +143,7 @@ unsafe fn copy_frame(
     checked(next.allocate_commands(handle, &wanted, &mut commands), "allocate commands")?;
     device.set_loader_data.ok_or("the loader is too old")?(handle, commands);
     checked(next.begin_commands(commands, &Default::default()), "begin commands")?;
-    Copier { device, commands, staging }.copy_image(&source, 0);
+    Copier { device, commands, staging: *staging }.copy_image(&source, 0);
     checked(next.end_commands(commands), "end commands")?;
     let semaphores = array(info.p_wait_semaphores, info.wait_semaphore_count);
     let stages = vec![pipeline_stage::ALL_COMMANDS; semaphores.len()];

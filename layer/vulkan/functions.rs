@@ -50,6 +50,8 @@ table! { InstanceFunctions {
     properties c"vkGetPhysicalDeviceProperties" (out: *mut PhysicalDeviceProperties);
     memory_properties c"vkGetPhysicalDeviceMemoryProperties"
         (out: *mut PhysicalDeviceMemoryProperties);
+    queue_families c"vkGetPhysicalDeviceQueueFamilyProperties"
+        (count: *mut u32, out: *mut QueueFamilyProperties);
     features c"vkGetPhysicalDeviceFeatures2" (out: Opaque);
     features_khr c"vkGetPhysicalDeviceFeatures2KHR" (out: Opaque);
     extensions c"vkEnumerateDeviceExtensionProperties"
@@ -67,6 +69,7 @@ table! { DeviceFunctions {
     create_shaders c"vkCreateShadersEXT"
         (count: u32, infos: *const ShaderCreateInfoEXT, allocator: Opaque, out: *mut u64) -> Status;
     destroy_shader c"vkDestroyShaderEXT" (shader: u64, allocator: Opaque);
+    shader_binary c"vkGetShaderBinaryDataEXT" (shader: u64, size: *mut usize, out: *mut u8) -> Status;
     bind_shaders c"vkCmdBindShadersEXT" (count: u32, stages: *const u32, shaders: *const u64);
     create_compute c"vkCreateComputePipelines" (cache: u64, count: u32,
         infos: *const ComputePipelineCreateInfo, allocator: Opaque, out: *mut u64) -> Status;
@@ -82,6 +85,10 @@ table! { DeviceFunctions {
     destroy_buffer c"vkDestroyBuffer" (buffer: u64, allocator: Opaque);
     buffer_address c"vkGetBufferDeviceAddress" c"vkGetBufferDeviceAddressKHR"
         c"vkGetBufferDeviceAddressEXT" (info: *const BufferDeviceAddressInfo) -> u64;
+    buffer_needs c"vkGetDeviceBufferMemoryRequirements" c"vkGetDeviceBufferMemoryRequirementsKHR"
+        (info: *const DeviceBufferMemoryRequirements, out: Opaque);
+    image_needs c"vkGetDeviceImageMemoryRequirements" c"vkGetDeviceImageMemoryRequirementsKHR"
+        (info: *const DeviceImageMemoryRequirements, out: Opaque);
     create_buffer_view c"vkCreateBufferView"
         (info: *const BufferViewCreateInfo, allocator: Opaque, out: *mut u64) -> Status;
     create_image c"vkCreateImage"
@@ -120,49 +127,33 @@ table! { DeviceFunctions {
         c"vkCmdPushDescriptorSetWithTemplate2KHR" (info: *const PushDescriptorSetWithTemplateInfoKHR);
     set_buffer_offsets c"vkCmdSetDescriptorBufferOffsetsEXT"
         (bind_point: u32, layout: u64, first: u32, count: u32, indices: Opaque, offsets: Opaque);
+    set_buffer_offsets_2 c"vkCmdSetDescriptorBufferOffsets2EXT"
+        (info: *const SetDescriptorBufferOffsetsInfoEXT);
 
     push_constants c"vkCmdPushConstants"
         (layout: u64, stages: u32, offset: u32, size: u32, values: *const u8);
     push_constants_2 c"vkCmdPushConstants2" c"vkCmdPushConstants2KHR"
         (info: *const PushConstantsInfoKHR);
-    bind_vertices c"vkCmdBindVertexBuffers"
-        (first: u32, count: u32, buffers: *const u64, offsets: *const u64);
-    bind_vertices_2 c"vkCmdBindVertexBuffers2" c"vkCmdBindVertexBuffers2EXT" (first: u32,
-        count: u32, buffers: *const u64, offsets: *const u64, sizes: Opaque, strides: *const u64);
-    bind_indices c"vkCmdBindIndexBuffer" (buffer: u64, offset: u64, index_type: u32);
-    bind_indices_2 c"vkCmdBindIndexBuffer2" c"vkCmdBindIndexBuffer2KHR"
-        (buffer: u64, offset: u64, size: u64, index_type: u32);
-    set_topology c"vkCmdSetPrimitiveTopology" c"vkCmdSetPrimitiveTopologyEXT" (topology: u32);
-    set_vertex_input c"vkCmdSetVertexInputEXT"
-        (binding_count: u32, bindings: *const VertexInputBindingDescription2EXT,
-        attribute_count: u32, attributes: *const VertexInputAttributeDescription2EXT);
 
     begin_commands c"vkBeginCommandBuffer" (info: *const CommandBufferBeginInfo) -> Status;
     end_commands c"vkEndCommandBuffer" () -> Status;
+    reset_commands c"vkResetCommandBuffer" (flags: u32) -> Status;
+    reset_pool c"vkResetCommandPool" (pool: u64, flags: u32) -> Status;
     free_commands c"vkFreeCommandBuffers" (pool: u64, count: u32, buffers: *const Handle);
     execute_commands c"vkCmdExecuteCommands" (count: u32, buffers: *const Handle);
     begin_rendering c"vkCmdBeginRendering" c"vkCmdBeginRenderingKHR" (info: *const RenderingInfo);
-    create_framebuffer c"vkCreateFramebuffer"
-        (info: *const FramebufferCreateInfo, allocator: Opaque, out: *mut u64) -> Status;
+    destroy_render_pass c"vkDestroyRenderPass" (pass: u64, allocator: Opaque);
     begin_render_pass c"vkCmdBeginRenderPass" (info: *const RenderPassBeginInfo, contents: u32);
     begin_render_pass_2 c"vkCmdBeginRenderPass2" c"vkCmdBeginRenderPass2KHR"
         (info: *const RenderPassBeginInfo, subpass: Opaque);
-    end_rendering c"vkCmdEndRendering" c"vkCmdEndRenderingKHR" ();
-    end_render_pass c"vkCmdEndRenderPass" ();
-    end_render_pass_2 c"vkCmdEndRenderPass2" c"vkCmdEndRenderPass2KHR" (info: Opaque);
     dispatch c"vkCmdDispatch" (x: u32, y: u32, z: u32);
     dispatch_base c"vkCmdDispatchBase" c"vkCmdDispatchBaseKHR"
         (base_x: u32, base_y: u32, base_z: u32, x: u32, y: u32, z: u32);
     dispatch_indirect c"vkCmdDispatchIndirect" (buffer: u64, offset: u64);
-    draw c"vkCmdDraw" (count: u32, instances: u32, first: u32, first_instance: u32);
-    draw_indexed c"vkCmdDrawIndexed"
-        (count: u32, instances: u32, first: u32, vertex_offset: i32, first_instance: u32);
-    draw_indirect c"vkCmdDrawIndirect" (buffer: u64, offset: u64, count: u32, stride: u32);
-    draw_indexed_indirect c"vkCmdDrawIndexedIndirect"
-        (buffer: u64, offset: u64, count: u32, stride: u32);
 
     submit c"vkQueueSubmit" (count: u32, infos: *const SubmitInfo, fence: u64) -> Status;
-    submit_2 c"vkQueueSubmit2" c"vkQueueSubmit2KHR" (count: u32, infos: Opaque, fence: u64) -> Status;
+    submit_2 c"vkQueueSubmit2" c"vkQueueSubmit2KHR"
+        (count: u32, infos: *const SubmitInfo2, fence: u64) -> Status;
     wait_for_queue c"vkQueueWaitIdle" () -> Status;
     wait_for_device c"vkDeviceWaitIdle" () -> Status;
     wait_for_fences c"vkWaitForFences" (count: u32, fences: Opaque, all: u32, timeout: u64) -> Status;
@@ -181,11 +172,7 @@ table! { DeviceFunctions {
         (count: u32, infos: *const BindBufferMemoryInfo) -> Status;
     map_memory c"vkMapMemory"
         (memory: u64, offset: u64, size: u64, flags: u32, out: *mut usize) -> Status;
-    create_event c"vkCreateEvent"
-        (info: *const EventCreateInfo, allocator: Opaque, out: *mut u64) -> Status;
-    destroy_event c"vkDestroyEvent" (event: u64, allocator: Opaque);
-    event_status c"vkGetEventStatus" (event: u64) -> Status;
-    set_event c"vkCmdSetEvent" (event: u64, stages: u32);
+    fill_buffer c"vkCmdFillBuffer" (buffer: u64, offset: u64, size: u64, word: u32);
     barrier c"vkCmdPipelineBarrier" (from: u32, to: u32, flags: u32, memory_count: u32,
         memory: *const MemoryBarrier, buffer_count: u32, buffers: Opaque, image_count: u32,
         images: *const ImageMemoryBarrier);
@@ -208,9 +195,22 @@ table! { DeviceFunctions {
         (info: *const CommandBufferAllocateInfo, out: *mut Handle) -> Status;
 } }
 
-/// Hands a macro the draws that the layer cannot capture, for which a signature is all it needs.
-macro_rules! with_uncaptured_draws {
-    ($user:ident) => { $user! { UncapturedDraws {
+// The loader takes these from an instance, although they act on a device.
+table! { NamingFunctions {
+    set_name c"vkSetDebugUtilsObjectNameEXT" (info: *const DebugUtilsObjectNameInfoEXT) -> Status;
+    begin_label c"vkCmdBeginDebugUtilsLabelEXT" (label: *const DebugUtilsLabelEXT);
+    end_label c"vkCmdEndDebugUtilsLabelEXT" ();
+} }
+
+/// Hands a macro every draw command. The layer only counts them, so it needs only their signatures.
+macro_rules! with_draws {
+    ($user:ident) => { $user! { DrawFunctions {
+        draw c"vkCmdDraw" (count: u32, instances: u32, first: u32, first_instance: u32);
+        draw_indexed c"vkCmdDrawIndexed"
+            (count: u32, instances: u32, first: u32, vertex_offset: i32, first_instance: u32);
+        draw_indirect c"vkCmdDrawIndirect" (buffer: u64, offset: u64, count: u32, stride: u32);
+        draw_indexed_indirect c"vkCmdDrawIndexedIndirect"
+            (buffer: u64, offset: u64, count: u32, stride: u32);
         draw_counted c"vkCmdDrawIndirectCount" c"vkCmdDrawIndirectCountKHR"
             c"vkCmdDrawIndirectCountAMD"
             (buffer: u64, offset: u64, counter: u64, at: u64, most: u32, stride: u32);
@@ -231,6 +231,6 @@ macro_rules! with_uncaptured_draws {
     } } };
 }
 
-pub(super) use with_uncaptured_draws;
+pub(super) use with_draws;
 
-with_uncaptured_draws!(table);
+with_draws!(table);

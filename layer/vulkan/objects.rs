@@ -1,7 +1,7 @@
 //! For a capture: notes images, samplers and buffer views, and makes images fit to be copied from.
 
 use super::abi::{Handle, Hook, Opaque, Status, chained, hooks};
-use super::constants::{image_flag, image_usage, status, tiling};
+use super::constants::{image_flag, image_usage, reduction, status, tiling};
 use super::device::device_of;
 use super::structures::*;
 use crate::protocol::{BufferRange, Sampler};
@@ -10,6 +10,7 @@ use crate::resources::Image;
 pub const HOOKS: &[Hook] = hooks! {
     create_buffer_view c"vkCreateBufferView",
     create_image c"vkCreateImage",
+    image_needs c"vkGetDeviceImageMemoryRequirements" c"vkGetDeviceImageMemoryRequirementsKHR",
     destroy_image c"vkDestroyImage",
     create_sampler c"vkCreateSampler",
 };
@@ -30,24 +31,41 @@ unsafe extern "system" fn create_buffer_view(
     result
 }
 
+/// The create-info of an image that can be copied from where that is possible, and whether it is.
+unsafe fn as_copy_source(mut info: ImageCreateInfo) -> (ImageCreateInfo, bool) {
+    let unfit = image_flag::SPARSE_BINDING | image_flag::DISJOINT | image_flag::PROTECTED;
+    // A stencil's own usage is in the chain, which cannot be changed.
+    let stencil = chained::<ImageStencilUsageCreateInfo>(info.p_next);
+    let is_plain = info.flags & unfit == 0
+        && stencil.is_none_or(|it| it.stencil_usage & image_usage::TRANSFER_SRC != 0);
+    let is_read = info.usage & (image_usage::SAMPLED | image_usage::STORAGE) != 0;
+    // The usage of an image with a DRM modifier was agreed with another program.
+    if is_plain && is_read && info.tiling <= tiling::LINEAR {
+        info.usage |= image_usage::TRANSFER_SRC;
+    }
+    (info, is_plain && info.usage & image_usage::TRANSFER_SRC != 0)
+}
+
+/// The application must learn what the image will need once the layer has added its usage.
+unsafe extern "system" fn image_needs(
+    handle: Handle,
+    info: *const DeviceImageMemoryRequirements,
+    out: Opaque,
+) {
+    let device = device_of!(handle);
+    let (widened, _) = as_copy_source(*(*info).p_create_info);
+    let info = DeviceImageMemoryRequirements { p_create_info: &widened, ..*info };
+    device.next.image_needs(handle, &info, out);
+}
+
 unsafe extern "system" fn create_image(
     handle: Handle,
     info: *const ImageCreateInfo,
     allocator: Opaque,
     out: *mut u64,
 ) -> Status {
-    let (device, mut info) = (device_of!(handle), *info);
-    let unfit = image_flag::SPARSE_BINDING | image_flag::DISJOINT | image_flag::PROTECTED;
-    // A stencil's own usage is in the chain, which cannot be changed.
-    let stencil = chained::<ImageStencilUsageCreateInfo>(info.p_next);
-    let is_plain = info.flags & unfit == 0
-        && stencil.is_none_or(|it| it.stencil_usage & image_usage::TRANSFER_SRC != 0);
-    let own_usage = info.usage;
-    let is_read = info.usage & (image_usage::SAMPLED | image_usage::STORAGE) != 0;
-    // The usage of an image with a DRM modifier was agreed with another program.
-    if is_plain && is_read && info.tiling <= tiling::LINEAR {
-        info.usage |= image_usage::TRANSFER_SRC;
-    }
+    let (device, own_usage) = (device_of!(handle), (*info).usage);
+    let (info, can_copy) = as_copy_source(*info);
     let result = device.next.create_image(handle, &info, allocator, out);
     if result == status::SUCCESS {
         let image = Image {
@@ -56,7 +74,7 @@ unsafe extern "system" fn create_image(
             levels: info.mip_levels,
             layers: info.array_layers,
             is_multisampled: info.samples > 1,
-            can_copy: is_plain && info.usage & image_usage::TRANSFER_SRC != 0,
+            can_copy,
         };
         device.track(|it| it.resources.images.insert(*out, image));
         if info.usage != own_usage {
@@ -91,6 +109,8 @@ unsafe extern "system" fn create_sampler(
             compare_op: (info.compare_enable != 0).then_some(info.compare_op),
             border_color: info.border_color,
             is_unnormalized: info.unnormalized_coordinates != 0,
+            has_reduction: chained::<SamplerReductionModeCreateInfo>(info.p_next)
+                .is_some_and(|it| it.reduction_mode != reduction::WEIGHTED_AVERAGE),
         };
         device.track(|it| it.resources.samplers.insert(*out, sampler));
     }

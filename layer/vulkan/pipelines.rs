@@ -4,14 +4,12 @@ use std::ptr::null;
 use std::sync::Arc;
 
 use super::abi::{Handle, Hook, Opaque, Status, array, chained, chained_as, hooks};
-use super::constants::{
-    dynamic_state, input_rate, library_flag, pipeline_flag, shader_stage, status, structure,
-};
+use super::constants::{pipeline_flag, status, structure};
 use super::device::{Device, device_of};
 use super::structures::*;
 use super::substitution::{note_use, prepare_stage};
 use crate::client::is_served;
-use crate::shaders::{Attribute, Program};
+use crate::shaders::Program;
 
 pub const HOOKS: &[Hook] = hooks! {
     create_compute c"vkCreateComputePipelines",
@@ -35,8 +33,6 @@ trait PipelineInfo: Copy {
     unsafe fn libraries(&self) -> Option<&PipelineLibraryCreateInfoKHR> {
         None
     }
-
-    unsafe fn read_vertex_input(&self, _program: &mut Program) {}
 }
 
 impl PipelineInfo for ComputePipelineCreateInfo {
@@ -99,81 +95,6 @@ impl PipelineInfo for GraphicsPipelineCreateInfo {
     unsafe fn libraries(&self) -> Option<&PipelineLibraryCreateInfoKHR> {
         chained(self.p_next)
     }
-
-    /// Vulkan ignores the pointers to state that does not apply, so they may hold anything.
-    unsafe fn read_vertex_input(&self, program: &mut Program) {
-        let has_vertex = self.stages().iter().any(|it| it.stage == shader_stage::VERTEX);
-        let parts = chained::<GraphicsPipelineLibraryCreateInfoEXT>(self.p_next);
-        let applies = parts.map_or(has_vertex, |parts| {
-            parts.flags & library_flag::VERTEX_INPUT_INTERFACE != 0
-                && (has_vertex || self.stages().is_empty())
-        });
-        if !applies {
-            return;
-        }
-        let dynamic = self.p_dynamic_state.as_ref();
-        let dynamic =
-            dynamic.map_or(&[][..], |it| array(it.p_dynamic_states, it.dynamic_state_count));
-        if !dynamic.contains(&dynamic_state::PRIMITIVE_TOPOLOGY) {
-            program.topology = self.p_input_assembly_state.as_ref().map(|it| it.topology);
-        }
-        if !dynamic.contains(&dynamic_state::VERTEX_INPUT_EXT) {
-            program.attributes = self.p_vertex_input_state.as_ref().map(|it| fixed_attributes(it));
-        }
-        if dynamic.contains(&dynamic_state::VERTEX_INPUT_BINDING_STRIDE) {
-            program.attributes.iter_mut().flatten().for_each(|it| it.stride = None);
-        }
-    }
-}
-
-unsafe fn fixed_attributes(state: &PipelineVertexInputStateCreateInfo) -> Vec<Attribute> {
-    let divisors = chained::<PipelineVertexInputDivisorStateCreateInfoKHR>(state.p_next)
-        .map_or(&[][..], |it| array(it.p_vertex_binding_divisors, it.vertex_binding_divisor_count));
-    let binding = |&VertexInputBindingDescription { binding, stride, input_rate }| {
-        let divisor = divisors.iter().find(|it| it.binding == binding).map_or(1, |it| it.divisor);
-        VertexInputBindingDescription2EXT {
-            binding,
-            stride,
-            input_rate,
-            divisor,
-            ..Default::default()
-        }
-    };
-    let attribute = |&VertexInputAttributeDescription { location, binding, format, offset }| {
-        VertexInputAttributeDescription2EXT {
-            location,
-            binding,
-            format,
-            offset,
-            ..Default::default()
-        }
-    };
-    let sources =
-        array(state.p_vertex_binding_descriptions, state.vertex_binding_description_count);
-    let all =
-        array(state.p_vertex_attribute_descriptions, state.vertex_attribute_description_count);
-    attributes(
-        &Vec::from_iter(sources.iter().map(binding)),
-        &Vec::from_iter(all.iter().map(attribute)),
-    )
-}
-
-pub fn attributes(
-    bindings: &[VertexInputBindingDescription2EXT],
-    attributes: &[VertexInputAttributeDescription2EXT],
-) -> Vec<Attribute> {
-    let describe = |&VertexInputAttributeDescription2EXT {
-                        location,
-                        binding,
-                        format,
-                        offset,
-                        ..
-                    }| {
-        let source = bindings.iter().find(|it| it.binding == binding)?;
-        let divisor = (source.input_rate == input_rate::INSTANCE).then_some(source.divisor);
-        Some(Attribute { location, binding, format, offset, stride: Some(source.stride), divisor })
-    };
-    attributes.iter().filter_map(describe).collect()
 }
 
 /// An identifier stands for code that the driver has cached, and that the layer never sees.
@@ -202,39 +123,55 @@ unsafe fn without_identifiers<T: PipelineInfo>(infos: &[T]) -> Vec<(usize, T)> {
     kept
 }
 
-/// `next` takes the cache, the create-infos and the place for the handles.
+/// `next` takes the cache, the create-infos and the place for the handles. If the driver refuses
+/// shaders that log, the application gets its pipelines without the log.
 unsafe fn create<T: PipelineInfo>(
+    device: &Device,
+    (cache, allocator): (u64, Opaque),
+    infos: &[T],
+    out: *mut u64,
+    next: impl Fn(u64, &[T], *mut u64) -> Status,
+) -> Status {
+    let result = attempt(device, cache, infos, out, true, &next);
+    if result >= 0 || device.log.is_none() {
+        return result;
+    }
+    for &pipeline in array(out, infos.len()) {
+        destroy_pipeline(device.handle, pipeline, allocator);
+    }
+    attempt(device, cache, infos, out, false, &next)
+}
+
+unsafe fn attempt<T: PipelineInfo>(
     device: &Device,
     cache: u64,
     infos: &[T],
     out: *mut u64,
-    next: impl FnOnce(u64, &[T], *mut u64) -> Status,
+    may_log: bool,
+    next: &impl Fn(u64, &[T], *mut u64) -> Status,
 ) -> Status {
     let (positions, mut kept): (Vec<usize>, Vec<T>) =
         without_identifiers(infos).into_iter().unzip();
     let (mut programs, mut stage_lists, mut temporary) = (Vec::new(), Vec::new(), Vec::new());
     for info in &mut kept {
         let (mut stages, mut program) = (info.stages().to_vec(), Program::default());
-        program
-            .stages
-            .extend(stages.iter_mut().filter_map(|it| prepare_stage(device, it, &mut temporary)));
+        for stage in &mut stages {
+            program.stages.extend(prepare_stage(device, stage, may_log, &mut temporary));
+        }
         if !stages.is_empty() {
             info.set_stages(&stages);
-        }
-        if device.orders.captures {
-            info.read_vertex_input(&mut program);
         }
         let libraries =
             info.libraries().map_or(&[][..], |it| array(it.p_libraries, it.library_count));
         device.track(|it| {
             let known = libraries.iter().filter_map(|library| it.shaders.pipelines.get(library));
-            known.for_each(|library| program.link(library));
+            known.for_each(|library| program.stages.extend_from_slice(&library.stages));
         });
         programs.push(program);
         stage_lists.push(stages);
     }
     // A hit would hide a compiler's crash, and a miss would put altered code in a saved cache.
-    let cache = if device.orders.alters { 0 } else { cache };
+    let cache = if device.orders.alters || device.log.is_some() { 0 } else { cache };
     let mut created = vec![0; kept.len()];
     let result =
         if kept.is_empty() { status::SUCCESS } else { next(cache, &kept, created.as_mut_ptr()) };
@@ -260,7 +197,7 @@ macro_rules! creating {
             out: *mut u64,
         ) -> Status {
             let device = device_of!(handle);
-            create(&device, cache, array(infos, count), out, |cache, infos, out| {
+            create(&device, (cache, allocator), array(infos, count), out, |cache, infos, out| {
                 let count = infos.len() as u32;
                 device.next.$function(handle, cache, count, infos.as_ptr(), allocator, out)
             })
@@ -284,10 +221,11 @@ unsafe extern "system" fn create_ray_tracing(
     out: *mut u64,
 ) -> Status {
     let device = device_of!(handle);
-    let result = create(&device, cache, array(infos, count), out, |cache, infos, out| {
-        let count = infos.len() as u32;
-        device.next.create_ray_tracing(handle, 0, cache, count, infos.as_ptr(), allocator, out)
-    });
+    let result =
+        create(&device, (cache, allocator), array(infos, count), out, |cache, infos, out| {
+            let count = infos.len() as u32;
+            device.next.create_ray_tracing(handle, 0, cache, count, infos.as_ptr(), allocator, out)
+        });
     if deferred != 0 && result == status::SUCCESS {
         status::OPERATION_NOT_DEFERRED_KHR
     } else {

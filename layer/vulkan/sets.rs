@@ -28,6 +28,7 @@ pub const HOOKS: &[Hook] = hooks! {
     push_with_template_2 c"vkCmdPushDescriptorSetWithTemplate2"
         c"vkCmdPushDescriptorSetWithTemplate2KHR",
     set_buffer_offsets c"vkCmdSetDescriptorBufferOffsetsEXT",
+    set_buffer_offsets_2 c"vkCmdSetDescriptorBufferOffsets2EXT",
 };
 
 unsafe fn read_entry(entry: &TemplateEntry, data: *const u8) -> Write {
@@ -329,7 +330,22 @@ unsafe extern "system" fn set_buffer_offsets(
     offsets: Opaque,
 ) {
     let device = device_of!(commands);
+    note_in_buffer(&device, commands, bind_point, first, count);
+    device.next.set_buffer_offsets(commands, bind_point, layout, first, count, indices, offsets);
+}
+
+unsafe extern "system" fn set_buffer_offsets_2(
+    commands: Handle,
+    info: *const SetDescriptorBufferOffsetsInfoEXT,
+) {
+    let (device, info) = (device_of!(commands), &*info);
+    for point in bind_points(info.stage_flags) {
+        note_in_buffer(&device, commands, point, info.first_set, info.set_count);
+    }
+    device.next.set_buffer_offsets_2(commands, info);
+}
+
+fn note_in_buffer(device: &Device, commands: Handle, bind_point: u32, first: u32, count: u32) {
     let sets = (first..).take(count as usize).map(|set| (set, BoundSet::InDescriptorBuffer));
     device.record(commands, |it, _| it.point(bind_point).sets.extend(sets));
-    device.next.set_buffer_offsets(commands, bind_point, layout, first, count, indices, offsets);
 }

@@ -3,7 +3,9 @@
 use std::ptr::null;
 
 use super::abi::{Handle, Status, array};
-use super::constants::{access, buffer_usage, layout, memory, pipeline_stage, status};
+use super::constants::{
+    access, allocation_flag, buffer_usage, layout, memory, pipeline_stage, sharing,
+};
 use super::device::{Device, Staging};
 use super::structures::*;
 use crate::capture::{ImageSource, Moment, Plan};
@@ -16,17 +18,41 @@ pub fn checked(result: Status, doing: &str) -> Result<(), String> {
 }
 
 impl Staging {
+    /// For the copies of one command buffer.
     pub unsafe fn new(device: &Device, size: u64) -> Result<Self, String> {
-        let mut staging = Self { size: size.max(4), ..Self::default() };
-        let result = staging.allocate(device);
-        device.track(|it| it.stagings.push(staging));
-        result.map(|()| staging)
+        let usage = buffer_usage::TRANSFER_DST;
+        Self::create(device, BufferCreateInfo { size: size.max(4), usage, ..Default::default() })
     }
 
-    unsafe fn allocate(&mut self, device: &Device) -> Result<(), String> {
-        let (next, handle, size) = (&device.next, device.handle, self.size);
-        let info =
+    /// For the queues of several families. With an address, their shaders can reach it too.
+    pub unsafe fn shared(
+        device: &Device,
+        size: u64,
+        families: &[u32],
+        has_address: bool,
+    ) -> Result<Self, String> {
+        let mut info =
             BufferCreateInfo { size, usage: buffer_usage::TRANSFER_DST, ..Default::default() };
+        if has_address {
+            info.usage |= buffer_usage::STORAGE_BUFFER | buffer_usage::SHADER_DEVICE_ADDRESS;
+        }
+        if families.len() > 1 {
+            info.sharing_mode = sharing::CONCURRENT;
+            info.queue_family_index_count = families.len() as u32;
+            info.p_queue_family_indices = families.as_ptr();
+        }
+        Self::create(device, info)
+    }
+
+    unsafe fn create(device: &Device, info: BufferCreateInfo) -> Result<Self, String> {
+        let mut staging = Self { size: info.size, ..Self::default() };
+        staging.allocate(device, info).inspect_err(|_| staging.destroy(device))?;
+        Ok(staging)
+    }
+
+    unsafe fn allocate(&mut self, device: &Device, info: BufferCreateInfo) -> Result<(), String> {
+        let (next, handle) = (&device.next, device.handle);
+        let has_address = info.usage & buffer_usage::SHADER_DEVICE_ADDRESS != 0;
         checked(next.create_buffer(handle, &info, null(), &mut self.buffer), "create a buffer")?;
         let (mut needs, mut offered) = Default::default();
         next.buffer_requirements(handle, self.buffer, &mut needs);
@@ -40,7 +66,10 @@ impl Staging {
             |&(_, kind): &(u32, MemoryType)| kind.property_flags & memory::HOST_CACHED == 0;
         let best = (0..).zip(offered.memory_types).filter(fits).min_by_key(is_uncached);
         let (memory_type_index, _) = best.ok_or("the host can read no memory")?;
+        let flags = allocation_flag::DEVICE_ADDRESS;
+        let addressable = MemoryAllocateFlagsInfo { flags, ..Default::default() };
         let info = MemoryAllocateInfo {
+            p_next: if has_address { (&raw const addressable).cast() } else { null() },
             allocation_size: needs.size,
             memory_type_index,
             ..Default::default()
@@ -48,21 +77,20 @@ impl Staging {
         checked(next.allocate_memory(handle, &info, null(), &mut self.memory), "allocate memory")?;
         checked(next.bind_memory(handle, self.buffer, self.memory, 0), "bind memory")?;
         checked(next.map_memory(handle, self.memory, 0, !0, 0, &mut self.mapped), "map memory")?;
-        let info = EventCreateInfo::default();
-        checked(next.create_event(handle, &info, null(), &mut self.event), "create an event")
+        if has_address {
+            let info = BufferDeviceAddressInfo { buffer: self.buffer, ..Default::default() };
+            self.address = Some(next.buffer_address(handle, &info)).filter(|&address| address != 0);
+        }
+        Ok(())
     }
 
     pub unsafe fn destroy(self, device: &Device) {
-        device.next.destroy_event(device.handle, self.event, null());
         device.next.destroy_buffer(device.handle, self.buffer, null());
         device.next.free_memory(device.handle, self.memory, null());
     }
 
-    pub unsafe fn is_filled(&self, device: &Device) -> bool {
-        device.next.event_status(device.handle, self.event) == status::EVENT_SET
-    }
-
-    pub unsafe fn bytes(&self) -> &[u8] {
+    /// They last until the buffer is destroyed.
+    pub unsafe fn bytes(&self) -> &'static [u8] {
         array(self.mapped as *const u8, self.size)
     }
 }
@@ -149,7 +177,11 @@ impl Copier<'_> {
         self.barrier(&[transition(readable, own)]);
     }
 
-    pub unsafe fn signal(&self) {
-        self.device.next.set_event(self.commands, self.staging.event, pipeline_stage::ALL_COMMANDS);
+    /// Sets one word, after all earlier commands and before all later ones.
+    pub unsafe fn set_word(&self, position: u32, word: u32) {
+        self.barrier(&[]);
+        let offset = u64::from(position) * 4;
+        self.device.next.fill_buffer(self.commands, self.staging.buffer, offset, 4, word);
+        self.barrier(&[]);
     }
 }

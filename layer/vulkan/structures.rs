@@ -54,17 +54,70 @@ macro_rules! structures {
     };
 }
 
+/// `VkPhysicalDeviceFeatures`, with names for only those that the layer reads or sets.
+#[repr(C)]
+#[derive(Clone, Copy, Default)]
+pub struct CoreFeatures {
+    pub robust_buffer_access: u32,
+    before_stores: [u32; 24],
+    pub vertex_pipeline_stores_and_atomics: u32,
+    pub fragment_stores_and_atomics: u32,
+    after_stores: [u32; 28],
+}
+
+#[test]
+fn core_features_are_ash_s() {
+    use std::mem::offset_of;
+    type Theirs = ash::vk::PhysicalDeviceFeatures;
+    assert_eq!(size_of::<CoreFeatures>(), size_of::<Theirs>());
+    assert_eq!(
+        offset_of!(CoreFeatures, vertex_pipeline_stores_and_atomics),
+        offset_of!(Theirs, vertex_pipeline_stores_and_atomics)
+    );
+}
+
 structures! {
     // Instances and devices
+    ApplicationInfo = 0 {
+        p_application_name: Opaque, application_version: u32, p_engine_name: Opaque,
+        engine_version: u32, api_version: u32
+    }
     InstanceCreateInfo = 1 {
-        flags: u32, p_application_info: Opaque, enabled_layer_count: u32,
+        flags: u32, p_application_info: *const ApplicationInfo, enabled_layer_count: u32,
         pp_enabled_layer_names: Opaque, enabled_extension_count: u32,
         pp_enabled_extension_names: Opaque
     }
+    DeviceQueueCreateInfo = 2 {
+        flags: u32, queue_family_index: u32, queue_count: u32, p_queue_priorities: Opaque
+    }
+    QueueFamilyProperties {
+        queue_flags: u32, queue_count: u32, timestamp_valid_bits: u32,
+        min_image_transfer_granularity: [u32; 3]
+    }
     DeviceCreateInfo = 3 {
-        flags: u32, queue_create_info_count: u32, p_queue_create_infos: Opaque,
-        enabled_layer_count: u32, pp_enabled_layer_names: Opaque, enabled_extension_count: u32,
-        pp_enabled_extension_names: Opaque, p_enabled_features: Opaque
+        flags: u32, queue_create_info_count: u32,
+        p_queue_create_infos: *const DeviceQueueCreateInfo, enabled_layer_count: u32,
+        pp_enabled_layer_names: Opaque, enabled_extension_count: u32,
+        pp_enabled_extension_names: *const *const c_char, p_enabled_features: *const CoreFeatures
+    }
+    PhysicalDeviceFeatures2 = 1_000_059_000 { features: CoreFeatures }
+    PhysicalDeviceBufferDeviceAddressFeatures = 1_000_257_000 {
+        buffer_device_address: u32, buffer_device_address_capture_replay: u32,
+        buffer_device_address_multi_device: u32
+    }
+    PhysicalDeviceRobustness2FeaturesEXT = 1_000_286_000 {
+        robust_buffer_access2: u32, robust_image_access2: u32, null_descriptor: u32
+    }
+    PhysicalDeviceImageRobustnessFeatures = 1_000_335_000 { robust_image_access: u32 }
+    PhysicalDevicePipelineRobustnessFeaturesEXT = 1_000_068_001 { pipeline_robustness: u32 }
+    PhysicalDeviceVulkan13Features = 53 {
+        robust_image_access: u32, inline_uniform_block: u32,
+        descriptor_binding_inline_uniform_block_update_after_bind: u32,
+        pipeline_creation_cache_control: u32, private_data: u32,
+        shader_demote_to_helper_invocation: u32, shader_terminate_invocation: u32,
+        subgroup_size_control: u32, compute_full_subgroups: u32, synchronization2: u32,
+        texture_compression_astc_hdr: u32, shader_zero_initialize_workgroup_memory: u32,
+        dynamic_rendering: u32, shader_integer_dot_product: u32, maintenance4: u32
     }
     PhysicalDeviceVulkan12Features = 51 {
         sampler_mirror_clamp_to_edge: u32, draw_indirect_count: u32,
@@ -126,6 +179,9 @@ structures! {
         flags: u32, stage: u32, module: u64, p_name: *const c_char,
         p_specialization_info: *const SpecializationInfo
     }
+    PipelineShaderStageRequiredSubgroupSizeCreateInfo = 1_000_225_001 {
+        required_subgroup_size: u32
+    }
     ShaderCreateInfoEXT = 1_000_482_002 {
         flags: u32, stage: u32, next_stage: u32, code_type: u32, code_size: usize,
         p_code: *const u8, p_name: *const c_char, set_layout_count: u32, p_set_layouts: Opaque,
@@ -140,11 +196,10 @@ structures! {
     }
     GraphicsPipelineCreateInfo = 28 {
         flags: u32, stage_count: u32, p_stages: *const PipelineShaderStageCreateInfo,
-        p_vertex_input_state: *const PipelineVertexInputStateCreateInfo,
-        p_input_assembly_state: *const PipelineInputAssemblyStateCreateInfo,
+        p_vertex_input_state: Opaque, p_input_assembly_state: Opaque,
         p_tessellation_state: Opaque, p_viewport_state: Opaque, p_rasterization_state: Opaque,
         p_multisample_state: Opaque, p_depth_stencil_state: Opaque, p_color_blend_state: Opaque,
-        p_dynamic_state: *const PipelineDynamicStateCreateInfo, layout: u64, render_pass: u64,
+        p_dynamic_state: Opaque, layout: u64, render_pass: u64,
         subpass: u32, base_pipeline_handle: u64, base_pipeline_index: i32
     }
     RayTracingPipelineCreateInfoKHR = 1_000_150_015 {
@@ -154,37 +209,15 @@ structures! {
         p_dynamic_state: Opaque, layout: u64, base_pipeline_handle: u64, base_pipeline_index: i32
     }
     PipelineLibraryCreateInfoKHR = 1_000_290_000 { library_count: u32, p_libraries: *const u64 }
-    GraphicsPipelineLibraryCreateInfoEXT = 1_000_320_002 { flags: u32 }
-    PipelineDynamicStateCreateInfo = 27 {
-        flags: u32, dynamic_state_count: u32, p_dynamic_states: *const u32
-    }
-    PipelineInputAssemblyStateCreateInfo = 20 {
-        flags: u32, topology: u32, primitive_restart_enable: u32
-    }
-    PipelineVertexInputStateCreateInfo = 19 {
-        flags: u32, vertex_binding_description_count: u32,
-        p_vertex_binding_descriptions: *const VertexInputBindingDescription,
-        vertex_attribute_description_count: u32,
-        p_vertex_attribute_descriptions: *const VertexInputAttributeDescription
-    }
-    PipelineVertexInputDivisorStateCreateInfoKHR = 1_000_190_001 {
-        vertex_binding_divisor_count: u32,
-        p_vertex_binding_divisors: *const VertexInputBindingDivisorDescriptionKHR
-    }
-    VertexInputBindingDivisorDescriptionKHR { binding: u32, divisor: u32 }
-    VertexInputBindingDescription { binding: u32, stride: u32, input_rate: u32 }
-    VertexInputAttributeDescription { location: u32, binding: u32, format: u32, offset: u32 }
-    VertexInputBindingDescription2EXT = 1_000_352_001 {
-        binding: u32, stride: u32, input_rate: u32, divisor: u32
-    }
-    VertexInputAttributeDescription2EXT = 1_000_352_002 {
-        location: u32, binding: u32, format: u32, offset: u32
-    }
 
     // Resources
     BufferCreateInfo = 12 {
         flags: u32, size: u64, usage: u32, sharing_mode: u32, queue_family_index_count: u32,
-        p_queue_family_indices: Opaque
+        p_queue_family_indices: *const u32
+    }
+    DeviceBufferMemoryRequirements = 1_000_413_002 { p_create_info: *const BufferCreateInfo }
+    DeviceImageMemoryRequirements = 1_000_413_003 {
+        p_create_info: *const ImageCreateInfo, plane_aspect: u32
     }
     BufferUsageFlags2CreateInfoKHR = 1_000_470_006 { usage: u64 }
     BufferViewCreateInfo = 13 { flags: u32, buffer: u64, format: u32, offset: u64, range: u64 }
@@ -211,6 +244,7 @@ structures! {
         max_anisotropy: f32, compare_enable: u32, compare_op: u32, min_lod: f32, max_lod: f32,
         border_color: u32, unnormalized_coordinates: u32
     }
+    SamplerReductionModeCreateInfo = 1_000_130_001 { reduction_mode: u32 }
 
     // Descriptors
     DescriptorSetLayoutBinding {
@@ -265,18 +299,21 @@ structures! {
     PushDescriptorSetWithTemplateInfoKHR = 1_000_545_006 {
         descriptor_update_template: u64, layout: u64, set: u32, p_data: *const u8
     }
+    SetDescriptorBufferOffsetsInfoEXT = 1_000_545_007 {
+        stage_flags: u32, layout: u64, first_set: u32, set_count: u32, p_buffer_indices: Opaque,
+        p_offsets: Opaque
+    }
+
+    // Names
+    DebugUtilsObjectNameInfoEXT = 1_000_128_000 {
+        object_type: u32, object_handle: u64, p_object_name: *const c_char
+    }
+    DebugUtilsLabelEXT = 1_000_128_002 { p_label_name: *const c_char, color: [f32; 4] }
 
     // Render passes
-    FramebufferCreateInfo = 37 {
-        flags: u32, render_pass: u64, attachment_count: u32, p_attachments: *const u64, width: u32,
-        height: u32, layers: u32
-    }
     RenderPassBeginInfo = 43 {
         render_pass: u64, framebuffer: u64, render_area: [u32; 4], clear_value_count: u32,
         p_clear_values: Opaque
-    }
-    RenderPassAttachmentBeginInfo = 1_000_108_003 {
-        attachment_count: u32, p_attachments: *const u64
     }
     RenderingInfo = 1_000_044_000 {
         flags: u32, render_area: [u32; 4], layer_count: u32, view_mask: u32,
@@ -287,7 +324,7 @@ structures! {
     // Copying
     MemoryRequirements { size: u64, alignment: u64, memory_type_bits: u32 }
     MemoryAllocateInfo = 5 { allocation_size: u64, memory_type_index: u32 }
-    EventCreateInfo = 10 { flags: u32 }
+    MemoryAllocateFlagsInfo = 1_000_060_000 { flags: u32, device_mask: u32 }
     MemoryBarrier = 46 { src_access_mask: u32, dst_access_mask: u32 }
     ImageMemoryBarrier = 45 {
         src_access_mask: u32, dst_access_mask: u32, old_layout: u32, new_layout: u32,
@@ -328,5 +365,11 @@ structures! {
         wait_semaphore_count: u32, p_wait_semaphores: *const u64,
         p_wait_dst_stage_mask: *const u32, command_buffer_count: u32,
         p_command_buffers: *const Handle, signal_semaphore_count: u32, p_signal_semaphores: Opaque
+    }
+    CommandBufferSubmitInfo = 1_000_314_006 { command_buffer: Handle, device_mask: u32 }
+    SubmitInfo2 = 1_000_314_004 {
+        flags: u32, wait_semaphore_info_count: u32, p_wait_semaphore_infos: Opaque,
+        command_buffer_info_count: u32, p_command_buffer_infos: *const CommandBufferSubmitInfo,
+        signal_semaphore_info_count: u32, p_signal_semaphore_infos: Opaque
     }
 }

@@ -8,13 +8,14 @@ use super::constants::{code_type, status};
 use super::device::{Device, device_of};
 use super::structures::*;
 use crate::client::{ask, is_served, tell};
-use crate::protocol::{Constant, Request, Stage, Substitution};
-use crate::shaders::Program;
+use crate::protocol::{Constant, Request, Stage, StageCode, Substitution};
+use crate::shaders::{Module, Program, ProgramStage};
 
 pub const HOOKS: &[Hook] = hooks! {
     create_module c"vkCreateShaderModule",
     destroy_module c"vkDestroyShaderModule",
     create_shaders c"vkCreateShadersEXT",
+    shader_binary c"vkGetShaderBinaryDataEXT",
     destroy_shader c"vkDestroyShaderEXT",
     bind_shaders c"vkCmdBindShadersEXT",
 };
@@ -26,8 +27,9 @@ fn words(bytes: Vec<u8>) -> Code {
     bytes.as_chunks().0.iter().map(|&word| u32::from_ne_bytes(word)).collect()
 }
 
-unsafe fn substitute(code: *const u8, size: usize) -> Option<(u64, Option<Code>)> {
-    let answer: Substitution = ask(&Request::Created { code: array(code, size).to_vec() })?;
+unsafe fn substitute(device: &Device, code: *const u8, size: usize) -> Option<(u64, Option<Code>)> {
+    let request = Request::Created { code: array(code, size).to_vec(), device: device.number };
+    let answer: Substitution = ask(&request)?;
     Some((answer.shader, answer.code.map(words)))
 }
 
@@ -41,13 +43,28 @@ unsafe fn constants(info: *const SpecializationInfo) -> Vec<Constant> {
     array(info.p_map_entries, info.map_entry_count).iter().filter_map(constant).collect()
 }
 
-/// The code for a stage's own constants, where steps depend on them.
-fn specialize(device: &Device, stage: &Stage) -> Option<Code> {
-    if !device.orders.alters || stage.constants.is_empty() {
-        return None;
+unsafe fn required_subgroup_size(chain: Opaque) -> Option<u32> {
+    Some(
+        chained::<PipelineShaderStageRequiredSubgroupSizeCreateInfo>(chain)?.required_subgroup_size,
+    )
+}
+
+/// Describes a stage, and gives its code where its constants or the log change that.
+fn stage_code(device: &Device, stage: Stage, may_log: bool) -> (ProgramStage, Option<Code>) {
+    let mut described =
+        ProgramStage { shader: stage.shader, stage: stage.stage, ..ProgramStage::default() };
+    let may_specialize = device.orders.alters && !stage.constants.is_empty();
+    if !may_specialize && !device.orders.follows_uses {
+        return (described, None);
     }
-    let request = Request::Specialized { shader: stage.shader, constants: stage.constants.clone() };
-    ask::<Option<Vec<u8>>>(&request)?.map(words)
+    let log_address = if may_log { device.log.and_then(|log| log.address) } else { None };
+    let request = Request::Staged { device: device.number, stage, log_address };
+    let Some(StageCode { variant, code, logging_code }) = ask(&request) else {
+        return (described, None);
+    };
+    described.variant = variant;
+    described.has_log = logging_code.is_some();
+    (described, logging_code.or(code).map(words))
 }
 
 fn holding(info: ShaderModuleCreateInfo, code: &Code) -> ShaderModuleCreateInfo {
@@ -59,23 +76,37 @@ fn holding(info: ShaderModuleCreateInfo, code: &Code) -> ShaderModuleCreateInfo 
 pub unsafe fn prepare_stage(
     device: &Device,
     info: &mut PipelineShaderStageCreateInfo,
+    may_log: bool,
     temporary: &mut Vec<u64>,
-) -> Option<Stage> {
-    let (shader, code) = match info.module {
-        0 => chained::<ShaderModuleCreateInfo>(info.p_next)
-            .and_then(|inline| substitute(inline.p_code, inline.code_size))?,
-        module => (device.track(|it| it.shaders.modules.get(&module).copied())?, None),
+) -> Option<ProgramStage> {
+    let (shader, name, inline_code) = match info.module {
+        0 => {
+            let inline = chained::<ShaderModuleCreateInfo>(info.p_next)?;
+            let (shader, code) = substitute(device, inline.p_code, inline.code_size)?;
+            let naming = chained::<DebugUtilsObjectNameInfoEXT>(info.p_next);
+            (shader, naming.map(|it| text(it.p_object_name)).unwrap_or_default(), code)
+        }
+        module => device.track(|state| {
+            let module = state.shaders.modules.get(&module)?;
+            Some((module.shader, module.name.clone(), None))
+        })?,
     };
-    let constants = constants(info.p_specialization_info);
-    let stage = Stage { shader, stage: info.stage, entry_point: text(info.p_name), constants };
-    if let Some(code) = specialize(device, &stage).or(code) {
+    let stage = Stage {
+        shader,
+        stage: info.stage,
+        entry_point: text(info.p_name),
+        constants: constants(info.p_specialization_info),
+        required_subgroup_size: required_subgroup_size(info.p_next),
+    };
+    let (described, code) = stage_code(device, stage, may_log);
+    if let Some(code) = code.or(inline_code) {
         let (replacement, mut module) = (holding(Default::default(), &code), 0);
         if device.next.create_module(device.handle, &replacement, null(), &mut module) >= 0 {
             info.module = module;
             temporary.push(module);
         }
     }
-    Some(stage)
+    Some(ProgramStage { name, ..described })
 }
 
 pub fn note_use(device: &Device, program: &Program) {
@@ -92,13 +123,15 @@ unsafe extern "system" fn create_module(
     out: *mut u64,
 ) -> Status {
     let device = device_of!(handle);
-    let Some((shader, code)) = substitute((*info).p_code, (*info).code_size) else {
+    let Some((shader, code)) = substitute(&device, (*info).p_code, (*info).code_size) else {
         return device.next.create_module(handle, info, allocator, out);
     };
     let info = code.as_ref().map_or(*info, |code| holding(*info, code));
     let result = device.next.create_module(handle, &info, allocator, out);
     if result == status::SUCCESS {
-        device.track(|it| it.shaders.modules.insert(*out, shader));
+        device.track(|it| {
+            drop(it.shaders.modules.insert(*out, Module { shader, ..Module::default() }))
+        });
     }
     result
 }
@@ -117,7 +150,7 @@ unsafe extern "system" fn create_shaders(
     out: *mut u64,
 ) -> Status {
     let device = device_of!(handle);
-    let (mut infos, mut stages, mut codes) = (array(infos, count).to_vec(), Vec::new(), Vec::new());
+    let infos = array(infos, count);
     // The application then has to send SPIR-V.
     if infos.iter().any(|info| info.code_type != code_type::SPIRV) {
         if !is_served() {
@@ -126,24 +159,71 @@ unsafe extern "system" fn create_shaders(
         out.write_bytes(0, infos.len());
         return status::INCOMPATIBLE_SHADER_BINARY_EXT;
     }
+    let result = attempt_shaders(&device, infos, allocator, out, true);
+    if result >= 0 || device.log.is_none() {
+        return result;
+    }
+    // The driver has refused shaders that log.
+    array(out, count).iter().for_each(|&shader| destroy_shader(handle, shader, allocator));
+    attempt_shaders(&device, infos, allocator, out, false)
+}
+
+unsafe fn attempt_shaders(
+    device: &Device,
+    infos: &[ShaderCreateInfoEXT],
+    allocator: Opaque,
+    out: *mut u64,
+    may_log: bool,
+) -> Status {
+    let (mut infos, mut stages, mut codes) = (infos.to_vec(), Vec::new(), Vec::new());
     for info in &mut infos {
-        stages.push(substitute(info.p_code, info.code_size).map(|(shader, code)| {
-            let (entry_point, constants) =
-                (text(info.p_name), constants(info.p_specialization_info));
-            let stage = Stage { shader, stage: info.stage, entry_point, constants };
-            if let Some(code) = specialize(&device, &stage).or(code) {
+        stages.push(substitute(device, info.p_code, info.code_size).map(|(shader, own_code)| {
+            let stage = Stage {
+                shader,
+                stage: info.stage,
+                entry_point: text(info.p_name),
+                constants: constants(info.p_specialization_info),
+                required_subgroup_size: required_subgroup_size(info.p_next),
+            };
+            let (described, code) = stage_code(device, stage, may_log);
+            if let Some(code) = code.or(own_code) {
                 (info.p_code, info.code_size) = (code.as_ptr().cast(), code.len() * 4);
                 codes.push(code);
             }
-            stage
+            described
         }));
     }
-    let result = device.next.create_shaders(handle, count, infos.as_ptr(), allocator, out);
+    let count = infos.len() as u32;
+    let result = device.next.create_shaders(device.handle, count, infos.as_ptr(), allocator, out);
     for (&object, stage) in array(out, count).iter().zip(stages).filter(|(it, _)| **it != 0) {
         let program = Program { stages: Vec::from_iter(stage), ..Program::default() };
         device.track(|it| it.shaders.objects.insert(object, Arc::new(program)));
     }
     result
+}
+
+/// An application may save a binary and load it when spvsect is not there, so it must not get one of
+/// altered code. It gets a few bytes that any driver will call incompatible.
+unsafe extern "system" fn shader_binary(
+    handle: Handle,
+    shader: u64,
+    size: *mut usize,
+    out: *mut u8,
+) -> Status {
+    const LENGTH: usize = 64;
+    let device = device_of!(handle);
+    if !device.orders.alters && device.log.is_none() {
+        return device.next.shader_binary(handle, shader, size, out);
+    }
+    if !out.is_null() {
+        if *size < LENGTH {
+            *size = 0;
+            return status::INCOMPLETE;
+        }
+        out.write_bytes(0, LENGTH);
+    }
+    *size = LENGTH;
+    status::SUCCESS
 }
 
 unsafe extern "system" fn destroy_shader(handle: Handle, shader: u64, allocator: Opaque) {

@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::sync::Arc;
 
-use super::capture::Captured;
-use super::protocol::Constant;
+use super::protocol::{Constant, OpenedDevice};
+use super::uses::Variant;
 use crate::ir::ShaderHash;
 use crate::workload::Picture;
 
@@ -17,8 +18,7 @@ pub fn file_name(hash: ShaderHash) -> PathBuf {
 pub enum Event {
     Created(ShaderHash),
     Used(ShaderHash),
-    Captured(Box<Captured>),
-    /// The frame or the captures that were asked for have all come, or cannot.
+    /// The frame that was asked for has come, or cannot.
     Complete,
     Problem(String),
 }
@@ -28,16 +28,19 @@ pub struct Sighting {
     /// Whether it was bound in a command buffer.
     pub is_used: bool,
     pub is_replaced: bool,
+    /// The position among the devices of the one on which it was first created.
+    pub device: usize,
     /// The sets of values that pipelines gave its specialisation constants, if shaders are altered.
     pub specializations: Vec<Vec<Constant>>,
 }
 
 #[derive(Default)]
 pub struct Activity {
-    /// The names of those that the application opened. None means that the layer never reported.
-    pub devices: Vec<String>,
+    /// Those that the application opened. None means that the layer never reported.
+    pub devices: Vec<Arc<OpenedDevice>>,
     pub shaders: BTreeMap<ShaderHash, Sighting>,
-    pub captures: Vec<Captured>,
+    /// If uses were followed, the variants of the shaders that were bound.
+    pub bound: Vec<Arc<Variant>>,
     pub frame: Option<Result<Picture, String>>,
 }
 

@@ -19,13 +19,16 @@ const _: () = assert!(
     matches!(LIBRARY_MESSAGES, OWN_MESSAGES),
     "the target folder holds the Vulkan layer of another version of spvsect; use an empty one"
 );
+/// These would keep altered shaders, and give them to the application in a later run.
+const RECORDERS_OFF: [(&str, &str); 2] =
+    [("VKD3D_SHADER_CACHE_PATH", "0"), ("DISABLE_VK_LAYER_VALVE_steam_fossilize_1", "1")];
 const NAME: &str = "VK_LAYER_SPVSECT_shaders";
 
 pub const NEVER_REPORTED: &str = "the layer never reported a Vulkan device. Check that the \
     application uses Vulkan through the loader (1.3.207 or later), and not a driver that it opens \
     itself; that it starts anew, and passes its environment on; that it has spvsect's word size, \
-    and is not setuid, elevated or in a sandbox; and that the temporary folder is not \
-    mounted noexec. \
+    and is not setuid, elevated or in a sandbox; that Vulkan Configurator is not \
+    overriding the layers; and that the temporary folder is not mounted noexec. \
     VK_LOADER_DEBUG=layer shows what the loader does";
 
 #[derive(Debug, thiserror::Error)]
@@ -74,7 +77,12 @@ impl Installation {
     }
 
     /// The user's own layers stay, and come after this one, so that they see the altered shaders.
-    pub fn enable(&self, command: &mut Command, disables_caches: bool) {
+    pub fn enable(
+        &self,
+        command: &mut Command,
+        alters_shaders: bool,
+        disables_driver_caches: bool,
+    ) {
         let (folder, list) = (self.folder().as_os_str(), LIST_SEPARATOR);
         let mut prepend = |variable: &str, first: &OsStr, separator: &str| {
             let mut value = OsString::from(first);
@@ -92,7 +100,10 @@ impl Installation {
         // Steam's container.
         prepend("PRESSURE_VESSEL_FILESYSTEMS_RW", folder, list);
         command.env(FOLDER_VARIABLE, folder);
-        if disables_caches {
+        if alters_shaders {
+            command.envs(RECORDERS_OFF);
+        }
+        if disables_driver_caches {
             command.envs(CACHES_OFF);
         }
     }

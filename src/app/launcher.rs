@@ -3,20 +3,22 @@
 use std::io;
 use std::path::Path;
 use std::process::Command;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread;
 
 use parking_lot::Mutex;
 
-use super::activity::{Activity, Event, file_name};
-use super::capture::{Captured, Collector, Wanted};
+use super::activity::{Activity, Event, Sighting, file_name};
 use super::frame;
 use super::installation::{Installation, LayerError};
 use super::protocol::transport::{Connection, Listener};
-use super::protocol::{Constant, Orders, Request, Substitution};
+use super::protocol::{Constant, Orders, Request, Stage, StageCode, Substitution};
 use super::rewriters::{Rewriter, Rewritten};
 use super::serving::serving;
+use super::uses::{Inspector, Tracker};
 use crate::host::files::{self, FileError, failed_to};
-use crate::ir::{MODULE_SIZE_LIMIT, Module, ShaderHash};
+use crate::ir::{MODULE_SIZE_LIMIT, ShaderHash};
 use crate::workload::Picture;
 
 /// What is to be done in one run of an application.
@@ -27,7 +29,9 @@ pub struct Launcher<'a> {
     pub dump: Option<&'a Path>,
     /// The presented frame to copy, counting from 1.
     pub frame: Option<u64>,
-    pub capture: Option<Wanted<'a>>,
+    pub inspector: Option<&'a dyn Inspector>,
+    /// Whether the driver must compile every shader anew, as a cached one might hide the bug.
+    pub disables_driver_caches: bool,
     pub on_event: Option<&'a (dyn Fn(Event) + Sync)>,
 }
 
@@ -42,30 +46,40 @@ impl Launcher<'_> {
         let folder = installation.folder();
         let listener = Listener::bind(folder).map_err(failed_to("listen in", folder))?;
         self.dump.map(files::create_folder).transpose()?;
-        installation.enable(command, self.rewriter.is_some());
-        let is_needed_again = self.rewriter.is_some() || self.capture.is_some();
-        let store = self.dump.or(is_needed_again.then_some(folder));
-        let open = |hash| {
-            let code =
-                files::read(&store.unwrap_or(folder).join(file_name(hash)), MODULE_SIZE_LIMIT);
-            Module::from_bytes(&code.map_err(|it| it.to_string())?).map_err(|it| it.to_string())
-        };
-        let collector = self.capture.map(|wanted| Collector::new(wanted, &open));
+        let alters = self.rewriter.is_some() || self.inspector.is_some();
+        installation.enable(command, alters, self.disables_driver_caches);
+        let store = self.dump.or(alters.then_some(folder));
+        let tracker = self.inspector.map(Tracker::new);
         let (activity, fault, is_complete) = Default::default();
-        let server = Server { launcher: self, store, collector, activity, fault, is_complete };
-        let result = serving(&listener, &|it| server.answer(it), || start(command));
-        match server.fault.into_inner() {
-            Some(fault) => Err(fault.into()),
-            None => Ok((result, server.activity.into_inner())),
+        let server =
+            Server { launcher: self, folder, store, tracker, activity, fault, is_complete };
+        let result = thread::scope(|scope| {
+            if let Some(inspector) = self.inspector {
+                scope.spawn(|| inspector.work());
+            }
+            let result = serving(&listener, &|it| server.answer(it), || start(command));
+            self.inspector.inspect(|inspector| inspector.close());
+            result
+        });
+        if let Some(fault) = server.fault.into_inner() {
+            return Err(fault.into());
         }
+        let mut activity = server.activity.into_inner();
+        if let Some(tracker) = server.tracker {
+            let used = activity.shaders.iter().filter(|(_, sighting)| sighting.is_used);
+            activity.bound = tracker.variants_of(&used.map(|(&hash, _)| hash).collect());
+        }
+        Ok((result, activity))
     }
 }
 
 struct Server<'a> {
     launcher: Launcher<'a>,
+    /// The layer's own, which lasts for the launch.
+    folder: &'a Path,
     /// Holds the shaders, if any will be needed again.
     store: Option<&'a Path>,
-    collector: Option<Collector<'a>>,
+    tracker: Option<Tracker<'a>>,
     activity: Mutex<Activity>,
     /// The application goes on, but the run cannot be trusted.
     fault: Mutex<Option<FileError>>,
@@ -81,19 +95,21 @@ impl Server<'_> {
 
     fn answer(&self, mut connection: Connection) -> io::Result<()> {
         match connection.receive()? {
-            Request::Ping => {}
-            Request::Device { name } => {
-                self.activity.lock().devices.push(name);
+            Request::Ping => {
                 let Launcher { rewriter, frame, .. } = self.launcher;
-                return connection.send(&Orders {
-                    alters: rewriter.is_some(),
-                    captures: self.collector.is_some(),
-                    frame,
-                });
+                let (alters, follows_uses) = (rewriter.is_some(), self.tracker.is_some());
+                return connection.send(&Orders { alters, follows_uses, frame });
             }
-            Request::Created { code } => return connection.send(&self.created(&code)),
-            Request::Specialized { shader, constants } => {
-                return connection.send(&self.specialized(ShaderHash(shader), constants));
+            Request::Device { device } => {
+                let devices = &mut self.activity.lock().devices;
+                devices.push(Arc::new(device));
+                return connection.send(&(devices.len() as u32 - 1));
+            }
+            Request::Created { code, device } => {
+                return connection.send(&self.created(&code, device));
+            }
+            Request::Staged { device, stage, log_address } => {
+                return connection.send(&self.staged(device, stage, log_address));
             }
             Request::Used { shaders } => {
                 shaders.into_iter().for_each(|it| self.used(ShaderHash(it)))
@@ -102,23 +118,32 @@ impl Server<'_> {
                 self.framed(frame::picture(size, format, &texels))
             }
             Request::NoFrame { reason } => self.framed(Err(reason)),
-            Request::Running { stages } => {
-                return connection.send(&self.collector.as_ref().and_then(|it| it.wish(&stages)));
+            Request::Dispatching { variant, frame } => {
+                let order = self.tracker.as_ref().map(|it| it.dispatching(variant, frame));
+                return connection.send(&order.unwrap_or_default());
             }
-            Request::Captured { capture } => self.captured(|it| it.receive(&capture)),
-            Request::NotCaptured { shaders, reason } => {
-                self.captured(|it| it.refuse(&shaders, &reason))
+            Request::Submitted { frame, uses, free_words } => {
+                let samplings =
+                    self.tracker.as_ref().map(|it| it.submitted(frame, &uses, free_words));
+                return connection.send(&samplings.unwrap_or_default());
+            }
+            Request::Finished { reports } => {
+                if let Some(tracker) = &self.tracker {
+                    tracker.finished(reports);
+                }
             }
         }
         connection.send(&())
     }
 
-    fn created(&self, code: &[u8]) -> Substitution {
+    fn created(&self, code: &[u8], device: u32) -> Substitution {
         let hash = ShaderHash::of(code);
         let mut activity = self.activity.lock();
         let is_new = !activity.shaders.contains_key(&hash);
         if is_new {
-            activity.shaders.insert(hash, Default::default());
+            activity
+                .shaders
+                .insert(hash, Sighting { device: device as usize, ..Default::default() });
             let stored =
                 self.store.map(|it| files::write_atomically(&it.join(file_name(hash)), code));
             if let Some(Err(fault)) = stored {
@@ -134,9 +159,34 @@ impl Server<'_> {
         }
     }
 
+    fn staged(&self, device: u32, stage: Stage, log_address: Option<u64>) -> StageCode {
+        let hash = ShaderHash(stage.shader);
+        let has_constants = !stage.constants.is_empty();
+        let code = has_constants.then(|| self.specialized(hash, stage.constants.clone())).flatten();
+        let opened = self.activity.lock().devices.get(device as usize).cloned();
+        let (Some(tracker), Some(opened), Some(store)) = (&self.tracker, opened, self.store) else {
+            return StageCode { code, ..StageCode::default() };
+        };
+        let mut file = store.join(file_name(hash));
+        let rewritten = code.clone().or_else(|| {
+            let rewriter = self.launcher.rewriter?;
+            rewriter.rewrite(hash, &files::read(&file, MODULE_SIZE_LIMIT).ok()?).ok()?
+        });
+        if let Some(rewritten) = rewritten {
+            file = self.folder.join(file_name(ShaderHash::of(&rewritten)));
+            if let Err(fault) = files::write_atomically(&file, &rewritten) {
+                *self.fault.lock() = Some(fault);
+            }
+        }
+        let variant = tracker.variant((device, opened), stage, file);
+        let logging_code = tracker.logging_code(&variant, log_address);
+        StageCode { variant: Some(variant.number), code, logging_code }
+    }
+
     fn specialized(&self, hash: ShaderHash, constants: Vec<Constant>) -> Option<Vec<u8>> {
+        let rewriter = self.launcher.rewriter?;
         let code = files::read(&self.store?.join(file_name(hash)), MODULE_SIZE_LIMIT).ok()?;
-        let rewritten = self.launcher.rewriter?.rewrite_for(&code, &constants);
+        let rewritten = rewriter.rewrite_for(&code, &constants);
         let mut activity = self.activity.lock();
         let known = &mut activity.shaders.get_mut(&hash)?.specializations;
         let is_new = !known.contains(&constants);
@@ -170,27 +220,12 @@ impl Server<'_> {
         }
     }
 
-    fn captured(&self, save: impl FnOnce(&Collector) -> Vec<Captured>) {
-        let Some(collector) = &self.collector else { return };
-        for captured in save(collector) {
-            self.activity.lock().captures.push(captured.clone());
-            self.tell(Event::Captured(captured.into()));
-        }
-        if collector.is_complete() {
-            self.complete();
-        }
-    }
-
-    fn complete(&self) {
-        if !self.is_complete.swap(true, Ordering::SeqCst) {
-            self.tell(Event::Complete);
-        }
-    }
-
     /// Of several processes that present, the first to get there counts.
     fn framed(&self, frame: Result<Picture, String>) {
         self.activity.lock().frame.get_or_insert(frame);
-        self.complete();
+        if !self.is_complete.swap(true, Ordering::SeqCst) {
+            self.tell(Event::Complete);
+        }
     }
 }
 
@@ -204,8 +239,15 @@ mod tests {
         let count = |event| *told.lock() += u32::from(matches!(event, Event::Complete));
         let launcher = Launcher { on_event: Some(&count), ..Launcher::default() };
         let (activity, fault, is_complete) = Default::default();
-        let server =
-            Server { launcher, store: None, collector: None, activity, fault, is_complete };
+        let server = Server {
+            launcher,
+            folder: Path::new(""),
+            store: None,
+            tracker: None,
+            activity,
+            fault,
+            is_complete,
+        };
         server.framed(Err("first".to_owned()));
         server.framed(Err("second".to_owned()));
         assert_eq!(*told.lock(), 1);

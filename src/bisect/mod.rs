@@ -1,6 +1,7 @@
 //! A hunt: proposes probes, asks a judge about each, and writes the report.
 
 mod application;
+mod check;
 mod context;
 mod findings;
 mod folder;
@@ -24,6 +25,7 @@ mod time_limit;
 mod verdicts;
 
 pub use application::{bisect_application, settings_for};
+pub use check::{Check, CheckOutcome, CheckReport, Finding};
 pub use folder::bisect_folder;
 pub use progress::{Observer, Progress};
 pub use recheck::{Recheck, RecheckOutcome, recheck};

@@ -13,6 +13,7 @@ use super::prepared::PreparedModule;
 use super::probe::Probe;
 use super::progress::Phase;
 use super::scheduler;
+use super::settings::Course;
 use super::time_limit::TimeLimit;
 use super::verdicts::{Certainty, Query};
 use crate::host::digest::Digest;
@@ -28,6 +29,7 @@ use crate::run::with_inputs_from;
 use crate::search::{Question, Search, Verdict};
 use crate::session::options::{Document, Entry};
 use crate::session::{ExternalTools, Step, Validator, Validity};
+use crate::workload::RunSettings;
 
 /// The override folder that a module is judged in.
 #[derive(Clone)]
@@ -101,10 +103,18 @@ impl<'a> Prober<'a> {
 
     /// The same judge with each set of inputs that reaches more of the module. The search is slow.
     pub fn searched_judges(&self) -> Result<Vec<Arc<dyn Judge>>> {
+        if self.context.settings.course == Course::Locate {
+            return Ok(Vec::new());
+        }
         let first = self.first_judge()?.identity();
         let mut judges = self.searched_judges.get_or_init(|| self.judges_for(true)).clone()?;
         judges.retain(|it| it.identity() != first);
         Ok(judges)
+    }
+
+    /// The module that a `run:` section describes the inputs of.
+    pub fn module_for(&self, settings: &RunSettings) -> &Module {
+        if settings.after_steps { self.module() } else { &self.prepared.input }
     }
 
     /// Every judge that the search gave, if it has run.

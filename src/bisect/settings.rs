@@ -11,6 +11,8 @@ pub enum Course {
     Whole,
     NoReduce,
     ReduceOnly,
+    /// Only the instruction is looked for, on the inputs that are given.
+    Locate,
 }
 
 #[derive(Clone, Debug)]

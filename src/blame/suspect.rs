@@ -26,6 +26,10 @@ pub enum Grounds {
     Invalid,
     /// The bug goes if it is removed.
     Needed,
+    /// The shader itself does something undefined there.
+    Undefined,
+    /// It makes a NaN or an infinity from finite operands.
+    NotFinite,
 }
 
 impl Grounds {
@@ -47,6 +51,8 @@ impl Grounds {
             Self::Changed => "Guilty change",
             Self::Invalid => "Made invalid",
             Self::Needed => "Needed for the bug",
+            Self::Undefined => "Undefined",
+            Self::NotFinite => "First NaN or Inf",
         }
     }
 }

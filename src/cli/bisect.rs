@@ -5,10 +5,11 @@ use anstyle::{AnsiColor, Style};
 
 use super::Status;
 use super::console::{Console, Out};
+use super::finding_folder::{FindingFolder, saved_judge};
 use super::hunt_flags::HuntFlags;
 use super::input::{ToolFlags, load_options, scan_folder};
 use super::watcher::Watcher;
-use crate::bisect::{self, Conclusion, Course, HuntSettings, Report};
+use crate::bisect::{self, Conclusion, Course, HuntSettings, Report, SavedFinding};
 use crate::host::shell::shell_path;
 use crate::host::text::{printable, printable_lines};
 use crate::ir::Module;
@@ -67,8 +68,8 @@ pub fn run(arguments: &Arguments, console: &Console) -> anyhow::Result<Status> {
 pub fn reduce(arguments: &Arguments, console: &Console) -> anyhow::Result<Status> {
     anyhow::ensure!(!arguments.hunt.no_reduce, "--no-reduce leaves `reduce` nothing to do");
     anyhow::ensure!(
-        arguments.input.as_ref().is_some_and(|input| !input.is_dir()),
-        "`reduce` takes one module; `bisect` finds the guilty one of a folder or an application"
+        arguments.input.as_ref().is_some_and(|it| !it.is_dir() || FindingFolder::at(it).is_some()),
+        "`reduce` takes one module or a finding's folder; `bisect` finds the guilty one of a folder or an application"
     );
     hunt(arguments, Some(Course::ReduceOnly), console)
 }
@@ -78,11 +79,25 @@ fn hunt(
     course: Option<Course>,
     console: &Console,
 ) -> anyhow::Result<Status> {
-    let options = load_options(arguments.options.as_deref(), console)?;
     let program = arguments.application.first().map(Path::new);
-    let input = arguments.input.as_deref().or(program).unwrap_or(Path::new(""));
-    let mut settings =
-        arguments.hunt.settings(input, arguments.options.as_deref(), &options, &arguments.tools);
+    let named = arguments.input.as_deref().or(program).unwrap_or(Path::new(""));
+    let finding = arguments.input.as_deref().and_then(FindingFolder::at);
+    let options_file = arguments.options.as_deref().or(finding.as_ref().map(|it| &*it.options));
+    let options = load_options(options_file, console)?;
+    let mut settings = arguments.hunt.settings(named, options_file, &options, &arguments.tools);
+    let input = finding.as_ref().map_or(named, |finding| &finding.input);
+    input.clone_into(&mut settings.input);
+    if finding.is_some() && settings.judge.kind.help.is_none() && SavedFinding::is_in(named) {
+        let saved = SavedFinding::load(named)?;
+        anyhow::ensure!(
+            saved.overrides.is_empty(),
+            "this finding is judged among other shaders; bisect their folder or application again"
+        );
+        let given = &settings.judge.options;
+        let allow_commands = arguments.tools.settings(&options)?.allow_commands;
+        settings.judge =
+            saved_judge(&saved, named, [&given.device, &given.reference_device], allow_commands)?;
+    }
     settings.course = course.unwrap_or(settings.course);
     let watcher = Watcher::new(console);
     let result = if program.is_some() {

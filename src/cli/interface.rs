@@ -8,6 +8,7 @@ use anyhow::Context;
 
 use super::Status;
 use super::console::Console;
+use super::finding_folder::FindingFolder;
 use super::hunt_flags::HuntFlags;
 use super::input::{ToolFlags, scan_folder};
 use crate::host::files;
@@ -19,7 +20,7 @@ use crate::tui::{self, Input, Invocation, Launch};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A SPIR-V binary, a source file, or a folder of dumped shaders
+    /// A SPIR-V binary, a source file, a folder of dumped shaders, or a finding's folder
     #[arg(value_name = "MODULE|DIR", required_unless_present = "application")]
     input: Option<PathBuf>,
     /// A Vulkan application and its arguments, whose shaders are listed as it creates them
@@ -48,9 +49,12 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments, console: &Console) -> anyhow::Result<Status> {
     let dump = arguments.application.first().map(|program| dump_for(program)).transpose()?;
-    let path = arguments.input.as_ref().or(dump.as_ref().map(|(_, path)| path));
+    let finding = arguments.input.as_deref().and_then(FindingFolder::at);
+    let options_path = arguments.options.clone().or(finding.as_ref().map(|it| it.options.clone()));
+    let named = finding.as_ref().map(|finding| &finding.input).or(arguments.input.as_ref());
+    let path = named.or(dump.as_ref().map(|(_, path)| path));
     let path: &Path = path.context("name a module or a folder")?;
-    let mut options = read_options(arguments.options.as_deref())?;
+    let mut options = read_options(options_path.as_deref())?;
     options.warnings.extend(unread_variables());
     let mut launch = Launch {
         hunt: arguments.hunt.settings(

@@ -2,7 +2,7 @@ use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::fs::File;
 use std::io::Write;
-use std::num::NonZeroUsize;
+use std::num::{NonZeroU64, NonZeroUsize};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -10,8 +10,8 @@ use super::Status;
 use super::console::Console;
 use super::input::{ToolFlags, load_options};
 use crate::app::{
-    Activity, Captured, Event, Launcher, NEVER_REPORTED, Overrides, Rewriter, Steps, Wanted,
-    file_name,
+    Activity, Captured, Collector, Event, Inspector, Launcher, NEVER_REPORTED, Overrides, Rewriter,
+    Steps, Wanted, file_name,
 };
 use crate::host::files::{self, failed_to};
 use crate::host::process::{self, End};
@@ -44,12 +44,15 @@ pub struct Arguments {
     /// Write each shader here as HASH.spv, and name those that are used in used.txt
     #[arg(long, value_name = "DIR")]
     dump: Option<PathBuf>,
-    /// Also save this shader's real inputs, as the `run:` section of HASH.yaml; or `all`
+    /// Also save this shader's real inputs, in the options file HASH.yaml; or `all`
     #[arg(long, value_name = "HASH", value_parser = shader_or_all)]
     capture: Vec<Choice>,
-    /// Capture this many of a shader's first dispatches or draws
+    /// Capture this many of a shader's dispatches or render passes, as they are submitted
     #[arg(long, value_name = "N", default_value = "1", requires = "capture")]
     uses: NonZeroUsize,
+    /// Capture from this frame on; where nothing is presented, a frame is a submission
+    #[arg(long, value_name = "N", default_value = "1", requires = "capture")]
+    frame: NonZeroU64,
     /// The application and its arguments
     #[arg(value_name = "APP", last = true, required = true)]
     application: Vec<OsString>,
@@ -61,17 +64,21 @@ pub struct Arguments {
 #[derive(Clone)]
 struct Choice(Option<ShaderHash>);
 
-fn shader_or_all(text: &str) -> Result<Choice, &'static str> {
+pub fn shader_hash(text: &str) -> Result<ShaderHash, &'static str> {
     let digits = text.trim_end_matches(".spv").trim_start_matches("0x");
-    match u64::from_str_radix(digits, 16) {
-        _ if text == "all" => Ok(Choice(None)),
-        Ok(hash) => Ok(Choice(Some(ShaderHash(hash)))),
-        Err(_) => Err("expected a shader's hash of 16 hexadecimal digits, or all"),
+    let hash = u64::from_str_radix(digits, 16);
+    hash.map(ShaderHash).map_err(|_| "expected a shader's hash of 16 hexadecimal digits")
+}
+
+fn shader_or_all(text: &str) -> Result<Choice, String> {
+    if text == "all" {
+        return Ok(Choice(None));
     }
+    shader_hash(text).map(|hash| Choice(Some(hash))).map_err(|error| format!("{error}, or all"))
 }
 
 pub fn run(arguments: &Arguments, console: &Console) -> anyhow::Result<Status> {
-    let (steps, tools) = steps(arguments, console)?;
+    let (steps, tools) = steps(arguments.options.as_deref(), &arguments.tools, console)?;
     let overrides = arguments.overrides.as_deref().map(Overrides);
     if let Some(Overrides(folder)) = overrides {
         std::fs::read_dir(folder).map_err(failed_to("read", folder))?;
@@ -81,12 +88,14 @@ pub fn run(arguments: &Arguments, console: &Console) -> anyhow::Result<Status> {
     let wants_captures = !arguments.capture.is_empty();
     let dump = arguments.dump.as_deref().or(wants_captures.then_some(Path::new(DEFAULT_DUMP)));
     let shaders: Option<BTreeSet<_>> = arguments.capture.iter().map(|it| it.0).collect();
-    let wanted = |folder| Wanted { shaders: shaders.as_ref(), uses: arguments.uses.get(), folder };
-    let capture = dump.filter(|_| wants_captures).map(wanted);
+    let (uses, first_frame) = (arguments.uses.get(), arguments.frame.get());
+    let on_capture = |captured: &Captured, _| tell_of(captured, console);
+    let collector = dump.filter(|_| wants_captures).map(|folder| {
+        Collector::new(Wanted { shaders: shaders.as_ref(), uses, first_frame, folder }, &on_capture)
+    });
     let used = dump.map(create_used_file).transpose()?;
     let on_event = |event| match (event, used.as_ref()) {
         (Event::Problem(problem), _) => console.warning(&problem),
-        (Event::Captured(captured), _) => tell_of(&captured, console),
         // Written at once, since a hung application is ended together with spvsect.
         (Event::Used(hash), Some(mut used)) => {
             if let Err(error) =
@@ -97,16 +106,26 @@ pub fn run(arguments: &Arguments, console: &Console) -> anyhow::Result<Status> {
         }
         _ => {}
     };
-    let launcher =
-        Launcher { rewriter, dump, capture, on_event: Some(&on_event), ..Launcher::default() };
+    let launcher = Launcher {
+        rewriter,
+        dump,
+        inspector: collector.as_ref().map(|it| it as &dyn Inspector),
+        on_event: Some(&on_event),
+        disables_driver_caches: rewriter.is_some(),
+        ..Launcher::default()
+    };
     let mut command = process::program(&arguments.application);
     let (end, activity) = launcher.run(&mut command, process::run_in_foreground)?;
     let end = end?;
     summarize(&activity, rewriter.is_some(), &tools, console);
-    let is_missed = |hash: &&ShaderHash| activity.captures.iter().all(|it| it.shader != **hash);
+    let captures = collector.map(Collector::into_captures).unwrap_or_default();
+    let is_missed = |hash: &&ShaderHash| captures.iter().all(|it| it.shader != **hash);
     for hash in shaders.iter().flatten().filter(is_missed) {
-        let what =
-            if activity.shaders.contains_key(hash) { "dispatched or drawn" } else { "created" };
+        let what = match first_frame {
+            _ if !activity.shaders.contains_key(hash) => "created".to_owned(),
+            1 => "dispatched or drawn".to_owned(),
+            frame => format!("dispatched or drawn from frame {frame} on"),
+        };
         console.warning(&format!("shader {hash} was never {what}, so it was not captured"));
     }
     if let End::Signalled(_) = end {
@@ -117,14 +136,14 @@ pub fn run(arguments: &Arguments, console: &Console) -> anyhow::Result<Status> {
 }
 
 /// A mistake that every shader would meet is found before the application starts.
-fn steps(
-    arguments: &Arguments,
+pub fn steps(
+    options_file: Option<&Path>,
+    flags: &ToolFlags,
     console: &Console,
 ) -> anyhow::Result<(Option<Steps>, Arc<ExternalTools>)> {
-    let (options, opt) =
-        (load_options(arguments.options.as_deref(), console)?, arguments.tools.opt_words()?);
-    let tools = arguments.tools.tools(&options, true)?;
-    if arguments.options.is_none() && opt.is_empty() {
+    let (options, opt) = (load_options(options_file, console)?, flags.opt_words()?);
+    let tools = flags.tools(&options, true)?;
+    if options_file.is_none() && opt.is_empty() {
         return Ok((None, tools));
     }
     let plan = Plan::new(&options, empty_shader()?, Path::new(""), &opt, &tools)?;
@@ -140,7 +159,7 @@ fn create_used_file(dump: &Path) -> anyhow::Result<File> {
 
 fn tell_of(Captured { shader, saved, omissions }: &Captured, console: &Console) {
     match saved {
-        Ok((path, _)) => console.note(&format!("captured {}", path.display())),
+        Ok(path) => console.note(&format!("captured {}", path.display())),
         Err(reason) => console.warning(&format!("shader {shader} was not captured: {reason}")),
     }
     for omission in omissions {

@@ -1,10 +1,12 @@
 //! The command line: parses, calls the layers below, and prints.
 
 mod bisect;
+mod check;
 mod console;
 mod diff;
 mod diff_text;
 mod doctor;
+mod finding_folder;
 mod hunt_flags;
 mod input;
 mod interface;
@@ -37,6 +39,7 @@ use status::Status;
 const EXAMPLES: &str = "Examples:
   spvsect blur.frag.spv                      step through a shader in the terminal
   spvsect blur.frag --opt=-O                 walk spirv-opt's passes, reading each diff
+  spvsect check -- ./game                    find a wrong value, a NaN or undefined behaviour
   spvsect bisect sort.comp.spv --opt=-O      find the pass and the function that go wrong
   spvsect replay steps.yaml blur.frag.spv -o out.spv
 
@@ -64,6 +67,7 @@ enum Command {
     Show(show::Arguments),
     Diff(diff::Arguments),
     Replay(replay::Arguments),
+    Check(check::Arguments),
     Bisect(bisect::Arguments),
     Reduce(reduce::Arguments),
     Recheck(recheck::Arguments),
@@ -113,6 +117,7 @@ pub fn main() -> ExitCode {
             Command::List(arguments) => list::run(&arguments, &console),
             Command::Replay(arguments) => replay::run(&arguments, &console),
             Command::Bisect(arguments) => bisect::run(&arguments.knowing_devices(), &console),
+            Command::Check(arguments) => check::run(&arguments, &console),
             Command::Reduce(arguments) => reduce::run(arguments, &console),
             Command::Recheck(arguments) => recheck::run(&arguments, &console),
             Command::Passes(arguments) => passes::run(&arguments, &console),

@@ -1,11 +1,12 @@
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use anstyle::Style;
 
 use super::Status;
 use super::console::Console;
+use super::finding_folder::saved_judge;
 use super::input::{ToolFlags, load_options};
 use super::watcher::Watcher;
 use crate::bisect::{
@@ -13,11 +14,10 @@ use crate::bisect::{
 };
 use crate::host::files::real_path;
 use crate::host::text::printable_lines;
-use crate::judge::JudgeChoice;
 use crate::run::Device;
 use crate::session::{ExternalTools, Plan, PlanError, StepError, source};
 
-/// Try a bisect's finding again, with the tools and the driver that you have now
+/// Try a finding again, with the tools and the driver that you have now
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   spvsect recheck shader.bisect
@@ -25,7 +25,7 @@ use crate::session::{ExternalTools, Plan, PlanError, StepError, source};
 
 Exit status: 0 the bug is gone; 1 it is there; 125 cannot tell; 2 bad usage.")]
 pub struct Arguments {
-    /// A bisect's output folder
+    /// A bisect's output folder, or that of a check's finding
     #[arg(value_name = "DIR")]
     folder: PathBuf,
     /// The device to try [default: the finding's]
@@ -69,7 +69,8 @@ fn attempt(arguments: &Arguments, console: &Console) -> anyhow::Result<Recheck> 
     let mut tools = arguments.tools.settings(&options)?;
     tools.timeout = arguments.tools.timeout.unwrap_or(saved.timeout);
     tools.val_flags.extend_from_slice(&saved.validator_flags);
-    let judge = chosen_judge(arguments, &saved, &folder, tools.allow_commands)?;
+    let devices = [&arguments.device, &arguments.reference_device];
+    let judge = saved_judge(&saved, &folder, devices, tools.allow_commands)?;
     if saved.command_files.iter().any(|file| !file.exists()) {
         // The commands' files are not here, so the folder's copies must serve.
         for program in [&mut tools.spirv_opt, &mut tools.spirv_val].into_iter().flatten() {
@@ -103,43 +104,4 @@ fn attempt(arguments: &Arguments, console: &Console) -> anyhow::Result<Recheck> 
         ..HuntSettings::new(&input, judge)
     };
     Ok(bisect::recheck(&saved, &plan, &settings, &tools, &Watcher::new(console))?)
-}
-
-/// A folder may come from anyone, so nothing that it brings is run unasked.
-fn chosen_judge(
-    arguments: &Arguments,
-    saved: &SavedFinding,
-    folder: &Path,
-    allow_commands: bool,
-) -> anyhow::Result<JudgeChoice> {
-    let mut judge = saved.judge()?;
-    if saved.failure.in_pipeline {
-        return Ok(judge);
-    }
-    if let Some(line) = judge.command().filter(|_| !allow_commands) {
-        anyhow::bail!(
-            "this finding is judged by running `{line}`; findings get shared, so read it first, \
-             then allow it with --allow-commands"
-        );
-    }
-    let options = &mut judge.options;
-    let devices = [
-        ("--device", &arguments.device, &mut options.device),
-        ("--reference-device", &arguments.reference_device, &mut options.reference_device),
-    ];
-    for (flag, given, device) in devices {
-        // A manifest loads a library.
-        let is_installed =
-            |path: &Path| real_path(path).is_ok_and(|it| it == path && !it.starts_with(folder));
-        match (given, device.as_ref().and_then(Device::manifest)) {
-            (Some(_), _) => device.clone_from(given),
-            (None, Some(path)) if !is_installed(path) => anyhow::bail!(
-                "the finding names the driver {}, which is not installed on this machine; choose \
-                 one with {flag}",
-                path.display()
-            ),
-            (None, _) => {}
-        }
-    }
-    Ok(judge)
 }

@@ -6,6 +6,7 @@ const ABOUT: &str = "Cut a module down to a few instructions that show the same 
 const EXAMPLES: &str = "Examples:
   spvsect reduce shader.spv --opt=-O
   spvsect reduce shader.spv --device nvidia
+  spvsect reduce game.check/1
   spvsect reduce shader.spv --interesting ./script-for-spirv-reduce.sh
 
 Exit status: 0 reduced; 1 the bug does not reproduce; 3 the answer is uncertain.
@@ -14,7 +15,7 @@ The best result so far is always in the output folder, and the same command resu
 #[derive(clap::Args)]
 #[group(id = "reducing")]
 #[command(about = ABOUT, after_help = EXAMPLES)]
-#[command(mut_arg("input", |it| it.value_name("MODULE")), mut_arg("no_reduce", |it| it.hide(true)))]
+#[command(mut_arg("input", |it| it.value_name("MODULE|FINDING")), mut_arg("no_reduce", |it| it.hide(true)))]
 pub struct Arguments {
     #[command(flatten)]
     hunt: bisect::Arguments,

@@ -49,6 +49,11 @@ impl Allowed {
         self.cause().is_some_and(|cause| cause.reason() == Reason::UnreadOutput)
     }
 
+    /// Whether it comes straight from a variable that was never set, or from `OpUndef`.
+    pub fn is_copy_of_unset(&self) -> bool {
+        self.value.is_copy_of_unset()
+    }
+
     /// The type by which to show it. An integer that was cast from a float is that float.
     pub fn meaning(&self) -> Scalar {
         let float = Scalar { kind: Kind::Float, ..self.scalar };

@@ -36,6 +36,8 @@ pub struct Config<'a> {
     pub step_budget: u64,
     /// Runs only the workgroup of this invocation, or in a stage without workgroups only its warp.
     pub only_around: Option<[u32; 3]>,
+    /// How many of those run, counting on from that one.
+    pub groups_around: u64,
     /// 0 for as many as there are cores.
     pub threads: usize,
     pub timeout: Duration,
@@ -54,6 +56,7 @@ impl<'a> Config<'a> {
             drops_stray_stores: false,
             step_budget: Self::STEP_BUDGET,
             only_around: None,
+            groups_around: 1,
             threads: 0,
             timeout,
             cancel,

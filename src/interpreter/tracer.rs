@@ -31,6 +31,10 @@ pub struct Step<'a> {
     pub scalars: &'a mut [Traced],
     /// For a load, a store or an atomic, where each scalar lies.
     pub locations: &'a [Location],
+    /// Whether a device might not be here at all, as an earlier branch could have gone another way.
+    pub is_in_doubt: bool,
+    /// The tracer sets it to end this invocation, while the others go on.
+    pub ends_invocation: bool,
 }
 
 /// An offset is in bytes in a buffer, and elsewhere counts scalars.
@@ -54,6 +58,21 @@ impl Traced {
 
     pub fn allowed(&self, scalar: Scalar) -> Allowed {
         Allowed { value: self.value, scalar, keeps_sign: false }
+    }
+
+    /// Makes the run go on from a value that came from outside.
+    pub fn supply(&mut self, bits: u64) {
+        self.value = Value::exact(bits);
+    }
+
+    /// Whether this very instruction is what left the value open or undefined.
+    pub fn arose_here(&self) -> bool {
+        self.value.is_unbounded() && self.value.cause().site() == self.site
+    }
+
+    /// Makes the run go on as if the instruction had made a NaN or an infinity, and nothing worse.
+    pub fn take_as_not_finite(&mut self) {
+        self.value = Value::because(self.value.bits, Reason::NotFinite, self.site);
     }
 
     /// Makes the run go on from a device's result. It has no effect on what is no result.

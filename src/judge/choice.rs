@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use super::interface::{Judge, JudgeOptions, Kind};
-use super::{application, compare, interesting, manual, runner, test};
+use super::interface::{Judge, JudgeOptions, Kind, SoughtFault};
+use super::{application, compare, interesting, manual, runner, shader_fault, test};
 use crate::workload::RunSettings;
 
 /// The command line, the interface and saved findings all take their judges from here.
@@ -24,8 +24,16 @@ impl Default for JudgeChoice {
 
 impl JudgeChoice {
     pub fn named(name: &str, options: JudgeOptions) -> Option<Self> {
-        let kind = KINDS.iter().chain(&application::KINDS).find(|kind| kind.name == name)?;
+        let mut kinds =
+            KINDS.iter().copied().chain(application::KINDS).chain([&shader_fault::KIND]);
+        let kind = kinds.find(|kind| kind.name == name)?;
         Some(Self { kind, options })
+    }
+
+    /// The judge that has the interpreter look for one fault of the shader's own.
+    pub fn seeking(fault: SoughtFault) -> Self {
+        let options = JudgeOptions { fault: Some(fault), ..JudgeOptions::default() };
+        Self { kind: &shader_fault::KIND, options }
     }
 
     pub fn build(&self, run: &RunSettings) -> Arc<dyn Judge> {

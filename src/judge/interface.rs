@@ -11,7 +11,7 @@ use super::error::Result;
 use super::observation::Observation;
 use super::watch::Watch;
 use crate::host::process::Cancel;
-use crate::ir::Module;
+use crate::ir::{Id, Module};
 use crate::run::{Device, Limits, NeverRan, Undefined};
 use crate::workload::{Inputs, RunSettings};
 
@@ -60,6 +60,11 @@ pub trait Judge: Send + Sync {
     /// What it ran the shader on, if it did so itself.
     fn run_record(&self) -> Option<RunRecord> {
         None
+    }
+
+    /// For a judge that seeks one fault of the shader's own: that fault, as a module shows it.
+    fn shader_fault(&self, _module: &Module, _limits: Limits) -> Result<Option<Undefined>> {
+        Ok(None)
     }
 
     /// What it knows of a module besides its verdict.
@@ -132,7 +137,9 @@ pub struct RunRecord {
 impl RunRecord {
     /// Whether the interpreter runs both sides, so that a module cannot differ from itself.
     pub fn has_one_device(&self) -> bool {
-        self.driver.is_none() && self.options.reference_device.is_none()
+        self.driver.is_none()
+            && self.options.reference_device.is_none()
+            && self.options.fault.is_none()
     }
 }
 
@@ -154,6 +161,20 @@ pub struct JudgeOptions {
     /// For an application, which `command` starts.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub watch: Option<Watch>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fault: Option<SoughtFault>,
+}
+
+/// Tells one fault of a shader's own from its others.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum SoughtFault {
+    /// Whatever begins at the instruction with this result.
+    At(Id),
+    /// Of an instruction without a result, such as a store. It is known by its name and its line.
+    Of { opcode: String, line: Option<u32> },
+    /// An access past the end of a buffer.
+    Overrun,
 }
 
 /// How the command line and the interface offer a judge.

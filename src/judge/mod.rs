@@ -12,6 +12,7 @@ mod observation;
 mod outputs;
 pub mod pipeline;
 mod runner;
+mod shader_fault;
 mod shell;
 mod test;
 mod watch;
@@ -21,6 +22,7 @@ pub use choice::{JudgeChoice, KINDS};
 pub use error::{JudgeError, Result, abort};
 pub use interface::{
     Answer, Attempt, Judge, JudgeOptions, Kind, ManualQuestion, Reliability, RunRecord, SavedFiles,
+    SoughtFault,
 };
 pub use observation::{Failure, Observation, Signature, Symptom};
 pub use watch::Watch;

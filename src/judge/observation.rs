@@ -16,6 +16,8 @@ pub enum Symptom {
     Crash,
     Hang,
     TestFailed,
+    /// The shader itself does something undefined, or makes a NaN or an infinity.
+    ShaderFault,
 }
 
 impl Symptom {
@@ -28,6 +30,7 @@ impl Symptom {
             Self::Crash => "a crash",
             Self::Hang => "a hang",
             Self::TestFailed => "a failed test",
+            Self::ShaderFault => "a fault of the shader's own",
         }
     }
 }

@@ -30,5 +30,5 @@ pub use reading::Reading;
 pub use recorder::{record, record_with};
 pub use recording::{Cell, Moment, Recording};
 pub use run::run_traced;
-pub use searches::{first_nan, last_writer, writer};
+pub use searches::{first_nan, last_writer, store_to, writer};
 pub use value::Value;

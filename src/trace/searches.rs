@@ -4,7 +4,8 @@ use super::invocation::Invocation;
 use super::run::run_traced;
 use super::value::Value;
 use crate::interpreter::{self, Config, Location, Step, StopReason, Tracer};
-use crate::ir::{Instruction, Module, ScalarKind, ScalarType};
+use crate::ir::spirv::Op;
+use crate::ir::{Instruction, Module, ScalarKind, ScalarType, Site};
 use crate::run::Limits;
 use crate::workload::{Inputs, Result, RunError};
 
@@ -111,4 +112,48 @@ pub fn last_writer(
     let mut watch = StoreWatch { module, location, reader, has_read: false, writer: None };
     _ = run_traced(module, inputs, config, &mut watch)?;
     Ok(watch.writer)
+}
+
+struct LastStore<'a> {
+    module: &'a Module,
+    location: Location,
+    writer: Invocation,
+    site: Option<Site>,
+}
+
+impl Tracer for LastStore<'_> {
+    fn wants(&self, instruction: &Instruction) -> bool {
+        instruction.effects().writes_memory
+    }
+
+    fn follows(&self, invocation: [u32; 3]) -> bool {
+        invocation == self.writer.0
+    }
+
+    fn step(&mut self, step: &mut Step) {
+        let writes_image = self.module.at(step.site).is_some_and(|it| it.is(Op::ImageWrite));
+        if step.locations.contains(&self.location) || writes_image && self.site.is_none() {
+            self.site = Some(step.site);
+        }
+    }
+
+    fn is_done(&self) -> bool {
+        false
+    }
+}
+
+/// The instruction by which an invocation last stores to the scalar at a bit of a resource. For an
+/// image, it is that invocation's first write to any.
+pub fn store_to(
+    module: &Module,
+    inputs: &Inputs,
+    (resource, bit): (usize, u64),
+    writer: Invocation,
+    config: &Config,
+) -> Option<Site> {
+    let location = Location::Resource { resource, offset: (bit / 8) as u32 };
+    let mut watch = LastStore { module, location, writer, site: None };
+    let config = Config { only_around: Some(writer.0), groups_around: 1, ..*config };
+    run_traced(module, inputs, &config, &mut watch).ok()?.ok()?;
+    watch.site
 }

@@ -151,6 +151,7 @@ fn supervise(
         rewriter: steps.map(|steps| steps as &dyn Rewriter),
         dump: Some(dump),
         on_event: Some(&|event| _ = reporter.send(News::Layer(event))),
+        disables_driver_caches: steps.is_some(),
         ..Launcher::default()
     };
     match launcher.run(&mut process::shell(line), |it| process::run(it, Duration::MAX, cancel)) {

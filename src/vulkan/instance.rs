@@ -73,7 +73,9 @@ impl Instance {
         let physical = unsafe { self.handle.enumerate_physical_devices() }.unwrap_or_default();
         let all =
             physical.into_iter().enumerate().map(|(index, it)| (it, self.describe(index, it)));
-        let (chosen, others): (Vec<_>, Vec<_>) = all.partition(|(_, it)| selector.matches(it));
+        let (mut chosen, others): (Vec<_>, Vec<_>) = all.partition(|(_, it)| selector.matches(it));
+        // One device's name may be the start of another's.
+        chosen.sort_by_key(|(_, info)| *selector != Selector::Name(info.name.clone()));
         let others: Vec<_> =
             others.iter().map(|(_, info)| format!("{}: {}", info.index, info.name)).collect();
         let wanted = match selector {

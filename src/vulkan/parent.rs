@@ -19,15 +19,12 @@ use crate::workload::{DeviceInfo, Inputs, Outputs, Result, RunError, Work};
 /// The hidden subcommand that calls [`super::serve`] on the folder that follows it.
 pub const CHILD_COMMAND: &str = "vulkan-child";
 
-/// A hit in one of these would hide a compiler's crash, and a miss would store altered code.
-pub const CACHES_OFF: [(&str, &str); 7] = [
+/// A hit in one of these would hide a compiler's crash.
+pub const CACHES_OFF: [(&str, &str); 4] = [
     ("MESA_SHADER_CACHE_DISABLE", "true"),
     ("VK_ENABLE_PIPELINE_CACHE", "0"),
     ("__GL_SHADER_DISK_CACHE", "0"),
     ("AMD_VK_USE_PIPELINE_CACHE", "false"),
-    ("VKD3D_SHADER_CACHE_PATH", "0"),
-    ("DXVK_STATE_CACHE", "0"),
-    ("DISABLE_VK_LAYER_VALVE_steam_fossilize_1", "1"),
 ];
 
 const LISTING_TIMEOUT: Duration = Duration::from_secs(60);

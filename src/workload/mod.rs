@@ -23,8 +23,8 @@ pub use device::{DeviceInfo, Robustness, SubgroupSizes};
 pub use error::{Fault, FaultKind, Result, RunError, refused};
 pub use inputs::{ITEM_BYTE_LIMIT, Inputs, InputsSummary, TOTAL_BYTE_LIMIT};
 pub use outputs::{Output, Outputs};
-pub use reflect::resource_needs;
 pub use reflect::{Descriptor, NESTING_LIMIT, Sampling, Variable, scalar_type, spec_id};
+pub use reflect::{resource_needs, workgroup_invocations};
 pub use settings::{BindingSettings, Extent, Key, RunSettings, SlotName, Values};
 pub use specialize::{
     conflicting_defaults, specialize, specialize_builds, specialize_where_present, unify_defaults,

@@ -18,7 +18,7 @@ const LAYERS: [&[&str]; 13] = [
     &["session", "trace"],
     &["blame"],
     &["app"],
-    &["search", "judge"],
+    &["search", "judge", "check"],
     &["reduce", "amber"],
     &["bisect"],
     &["tui"],

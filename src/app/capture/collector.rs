@@ -1,31 +1,37 @@
-//! Decides which commands the layer copies, and saves each shader's inputs as they come.
+//! Decides which uses are captured, and saves each as it comes.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use ash::vk::ShaderStageFlags as Flags;
 use parking_lot::Mutex;
 
-use super::draft::Draft;
-use super::{addresses, descriptors, vertices};
-use crate::app::protocol::{Capture, CommandKind, Stage, Wish};
+use super::dispatch::CopiedDispatch;
+use crate::app::log::{Isolated, Replay};
+use crate::app::protocol::UseReport;
+use crate::app::uses::{CopyChoice, Inspector, Interest, SubmittedUse, Variant};
 use crate::host::files;
-use crate::host::scratch::Scratch;
 use crate::host::text::printable;
-use crate::ir::{Module, ShaderHash};
-use crate::session::ExternalTools;
-use crate::session::options::Document;
-use crate::workload::{RunSettings, resource_needs};
+use crate::ir::ShaderHash;
+use crate::session::options::{Document, Entry};
+use crate::session::{ExternalTools, Step};
+use crate::workload::RunSettings;
 
 /// A command buffer may be recorded and never submitted, so a few more are copied than are wanted.
-const SPARE_COPIES: usize = 3;
+const SPARE_COPIES: u64 = 3;
+/// An application may record a frame's commands this many frames before it submits them.
+pub const FRAMES_AHEAD: u64 = 2;
+const COPY_BYTE_LIMIT: u64 = 512 << 20;
+const LOGGED_INVOCATIONS: u32 = 64;
 
 #[derive(Clone, Copy)]
 pub struct Wanted<'a> {
     /// `None` for every shader.
     pub shaders: Option<&'a BTreeSet<ShaderHash>>,
-    /// How many of each one's first uses.
+    /// How many of each one's uses, counted as they are submitted.
     pub uses: usize,
+    /// The frame from which on they are taken.
+    pub first_frame: u64,
     /// It gets `HASH.yaml`, then `HASH.2.yaml` and so on, each with a folder of its name.
     pub folder: &'a Path,
 }
@@ -33,142 +39,158 @@ pub struct Wanted<'a> {
 #[derive(Clone)]
 pub struct Captured {
     pub shader: ShaderHash,
-    /// The options file and its `run:` section, or why there is none.
-    pub saved: Result<(PathBuf, RunSettings), String>,
+    /// The options file, or why there is none.
+    pub saved: Result<PathBuf, String>,
     /// What is made up instead of captured, and why.
     pub omissions: Vec<String>,
 }
 
 #[derive(Default)]
 struct Count {
-    asked: usize,
+    copies_recorded: u64,
+    /// Submitted, and not yet finished.
+    awaited: usize,
     arrived: usize,
 }
 
 pub struct Collector<'a> {
     wanted: Wanted<'a>,
-    /// Reads a shader as the application has it.
-    open: &'a (dyn Fn(ShaderHash) -> Result<Module, String> + Sync),
+    /// Is told of each capture, and of whether that was the last.
+    on_capture: &'a (dyn Fn(&Captured, bool) + Sync),
     counts: Mutex<BTreeMap<ShaderHash, Count>>,
+    captures: Mutex<Vec<Captured>>,
 }
 
 impl<'a> Collector<'a> {
-    pub fn new(
-        wanted: Wanted<'a>,
-        open: &'a (dyn Fn(ShaderHash) -> Result<Module, String> + Sync),
-    ) -> Self {
-        Self { wanted, open, counts: Mutex::default() }
+    pub fn new(wanted: Wanted<'a>, on_capture: &'a (dyn Fn(&Captured, bool) + Sync)) -> Self {
+        Self { wanted, on_capture, counts: Mutex::default(), captures: Mutex::default() }
     }
 
-    /// Counts for each of the shaders that is still wanted, and returns those with their counts.
-    fn count(
-        &self,
-        shaders: &[u64],
-        tally: impl Fn(&mut Count) -> Option<usize>,
-    ) -> Vec<(ShaderHash, usize)> {
-        let mut counts = self.counts.lock();
-        let hashes = shaders.iter().map(|&it| ShaderHash(it));
-        let named = hashes.filter(|it| self.wanted.shaders.is_none_or(|all| all.contains(it)));
-        let counted = |hash| {
-            let count =
-                Some(counts.entry(hash).or_default()).filter(|it| it.arrived < self.wanted.uses)?;
-            Some((hash, tally(count)?))
-        };
-        named.filter_map(counted).collect()
+    pub fn into_captures(self) -> Vec<Captured> {
+        self.captures.into_inner()
     }
 
-    fn arrive(&self, shaders: &[u64]) -> Vec<(ShaderHash, usize)> {
-        self.count(shaders, |count| {
-            count.arrived += 1;
-            Some(count.arrived)
-        })
-    }
-
-    pub fn is_complete(&self) -> bool {
+    fn is_complete(&self) -> bool {
         let counts = self.counts.lock();
         let has_all = |hash| counts.get(hash).is_some_and(|it| it.arrived >= self.wanted.uses);
         self.wanted.shaders.is_some_and(|all| all.iter().all(has_all))
     }
+}
 
-    /// A fragment shader's inputs come from running the vertex shader, so it covers every stage.
-    pub fn wish(&self, stages: &[Stage]) -> Option<Wish> {
-        let ask = |count: &mut Count| {
-            count.asked += 1;
-            (count.asked <= self.wanted.uses.saturating_add(SPARE_COPIES)).then_some(count.asked)
-        };
-        self.count(&Vec::from_iter(stages.iter().map(|it| it.shader)), ask).first()?;
-        let (mut bindings, mut follows_addresses) = (BTreeSet::new(), false);
-        for stage in stages {
-            let Ok(module) = (self.open)(ShaderHash(stage.shader)) else { continue };
-            let (own, has_addresses) = resource_needs(&module, &stage.entry_point);
-            bindings.extend(own);
-            follows_addresses |= has_addresses;
+impl Inspector for Collector<'_> {
+    fn wants_log(&self, variant: &Variant) -> bool {
+        self.wanted.shaders.is_none_or(|shaders| shaders.contains(&variant.shader()))
+    }
+
+    fn copy_choice(&self, variant: &Variant, position: u64, frame: u64) -> CopyChoice {
+        let mut counts = self.counts.lock();
+        let count = counts.entry(variant.shader()).or_default();
+        let most = (self.wanted.uses as u64).saturating_add(SPARE_COPIES);
+        if !self.wants_log(variant) || count.arrived >= self.wanted.uses {
+            return CopyChoice { byte_limit: None, skipped: u32::MAX };
         }
-        Some(Wish { bindings: bindings.into_iter().collect(), follows_addresses })
-    }
-
-    pub fn refuse(&self, shaders: &[u64], reason: &str) -> Vec<Captured> {
-        let refused =
-            |(shader, _)| Captured { shader, saved: Err(reason.to_owned()), omissions: Vec::new() };
-        self.arrive(shaders).into_iter().map(refused).collect()
-    }
-
-    pub fn receive(&self, capture: &Capture) -> Vec<Captured> {
-        let save = |stage: &Stage| {
-            let (shader, number) = self.arrive(&[stage.shader]).pop()?;
-            let name = if number == 1 { shader.to_string() } else { format!("{shader}.{number}") };
-            let path = self.wanted.folder.join(format!("{name}.yaml"));
-            let draft = self.describe(capture, stage, &self.wanted.folder.join(name));
-            let omissions = draft.as_ref().map(|it| it.omissions.clone()).unwrap_or_default();
-            let saved = draft.and_then(|draft| write(&path, &draft).map(|()| (path, draft.run)));
-            Some(Captured { shader, saved, omissions })
+        // The first ones may be in command buffers that are submitted again and again.
+        let is_near = frame + FRAMES_AHEAD >= self.wanted.first_frame;
+        let is_wanted = if frame >= self.wanted.first_frame {
+            count.copies_recorded += 1;
+            count.copies_recorded <= most
+        } else {
+            is_near || position <= most
         };
-        capture.stages.iter().filter_map(save).collect()
+        CopyChoice { byte_limit: is_wanted.then_some(COPY_BYTE_LIMIT), skipped: 0 }
     }
 
-    fn describe<'c>(
-        &self,
-        capture: &'c Capture,
-        stage: &Stage,
-        folder: &Path,
-    ) -> Result<Draft<'c>, String> {
-        let mut draft =
-            Draft::new(capture, stage, &(self.open)(ShaderHash(stage.shader))?, folder)?;
-        match Flags::from_raw(stage.stage) {
-            Flags::COMPUTE if capture.command.kind == CommandKind::Dispatch => {
-                draft.add_dispatch()?
-            }
-            Flags::VERTEX => vertices::add_attributes(&mut draft)?,
-            Flags::FRAGMENT => match &capture.stages[..] {
-                [vertex, _] if vertex.stage == Flags::VERTEX.as_raw() => {
-                    let scratch = Scratch::new().map_err(|it| it.to_string())?;
-                    let before = self.describe(capture, vertex, scratch.path());
-                    if let Err(reason) =
-                        before.and_then(|it| vertices::add_triangle(&mut draft, &it))
-                    {
-                        draft.omit("the inputs from the vertex shader", reason);
-                    }
-                }
-                _ => draft.omit("the stage's inputs", "they do not come from a vertex shader"),
-            },
-            _ => draft.omit("the stage's inputs", "only vertex and fragment shaders' are captured"),
+    fn interest(&self, variant: &Arc<Variant>, submitted: &SubmittedUse) -> Option<Interest> {
+        if !self.wants_log(variant) || submitted.frame < self.wanted.first_frame {
+            return None;
         }
-        descriptors::add_all(&mut draft)?;
-        addresses::add_pointees(&mut draft)?;
-        Ok(draft)
+        let mut counts = self.counts.lock();
+        let count = counts.entry(variant.shader()).or_default();
+        if count.awaited + count.arrived >= self.wanted.uses {
+            return None;
+        }
+        count.awaited += 1;
+        Some(Interest { logs: LOGGED_INVOCATIONS, muted_alarms: 0, wants_copy: true })
+    }
+
+    fn receive(&self, variant: &Arc<Variant>, report: UseReport) {
+        let shader = variant.shader();
+        let mut counts = self.counts.lock();
+        let count = counts.entry(shader).or_default();
+        count.awaited = count.awaited.saturating_sub(1);
+        // A draw in which the shader never ran has nothing to save, so the next one is taken.
+        if report.claims == Some(0) && report.capture.is_none() {
+            return;
+        }
+        count.arrived += 1;
+        let name = match count.arrived {
+            1 => shader.to_string(),
+            number => format!("{shader}.{number}"),
+        };
+        drop(counts);
+        let path = self.wanted.folder.join(format!("{name}.yaml"));
+        let mut omissions = Vec::new();
+        let document = save(variant, &report, &self.wanted.folder.join(name), &mut omissions);
+        let saved = document.and_then(|document| write(&path, document, &omissions));
+        let captured = Captured { shader, saved: saved.map(|()| path), omissions };
+        (self.on_capture)(&captured, self.is_complete());
+        self.captures.lock().push(captured);
     }
 }
 
+fn save(
+    variant: &Variant,
+    report: &UseReport,
+    folder: &Path,
+    omissions: &mut Vec<String>,
+) -> Result<Document, String> {
+    let copied = report.capture.as_ref().map(|it| CopiedDispatch::save(it, variant, folder));
+    let copy_failure = match copied {
+        Some(Ok(copied)) => {
+            *omissions = copied.omissions;
+            if let Some(size) = variant.stage.required_subgroup_size {
+                omissions.push(format!("the subgroup size of {size} that its pipeline requires"));
+            }
+            return Ok(Document { run: copied.run, ..Document::default() });
+        }
+        Some(Err(reason)) => Some(reason),
+        None => report.copy_failure.clone(),
+    };
+    save_logs(variant, report, folder).map_err(|reason| match copy_failure {
+        Some(copy_failure) => format!("{copy_failure}, and {reason}"),
+        None => reason,
+    })
+}
+
+fn save_logs(variant: &Variant, report: &UseReport, folder: &Path) -> Result<Document, String> {
+    if !report.about.has_log {
+        return Err(variant.no_log_reason().to_owned());
+    }
+    let whole = report.logs.iter().filter(|log| log.full_length as usize == log.words.len());
+    let logs = Vec::from_iter(whole.map(|log| &log.words[..]));
+    if logs.is_empty() {
+        return Err("no invocation of it left a whole log".to_owned());
+    }
+    let boundary = variant.boundary()?;
+    let replay = Replay::new(&boundary, &Isolated::of(&boundary)?, &logs, None)?;
+    let module_file = folder.join("replay.spv");
+    let written = files::create_folder(folder)
+        .and_then(|()| files::write_atomically(&module_file, &replay.module.to_bytes()))
+        .and_then(|()| replay.save_inputs(&folder.join("incoming.bin")));
+    let run = RunSettings { after_steps: true, ..written.map_err(|error| error.to_string())? };
+    Ok(Document { steps: vec![Entry::new(Step::Replace(module_file))], run, ..Document::default() })
+}
+
 /// Its paths are relative, so that the dump can be moved.
-fn write(path: &Path, draft: &Draft) -> Result<(), String> {
-    let mut run = draft.run.clone();
-    for file in run.bindings.iter_mut().filter_map(|binding| binding.file.as_mut()) {
+fn write(path: &Path, mut document: Document, omissions: &[String]) -> Result<(), String> {
+    let inputs = document.run.bindings.iter_mut().filter_map(|binding| binding.file.as_mut());
+    let modules = document.steps.iter_mut().filter_map(|entry| entry.step.module_file());
+    for file in inputs.chain(modules) {
         *file = file.iter().skip(file.iter().count().saturating_sub(2)).collect();
     }
     let tools = ExternalTools::new(Default::default());
-    let document = Document { run, ..Default::default() };
     let mut text = document.to_yaml(&tools).map_err(|error| error.to_string())?;
-    for omission in &draft.omissions {
+    for omission in omissions {
         text += &format!("# Not captured: {}\n", printable(omission));
     }
     files::write_atomically(path, text.as_bytes()).map_err(|error| error.to_string())

@@ -179,6 +179,9 @@ fn convert_sampler(sampler: protocol::Sampler) -> Result<Sampler, String> {
             .copied()
             .ok_or(format!("its sampler's {what} is an extension's"))
     }
+    if sampler.has_reduction {
+        return Err("its sampler takes a minimum or a maximum, which a run's cannot".to_owned());
+    }
     let filter = |number| pick(&[Filter::Nearest, Filter::Linear], number, "filter");
     let modes =
         [Address::Repeat, Address::Mirror, Address::Clamp, Address::Border, Address::MirrorClamp];

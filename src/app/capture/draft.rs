@@ -3,8 +3,9 @@
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
-use crate::app::protocol::{BufferCopy, BufferRange, Capture, Stage};
+use crate::app::protocol::{BufferCopy, BufferRange, Capture};
 use crate::app::specialization::numbers;
+use crate::app::uses::Variant;
 use crate::host::files;
 use crate::ir::Module;
 use crate::workload::{
@@ -13,7 +14,7 @@ use crate::workload::{
 };
 
 /// Beside the inputs, it holds what a dispatch left in the application's buffers and images.
-const RESULTS: &str = "results";
+pub const RESULTS: &str = "results";
 /// Of a run's bytes, these are left for its outputs and for what it makes up.
 const SPARE_BYTES: u64 = 32 << 20;
 
@@ -28,12 +29,8 @@ pub struct Draft<'a> {
 }
 
 impl<'a> Draft<'a> {
-    pub fn new(
-        capture: &'a Capture,
-        stage: &Stage,
-        module: &Module,
-        folder: &Path,
-    ) -> Result<Self, String> {
+    pub fn new(capture: &'a Capture, variant: &Variant, folder: &Path) -> Result<Self, String> {
+        let (stage, module) = (&variant.stage, &variant.open()?);
         let run = RunSettings {
             entry_point: Some(stage.entry_point.clone()),
             spec_constants: numbers(module, &stage.constants),
@@ -59,18 +56,17 @@ impl<'a> Draft<'a> {
         Ok(copies.max_by_key(|copy| copy.after.len()).ok_or("its buffer was not copied")?)
     }
 
-    /// The command's own numbers, or those in its indirect buffer.
-    pub fn parameters(&self) -> Result<[u32; 5], String> {
-        let (command, mut parameters) = (&self.capture.command, self.capture.command.parameters);
-        if let Some(range) = command.indirect {
-            let words = self.copy_of(range)?.before.as_chunks().0;
-            parameters.iter_mut().zip(words).for_each(|(it, &word)| *it = u32::from_le_bytes(word));
-        }
-        Ok(parameters)
-    }
-
+    /// The command's own counts, or those in its indirect buffer.
     pub fn add_dispatch(&mut self) -> Result<(), String> {
-        let groups = Extent::of(&self.parameters()?[..3]);
+        let mut counts = self.capture.dispatch.workgroups;
+        if let Some(range) = self.capture.dispatch.indirect {
+            let words = self.copy_of(range)?.before.as_chunks().0;
+            counts
+                .iter_mut()
+                .zip(words)
+                .for_each(|(count, &word)| *count = u32::from_le_bytes(word));
+        }
+        let groups = Extent::of(&counts);
         self.run.dispatch = Some(groups.ok_or("it was dispatched with no workgroups")?);
         Ok(())
     }

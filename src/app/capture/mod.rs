@@ -1,9 +1,13 @@
-//! Turns what the layer copied of a dispatch or a draw into a `run:` section.
+//! Saves a use of a shader so that it runs without the application.
+//!
+//! A dispatch becomes a `run:` section with copies of its resources. A draw becomes a module that
+//! replays the logs of some invocations, as does a dispatch whose resources cannot be copied.
 
 mod addresses;
 mod collector;
 mod descriptors;
+mod dispatch;
 mod draft;
-mod vertices;
 
-pub use collector::{Captured, Collector, Wanted};
+pub use collector::{Captured, Collector, FRAMES_AHEAD, Wanted};
+pub use dispatch::CopiedDispatch;

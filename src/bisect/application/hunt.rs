@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use super::checking::check;
 use super::offline::Offline;
 use super::survey::{Survey, survey};
 use crate::bisect::context::{Context, with_journal};
@@ -14,12 +15,15 @@ use crate::bisect::settings::HuntSettings;
 use crate::host::files::failed_to;
 use crate::host::shell;
 use crate::judge::application::{Starter, choose};
-use crate::judge::{Reliability, Result, Watch};
+use crate::judge::{Reliability, Result, Symptom, Watch};
 use crate::session::ExternalTools;
 use crate::session::options::Options;
 
 /// In the output folder, it holds the application's shaders.
 const SHADERS: &str = "shaders";
+
+const STUB_PROVES_NOTHING: &str = "a stub of this shader cures the application, but nothing was \
+    seen to be wrong in what it computes. The stub may only hide a wrong value that begins elsewhere";
 
 /// Turns a hunt's settings into those for an application, whose program and arguments are `words`.
 pub fn settings_for(
@@ -52,8 +56,19 @@ pub fn bisect_application(
     settings.judge.kind = kind;
     report::check_output(&settings)?;
     with_journal(&settings, tools, &judge, observer, has_pipeline, |context: Context| {
-        let Survey { folder, options, device, commentary } =
+        let Survey { folder, options, first, mut commentary } =
             survey(context, &starter, options, opt)?;
+        // With a crash or a hang, no values come back.
+        let can_check =
+            !has_pipeline && first.breakdown().is_none() && commentary.doubts.is_empty();
+        let checked = can_check.then(|| check(context, &starter)).transpose()?;
+        if let Some(checked) = &checked {
+            let hunt = || checked.hunt(context, &starter, &commentary);
+            if let Some(report) = context.verdicts.restarting(hunt)? {
+                return Ok(report);
+            }
+            commentary.notes.extend(checked.notes(None));
+        }
         let dump = Dump { folder: &folder, options: &options, opt, context };
         let overrides = commentary.doubts.is_empty().then(|| Overrides::new(&dump, has_pipeline));
         let overrides = overrides.transpose()?;
@@ -66,10 +81,16 @@ pub fn bisect_application(
             if let Some(file) =
                 selection.guilty.first().cloned().filter(|_| selection.symptom.is_some())
             {
-                let offline =
-                    Offline { dump: &dump, starter: &starter, device: &device, file: &file };
+                let shader = dump.prepare(&file)?.0.hash();
+                let created_on = first.activity.shaders.get(&shader).map_or(0, |it| it.device);
+                let device = &first.activity.devices[created_on];
+                let offline = Offline { dump: &dump, starter: &starter, device, file: &file };
                 if let Some(report) = offline.hunt(&mut selection)? {
                     return Ok(report);
+                }
+                let has_run = checked.as_ref().is_some_and(|it| it.ran.contains(&shader));
+                if has_run && selection.symptom == Some(Symptom::TestFailed) {
+                    selection.commentary.doubts.push(STUB_PROVES_NOTHING.to_owned());
                 }
             }
             go_inside(&dump, selection, THROUGH_APPLICATION)

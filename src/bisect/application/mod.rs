@@ -1,5 +1,6 @@
 //! A hunt in a running application: which of its shaders, and then on inside the first of them.
 
+mod checking;
 mod hunt;
 mod offline;
 mod survey;

@@ -1,16 +1,17 @@
 //! Captures the guilty shader's inputs, and carries on with them in the application's place.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::Duration;
 
-use crate::app::{Captured, Launcher, Wanted};
+use crate::app::protocol::OpenedDevice;
+use crate::app::{Captured, Collector, Launcher, Wanted};
 use crate::bisect::context::Context;
-use crate::bisect::folder::{Dump, Selection, go_inside};
+use crate::bisect::folder::{Capture, Dump, InPlace, Selection, go_inside};
 use crate::bisect::phases::{ALL_PHASES, investigate, stub_every_function};
 use crate::bisect::prober::Prober;
 use crate::bisect::report::Report;
-use crate::bisect::settings::HuntSettings;
+use crate::check::device_of;
 use crate::host::wording::counted;
 use crate::ir::ShaderHash;
 use crate::judge::application::Starter;
@@ -18,9 +19,8 @@ use crate::judge::{
     Candidate, Content, JudgeChoice, JudgeError, Reliability, Result, Shader, Side, Symptom,
     pipeline,
 };
-use crate::run::{Check, Device, Runner, list_devices};
-use crate::session::options::Options;
-use crate::workload::{RunSettings, Tolerance};
+use crate::run::{Check, Device, Runner};
+use crate::workload::Tolerance;
 
 /// So many of the shader's first dispatches or draws are tried.
 const USES: usize = 4;
@@ -30,8 +30,8 @@ const CAPTURES: &str = "captures";
 pub struct Offline<'a> {
     pub dump: &'a Dump<'a>,
     pub starter: &'a Starter,
-    /// The one that the application opened.
-    pub device: &'a str,
+    /// The one on which the application created the shader.
+    pub device: &'a OpenedDevice,
     pub file: &'a Path,
 }
 
@@ -43,16 +43,20 @@ impl Offline<'_> {
         let (mut runs, mut obstacles) = (Vec::new(), Vec::new());
         for Captured { saved, omissions, .. } in self.capture(selection)? {
             match saved {
-                Ok(saved) if omissions.is_empty() => runs.push(saved),
+                Ok(path) if omissions.is_empty() => runs.push(Capture::load(&path)?),
                 Ok(_) => obstacles.extend(omissions.iter().map(|it| format!("not captured: {it}"))),
                 Err(reason) => obstacles.push(format!("not captured: {reason}")),
             }
         }
+        // A compiler that crashes or hangs does so whatever the inputs are.
+        if matches!(selection.symptom, Some(Symptom::Crash | Symptom::Hang)) && runs.is_empty() {
+            runs.push(Capture::default());
+        }
         let has_pipeline = !self.dump.prepare(self.file)?.1.pipeline.is_empty();
         let devices = has_pipeline.then(Device::interpreter).into_iter().chain(self.driver());
         for device in devices {
-            for (path, run) in &runs {
-                match self.attempt((path, run), &device, selection) {
+            for capture in &runs {
+                match self.attempt(capture, &device, selection) {
                     Ok(None) => {}
                     Err(JudgeError::Unfit(why) | JudgeError::CannotRun(why)) => obstacles.push(why),
                     finished => return finished,
@@ -89,48 +93,48 @@ impl Offline<'_> {
             Candidate::Folder(selection.others.iter().flatten().chain([&own]).collect());
         let (shaders, folder) =
             (BTreeSet::<ShaderHash>::from([original.hash()]), settings.output.join(CAPTURES));
-        let capture = Some(Wanted { shaders: Some(&shaders), uses: USES, folder: &folder });
+        let wanted =
+            Wanted { shaders: Some(&shaders), uses: USES, first_frame: 1, folder: &folder };
+        let end_early = tools.cancel.child();
+        let on_capture = |_: &Captured, is_last: bool| {
+            if is_last {
+                end_early.cancel();
+            }
+        };
+        let collector = Collector::new(wanted, &on_capture);
         let mut timeout = tools.settings.timeout;
         if judge.reliability() == Reliability::Person {
             progress
                 .announce("if the application does not end by itself, go to the bug and close it");
             timeout = Duration::MAX;
         }
-        let launcher = Launcher { capture, ..Launcher::default() };
-        let start = self.starter.start(
-            launcher,
-            &candidate,
-            Side::Reference,
-            timeout,
-            [&tools.cancel; 2],
-        )?;
-        Ok(start.activity.captures)
+        let launcher = Launcher { inspector: Some(&collector), ..Launcher::default() };
+        let signals = [&tools.cancel, &end_early];
+        self.starter.start(launcher, &candidate, Side::Reference, timeout, signals)?;
+        let captures = collector.into_captures();
+        if steps.is_empty() {
+            return Ok(captures);
+        }
+        // The log of a stub says nothing about the shader, though copies of its resources do.
+        let is_copy = |path: &Path| Capture::load(path).is_ok_and(|capture| !capture.is_replay());
+        Ok(captures.into_iter().filter(|it| it.saved.as_deref().map_or(true, is_copy)).collect())
     }
 
-    /// A script that starts the application may give it a driver that we do not see.
     fn driver(&self) -> Option<Device> {
-        self.device.parse().ok().filter(|device| list_devices(device).is_ok())
-    }
-
-    fn options_with(&self, run: &RunSettings) -> Options {
-        let mut options = self.dump.options.clone();
-        options.run =
-            RunSettings { tolerance: self.dump.context.settings.run.tolerance, ..run.clone() };
-        options
+        device_of(self.device).map(|(device, _)| device)
     }
 
     fn attempt(
         &self,
-        (path, run): (&Path, &RunSettings),
+        capture: &Capture,
         device: &Device,
         selection: &Selection,
     ) -> Result<Option<Report>> {
-        let (options, mut choice) = (self.options_with(run), JudgeChoice::default());
+        let mut choice = JudgeChoice::default();
         choice.options.device = Some(device.clone());
-        let (judge, run) = (choice.build(&options.run), options.run.clone());
-        let settings = HuntSettings { judge: choice, run, ..self.dump.context.settings.clone() };
-        let context = Context { settings: &settings, judge: &judge, ..self.dump.context };
-        let dump = Dump { options: &options, context, ..*self.dump };
+        let in_place = InPlace::new(self.dump, capture, choice);
+        let dump = in_place.dump(self.dump);
+        let context = dump.context;
         let (_, prepared) = dump.prepare(self.file)?;
         let mut outcome = investigate(&Prober::new(context, &prepared, None), &[])?;
         // A wrong result can make an application fail in any way, but it is no cause of a crash
@@ -146,9 +150,9 @@ impl Offline<'_> {
             return Ok(None);
         }
         let mut commentary = selection.commentary.clone();
+        let inputs = capture.describe();
         commentary.notes.push(format!(
-            "the application named the shader; the rest was found without it, on the inputs in {}",
-            path.display()
+            "the application named the shader; the rest was found without it, on {inputs}"
         ));
         let (guilty, starter) = (selection.guilty.clone(), selection.starter.clone());
         let selection = Selection {
@@ -162,16 +166,16 @@ impl Offline<'_> {
     }
 
     /// A checksum also changes when a correct pass rounds otherwise.
-    fn rounding(&self, runs: &[(PathBuf, RunSettings)]) -> Option<String> {
+    fn rounding(&self, runs: &[Capture]) -> Option<String> {
         let (context, device) = (self.dump.context, self.driver()?);
-        let differs_legally = |(_, run): &(_, RunSettings)| {
-            let mut options = self.options_with(run);
+        let differs_legally = |capture: &Capture| {
+            let mut options = capture.added_to(self.dump);
             options.run.tolerance = Tolerance::try_from(0.0).ok();
             let (_, prepared) = Dump { options: &options, ..*self.dump }.prepare(self.file).ok()?;
             let output = pipeline::process(&prepared.module, &prepared.pipeline, context.tools)
                 .ok()?
                 .ok()?;
-            let runner = Runner::new(&prepared.input, &options.run, 0).ok()?;
+            let runner = Runner::new(&prepared.module, &options.run, 0).ok()?;
             let [before, after] = [&prepared.module, &output]
                 .map(|it| runner.run(it, &device, context.limits()).ok());
             let (before, after) = (before?, after?);

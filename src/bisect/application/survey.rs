@@ -1,6 +1,7 @@
 //! The first runs of an application: which shaders it uses, and whether it repeats itself.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 use std::time::Duration;
 
 use crate::app::{file_name, needs_constants, specialized};
@@ -20,8 +21,8 @@ pub struct Survey {
     pub folder: Folder,
     /// A rule that names a shader by its hash also names its specialised forms.
     pub options: Options,
-    /// The first that the application opened.
-    pub device: String,
+    /// The run with no shader changed.
+    pub first: Arc<Start>,
     /// With a doubt, the hunt cannot go on.
     pub commentary: Commentary,
 }
@@ -81,7 +82,7 @@ pub fn survey(
     if folder.files.is_empty() {
         commentary.doubts.push("no shader is to blame, since the application used none".to_owned());
     }
-    Ok(Survey { folder, options: widened, device: activity.devices[0].clone(), commentary })
+    Ok(Survey { folder, options: widened, first, commentary })
 }
 
 /// Why two runs cannot be compared, if they cannot.

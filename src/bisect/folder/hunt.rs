@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::captures::InPlace;
 use super::dump::{Dump, Selection};
 use super::overrides::Overrides;
 use super::survey::survey;
@@ -33,7 +34,10 @@ pub fn bisect_folder(
     with_journal(settings, tools, &judge, observer, has_pipeline, |context: Context| {
         let dump = Dump { folder, options, opt, context };
         if !context.judge.takes_folders() {
-            return go_inside(&dump, survey(&dump)?, ALL_PHASES);
+            let (selection, capture) = survey(&dump)?;
+            let Some(capture) = capture else { return go_inside(&dump, selection, ALL_PHASES) };
+            let in_place = InPlace::new(&dump, &capture, settings.judge.clone());
+            return go_inside(&in_place.dump(&dump), selection, ALL_PHASES);
         }
         let overrides = Overrides::new(&dump, has_pipeline)?;
         context.verdicts.restarting(|| go_inside(&dump, overrides.select()?, ALL_PHASES))

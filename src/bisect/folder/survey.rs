@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use super::captures::{Capture, InPlace};
 use super::dump::{Dump, Selection};
 use crate::bisect::context::Context;
 use crate::bisect::findings::{BadPass, Commentary, Outcome};
@@ -45,12 +46,27 @@ fn check(dump: &Dump, file: &Path) -> Result<Health> {
     })
 }
 
-pub fn survey(dump: &Dump) -> Result<Selection> {
-    let (checked, notes) = dump.for_each(dump.context.jobs(), |file| check(dump, file))?;
+/// Tries a shader on its captures first, and gives the one on which it fails.
+fn check_with_captures(dump: &Dump, file: &Path) -> Result<(Health, Option<Capture>)> {
+    for capture in Capture::beside(dump, file)? {
+        let in_place = InPlace::new(dump, &capture, dump.context.settings.judge.clone());
+        if let health @ Health::Failing(..) = check(&in_place.dump(dump), file)? {
+            return Ok((health, Some(capture)));
+        }
+    }
+    Ok((check(dump, file)?, None))
+}
+
+/// Also gives the capture on which the first of the guilty shaders fails.
+pub fn survey(dump: &Dump) -> Result<(Selection, Option<Capture>)> {
+    let (checked, notes) =
+        dump.for_each(dump.context.jobs(), |file| check_with_captures(dump, file))?;
+    let mut captures = BTreeMap::new();
     let mut failing = BTreeMap::<_, Vec<PathBuf>>::new();
     let (mut sound, mut uncertain, mut not_run) = (0, Vec::new(), Vec::new());
     let mut undefined = Vec::new();
-    for (file, health) in checked {
+    for (file, (health, capture)) in checked {
+        captures.extend(capture.map(|capture| (file, capture)));
         match health {
             Health::Sound(remark) => {
                 sound += 1;
@@ -79,7 +95,9 @@ pub fn survey(dump: &Dump) -> Result<Selection> {
     }
     let mut groups: Vec<_> = failing.into_iter().collect();
     groups.sort_by_key(|(_, files)| std::cmp::Reverse(files.len()));
-    let guilty = groups.iter().flat_map(|(_, files)| files).cloned().collect();
+    let guilty = Vec::from_iter(groups.iter().flat_map(|(_, files)| files).cloned());
+    let capture = guilty.first().and_then(|file| captures.remove(file));
+    commentary.notes.extend(capture.as_ref().map(|it| format!("it fails on {}", it.describe())));
     let describe = |((first_bad_pass, symptom, returned_error), files): (_, Vec<PathBuf>)| Group {
         symptom,
         returned_error,
@@ -87,5 +105,5 @@ pub fn survey(dump: &Dump) -> Result<Selection> {
         modules: files.iter().map(|it| it.display().to_string()).collect(),
     };
     let groups = Some(groups.into_iter().map(describe).collect());
-    Ok(Selection { guilty, groups, commentary, ..Selection::default() })
+    Ok((Selection { guilty, groups, commentary, ..Selection::default() }, capture))
 }

@@ -11,7 +11,7 @@ pub fn label_inputs(prober: &Prober, findings: &mut Findings) {
     let settings = record.as_ref().map_or(&prober.context.settings.run, |record| &record.settings);
     for instruction in &mut findings.instructions {
         if instruction.expected.is_some() || instruction.got.is_some() {
-            instruction.input_source = Some(InputSource::of(&prober.prepared.input, settings));
+            instruction.input_source = Some(InputSource::of(prober.module_for(settings), settings));
         }
     }
 }

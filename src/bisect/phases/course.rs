@@ -29,6 +29,11 @@ pub const THROUGH_APPLICATION: &[PhaseFn] = &[pass::find, find_instruction, unle
 
 const REDUCE_ONLY: &[PhaseFn] = &[invalid::find, reduce::find, needed::find];
 
+const LOCATE: &[PhaseFn] = &[find_instruction];
+
+/// The instruction is known at once, and nothing that a driver or a pass does can work around it.
+const SHADER_FAULT: &[PhaseFn] = &[find_instruction, reduce::find];
+
 fn run(phases: &[PhaseFn], prober: &Prober, findings: Findings) -> Result<Findings> {
     phases.iter().try_fold(findings, |so_far, phase| phase(prober, so_far))
 }
@@ -66,8 +71,12 @@ pub const PASS_ONLY: &[PhaseFn] = &[pass::find];
 
 /// Looks for a bug, and takes it through some phases.
 pub fn investigate(prober: &Prober, phases: &[PhaseFn]) -> Result<Outcome> {
-    let is_reduce_only = prober.context.settings.course == Course::ReduceOnly;
-    let phases = if is_reduce_only { REDUCE_ONLY } else { phases };
+    let phases = match prober.context.settings.course {
+        Course::ReduceOnly => REDUCE_ONLY,
+        Course::Locate => LOCATE,
+        _ if prober.context.settings.judge.options.fault.is_some() => SHADER_FAULT,
+        Course::Whole | Course::NoReduce => phases,
+    };
     let unvalidated = match prober.validator.try_check(prober.module())? {
         Validity::Valid { .. } => None,
         Validity::Invalid { message } => Some(format!(

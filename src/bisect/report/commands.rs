@@ -42,8 +42,8 @@ pub fn to_open(
     let (settings, table) = (prober.context.settings, FunctionTable::of(reproducer));
     let module =
         folder.guilty.first().map_or(settings.input.clone(), |(file, _)| settings.input.join(file));
-    let module =
-        if prober.prepared.is_two_builds() { settings.output.join(INPUT_FILE) } else { module };
+    let is_another = prober.prepared.is_two_builds() || folder.is_stand_in;
+    let module = if is_another { settings.output.join(INPUT_FILE) } else { module };
     let culprit = findings.culprits.first().filter(|it| table.get(it.id).is_some());
     let function =
         culprit.map(|it| format!(" --function {}", shell_word(table.selector_for(it.id).as_str())));

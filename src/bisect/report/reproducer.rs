@@ -116,6 +116,11 @@ impl Reproducer {
             Some(_) => {
                 format!("{COMMENT} The bad module, which fails:\namber {flags} {SCRIPT_FILE}")
             }
+            None if run.options.fault.is_some() => {
+                format!(
+                    "{COMMENT} It runs the shader on the same inputs:\namber {flags} {SCRIPT_FILE}"
+                )
+            }
             None => format!(
                 "{COMMENT} It fails on the bad driver, and passes on a good one:\namber {flags} {SCRIPT_FILE}"
             ),

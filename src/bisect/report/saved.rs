@@ -50,6 +50,10 @@ fn open(path: &Path) -> Result<Module> {
 }
 
 impl SavedFinding {
+    pub fn is_in(folder: &Path) -> bool {
+        folder.join(FINDING_FILE).exists()
+    }
+
     pub fn load(folder: &Path) -> Result<Self> {
         let path = folder.join(FINDING_FILE);
         if folder.is_dir() && !path.exists() {

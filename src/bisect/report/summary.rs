@@ -26,6 +26,8 @@ pub struct FolderFindings {
     pub groups: Option<Vec<Group>>,
     pub probes: Option<usize>,
     pub starter: Option<Arc<Starter>>,
+    /// Whether the hunt went on in a module that stands for the shader, and not in its own file.
+    pub is_stand_in: bool,
 }
 
 pub fn summarize(
@@ -71,8 +73,10 @@ pub fn summarize(
         report.inputs = run.map(|run| run.inputs.summary());
         let unreduced = findings.bug.judge.as_ref().and_then(|judge| judge.run_record());
         report.run = unreduced.map(|run| run.settings);
-        report.input_source =
-            report.run.as_ref().map(|settings| InputSource::of(&prober.prepared.input, settings));
+        report.input_source = report
+            .run
+            .as_ref()
+            .map(|settings| InputSource::of(prober.module_for(settings), settings));
     }
     report
 }

@@ -6,7 +6,6 @@
 
 use crate::ir::spirv::{Op, StorageClass};
 use crate::ir::{IdSet, Index, Instruction, Module};
-use crate::workload::Scalar;
 
 pub const WINDOW: u32 = 1 << 16;
 pub const CHECKPOINTS: u32 = 1 << 12;
@@ -42,13 +41,4 @@ pub fn is_worth_logging(instruction: &Instruction, module: &Module, index: &Inde
         }
         _ => !instruction.is_non_semantic(),
     }
-}
-
-pub fn words_of(scalar: Scalar) -> u32 {
-    if scalar.bits > 32 { 2 } else { 1 }
-}
-
-/// Halves are logged as floats, since a module may be unable to do anything else with them.
-pub fn logged_as(scalar: Scalar) -> Scalar {
-    Scalar { bits: scalar.bits.max(32), ..scalar }
 }

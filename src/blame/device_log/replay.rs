@@ -1,12 +1,11 @@
 //! Runs the interpreter beside a device's log, or ahead of it, to learn what to log.
 
-use super::format::{
-    CHECKPOINTS, HASH_FACTOR, LogPlan, WINDOW, is_worth_logging, logged_as, words_of,
-};
+use super::format::{CHECKPOINTS, HASH_FACTOR, LogPlan, WINDOW, is_worth_logging};
 use crate::blame::suspect::{Grounds, Sighting};
 use crate::interpreter::{Determinacy, Location, Step, Traced, Tracer};
 use crate::ir::spirv::Op;
 use crate::ir::{Id, IdSet, Index, Instruction, Module, ScalarKind, ScalarType, Site};
+use crate::passes::words::{scalar_from_words, words_of};
 use crate::workload::{Kind, Scalar, Tolerance, scalar_type};
 
 /// How the bits of a scalar are read. A Boolean takes a word.
@@ -197,22 +196,14 @@ impl<'a> Replay<'a> {
         let types = self.module.globals.scalars(type_id);
         for (at, (traced, scalar_type)) in step.scalars.iter_mut().zip(types).enumerate() {
             let scalar = encoding(self.module, scalar_type);
+            // The device extends the sign of a narrow integer to its word.
+            let own = scalar_type.kind.extend(traced.bits());
             let words = Vec::from_iter(
-                (0..words_of(scalar))
-                    .map(|word| self.next((traced.bits() >> (32 * word)) as u32, is_hashed)),
+                (0..words_of(scalar_type.kind))
+                    .map(|word| self.next((own >> (32 * word)) as u32, is_hashed)),
             );
-            let Some(bits) = words
-                .iter()
-                .rev()
-                .try_fold(0, |high: u64, word| Some(high << 32 | u64::from((*word)?)))
-            else {
-                continue;
-            };
-            let bits = if scalar.kind == Kind::Float && scalar.bits < 32 {
-                scalar.nearest(logged_as(scalar).to_float(bits))
-            } else {
-                bits
-            };
+            let Some(words) = words.into_iter().collect::<Option<Vec<u32>>>() else { continue };
+            let bits = scalar_from_words(scalar_type.kind, &words);
             let allowed = traced.allowed(scalar);
             let show = |bits: u64| match scalar_type.kind {
                 ScalarKind::Bool => (bits != 0).to_string(),

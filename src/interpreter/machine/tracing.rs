@@ -13,6 +13,7 @@ impl Machine<'_> {
         let Some(tracer) = &mut self.tracer else { return Ok(()) };
         let (registers, pointers) = op.operands.split_at(op.operands.len() - watch.pointers);
         let program = self.setting.program;
+        let mut ended = 0;
         for lane in lanes(warp.active) {
             let invocation = warp.ids[lane];
             if !tracer.follows(invocation) {
@@ -31,17 +32,29 @@ impl Machine<'_> {
             let locations: SmallVec<[_; 4]> = watch.places.iter().map(locate).collect();
             let traced = |&register| Traced { value: *warp.get(register, lane), site: op.site };
             let mut scalars: SmallVec<[_; 4]> = registers.iter().map(traced).collect();
-            tracer.step(&mut Step {
+            let mut step = Step {
                 invocation,
                 site: watch.position,
                 scalars: &mut scalars,
                 locations: &locations,
-            });
+                is_in_doubt: warp.doubt_among(1 << lane).is_some(),
+                ends_invocation: false,
+            };
+            tracer.step(&mut step);
+            ended |= u64::from(step.ends_invocation) << lane;
             registers
                 .iter()
                 .zip(scalars)
                 .for_each(|(&register, it)| warp.set(register, lane, it.value));
         }
-        if tracer.is_done() { Err(Halt::Done) } else { Ok(()) }
+        if tracer.is_done() {
+            return Err(Halt::Done);
+        }
+        if ended == warp.active {
+            return self.kill(warp);
+        }
+        warp.killed |= ended;
+        warp.active &= !ended;
+        Ok(())
     }
 }

@@ -119,7 +119,8 @@ impl<'a> Launcher<'a> {
             _ => vertices::warp_of(launch, invocation),
         };
         let first = unit.saturating_mul(self.slices());
-        first..first.saturating_add(self.slices()).min(self.unit_count())
+        let count = self.slices().saturating_mul(setting.config.groups_around);
+        first..first.saturating_add(count).min(self.unit_count())
     }
 
     /// How many warps a thread needs at once, and their width.

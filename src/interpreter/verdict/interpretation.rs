@@ -170,6 +170,11 @@ impl Interpretation {
         self.reporter.explain(cause)
     }
 
+    /// Describes an undefined value that a tracer saw in this run.
+    pub fn explain_undefined(&self, allowed: &Allowed, reach: Reach) -> Undefined {
+        self.reporter.undefined(&allowed.value, reach)
+    }
+
     /// What a variant leaves undefined where this run is defined. Both must have had the same inputs.
     pub fn newly_undefined(&self, suspect: &Self) -> Vec<Undefined> {
         // A pass may move this run's own undefined behaviour, or turn an unset variable into OpUndef.

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::{Duration, SystemTime};
 
 use parking_lot::Mutex;
@@ -61,6 +61,9 @@ pub struct Starter {
     line: ShellLine,
     pub watch: Watch,
     starts: AtomicUsize,
+    /// Set once a run has crashed or hung. A compiler may do that only now and then, and never
+    /// again once it has cached the shader.
+    disables_driver_caches: AtomicBool,
     /// Runs that a judge need not repeat, by [`Self::key`].
     pub(super) known: Recent<Digest, Arc<Start>>,
     /// The run with no shader changed, which must outlast all others.
@@ -73,6 +76,7 @@ impl Starter {
             line: ShellLine(options.command.clone()),
             watch: options.watch.clone().unwrap_or_default(),
             starts: 0.into(),
+            disables_driver_caches: false.into(),
             known: Recent::default(),
             baseline: None.into(),
         })
@@ -123,8 +127,7 @@ impl Starter {
         self.start(Launcher::default(), candidate, side, timeout, [cancel; 2])
     }
 
-    /// The first signal cancels the hunt. The second only ends this run, as does the watched frame
-    /// or the last capture.
+    /// The first signal cancels the hunt. The second only ends this run, as does the watched frame.
     pub fn start(
         &self,
         launcher: Launcher,
@@ -146,8 +149,13 @@ impl Starter {
             Watch::Output | Watch::Status => (None, None),
         };
         let overrides = Overrides(&folder);
-        let launcher =
-            Launcher { rewriter: Some(&overrides), frame, on_event: Some(&on_event), ..launcher };
+        let launcher = Launcher {
+            rewriter: Some(&overrides),
+            frame,
+            on_event: Some(&on_event),
+            disables_driver_caches: self.disables_driver_caches.load(Ordering::Relaxed),
+            ..launcher
+        };
         let stamp_before = file.and_then(stamp);
         self.starts.fetch_add(1, Ordering::Relaxed);
         let (finished, activity) = launcher
@@ -168,7 +176,9 @@ impl Starter {
         }
         let written = file.filter(|path| stamp(path).is_some_and(|now| Some(now) != stamp_before));
         let file = written.map(|path| files::read(path, FILE_LIMIT)).transpose()?;
-        Ok(Start { finished, activity, file })
+        let start = Start { finished, activity, file };
+        self.disables_driver_caches.fetch_or(start.breakdown().is_some(), Ordering::Relaxed);
+        Ok(start)
     }
 }
 

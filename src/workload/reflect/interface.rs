@@ -56,6 +56,16 @@ pub fn resource_needs(module: &Module, entry_name: &str) -> (Vec<[u32; 2]>, bool
     (bindings.collect(), has_addresses && !interface.forges_addresses)
 }
 
+/// How many invocations a compute shader's workgroup has.
+pub fn workgroup_invocations(module: &Module, entry_name: &str) -> Option<u64> {
+    match Interface::read(module, Some(entry_name)).ok()?.stage {
+        Stage::Compute { workgroup } => {
+            Some(workgroup.into_iter().map(u64::from).fold(1, u64::saturating_mul))
+        }
+        _ => None,
+    }
+}
+
 impl Interface {
     pub fn read(module: &Module, entry_name: Option<&str>) -> Result<Self> {
         let globals = &module.globals;

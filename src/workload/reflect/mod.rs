@@ -18,7 +18,7 @@ pub use constants::{spec_id, stated_size};
 pub use float_bits::FloatBits;
 pub use heap::heap_binding;
 pub use interface::Interface;
-pub use interface::resource_needs;
+pub use interface::{resource_needs, workgroup_invocations};
 pub use layout::Layouts;
 pub use stage::Stage;
 pub use types::{NESTING_LIMIT, array_type, scalar_type};

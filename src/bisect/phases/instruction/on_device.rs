@@ -20,7 +20,7 @@ pub fn log_on_device(
     };
     let RunRecord { inputs, settings, .. } = record;
     let (module, whole, places) =
-        (&sides.builds.bad, &prober.prepared.input, ranges.as_flattened());
+        (&sides.builds.bad, prober.module_for(settings), ranges.as_flattened());
     let wrong = WrongRun { module, whole, inputs, settings, device, places };
     let note = match unless_refused(first_forbidden_value(&wrong, prober.context.limits()))? {
         Ok(Logged::Found(suspects, confirmation)) => {

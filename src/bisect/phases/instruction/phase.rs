@@ -6,6 +6,7 @@ use super::on_device::log_on_device;
 use super::refusal::unless_refused;
 use crate::bisect::findings::{Bug, Findings};
 use crate::bisect::guide;
+use crate::bisect::guilty::{Grounds, GuiltyInstruction};
 use crate::bisect::probe::Probe;
 use crate::bisect::prober::Prober;
 use crate::bisect::progress::Phase;
@@ -16,6 +17,17 @@ pub fn find(prober: &Prober, mut findings: Findings) -> Result<Findings> {
     // What makes a pipeline fail is known only once the module has been reduced.
     let Some(judge) = findings.bug.judge.clone() else { return Ok(findings) };
     prober.context.progress.enter(Phase::Instruction, 8);
+    if let Some(fault) = judge.shader_fault(prober.module(), prober.context.limits())? {
+        let grounds =
+            if fault.kind.is_undefined() { Grounds::Undefined } else { Grounds::NotFinite };
+        let site = fault.sites[0].or_else(|| prober.module().site_of(fault.place.id?));
+        if let Some(guilty) =
+            site.and_then(|it| GuiltyInstruction::at(prober.module(), it, grounds))
+        {
+            findings.decide_instruction(guilty);
+        }
+        return Ok(findings);
+    }
     let (record, mut suspects) = (judge.run_record(), Suspects::default());
     let mut comparison = Comparison::across_bad_pass(prober, &findings)?;
     if let Some(comparison) = &comparison {

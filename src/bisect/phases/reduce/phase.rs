@@ -24,7 +24,7 @@ pub fn find(prober: &Prober, mut findings: Findings) -> Result<Findings> {
     let judge = findings.bug.judge.as_ref();
     let reduces = match prober.context.settings.course {
         Course::Whole => !prober.is_slow_to_judge(&findings.bug),
-        Course::NoReduce => false,
+        Course::NoReduce | Course::Locate => false,
         Course::ReduceOnly => true,
     };
     let spare = SEARCH_UNTIL.saturating_sub(first_probe);

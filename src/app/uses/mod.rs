@@ -1,0 +1,13 @@
+//! Follows the uses of an application's shaders: each dispatch, and a shader's draws in a render pass.
+//!
+//! An [`Inspector`] says which uses it wants logs or copies of. The [`Tracker`] turns that into the
+//! layer's terms, with `sampling` to share out the log buffer, and hands back what the layer sends.
+
+mod inspector;
+mod sampling;
+mod tracker;
+mod variant;
+
+pub use inspector::{CopyChoice, Inspector, Interest, SubmittedUse};
+pub use tracker::Tracker;
+pub use variant::Variant;

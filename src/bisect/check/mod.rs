@@ -1,0 +1,12 @@
+//! `spvsect check`: runs an application under the checker, and makes findings of its suspicions.
+//!
+//! A suspicion comes with a module that needs no application. A short hunt in that module shows the
+//! fault again, names the instruction if the driver is to blame, and writes an ordinary folder.
+
+mod confirmation;
+mod finding;
+mod session;
+
+pub use confirmation::origin_note;
+pub use finding::{CheckOutcome, CheckReport, Finding};
+pub use session::Check;

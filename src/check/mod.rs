@@ -1,0 +1,28 @@
+//! Holds what an application's shaders really computed against the interpreter.
+//!
+//! The `checker` chooses which uses to sample, and the `examiner` works through their `queue` beside
+//! the application.
+//! `logs` runs the interpreter beside the logs of single invocations, and `origin` finds where a bad
+//! value of one began. `copies` runs a dispatch on copies of its resources, which shows what a single
+//! invocation cannot: races, overruns and wrong stores.
+//!
+//! What comes out is a `suspicion` with a module that should show it again. Running that module, and
+//! writing a finding's folder, is left to the layer above. Only samples are checked, so a fault
+//! that is rare and raises no alarm can be missed.
+
+mod checker;
+mod copies;
+mod coverage;
+mod devices;
+mod examiner;
+mod logs;
+mod origin;
+mod queue;
+mod records;
+mod shader;
+mod suspicion;
+
+pub use checker::{Checker, Focus};
+pub use coverage::Coverage;
+pub use devices::device_of;
+pub use suspicion::{FindingKind, Occasion, Reproducer, Suspicion};
