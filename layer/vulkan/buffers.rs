@@ -4,8 +4,8 @@
 
 use std::ptr::null;
 
-use super::abi::{Handle, Hook, Opaque, Status, array, chained, chained_as, hooks};
-use super::constants::{buffer_flag, buffer_usage, status, structure};
+use super::abi::{Handle, Hook, Opaque, Status, array, chained, hooks};
+use super::constants::{buffer_flag, buffer_usage, status};
 use super::device::{Device, device_of};
 use super::structures::*;
 use crate::holds::Object;
@@ -111,8 +111,8 @@ unsafe extern "system" fn allocate_memory(
 ) -> Status {
     let device = device_of!(handle);
     let result = device.next.allocate_memory(handle, info, null(), out);
-    let mut imports = chained_as((*info).p_next, structure::IMPORT_MEMORY_HOST_POINTER_INFO_EXT);
-    if result == status::SUCCESS && imports.next().is_some() {
+    let import = chained::<ImportMemoryHostPointerInfoEXT>((*info).p_next);
+    if result == status::SUCCESS && import.is_some() {
         device.track(|it| it.resources.host_memory.insert(*out));
     }
     result

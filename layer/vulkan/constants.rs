@@ -27,7 +27,6 @@ constants! {
     structure StructureType u32 {
         LOADER_INSTANCE_CREATE_INFO = 47,
         LOADER_DEVICE_CREATE_INFO = 48,
-        IMPORT_MEMORY_HOST_POINTER_INFO_EXT = 1_000_178_000,
         PIPELINE_SHADER_STAGE_MODULE_IDENTIFIER_CREATE_INFO_EXT = 1_000_462_002,
     }
     pipeline_flag PipelineCreateFlags u32 { EARLY_RETURN_ON_FAILURE = 0x200, }
@@ -37,6 +36,8 @@ constants! {
     queue_flag QueueFlags u32 { GRAPHICS = 1, }
     sharing SharingMode u32 { CONCURRENT = 1, }
     allocation_flag MemoryAllocateFlags u32 { DEVICE_ADDRESS = 2, }
+    external_memory ExternalMemoryHandleTypeFlags u32 { HOST_ALLOCATION_EXT = 0x80, }
+    device_type PhysicalDeviceType u32 { CPU = 4, }
     reduction SamplerReductionMode u32 { WEIGHTED_AVERAGE = 0, }
     object ObjectType u32 {
         COMMAND_BUFFER = 6,

@@ -93,6 +93,8 @@ pub struct Staging {
     pub size: u64,
     /// For a buffer that shaders can reach.
     pub address: Option<u64>,
+    /// The host's own pages, if the memory was imported from those.
+    pub pages: Option<usize>,
 }
 
 /// What lasts of a command buffer from one recording to the next.

@@ -6,7 +6,7 @@ use std::ffi::{CStr, c_char};
 use std::ptr::{null, null_mut};
 
 use super::abi::{Chained, Handle, Header, Opaque, Status, array, chained, chained_as};
-use super::constants::queue_flag;
+use super::constants::{device_type, queue_flag};
 use super::device::{Features, Instance};
 use super::structures::*;
 
@@ -14,6 +14,7 @@ pub const VULKAN_1_1: u32 = 1 << 22 | 1 << 12;
 pub const VULKAN_1_2: u32 = 1 << 22 | 2 << 12;
 const ADDRESS_EXTENSION: &CStr = c"VK_KHR_buffer_device_address";
 const OLD_ADDRESS_EXTENSION: &CStr = c"VK_EXT_buffer_device_address";
+const HOST_MEMORY_EXTENSION: &CStr = c"VK_EXT_external_memory_host";
 /// `VkPhysicalDeviceVulkan14Features` is newer than ash. `pipelineRobustness` is its 19th feature.
 const VULKAN_1_4_FEATURES: u32 = 55;
 const PIPELINE_ROBUSTNESS: usize = 18;
@@ -80,6 +81,8 @@ pub struct WithLog {
     info: DeviceCreateInfo,
     extensions: Vec<*const c_char>,
     core: CoreFeatures,
+    /// Whether the log is to lie in the layer's own `pages`.
+    pub imports_pages: bool,
 }
 
 impl WithLog {
@@ -88,14 +91,14 @@ impl WithLog {
         instance: &Instance,
         physical: Handle,
         info: &DeviceCreateInfo,
-        (version, offered): (u32, &[ExtensionProperties]),
+        (properties, offered): (&PhysicalDeviceProperties, &[ExtensionProperties]),
     ) -> Result<Self, String> {
         let mut extensions =
             array(info.pp_enabled_extension_names, info.enabled_extension_count).to_vec();
         let enables = |name| extensions.iter().any(|&it| CStr::from_ptr(it) == name);
-        let has_extension = offered
-            .iter()
-            .any(|it| CStr::from_ptr(it.extension_name.as_ptr()) == ADDRESS_EXTENSION);
+        let offers =
+            |name| offered.iter().any(|it| CStr::from_ptr(it.extension_name.as_ptr()) == name);
+        let (version, has_extension) = (properties.api_version, offers(ADDRESS_EXTENSION));
         let no_addresses = || Err("the device has no buffer device addresses".to_owned());
         if version < VULKAN_1_1 || version < VULKAN_1_2 && !has_extension {
             return no_addresses();
@@ -110,14 +113,17 @@ impl WithLog {
         if addresses.buffer_device_address == 0 {
             return no_addresses();
         }
-        if has_extension && !enables(ADDRESS_EXTENSION) {
-            extensions.push(ADDRESS_EXTENSION.as_ptr());
-        }
+        let imports_pages =
+            properties.device_type == device_type::CPU && offers(HOST_MEMORY_EXTENSION);
+        let needed = [(ADDRESS_EXTENSION, has_extension), (HOST_MEMORY_EXTENSION, imports_pages)];
+        let added =
+            needed.map(|(name, is_needed)| (is_needed && !enables(name)).then_some(name.as_ptr()));
+        extensions.extend(added.into_iter().flatten());
         let mut core = core_features(info);
         core.vertex_pipeline_stores_and_atomics =
             supported.features.vertex_pipeline_stores_and_atomics;
         core.fragment_stores_and_atomics = supported.features.fragment_stores_and_atomics;
-        Ok(Self { info: *info, extensions, core })
+        Ok(Self { info: *info, extensions, core, imports_pages })
     }
 
     /// Whether shaders can store before rasterisation, and in the fragment stage.

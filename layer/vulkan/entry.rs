@@ -14,7 +14,7 @@ use super::enabling::{self, Queues, VULKAN_1_2, WithLog};
 use super::functions::{DeviceFunctions, DrawFunctions, InstanceFunctions, NamingFunctions};
 use super::structures::*;
 use super::{
-    binding, buffers, commands, dispatches, draws, frames, names, objects, pipelines, sets,
+    binding, buffers, commands, dispatches, draws, frames, names, objects, pages, pipelines, sets,
     submitting, substitution, views,
 };
 use crate::client::{ask, orders};
@@ -207,7 +207,7 @@ unsafe extern "system" fn create_device(
     let [has_robust_buffers, has_robust_images] = enabling::robustness(&*info);
     let with_log = orders.follows_uses.then(|| {
         let offered = offered_extensions(&instance, physical, std::ptr::null()).unwrap_or_default();
-        WithLog::new(&instance, physical, &*info, (properties.api_version, &offered))
+        WithLog::new(&instance, physical, &*info, (&properties, &offered))
     });
     let create =
         |info: &DeviceCreateInfo| create(physical, (&raw const *info).cast(), allocator, out);
@@ -243,7 +243,7 @@ unsafe extern "system" fn create_device(
         ..OpenedDevice::default()
     };
     if let Some(with_log) = with_log {
-        let failure = create_log(&mut device, &queues, with_log.is_ok()).err();
+        let failure = create_log(&mut device, &queues, with_log.as_ref().ok()).err();
         [opened.has_vertex_stores, opened.has_fragment_stores] =
             with_log.as_ref().map_or([false; 2], WithLog::can_store);
         opened.no_log_reason = with_log.err().or(failure);
@@ -257,10 +257,15 @@ unsafe extern "system" fn create_device(
 unsafe fn create_log(
     device: &mut Device,
     queues: &Queues,
-    has_address: bool,
+    with_log: Option<&WithLog>,
 ) -> Result<(), String> {
+    let has_address = with_log.is_some();
     let words = if has_address { log_layout::WORDS } else { log_layout::FIRST_REGION };
-    let log = Staging::shared(device, u64::from(words) * 4, &queues.families, has_address)?;
+    let size = u64::from(words) * 4;
+    let create = |pages| Staging::shared(device, size, &queues.families, has_address, pages);
+    let own_pages = with_log.filter(|it| it.imports_pages).and_then(|_| pages::reserve(size));
+    let imported = own_pages.and_then(|start| create(Some(start)).ok());
+    let log = imported.map_or_else(|| create(None), Ok)?;
     device.log = Some(log);
     device.track(|state| {
         state.submissions.log = LogBuffer::new(array(log.mapped as *const _, words));

@@ -16,6 +16,7 @@ mod frames;
 mod functions;
 mod names;
 mod objects;
+mod pages;
 mod pipelines;
 mod sets;
 mod staging;

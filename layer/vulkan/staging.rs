@@ -4,9 +4,10 @@ use std::ptr::null;
 
 use super::abi::{Handle, Status, array};
 use super::constants::{
-    access, allocation_flag, buffer_usage, layout, memory, pipeline_stage, sharing,
+    access, allocation_flag, buffer_usage, external_memory, layout, memory, pipeline_stage, sharing,
 };
 use super::device::{Device, Staging};
+use super::pages;
 use super::structures::*;
 use crate::capture::{ImageSource, Moment, Plan};
 
@@ -21,15 +22,18 @@ impl Staging {
     /// For the copies of one command buffer.
     pub unsafe fn new(device: &Device, size: u64) -> Result<Self, String> {
         let usage = buffer_usage::TRANSFER_DST;
-        Self::create(device, BufferCreateInfo { size: size.max(4), usage, ..Default::default() })
+        let info = BufferCreateInfo { size: size.max(4), usage, ..Default::default() };
+        Self::create(device, info, None)
     }
 
-    /// For the queues of several families. With an address, their shaders can reach it too.
+    /// For the queues of several families. With an address, their shaders can reach it too. It
+    /// owns the `pages`, even if it fails.
     pub unsafe fn shared(
         device: &Device,
         size: u64,
         families: &[u32],
         has_address: bool,
+        pages: Option<usize>,
     ) -> Result<Self, String> {
         let mut info =
             BufferCreateInfo { size, usage: buffer_usage::TRANSFER_DST, ..Default::default() };
@@ -41,11 +45,20 @@ impl Staging {
             info.queue_family_index_count = families.len() as u32;
             info.p_queue_family_indices = families.as_ptr();
         }
-        Self::create(device, info)
+        let handle_types = external_memory::HOST_ALLOCATION_EXT;
+        let external = ExternalMemoryBufferCreateInfo { handle_types, ..Default::default() };
+        if pages.is_some() {
+            info.p_next = (&raw const external).cast();
+        }
+        Self::create(device, info, pages)
     }
 
-    unsafe fn create(device: &Device, info: BufferCreateInfo) -> Result<Self, String> {
-        let mut staging = Self { size: info.size, ..Self::default() };
+    unsafe fn create(
+        device: &Device,
+        info: BufferCreateInfo,
+        pages: Option<usize>,
+    ) -> Result<Self, String> {
+        let mut staging = Self { size: info.size, pages, ..Self::default() };
         staging.allocate(device, info).inspect_err(|_| staging.destroy(device))?;
         Ok(staging)
     }
@@ -54,7 +67,7 @@ impl Staging {
         let (next, handle) = (&device.next, device.handle);
         let has_address = info.usage & buffer_usage::SHADER_DEVICE_ADDRESS != 0;
         checked(next.create_buffer(handle, &info, null(), &mut self.buffer), "create a buffer")?;
-        let (mut needs, mut offered) = Default::default();
+        let (mut needs, mut offered) = (MemoryRequirements::default(), Default::default());
         next.buffer_requirements(handle, self.buffer, &mut needs);
         device.instance.next.memory_properties(device.physical, &mut offered);
         let wanted = memory::HOST_VISIBLE | memory::HOST_COHERENT;
@@ -67,7 +80,14 @@ impl Staging {
         let best = (0..).zip(offered.memory_types).filter(fits).min_by_key(is_uncached);
         let (memory_type_index, _) = best.ok_or("the host can read no memory")?;
         let flags = allocation_flag::DEVICE_ADDRESS;
-        let addressable = MemoryAllocateFlagsInfo { flags, ..Default::default() };
+        let mut addressable = MemoryAllocateFlagsInfo { flags, ..Default::default() };
+        let handle_type = external_memory::HOST_ALLOCATION_EXT;
+        let mut import = ImportMemoryHostPointerInfoEXT { handle_type, ..Default::default() };
+        if let Some(pages) = self.pages {
+            import.p_host_pointer = pages;
+            addressable.p_next = (&raw const import).cast();
+            needs.size = self.size;
+        }
         let info = MemoryAllocateInfo {
             p_next: if has_address { (&raw const addressable).cast() } else { null() },
             allocation_size: needs.size,
@@ -87,6 +107,9 @@ impl Staging {
     pub unsafe fn destroy(self, device: &Device) {
         device.next.destroy_buffer(device.handle, self.buffer, null());
         device.next.free_memory(device.handle, self.memory, null());
+        if let Some(start) = self.pages {
+            pages::release(start, self.size);
+        }
     }
 
     /// They last until the buffer is destroyed.

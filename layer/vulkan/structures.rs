@@ -325,6 +325,8 @@ structures! {
     MemoryRequirements { size: u64, alignment: u64, memory_type_bits: u32 }
     MemoryAllocateInfo = 5 { allocation_size: u64, memory_type_index: u32 }
     MemoryAllocateFlagsInfo = 1_000_060_000 { flags: u32, device_mask: u32 }
+    ImportMemoryHostPointerInfoEXT = 1_000_178_000 { handle_type: u32, p_host_pointer: usize }
+    ExternalMemoryBufferCreateInfo = 1_000_072_000 { handle_types: u32 }
     MemoryBarrier = 46 { src_access_mask: u32, dst_access_mask: u32 }
     ImageMemoryBarrier = 45 {
         src_access_mask: u32, dst_access_mask: u32, old_layout: u32, new_layout: u32,

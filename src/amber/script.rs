@@ -4,6 +4,7 @@ use super::expectations::{self, Expected};
 use super::{features, resources, texels, vertices};
 use crate::host::text::printable;
 use crate::interpreter::{Config, Interpretation, interpret};
+use crate::ir::spirv::{ExecutionMode, Op};
 use crate::ir::{Module, Printer};
 use crate::run::Limits;
 use crate::workload::{Inputs, Launch, Reader, Role, Tolerance, Work};
@@ -48,10 +49,14 @@ pub fn script(
     let config = Config::new(limits.timeout, limits.cancel);
     let interpretation = &interpret(reference, work, &inputs.items, &config)
         .map_err(|it| format!("the interpreter cannot say what to expect: {it}"))?;
+    let writes = work.resources.iter().any(|it| it.written && it.descriptor.is_some());
+    // A shader without colour is given a depth target, which it can do without if it has stores.
+    if work.resources.iter().any(|it| it.role == Role::Depth) && (!writes || sets_depth(shader)) {
+        return Err("it cannot compare depths as the runner does".to_owned());
+    }
     let mut parts = Parts::default();
     parts.add_resources(work, inputs, interpretation, tolerance)?;
     let attach = format!("ATTACH shader ENTRY_POINT {}", work.entry_point);
-    let writes = work.resources.iter().any(|it| it.written && it.descriptor.is_some());
     let stores = match work.launch {
         Launch::GLCompute { dispatch: [x, y, z], .. } => {
             parts.declarations.push(embedded("compute", "shader", shader));
@@ -100,6 +105,15 @@ pub fn script(
     Ok(Scripted { text: sections.collect::<Vec<_>>().join("\n"), flags, shortcoming })
 }
 
+fn sets_depth(module: &Module) -> bool {
+    let replacing = ExecutionMode::DepthReplacing as u32;
+    module
+        .globals
+        .instructions()
+        .iter()
+        .any(|it| it.is(Op::ExecutionMode) && it.arg(1) == replacing)
+}
+
 /// As bytes, which Amber reads with or without SPIRV-Tools, and which no assembler can change.
 fn embedded(stage: &str, name: &str, module: &Module) -> String {
     let line = |words: &[u32]| {
@@ -136,9 +150,7 @@ impl Parts {
                     self.declarations.push(format!("BUFFER {name} FORMAT {}", image.format));
                     self.bindings.push(format!("BIND BUFFER {name} AS color LOCATION {location}"));
                 }
-                (Role::Depth, _) => {
-                    return Err("it cannot compare depths as the runner does".to_owned());
-                }
+                (Role::Depth, _) => continue,
                 _ => {}
             }
             if resource.is_output() && resource.written && resource.port.is_none() {

@@ -12,7 +12,7 @@ use parking_lot::Mutex;
 
 use super::copies::CopyCheck;
 use super::devices::device_of;
-use super::logs::{Anomaly, Lane, LogTracer, Progress};
+use super::logs::{Anomaly, Lane, Progress, judge};
 use super::origin::Witness;
 use super::queue::Queue;
 use super::records::Records;
@@ -28,7 +28,7 @@ use crate::workload::DeviceInfo;
 
 const CACHED_SHADERS: NonZeroUsize = NonZeroUsize::new(64).unwrap();
 /// Showing a wrong value again takes several runs of the driver, so a shader gets only so many.
-const TRIALS_OF_WRONG_VALUES: u32 = 4;
+const TRIALS_OF_WRONG_VALUES: u32 = 6;
 /// Of the invocations in a batch that show the same thing, so many are looked at closely.
 const WITNESSES: u32 = 3;
 
@@ -128,8 +128,8 @@ impl<'a> Examiner<'a> {
         self.reporting += started.elapsed();
     }
 
-    fn has_trials_left(&self, variant: &Variant) -> bool {
-        self.trials.get(&variant.shader()).is_none_or(|&count| count < TRIALS_OF_WRONG_VALUES)
+    fn trials_of(&self, variant: &Variant) -> u32 {
+        self.trials.get(&variant.shader()).copied().unwrap_or(0)
     }
 
     fn check_logs(
@@ -147,32 +147,31 @@ impl<'a> Examiner<'a> {
             return Ok(());
         }
         let shader = self.shader(variant)?;
-        let mut tracer = LogTracer::new(&shader, reports.iter().flat_map(|report| &report.logs));
-        let stop = shader.run(owners.len(), &mut tracer, self.cancel)?.err();
-        for (lane, &owner) in tracer.lanes.iter().zip(&owners) {
+        let logs = reports.iter().flat_map(|report| &report.logs);
+        let (lanes, stop) = judge(&shader, logs, self.cancel)?;
+        for (lane, &owner) in lanes.iter().zip(&owners) {
             is_checked[owner] |= self.count(variant, lane);
         }
-        // A gross error is tried before a slight one, and an earlier use before a later one.
+        // Strong evidence is tried before weak, and an earlier use before a later one.
         let mut anomalies = Vec::new();
-        for (lane, &owner) in tracer.lanes.iter().zip(&owners) {
-            let sure = if lane.progress == Progress::Ended { None } else { lane.before_doubt };
-            for (position, anomaly) in
-                lane.anomalies.iter().enumerate().take(sure.unwrap_or(usize::MAX))
-            {
+        for (lane, &owner) in lanes.iter().zip(&owners) {
+            for (position, anomaly) in lane.anomalies.iter().enumerate() {
                 let is_slight = matches!(anomaly, Anomaly::WrongValue { is_slight: true, .. });
-                anomalies.push((is_slight, owner, lane, position));
+                // A value may also be off because a branch went a way that was not tried.
+                let is_weak =
+                    is_slight || lane.progress == Progress::Parted && lane.before_doubt.is_some();
+                anomalies.push((is_weak, owner, lane, position));
             }
         }
-        anomalies.sort_by_key(|&(is_slight, owner, ..)| (is_slight, owner));
+        anomalies.sort_by_key(|&(is_weak, owner, ..)| (is_weak, owner));
         let mut witnesses = HashMap::<Key, u32>::new();
-        for (is_slight, owner, lane, position) in anomalies {
+        for (is_weak, owner, lane, position) in anomalies {
             let key = Key::of(&lane.anomalies[position]);
             let seen = witnesses.entry(key).or_default();
             *seen += 1;
-            // Slight errors leave a trial for a gross one that may come later.
-            let is_spent = matches!(key, Key::Wrong(_))
-                && (!self.has_trials_left(variant)
-                    || is_slight && self.trials.contains_key(&variant.shader()));
+            // Weak evidence leaves some trials for stronger that may come later.
+            let most = if is_weak { TRIALS_OF_WRONG_VALUES / 2 } else { TRIALS_OF_WRONG_VALUES };
+            let is_spent = matches!(key, Key::Wrong(_)) && self.trials_of(variant) >= most;
             if *seen > WITNESSES || is_spent || self.reported.contains(&(variant.number, key)) {
                 continue;
             }
@@ -186,7 +185,7 @@ impl<'a> Examiner<'a> {
         match stop {
             _ if is_checked.contains(&true) => Ok(()),
             Some(stopped) => Err(stopped.to_string()),
-            None if tracer.lanes.iter().any(|lane| lane.progress == Progress::Truncated) => {
+            None if lanes.iter().any(|lane| lane.progress == Progress::Truncated) => {
                 Err("its logs were too long for their slots".to_owned())
             }
             None => {
@@ -244,7 +243,7 @@ impl<'a> Examiner<'a> {
             let key = Key::InCopy(suspicion.kind, suspicion.site);
             let is_spent = suspicion.kind == FindingKind::WrongValue
                 && (self.with_wrong_value.contains(&variant.shader())
-                    || !self.has_trials_left(variant));
+                    || self.trials_of(variant) >= TRIALS_OF_WRONG_VALUES);
             if !is_spent && !self.reported.contains(&(variant.number, key)) {
                 self.pass_on(key, suspicion);
             }

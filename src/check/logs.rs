@@ -1,20 +1,28 @@
 //! Runs the interpreter beside the logs of some invocations.
 //!
-//! Each invocation is given what its log took in, and what it gives out is held against the log. It
-//! follows the interpreter's own branches. If rounding may have sent the device another way, the two
-//! can part through nobody's fault, so nothing counts that was seen from there on.
+//! Each invocation is given what its log took in, and what it gives out is held against the log.
+//!
+//! Branches are not logged. Where rounding may send one either way, the invocation takes the way
+//! of the interpreter's own value. If the log then disagrees, other ways are tried, and it counts as
+//! wrong only if none of those explains it.
 
 use super::shader::IsolatedShader;
 use crate::app::log::{Bound, Destination, Length, LoggedValue, Placeholder, Role};
 use crate::app::protocol::InvocationLog;
-use crate::interpreter::{Allowed, Determinacy, Reach, Reason, Step, Traced, Tracer};
-use crate::ir::spirv::{GlslStd450Op, Op};
-use crate::ir::{ExtSet, Id, Instruction, Module, ScalarKind, ScalarType, Site};
+use crate::host::process::Cancel;
+use crate::interpreter::{Allowed, Determinacy, Reach, Reason, Step, Stopped, Traced, Tracer};
+use crate::ir::spirv::GlslStd450Op;
+use crate::ir::{ExtSet, Id, IdMap, Instruction, Module, ScalarKind, ScalarType, Site};
 use crate::passes::words::{scalar_from_words, words_of};
 use crate::workload::{Kind, Scalar, Tolerance, scalar_type};
 
 /// An invocation with more than this has shown enough.
 const MOST_ANOMALIES: usize = 8;
+/// The other ways that are tried: each mixture of the first four branches in doubt, and each of the
+/// next four alone. Bit N turns the Nth round.
+const OTHER_WAYS: [u32; 19] = [1, 2, 4, 8, 16, 32, 64, 128, 3, 5, 6, 9, 10, 12, 7, 11, 13, 14, 15];
+/// In one batch, so many invocations are tried on other ways. The rest stay unjudged.
+const RETRIED_LANES: usize = 64;
 
 #[derive(Clone, Copy)]
 pub enum Anomaly {
@@ -50,7 +58,7 @@ pub enum Progress {
     Ended,
     /// The slot had no room for the rest of the log.
     Truncated,
-    /// The interpreter and the device took different ways.
+    /// The log disagrees with the interpreter, in a value or in the way that it took.
     Parted,
 }
 
@@ -59,8 +67,11 @@ pub struct Lane<'a> {
     rest: &'a [u32],
     record: &'a [u32],
     pub progress: Progress,
-    /// How many anomalies there were when it first took a branch that was in doubt.
+    /// How many anomalies there were when it first met a branch that was in doubt.
     pub before_doubt: Option<usize>,
+    doubts: u32,
+    /// Which of the branches in doubt it takes the other way, as in [`OTHER_WAYS`].
+    pub way: u32,
     pub anomalies: Vec<Anomaly>,
     /// A bad value that went to other invocations. It counts if a NaN then reaches an output.
     passed_on: Option<Anomaly>,
@@ -72,6 +83,15 @@ pub struct Lane<'a> {
 pub struct LogTracer<'a> {
     shader: &'a IsolatedShader,
     pub lanes: Vec<Lane<'a>>,
+    /// If it is there, it gathers what the branches did, by their placeholders.
+    pub branches: Option<IdMap<Outcomes>>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Outcomes {
+    pub condition: u64,
+    pub is_constant: bool,
+    pub was_in_doubt: bool,
 }
 
 /// How the bits of a scalar are read. A Boolean takes a word.
@@ -101,7 +121,28 @@ fn has_pole(instruction: &Instruction) -> bool {
     [InverseSqrt, Log, Log2, Normalize].into_iter().any(is)
 }
 
-impl Lane<'_> {
+impl<'a> Lane<'a> {
+    pub fn new(log: &'a InvocationLog, way: u32) -> Self {
+        Self {
+            log,
+            rest: &log.words,
+            record: &[],
+            progress: Progress::Running,
+            before_doubt: None,
+            doubts: 0,
+            way,
+            anomalies: Vec::new(),
+            passed_on: None,
+            compared: 0,
+            open: 0,
+        }
+    }
+
+    /// Drops all that was seen since the first branch in doubt.
+    fn distrust(&mut self) {
+        self.anomalies.truncate(self.before_doubt.unwrap_or(usize::MAX));
+    }
+
     fn note(&mut self, anomaly: Anomaly) {
         let cause = |anomaly: &Anomaly| match anomaly {
             Anomaly::Undefined { allowed, .. } | Anomaly::NotFinite { allowed, .. } => {
@@ -118,9 +159,8 @@ impl Lane<'_> {
 
     fn part(&mut self) {
         self.progress = Progress::Parted;
-        match self.before_doubt {
-            Some(sure) => self.anomalies.truncate(sure),
-            None => self.note(Anomaly::WrongPath),
+        if self.before_doubt.is_none() {
+            self.note(Anomaly::WrongPath);
         }
     }
 
@@ -138,7 +178,7 @@ impl Lane<'_> {
                 if !allowed.permits(got) {
                     let (site, is_slight) = (value.site, is_slight(&allowed, got));
                     self.note(Anomaly::WrongValue { allowed, got, site, is_slight });
-                    self.progress = Progress::Ended;
+                    self.progress = Progress::Parted;
                 }
                 None
             }
@@ -189,23 +229,52 @@ fn may_have_made_it(allowed: &Allowed) -> bool {
     }
 }
 
+/// Runs every log, and gives each one's invocation as it ended. A run that stopped early says why.
+pub fn judge<'a>(
+    shader: &'a IsolatedShader,
+    logs: impl Iterator<Item = &'a InvocationLog>,
+    cancel: &Cancel,
+) -> Result<(Vec<Lane<'a>>, Option<Stopped>), String> {
+    let mut tracer = LogTracer::new(shader, logs.map(|log| Lane::new(log, 0)).collect());
+    let stop = shader.run(tracer.lanes.len(), &mut tracer, cancel)?.err();
+    let mut lanes = tracer.lanes;
+    let (mut retries, mut owners, mut retried) = (Vec::new(), Vec::new(), 0);
+    for (position, lane) in lanes.iter_mut().enumerate() {
+        if lane.progress == Progress::Ended || lane.before_doubt.is_none() {
+            continue;
+        }
+        if lane.progress != Progress::Parted || retried == RETRIED_LANES {
+            lane.distrust();
+            continue;
+        }
+        retried += 1;
+        // Only a wrong value can be shown again with the branches fixed.
+        let wrong = lane.anomalies.pop_if(|it| matches!(it, Anomaly::WrongValue { .. }));
+        lane.distrust();
+        lane.anomalies.extend(wrong);
+        // Another way may meet more branches in doubt than this one did.
+        let ways = OTHER_WAYS.into_iter().filter(|way| way.trailing_zeros() < lane.doubts);
+        retries.extend(ways.map(|way| Lane::new(lane.log, way)));
+        owners.resize(retries.len(), position);
+    }
+    if !retries.is_empty() {
+        let mut tracer = LogTracer::new(shader, retries);
+        shader.run(owners.len(), &mut tracer, cancel)?.ok();
+        for (mut retry, owner) in tracer.lanes.into_iter().zip(owners) {
+            if retry.progress != Progress::Parted && lanes[owner].progress != Progress::Ended {
+                if retry.progress != Progress::Ended {
+                    retry.distrust();
+                }
+                lanes[owner] = retry;
+            }
+        }
+    }
+    Ok((lanes, stop))
+}
+
 impl<'a> LogTracer<'a> {
-    pub fn new(
-        shader: &'a IsolatedShader,
-        logs: impl IntoIterator<Item = &'a InvocationLog>,
-    ) -> Self {
-        let lane = |log: &'a InvocationLog| Lane {
-            log,
-            rest: &log.words,
-            record: &[],
-            progress: Progress::Running,
-            before_doubt: None,
-            anomalies: Vec::new(),
-            passed_on: None,
-            compared: 0,
-            open: 0,
-        };
-        Self { shader, lanes: logs.into_iter().map(lane).collect() }
+    pub fn new(shader: &'a IsolatedShader, lanes: Vec<Lane<'a>>) -> Self {
+        Self { shader, lanes, branches: None }
     }
 
     fn begin_record(shader: &IsolatedShader, lane: &mut Lane, expected: usize) {
@@ -231,10 +300,7 @@ impl<'a> LogTracer<'a> {
             index = encoding(module, scalar).sign_extended(bits);
             if value.role == Role::Incoming {
                 traced.supply(bits);
-            } else if scalar.kind != ScalarKind::Opaque
-                && !step.is_in_doubt
-                && lane.progress == Progress::Running
-            {
+            } else if scalar.kind != ScalarKind::Opaque && lane.progress == Progress::Running {
                 lane.compare(value, traced.allowed(encoding(module, scalar)), bits, position == 0);
             }
         }
@@ -255,14 +321,20 @@ impl<'a> LogTracer<'a> {
         }
     }
 
-    fn branch(lane: &mut Lane, condition: Option<&Traced>, is_in_doubt: bool) {
-        let Some(allowed) = condition.map(|traced| traced.allowed(Scalar::WORD)) else { return };
-        if allowed.determinacy() == Determinacy::Undefined && !is_in_doubt {
+    /// Settles a condition that is in doubt, and says whether it was.
+    fn decide(lane: &mut Lane, condition: &mut Traced, is_boolean: bool) -> bool {
+        let allowed = condition.allowed(Scalar::WORD);
+        if allowed.determinacy() == Determinacy::Exact {
+            return false;
+        }
+        if allowed.determinacy() == Determinacy::Undefined {
             lane.note(Anomaly::Undefined { allowed, reach: Reach::Branch, got: None });
         }
-        if allowed.determinacy() != Determinacy::Exact {
-            lane.before_doubt.get_or_insert(lane.anomalies.len());
-        }
+        lane.before_doubt.get_or_insert(lane.anomalies.len());
+        let is_turned = is_boolean && lane.way.unbounded_shr(lane.doubts) & 1 != 0;
+        lane.doubts = lane.doubts.saturating_add(1);
+        condition.supply(condition.bits() ^ u64::from(is_turned));
+        true
     }
 
     fn placeholder(&self, id: Option<Id>) -> Option<Placeholder> {
@@ -272,10 +344,7 @@ impl<'a> LogTracer<'a> {
 
 impl Tracer for LogTracer<'_> {
     fn wants(&self, instruction: &Instruction) -> bool {
-        instruction.is(Op::BranchConditional)
-            || instruction.is(Op::Switch)
-            || has_pole(instruction)
-            || self.placeholder(instruction.result()).is_some()
+        has_pole(instruction) || self.placeholder(instruction.result()).is_some()
     }
 
     fn follows(&self, _: [u32; 3]) -> bool {
@@ -290,30 +359,49 @@ impl Tracer for LogTracer<'_> {
             step.ends_invocation = step.site.function.is_some();
             return;
         };
-        if let Some(Placeholder { record: position, value }) = placeholder {
-            let record = &shader.boundary.records[position];
-            match value {
-                Some(value) => Self::exchange(shader, lane, &record.values[value], step),
-                None => Self::begin_record(shader, lane, position),
+        let records = &shader.boundary.records;
+        let types = shader.module.globals.scalars(instruction.result_type().unwrap_or(0));
+        // The record that the step belongs to, and how many of its values are then done.
+        let done = match placeholder {
+            Some(Placeholder::Start { record }) => {
+                Self::begin_record(shader, lane, record);
+                Some((&records[record], 0))
             }
-            let is_last = value.map_or(0, |value| value + 1) == record.values.len();
-            if record.ends_log && is_last && lane.progress == Progress::Running {
-                lane.progress = Progress::Ended;
+            Some(Placeholder::Value { record, value }) => {
+                Self::exchange(shader, lane, &records[record].values[value], step);
+                Some((&records[record], value + 1))
             }
-        } else if has_pole(instruction) {
-            let is_normalize = instruction.arg(1) == GlslStd450Op::Normalize as u32;
-            let types = shader.module.globals.scalars(instruction.result_type().unwrap_or(0));
-            for (traced, scalar) in step.scalars.iter_mut().zip(types) {
-                let is_infinite =
-                    encoding(&shader.module, scalar).to_float(traced.bits()).is_infinite();
-                let is_undefined =
-                    traced.allowed(Scalar::WORD).determinacy() == Determinacy::Undefined;
-                if is_undefined && traced.arose_here() && (is_infinite || is_normalize) {
-                    traced.take_as_not_finite();
+            Some(Placeholder::Condition) => {
+                for (traced, scalar) in step.scalars.iter_mut().zip(types) {
+                    let was_in_doubt = Self::decide(lane, traced, scalar.kind == ScalarKind::Bool);
+                    if let Some((branches, id)) = self.branches.as_mut().zip(instruction.result()) {
+                        let condition = traced.bits();
+                        let first = Outcomes { condition, is_constant: true, was_in_doubt };
+                        let outcomes = branches.entry(id).or_insert(first);
+                        outcomes.is_constant &= outcomes.condition == condition;
+                        outcomes.was_in_doubt |= was_in_doubt;
+                    }
                 }
+                None
             }
-        } else if instruction.is(Op::BranchConditional) || instruction.is(Op::Switch) {
-            Self::branch(lane, step.scalars.first(), step.is_in_doubt);
+            None if has_pole(instruction) => {
+                let is_normalize = instruction.arg(1) == GlslStd450Op::Normalize as u32;
+                for (traced, scalar) in step.scalars.iter_mut().zip(types) {
+                    let allowed = traced.allowed(encoding(&shader.module, scalar));
+                    let is_infinite = allowed.meaning().to_float(traced.bits()).is_infinite();
+                    let is_undefined = allowed.determinacy() == Determinacy::Undefined;
+                    if is_undefined && traced.arose_here() && (is_infinite || is_normalize) {
+                        traced.take_as_not_finite();
+                    }
+                }
+                None
+            }
+            None => None,
+        };
+        let is_over =
+            done.is_some_and(|(record, done)| record.ends_log && done == record.values.len());
+        if is_over && lane.progress == Progress::Running {
+            lane.progress = Progress::Ended;
         }
         step.ends_invocation = lane.progress != Progress::Running;
     }

@@ -6,6 +6,7 @@
 use super::logs::{Anomaly, Lane, LogTracer, encoding, is_not_finite};
 use super::shader::IsolatedShader;
 use super::suspicion::{FindingKind, Occasion, Suspicion};
+use crate::app::log::Emphasis;
 use crate::host::process::Cancel;
 use crate::interpreter::{Allowed, Cause, Determinacy, Reach, Reason, Step, Tracer};
 use crate::ir::spirv::Op;
@@ -128,7 +129,6 @@ impl Witness<'_> {
 
     /// `None` if the anomaly at this position of the lane's turns out to be no fault.
     pub fn examine(&self, position: usize) -> Option<Suspicion> {
-        let mut overrun = None;
         let is_after_doubt = self.lane.before_doubt.is_some_and(|sure| position >= sure);
         let mut suspicion = match *self.lane.anomalies.get(position)? {
             Anomaly::WrongValue { allowed, got, site, is_slight } => {
@@ -145,7 +145,6 @@ impl Witness<'_> {
                 self.suspicion(FindingKind::WrongValue, None, message.to_owned())
             }
             Anomaly::Overrun { index, length, site } => {
-                overrun = Some(site);
                 let name = self.shader.boundary.module.at(site)?.name();
                 let message = format!("{name} uses the index {index} in an array of {length}");
                 Suspicion {
@@ -162,8 +161,30 @@ impl Witness<'_> {
                 self.trace_back(position, allowed, Reach::Output, Some(got))?
             }
         };
-        suspicion.reproducer = self.shader.reproducer(&self.lane.log.words, overrun);
+        let mut emphasis = Emphasis::default();
+        if let Anomaly::Overrun { site, .. } = self.lane.anomalies[position] {
+            emphasis.overrun = Some(site);
+        }
+        if is_after_doubt {
+            emphasis.branches = self.branches_in_doubt();
+        }
+        suspicion.reproducer = self.shader.reproducer(&self.lane.log.words, &emphasis);
         Some(suspicion)
+    }
+
+    fn tracer(&self) -> LogTracer<'_> {
+        LogTracer::new(self.shader, vec![Lane::new(self.lane.log, self.lane.way)])
+    }
+
+    /// The way that each branch in doubt took, where that was always the same.
+    fn branches_in_doubt(&self) -> IdMap<u64> {
+        let mut tracer = self.tracer();
+        tracer.branches = Some(IdMap::default());
+        // A run that stops early has still seen the branches up to there.
+        let _ = self.shader.run(1, &mut tracer, self.cancel);
+        let branches = tracer.branches.into_iter().flatten();
+        let fixed = branches.filter(|(_, outcomes)| outcomes.was_in_doubt && outcomes.is_constant);
+        fixed.map(|(id, outcomes)| (id, outcomes.condition)).collect()
     }
 
     fn trace_back(
@@ -175,7 +196,7 @@ impl Witness<'_> {
     ) -> Option<Suspicion> {
         let (shader, cause) = (self.shader, value.cause()?);
         let mut watch = OperandWatch {
-            inner: LogTracer::new(shader, [self.lane.log]),
+            inner: self.tracer(),
             module: &shader.module,
             cause,
             values: IdMap::default(),

@@ -4,12 +4,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crate::app::Variant;
-use crate::app::log::{Boundary, Isolated, Replay};
+use crate::app::log::{Boundary, Emphasis, Isolated, Replay};
 use crate::host::process::Cancel;
 use crate::host::scratch::Scratch;
 use crate::interpreter::{self, Config, Interpretation, Stopped, Tracer, WARP_SIZE};
+use crate::ir::Module;
 use crate::ir::spirv::ExecutionModel;
-use crate::ir::{Module, Site};
 use crate::workload::{Extent, Inputs, RunSettings};
 
 use super::suspicion::Reproducer;
@@ -58,16 +58,15 @@ impl IsolatedShader {
         }
     }
 
-    /// `overrun` is an access whose index ran past its array.
-    pub fn reproducer(&self, log: &[u32], overrun: Option<Site>) -> Option<Reproducer> {
-        let replay = Replay::new(&self.boundary, &self.isolated, &[log], overrun).ok()?;
+    pub fn reproducer(&self, log: &[u32], emphasis: &Emphasis) -> Option<Reproducer> {
+        let replay = Replay::new(&self.boundary, &self.isolated, &[log], emphasis).ok()?;
         let scratch = Scratch::new().ok()?;
         let run = replay.save_inputs(&scratch.path().join("incoming.bin")).ok()?;
         Some(Reproducer {
             module: replay.module,
             run,
             is_replay: true,
-            shows_overrun: overrun.is_some(),
+            shows_overrun: emphasis.overrun.is_some(),
             _files: Arc::new(scratch),
         })
     }

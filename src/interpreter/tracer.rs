@@ -31,8 +31,6 @@ pub struct Step<'a> {
     pub scalars: &'a mut [Traced],
     /// For a load, a store or an atomic, where each scalar lies.
     pub locations: &'a [Location],
-    /// Whether a device might not be here at all, as an earlier branch could have gone another way.
-    pub is_in_doubt: bool,
     /// The tracer sets it to end this invocation, while the others go on.
     pub ends_invocation: bool,
 }

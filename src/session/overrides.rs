@@ -20,6 +20,11 @@ pub fn is_output_folder(path: &Path) -> bool {
     path.join(LIST_NAME).exists()
 }
 
+/// Keeps the modules in a folder from being taken for those of a dump that holds it.
+pub fn mark_as_output_folder(path: &Path) -> Result<(), FileError> {
+    files::write_atomically(&path.join(LIST_NAME), &[])
+}
+
 /// Shared between threads.
 pub struct OverrideFolder {
     root: PathBuf,

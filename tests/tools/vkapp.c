@@ -7,10 +7,11 @@
 //   identifier  a module identifier first, as from an earlier run; then the code
 //   object      a shader object, from a binary first; then from the code
 //   forever     as module, without end
-// Graphics routes take a vertex and a fragment shader, and print the pixels.
+// Graphics routes take the shaders of a pipeline in their order, and print the pixels.
 //   draw        one pipeline
 //   library     four pipeline libraries, with chained code
 //   present     draws to a headless swapchain, without end
+//   crowd       FRAMES frames of 2,000 draws at 3840x2160, with the first shader and each of the rest
 // Variations follow a route, as in draw+pass+depth.
 //   binary      of object: from the driver's own binary, and prints the status
 //   address     the uniforms' second 8 bytes lead to 5000; other addressed buffers die early
@@ -22,10 +23,21 @@
 //   stencil     the texture is a stencil of 7
 //   apart       with either, the other aspect is in another layout
 //   base        vkCmdDispatchBase; with shifted, from the second workgroup
-//   stride      the vertex stride is dynamic, and the buffer is bound again without it
-//   restated    a wrong stride is set before the pipeline states its own
-//   divisor     instances 1 to 4 are drawn, and each pair has a colour
-//   counted     vkCmdDrawIndirectCount
+//   large       4,096 workgroups are dispatched
+//   reused      one command buffer is submitted 6 times, and the uniform falls by 200 after each
+//   queues      with reused, two queues take turns
+//   indirect    the command's numbers are in a buffer
+//   counted     vkCmdDrawIndexedIndirectCount
+//   multi       vkCmdDrawMultiEXT
+//   mesh        vkCmdDrawMeshTasksEXT
+//   secondary   the draw is in a secondary command buffer
+//   suspended   the render pass is suspended in one command buffer, and draws in the next
+//   bindless    binding 3 is an array of 8 textures, of which only the first and the last are bound
+//   buffered    the descriptors are in a descriptor buffer
+//   compressed  the texture is in BC1
+//   minimum     the sampler takes the least of the texels
+//   lanes       the pipeline requires the device's own subgroup size
+//   named       objects have names, and commands a label
 //   pass        a render pass object, which may be imageless, and has a depth texture attached
 //
 // Bindings 0 and 1 are one storage buffer of 64 words, with word[i] = i. Binding 2 is a uniform
@@ -65,9 +77,13 @@ typedef void (*PFN_vkCmdBindShaders)(VkCommandBuffer, uint32_t, uint32_t *, uint
 enum { OBJECT_FEATURES = 1000482000, OBJECT_INFO = 1000482002, INCOMPATIBLE_BINARY = 1000482000 };
 
 enum { SIDE = 8, WORDS = 64, UNIFORMS = 256, VERTICES = 1024, TEXELS = 2048, PIXELS = 3072 };
+enum { INDIRECT = 1536, TEXTURES = 8, CROWD_DRAWS = 2000, CROWD_WIDTH = 3840, CROWD_HEIGHT = 2160 };
 static const VkFormat FORMAT = VK_FORMAT_B8G8R8A8_UNORM;
 static const VkFormat DEPTH_FORMAT = VK_FORMAT_D24_UNORM_S8_UINT;
 static const VkImageAspectFlags COLOUR = VK_IMAGE_ASPECT_COLOR_BIT;
+static const VkBufferUsageFlags DESCRIPTOR_USAGE = VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT |
+                                                   VK_BUFFER_USAGE_RESOURCE_DESCRIPTOR_BUFFER_BIT_EXT |
+                                                   VK_BUFFER_USAGE_SAMPLER_DESCRIPTOR_BUFFER_BIT_EXT;
 static const uint32_t SEVEN = 7, HUNDRED = 100;
 static const VkSpecializationInfo CONSTANTS = {1, &(VkSpecializationMapEntry){0, 0, 4}, 4, &SEVEN};
 static const VkPushConstantRange RANGE = {VK_SHADER_STAGE_ALL, 0, 4};
@@ -77,7 +93,10 @@ static VkInstance instance;
 static VkPhysicalDevice physical;
 static VkDevice device;
 static VkQueue queue;
-static VkCommandBuffer commands;
+static VkCommandPool command_pool;
+static VkCommandBuffer commands, earlier_commands;
+static VkExtent2D area = {SIDE, SIDE};
+static VkDeviceAddress descriptor_address;
 static VkBuffer buffer;
 static char *mapped;
 static VkDescriptorSetLayout set_layout;
@@ -91,53 +110,83 @@ static struct {
   VkDescriptorImageInfo image;
 } descriptors;
 
+static VkCommandBuffer new_commands(VkCommandBufferLevel level) {
+  VkCommandBuffer made;
+  CHECK(vkAllocateCommandBuffers(device,
+                                 INFO(CommandBufferAllocateInfo, COMMAND_BUFFER_ALLOCATE_INFO,
+                                      .commandPool = command_pool, .level = level, .commandBufferCount = 1),
+                                 &made));
+  return made;
+}
+
+static int has_addresses(void) { return IS("address") || IS("buffered"); }
+
 static void open_device(void) {
-  const char *surfaces[] = {"VK_KHR_surface", "VK_EXT_headless_surface"};
+  const char *extensions[8] = {"VK_EXT_debug_utils", "VK_KHR_surface", "VK_EXT_headless_surface"};
   CHECK(vkCreateInstance(
-      INFO(InstanceCreateInfo, INSTANCE_CREATE_INFO, .ppEnabledExtensionNames = surfaces,
-           .enabledExtensionCount = IS("present") ? 2 : 0,
+      INFO(InstanceCreateInfo, INSTANCE_CREATE_INFO, .ppEnabledExtensionNames = extensions,
+           .enabledExtensionCount = IS("present") ? 3 : IS("named"),
            .pApplicationInfo =
                INFO(ApplicationInfo, APPLICATION_INFO, .apiVersion = VK_API_VERSION_1_3)),
       NULL, &instance));
   vkEnumeratePhysicalDevices(instance, &(uint32_t){1}, &physical);
-  const char *extensions[] = {"VK_KHR_push_descriptor", "VK_KHR_pipeline_library",
-                              "VK_EXT_graphics_pipeline_library",
-                              IS("object")    ? "VK_EXT_shader_object"
-                              : IS("divisor") ? "VK_EXT_vertex_attribute_divisor"
-                                              : "VK_KHR_swapchain"};
-  VkPhysicalDeviceGraphicsPipelineLibraryFeaturesEXT objects = {OBJECT_FEATURES, NULL, VK_TRUE};
-  VkPhysicalDeviceVertexAttributeDivisorFeaturesEXT divisors = {
-      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VERTEX_ATTRIBUTE_DIVISOR_FEATURES_EXT, NULL, VK_TRUE};
-  VkPhysicalDeviceGraphicsPipelineLibraryFeaturesEXT libraries = {
-      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_GRAPHICS_PIPELINE_LIBRARY_FEATURES_EXT,
-      IS("object") ? &objects : NULL, VK_TRUE};
-  if (IS("divisor")) libraries.pNext = &divisors;
+  // Each of these variations needs one extension, and the first feature of its structure.
+  struct {
+    const char *variation, *extension;
+    VkStructureType features;
+  } needs[] = {{"", "VK_KHR_push_descriptor"},
+               {"", "VK_KHR_pipeline_library"},
+               {"", "VK_EXT_graphics_pipeline_library", VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_GRAPHICS_PIPELINE_LIBRARY_FEATURES_EXT},
+               {"present", "VK_KHR_swapchain"},
+               {"object", "VK_EXT_shader_object", OBJECT_FEATURES},
+               {"multi", "VK_EXT_multi_draw", VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MULTI_DRAW_FEATURES_EXT},
+               {"mesh", "VK_EXT_mesh_shader", VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MESH_SHADER_FEATURES_EXT},
+               {"buffered", "VK_EXT_descriptor_buffer", VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DESCRIPTOR_BUFFER_FEATURES_EXT}};
+  VkPhysicalDeviceMeshShaderFeaturesEXT features[8];
+  void *chain = NULL;
+  uint32_t count = 0;
+  for (size_t at = 0; at < sizeof needs / sizeof *needs; at++) {
+    if (!IS(needs[at].variation)) continue;
+    extensions[count++] = needs[at].extension;
+    int is_mesh = !strcmp(needs[at].variation, "mesh");
+    features[at] = (VkPhysicalDeviceMeshShaderFeaturesEXT){needs[at].features, chain, VK_TRUE, is_mesh};
+    if (needs[at].features) chain = features + at;
+  }
   VkPhysicalDeviceVulkan12Features varied = *INFO(
-      PhysicalDeviceVulkan12Features, PHYSICAL_DEVICE_VULKAN_1_2_FEATURES, .pNext = &libraries,
-      .bufferDeviceAddress = IS("address"), .descriptorBindingPartiallyBound = IS("partial"),
+      PhysicalDeviceVulkan12Features, PHYSICAL_DEVICE_VULKAN_1_2_FEATURES, .pNext = chain,
+      .bufferDeviceAddress = has_addresses(),
+      .descriptorBindingPartiallyBound = IS("partial") || IS("bindless"),
+      .runtimeDescriptorArray = IS("bindless"), .shaderSampledImageArrayNonUniformIndexing = IS("bindless"),
       .descriptorBindingStorageBufferUpdateAfterBind = IS("rebound"),
       .separateDepthStencilLayouts = IS("apart"), .drawIndirectCount = IS("counted"),
-      .imagelessFramebuffer = IS("imageless"));
+      .samplerFilterMinmax = IS("minimum"), .imagelessFramebuffer = IS("imageless"));
+  VkPhysicalDeviceFeatures offered;
+  vkGetPhysicalDeviceFeatures(physical, &offered);
+  VkPhysicalDeviceFeatures core = {.tessellationShader = offered.tessellationShader,
+                                   .geometryShader = offered.geometryShader,
+                                   .textureCompressionBC = IS("compressed")};
   CHECK(vkCreateDevice(
       physical,
-      INFO(DeviceCreateInfo, DEVICE_CREATE_INFO, .queueCreateInfoCount = 1,
+      INFO(DeviceCreateInfo, DEVICE_CREATE_INFO, .queueCreateInfoCount = 1, .pEnabledFeatures = &core,
            .pNext = INFO(PhysicalDeviceVulkan13Features, PHYSICAL_DEVICE_VULKAN_1_3_FEATURES,
-                         .pNext = &varied, .dynamicRendering = VK_TRUE),
+                         .pNext = &varied, .dynamicRendering = VK_TRUE, .subgroupSizeControl = IS("lanes")),
            .pQueueCreateInfos = INFO(DeviceQueueCreateInfo, DEVICE_QUEUE_CREATE_INFO,
-                                     .queueCount = 1, .pQueuePriorities = &(float){1}),
-           .enabledExtensionCount = IS("object") || IS("present") || IS("divisor") ? 4 : 3,
-           .ppEnabledExtensionNames = extensions),
+                                     .queueCount = 1 + IS("queues"), .pQueuePriorities = (float[]){1, 1}),
+           .enabledExtensionCount = count, .ppEnabledExtensionNames = extensions),
       NULL, &device));
   vkGetDeviceQueue(device, 0, 0, &queue);
-  VkCommandPool pool;
   CHECK(vkCreateCommandPool(device,
                             INFO(CommandPoolCreateInfo, COMMAND_POOL_CREATE_INFO,
                                  .flags = VK_COMMAND_POOL_CREATE_RESET_COMMAND_BUFFER_BIT),
-                            NULL, &pool));
-  CHECK(vkAllocateCommandBuffers(device,
-                                 INFO(CommandBufferAllocateInfo, COMMAND_BUFFER_ALLOCATE_INFO,
-                                      .commandPool = pool, .commandBufferCount = 1),
-                                 &commands));
+                            NULL, &command_pool));
+  commands = new_commands(VK_COMMAND_BUFFER_LEVEL_PRIMARY);
+}
+
+static void name(VkObjectType type, void *object, const char *text) {
+  if (!IS("named")) return;
+  CHECK(((PFN_vkSetDebugUtilsObjectNameEXT)vkGetInstanceProcAddr(instance, "vkSetDebugUtilsObjectNameEXT"))(
+      device, INFO(DebugUtilsObjectNameInfoEXT, DEBUG_UTILS_OBJECT_NAME_INFO_EXT, .objectType = type,
+                   .objectHandle = (uint64_t)object, .pObjectName = text)));
 }
 
 static void begin(void) {
@@ -159,24 +208,34 @@ static void barrier(VkImage image, VkImageLayout from, VkImageLayout to) {
   move(image, COLOUR, from, to);
 }
 
+static void submit_again(void) {
+  VkCommandBuffer both[] = {earlier_commands, commands};
+  CHECK(vkQueueSubmit(queue, 1,
+                      INFO(SubmitInfo, SUBMIT_INFO, .commandBufferCount = earlier_commands ? 2 : 1,
+                           .pCommandBuffers = both + !earlier_commands),
+                      VK_NULL_HANDLE));
+  CHECK(vkQueueWaitIdle(queue));
+}
+
 static void submit(void) {
   CHECK(vkEndCommandBuffer(commands));
-  CHECK(vkQueueSubmit(
-      queue, 1, INFO(SubmitInfo, SUBMIT_INFO, .commandBufferCount = 1, .pCommandBuffers = &commands),
-      VK_NULL_HANDLE));
-  CHECK(vkQueueWaitIdle(queue));
+  submit_again();
 }
 
 // lavapipe has one type of memory.
 static VkDeviceMemory allocate(VkDeviceSize size) {
   VkDeviceMemory memory;
-  VkMemoryAllocateFlags flags = IS("address") ? VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT : 0;
+  VkMemoryAllocateFlags flags = has_addresses() ? VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT : 0;
   CHECK(vkAllocateMemory(
       device,
       INFO(MemoryAllocateInfo, MEMORY_ALLOCATE_INFO, .allocationSize = size,
            .pNext = INFO(MemoryAllocateFlagsInfo, MEMORY_ALLOCATE_FLAGS_INFO, .flags = flags)),
       NULL, &memory));
   return memory;
+}
+
+static VkDeviceAddress address_of(VkBuffer own) {
+  return vkGetBufferDeviceAddress(device, INFO(BufferDeviceAddressInfo, BUFFER_DEVICE_ADDRESS_INFO, .buffer = own));
 }
 
 typedef struct {
@@ -196,21 +255,20 @@ static Storage new_storage(VkDeviceSize size) {
   uint32_t *words;
   CHECK(vkMapMemory(device, it.memory, 0, VK_WHOLE_SIZE, 0, (void **)&words));
   *words = 5000;
-  if (IS("address")) {
-    it.address = vkGetBufferDeviceAddress(
-        device, INFO(BufferDeviceAddressInfo, BUFFER_DEVICE_ADDRESS_INFO, .buffer = it.buffer));
-  }
+  if (IS("address")) it.address = address_of(it.buffer);
   return it;
 }
 
-static VkImage new_image(VkFormat format, uint32_t side, uint32_t levels, VkImageUsageFlags usage) {
+static VkImage new_image(VkFormat format, VkExtent2D size, uint32_t levels, VkImageUsageFlags usage) {
   VkImage image;
   CHECK(vkCreateImage(device,
                       INFO(ImageCreateInfo, IMAGE_CREATE_INFO, .imageType = VK_IMAGE_TYPE_2D,
-                           .format = format, .extent = {side, side, 1}, .mipLevels = levels,
+                           .format = format, .extent = {size.width, size.height, 1}, .mipLevels = levels,
                            .arrayLayers = 1, .samples = 1, .usage = usage),
                       NULL, &image));
-  CHECK(vkBindImageMemory(device, image, allocate(1 << 16), 0));
+  VkMemoryRequirements needs;
+  vkGetImageMemoryRequirements(device, image, &needs);
+  CHECK(vkBindImageMemory(device, image, allocate(needs.size), 0));
   return image;
 }
 
@@ -235,7 +293,7 @@ static void make_flat_texture(void) {
   VkImageSubresourceRange all = {is_colour ? COLOUR : depth | stencil, 0, 1, 0, 1};
   VkImageUsageFlags usage = VK_IMAGE_USAGE_SAMPLED_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT;
   if (!is_colour) usage |= VK_IMAGE_USAGE_DEPTH_STENCIL_ATTACHMENT_BIT;
-  VkImage image = new_image(format, SIDE, 1, usage);
+  VkImage image = new_image(format, area, 1, usage);
   VkImageLayout first = VK_IMAGE_LAYOUT_GENERAL, *last = &descriptors.image.imageLayout;
   if (!is_colour) *last = VK_IMAGE_LAYOUT_DEPTH_STENCIL_READ_ONLY_OPTIMAL;
   if (IS("apart") && IS("depth")) *last = VK_IMAGE_LAYOUT_DEPTH_READ_ONLY_OPTIMAL;
@@ -255,7 +313,7 @@ static VkBufferImageCopy region(VkDeviceSize offset, uint32_t level, uint32_t si
   return (VkBufferImageCopy){offset, 0, 0, {VK_IMAGE_ASPECT_COLOR_BIT, level, 0, 1}, {0}, {side, side, 1}};
 }
 
-static int is_offset_dynamic(void) { return !IS("chained") && !IS("rebound"); }
+static int is_offset_dynamic(void) { return !IS("chained") && !IS("rebound") && !IS("buffered"); }
 
 static void make_resources(void) {
   VkDeviceMemory memory = allocate(1 << 16);
@@ -266,6 +324,7 @@ static void make_resources(void) {
   info.usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT |
                VK_BUFFER_USAGE_VERTEX_BUFFER_BIT | VK_BUFFER_USAGE_INDEX_BUFFER_BIT |
                VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT;
+  if (IS("buffered")) info.usage |= VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT;
   CHECK(vkCreateBuffer(device, &info, NULL, &buffer));
   CHECK(vkBindBufferMemory(device, upload, memory, 0));
   CHECK(vkBindBufferMemory(device, buffer, memory, 0));
@@ -279,7 +338,11 @@ static void make_resources(void) {
   memcpy(mapped + VERTICES, &mesh, sizeof mesh);
   for (int at = 0; at < 20; at++) mapped[TEXELS + at] = (char)(at * 12);
 
-  VkImage texture = new_image(FORMAT, 2, 2, VK_IMAGE_USAGE_SAMPLED_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT);
+  // The numbers of an indexed draw, a count of draws, and the numbers of a dispatch.
+  memcpy(mapped + INDIRECT, (uint32_t[]){3, 1, 0, 0, 0, 1, 2, 1, 1}, 36);
+
+  VkFormat format = IS("compressed") ? VK_FORMAT_BC1_RGB_UNORM_BLOCK : FORMAT;
+  VkImage texture = new_image(format, (VkExtent2D){2, 2}, 2, VK_IMAGE_USAGE_SAMPLED_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT);
   VkBufferImageCopy levels[] = {region(TEXELS, 0, 2), region(TEXELS + 16, 1, 1)};
   begin();
   barrier(texture, VK_IMAGE_LAYOUT_UNDEFINED, VK_IMAGE_LAYOUT_GENERAL);
@@ -287,11 +350,13 @@ static void make_resources(void) {
   if (!IS("partial")) barrier(texture, VK_IMAGE_LAYOUT_GENERAL, VK_IMAGE_LAYOUT_SHADER_READ_ONLY_OPTIMAL);
   submit();
   VkSamplerAddressMode clamp = VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_EDGE;
+  VkSamplerReductionModeCreateInfo least = *INFO(SamplerReductionModeCreateInfo, SAMPLER_REDUCTION_MODE_CREATE_INFO,
+                                                 .reductionMode = VK_SAMPLER_REDUCTION_MODE_MIN);
   CHECK(vkCreateSampler(device,
-                        INFO(SamplerCreateInfo, SAMPLER_CREATE_INFO, .addressModeU = clamp,
+                        INFO(SamplerCreateInfo, SAMPLER_CREATE_INFO, .pNext = IS("minimum") ? &least : NULL, .addressModeU = clamp,
                              .addressModeV = clamp, .maxLod = VK_LOD_CLAMP_NONE),
                         NULL, &descriptors.image.sampler));
-  descriptors.image.imageView = view_of(texture, FORMAT, COLOUR);
+  descriptors.image.imageView = view_of(texture, format, COLOUR);
   descriptors.image.imageLayout = VK_IMAGE_LAYOUT_SHADER_READ_ONLY_OPTIMAL;
   descriptors.buffers[0] = descriptors.buffers[1] = (VkDescriptorBufferInfo){buffer, 0, WORDS * 4};
   descriptors.buffers[2] = (VkDescriptorBufferInfo){buffer, UNIFORMS + (is_offset_dynamic() ? 0 : 256), 16};
@@ -299,6 +364,32 @@ static void make_resources(void) {
     *(VkDeviceAddress *)(mapped + UNIFORMS + 256 + 8) = new_storage(IS("big") ? 129 << 20 : 64).address;
   }
   if (IS("swizzle") || IS("depth") || IS("stencil")) make_flat_texture();
+}
+
+static void fill_descriptor_buffer(const VkDescriptorType *types) {
+  VkPhysicalDeviceDescriptorBufferPropertiesEXT sizes = {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DESCRIPTOR_BUFFER_PROPERTIES_EXT};
+  vkGetPhysicalDeviceProperties2(physical, INFO(PhysicalDeviceProperties2, PHYSICAL_DEVICE_PROPERTIES_2, .pNext = &sizes));
+  VkBuffer own;
+  VkDeviceMemory memory = allocate(1 << 16);
+  char *bytes;
+  CHECK(vkCreateBuffer(device, INFO(BufferCreateInfo, BUFFER_CREATE_INFO, .size = 1 << 15, .usage = DESCRIPTOR_USAGE), NULL, &own));
+  CHECK(vkBindBufferMemory(device, own, memory, 0));
+  CHECK(vkMapMemory(device, memory, 0, VK_WHOLE_SIZE, 0, (void **)&bytes));
+  for (uint32_t at = 0; at < 4; at++) {
+    VkDescriptorBufferInfo range = descriptors.buffers[at % 3];
+    VkDescriptorAddressInfoEXT place = *INFO(DescriptorAddressInfoEXT, DESCRIPTOR_ADDRESS_INFO_EXT,
+                                             .address = address_of(buffer) + range.offset, .range = range.range);
+    VkDescriptorGetInfoEXT info = *INFO(DescriptorGetInfoEXT, DESCRIPTOR_GET_INFO_EXT, .type = types[at],
+                                        .data.pStorageBuffer = &place);
+    if (at == 3) info.data.pCombinedImageSampler = &descriptors.image;
+    size_t size = at == 3   ? sizes.combinedImageSamplerDescriptorSize
+                  : at == 2 ? sizes.uniformBufferDescriptorSize
+                            : sizes.storageBufferDescriptorSize;
+    VkDeviceSize offset;
+    LOAD(vkGetDescriptorSetLayoutBindingOffsetEXT)(device, set_layout, at, &offset);
+    LOAD(vkGetDescriptorEXT)(device, &info, size, bytes + offset);
+  }
+  descriptor_address = address_of(own);
 }
 
 static void make_descriptors(void) {
@@ -315,8 +406,9 @@ static void make_descriptors(void) {
     entries[at] = (VkDescriptorUpdateTemplateEntry){at, 0, 1, types[at], at * sizeof(VkDescriptorBufferInfo), 0};
     sizes[at] = (VkDescriptorPoolSize){types[at], 1};
   }
+  if (IS("bindless")) bindings[3].descriptorCount = sizes[3].descriptorCount = TEXTURES;
   VkDescriptorBindingFlags flags[] = {0, IS("rebound") ? VK_DESCRIPTOR_BINDING_UPDATE_AFTER_BIND_BIT : 0,
-                                      0, IS("partial") ? VK_DESCRIPTOR_BINDING_PARTIALLY_BOUND_BIT : 0};
+                                      0, IS("partial") || IS("bindless") ? VK_DESCRIPTOR_BINDING_PARTIALLY_BOUND_BIT : 0};
   CHECK(vkCreateDescriptorSetLayout(
       device,
       INFO(DescriptorSetLayoutCreateInfo, DESCRIPTOR_SET_LAYOUT_CREATE_INFO, .bindingCount = 4,
@@ -325,7 +417,8 @@ static void make_descriptors(void) {
                          .pBindingFlags = flags),
            .flags = pushes          ? VK_DESCRIPTOR_SET_LAYOUT_CREATE_PUSH_DESCRIPTOR_BIT_KHR
                     : IS("rebound") ? VK_DESCRIPTOR_SET_LAYOUT_CREATE_UPDATE_AFTER_BIND_POOL_BIT
-                                    : 0,
+                    : IS("buffered") ? VK_DESCRIPTOR_SET_LAYOUT_CREATE_DESCRIPTOR_BUFFER_BIT_EXT
+                                     : 0,
            .pBindings = bindings),
       NULL, &set_layout));
   CHECK(vkCreatePipelineLayout(
@@ -333,6 +426,7 @@ static void make_descriptors(void) {
       INFO(PipelineLayoutCreateInfo, PIPELINE_LAYOUT_CREATE_INFO, .setLayoutCount = 1,
            .pSetLayouts = &set_layout, .pushConstantRangeCount = 1, .pPushConstantRanges = &RANGE),
       NULL, &layout));
+  if (IS("buffered")) return fill_descriptor_buffer(types);
   if (pushes) {
     CHECK(vkCreateDescriptorUpdateTemplate(
         device,
@@ -354,11 +448,12 @@ static void make_descriptors(void) {
       INFO(DescriptorSetAllocateInfo, DESCRIPTOR_SET_ALLOCATE_INFO, .descriptorPool = pool,
            .descriptorSetCount = 1, .pSetLayouts = &set_layout),
       &set));
-  for (uint32_t at = 0; at < 4; at++) {
+  for (uint32_t turn = 0; turn < 4 + IS("bindless"); turn++) {
+    uint32_t at = turn < 4 ? turn : 3;
     vkUpdateDescriptorSets(device, 1,
                            INFO(WriteDescriptorSet, WRITE_DESCRIPTOR_SET, .dstSet = set,
                                 .dstBinding = at, .descriptorCount = 1, .descriptorType = types[at],
-                                .pImageInfo = &descriptors.image,
+                                .dstArrayElement = turn < 4 ? 0 : TEXTURES - 1, .pImageInfo = &descriptors.image,
                                 .pBufferInfo = descriptors.buffers + at % 3),
                            0, NULL);
   }
@@ -367,6 +462,11 @@ static void make_descriptors(void) {
 static void bind(VkPipelineBindPoint point) {
   if (template) {
     LOAD(vkCmdPushDescriptorSetWithTemplateKHR)(commands, template, layout, 0, &descriptors);
+  } else if (descriptor_address) {
+    LOAD(vkCmdBindDescriptorBuffersEXT)(commands, 1,
+                                        INFO(DescriptorBufferBindingInfoEXT, DESCRIPTOR_BUFFER_BINDING_INFO_EXT,
+                                             .address = descriptor_address, .usage = DESCRIPTOR_USAGE));
+    LOAD(vkCmdSetDescriptorBufferOffsetsEXT)(commands, point, layout, 0, 1, &(uint32_t){0}, &(VkDeviceSize){0});
   } else {
     vkCmdBindDescriptorSets(commands, point, layout, 0, 1, &set, is_offset_dynamic(), &(uint32_t){256});
   }
@@ -383,14 +483,27 @@ static VkShaderModuleCreateInfo *read_code(const char *path) {
   return fclose(file), info;
 }
 
-static VkPipelineShaderStageCreateInfo stage_of(VkShaderStageFlagBits stage, const char *path) {
+static VkPipelineCreateFlags pipeline_flags(void) {
+  return IS("buffered") ? VK_PIPELINE_CREATE_DESCRIPTOR_BUFFER_BIT_EXT : IS("base") ? VK_PIPELINE_CREATE_DISPATCH_BASE_BIT : 0;
+}
+
+// The stage is that of the module's first entry point.
+static VkPipelineShaderStageCreateInfo stage_of(const char *path) {
+  enum { ENTRY_POINT = 15, TASK_MODEL = 5364, MESH_MODEL = 5365 };
+  VkShaderModuleCreateInfo *code = read_code(path);
+  const uint32_t *word = code->pCode + 5;
+  while ((*word & 0xffff) != ENTRY_POINT) word += *word >> 16;
+  VkShaderStageFlagBits stage = word[1] == TASK_MODEL   ? VK_SHADER_STAGE_TASK_BIT_EXT
+                                : word[1] == MESH_MODEL ? VK_SHADER_STAGE_MESH_BIT_EXT
+                                                        : 1 << word[1];
   VkPipelineShaderStageCreateInfo info =
       *INFO(PipelineShaderStageCreateInfo, PIPELINE_SHADER_STAGE_CREATE_INFO, .stage = stage,
             .pName = "main", .pSpecializationInfo = &CONSTANTS);
   if (IS("chained") || IS("library")) {
-    info.pNext = read_code(path);
+    info.pNext = code;
   } else {
-    CHECK(vkCreateShaderModule(device, read_code(path), NULL, &info.module));
+    CHECK(vkCreateShaderModule(device, code, NULL, &info.module));
+    name(VK_OBJECT_TYPE_SHADER_MODULE, info.module, path);
   }
   return info;
 }
@@ -417,8 +530,12 @@ static void dispatch(const char *path, int is_used) {
   } else {
     VkComputePipelineCreateInfo infos[2];
     infos[0] = infos[1] = *INFO(ComputePipelineCreateInfo, COMPUTE_PIPELINE_CREATE_INFO,
-                                .flags = IS("base") ? VK_PIPELINE_CREATE_DISPATCH_BASE_BIT : 0,
-                                .stage = stage_of(stage, path), .layout = layout);
+                                .flags = pipeline_flags(), .stage = stage_of(path), .layout = layout);
+    VkPhysicalDeviceSubgroupProperties lanes = {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_PROPERTIES};
+    vkGetPhysicalDeviceProperties2(physical, INFO(PhysicalDeviceProperties2, PHYSICAL_DEVICE_PROPERTIES_2, .pNext = &lanes));
+    VkPipelineShaderStageRequiredSubgroupSizeCreateInfo required = {
+        VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO, NULL, lanes.subgroupSize};
+    if (IS("lanes")) infos[0].stage.pNext = &required;
     VkPipelineCache cache;
     VkPipeline pipelines[2];
     CHECK(vkCreatePipelineCache(device, INFO(PipelineCacheCreateInfo, PIPELINE_CACHE_CREATE_INFO), NULL, &cache));
@@ -441,8 +558,10 @@ static void dispatch(const char *path, int is_used) {
   bind(VK_PIPELINE_BIND_POINT_COMPUTE);
   if (IS("base")) {
     vkCmdDispatchBase(commands, IS("shifted"), 0, 0, 2 - IS("shifted"), 1, 1);
+  } else if (IS("indirect")) {
+    vkCmdDispatchIndirect(commands, buffer, INDIRECT + 24);
   } else {
-    vkCmdDispatch(commands, 2, 1, 1);
+    vkCmdDispatch(commands, IS("large") ? 4096 : 2, 1, 1);
   }
   barrier(VK_NULL_HANDLE, 0, 0);
 }
@@ -460,6 +579,7 @@ static void make_pass(void) {
       INFO(RenderPassCreateInfo, RENDER_PASS_CREATE_INFO, .attachmentCount = 1 + IS("depth"),
            .pAttachments = attachments, .subpassCount = 1, .pSubpasses = &subpass),
       NULL, &pass));
+  name(VK_OBJECT_TYPE_RENDER_PASS, pass, "lighting");
 }
 
 static void begin_pass(VkImageView target) {
@@ -486,32 +606,34 @@ static void begin_pass(VkImageView target) {
       VK_SUBPASS_CONTENTS_INLINE);
 }
 
-static VkPipeline graphics_pipeline(char **paths) {
+static VkPipeline graphics_pipeline(char **paths, uint32_t count) {
   if (IS("pass")) make_pass();
-  VkPipelineShaderStageCreateInfo stages[] = {stage_of(VK_SHADER_STAGE_VERTEX_BIT, paths[0]),
-                                              stage_of(VK_SHADER_STAGE_FRAGMENT_BIT, paths[1])};
+  VkPipelineShaderStageCreateInfo stages[5];
+  int has_patches = 0;
+  for (uint32_t at = 0; at < count; at++) {
+    stages[at] = stage_of(paths[at]);
+    has_patches |= stages[at].stage == VK_SHADER_STAGE_TESSELLATION_CONTROL_BIT;
+  }
   VkVertexInputAttributeDescription attributes[] = {{0, 0, VK_FORMAT_R32G32_SFLOAT, 0},
-                                                    {1, IS("divisor"), VK_FORMAT_R8G8B8A8_UNORM, 8}};
-  VkVertexInputBindingDescription sources[] = {{0, IS("stride") ? 0 : 12, VK_VERTEX_INPUT_RATE_VERTEX},
-                                               {1, 12, VK_VERTEX_INPUT_RATE_INSTANCE}};
-  VkPipelineVertexInputDivisorStateCreateInfoEXT pairs = {
-      VK_STRUCTURE_TYPE_PIPELINE_VERTEX_INPUT_DIVISOR_STATE_CREATE_INFO_EXT, NULL, 1,
-      &(VkVertexInputBindingDivisorDescriptionEXT){1, 2}};
+                                                    {1, 0, VK_FORMAT_R8G8B8A8_UNORM, 8}};
+  VkVertexInputBindingDescription source = {0, 12, VK_VERTEX_INPUT_RATE_VERTEX};
   VkGraphicsPipelineCreateInfo whole = *INFO(
-      GraphicsPipelineCreateInfo, GRAPHICS_PIPELINE_CREATE_INFO, .stageCount = 2, .pStages = stages,
+      GraphicsPipelineCreateInfo, GRAPHICS_PIPELINE_CREATE_INFO, .stageCount = count, .pStages = stages,
+      .flags = pipeline_flags(),
+      .pTessellationState = INFO(PipelineTessellationStateCreateInfo,
+                                 PIPELINE_TESSELLATION_STATE_CREATE_INFO, .patchControlPoints = 3),
       .pNext = INFO(PipelineRenderingCreateInfo, PIPELINE_RENDERING_CREATE_INFO,
                     .colorAttachmentCount = 1, .pColorAttachmentFormats = &FORMAT),
       .pVertexInputState = INFO(
           PipelineVertexInputStateCreateInfo, PIPELINE_VERTEX_INPUT_STATE_CREATE_INFO,
-          .pNext = IS("divisor") ? &pairs : NULL,
-          .vertexBindingDescriptionCount = 1 + IS("divisor"), .pVertexBindingDescriptions = sources,
+          .vertexBindingDescriptionCount = 1, .pVertexBindingDescriptions = &source,
           .vertexAttributeDescriptionCount = 2, .pVertexAttributeDescriptions = attributes),
       .pInputAssemblyState =
           INFO(PipelineInputAssemblyStateCreateInfo, PIPELINE_INPUT_ASSEMBLY_STATE_CREATE_INFO,
-               .topology = VK_PRIMITIVE_TOPOLOGY_TRIANGLE_LIST),
+               .topology = has_patches ? VK_PRIMITIVE_TOPOLOGY_PATCH_LIST : VK_PRIMITIVE_TOPOLOGY_TRIANGLE_LIST),
       .pViewportState = INFO(PipelineViewportStateCreateInfo, PIPELINE_VIEWPORT_STATE_CREATE_INFO,
-                             .viewportCount = 1, .pViewports = &(VkViewport){0, 0, SIDE, SIDE, 0, 1},
-                             .scissorCount = 1, .pScissors = &(VkRect2D){{0}, {SIDE, SIDE}}),
+                             .viewportCount = 1, .pViewports = &(VkViewport){0, 0, area.width, area.height, 0, 1},
+                             .scissorCount = 1, .pScissors = &(VkRect2D){{0}, area}),
       .pRasterizationState = INFO(PipelineRasterizationStateCreateInfo,
                                   PIPELINE_RASTERIZATION_STATE_CREATE_INFO, .lineWidth = 1),
       .pMultisampleState = INFO(PipelineMultisampleStateCreateInfo,
@@ -522,9 +644,6 @@ static VkPipeline graphics_pipeline(char **paths) {
           PipelineColorBlendStateCreateInfo, PIPELINE_COLOR_BLEND_STATE_CREATE_INFO,
           .attachmentCount = 1,
           .pAttachments = &(VkPipelineColorBlendAttachmentState){.colorWriteMask = 15}),
-      .pDynamicState = INFO(PipelineDynamicStateCreateInfo, PIPELINE_DYNAMIC_STATE_CREATE_INFO,
-                            .dynamicStateCount = IS("stride"),
-                            .pDynamicStates = &(VkDynamicState){VK_DYNAMIC_STATE_VERTEX_INPUT_BINDING_STRIDE}),
       .layout = layout, .renderPass = pass);
   VkPipeline parts[4], pipeline;
   for (int part = 0; part < 4 && IS("library"); part++) {
@@ -540,41 +659,97 @@ static VkPipeline graphics_pipeline(char **paths) {
       .pNext = INFO(PipelineLibraryCreateInfoKHR, PIPELINE_LIBRARY_CREATE_INFO_KHR,
                     .libraryCount = 4, .pLibraries = parts));
   CHECK(vkCreateGraphicsPipelines(device, VK_NULL_HANDLE, 1, IS("library") ? &linked : &whole, NULL, &pipeline));
+  name(VK_OBJECT_TYPE_PIPELINE, pipeline, "water\033[2J");
   return pipeline;
 }
 
-static void begin_rendering(VkImageView target) {
+static void begin_rendering(VkImageView target, VkRenderingFlags flags) {
   vkCmdBeginRendering(
       commands,
-      INFO(RenderingInfo, RENDERING_INFO, .renderArea = {{0}, {SIDE, SIDE}}, .layerCount = 1,
+      INFO(RenderingInfo, RENDERING_INFO, .flags = flags, .renderArea = {{0}, area}, .layerCount = 1,
            .colorAttachmentCount = 1,
            .pColorAttachments = INFO(RenderingAttachmentInfo, RENDERING_ATTACHMENT_INFO,
                                      .imageView = target, .imageLayout = VK_IMAGE_LAYOUT_GENERAL,
                                      .loadOp = VK_ATTACHMENT_LOAD_OP_CLEAR)));
 }
 
-static void draw(VkPipeline pipeline, VkImage target, VkImageLayout last) {
-  VkBuffer buffers[] = {buffer, buffer};
-  VkDeviceSize offsets[] = {VERTICES, VERTICES};
-  barrier(target, VK_IMAGE_LAYOUT_UNDEFINED, VK_IMAGE_LAYOUT_GENERAL);
-  (pass ? begin_pass : begin_rendering)(view_of(target, FORMAT, COLOUR));
-  if (IS("restated")) vkCmdBindVertexBuffers2(commands, 0, 1, buffers, offsets, NULL, &(VkDeviceSize){24});
+static void record_draw(VkPipeline pipeline, uint32_t first_instance) {
   vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_GRAPHICS, pipeline);
   bind(VK_PIPELINE_BIND_POINT_GRAPHICS);
-  if (IS("stride")) {
-    vkCmdBindVertexBuffers2(commands, 0, 1, buffers, offsets, NULL, &(VkDeviceSize){12});
-    vkCmdBindVertexBuffers2(commands, 0, 1, buffers, offsets, NULL, NULL);
-  } else if (!IS("restated")) {
-    vkCmdBindVertexBuffers(commands, 0, 2, buffers, offsets);
-  }
+  vkCmdBindVertexBuffers(commands, 0, 1, &buffer, &(VkDeviceSize){VERTICES});
   vkCmdBindIndexBuffer(commands, buffer, VERTICES + 36, VK_INDEX_TYPE_UINT16);
   if (IS("counted")) {
-    vkCmdDrawIndirectCount(commands, buffer, 0, buffer, 0, 1, 16);
+    vkCmdDrawIndexedIndirectCount(commands, buffer, INDIRECT, buffer, INDIRECT + 20, 1, 20);
+  } else if (IS("indirect")) {
+    vkCmdDrawIndexedIndirect(commands, buffer, INDIRECT, 1, 20);
+  } else if (IS("multi")) {
+    LOAD(vkCmdDrawMultiEXT)(commands, 2, (VkMultiDrawInfoEXT[]){{0, 3}, {0, 3}}, 1, 0, 8);
+  } else if (IS("mesh")) {
+    LOAD(vkCmdDrawMeshTasksEXT)(commands, 1, 1, 1);
   } else {
-    vkCmdDrawIndexed(commands, 3, IS("divisor") ? 4 : 1, 0, 0, IS("divisor"));
+    vkCmdDrawIndexed(commands, 3, 1, 0, 0, first_instance);
+  }
+}
+
+static void record_in_secondary(VkPipeline pipeline) {
+  VkCommandBuffer outer = commands, inner = commands = new_commands(VK_COMMAND_BUFFER_LEVEL_SECONDARY);
+  CHECK(vkBeginCommandBuffer(
+      inner, INFO(CommandBufferBeginInfo, COMMAND_BUFFER_BEGIN_INFO,
+                  .flags = VK_COMMAND_BUFFER_USAGE_RENDER_PASS_CONTINUE_BIT,
+                  .pInheritanceInfo = INFO(
+                      CommandBufferInheritanceInfo, COMMAND_BUFFER_INHERITANCE_INFO,
+                      .pNext = INFO(CommandBufferInheritanceRenderingInfo, COMMAND_BUFFER_INHERITANCE_RENDERING_INFO,
+                                    .colorAttachmentCount = 1, .pColorAttachmentFormats = &FORMAT,
+                                    .rasterizationSamples = 1)))));
+  record_draw(pipeline, 0);
+  CHECK(vkEndCommandBuffer(inner));
+  vkCmdExecuteCommands(commands = outer, 1, &inner);
+}
+
+static void draw(VkPipeline pipeline, VkImage target, VkImageLayout last) {
+  VkImageView view = view_of(target, FORMAT, COLOUR);
+  barrier(target, VK_IMAGE_LAYOUT_UNDEFINED, VK_IMAGE_LAYOUT_GENERAL);
+  if (IS("named")) {
+    LOAD(vkCmdBeginDebugUtilsLabelEXT)(commands, INFO(DebugUtilsLabelEXT, DEBUG_UTILS_LABEL_EXT, .pLabelName = "lake"));
+  }
+  if (IS("suspended")) {
+    begin_rendering(view, VK_RENDERING_SUSPENDING_BIT);
+    vkCmdEndRendering(commands);
+    CHECK(vkEndCommandBuffer(earlier_commands = commands));
+    commands = new_commands(VK_COMMAND_BUFFER_LEVEL_PRIMARY);
+    begin();
+    begin_rendering(view, VK_RENDERING_RESUMING_BIT);
+  } else if (pass) {
+    begin_pass(view);
+  } else {
+    begin_rendering(view, IS("secondary") ? VK_RENDERING_CONTENTS_SECONDARY_COMMAND_BUFFERS_BIT : 0);
+  }
+  if (IS("secondary")) {
+    record_in_secondary(pipeline);
+  } else {
+    record_draw(pipeline, 0);
   }
   (pass ? vkCmdEndRenderPass : vkCmdEndRendering)(commands);
+  if (IS("named")) LOAD(vkCmdEndDebugUtilsLabelEXT)(commands);
   barrier(target, VK_IMAGE_LAYOUT_GENERAL, last);
+}
+
+// Each draw has its number as its instance, by which the vertex shader can give it a place.
+static void draw_crowd(char **paths, int count) {
+  area = (VkExtent2D){CROWD_WIDTH, CROWD_HEIGHT};
+  VkImage target = new_image(FORMAT, area, 1, target_usage);
+  VkImageView view = view_of(target, FORMAT, COLOUR);
+  VkPipeline *pipelines = calloc(count, sizeof *pipelines);
+  for (int at = 1; at < count; at++) pipelines[at - 1] = graphics_pipeline((char *[]){paths[0], paths[at]}, 2);
+  for (int frame = atoi(getenv("FRAMES")); frame > 0; frame--) {
+    begin();
+    barrier(target, VK_IMAGE_LAYOUT_UNDEFINED, VK_IMAGE_LAYOUT_GENERAL);
+    begin_rendering(view, 0);
+    for (int at = 0; at < CROWD_DRAWS; at++) record_draw(pipelines[at % (count - 1)], at);
+    vkCmdEndRendering(commands);
+    submit();
+  }
+  exit(0);
 }
 
 static void present(VkPipeline pipeline) {
@@ -610,7 +785,8 @@ int main(int count, char **arguments) {
   open_device();
   make_resources();
   make_descriptors();
-  if (IS("present")) present(graphics_pipeline(arguments + 2));
+  if (IS("present")) present(graphics_pipeline(arguments + 2, count - 2));
+  if (IS("crowd")) draw_crowd(arguments + 2, count - 2);
   int draws = IS("draw") || IS("library");
   Storage unread = {0};
   if (IS("address")) {
@@ -622,9 +798,9 @@ int main(int count, char **arguments) {
     if (draws) {
       // The layer adds to the usage of an image that a shader can read and a copy cannot.
       target_usage |= IS("imageless") ? VK_IMAGE_USAGE_SAMPLED_BIT : VK_IMAGE_USAGE_TRANSFER_SRC_BIT;
-      VkImage target = new_image(FORMAT, SIDE, 1, target_usage);
+      VkImage target = new_image(FORMAT, area, 1, target_usage);
       VkBufferImageCopy all = region(PIXELS, 0, SIDE);
-      draw(graphics_pipeline(arguments + 2), target, VK_IMAGE_LAYOUT_GENERAL);
+      draw(graphics_pipeline(arguments + 2, count - 2), target, VK_IMAGE_LAYOUT_GENERAL);
       if (!IS("imageless")) vkCmdCopyImageToBuffer(commands, target, VK_IMAGE_LAYOUT_GENERAL, buffer, 1, &all);
     }
     for (int at = 2; at < count && !draws; at++) {
@@ -641,6 +817,11 @@ int main(int count, char **arguments) {
                              0, NULL);
     }
     submit();
+    for (uint32_t turn = 1; turn < 6 && IS("reused"); turn++) {
+      *(uint32_t *)(mapped + UNIFORMS + 256) -= 200;
+      vkGetDeviceQueue(device, 0, IS("queues") ? turn % 2 : 0, &queue);
+      submit_again();
+    }
     for (int at = 0; at < WORDS; at++) printf("%u\n", ((uint32_t *)(mapped + draws * PIXELS))[at]);
     fflush(stdout);
   } while (IS("forever"));

@@ -7,13 +7,14 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 
 use super::dispatch::CopiedDispatch;
-use crate::app::log::{Isolated, Replay};
+use crate::app::log::{Emphasis, Isolated, Replay};
 use crate::app::protocol::UseReport;
 use crate::app::uses::{CopyChoice, Inspector, Interest, SubmittedUse, Variant};
 use crate::host::files;
 use crate::host::text::printable;
 use crate::ir::ShaderHash;
 use crate::session::options::{Document, Entry};
+use crate::session::overrides::mark_as_output_folder;
 use crate::session::{ExternalTools, Step};
 use crate::workload::RunSettings;
 
@@ -172,9 +173,10 @@ fn save_logs(variant: &Variant, report: &UseReport, folder: &Path) -> Result<Doc
         return Err("no invocation of it left a whole log".to_owned());
     }
     let boundary = variant.boundary()?;
-    let replay = Replay::new(&boundary, &Isolated::of(&boundary)?, &logs, None)?;
+    let replay = Replay::new(&boundary, &Isolated::of(&boundary)?, &logs, &Emphasis::default())?;
     let module_file = folder.join("replay.spv");
     let written = files::create_folder(folder)
+        .and_then(|()| mark_as_output_folder(folder))
         .and_then(|()| files::write_atomically(&module_file, &replay.module.to_bytes()))
         .and_then(|()| replay.save_inputs(&folder.join("incoming.bin")));
     let run = RunSettings { after_steps: true, ..written.map_err(|error| error.to_string())? };

@@ -45,7 +45,7 @@ fn danger(module: &Module, instruction: &Instruction) -> Option<Danger> {
 /// Instructions share the few bits that there are.
 pub fn alarm_bit(site: Site) -> u32 {
     let position = site.index.wrapping_add(site.function.unwrap_or(0).wrapping_mul(7));
-    1 << (position.wrapping_mul(0x9e37_79b1) >> 16) % DOMAIN_ALARMS
+    1 << ((position.wrapping_mul(0x9e37_79b1) >> 16) % DOMAIN_ALARMS)
 }
 
 impl Boundary {

@@ -1,6 +1,7 @@
 //! Cuts a shader off from everything outside the invocation.
 //!
-//! Each logged value gets a placeholder, an `OpCopyObject`, where it entered or left. Handles and
+//! Each logged value gets a placeholder, an `OpCopyObject`, where it entered or left, and so does the
+//! condition of each branch. Handles and
 //! pointers to the outside become structures that hold nothing of interest, so that the code which
 //! passes them about can stay. The shader's own ids and lines stay as they are.
 
@@ -33,12 +34,18 @@ const KEPT_EXTENSIONS: [&str; 11] = [
     "demote_to_helper",
 ];
 
+/// Its numbers are positions in the boundary's records, and in that record's values.
 #[derive(Clone, Copy, Debug)]
-pub struct Placeholder {
-    /// Positions in the boundary's records, and in that record's values. Each record starts with a
-    /// placeholder that has no value.
-    pub record: usize,
-    pub value: Option<usize>,
+pub enum Placeholder {
+    Start {
+        record: usize,
+    },
+    Value {
+        record: usize,
+        value: usize,
+    },
+    /// The condition of a branch, or the selector of a switch.
+    Condition,
 }
 
 pub struct Isolated {
@@ -106,14 +113,14 @@ fn with_placeholders(
             if let Some(&(record, logged)) = records.peek().filter(|(_, it)| it.first <= site) {
                 if logged.first == site {
                     let start = editor.emit(&mut code, Op::CopyObject, uint, &[zero]);
-                    placeholders.insert(start, Placeholder { record, value: None });
+                    placeholders.insert(start, Placeholder::Start { record });
                 }
                 let here = logged.values.iter().enumerate().filter(|(_, it)| it.site == site);
                 for (number, value) in here {
                     let is_incoming = value.role == Role::Incoming;
                     let source = if is_incoming { editor.undef(value.type_id) } else { value.id };
                     let copy = editor.emit(&mut code, Op::CopyObject, value.type_id, &[source]);
-                    placeholders.insert(copy, Placeholder { record, value: Some(number) });
+                    placeholders.insert(copy, Placeholder::Value { record, value: number });
                     // The result's own decorations then apply to what is supplied.
                     if is_incoming {
                         code.push(Instruction::new(
@@ -143,6 +150,15 @@ fn with_placeholders(
                     && !instruction.is_terminator()
                     && !instruction.is(Op::DemoteToHelperInvocation) => {}
                 _ if is_note(instruction) => {}
+                _ if instruction.is(Op::BranchConditional) || instruction.is(Op::Switch) => {
+                    let (merge, condition) = (code.pop_if(|it| it.is_merge()), instruction.arg(0));
+                    let type_id = sides.index.type_of(condition);
+                    let copy = editor.emit(&mut code, Op::CopyObject, type_id, &[condition]);
+                    placeholders.insert(copy, Placeholder::Condition);
+                    let mut branch = instruction.clone();
+                    branch.set_arg(0, copy);
+                    code.extend(merge.into_iter().chain([branch]));
+                }
                 _ => code.push(instruction.clone()),
             }
         }

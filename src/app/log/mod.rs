@@ -18,8 +18,10 @@ mod isolate;
 mod prepare;
 mod replay;
 mod slots;
+#[cfg(test)]
+mod tests;
 
 pub use boundary::{Bound, Boundary, Destination, Length, LoggedValue, Role};
 pub use instrument::instrumented;
 pub use isolate::{Isolated, Placeholder};
-pub use replay::Replay;
+pub use replay::{Emphasis, Replay};

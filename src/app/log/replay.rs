@@ -11,13 +11,22 @@ use super::boundary::{Boundary, Length, LoggedValue, Role};
 use super::isolate::{Isolated, Placeholder};
 use crate::host::files::{self, FileError};
 use crate::ir::spirv::{Decoration, ExecutionModel, Op};
-use crate::ir::{Id, Instruction, Module, Site, string_words};
+use crate::ir::{Id, IdMap, Instruction, Module, Site, string_words};
 use crate::passes::words::{word_count, words_of};
 use crate::passes::{EntryEditor, remove_unused_globals};
 use crate::workload::{BindingSettings, Extent, Number, RunSettings, Values, resource_needs};
 
 /// An index into the results that lies past the end of any buffer, and overflows no offset.
 const FAR_INDEX: u32 = 1 << 26;
+
+/// What a replay does besides running its logs, so that it shows one fault.
+#[derive(Default)]
+pub struct Emphasis {
+    /// An access whose index ran past its array.
+    pub overrun: Option<Site>,
+    /// Fixed conditions, by placeholder, for branches that rounding may send either way.
+    pub branches: IdMap<u64>,
+}
 
 pub struct Replay {
     pub module: Module,
@@ -181,6 +190,17 @@ impl Builder<'_> {
         self.shader.out.word(Op::Load, &[pointer])
     }
 
+    fn condition(&mut self, placeholder: &Instruction, branches: &IdMap<u64>) {
+        let (out, mut copy) = (&mut self.shader.out, placeholder.clone());
+        if let Some((type_id, id)) = copy.result_type().zip(copy.result())
+            && let Some(constant) =
+                branches.get(&id).and_then(|&bits| out.editor.constant(type_id, &[bits]))
+        {
+            copy.set_arg(0, constant);
+        }
+        out.code.push(copy);
+    }
+
     fn replace(&mut self, placeholder: &Instruction, value: &LoggedValue, overrun: Option<Site>) {
         if value.role == Role::Incoming {
             let count = word_count(self.shader.out.editor.globals, value.type_id);
@@ -212,16 +232,18 @@ impl Builder<'_> {
 }
 
 impl Replay {
-    /// `overrun` is an access whose index ran past its array, which the replay is to show.
     pub fn new(
         boundary: &Boundary,
         isolated: &Isolated,
         logs: &[&[u32]],
-        overrun: Option<Site>,
+        emphasis: &Emphasis,
     ) -> Result<Self, String> {
+        let overrun = emphasis.overrun;
         use ExecutionModel::{Fragment, GLCompute, Vertex};
         let model = [Vertex, Fragment].into_iter().find(|&model| boundary.entry.is(model));
         let model = model.unwrap_or(GLCompute);
+        // A device without geometry shaders draws the vertices as a line, which takes two.
+        let logs = &if model == Vertex && logs.len() == 1 { logs.repeat(2) } else { logs.to_vec() };
         let staged = isolated.as_stage(model, 1).map_err(|error| error.to_string())?;
         let entry = staged.globals.entry_points().first().ok_or("it has no entry point")?;
         let layout = Layout::new(boundary, &staged, logs, overrun);
@@ -248,13 +270,13 @@ impl Replay {
                     needs_row = false;
                 }
                 match instruction.result().and_then(|id| isolated.placeholders.get(&id)) {
-                    Some(&Placeholder { record, value: None }) => builder.begin_record(record),
-                    Some(&Placeholder { record, value: Some(value) }) => {
-                        builder.replace(
-                            instruction,
-                            &boundary.records[record].values[value],
-                            overrun,
-                        );
+                    Some(&Placeholder::Start { record }) => builder.begin_record(record),
+                    Some(&Placeholder::Value { record, value }) => {
+                        let value = &boundary.records[record].values[value];
+                        builder.replace(instruction, value, overrun);
+                    }
+                    Some(Placeholder::Condition) => {
+                        builder.condition(instruction, &emphasis.branches)
                     }
                     None => builder.shader.out.code.push(instruction.clone()),
                 }
@@ -296,7 +318,10 @@ impl Replay {
                 .filter(|it| used.iter().any(|&[_, binding]| it.binding == Some(binding))),
         );
         match self.model {
-            ExecutionModel::Vertex => run.vertices = NonZeroU32::new(self.invocations),
+            ExecutionModel::Vertex => {
+                run.vertices = NonZeroU32::new(self.invocations);
+                run.instances = Some(NonZeroU32::MIN);
+            }
             ExecutionModel::Fragment => run.image_size = Extent::of(&[self.invocations, 1]),
             _ => run.dispatch = Extent::of(&[self.invocations]),
         }

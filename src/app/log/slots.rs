@@ -257,7 +257,12 @@ impl<'a> Slots<'a> {
         let fits = self.shader.out.test(Op::ULessThan, &[end, limit]);
         self.only_if(fits, |slots| {
             let mut checksum = slots.get(slots.checksum);
+            // A compiler may give an undefined word another value at each use, so that the checksum
+            // fails. A mask that it cannot see through settles the word. This one is all ones.
+            let zero = slots.op_with(Op::ShiftRightArithmetic, limit, 31);
+            let mask = slots.shader.out.word(Op::Not, &[zero]);
             for (offset, word) in (0..).zip(words) {
+                let word = slots.op(Op::BitwiseAnd, word, mask);
                 slots.write(cursor, offset, word);
                 checksum = slots.op_with(Op::IMul, checksum, layout::CHECKSUM_FACTOR);
                 checksum = slots.op(Op::BitwiseXor, checksum, word);

@@ -1,6 +1,7 @@
 //! Answers the layer's questions about stages, dispatches and submissions.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::hash::BuildHasher;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -10,6 +11,7 @@ use super::inspector::{Inspector, SubmittedUse};
 use super::sampling::{Sampler, share_out};
 use super::variant::Variant;
 use crate::app::log::instrumented;
+use crate::app::protocol::log_layout::ENTRY_COUNT;
 use crate::app::protocol::{CopyOrder, OpenedDevice, Sampling, Stage, Use, UseReport, Wish};
 use crate::ir::ShaderHash;
 use crate::workload::resource_needs;
@@ -22,9 +24,10 @@ struct Followed {
 
 #[derive(Default)]
 struct State {
-    variants: Vec<Followed>,
+    /// By number.
+    variants: BTreeMap<u32, Followed>,
     /// The variants of each shader, each with the number of its device.
-    by_shader: HashMap<u64, Vec<(u32, usize)>>,
+    by_shader: HashMap<u64, Vec<(u32, u32)>>,
     /// By shader and stage.
     shader_uses: HashMap<(u64, u32), u64>,
     all_uses: u64,
@@ -49,17 +52,30 @@ impl<'a> Tracker<'a> {
     ) -> Arc<Variant> {
         let State { variants, by_shader, .. } = &mut *self.state.lock();
         let known = by_shader.entry(stage.shader).or_default();
-        let is_same = |&&(on, position): &&(u32, usize)| {
-            on == device_number && variants[position].variant.stage == stage
+        let is_same = |&&(on, number): &&(u32, u32)| {
+            on == device_number && variants[&number].variant.stage == stage
         };
-        if let Some(&(_, position)) = known.iter().find(is_same) {
-            return variants[position].variant.clone();
+        if let Some((_, number)) = known.iter().find(is_same) {
+            return variants[number].variant.clone();
         }
-        known.push((device_number, variants.len()));
-        let (number, log_failure) = (variants.len() as u32, Default::default());
+        // The number is a constant in the code. It must not depend on the order in which threads
+        // create pipelines, or the driver would not find that code in its cache.
+        let constants = Vec::from_iter(stage.constants.iter().map(|it| (it.id, &it.bytes)));
+        let hash = rustc_hash::FxBuildHasher.hash_one((
+            stage.shader,
+            stage.stage,
+            &stage.entry_point,
+            constants,
+        ));
+        let mut number = hash as u32 % ENTRY_COUNT;
+        while variants.contains_key(&number) {
+            number += 1;
+        }
+        known.push((device_number, number));
+        let log_failure = Default::default();
         let variant = Arc::new(Variant { number, stage, device, file, log_failure });
         let followed = Followed { variant: variant.clone(), sampler: None, recorded_dispatches: 0 };
-        variants.push(followed);
+        variants.insert(number, followed);
         variant
     }
 
@@ -76,7 +92,9 @@ impl<'a> Tracker<'a> {
             let boundary = variant.boundary()?;
             let code = instrumented(&boundary, variant.number, address)?.to_bytes();
             let sampler = Sampler::new(&boundary);
-            self.state.lock().variants[variant.number as usize].sampler.get_or_insert(sampler);
+            if let Some(followed) = self.state.lock().variants.get_mut(&variant.number) {
+                followed.sampler.get_or_insert(sampler);
+            }
             Ok(Some(code))
         };
         attempt().unwrap_or_else(|reason| {
@@ -88,13 +106,13 @@ impl<'a> Tracker<'a> {
     /// The variants that were created for some shaders.
     pub fn variants_of(&self, shaders: &BTreeSet<ShaderHash>) -> Vec<Arc<Variant>> {
         let state = self.state.lock();
-        let all = state.variants.iter().map(|followed| &followed.variant);
+        let all = state.variants.values().map(|followed| &followed.variant);
         all.filter(|variant| shaders.contains(&variant.shader())).cloned().collect()
     }
 
     pub fn dispatching(&self, variant: u32, frame: u64) -> CopyOrder {
         let mut state = self.state.lock();
-        let Some(followed) = state.variants.get_mut(variant as usize) else {
+        let Some(followed) = state.variants.get_mut(&variant) else {
             return CopyOrder { wish: None, skipped: u32::MAX };
         };
         let variant = followed.variant.clone();
@@ -116,7 +134,7 @@ impl<'a> Tracker<'a> {
         let mut wishes = Vec::new();
         for about in uses {
             *all_uses += 1;
-            wishes.push(variants.get(about.variant as usize).and_then(|followed| {
+            wishes.push(variants.get(&about.variant).and_then(|followed| {
                 let Stage { shader, stage, .. } = followed.variant.stage;
                 let number = shader_uses.entry((shader, stage)).or_default();
                 *number += 1;
@@ -126,7 +144,7 @@ impl<'a> Tracker<'a> {
             }));
         }
         let sampler = |about: &Use| {
-            let followed = variants.get(about.variant as usize)?;
+            let followed = variants.get(&about.variant)?;
             followed.sampler.as_ref().filter(|_| about.has_log)
         };
         let wanted = uses.iter().zip(&wishes).map(|(about, wish)| match (sampler(about), wish) {
@@ -149,7 +167,7 @@ impl<'a> Tracker<'a> {
     pub fn finished(&self, reports: Vec<UseReport>) {
         for report in reports {
             let mut state = self.state.lock();
-            let Some(followed) = state.variants.get_mut(report.about.variant as usize) else {
+            let Some(followed) = state.variants.get_mut(&report.about.variant) else {
                 continue;
             };
             if let Some(sampler) = &mut followed.sampler {

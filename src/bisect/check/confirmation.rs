@@ -181,6 +181,7 @@ pub fn confirm(
             finding.shown_by = Some((reproducer.clone(), judge));
         }
         (Some(Err(JudgeError::Cancelled)), _) => return Err(JudgeError::Cancelled),
+        (Some(Err(error)), _) if !suspicion.stands_alone => return Err(error),
         _ if !suspicion.stands_alone => return Ok(None),
         (hunted, _) => {
             finding.message += &match hunted {

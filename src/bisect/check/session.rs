@@ -93,9 +93,16 @@ impl Findings {
         let finding = match confirm(suspicion, device, &folder, &self.tools) {
             Ok(finding) => finding,
             Err(JudgeError::Cancelled) => None,
-            Err(error) => {
+            Err(error) if stands_alone => {
                 self.note(format!("a finding has no folder: {error}"));
-                stands_alone.then_some(unconfirmed)
+                Some(unconfirmed)
+            }
+            Err(error) => {
+                let Finding { stage, shader, .. } = &unconfirmed;
+                self.note(format!(
+                    "a doubtful value of the {stage} shader {shader} could not be tried again: {error}"
+                ));
+                None
             }
         };
         let is_settled = finding.is_some();

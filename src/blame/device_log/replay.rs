@@ -131,8 +131,10 @@ pub struct Replay<'a> {
     /// The first that rounding cannot explain, and the first that it nearly can.
     pub gross: Option<Departure>,
     pub slight: Option<Departure>,
-    /// Whether the run goes on from the first gross departure, with the device's wrong value.
+    /// Whether the run goes on from the first gross departure. That instruction then has the
+    /// device's results, for as long as the two take the same branches.
     pub runs_to_end: bool,
+    has_left_log: bool,
 }
 
 impl<'a> Replay<'a> {
@@ -148,6 +150,7 @@ impl<'a> Replay<'a> {
             gross: None,
             slight: None,
             runs_to_end: false,
+            has_left_log: false,
         }
     }
 
@@ -165,7 +168,8 @@ impl<'a> Replay<'a> {
 
     fn enter(&mut self, label: Id) {
         let logged = self.next(label, true).filter(|&logged| logged != label);
-        if let Some((other, site)) = logged.zip(self.last_branch) {
+        self.has_left_log |= logged.is_some();
+        if let Some((other, site)) = logged.zip(self.last_branch).filter(|_| self.gross.is_none()) {
             let got = if self.plan.logged.contains(&other) {
                 format!("block %{other}")
             } else {
@@ -229,7 +233,9 @@ impl<'a> Replay<'a> {
                 };
                 slot.get_or_insert(departure);
             }
-            if allowed.determinacy() != Determinacy::Exact || bits != traced.bits() {
+            let is_another = self.gross.as_ref().is_some_and(|first| first.site != site);
+            let is_new = allowed.determinacy() != Determinacy::Exact || bits != traced.bits();
+            if is_new && (allowed.permits(bits) || !is_another) {
                 traced.adopt(bits, scalar);
             }
         }
@@ -248,9 +254,8 @@ impl Tracer for Replay<'_> {
 
     fn step(&mut self, step: &mut Step) {
         let site = step.site;
-        let Some(instruction) = self.module.at(site).filter(|_| self.gross.is_none()) else {
-            return;
-        };
+        let is_over = self.has_left_log || self.gross.is_some() && !self.runs_to_end;
+        let Some(instruction) = self.module.at(site).filter(|_| !is_over) else { return };
         match (
             instruction.result().filter(|id| self.plan.logged.contains(id)),
             instruction.result_type(),

@@ -37,7 +37,6 @@ impl Machine<'_> {
                 site: watch.position,
                 scalars: &mut scalars,
                 locations: &locations,
-                is_in_doubt: warp.doubt_among(1 << lane).is_some(),
                 ends_invocation: false,
             };
             tracer.step(&mut step);

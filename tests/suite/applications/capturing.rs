@@ -58,18 +58,26 @@ fn a_draw_replays_its_vertex_and_fragment_shaders() {
     for route in ["draw", "library"] {
         let pixels = game.capture("--capture all", &format!("{route} v.spv f.spv"));
         let floats = |words: Vec<u32>| Vec::from_iter(words.into_iter().map(f32::from_bits));
-        let corners = floats(game.replay("v.spv", "", "llvmpipe", "output-Position.bin"));
-        assert_eq!(corners, [-1., -1., 0., 1., 3., -1., 0., 1., -1., 3., 0., 1.]);
-        // The indices start the triangle at its blue corner. Alpha is the same all over.
-        let colours = floats(game.replay("f.spv", "", "llvmpipe", "location-0.raw"));
-        let texel = [216., 204., 192.].map(|level: f32| level / 255.0 / 4.0);
-        let expected = [texel[0], texel[1], texel[2] + 0.2];
-        assert!(
-            colours.iter().zip(expected).all(|(it, near)| (it - near).abs() < 0.01),
-            "{:?}",
-            &colours[..4]
-        );
-        assert!(pixels.iter().all(|pixel| pixel >> 24 == 255));
+        for device in ["llvmpipe", "interpreter"] {
+            let outgoing = |shader| floats(game.replay(shader, "", device, "set-0-binding-1.bin"));
+            let corners = outgoing("v.spv");
+            for corner in [[-1., -1., 0., 1.], [3., -1., 0., 1.], [-1., 3., 0., 1.]] {
+                assert!(corners.windows(4).any(|own| own == corner), "{corners:?}");
+            }
+            // Each logged fragment gives the colour of a pixel, before that is rounded to bytes.
+            let colours = outgoing("f.spv");
+            assert!(colours.len() >= 4 * 32);
+            for &[red, green, blue, _] in colours.as_chunks().0 {
+                let is_near = |pixel: &u32| {
+                    let levels = pixel.to_le_bytes().map(|level| f32::from(level) / 255.0);
+                    levels
+                        .iter()
+                        .zip([blue, green, red])
+                        .all(|(own, it)| (own - it.min(1.0)).abs() < 0.003)
+                };
+                assert!(pixels.iter().any(is_near), "{:?}", [red, green, blue]);
+            }
+        }
     }
 }
 
@@ -104,4 +112,47 @@ fn a_hunt_finishes_on_captured_inputs_and_its_finding_needs_no_application() {
     assert!(report["starts"].as_u64().unwrap() <= 7, "{report:#}");
     fs::remove_file(game.0.path("app")).unwrap();
     game.spvsect("recheck out --allow-commands").exits(1);
+}
+
+#[test]
+#[ignore = "needs glslang, SPIRV-Tools and Vulkan"]
+fn uses_are_counted_as_they_are_submitted_from_a_frame_on() {
+    let game = Game::empty();
+    game.kernel("", "words[at] = thousand;");
+    game.capture("--capture all --frame 3 --uses 2", "module+reused c.spv");
+    let first_word =
+        |capture| game.replay("c.spv", capture, "interpreter", "set-0-binding-0.bin")[0];
+    assert_eq!([first_word(""), first_word(".2")], [600, 400]);
+    let late =
+        format!("launch --capture {} --frame 7 -- ./app module+reused c.spv", game.hash("c.spv"));
+    game.spvsect(&late).ok().says("was never dispatched or drawn from frame 7 on");
+}
+
+#[test]
+#[ignore = "needs glslang, SPIRV-Tools and Vulkan"]
+fn a_hunt_in_a_dump_uses_the_captures_of_dispatches_and_of_draws() {
+    let game = Game::drawing();
+    // No made-up input reaches either fault.
+    game.compute("rare.spv", "value + thousand == 1041u && hundred == 100u ? value >> 3u : value");
+    let rare = "float(thousand * hundred == 100000u ? thousand >> 3u : 0u)";
+    game.shader(
+        "f.spv",
+        "frag",
+        &format!("layout(location = 0) out vec4 pixel; void main() {{ pixel = vec4({rare}); }}"),
+    );
+    game.plant("OpShiftRightLogical", "OpShiftLeftLogical");
+    for (application, expected) in [("module rare.spv", "5"), ("draw v.spv f.spv", "125")] {
+        game.capture("--capture all", application);
+        let ran = game.spvsect(
+            "bisect dump --json --no-reduce --fresh --options fault.yaml --allow-commands",
+        );
+        let report = ran.ok().says("it fails on the inputs in dump/").json();
+        let first = &report["instructions"][0];
+        assert_eq!(
+            json!([first["opcode"], first["expected"]]),
+            json!(["OpShiftRightLogical", expected]),
+            "{report:#}"
+        );
+        fs::remove_dir_all(game.0.path("dump")).unwrap();
+    }
 }

@@ -1,9 +1,12 @@
 //! Applications under the layer. `tests/tools/vkapp.c` plays the application.
 
 mod capturing;
+mod checking;
+mod harmlessness;
 mod hunting;
 mod interface;
 mod launching;
+mod routes;
 mod variations;
 
 use std::fs;
@@ -11,10 +14,11 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::OnceLock;
 
+use serde_json::{Value, json};
 use spvsect::Module;
 
 use crate::command;
-use crate::support::{Ran, SPVSECT, Workspace, in_repository, run};
+use crate::support::{Ran, SPVSECT, Workspace, in_repository, run, variable};
 
 const RESOURCES: &str = "#version 450
 #extension GL_EXT_buffer_reference : enable
@@ -112,6 +116,32 @@ impl Game {
         run(&mut self.command(words))
     }
 
+    /// The validation layer is below ours, and prints to standard output.
+    fn validating(&self, words: &str) -> Command {
+        let mut command = self.command(words);
+        command.env("VK_LAYER_PATH", variable("RECENT_LAYERS"));
+        command.env("VK_INSTANCE_LAYERS", "VK_LAYER_KHRONOS_validation");
+        command
+    }
+
+    fn validated(&self, words: &str) -> Ran {
+        run(&mut self.validating(words))
+    }
+
+    /// Writes `c.spv`, whose invocation `at` runs some statements.
+    fn kernel(&self, declarations: &str, statements: &str) {
+        let code = format!(
+            "layout(local_size_x = 32) in; {declarations}
+             void main() {{ uint at = gl_GlobalInvocationID.x;\n{statements}\n}}"
+        );
+        self.shader("c.spv", "comp", &code);
+    }
+
+    /// Checks `./app` with some arguments. Findings go to `out`.
+    fn check(&self, flags: &str, application: &str) -> Ran {
+        self.spvsect(&format!("check --json -o out {flags} -- ./app {application}"))
+    }
+
     /// The words of one output of a run on captured inputs.
     fn replay(&self, shader: &str, capture: &str, device: &str, output: &str) -> Vec<u32> {
         let options = format!("dump/{}{capture}.yaml", self.hash(shader));
@@ -127,4 +157,14 @@ fn numbers(ran: &Ran) -> Vec<u32> {
 
 fn words(word: impl Fn(u32) -> u32) -> Vec<u32> {
     (0..64).map(word).collect()
+}
+
+/// Each finding of a check as its kind, its stage, and its operation or opcode.
+fn findings(report: &Value) -> Value {
+    let brief = |finding: &Value| {
+        let instruction = &finding["instruction"];
+        let name = instruction["operation"].as_str().or(instruction["opcode"].as_str());
+        json!([finding["kind"], finding["stage"], name])
+    };
+    report["findings"].as_array().unwrap().iter().map(brief).collect()
 }

@@ -1,20 +1,13 @@
 //! Valid uses of Vulkan that a capture must reproduce, or else name, and never disturb.
 
 use super::{Game, numbers, words};
-use crate::support::{Ran, run, variable};
+use crate::support::Ran;
 
 const WORDS: &str = "set-0-binding-0.bin";
 const FAR: &str = "layout(buffer_reference) buffer Far { uint word; };
     layout(binding = 2) uniform Pointers { uint unused; Far far; };";
 
 impl Game {
-    /// The validation layer is below ours, and prints to standard output.
-    fn validated(&self, words: &str) -> Ran {
-        let mut command = self.command(words);
-        command.env("VK_LAYER_PATH", variable("RECENT_LAYERS"));
-        run(command.env("VK_INSTANCE_LAYERS", "VK_LAYER_KHRONOS_validation"))
-    }
-
     /// Checks that the application prints the numbers that it prints without a capture.
     fn capture_all(&self, application: &str) -> Ran {
         let launch = |flags| self.validated(&format!("launch {flags} -- ./app {application}")).ok();
@@ -24,11 +17,7 @@ impl Game {
     }
 
     fn set_each_word(&self, declarations: &str, value: &str) {
-        let code = format!(
-            "layout(local_size_x = 32) in; {declarations}
-             void main() {{ words[gl_GlobalInvocationID.x] = {value}; }}"
-        );
-        self.shader("c.spv", "comp", &code);
+        self.kernel(declarations, &format!("words[at] = {value};"));
     }
 }
 
@@ -85,39 +74,32 @@ fn one_resource_is_omitted_by_name_and_the_rest_replays_with_recent_tools() {
 
 #[test]
 #[ignore = "needs glslang, Vulkan and recent validation layers"]
-fn a_command_is_captured_or_named_with_recent_tools() {
+fn a_dispatch_that_cannot_be_copied_is_saved_as_its_logs_with_recent_tools() {
     assert_eq!(replayed("module+base", "", "thousand"), 1000);
-    Game::computing()
-        .capture_all("module+base+shifted add.spv")
-        .says("was not captured: its workgroups do not start at 0");
-    Game::drawing()
-        .capture_all("draw+counted v.spv f.spv")
-        .says("was not captured: it was drawn with vkCmdDrawIndirectCount");
+    assert_eq!(replayed("module+indirect", "", "thousand"), 1000);
+    for route in ["base+shifted", "buffered"] {
+        let game = Game::computing();
+        let ran = game.capture_all(&format!("module+{route} add.spv"));
+        assert!(!ran.stderr.contains("warning"), "{ran:?}");
+        let outgoing = game.replay("add.spv", "", "interpreter", "set-0-binding-1.bin");
+        assert!(outgoing.contains(&(63 + 1107)), "{route}: {outgoing:?}");
+    }
 }
 
 #[test]
 #[ignore = "needs glslang, Vulkan and recent validation layers"]
-fn attributes_follow_the_stride_and_the_divisor_in_force_with_recent_tools() {
-    let game = Game::drawing();
-    let replay = |route: &str, output| {
-        game.capture_all(&format!("draw+{route} v.spv f.spv"));
-        Vec::from_iter(game.replay("v.spv", "", "llvmpipe", output).into_iter().map(f32::from_bits))
-    };
-    for route in ["stride", "restated"] {
-        let corners = replay(route, "output-Position.bin");
-        assert_eq!(corners, [-1., -1., 0., 1., 3., -1., 0., 1., -1., 3., 0., 1.], "{route}");
-    }
-    // Of each drawn instance's first vertex. The second colour is the green one.
-    let tints = replay("divisor", "output-location-0.bin");
-    assert_eq!([1, 2, 3, 4].map(|instance| tints[instance * 12 + 1]), [1., 1., 0., 0.]);
+fn a_sampler_s_minimum_and_a_required_subgroup_size_are_named_with_recent_tools() {
+    let game = Game::empty();
+    game.set_each_word("", "uint(textureLod(tiles, vec2(0.5), 0.0).g * 255.0)");
+    game.capture_all("module+minimum c.spv").says("its sampler takes a minimum or a maximum");
+    game.capture_all("module+lanes c.spv").says("that its pipeline requires");
 }
 
 #[test]
 #[ignore = "needs glslang, Vulkan and recent validation layers"]
 fn render_pass_objects_stay_valid_with_recent_tools() {
     let game = Game::drawing();
-    game.capture_all("draw+pass+depth v.spv f.spv")
-        .says("binding 3: its image is an attachment of the render pass");
+    game.capture_all("draw+pass+depth v.spv f.spv").says("captured");
     let ran = game.capture_all("draw+pass+imageless v.spv f.spv").says("captured");
     assert!(!ran.stderr.contains("warning"), "{ran:?}");
     let application = "sh -c './app present+pass+imageless v.spv f.spv >> log'";

@@ -79,7 +79,11 @@ case $passes in *" --{BAD_PASS} "*) if {trigger}; then {fault}; fi;; esac"#
 
     /// Builds `tests/tools/faulty_driver.c` around the system's lavapipe, and gives its manifest.
     pub fn faulty_driver(&self) -> PathBuf {
-        let manifest = fs::read_to_string(super::variable("SYSTEM_ICD")).unwrap();
+        self.faulty_driver_around(&super::variable("SYSTEM_ICD"))
+    }
+
+    pub fn faulty_driver_around(&self, manifest: &str) -> PathBuf {
+        let manifest = fs::read_to_string(manifest).unwrap();
         let mut manifest: serde_json::Value = serde_json::from_str(&manifest).unwrap();
         let library = &mut manifest["ICD"]["library_path"];
         let (source, built) =

@@ -55,7 +55,7 @@ fn describe(confirmation: Confirmation) -> &'static str {
     match confirmation {
         Confirmation::ValueSpoilsOutput => {
             "Without the log the device gives the same wrong output, and the interpreter goes \
-             wrong there too when it is given that one result."
+             wrong there too when it is given the results of that one instruction."
         }
         Confirmation::BranchIsNeeded => {
             "Without the log, the device gives the right output once that branch is removed."
