@@ -125,14 +125,24 @@ impl LogBuffer {
             self.set(start + offset, value);
         }
         for tile in &sampling.watched {
-            let at = tile_start(start, tile.position % region::TILE_COUNT);
-            self.set(at, layout::WATCHED);
-            (1..).zip(tile.invocation).for_each(|(offset, value)| self.set(at + offset, value));
+            self.watch(tile_start(start, tile.position % region::TILE_COUNT), tile.invocation);
+        }
+        // Only the shader knows in which tile it will look.
+        if let Some(invocation) = sampling.picked {
+            self.set(start + region::EXACTNESS, u32::MAX);
+            for position in 0..region::TILE_COUNT {
+                self.watch(tile_start(start, position), invocation);
+            }
         }
         self.set(entry + 1, variant);
         self.set(entry + 2, start);
         self.set(entry, tag);
         Some(Region { start, entry })
+    }
+
+    fn watch(&self, tile: u32, invocation: [u32; 3]) {
+        self.set(tile, layout::WATCHED);
+        (1..).zip(invocation).for_each(|(offset, value)| self.set(tile + offset, value));
     }
 
     /// Reads a region that the device has finished with, and frees it.
@@ -154,14 +164,15 @@ impl LogBuffer {
             let alarms = self.get(slot_start(number) + slot::ALARMS) & !sampling.muted_alarms;
             let sent = sent_by_alarms.entry(alarms).or_default();
             let is_alarming = alarms != 0 && *sent < LOGS_PER_ALARM;
-            if (is_alarming || number < drawn && is_picked(number, drawn, sampling))
-                && let Some(log) = self.read_slot(slot_start(number), sampling)
-            {
+            let is_wanted = is_alarming
+                || sampling.picked.is_some()
+                || number < drawn && is_in_sample(number, drawn, sampling);
+            if is_wanted && let Some(log) = self.read_slot(slot_start(number), sampling) {
                 *sent += 1;
                 logs.push(log);
             }
         }
-        Harvest { claims: claims[0], tiles, logs }
+        Harvest { claims: claims[usize::from(sampling.picked.is_some())], tiles, logs }
     }
 
     fn read_slot(&self, start: u32, sampling: &Sampling) -> Option<InvocationLog> {
@@ -187,8 +198,8 @@ fn tile_start(region_start: u32, position: u32) -> u32 {
     region_start + region::TILES + position * region::TILE_WORDS
 }
 
-/// Picks the wanted number of slots, evenly spaced from a place that changes with the seed.
-fn is_picked(number: u32, count: u32, sampling: &Sampling) -> bool {
+/// Takes the wanted number of slots, evenly spaced from a place that changes with the seed.
+fn is_in_sample(number: u32, count: u32, sampling: &Sampling) -> bool {
     let (wanted, count) = (u64::from(sampling.quiet_logs), u64::from(count));
     (u64::from(number) + u64::from(sampling.seed)) * wanted % count < wanted
 }

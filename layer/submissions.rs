@@ -31,6 +31,10 @@ impl FrameCounter {
         self.has_swapchain.store(true, Ordering::Relaxed);
     }
 
+    fn has_swapchain(&self) -> bool {
+        self.has_swapchain.load(Ordering::Relaxed)
+    }
+
     /// Gives the number of the frame that is presented.
     pub fn present(&self) -> u64 {
         self.presents.fetch_add(1, Ordering::Relaxed) + 1
@@ -38,8 +42,7 @@ impl FrameCounter {
 
     /// The frame under way, from 1. Without a swapchain, each submission that runs shaders is one.
     pub fn current(&self) -> u64 {
-        let has_swapchain = self.has_swapchain.load(Ordering::Relaxed);
-        let ended = if has_swapchain { &self.presents } else { &self.submissions };
+        let ended = if self.has_swapchain() { &self.presents } else { &self.submissions };
         ended.load(Ordering::Relaxed) + 1
     }
 }
@@ -95,6 +98,7 @@ impl Submissions {
         FRAMES.submissions.fetch_add(1, Ordering::Relaxed);
         let request = Request::Submitted {
             frame,
+            has_swapchain: FRAMES.has_swapchain(),
             uses: uses.iter().map(|(recorded, _)| recorded.about.clone()).collect(),
             free_words: self.log.free_words(),
         };

@@ -45,6 +45,8 @@ pub mod region {
     /// These two have a word for each pool.
     pub const SLOT_COUNTS: u32 = 5;
     pub const CLAIMS: u32 = 7;
+    /// All ones if only the very invocation that a tile names is watched, and not its neighbours.
+    pub const EXACTNESS: u32 = 9;
     /// Each tile holds its alarms and the three coordinates of an invocation.
     pub const TILES: u32 = 12;
     pub const TILE_COUNT: u32 = 64;

@@ -18,11 +18,14 @@ choices! {
         /// A dispatch is being recorded. Answered by a [`CopyOrder`].
         Dispatching { variant: u32, frame: u64 },
         /// These are about to be submitted. Answered by an optional [`Sampling`] for each.
-        Submitted { frame: u64, uses: Vec<Use>, free_words: u32 },
+        Submitted { frame: u64, has_swapchain: bool, uses: Vec<Use>, free_words: u32 },
         /// The device has finished these.
         Finished { reports: Vec<UseReport> },
-        Frame { size: [u32; 2], format: u32, texels: Vec<u8> },
-        NoFrame { reason: String },
+        /// A frame is about to be presented. Answered by whether to send its picture.
+        Presenting { frame: u64 },
+        /// The answer to either of these is delayed for as long as the application is held.
+        Frame { frame: u64, size: [u32; 2], format: u32, texels: Vec<u8> },
+        NoFrame { frame: u64, reason: String },
     }
 
     /// What a descriptor leads to.
@@ -49,8 +52,8 @@ records! {
         alters: bool,
         /// Whether spvsect follows the draws and dispatches that are submitted.
         follows_uses: bool,
-        /// The presented frame to copy, counting from 1.
-        frame: Option<u64>,
+        /// Whether spvsect may want the picture of some frame.
+        watches_frames: bool,
     }
 
     struct OpenedDevice {
@@ -133,6 +136,8 @@ records! {
         muted_alarms: u32,
         /// The tiles to watch from the start, each with its position in the table.
         watched: Vec<Tile>,
+        /// The only invocation that is to log. All its logs are sent.
+        picked: Option<[u32; 3]>,
         /// How many logs to send of those that raised no alarm.
         quiet_logs: u32,
         wants_copy: bool,
@@ -159,7 +164,7 @@ records! {
         frame: u64,
         about: Use,
         sampling: Sampling,
-        /// How many invocations were drawn by lot. Absent if the use had no room for logs.
+        /// How many invocations were drawn by lot, or picked. Absent if the use had no room for logs.
         claims: Option<u32>,
         tiles: Vec<Tile>,
         logs: Vec<InvocationLog>,

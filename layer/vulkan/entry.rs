@@ -120,7 +120,7 @@ unsafe extern "system" fn get_device_function(handle: Handle, name: *const c_cha
         lists.extend([commands::HOOKS, dispatches::HOOKS, draws::PASS_HOOKS, draws::DRAW_HOOKS]);
         lists.extend([submitting::HOOKS, names::HOOKS, names::NAMING_HOOKS]);
     }
-    if device.log.is_some() || device.orders.frame.is_some() {
+    if device.log.is_some() || device.orders.watches_frames {
         lists.extend([views::HOOKS, frames::HOOKS]);
     }
     find(&lists, name).or(Some(next))

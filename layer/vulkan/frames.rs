@@ -1,4 +1,4 @@
-//! Counts the presented frames, and copies one of them.
+//! Counts the presented frames, and copies those that spvsect asks for.
 
 use std::ptr::{null, null_mut};
 
@@ -9,7 +9,7 @@ use super::staging::{Copier, checked};
 use super::structures::*;
 use super::submitting::report_finished;
 use crate::capture::ImageSource;
-use crate::client::tell;
+use crate::client::{ask, tell};
 use crate::protocol::Request;
 use crate::resources::{COLOR_ASPECT, Image, View, texel_bytes};
 use crate::submissions::FRAMES;
@@ -46,7 +46,7 @@ unsafe extern "system" fn create_swapchain(
 ) -> Status {
     let (device, mut info) = (device_of!(handle), *info);
     FRAMES.note_swapchain();
-    if device.orders.frame.is_none() {
+    if !device.orders.watches_frames {
         return device.next.create_swapchain(handle, &info, allocator, out);
     }
     let mut capabilities = SurfaceCapabilitiesKHR::default();
@@ -90,13 +90,14 @@ unsafe extern "system" fn destroy_swapchain(handle: Handle, swapchain: u64, allo
 unsafe extern "system" fn present(queue: Handle, info: *const PresentInfoKHR) -> Status {
     let (device, mut info) = (device_of!(queue), *info);
     report_finished(&device);
-    if Some(FRAMES.present()) == device.orders.frame {
+    let frame = FRAMES.present();
+    if device.orders.watches_frames && ask(&Request::Presenting { frame }) == Some(true) {
         let (mut pool, mut staging) = (0, Staging::default());
-        let frame = copy_frame(&device, queue, &mut info, &mut pool, &mut staging);
+        let picture = copy_frame(&device, frame, queue, &mut info, &mut pool, &mut staging);
         device.next.destroy_pool(device.handle, pool, null());
         staging.destroy(&device);
         report_finished(&device);
-        tell(&frame.unwrap_or_else(|reason| Request::NoFrame { reason }));
+        tell(&picture.unwrap_or_else(|reason| Request::NoFrame { frame, reason }));
     }
     device.next.present(queue, &info)
 }
@@ -123,6 +124,7 @@ unsafe fn presented_image(device: &Device, info: &PresentInfoKHR) -> Option<Imag
 /// The copy waits on the present's semaphores, so the present then goes without them.
 unsafe fn copy_frame(
     device: &Device,
+    frame: u64,
     queue: Handle,
     info: &mut PresentInfoKHR,
     pool: &mut u64,
@@ -159,5 +161,5 @@ unsafe fn copy_frame(
     info.wait_semaphore_count = 0;
     checked(next.wait_for_queue(queue), "wait for the copy")?;
     let Image { extent: [width, height, _], format, .. } = source.image;
-    Ok(Request::Frame { size: [width, height], format, texels: staging.bytes().to_vec() })
+    Ok(Request::Frame { frame, size: [width, height], format, texels: staging.bytes().to_vec() })
 }

@@ -16,7 +16,7 @@ use super::protocol::transport::{Connection, Listener};
 use super::protocol::{Constant, Orders, Request, Stage, StageCode, Substitution};
 use super::rewriters::{Rewriter, Rewritten};
 use super::serving::serving;
-use super::uses::{Inspector, Tracker};
+use super::uses::{Inspector, Stepper, Tracker};
 use crate::host::files::{self, FileError, failed_to};
 use crate::ir::{MODULE_SIZE_LIMIT, ShaderHash};
 use crate::workload::Picture;
@@ -30,6 +30,8 @@ pub struct Launcher<'a> {
     /// The presented frame to copy, counting from 1.
     pub frame: Option<u64>,
     pub inspector: Option<&'a dyn Inspector>,
+    /// It needs an inspector too, since it picks among the logs.
+    pub stepper: Option<&'a Stepper>,
     /// Whether the driver must compile every shader anew, as a cached one might hide the bug.
     pub disables_driver_caches: bool,
     pub on_event: Option<&'a (dyn Fn(Event) + Sync)>,
@@ -49,7 +51,7 @@ impl Launcher<'_> {
         let alters = self.rewriter.is_some() || self.inspector.is_some();
         installation.enable(command, alters, self.disables_driver_caches);
         let store = self.dump.or(alters.then_some(folder));
-        let tracker = self.inspector.map(Tracker::new);
+        let tracker = self.inspector.map(|inspector| Tracker::new(inspector, self.stepper));
         let (activity, fault, is_complete) = Default::default();
         let server =
             Server { launcher: self, folder, store, tracker, activity, fault, is_complete };
@@ -57,7 +59,11 @@ impl Launcher<'_> {
             if let Some(inspector) = self.inspector {
                 scope.spawn(|| inspector.work());
             }
-            let result = serving(&listener, &|it| server.answer(it), || start(command));
+            let result = serving(&listener, &|it| server.answer(it), || {
+                let result = start(command);
+                self.stepper.inspect(|stepper| stepper.close());
+                result
+            });
             self.inspector.inspect(|inspector| inspector.close());
             result
         });
@@ -96,9 +102,10 @@ impl Server<'_> {
     fn answer(&self, mut connection: Connection) -> io::Result<()> {
         match connection.receive()? {
             Request::Ping => {
-                let Launcher { rewriter, frame, .. } = self.launcher;
+                let Launcher { rewriter, frame, stepper, .. } = self.launcher;
+                let watches_frames = frame.is_some() || stepper.is_some();
                 let (alters, follows_uses) = (rewriter.is_some(), self.tracker.is_some());
-                return connection.send(&Orders { alters, follows_uses, frame });
+                return connection.send(&Orders { alters, follows_uses, watches_frames });
             }
             Request::Device { device } => {
                 let devices = &mut self.activity.lock().devices;
@@ -114,15 +121,20 @@ impl Server<'_> {
             Request::Used { shaders } => {
                 shaders.into_iter().for_each(|it| self.used(ShaderHash(it)))
             }
-            Request::Frame { size, format, texels } => {
-                self.framed(frame::picture(size, format, &texels))
+            Request::Presenting { frame } => {
+                let is_held = self.launcher.stepper.is_some_and(|it| it.wants_picture(frame));
+                return connection.send(&(is_held || self.launcher.frame == Some(frame)));
             }
-            Request::NoFrame { reason } => self.framed(Err(reason)),
+            Request::Frame { frame, size, format, texels } => {
+                self.framed(frame, frame::picture(size, format, &texels))
+            }
+            Request::NoFrame { frame, reason } => self.framed(frame, Err(reason)),
             Request::Dispatching { variant, frame } => {
                 let order = self.tracker.as_ref().map(|it| it.dispatching(variant, frame));
                 return connection.send(&order.unwrap_or_default());
             }
-            Request::Submitted { frame, uses, free_words } => {
+            Request::Submitted { frame, has_swapchain, uses, free_words } => {
+                self.launcher.stepper.inspect(|it| it.begin_submission(frame, has_swapchain));
                 let samplings =
                     self.tracker.as_ref().map(|it| it.submitted(frame, &uses, free_words));
                 return connection.send(&samplings.unwrap_or_default());
@@ -221,8 +233,11 @@ impl Server<'_> {
     }
 
     /// Of several processes that present, the first to get there counts.
-    fn framed(&self, frame: Result<Picture, String>) {
-        self.activity.lock().frame.get_or_insert(frame);
+    fn framed(&self, frame: u64, picture: Result<Picture, String>) {
+        if let Some(stepper) = self.launcher.stepper {
+            return stepper.end_frame(frame, Some(picture));
+        }
+        self.activity.lock().frame.get_or_insert(picture);
         if !self.is_complete.swap(true, Ordering::SeqCst) {
             self.tell(Event::Complete);
         }
@@ -248,8 +263,8 @@ mod tests {
             fault,
             is_complete,
         };
-        server.framed(Err("first".to_owned()));
-        server.framed(Err("second".to_owned()));
+        server.framed(1, Err("first".to_owned()));
+        server.framed(1, Err("second".to_owned()));
         assert_eq!(*told.lock(), 1);
     }
 }

@@ -23,3 +23,4 @@ pub use launcher::Launcher;
 pub use rewriters::{Overrides, Rewriter, Steps};
 pub use specialization::{needs_constants, specialized};
 pub use uses::{CopyChoice, Inspector, Interest, SubmittedUse, Variant};
+pub use uses::{Pick, Picked, Stepper, Stop, Timeline};

@@ -27,10 +27,9 @@ pub fn with_journal<T>(
     tools: &Arc<ExternalTools>,
     judge: &Arc<dyn Judge>,
     observer: &dyn Observer,
-    has_pipeline: bool,
     hunt: impl FnOnce(Context) -> Result<T>,
 ) -> Result<T> {
-    let progress = &ProgressSink::new(Some(observer), has_pipeline);
+    let progress = &ProgressSink::new(Some(observer));
     progress.pulsing(|| {
         let journal = Journal::open(&settings.output, settings.fresh)?;
         if !journal.is_empty() {

@@ -25,8 +25,11 @@ mod time_limit;
 mod verdicts;
 
 pub use application::{bisect_application, settings_for};
-pub use check::{Check, CheckOutcome, CheckReport, Finding};
+pub use check::{
+    Check, CheckOutcome, CheckReport, Finding, SHADER_FILE, SavedCheck, SavedInstruction,
+};
 pub use folder::bisect_folder;
+pub use input_source::InputSource;
 pub use progress::{Observer, Progress};
 pub use recheck::{Recheck, RecheckOutcome, recheck};
 pub use report::{Conclusion, INPUT_FILE, OPTIONS_FILE, Report, SavedFinding};

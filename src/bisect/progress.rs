@@ -14,6 +14,7 @@ use crate::vulkan::LOSSES_PER_MINUTE;
 
 /// How often the observer hears from a hunt while one probe takes its time.
 const PULSE: Duration = Duration::from_secs(1);
+const STALE_ESTIMATE: Duration = Duration::from_secs(20);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Phase {
@@ -37,24 +38,6 @@ impl Phase {
     /// What its progress is counted in.
     pub fn unit(self) -> &'static str {
         if self == Self::Preparing { "shader" } else { "probe" }
-    }
-
-    /// About how many probes the phases after this one take.
-    fn probes_after(self, has_pipeline: bool) -> usize {
-        let typical = [
-            (Self::FirstBadPass, 6, 0),
-            (Self::Instruction, 4, 0),
-            (Self::Functions, 12, 12),
-            (Self::Culprit, 4, 4),
-            (Self::MinimalPasses, 12, 0),
-            (Self::Reproducer, 4, 2),
-            (Self::Workaround, 3, 2),
-        ];
-        typical
-            .into_iter()
-            .filter(|(phase, ..)| *phase > self)
-            .map(|(_, with, without)| if has_pipeline { with } else { without })
-            .sum()
     }
 }
 
@@ -82,8 +65,11 @@ pub struct Progress {
     pub phase: Phase,
     /// Probes so far; while preparing, modules.
     pub done: usize,
-    /// An estimate.
+    /// An estimate for this phase. Whether later phases will run at all is not known.
     pub left: usize,
+    /// Whether this phase has finished a probe, and when the latest was.
+    is_probing: bool,
+    counted_at: Duration,
     pub elapsed: Duration,
     /// The passes still under suspicion, as positions among the pipeline's steps that are on.
     pub passes: Option<Vec<usize>>,
@@ -96,15 +82,18 @@ pub struct Progress {
 }
 
 impl Progress {
-    /// `12 probes in 31 s, about 20 left`.
+    /// `12 probes in 31 s, about 4 more in this phase`.
     pub fn counts(&self) -> String {
-        let (done, seconds) = (counted(self.done, self.phase.unit()), self.elapsed.as_secs());
-        format!("{done} in {seconds} s, about {} left{}", self.left, self.size())
-    }
-
-    /// `, down to 80 instructions`, or nothing.
-    pub fn size(&self) -> String {
-        self.instructions.map(|it| format!(", down to {it} instructions")).unwrap_or_default()
+        let mut text = format!("{} s", self.elapsed.as_secs());
+        if self.done > 0 {
+            text = format!("{} in {text}", counted(self.done, self.phase.unit()));
+        }
+        // Some phases spend their time on other work, of which a number of probes says nothing.
+        if self.is_probing && self.elapsed.saturating_sub(self.counted_at) < STALE_ESTIMATE {
+            text += &format!(", about {} more in this phase", self.left);
+        }
+        text.extend(self.instructions.map(|count| format!(", down to {count} instructions")));
+        text
     }
 }
 
@@ -128,31 +117,26 @@ pub trait Observer: Sync {
 pub struct ProgressSink<'a> {
     /// `None` for work on many modules at once, where no one's progress is worth showing.
     observer: Option<&'a dyn Observer>,
-    has_pipeline: bool,
     started: Instant,
     progress: Mutex<Progress>,
     loss_warning: Once,
 }
 
 impl<'a> ProgressSink<'a> {
-    pub fn new(observer: Option<&'a dyn Observer>, has_pipeline: bool) -> Self {
+    pub fn new(observer: Option<&'a dyn Observer>) -> Self {
         let progress = Mutex::new(Progress {
             phase: Phase::Confirming,
             done: 0,
             left: 1,
+            is_probing: false,
+            counted_at: Duration::ZERO,
             elapsed: Duration::ZERO,
             passes: None,
             functions: None,
             instructions: None,
             smallest: None,
         });
-        Self {
-            observer,
-            has_pipeline,
-            started: Instant::now(),
-            progress,
-            loss_warning: Once::new(),
-        }
+        Self { observer, started: Instant::now(), progress, loss_warning: Once::new() }
     }
 
     /// Repeats the progress every second while some work runs.
@@ -172,14 +156,18 @@ impl<'a> ProgressSink<'a> {
     pub fn update(&self, change: impl FnOnce(&mut Progress)) {
         let Some(observer) = self.observer else { return };
         let mut progress = self.progress.lock();
+        let (phase, done) = (progress.phase, progress.done);
         change(&mut progress);
         progress.elapsed = self.started.elapsed();
+        if progress.done != done {
+            (progress.is_probing, progress.counted_at) = (true, progress.elapsed);
+        } else if progress.phase != phase {
+            progress.is_probing = false;
+        }
         observer.progress(&progress);
     }
 
-    /// `left` counts only this phase's probes.
     pub fn enter(&self, phase: Phase, left: usize) {
-        let left = left + phase.probes_after(self.has_pipeline);
         self.update(|progress| (progress.phase, progress.left) = (phase, left));
     }
 
@@ -209,5 +197,36 @@ impl<'a> ProgressSink<'a> {
 
     pub fn ask(&self, question: &ManualQuestion) -> Answer {
         self.observer.map_or(Answer::Quit, |observer| observer.ask(question))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    struct Latest(Mutex<String>);
+
+    impl Observer for Latest {
+        fn progress(&self, progress: &Progress) {
+            *self.0.lock() = progress.counts();
+        }
+
+        fn announce(&self, _: &str) {}
+
+        fn ask(&self, _: &ManualQuestion) -> Answer {
+            Answer::Quit
+        }
+    }
+
+    #[test]
+    fn probes_are_promised_only_by_a_phase_that_makes_them() {
+        let latest = Latest(Mutex::default());
+        let sink = ProgressSink::new(Some(&latest));
+        sink.enter(Phase::FirstBadPass, 6);
+        assert!(!latest.0.lock().contains("about"));
+        sink.count(2);
+        assert!(latest.0.lock().ends_with("about 4 more in this phase"));
+        sink.enter(Phase::Instruction, 8);
+        assert!(latest.0.lock().starts_with("2 probes") && !latest.0.lock().contains("about"));
     }
 }

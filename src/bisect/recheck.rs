@@ -57,7 +57,7 @@ pub fn recheck(
     tools.check_allowed(&pipeline)?;
     let (input, module) = (plan.input.clone(), SavedFinding::reproducer(&settings.output)?);
     let prepared = PreparedModule { input, steps: Vec::new(), module, pipeline };
-    let progress = &ProgressSink::new(Some(observer), false);
+    let progress = &ProgressSink::new(Some(observer));
     let verdicts = &Verdicts::new(Journal::default(), progress, true);
     let context = Context {
         settings,

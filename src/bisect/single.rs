@@ -27,7 +27,7 @@ pub fn bisect_module(
     let judge = settings.judge.build(&settings.run);
     judge.check(has_pipeline)?;
     report::check_output(settings)?;
-    with_journal(settings, tools, &judge, observer, has_pipeline, |context: Context| {
+    with_journal(settings, tools, &judge, observer, |context: Context| {
         let prepared = PreparedModule::of(plan, tools)?;
         prepared.check_names(tools)?;
         report::check_own_copy(settings, &prepared.input)?;

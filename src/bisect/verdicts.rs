@@ -391,7 +391,7 @@ mod tests {
             time_limit: &time_limit,
             run: &run,
         };
-        let progress = ProgressSink::new(None, true);
+        let progress = ProgressSink::new(None);
         let verdicts = Verdicts::new(Journal::default(), &progress, false);
         (verdicts.observe(&query, Certainty::Final), verdicts.counts().slow_limit)
     }

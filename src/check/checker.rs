@@ -128,7 +128,7 @@ impl Inspector for Checker {
             let interval = if self.focus.is_narrow() { 1 } else { record.uses };
             record.next_copy = record.uses + interval.min(LONGEST_COPY_INTERVAL);
         }
-        Some(Interest { logs, muted_alarms: record.muted_alarms(), wants_copy })
+        Some(Interest { logs, muted_alarms: record.muted_alarms(), wants_copy, picked: None })
     }
 
     fn receive(&self, variant: &Arc<Variant>, report: UseReport) {

@@ -119,9 +119,9 @@ impl Dispatch<'_> {
         let reproducer = Reproducer {
             module: module.clone(),
             run,
-            is_replay: false,
+            replayed: None,
             shows_overrun: false,
-            _files: self.files.clone(),
+            files: self.files.clone(),
         };
         let reproducer = Some(reproducer);
         Suspicion { site, reproducer, ..Suspicion::new(kind, self.check.occasion, module, message) }

@@ -1,6 +1,6 @@
 //! How much of an application was checked.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
@@ -34,6 +34,8 @@ pub struct Coverage {
     /// Those that ran.
     pub shaders: usize,
     pub checked: usize,
+    #[serde(skip)]
+    pub checked_shaders: BTreeSet<ShaderHash>,
     pub unchecked: Vec<Unchecked>,
     /// The dispatches, and for each render pass the shaders that were drawn with.
     pub uses: u64,
@@ -65,6 +67,7 @@ impl Coverage {
             coverage.copied_dispatches += tally.copied_dispatches;
             if tally.checked_uses > 0 {
                 coverage.checked += 1;
+                coverage.checked_shaders.insert(*shader);
             } else {
                 let unfinished = "the application never waited for a use of it to finish";
                 let reason = tally.obstacle.as_deref().unwrap_or(unfinished).to_owned();

@@ -85,7 +85,11 @@ pub struct LogTracer<'a> {
     pub lanes: Vec<Lane<'a>>,
     /// If it is there, it gathers what the branches did, by their placeholders.
     pub branches: Option<IdMap<Outcomes>>,
+    /// If it is there, it gathers the values that left, each scalar with what the device gave.
+    pub outgoing: Option<Vec<Outgoing<'a>>>,
 }
+
+pub type Outgoing<'a> = (&'a LoggedValue, Vec<(Allowed, u64)>);
 
 #[derive(Clone, Copy)]
 pub struct Outcomes {
@@ -274,7 +278,7 @@ pub fn judge<'a>(
 
 impl<'a> LogTracer<'a> {
     pub fn new(shader: &'a IsolatedShader, lanes: Vec<Lane<'a>>) -> Self {
-        Self { shader, lanes, branches: None }
+        Self { shader, lanes, branches: None, outgoing: None }
     }
 
     fn begin_record(shader: &IsolatedShader, lane: &mut Lane, expected: usize) {
@@ -289,7 +293,14 @@ impl<'a> LogTracer<'a> {
         }
     }
 
-    fn exchange(shader: &IsolatedShader, lane: &mut Lane, value: &LoggedValue, step: &mut Step) {
+    /// `on_leaving` hears of each scalar that leaves the invocation.
+    fn exchange(
+        shader: &IsolatedShader,
+        lane: &mut Lane,
+        value: &LoggedValue,
+        step: &mut Step,
+        mut on_leaving: impl FnMut(Allowed, u64),
+    ) {
         let module = &shader.boundary.module;
         let mut words = lane.record.get(value.offset..).unwrap_or_default();
         let mut index = 0;
@@ -300,8 +311,12 @@ impl<'a> LogTracer<'a> {
             index = encoding(module, scalar).sign_extended(bits);
             if value.role == Role::Incoming {
                 traced.supply(bits);
-            } else if scalar.kind != ScalarKind::Opaque && lane.progress == Progress::Running {
-                lane.compare(value, traced.allowed(encoding(module, scalar)), bits, position == 0);
+            } else if scalar.kind != ScalarKind::Opaque {
+                let allowed = traced.allowed(encoding(module, scalar));
+                on_leaving(allowed, bits);
+                if lane.progress == Progress::Running {
+                    lane.compare(value, allowed, bits, position == 0);
+                }
             }
         }
         // The device logged both numbers, so this holds whichever way the interpreter has gone.
@@ -368,7 +383,16 @@ impl Tracer for LogTracer<'_> {
                 Some((&records[record], 0))
             }
             Some(Placeholder::Value { record, value }) => {
-                Self::exchange(shader, lane, &records[record].values[value], step);
+                let (logged, mut scalars) = (&records[record].values[value], Vec::new());
+                let gathers = self.outgoing.is_some();
+                Self::exchange(shader, lane, logged, step, |allowed, got| {
+                    if gathers {
+                        scalars.push((allowed, got));
+                    }
+                });
+                if let Some(outgoing) = self.outgoing.as_mut().filter(|_| !scalars.is_empty()) {
+                    outgoing.push((logged, scalars));
+                }
                 Some((&records[record], value + 1))
             }
             Some(Placeholder::Condition) => {

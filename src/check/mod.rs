@@ -4,7 +4,8 @@
 //! the application.
 //! `logs` runs the interpreter beside the logs of single invocations, and `origin` finds where a bad
 //! value of one began. `copies` runs a dispatch on copies of its resources, which shows what a single
-//! invocation cannot: races, overruns and wrong stores.
+//! invocation cannot: races, overruns and wrong stores. `picked` judges the one pixel or
+//! invocation that the user asks about.
 //!
 //! What comes out is a `suspicion` with a module that should show it again. Running that module, and
 //! writing a finding's folder, is left to the layer above. Only samples are checked, so a fault
@@ -17,6 +18,7 @@ mod devices;
 mod examiner;
 mod logs;
 mod origin;
+mod picked;
 mod queue;
 mod records;
 mod shader;
@@ -25,4 +27,5 @@ mod suspicion;
 pub use checker::{Checker, Focus};
 pub use coverage::Coverage;
 pub use devices::device_of;
-pub use suspicion::{FindingKind, Occasion, Reproducer, Suspicion};
+pub use picked::examine_picked;
+pub use suspicion::{DeviceOutput, FindingKind, Occasion, Reproducer, Suspicion};

@@ -3,10 +3,10 @@
 //! For an undefined value or a NaN, the invocation is run once more to see the operands of the
 //! instruction at which that began. They show whether the shader is at fault there at all.
 
-use super::logs::{Anomaly, Lane, LogTracer, encoding, is_not_finite};
+use super::logs::{Anomaly, Lane, LogTracer, Outgoing, encoding, is_not_finite};
 use super::shader::IsolatedShader;
-use super::suspicion::{FindingKind, Occasion, Suspicion};
-use crate::app::log::Emphasis;
+use super::suspicion::{DeviceOutput, FindingKind, Occasion, Reproducer, Suspicion};
+use crate::app::log::{Destination, Emphasis, Role};
 use crate::host::process::Cancel;
 use crate::interpreter::{Allowed, Cause, Determinacy, Reach, Reason, Step, Tracer};
 use crate::ir::spirv::Op;
@@ -14,6 +14,7 @@ use crate::ir::{Id, IdMap, Instruction, Module, Site};
 
 /// A matrix is shown whole, and an array only in part.
 const SHOWN_SCALARS: usize = 16;
+const SHOWN_OUTPUTS: usize = 8;
 
 struct Operand {
     is_constant: bool,
@@ -76,14 +77,18 @@ impl Tracer for OperandWatch<'_> {
     }
 }
 
-fn show(scalars: &[Allowed]) -> String {
-    let shown = scalars.iter().take(SHOWN_SCALARS).map(|it| it.meaning().show(it.bits()));
-    let list = Vec::from_iter(shown).join(", ");
-    match scalars.len() {
+fn list(scalars: impl ExactSizeIterator<Item = String>) -> String {
+    let count = scalars.len();
+    let list = Vec::from_iter(scalars.take(SHOWN_SCALARS)).join(", ");
+    match count {
         1 => list,
         count if count > SHOWN_SCALARS => format!("({list}, ...)"),
         _ => format!("({list})"),
     }
+}
+
+fn show(scalars: &[Allowed]) -> String {
+    list(scalars.iter().map(|it| it.meaning().show(it.bits())))
 }
 
 /// Whether the instruction only passes on a NaN or an infinity that it was given.
@@ -168,8 +173,36 @@ impl Witness<'_> {
         if is_after_doubt {
             emphasis.branches = self.branches_in_doubt();
         }
-        suspicion.reproducer = self.shader.reproducer(&self.lane.log.words, &emphasis);
+        suspicion.reproducer = self.reproducer(&emphasis);
         Some(suspicion)
+    }
+
+    pub fn reproducer(&self, emphasis: &Emphasis) -> Option<Reproducer> {
+        self.shader.reproducer(&self.lane.log.words, emphasis, self.outputs())
+    }
+
+    /// The last outputs, after any value that is not allowed.
+    fn outputs(&self) -> Vec<DeviceOutput> {
+        let mut tracer = self.tracer();
+        tracer.outgoing = Some(Vec::new());
+        // A run that stops early has still seen the values up to there.
+        let _ = self.shader.run(1, &mut tracer, self.cancel);
+        let is_allowed = |(_, scalars): &Outgoing| scalars.iter().all(|(it, got)| it.permits(*got));
+        let is_output = |(value, _): &Outgoing| {
+            matches!(value.role, Role::Outgoing(Destination::Output { .. }))
+        };
+        let (mut allowed, wrong): (Vec<_>, Vec<_>) =
+            tracer.outgoing.into_iter().flatten().partition(is_allowed);
+        allowed.retain(is_output);
+        allowed.drain(..allowed.len().saturating_sub(SHOWN_OUTPUTS));
+        let module = &self.shader.boundary.module;
+        let describe = |outgoing: Outgoing| DeviceOutput {
+            is_allowed: is_allowed(&outgoing),
+            name: module.at(outgoing.0.site).map(|it| module.label_of(it)).unwrap_or_default(),
+            got: list(outgoing.1.iter().map(|(allowed, got)| allowed.meaning().show(*got))),
+            allowed: list(outgoing.1.iter().map(|(allowed, _)| allowed.to_string())),
+        };
+        wrong.into_iter().chain(allowed).map(describe).collect()
     }
 
     fn tracer(&self) -> LogTracer<'_> {

@@ -12,7 +12,7 @@ use crate::ir::Module;
 use crate::ir::spirv::ExecutionModel;
 use crate::workload::{Extent, Inputs, RunSettings};
 
-use super::suspicion::Reproducer;
+use super::suspicion::{DeviceOutput, Replayed, Reproducer};
 
 /// For each invocation. A loop that takes more has long run out of log.
 const STEP_BUDGET: u64 = 1 << 22;
@@ -58,16 +58,21 @@ impl IsolatedShader {
         }
     }
 
-    pub fn reproducer(&self, log: &[u32], emphasis: &Emphasis) -> Option<Reproducer> {
+    pub fn reproducer(
+        &self,
+        log: &[u32],
+        emphasis: &Emphasis,
+        outputs: Vec<DeviceOutput>,
+    ) -> Option<Reproducer> {
         let replay = Replay::new(&self.boundary, &self.isolated, &[log], emphasis).ok()?;
         let scratch = Scratch::new().ok()?;
         let run = replay.save_inputs(&scratch.path().join("incoming.bin")).ok()?;
         Some(Reproducer {
             module: replay.module,
             run,
-            is_replay: true,
+            replayed: Some(Replayed { shader: self.boundary.module.clone(), outputs }),
             shows_overrun: emphasis.overrun.is_some(),
-            _files: Arc::new(scratch),
+            files: Arc::new(scratch),
         })
     }
 }

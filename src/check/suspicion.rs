@@ -2,15 +2,16 @@
 
 use std::sync::Arc;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::app::Variant;
 use crate::app::protocol::{Names, UseReport};
 use crate::host::scratch::Scratch;
+use crate::ir::spirv::ExecutionModel;
 use crate::ir::{Module, Site};
 use crate::workload::RunSettings;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum FindingKind {
     WrongValue,
@@ -30,6 +31,22 @@ pub struct Occasion {
 }
 
 impl Occasion {
+    /// An invocation in the terms of its stage, such as `pixel (181, 97)`.
+    pub fn name_of(&self, [x, y, z]: [u32; 3]) -> String {
+        use ExecutionModel::*;
+        if self.variant.is(Fragment) {
+            format!("pixel ({x}, {y})")
+        } else if self.variant.is(Vertex) {
+            format!("vertex {x} of instance {y}")
+        } else if self.variant.is(TessellationEvaluation) {
+            format!("patch {x}")
+        } else if self.variant.is(TessellationControl) || self.variant.is(Geometry) {
+            format!("invocation {y} of primitive {x}")
+        } else {
+            format!("invocation ({x}, {y}, {z})")
+        }
+    }
+
     pub fn of(variant: &Arc<Variant>, report: &UseReport) -> Self {
         Self {
             variant: variant.clone(),
@@ -41,16 +58,32 @@ impl Occasion {
     }
 }
 
+/// A value that left an invocation on the device.
+pub struct DeviceOutput {
+    pub name: String,
+    pub got: String,
+    /// What the specification allows for the invocation's inputs.
+    pub allowed: String,
+    pub is_allowed: bool,
+}
+
+pub struct Replayed {
+    /// The replay's own code has higher ids than any of this.
+    pub shader: Module,
+    /// Those that are not allowed come first.
+    pub outputs: Vec<DeviceOutput>,
+}
+
 /// A module and inputs that need no application.
 pub struct Reproducer {
     pub module: Module,
     pub run: RunSettings,
-    /// Whether it replays one invocation's log. If not, it is the shader, with a whole dispatch.
-    pub is_replay: bool,
+    /// If it replays one invocation's log. If not, it is the shader, with a whole dispatch.
+    pub replayed: Option<Replayed>,
     /// Whether it overruns its own results, in place of an array that it does not have.
     pub shows_overrun: bool,
     /// Holds the files that `run` names.
-    pub _files: Arc<Scratch>,
+    pub files: Arc<Scratch>,
 }
 
 pub struct Suspicion {

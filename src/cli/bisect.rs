@@ -9,7 +9,8 @@ use super::finding_folder::{FindingFolder, saved_judge};
 use super::hunt_flags::HuntFlags;
 use super::input::{ToolFlags, load_options, scan_folder};
 use super::watcher::Watcher;
-use crate::bisect::{self, Conclusion, Course, HuntSettings, Report, SavedFinding};
+use crate::bisect::{self, Conclusion, Course, HuntSettings, Report, SavedCheck, SavedFinding};
+use crate::check::FindingKind;
 use crate::host::shell::shell_path;
 use crate::host::text::{printable, printable_lines};
 use crate::ir::Module;
@@ -97,6 +98,15 @@ fn hunt(
         let allow_commands = arguments.tools.settings(&options)?.allow_commands;
         settings.judge =
             saved_judge(&saved, named, [&given.device, &given.reference_device], allow_commands)?;
+    }
+    if let Some(check) = finding.as_ref().map(|_| SavedCheck::load(named)).transpose()?.flatten() {
+        // Its name is only a number, which the findings of another application have too.
+        if arguments.hunt.output.is_none() {
+            settings.output = named.with_file_name(&settings.output);
+        }
+        if check.kind == FindingKind::WrongValue {
+            settings.notes.push(format!("the application showed this on {}", check.device));
+        }
     }
     settings.course = course.unwrap_or(settings.course);
     let watcher = Watcher::new(console);

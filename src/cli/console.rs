@@ -85,6 +85,12 @@ impl Console {
             .with_message(message)
     }
 
+    /// For work whose length is a guess, which its message gives in words.
+    pub fn guessing_bar(&self) -> ProgressBar {
+        let style = ProgressStyle::with_template("{bar:24} {wide_msg}");
+        ProgressBar::new(1).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
+    }
+
     fn report(&self, label: &str, colour: AnsiColor, message: &str) {
         let style =
             if self.colours(&io::stderr()) { colour.on_default().bold() } else { Style::new() };

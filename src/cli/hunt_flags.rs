@@ -42,7 +42,7 @@ pub struct HuntFlags {
     jobs: NonZeroUsize,
     /// The folder for the report, the reproducer and the journal [default: NAME.bisect]
     #[arg(short, long, value_name = "DIR")]
-    output: Option<PathBuf>,
+    pub output: Option<PathBuf>,
     /// Discard the journal of an earlier run
     #[arg(long)]
     fresh: bool,

@@ -16,7 +16,7 @@ use crate::host::scratch::Scratch;
 use crate::judge::Watch;
 use crate::session::options::{Options, unread_variables};
 use crate::session::{FunctionTable, Selector};
-use crate::tui::{self, Input, Invocation, Launch};
+use crate::tui::{self, Input, Invocation, Launch, RealInputs};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -70,6 +70,10 @@ pub fn run(arguments: &Arguments, console: &Console) -> anyhow::Result<Status> {
         settings: arguments.tools.settings(&Options::default())?,
         device: arguments.hunt.device.clone().unwrap_or_default(),
         good: None,
+        real: finding
+            .as_ref()
+            .and(arguments.input.as_deref())
+            .map_or(Ok(None), RealInputs::saved_in)?,
         step: arguments.step,
         function: arguments.function.clone(),
     };

@@ -24,7 +24,7 @@ pub struct Watcher<'a> {
 
 impl<'a> Watcher<'a> {
     pub fn new(console: &'a Console) -> Self {
-        let (bar, last_printed) = (console.progress_bar(1, ""), Mutex::new(Instant::now()));
+        let (bar, last_printed) = (console.guessing_bar(), Mutex::new(Instant::now()));
         Self { console, bar, last_printed, has_explained: false.into() }
     }
 
@@ -45,16 +45,12 @@ impl Drop for Watcher<'_> {
 impl Observer for Watcher<'_> {
     fn progress(&self, progress: &Progress) {
         let Some(silence) = self.last_printed.try_lock().map(|it| it.elapsed()) else { return };
-        let (phase, unit) = (progress.phase, progress.phase.unit());
+        let message = format!("{}: {}", progress.phase, progress.counts());
         self.bar.set_length((progress.done + progress.left) as u64);
         self.bar.set_position(progress.done as u64);
-        self.bar.set_message(format!(
-            "{phase}, about {} {unit}s left{}",
-            progress.left,
-            progress.size()
-        ));
+        self.bar.set_message(message.clone());
         if self.bar.is_hidden() && silence >= LONGEST_SILENCE {
-            self.announce(&format!("{phase}: {}", progress.counts()));
+            self.announce(&message);
         }
     }
 

@@ -19,6 +19,7 @@ mod grammar;
 mod hash;
 mod index;
 mod instruction;
+mod labels;
 mod legality;
 mod location;
 mod member_layout;
@@ -31,6 +32,7 @@ mod scalar_kind;
 mod scalars;
 mod site;
 mod source;
+mod source_listing;
 mod summary;
 mod types;
 
@@ -59,6 +61,7 @@ pub use scalar_kind::ScalarKind;
 pub use scalars::{SCALAR_LIMIT, ScalarType};
 pub use site::Site;
 pub use source::{SourceLine, SourceMap, SourcePosition};
+pub use source_listing::{SourceListing, Statement};
 pub use summary::{FunctionSummary, InlineControl, summarize};
 
 /// A SPIR-V `<id>`.

@@ -12,10 +12,10 @@ use crate::host::text;
 /// Minified source can be one endless line, which would be repeated above every row.
 const LONGEST_TEXT: usize = 400;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct SourcePosition {
-    file: u32,
-    line: u32,
+    pub file: u32,
+    pub line: u32,
 }
 
 /// The file's name and the text are safe to print.
@@ -48,6 +48,19 @@ pub struct SourceMap {
 
 impl SourceMap {
     pub fn of(module: &Module) -> Self {
+        let (mut map, texts) = Self::declared_in(module);
+        for (file, text) in texts {
+            map.add_text(file, &String::from_utf8_lossy(&text));
+        }
+        map
+    }
+
+    /// Knows no line's text, which is most of the work.
+    pub fn of_files(module: &Module) -> Self {
+        Self::declared_in(module).0
+    }
+
+    fn declared_in(module: &Module) -> (Self, Vec<(u32, Vec<u8>)>) {
         let mut map = Self {
             globals: module.globals.clone(),
             files: Vec::new(),
@@ -57,10 +70,8 @@ impl SourceMap {
             indents: FxHashMap::default(),
             asides: FxHashMap::default(),
         };
-        for (file, text) in map.read_declarations(&module.globals) {
-            map.add_text(file, &String::from_utf8_lossy(&text));
-        }
-        map
+        let texts = map.read_declarations(&module.globals);
+        (map, texts)
     }
 
     /// Learns the files, and returns their texts. A piece may end inside a character.
@@ -174,11 +185,22 @@ impl SourceMap {
         numbers.filter_map(text).collect()
     }
 
-    /// Any line of the file that a position is in, as it was written. Empty if it is not known.
-    pub fn whole_line(&self, in_file: SourcePosition, line: u32) -> String {
-        let at = SourcePosition { line, ..in_file };
-        let code = self.lines_around(at, 0).pop().map(|(_, text)| text);
-        code.or_else(|| self.asides.get(&at).cloned()).unwrap_or_default()
+    /// Any line as it was written. Empty if it is not known.
+    pub fn whole_line(&self, position: SourcePosition) -> String {
+        let code = self.lines_around(position, 0).pop().map(|(_, text)| text);
+        code.or_else(|| self.asides.get(&position).cloned()).unwrap_or_default()
+    }
+
+    /// Those whose text the module holds, in no order.
+    pub fn known_lines(&self) -> impl Iterator<Item = SourcePosition> {
+        self.texts.keys().chain(self.asides.keys()).copied()
+    }
+
+    /// The file in which the first entry point is written.
+    pub fn main_file(&self, module: &Module) -> Option<&str> {
+        let function = module.function(module.globals.entry_points().first()?.function)?;
+        let position = self.positions(function).into_iter().flatten().next()?;
+        Some(self.line(position)?.file).filter(|file| !file.is_empty())
     }
 
     pub fn line(&self, position: SourcePosition) -> Option<SourceLine<'_>> {

@@ -1,9 +1,11 @@
 //! Follows a value one step back: to an operand, a store, a phi's block, a call or a return.
 
+use std::collections::BTreeSet;
+
 use super::recording::{Moment, Recording};
 use crate::interpreter::Location;
-use crate::ir::Id;
 use crate::ir::spirv::Op;
+use crate::ir::{Id, Site};
 
 pub enum Origin {
     Step(Moment),
@@ -44,6 +46,46 @@ impl Recording {
             _ => operands.iter().copied().min_by_key(|&operand| self.interest_in(operand)),
         };
         self.as_origin(operand?)
+    }
+
+    /// The values that a step takes from beyond its line of source, which `is_on_line` tells.
+    /// Those that are undefined or NaN come first. A step that `is_given` is not looked behind.
+    pub fn ingredients(
+        &self,
+        moment: Moment,
+        is_on_line: impl Fn(Site) -> bool,
+        is_given: impl Fn(Site) -> bool,
+    ) -> Vec<Moment> {
+        let (mut ingredients, mut pending) = (Vec::new(), BTreeSet::from([moment]));
+        let stays = |step: Moment| self.site(step).is_some_and(&is_on_line);
+        while let Some(step) = pending.pop_last() {
+            let Some(instruction) = self.instruction(step) else { continue };
+            let mut parts = if instruction.is_load() {
+                Vec::from_iter(self.write_behind(step))
+            } else {
+                self.operands(step).to_vec()
+            };
+            parts.retain(|&part| part >= self.span().start && !self.cells(part).is_empty());
+            let only_fetches = instruction.is_load() || instruction.is(Op::FunctionCall);
+            if !stays(step)
+                || self.site(step).is_some_and(&is_given)
+                || only_fetches && !parts.iter().any(|&part| stays(part))
+            {
+                ingredients.push(step);
+            } else {
+                pending.extend(parts);
+            }
+        }
+        ingredients.sort_by_key(|&step| (self.interest_in(step), step));
+        ingredients
+    }
+
+    /// A step, its origin, the origin of that, and so on.
+    pub fn trail(&self, moment: Moment) -> impl Iterator<Item = Moment> {
+        std::iter::successors(Some(moment), |&moment| match self.origin(moment, None)? {
+            Origin::Step(earlier) => Some(earlier),
+            Origin::Memory(_) | Origin::Declaration(_) => None,
+        })
     }
 
     /// For a load of what the invocation has not stored.

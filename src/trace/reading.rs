@@ -42,6 +42,10 @@ impl Reading {
         self.scalars.iter().any(|it| it.is_nan())
     }
 
+    pub fn is_finite(&self) -> bool {
+        self.scalars.iter().all(|it| !it.is_undefined() && it.float().is_none_or(f64::is_finite))
+    }
+
     pub fn agrees_with(&self, other: &Self, tolerance: Tolerance) -> bool {
         let agree = |(own, other): (&Value, &Value)| match own.encoding() {
             _ if own.is_undefined() || other.is_undefined() => own.determinacy == other.determinacy,

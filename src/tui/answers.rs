@@ -3,6 +3,7 @@
 use ratatui::layout::Rect;
 
 use super::app::{App, TerminalRequest};
+use super::application::ApplicationPane;
 use super::cursor::{Cursor, Motion};
 use super::field::Field;
 use super::keys::{self, Action, Binding};
@@ -37,7 +38,10 @@ impl App {
     fn search(&mut self, query: &str) {
         match (&mut self.shader, &mut self.folder) {
             (Some(shader), _) => shader.search(query),
-            (None, folder) => folder.iter_mut().for_each(|folder| folder.search(query)),
+            (None, folder) => {
+                folder.iter_mut().for_each(|folder| folder.search(query));
+                self.application.iter_mut().for_each(|it| it.focus = ApplicationPane::Shaders);
+            }
         }
     }
 
@@ -119,6 +123,10 @@ impl App {
             (Pick::Action(action), _) => self.chosen_action = Some(action),
             (Pick::Step(step), Some(shader)) => self.dialog.refuse(shader.edit_at_cursor(step)),
             (Pick::Input(place), Some(shader)) => shader.ask_for_input(*place, &mut self.dialog),
+            (Pick::Ingredient(side, moment), Some(shader)) => {
+                let attempt = shader.follow_ingredient(side, moment, &mut self.dialog);
+                self.dialog.refuse(attempt);
+            }
             (Pick::Instruction(side, site), Some(shader)) => {
                 shader.viewer.remember();
                 shader.go_to(Spot { side, site });
@@ -148,6 +156,17 @@ impl App {
             Purpose::Judge(kind) => self.start_hunt_with(kind, text.to_owned()),
             Purpose::Invocation | Purpose::SetValue(_) | Purpose::Input | Purpose::GoodBuild => {
                 self.accept_for_shader(purpose, text)
+            }
+            Purpose::Pick(_) | Purpose::HoldAt => {
+                let (Some(application), Some(folder)) = (&mut self.application, &mut self.folder)
+                else {
+                    return;
+                };
+                let attempt = match purpose {
+                    Purpose::Pick(shader) => application.pick_typed(shader, text),
+                    _ => application.restart_until(text, folder, &self.project),
+                };
+                self.dialog.refuse(attempt);
             }
             Purpose::Command => {
                 self.project.allow(text.to_owned());

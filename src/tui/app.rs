@@ -18,7 +18,8 @@ use super::keys::{self, Action, Scope};
 use super::overlay::{Dialog, Overlay, Purpose, Question, Remark, Then, Tone};
 use super::project::{Input, Launch, Project};
 use super::shader::ShaderScreen;
-use crate::ir::{Id, Module};
+use crate::check::Reproducer;
+use crate::ir::{Id, Module, ShaderHash};
 use crate::session::folder::Folder;
 use crate::session::options::Options;
 use crate::session::{ExternalTools, Plan, Step};
@@ -50,6 +51,15 @@ pub struct Draft {
     pub is_open: bool,
 }
 
+/// What is kept while one invocation of an application is open.
+pub struct Visit {
+    /// The application's.
+    pub project: Project,
+    pub shader: ShaderHash,
+    /// It holds the files of the inputs.
+    pub reproducer: Arc<Reproducer>,
+}
+
 /// How a job on files has ended.
 pub enum FileResult {
     Saved {
@@ -67,6 +77,12 @@ pub enum FileResult {
         path: PathBuf,
         module: Module,
         plan: Box<Plan>,
+    },
+    Invocation {
+        launch: Box<Launch>,
+        plan: Box<Plan>,
+        shader: ShaderHash,
+        reproducer: Arc<Reproducer>,
     },
     Found {
         plan: Box<Plan>,
@@ -91,6 +107,7 @@ pub struct App {
     pub shader: Option<ShaderScreen>,
     pub hunt: Option<Hunt>,
     pub application: Option<Application>,
+    pub(super) visit: Option<Visit>,
     pub dialog: Dialog,
     pub terminal_request: Option<TerminalRequest>,
     pub(super) file_jobs: Jobs<FileResult>,
@@ -134,6 +151,7 @@ impl App {
             dialog,
             hunt: None,
             application,
+            visit: None,
             terminal_request: None,
             file_jobs,
             waker,
@@ -150,6 +168,7 @@ impl App {
         match &self.shader {
             _ if self.hunt.is_some() => Scope::Hunt,
             Some(_) => Scope::Shader,
+            None if self.application.is_some() => Scope::Application,
             None => Scope::Folder,
         }
     }
@@ -188,7 +207,12 @@ impl App {
                 }
                 return;
             }
-            Event::Key(_) | Event::Mouse(_) | Event::Paste(_) => self.backlog.push_back(event),
+            Event::Key(_) => {
+                self.shader.iter_mut().for_each(ShaderScreen::stop_seeking_unasked);
+                self.application.iter_mut().for_each(|it| it.is_untouched = false);
+                self.backlog.push_back(event);
+            }
+            Event::Mouse(_) | Event::Paste(_) => self.backlog.push_back(event),
             _ => return,
         }
         self.advance();
@@ -203,10 +227,12 @@ impl App {
             self.follow_hunt();
             if let Some(folder) = &mut self.folder {
                 if let Some(application) = &mut self.application {
-                    application.advance(folder, &self.project, &mut self.dialog);
+                    let project = Self::lasting_project(&self.visit, &self.project);
+                    application.advance(folder, project, &mut self.dialog);
                 }
                 folder.advance();
             }
+            self.follow_visit();
             if let Some(shader) = &mut self.shader {
                 shader.follow_steps_with_inputs(&mut self.project, &self.waker);
                 shader.advance(&self.project, &mut self.dialog);
@@ -256,9 +282,12 @@ impl App {
             || self.shader.as_ref().is_some_and(|shader| shader.must_wait(action))
     }
 
-    /// During a search of the code, `n` and `N` mean what they do in a pager.
+    /// During any search, `n` and `N` mean what they do in a pager.
     fn action_of(&self, key: KeyEvent) -> Option<Action> {
-        let is_searching = self.shader.as_ref().is_some_and(ShaderScreen::is_searching_code);
+        let is_searching = match &self.shader {
+            Some(shader) => shader.is_searching(),
+            None => self.folder.as_ref().is_some_and(FolderScreen::is_searching),
+        };
         Some(match keys::action(key, self.scope())? {
             Action::Nop if is_searching => Action::NextMatch,
             Action::NopZeroing if is_searching => Action::PreviousMatch,
@@ -328,13 +357,7 @@ impl App {
                 self.dialog.confirm(Question::Reload, vec![text]);
             }
             Action::Reload => self.reload(),
-            Action::Restart => match (&mut self.application, &mut self.folder) {
-                (Some(application), Some(folder)) => {
-                    self.shader.iter().for_each(|shader| folder.keep(shader));
-                    application.restart(folder, &self.project);
-                }
-                _ => self.dialog.say(Tone::Warning, "this needs an application: spvsect -- APP"),
-            },
+            Action::Restart => self.restart(),
             Action::PickPass => {
                 let (field, cursor) = (Field::default(), Cursor::default());
                 self.dialog.overlay = Some(Overlay::Picker { field, cursor });
@@ -343,14 +366,39 @@ impl App {
                 (Some(shader), Some(folder)) if action == Action::Escape && shader.is_at_rest() => {
                     folder.keep(shader);
                     shader.give_inputs_back(&mut self.project);
+                    self.end_visit();
                     self.shader = None;
                 }
                 (Some(shader), _) => shader.act(action, &self.project, &mut self.dialog),
-                (None, Some(_)) if action == Action::Open => self.open_selected(),
-                (None, Some(folder)) => folder.act(action, &mut self.dialog),
-                (None, None) => {}
+                (None, _) => self.act_on_list(action),
             },
         }
+    }
+
+    fn act_on_list(&mut self, action: Action) {
+        let opens = matches!(action, Action::Open | Action::FirstProblem);
+        if opens && self.open_in_application(action == Action::FirstProblem) {
+            return;
+        }
+        let Some(folder) = &mut self.folder else { return };
+        let left = match &mut self.application {
+            Some(application) => application.act(action, folder, &mut self.dialog),
+            None => Some(action),
+        };
+        match left {
+            Some(Action::Open) => self.open_selected(),
+            Some(action) => folder.act(action, &mut self.dialog),
+            None => {}
+        }
+    }
+
+    fn restart(&mut self) {
+        self.end_visit();
+        let (Some(application), Some(folder)) = (&mut self.application, &mut self.folder) else {
+            return self.dialog.say(Tone::Warning, "this needs an application: spvsect -- APP");
+        };
+        self.shader.iter().for_each(|shader| folder.keep(shader));
+        application.restart(folder, &self.project);
     }
 
     fn point(&mut self, mouse: MouseEvent) {
@@ -378,7 +426,11 @@ impl App {
             (None, _) => {
                 let opens = match (&mut self.shader, &mut self.folder) {
                     (Some(shader), _) => shader.point(position, wheel),
-                    (None, folder) => folder.as_mut().is_some_and(|it| it.point(position, wheel)),
+                    (None, Some(folder)) => match &mut self.application {
+                        Some(application) => application.point(position, wheel, folder),
+                        None => folder.point(position, wheel),
+                    },
+                    (None, None) => false,
                 };
                 if opens && !self.file_jobs.is_busy() {
                     self.act(Action::Open);

@@ -70,6 +70,13 @@ impl Cursor {
         self.area.contains(position).then(|| self.top + usize::from(position.y - self.area.y))
     }
 
+    /// A click or a turn of the wheel. Says whether it was a click on the selected row.
+    pub fn point(&mut self, position: Position, wheel: Option<isize>, len: usize) -> bool {
+        wheel.into_iter().for_each(|rows| self.scroll(rows, len));
+        let clicked = self.row_at(position).filter(|&row| wheel.is_none() && row < len);
+        clicked.is_some_and(|row| std::mem::replace(&mut self.row, row) == row)
+    }
+
     /// The rows to draw in an area, each with its line of the screen.
     pub fn show(&mut self, area: Rect, len: usize) -> impl Iterator<Item = (usize, Rect)> + use<> {
         self.area = area;

@@ -55,6 +55,11 @@ impl App {
                 self.folder.iter().for_each(|folder| folder.restore(&mut shader));
                 self.shader = Some(shader);
             }
+            FileResult::Invocation { launch, plan, shader, reproducer } => {
+                let (path, module) = (launch.input_path.clone(), reproducer.module.clone());
+                self.begin_visit(*launch, shader, reproducer);
+                self.finish(FileResult::Opened { path, module, plan });
+            }
             FileResult::Found { plan, run, culprit } => {
                 if let Some(shader) = &mut self.shader {
                     shader.open_finding((*plan, *run), culprit, &mut self.project, &self.waker);
@@ -90,6 +95,7 @@ impl App {
 
     /// Unsaved steps go into the file first, so that reloading it loses nothing.
     pub(super) fn edit(&mut self) {
+        self.end_visit();
         match self.project.launch.options_path.clone().filter(|path| path.exists()) {
             Some(path) if !self.is_dirty() => {
                 self.terminal_request = Some(TerminalRequest::Edit(path))
@@ -113,6 +119,7 @@ impl App {
     }
 
     pub(super) fn reload(&mut self) {
+        self.end_visit();
         let mut launch = self.project.launch.clone();
         let Some(path) = launch.options_path.clone() else {
             return self.dialog.say(Tone::Warning, "there is no options file yet; w saves one");

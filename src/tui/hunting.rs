@@ -67,7 +67,7 @@ impl App {
         let Some(application) = self.application.as_mut().filter(|_| starts_application) else {
             return Some(Subject::Folder(screen.folder.clone()));
         };
-        let (invocation, turn) = (application.invocation.clone(), application.stop(screen));
+        let (invocation, turn) = (application.invocation.clone(), application.stop());
         Some(Subject::Application { invocation, turn, dump: screen.folder.root.clone() })
     }
 
@@ -167,15 +167,23 @@ fn summary(report: &Report, settings: &HuntSettings) -> Vec<Remark> {
     };
     let mut remarks = vec![tone.says(report.headline())];
     remarks.extend(report.doubts.iter().map(|doubt| Tone::Warning.says(doubt)));
-    let facts = report.facts().into_iter();
-    remarks.extend(facts.map(|(label, value)| Tone::Plain.says(format!("{label:19}{value}"))));
-    remarks.push(Tone::Plain.says(format!(
-        "{:19}{}",
-        "Report",
-        settings.output.join("report.md").display()
-    )));
-    remarks.extend(report.groups.iter().flatten().map(|group| Tone::Plain.says(group)));
-    let details = report.detail.iter().chain(&report.evidence).chain(&report.notes);
-    remarks.extend(details.map(|text| Tone::Quiet.says(text)));
+    remarks
+        .extend(report.facts().into_iter().map(|(label, value)| Tone::Plain.labels(label, value)));
+    remarks.push(Tone::Plain.labels("Report", settings.output.join("report.md").display()));
+    let groups = Vec::from_iter(report.groups.iter().flatten().map(ToString::to_string));
+    let sections = [
+        ("Failing shaders", &groups[..]),
+        ("What goes wrong", report.detail.as_slice()),
+        ("Evidence", &report.evidence),
+        ("Notes", &report.notes),
+    ];
+    for (title, texts) in sections.into_iter().filter(|(_, texts)| !texts.is_empty()) {
+        remarks.push(Tone::Plain.says(""));
+        for (position, text) in texts.iter().enumerate() {
+            let bullet = if texts.len() > 1 { "• " } else { "" };
+            let label = if position == 0 { title } else { "" };
+            remarks.push(Tone::Plain.labels(label, format!("{bullet}{text}")));
+        }
+    }
     remarks
 }

@@ -11,6 +11,12 @@ pub struct Reporter<M> {
     waker: Waker,
 }
 
+impl<M> Clone for Reporter<M> {
+    fn clone(&self) -> Self {
+        Self { sender: self.sender.clone(), waker: self.waker.clone() }
+    }
+}
+
 impl<M> Reporter<M> {
     /// Whether anyone still listens.
     pub fn send(&self, message: M) -> bool {

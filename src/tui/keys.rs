@@ -50,6 +50,9 @@ pub enum Action {
     Fold,
     Uses,
     SourcePane,
+    SourceOrIr,
+    Hold,
+    GoOn,
     Values,
     PickInvocation,
     FirstProblem,
@@ -100,6 +103,8 @@ pub enum Scope {
     Anywhere,
     Shader,
     Folder,
+    /// The keys for a folder work here too.
+    Application,
     /// While a bisect runs. These keys win over those for everywhere.
     Hunt,
 }
@@ -137,6 +142,16 @@ pub static GROUPS: &[Group] = groups! {
         "u" "take back" "Take the last answer back" => Action::TakeBack,
         "Esc" "cancel" "Cancel the bisect" => Action::Escape,
     }
+    "An application" in Application {
+        "!" "finding" "Open the selected finding on its line, with its real values" => Action::FirstProblem,
+        "H" "hold" "Hold it after this frame, or the next; once it has ended, at a frame" => Action::Hold,
+        "c" "go on" "Let it go on" => Action::GoOn,
+        "@" "pick" "Type a pixel of the picture, or an invocation of the selected shader" => Action::PickInvocation,
+        "← h" "left" "Move left in the picture" => Action::Left,
+        "→ l" "right" "Move right in the picture" => Action::Right,
+        "Tab" "pane" "Next pane" => Action::NextPane,
+        "S-Tab" "pane" "Previous pane" => Action::PreviousPane,
+    }
     "Shaders of a folder" in Folder {
         "Enter" "open" "Open the selected shader" => Action::Open,
         "Space m" "mark" "Mark or unmark it" => Action::Mark,
@@ -144,7 +159,7 @@ pub static GROUPS: &[Group] = groups! {
         "n" "nop" "Stub every function of the marked shaders" => Action::Nop,
         "p" "pass" "Pick a pass for the marked shaders" => Action::PickPass,
         "x Del" "clear" "Drop the steps that you gave them" => Action::Remove,
-        "o" "sort" "Sort by file, hash, stage or size" => Action::Sort,
+        "o" "sort" "Sort by file or use, hash, stage or size" => Action::Sort,
     }
     "The selected function" in Shader {
         "n" "nop" "Nop: return zero at once" => Action::Nop,
@@ -189,8 +204,9 @@ pub static GROUPS: &[Group] = groups! {
         "E" "edit" "Edit this function in $EDITOR" => Action::EditFunction,
         "Y" "strip debug" "Strip the debug info" => Action::StripDebug,
     }
-    "Diff and IR" in Shader {
-        "v" "IR/diff" "The function's plain IR, or the diff" => Action::Listing,
+    "Source, IR and diff" in Shader {
+        "y" "IR" "The source or the IR, at the same place" => Action::SourceOrIr,
+        "v" "code/diff" "The function's code, or the diff" => Action::Listing,
         "t" "total" "The total against the input, or one step" => Action::Total,
         "|" "split" "Side by side, or unified" => Action::SideBySide,
         "z" "folds" "Open or close all folds" => Action::Folds,
@@ -202,14 +218,14 @@ pub static GROUPS: &[Group] = groups! {
         "f" "zoom" "Fill the screen with this pane" => Action::Zoom,
         "]" "hunk" "Next hunk, block or image" => Action::NextHunk,
         "[" "hunk" "Previous hunk, block or image" => Action::PreviousHunk,
-        "." "match" "Next match of the search; in the code, n too" => Action::NextMatch,
-        "," "match" "Previous match; in the code, N too" => Action::PreviousMatch,
+        "." "match" "Next match of the search; n too, until Esc" => Action::NextMatch,
+        "," "match" "Previous match; N too, until Esc" => Action::PreviousMatch,
     }
     "Getting around" in Shader {
         "Enter" "open" "Open a function, step or fold; go to an id's definition" => Action::Open,
         "Bksp ^O" "back" "Back to where the jump started" => Action::Back,
-        "← h" "left" "Scroll left; previous id; close a call" => Action::Left,
-        "→ l" "id" "Scroll right; next id; open a call" => Action::Right,
+        "← h" "left" "Scroll left; previous id or part of a line; close a call" => Action::Left,
+        "→ l" "id" "Scroll right; next id or part of a line; open a call" => Action::Right,
         "Tab" "pane" "Next pane" => Action::NextPane,
         "S-Tab" "pane" "Previous pane" => Action::PreviousPane,
         "1" "functions" "The function list" => Action::Focus(Pane::Functions),
@@ -252,7 +268,7 @@ impl Action {
             || matches!(self, NextStep | PreviousStep | HideUnchanged | Sort | Tree | Listing)
             || matches!(self, Total | SideBySide | Folds | Source | Zoom | NextHunk | PreviousHunk)
             || matches!(self, NextMatch | PreviousMatch | Help | Redraw | Suspend)
-            || matches!(self, DebugInstructions | Fold | SourcePane | Actions)
+            || matches!(self, DebugInstructions | Fold | SourcePane | SourceOrIr | Actions)
     }
 }
 
@@ -285,7 +301,8 @@ pub fn name_of(key: KeyEvent) -> Option<String> {
 }
 
 pub fn groups(scope: Scope) -> impl Iterator<Item = &'static Group> {
-    GROUPS.iter().filter(move |group| [scope, Scope::Anywhere].contains(&group.scope))
+    let wider = if scope == Scope::Application { Scope::Folder } else { Scope::Anywhere };
+    GROUPS.iter().filter(move |group| [scope, wider, Scope::Anywhere].contains(&group.scope))
 }
 
 pub fn bindings(scope: Scope) -> impl Iterator<Item = &'static Binding> {

@@ -15,11 +15,13 @@ mod folder;
 mod hunt;
 mod hunting;
 mod input_place;
+mod invocations;
 mod jobs;
 mod judges;
 mod keys;
 mod overlay;
 mod project;
+mod real_inputs;
 mod saving;
 mod shader;
 mod subject;
@@ -31,6 +33,7 @@ use std::io;
 
 use app::{App, TerminalRequest};
 pub use project::{Input, Invocation, Launch};
+pub use real_inputs::RealInputs;
 use terminal::Screen;
 
 /// Runs the interface until the user quits.

@@ -8,9 +8,10 @@ use super::field::{self, Field};
 use super::input_place::InputPlace;
 use super::keys::Action;
 use crate::diff::Side;
-use crate::ir::{Id, Site};
+use crate::ir::{Id, ShaderHash, Site};
 use crate::judge::Kind;
 use crate::session::{CATALOG, PassInfo, Step};
+use crate::trace::Moment;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Tone {
@@ -26,11 +27,17 @@ pub enum Tone {
 pub struct Remark {
     pub tone: Tone,
     pub text: String,
+    /// It stands in a column of its own, beside the text.
+    pub label: Option<String>,
 }
 
 impl Tone {
     pub fn says(self, text: impl ToString) -> Remark {
-        Remark { tone: self, text: text.to_string() }
+        Remark { tone: self, text: text.to_string(), label: None }
+    }
+
+    pub fn labels(self, label: &str, text: impl ToString) -> Remark {
+        Remark { label: Some(label.to_owned()), ..self.says(text) }
     }
 }
 
@@ -47,7 +54,9 @@ pub enum Then {
 pub enum Purpose {
     Search,
     Save(Then),
-    Write { is_final: bool },
+    Write {
+        is_final: bool,
+    },
     OptFlags,
     Command,
     Judge(&'static Kind),
@@ -55,6 +64,9 @@ pub enum Purpose {
     SetValue(Id),
     Input,
     GoodBuild,
+    /// A pixel of the application, or an invocation of one of its shaders.
+    Pick(Option<ShaderHash>),
+    HoldAt,
 }
 
 /// Where the small reproducer is, and whom it blames.
@@ -85,6 +97,8 @@ pub enum Pick {
     /// A step for the instruction under the cursor.
     Step(Step),
     Instruction(Side, Site),
+    /// A value that a line of source reads.
+    Ingredient(Side, Moment),
     Input(Box<InputPlace>),
 }
 

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
+use super::real_inputs::RealInputs;
 use crate::bisect::HuntSettings;
 use crate::ir::Module;
 use crate::judge::Watch;
@@ -29,6 +30,8 @@ pub struct Launch {
     pub hunt: HuntSettings,
     /// A build of the same shader that works.
     pub good: Option<(PathBuf, Module)>,
+    /// If the options hold what an application gave the shader.
+    pub real: Option<RealInputs>,
     pub step: Option<usize>,
     pub function: Option<String>,
 }

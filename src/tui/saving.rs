@@ -36,6 +36,7 @@ pub(super) fn typed_path(text: &str) -> PathBuf {
 impl App {
     /// Saves at once, unless that would lose something.
     pub(super) fn save(&mut self, then: Then) {
+        self.end_visit();
         let launch = &self.project.launch;
         let default = PathBuf::from(format!("{}.yaml", stem_of(&launch.input_path)));
         match &launch.options_path {
@@ -53,6 +54,7 @@ impl App {
     }
 
     pub(super) fn ask_where_to_save(&mut self, then: Then) {
+        self.end_visit();
         let launch = &self.project.launch;
         if let Some(path) = launch.options_path.as_ref().filter(|it| !self.may_replace(it)) {
             let text = "has comments, rules or edits that saving over it would lose";
@@ -113,7 +115,7 @@ impl App {
         if self.shader.as_ref().is_some_and(|shader| shader.is_substituted) {
             self.dialog.say(
                 Tone::Warning,
-                "saved, but YAML has no ShaderOverride: replay it on the substitute module",
+                "saved, but without the ShaderOverride: replay it on the substitute module",
             );
         }
         self.terminal_request = match then {

@@ -65,6 +65,21 @@ impl Terminal {
         }
     }
 
+    /// Presses the key that the footer gives for a label.
+    #[track_caller]
+    pub fn takes(&self, label: &str) -> &Self {
+        self.sees(&format!(" {label}  "));
+        let screen = self.tmux(&["capture-pane", "-p"]).ok().stdout;
+        let mut hints = screen.lines().next_back().unwrap().split("  ");
+        let key = hints.find_map(|hint| hint.trim().strip_suffix(label)?.strip_suffix(' '));
+        match key.unwrap_or_else(|| panic!("no hint {label:?} in\n{screen}")) {
+            "Esc" => self.tmux(&["send-keys", "Escape"]),
+            key => self.tmux(&["send-keys", key]),
+        }
+        .ok();
+        self
+    }
+
     #[track_caller]
     pub fn is_restored(&self, status: i32) {
         self.sees(&format!("restored, status {status}"));
@@ -99,7 +114,7 @@ fn a_finding_that_is_not_there_is_an_error() {
 #[ignore = "needs tmux"]
 fn a_session_is_edited_saved_and_replayed() {
     let terminal = Terminal::open("blur.frag.spv", "echo '  - remove-dead-functions' >>");
-    terminal.press("/noise\rn/tap\riiue").sees("pending");
+    terminal.press("/noise\r1n/tap\riiue").sees("pending");
     terminal.tmux(&["resize-window", "-x", "80", "-y", "24"]).ok();
     terminal.press("s").sees("3/3 remove-dead-functions").sees("q quit");
     terminal.press("Wout.spv\rwq").is_restored(0);
@@ -123,9 +138,9 @@ fn a_signal_restores_the_terminal() {
 #[ignore = "needs tmux and lavapipe"]
 fn running_shows_where_the_output_first_changes() {
     let terminal = Terminal::open("blur.frag.spv", "true");
-    terminal.press("/tap\rI/glow\rnr").sees("output first changes at 2").sees("difference");
+    terminal.press("/tap\rI/glow\r1nr").sees("output first changes at 2").sees("difference");
     terminal.sees("▀▀▀").press("{").sees("The output is the same");
 
     let terminal = Terminal::open("particles.comp.spv", "true");
-    terminal.press("/force\rnr").sees("words[0]").sees("became");
+    terminal.press("/force\r1nr").sees("words[0]").sees("became");
 }

@@ -111,7 +111,7 @@ impl Inspector for Collector<'_> {
             return None;
         }
         count.awaited += 1;
-        Some(Interest { logs: LOGGED_INVOCATIONS, muted_alarms: 0, wants_copy: true })
+        Some(Interest { logs: LOGGED_INVOCATIONS, wants_copy: true, ..Interest::default() })
     }
 
     fn receive(&self, variant: &Arc<Variant>, report: UseReport) {

@@ -184,10 +184,13 @@ impl<'a> Slots<'a> {
         let silenced = self.op(Op::BitwiseOr, heard, muted);
         self.set(self.silenced, silenced);
         let mut is_watched = self.test_with(Op::INotEqual, heard, 0);
-        for ((offset, own), shift) in (1..).zip(key).zip(shifts) {
+        let exactness = self.read(region, region::EXACTNESS);
+        for ((offset, &own), shift) in (1..).zip(coordinates).zip(shifts) {
             let marked = self.read(tile, offset);
-            let marked = self.op_with(Op::ShiftRightLogical, marked, shift);
-            let is_same = self.shader.out.test(Op::IEqual, &[marked, own]);
+            let difference = self.op(Op::BitwiseXor, marked, own);
+            let compared_bits = self.op_with(Op::BitwiseOr, exactness, u32::MAX << shift);
+            let difference = self.op(Op::BitwiseAnd, difference, compared_bits);
+            let is_same = self.test_with(Op::IEqual, difference, 0);
             is_watched = self.shader.out.test(Op::LogicalAnd, &[is_watched, is_same]);
         }
         is_watched

@@ -28,6 +28,10 @@ fn with_recent_tools_a_valid_shader_stays_valid_with_a_log_and_as_a_replay() {
         if !validator.input_validity().is_valid() || !is_for_vulkan || module.needs_legalization() {
             return None;
         }
+        // One that uses the highest id leaves none for the log.
+        if module.header.bound > 4_000_000 {
+            return None;
+        }
         let boundary = Boundary::of(&module, module.globals.entry_points().first()?).ok()?;
         let isolated = Isolated::of(&boundary).unwrap();
         let replay = Replay::new(&boundary, &isolated, &[&[]], &Emphasis::default()).unwrap();

@@ -12,11 +12,14 @@ pub struct SubmittedUse<'a> {
     pub siblings: u32,
 }
 
+#[derive(Default)]
 pub struct Interest {
     /// How many invocations' logs are wanted, besides those that raise an alarm.
     pub logs: u32,
     pub muted_alarms: u32,
     pub wants_copy: bool,
+    /// The only invocation that is to log.
+    pub picked: Option<[u32; 3]>,
 }
 
 pub struct CopyChoice {

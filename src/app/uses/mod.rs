@@ -2,12 +2,17 @@
 //!
 //! An [`Inspector`] says which uses it wants logs or copies of. The [`Tracker`] turns that into the
 //! layer's terms, with `sampling` to share out the log buffer, and hands back what the layer sends.
+//! For the interface, a [`Stepper`] keeps the [`Timeline`], holds the application, and picks pixels.
 
 mod inspector;
 mod sampling;
+mod stepper;
+mod timeline;
 mod tracker;
 mod variant;
 
 pub use inspector::{CopyChoice, Inspector, Interest, SubmittedUse};
+pub use stepper::{Pick, Picked, Stepper, Stop};
+pub use timeline::Timeline;
 pub use tracker::Tracker;
 pub use variant::Variant;

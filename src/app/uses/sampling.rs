@@ -60,6 +60,7 @@ impl Sampler {
     fn slots(&self, about: &Use, interest: &Interest) -> [u32; 2] {
         let drawn = (interest.logs * 2).max(LEAST_SLOTS);
         match self.invocations(about) {
+            _ if interest.picked.is_some() => [0, WATCHING_SLOTS],
             Some(count) if count <= drawn.into() => [count as u32, 0],
             _ => [drawn, WATCHING_SLOTS],
         }
@@ -76,6 +77,11 @@ impl Sampler {
         let slot_words = self.slot_words(room).min(room).max(slot::LOG);
         let [mut drawn, mut watching] = self.slots(about, interest);
         let fitting = room / slot_words;
+        if interest.picked.is_some() {
+            let slots = [0, watching.min(fitting)];
+            // An alarm would put another invocation in the picked one's place.
+            return Sampling { slots, slot_words, muted_alarms: u32::MAX, ..Sampling::default() };
+        }
         if drawn + watching > fitting {
             watching = fitting / 4;
             drawn = drawn.min(fitting - watching);
@@ -107,8 +113,10 @@ impl Sampler {
         let Some(claims) = report.claims else { return };
         let longest = report.logs.iter().map(|log| log.full_length).max();
         self.longest_seen = self.longest_seen.max(longest);
-        self.alarming.clone_from(&report.tiles);
-        self.population = Some(population(&report.sampling, claims));
+        if report.sampling.picked.is_none() {
+            self.alarming.clone_from(&report.tiles);
+            self.population = Some(population(&report.sampling, claims));
+        }
     }
 }
 
@@ -148,7 +156,7 @@ mod tests {
 
     #[test]
     fn a_draw_s_size_is_learned_from_its_claims() {
-        let interest = Interest { logs: 256, muted_alarms: 0, wants_copy: false };
+        let interest = Interest { logs: 256, ..Interest::default() };
         let mut sampler = Sampler { straight_words: 20, ..Sampler::default() };
         let mut random = fastrand::Rng::with_seed(1);
         let mut late_claims = Vec::new();

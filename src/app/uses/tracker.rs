@@ -7,8 +7,9 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use super::inspector::{Inspector, SubmittedUse};
+use super::inspector::{Inspector, Interest, SubmittedUse};
 use super::sampling::{Sampler, share_out};
+use super::stepper::Stepper;
 use super::variant::Variant;
 use crate::app::log::instrumented;
 use crate::app::protocol::log_layout::ENTRY_COUNT;
@@ -35,12 +36,13 @@ struct State {
 
 pub struct Tracker<'a> {
     inspector: &'a dyn Inspector,
+    stepper: Option<&'a Stepper>,
     state: Mutex<State>,
 }
 
 impl<'a> Tracker<'a> {
-    pub fn new(inspector: &'a dyn Inspector) -> Self {
-        Self { inspector, state: Mutex::default() }
+    pub fn new(inspector: &'a dyn Inspector, stepper: Option<&'a Stepper>) -> Self {
+        Self { inspector, stepper, state: Mutex::default() }
     }
 
     /// `file` holds the stage's code. `device` comes with its number.
@@ -127,6 +129,13 @@ impl<'a> Tracker<'a> {
         CopyOrder { wish, skipped: choice.skipped }
     }
 
+    fn interest(&self, variant: &Arc<Variant>, submitted: &SubmittedUse) -> Option<Interest> {
+        match self.stepper.and_then(|it| it.submit(variant, submitted.about, submitted.frame)) {
+            None => self.inspector.interest(variant, submitted),
+            picked => Some(Interest { picked, ..Interest::default() }),
+        }
+    }
+
     pub fn submitted(&self, frame: u64, uses: &[Use], free_words: u32) -> Vec<Option<Sampling>> {
         let State { variants, shader_uses, all_uses, .. } = &mut *self.state.lock();
         let mut siblings = HashMap::<u32, u32>::new();
@@ -140,7 +149,7 @@ impl<'a> Tracker<'a> {
                 *number += 1;
                 let siblings = siblings[&about.variant];
                 let submitted = SubmittedUse { about, frame, siblings };
-                Some((self.inspector.interest(&followed.variant, &submitted)?, *all_uses, *number))
+                Some((self.interest(&followed.variant, &submitted)?, *all_uses, *number))
             }));
         }
         let sampler = |about: &Use| {
@@ -158,8 +167,15 @@ impl<'a> Tracker<'a> {
             let sampling = sampler(about).map(|sampler| sampler.sampling(about, &interest, room));
             // The seed need only differ between uses, and this way a run can be repeated.
             let seed = fastrand::Rng::with_seed(order).u32(..);
-            let wants_copy = interest.wants_copy;
-            Some(Sampling { order, number, seed, wants_copy, ..sampling.unwrap_or_default() })
+            let Interest { wants_copy, picked, .. } = interest;
+            Some(Sampling {
+                order,
+                number,
+                seed,
+                wants_copy,
+                picked,
+                ..sampling.unwrap_or_default()
+            })
         };
         uses.iter().zip(wishes).zip(shares).map(answer).collect()
     }
@@ -175,7 +191,10 @@ impl<'a> Tracker<'a> {
             }
             let variant = followed.variant.clone();
             drop(state);
-            self.inspector.receive(&variant, report);
+            match self.stepper.filter(|_| report.sampling.picked.is_some()) {
+                Some(stepper) => stepper.receive(variant, report),
+                None => self.inspector.receive(&variant, report),
+            }
         }
     }
 }

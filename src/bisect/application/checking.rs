@@ -71,7 +71,11 @@ impl Checked {
         commentary: &Commentary,
     ) -> Result<Option<Report>> {
         // Undefined behaviour is often harmless on the device at hand; the other kinds were seen there.
-        let shown = self.report.findings.iter().filter_map(|it| Some((it, it.shown_by.as_ref()?)));
+        let shown = self
+            .report
+            .findings
+            .iter()
+            .filter_map(|it| Some((it, (it.reproducer.as_ref()?, it.shown_by.as_ref()?))));
         let likeliest = shown.min_by_key(|(finding, _)| finding.kind == FindingKind::Undefined);
         let Some((finding, (reproducer, choice))) = likeliest else { return Ok(None) };
         context.progress.announce(&finding.sentence());

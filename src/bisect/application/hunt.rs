@@ -55,7 +55,7 @@ pub fn bisect_application(
     let (kind, judge) = choose(starter.clone(), &settings.run, is_manual, has_pipeline);
     settings.judge.kind = kind;
     report::check_output(&settings)?;
-    with_journal(&settings, tools, &judge, observer, has_pipeline, |context: Context| {
+    with_journal(&settings, tools, &judge, observer, |context: Context| {
         let Survey { folder, options, first, mut commentary } =
             survey(context, &starter, options, opt)?;
         // With a crash or a hang, no values come back.

@@ -4,6 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::finding::{Finding, GivenNames};
+use super::saved::{CHECK_FILE, SHADER_FILE};
 use crate::bisect::guilty::{Grounds, GuiltyInstruction};
 use crate::bisect::progress::{Observer, Progress};
 use crate::bisect::report::{INPUT_FILE, OPTIONS_FILE, Report};
@@ -16,10 +17,6 @@ use crate::judge::{Answer, JudgeChoice, JudgeError, ManualQuestion, Result, Soug
 use crate::run::Device;
 use crate::session::options::{Document, Options};
 use crate::session::{ExternalTools, Plan};
-
-/// The application's shader, beside the module that stands for it.
-const SHADER_FILE: &str = "shader.spv";
-const FINDING_FILE: &str = "check.json";
 
 /// The application has the terminal.
 struct Silent;
@@ -65,6 +62,7 @@ pub fn as_finding(suspicion: &Suspicion) -> Finding {
         message: suspicion.message.clone(),
         folder: None,
         occasion: occasion.clone(),
+        reproducer: None,
         shown_by: None,
     }
 }
@@ -91,7 +89,7 @@ fn judge_for(
 /// For a report, which is read without the rest of the check.
 pub fn origin_note(finding: &Finding, reproducer: &Reproducer) -> String {
     let seen = format!("the {} shader {} in {}", finding.stage, finding.shader, finding.moment());
-    if reproducer.is_replay {
+    if reproducer.replayed.is_some() {
         format!("{INPUT_FILE} replays {seen}, with that shader's own code, ids and lines")
     } else {
         format!("the inputs are those of {seen}")
@@ -134,7 +132,7 @@ fn adopt_instruction(
             None => named.clone(),
         };
         let invocation =
-            if reproducer.is_replay { Some(finding.invocation) } else { named.invocation };
+            if reproducer.replayed.is_some() { Some(finding.invocation) } else { named.invocation };
         Some(GuiltyInstruction {
             invocation,
             expected: named.expected.clone(),
@@ -167,6 +165,7 @@ pub fn confirm(
     let Some(reproducer) = suspicion.reproducer.take().map(Arc::new) else {
         return Ok(suspicion.stands_alone.then_some(finding));
     };
+    finding.reproducer = Some(reproducer.clone());
     files::create_folder(folder)?;
     files::write_atomically(&folder.join(INPUT_FILE), &reproducer.module.to_bytes())?;
     let is_wrong_value = finding.kind == FindingKind::WrongValue;
@@ -178,7 +177,7 @@ pub fn confirm(
             if is_wrong_value {
                 adopt_instruction(&mut finding, &suspicion, &reproducer, &report);
             }
-            finding.shown_by = Some((reproducer.clone(), judge));
+            finding.shown_by = Some(judge);
         }
         (Some(Err(JudgeError::Cancelled)), _) => return Err(JudgeError::Cancelled),
         (Some(Err(error)), _) if !suspicion.stands_alone => return Err(error),
@@ -196,13 +195,13 @@ pub fn confirm(
             save_inputs(&reproducer, folder, tools)?;
         }
     }
-    if reproducer.is_replay {
+    if reproducer.replayed.is_some() {
         let shader = suspicion.occasion.variant.open().map_err(JudgeError::Abort)?;
         files::write_atomically(&folder.join(SHADER_FILE), &shader.to_bytes())?;
     }
     finding.folder = folder.file_name().map(Into::into);
     let json = text::json(&finding).map_err(|error| JudgeError::Abort(error.to_string()))?;
-    files::write_atomically(&folder.join(FINDING_FILE), json.as_bytes())?;
+    files::write_atomically(&folder.join(CHECK_FILE), json.as_bytes())?;
     Ok(Some(finding))
 }
 

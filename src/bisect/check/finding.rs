@@ -9,7 +9,6 @@ use crate::app::protocol::Names;
 use crate::bisect::guilty::GuiltyInstruction;
 use crate::check::{Coverage, FindingKind, Occasion, Reproducer};
 use crate::host::wording::counted;
-use crate::ir::spirv::ExecutionModel;
 use crate::judge::JudgeChoice;
 
 /// What the application called things through `VK_EXT_debug_utils`.
@@ -72,9 +71,11 @@ pub struct Finding {
     pub folder: Option<PathBuf>,
     #[serde(skip)]
     pub occasion: Occasion,
-    /// The module that showed it again, with its judge.
     #[serde(skip)]
-    pub shown_by: Option<(Arc<Reproducer>, JudgeChoice)>,
+    pub reproducer: Option<Arc<Reproducer>>,
+    /// The judge that saw the reproducer show it again.
+    #[serde(skip)]
+    pub shown_by: Option<JudgeChoice>,
 }
 
 /// Without the invocation, which a finding names in its stage's own terms.
@@ -104,26 +105,17 @@ impl Finding {
             FindingKind::Undefined => "the shader has undefined behaviour",
             FindingKind::NotFinite => "the shader makes a NaN or an infinity",
         };
-        let is_certain = self.decided || self.shown_by.is_some();
-        format!("{}: {what}", if is_certain { "Found" } else { "Probably" })
+        format!("{}: {what}", if self.is_certain() { "Found" } else { "Probably" })
+    }
+
+    /// Whether the fault is certain. Its instruction may still be a guess.
+    pub fn is_certain(&self) -> bool {
+        self.decided || self.shown_by.is_some()
     }
 
     /// Such as `frame 5, use 11, pixel (181, 97)`.
     pub fn moment(&self) -> String {
-        let ([x, y, z], variant) = (self.invocation, &self.occasion.variant);
-        let invocation = if variant.is(ExecutionModel::Fragment) {
-            format!("pixel ({x}, {y})")
-        } else if variant.is(ExecutionModel::Vertex) {
-            format!("vertex {x} of instance {y}")
-        } else if variant.is(ExecutionModel::TessellationEvaluation) {
-            format!("patch {x}")
-        } else if variant.is(ExecutionModel::TessellationControl)
-            || variant.is(ExecutionModel::Geometry)
-        {
-            format!("invocation {y} of primitive {x}")
-        } else {
-            format!("invocation ({x}, {y}, {z})")
-        };
+        let invocation = self.occasion.name_of(self.invocation);
         format!("frame {}, use {}, {invocation}", self.frame, self.use_number)
     }
 

@@ -5,8 +5,10 @@
 
 mod confirmation;
 mod finding;
+mod saved;
 mod session;
 
 pub use confirmation::origin_note;
 pub use finding::{CheckOutcome, CheckReport, Finding};
+pub use saved::{SHADER_FILE, SavedCheck, SavedInstruction};
 pub use session::Check;

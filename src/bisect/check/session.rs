@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use super::confirmation::{as_finding, confirm};
 use super::finding::{CheckReport, Finding};
 use crate::app::{Inspector, Variant};
-use crate::check::{Checker, FindingKind, Focus, Suspicion, device_of};
+use crate::check::{Checker, Coverage, FindingKind, Focus, Suspicion, device_of};
 use crate::judge::JudgeError;
 use crate::run::Device;
 use crate::session::ExternalTools;
@@ -26,6 +26,7 @@ struct Findings {
     /// Each finding gets a numbered folder here.
     output: PathBuf,
     tools: Arc<ExternalTools>,
+    on_finding: Box<dyn Fn(&Finding) + Send + Sync>,
     list: Mutex<Vec<Finding>>,
     notes: Mutex<Vec<String>>,
     /// By name, the application's devices as the runner knows them.
@@ -41,10 +42,16 @@ impl Check {
         on_finding: impl Fn(&Finding) + Send + Sync + 'static,
     ) -> Self {
         let ((list, notes, devices), cancel) = (Default::default(), tools.cancel.clone());
-        let findings = Arc::new(Findings { output, tools, list, notes, devices });
+        let on_finding = Box::new(on_finding);
+        let findings = Arc::new(Findings { output, tools, on_finding, list, notes, devices });
         let shared = findings.clone();
-        let on_suspicion = Box::new(move |suspicion| shared.add(suspicion, &on_finding));
+        let on_suspicion = Box::new(move |suspicion| shared.add(suspicion));
         Self { checker: Checker::new(focus, on_suspicion, cancel), findings }
+    }
+
+    /// Settles a suspicion about a picked invocation, even if its instruction is a finding already.
+    pub fn settle(&self, suspicion: Suspicion) -> Option<Finding> {
+        self.findings.settle(suspicion)
     }
 
     /// For the launcher that starts the application.
@@ -53,9 +60,13 @@ impl Check {
     }
 
     /// `bound` are the variants that the application bound, as far as those are known.
+    pub fn coverage(&self, bound: &[Arc<Variant>]) -> Coverage {
+        self.checker.coverage(bound)
+    }
+
     pub fn report(&self, bound: &[Arc<Variant>]) -> CheckReport {
         let (list, notes) = (self.findings.list.lock().clone(), self.findings.notes.lock().clone());
-        CheckReport::new(list, self.checker.coverage(bound), notes)
+        CheckReport::new(list, self.coverage(bound), notes)
     }
 }
 
@@ -72,15 +83,22 @@ impl Findings {
     }
 
     /// Says whether the suspicion is settled, so that it need not be raised again.
-    fn add(&self, suspicion: Suspicion, on_finding: &dyn Fn(&Finding)) -> bool {
-        let unconfirmed = as_finding(&suspicion);
-        if suspicion.kind != FindingKind::WrongValue && self.is_known(&unconfirmed) {
+    fn add(&self, suspicion: Suspicion) -> bool {
+        if suspicion.kind != FindingKind::WrongValue && self.is_known(&as_finding(&suspicion)) {
             return true;
         }
         if self.list.lock().len() >= MOST_FINDINGS {
             self.note(format!("only the first {MOST_FINDINGS} findings are reported"));
             return true;
         }
+        self.settle(suspicion).is_some()
+    }
+
+    /// Reports the finding that comes of a suspicion, if it is new.
+    fn settle(&self, suspicion: Suspicion) -> Option<Finding> {
+        // Held to the end, so that no two suspicions take one folder.
+        let mut devices = self.devices.lock();
+        let unconfirmed = as_finding(&suspicion);
         // The folders of an earlier check stay as they are.
         let mut folders = (1_u64..).map(|number| self.output.join(number.to_string()));
         let folder = folders.find(|folder| folder.symlink_metadata().is_err()).unwrap_or_default();
@@ -88,7 +106,7 @@ impl Findings {
             (suspicion.occasion.variant.device.clone(), suspicion.stands_alone);
         let device = || {
             let find = || device_of(&opened).map(|(device, _)| device);
-            self.devices.lock().entry(opened.name.clone()).or_insert_with(find).clone()
+            devices.entry(opened.name.clone()).or_insert_with(find).clone()
         };
         let finding = match confirm(suspicion, device, &folder, &self.tools) {
             Ok(finding) => finding,
@@ -105,16 +123,15 @@ impl Findings {
                 None
             }
         };
-        let is_settled = finding.is_some();
-        let finding = finding.filter(|finding| !self.is_known(finding));
-        if finding.as_ref().is_none_or(|finding| finding.folder.is_none()) {
+        let new = finding.as_ref().filter(|finding| !self.is_known(finding));
+        if new.is_none_or(|finding| finding.folder.is_none()) {
             // If it stays, it is only a folder that nothing refers to.
             let _ = std::fs::remove_dir_all(&folder);
         }
-        if let Some(finding) = finding {
-            on_finding(&finding);
-            self.list.lock().push(finding);
+        if let Some(new) = new {
+            (self.on_finding)(new);
+            self.list.lock().push(new.clone());
         }
-        is_settled
+        finding
     }
 }

@@ -31,7 +31,7 @@ pub fn bisect_folder(
     let judge = settings.judge.build(&settings.run);
     judge.check(has_pipeline)?;
     report::check_output(settings)?;
-    with_journal(settings, tools, &judge, observer, has_pipeline, |context: Context| {
+    with_journal(settings, tools, &judge, observer, |context: Context| {
         let dump = Dump { folder, options, opt, context };
         if !context.judge.takes_folders() {
             let (selection, capture) = survey(&dump)?;

@@ -30,7 +30,7 @@ enum Health {
 
 fn check(dump: &Dump, file: &Path) -> Result<Health> {
     let (_, prepared) = dump.prepare(file)?;
-    let context = Context { progress: &ProgressSink::new(None, true), ..dump.context };
+    let context = Context { progress: &ProgressSink::new(None), ..dump.context };
     let prober = Prober::new(context, &prepared, None);
     Ok(match investigate(&prober, PASS_ONLY).and_then(|it| with_remarks(&prober, it)) {
         Ok(Outcome::Bug(findings)) => {

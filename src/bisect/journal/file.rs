@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use crate::host::digest::Digest;
 use crate::host::files::{self, failed_to};
 use crate::host::shutdown;
-use crate::host::system::own_process;
+use crate::host::system::{disk, own_process};
 use crate::judge::{Observation, Result, abort};
 
 pub const FILE_NAME: &str = "journal.jsonl";
@@ -147,6 +147,14 @@ fn read(bytes: &[u8], path: &Path) -> Result<Contents> {
     let mut contents = Contents::default();
     records.for_each(|record| contents.add(record));
     Ok(contents)
+}
+
+impl Drop for Journal {
+    fn drop(&mut self) {
+        if let Some((_, file)) = &self.file {
+            disk::unlock(file);
+        }
+    }
 }
 
 impl Journal {

@@ -117,7 +117,7 @@ pub fn with_prober<T>(judge: FakeJudge, pipeline: &[Step], test: impl FnOnce(&Pr
         run: RunSettings { entry_point: Some("absent".to_owned()), ..RunSettings::default() },
         ..HuntSettings::new(Path::new("blur.frag.spv"), JudgeChoice::default())
     };
-    let (judge, progress) = (&(Arc::new(judge) as Arc<dyn Judge>), &ProgressSink::new(None, true));
+    let (judge, progress) = (&(Arc::new(judge) as Arc<dyn Judge>), &ProgressSink::new(None));
     let verdicts = &Verdicts::new(Journal::default(), progress, false);
     let prepared = PreparedModule {
         input: module(),

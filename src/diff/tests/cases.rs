@@ -52,6 +52,15 @@ fn a_deep_chain_of_nameless_functions_is_followed() {
 }
 
 #[test]
+fn an_added_line_does_not_take_the_name_of_what_had_its_id() {
+    let [product, sum] = [Op::IMul, Op::IAdd].map(|it| vec![op(it, &[1, 20, 3, 4])]);
+    let before = program(&[with_text(Op::Name, &[20], "area")], std::slice::from_ref(&product));
+    let names = |body: Vec<Instruction>| crate::ir::Names::of_both(&before, &program(&[], &[body]));
+    assert_eq!(names(sum)[1].get(20), None);
+    assert_eq!(names(product)[1].get(20), Some("area"));
+}
+
+#[test]
 fn swapped_operands_are_both_marked() {
     let [before, after] =
         [[1, 20, 3, 4], [1, 20, 4, 3]].map(|words| program(&[], &[vec![op(Op::ISub, &words)]]));

@@ -32,6 +32,12 @@ pub fn open_as_sole_writer(path: &Path) -> io::Result<Option<File>> {
     Ok((locked != Err(rustix::io::Errno::WOULDBLOCK)).then_some(file))
 }
 
+/// Closing the file is not enough while a child that another thread is starting has a copy of it.
+pub fn unlock(file: &File) {
+    // The lock then goes with the last copy.
+    let _ = rustix::fs::flock(file, FlockOperation::Unlock);
+}
+
 /// It opens neither, since opening a named pipe blocks.
 pub fn is_same(first: &Path, second: &Path) -> bool {
     let identity = |path| fs::metadata(path).ok().map(|it| (it.dev(), it.ino()));

@@ -68,3 +68,6 @@ pub const TEMPORARY_VARIABLE: &str = "TMP";
 
 /// Stands between the items of a variable such as `PATH`.
 pub const LIST_SEPARATOR: &str = ";";
+
+/// No child inherits the file, so closing it is enough.
+pub fn unlock(_: &File) {}

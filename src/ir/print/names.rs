@@ -1,5 +1,7 @@
 //! Readable names for ids, in the manner of spirv-dis.
 
+use std::cell::OnceCell;
+
 use rspirv::grammar::OperandKind;
 use rspirv::spirv::{Decoration, Op};
 use rustc_hash::FxHashMap;
@@ -22,14 +24,20 @@ impl Names {
     }
 
     /// Names for two modules in one numbering. No name stands for one id here and another there,
-    /// and an `OpName` that only one of them has serves both.
+    /// and an `OpName` that only one of them has serves both if both define its id alike.
     pub fn of_both(first: &Module, second: &Module) -> [Self; 2] {
         let mut both = [first, second].map(Self::suggested);
+        let definitions = OnceCell::new();
+        let is_alike = |id: Id| {
+            let [first, second] = definitions.get_or_init(|| [first, second].map(definitions_of));
+            first.get(&id).zip(second.get(&id)).is_none_or(|(first, second)| first == second)
+        };
         for (lender, module) in [first, second].into_iter().enumerate() {
             let named = module.globals.instructions().iter().filter(|it| it.is(Op::Name));
             for id in named.map(|it| it.arg(0)) {
                 if both[1 - lender].get(id).is_none()
                     && let Some(name) = both[lender].0.get(&id).cloned()
+                    && is_alike(id)
                 {
                     both[1 - lender].0.insert(id, name);
                 }
@@ -147,6 +155,12 @@ impl Names {
         let renamed: Vec<Vec<_>> = tables.iter().map(renamed).collect();
         tables.iter_mut().zip(renamed).for_each(|(names, renamed)| names.0.extend(renamed));
     }
+}
+
+/// The instruction that defines each id, with the function that holds it.
+fn definitions_of(module: &Module) -> IdMap<(Option<Id>, &Instruction)> {
+    let holder = |site| module.function_at(site).map(|function| function.id());
+    module.sites().filter_map(|(site, it)| Some((it.result()?, (holder(site), it)))).collect()
 }
 
 fn integer_name(width: u32, signed: bool) -> String {

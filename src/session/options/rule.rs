@@ -57,6 +57,13 @@ fn matches_file(glob: &str, file: &Path) -> bool {
     !taken.is_empty()
 }
 
+pub(super) fn hash_range_text(range: &RangeInclusive<u64>) -> String {
+    match (range.start(), range.end()) {
+        (low, high) if low == high => format!("{low:016x}"),
+        (low, high) => format!("{low:x}-{high:x}"),
+    }
+}
+
 /// `H` or `H-H`, in hexadecimal, with or without `0x`.
 pub(super) fn parse_hash_range(text: &str) -> Result<RangeInclusive<u64>, String> {
     let parse = |part: &str| {

@@ -2,9 +2,10 @@
 
 use std::path::Path;
 
+use super::rule::hash_range_text;
 use super::steps::OFF;
 use super::yaml::{self, scalar};
-use super::{Entry, Rule};
+use super::{Entry, Rule, igc};
 use crate::host::files::portable;
 use crate::host::files::{self, FileError};
 use crate::host::shell::is_plain_flag;
@@ -85,7 +86,15 @@ impl Document {
         Ok(format!("{}\n{run}", lines.join("\n")))
     }
 
+    /// A name that ends in `.txt` gets IGC's syntax.
     pub fn save(&self, path: &Path, tools: &ExternalTools) -> Result<(), FileError> {
+        if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("txt")) {
+            let text = igc::write(self).map_err(|what| {
+                let message = format!("an Options.txt cannot hold {what}; a .yaml file can");
+                files::failed_to("write", path)(std::io::Error::other(message))
+            })?;
+            return files::write_durably(path, text.as_bytes());
+        }
         let mut document = self.clone();
         // A later reading starts relative paths from the file's own folder.
         document.run.resolve_files(&std::env::current_dir().unwrap_or_default());
@@ -104,12 +113,8 @@ impl Document {
 }
 
 fn rule_lines(rule: &Rule<Step>, tools: &ExternalTools) -> Vec<String> {
-    let hashes = rule.hashes.iter().map(|range| match (range.start(), range.end()) {
-        (low, high) if low == high => format!("{low:016x}"),
-        (low, high) => format!("{low:x}-{high:x}"),
-    });
     let keys = [
-        ("hash", hashes.collect()),
+        ("hash", rule.hashes.iter().map(hash_range_text).collect()),
         ("entry_point", rule.entry_points.clone()),
         ("file", rule.files.clone()),
     ];

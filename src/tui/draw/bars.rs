@@ -4,13 +4,15 @@ use std::path::Path;
 
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
+use ratatui::text::Span;
 
-use super::parts::{cell, put, put_right, span};
+use super::parts::{name_cell, put, put_right, span};
 use super::theme;
 use crate::host::wording::counted;
 use crate::tui::app::App;
 use crate::tui::keys::Pane;
 use crate::tui::overlay::{Remark, Tone};
+use crate::tui::shader::ShaderScreen;
 
 pub fn file_name(path: &Path) -> String {
     path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned()
@@ -22,20 +24,50 @@ pub fn header(buffer: &mut Buffer, area: Rect, app: &App) {
     right.extend(launch.options_path.iter().map(|it| span(file_name(it) + " ", theme::PLAIN)));
     right.extend(app.is_dirty().then(|| span("[modified] ", theme::WARNING)));
     let area = put_right(buffer, area, right);
-    let (path, facts) = match (&app.shader, &app.folder) {
-        (Some(shader), _) => {
+    let (mut path, mut facts) = (&launch.input_path, Vec::new());
+    match (&app.shader, &app.folder, &app.application) {
+        (Some(shader), ..) => {
             let (major, minor) = shader.original.version();
-            let hash = shader.hash.map(|hash| format!("  hash {hash}")).unwrap_or_default();
-            (&shader.path, format!("  SPIR-V {major}.{minor}{hash}"))
+            path = &shader.path;
+            facts.push(inputs(shader));
+            if shader.real.is_none() {
+                facts.push(span(format!("  SPIR-V {major}.{minor}"), theme::QUIET));
+                facts.extend(shader.hash.map(|hash| span(format!("  hash {hash}"), theme::QUIET)));
+            }
         }
-        (None, folder) => {
+        (None, _, Some(application)) => {
+            facts.push(span(format!("  {}", application.caption()), theme::PLAIN))
+        }
+        (None, folder, None) => {
             let count = folder.as_ref().map_or(0, |it| it.details.len());
-            (&launch.input_path, format!("  {}", counted(count, "shader")))
+            facts.push(span(format!("  {}", counted(count, "shader")), theme::QUIET));
         }
+    }
+    // The first fact stays whole, and the others give way.
+    let (name, room) = (span(file_name(path), theme::STRONG), usize::from(area.width));
+    let width = name.width().min(room.saturating_sub(facts[0].width() + 1).max(room / 4));
+    let mut spans = vec![Span::raw(" "), name_cell(&name.content, width, theme::STRONG)];
+    let mut used = width + 1;
+    for (position, fact) in facts.into_iter().enumerate() {
+        used += fact.width();
+        spans.extend((position == 0 || used <= room).then_some(fact));
+    }
+    put(buffer, area, spans);
+}
+
+fn inputs(shader: &ShaderScreen) -> Span<'static> {
+    let (text, style) = match (&shader.real, shader.provenance.source) {
+        (Some(_), _) if shader.provenance.is_changed => {
+            ("real inputs, changed".to_owned(), theme::WARNING)
+        }
+        (Some(real), _) => (format!("real inputs: {}", real.moment), theme::GOOD),
+        (None, None) => ("…".to_owned(), theme::QUIET),
+        (None, Some(source)) => match source.warning() {
+            Some(warning) if shader.viewer.values.is_on => (warning.to_owned(), theme::WARNING),
+            warning => (warning.unwrap_or("given inputs").to_owned(), theme::QUIET),
+        },
     };
-    let name = span(format!(" {}", file_name(path)), theme::STRONG);
-    let room = usize::from(area.width).saturating_sub(name.width());
-    put(buffer, area, [name, cell(facts, room, theme::QUIET)]);
+    span(format!("  {text}"), style)
 }
 
 /// The latest message, or else more about the selection.
@@ -50,7 +82,10 @@ pub fn notice(app: &App) -> Remark {
                 super::values::describe(&shader.viewer).filter(|_| shader.focus == Pane::Code);
             value.unwrap_or_else(|| super::functions::describe(shader))
         }
-        (None, Some(folder)) if app.hunt.is_none() => super::folder::describe(folder),
+        (None, Some(folder)) if app.hunt.is_none() => match &app.application {
+            Some(application) => super::application::describe(application, folder),
+            None => super::folder::describe(folder),
+        },
         (None, _) => Tone::Quiet.says(""),
     })
 }

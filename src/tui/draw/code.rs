@@ -14,11 +14,12 @@ use super::{theme, values};
 use crate::diff::{Diff, Entry, Row, RowKind, Side};
 use crate::ir::{Line, Token, TokenKind};
 use crate::tui::field::find_all;
-use crate::tui::shader::{Page, PageLine, Viewer, links};
+use crate::tui::shader::{Page, PageLine, Spot, Viewer, links};
 
 /// Longer names of an origin are cut, to leave room for the code.
 const ORIGIN_WIDTH: usize = 14;
 const SIGN_WIDTH: u16 = 2;
+const NUMBER_WIDTH: u16 = 5;
 const MOST_WRAPPED_ROWS: usize = 5;
 
 struct Painter<'a> {
@@ -57,6 +58,7 @@ fn place(area: Rect, viewer: &mut Viewer, page: &Page) -> Vec<(usize, Rect)> {
                 .max()
                 .unwrap_or(1)
         }
+        (PageLine::Text(_), _) => source_rows(page, at, text.width).len(),
         _ => 1,
     };
     let mut cursor = viewer.cursor;
@@ -75,6 +77,12 @@ fn place(area: Rect, viewer: &mut Viewer, page: &Page) -> Vec<(usize, Rect)> {
     }
     (viewer.cursor, viewer.placed) = (cursor, placed.clone());
     placed
+}
+
+fn source_rows(page: &Page, line: usize, width: u16) -> Vec<String> {
+    let mut rows = parts::break_line(&page.text(line), width.saturating_sub(NUMBER_WIDTH).into());
+    rows.truncate(MOST_WRAPPED_ROWS);
+    rows
 }
 
 /// The sides that an entry shows, each with its part of an area.
@@ -138,6 +146,9 @@ pub fn draw(buffer: &mut Buffer, area: Rect, viewer: &mut Viewer, has_focus: boo
             (PageLine::Source(text), _) => {
                 let text = format!("; {text}");
                 painter.scrolled(line, painter.searched(&text, |_| theme::SOURCE));
+            }
+            (&PageLine::Text(position), _) => {
+                painter.source(line, &page, at, position, is_selected)
             }
             (&PageLine::Diff(entry), Some(diff)) => {
                 painter.entry(line, diff, entry, viewer.holds_match(at))
@@ -220,6 +231,21 @@ impl Painter<'_> {
         }
     }
 
+    fn source(&mut self, area: Rect, page: &Page, line: usize, position: usize, is_selected: bool) {
+        let Some((_, listing)) = page.scene.source() else { return };
+        let (numbers, text) = parts::split_left(area, NUMBER_WIDTH);
+        let listed = &listing.lines[position];
+        put(self.buffer, numbers, [span(format!("{:>4}", listed.position.line), theme::QUIET)]);
+        let style = match listed.statements.is_empty() {
+            _ if is_selected => theme::STRONG,
+            true if page.text(line).trim_start().starts_with("//") => theme::QUIET,
+            _ => theme::PLAIN,
+        };
+        for (piece, row) in source_rows(page, line, area.width).iter().zip(text.rows()) {
+            put(self.buffer, row, self.searched(piece, |_| style));
+        }
+    }
+
     fn listed(
         &mut self,
         area: Rect,
@@ -235,7 +261,10 @@ impl Painter<'_> {
                 style => style,
             });
         spans.insert(0, Span::raw(" ".repeat(indent)));
-        let area = self.origin(area, instruction.origin().map(|id| page.scene.origin_name(id)));
+        let spot = Spot::after(page.site_at(position));
+        let logged = page.scene.is_logged(spot).then(|| page.scene.label_of(spot));
+        let inlined = || instruction.origin().map(|id| page.scene.origin_name(id));
+        let area = self.origin(area, logged.or_else(inlined));
         self.scrolled(area, spans);
     }
 

@@ -28,17 +28,25 @@ fn details(screen: &FolderScreen, file: usize, is_wide: bool) -> Vec<Span<'stati
         Some(Err(_)) => return vec![span(" unreadable ", theme::BAD)],
         None => return columns(["…", "", "", "", ""], is_wide),
     };
-    let numbers = details.rules.iter().map(usize::to_string);
-    let edited = screen.changes.contains_key(&file).then(|| "new".to_owned());
-    let rules = edited.into_iter().chain(numbers).collect::<Vec<_>>().join(",");
+    let rules = rules(screen, file);
     let (hash, size) = (details.hash.to_string(), details.bytes.to_string());
     columns([&hash, &details.stages, &details.entry_points, &size, &rules], is_wide)
 }
 
-pub fn draw(buffer: &mut Buffer, area: Rect, screen: &mut FolderScreen) {
+pub fn rules(screen: &FolderScreen, file: usize) -> String {
+    let numbers = screen.known(file).into_iter().flat_map(|it| &it.rules).map(usize::to_string);
+    let edited = screen.changes.contains_key(&file).then(|| "new".to_owned());
+    edited.into_iter().chain(numbers).collect::<Vec<_>>().join(",")
+}
+
+pub fn mark(screen: &FolderScreen, file: usize) -> Span<'static> {
+    span(if screen.marked.contains(&file) { "● " } else { "  " }, theme::WARNING)
+}
+
+/// Draws the list's border, and returns its inside.
+pub fn frame(buffer: &mut Buffer, area: Rect, screen: &FolderScreen, has_focus: bool) -> Rect {
     let read = screen.details.iter().flatten().count();
     let facts = [
-        (screen.used.is_some(), screen.caption.clone()),
         (read < screen.details.len(), format!("{read} read")),
         (!screen.query.is_empty(), format!("/{}", screen.query)),
         (!screen.marked.is_empty(), format!("{} marked", screen.marked.len())),
@@ -46,8 +54,11 @@ pub fn draw(buffer: &mut Buffer, area: Rect, screen: &mut FolderScreen) {
     ];
     let facts: Vec<_> = facts.into_iter().filter(|it| it.0).map(|it| it.1).collect();
     let corner = Vec::from_iter((!facts.is_empty()).then(|| span(facts.join(" · "), theme::PLAIN)));
-    let inside =
-        parts::frame(buffer, area, &format!("Shaders {}", screen.rows.len()), corner, true);
+    parts::frame(buffer, area, &format!("Shaders {}", screen.rows.len()), corner, has_focus)
+}
+
+pub fn draw(buffer: &mut Buffer, area: Rect, screen: &mut FolderScreen) {
+    let inside = frame(buffer, area, screen, true);
     let (is_wide, (heading, body)) = (inside.width >= 120, parts::split_top(inside, 1));
     let left = parts::put_right(
         buffer,
@@ -59,13 +70,9 @@ pub fn draw(buffer: &mut Buffer, area: Rect, screen: &mut FolderScreen) {
     for (row, line) in screen.cursor.show(body, screen.rows.len()) {
         let (file, is_selected) = (screen.rows[row], row == screen.cursor.row);
         let left = parts::put_right(buffer, line, details(screen, file, is_wide));
-        let mark = span(if screen.marked.contains(&file) { "● " } else { "  " }, theme::WARNING);
-        let mut name = screen.folder.files[file].to_string_lossy();
-        if screen.is_used(file) {
-            name += "  used";
-        }
+        let name = screen.folder.files[file].to_string_lossy();
         let name = parts::name_cell(&name, usize::from(left.width).saturating_sub(3), theme::PLAIN);
-        put(buffer, left, [parts::pointer(is_selected), mark, name]);
+        put(buffer, left, [parts::pointer(is_selected), mark(screen, file), name]);
         if is_selected {
             parts::highlight(buffer, line, true);
         }
@@ -80,9 +87,6 @@ pub fn describe(screen: &FolderScreen) -> Remark {
         }
         None => Tone::Quiet.says("no shader matches; Esc lists them all"),
         Some((_, Some(Err(error)))) => Tone::Bad.says(error),
-        Some(_) if screen.used.is_some() => Tone::Quiet.says(
-            "A starts the application again, with these steps and the marked shaders stubbed",
-        ),
         Some(_) if !screen.marked.is_empty() => Tone::Quiet
             .says("p gives the marked shaders a pass; w saves any without steps as stubbed"),
         Some((file, _)) => Tone::Quiet.says(file.display()),

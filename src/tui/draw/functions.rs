@@ -13,12 +13,19 @@ use crate::tui::keys::Pane;
 use crate::tui::overlay::{Remark, Tone};
 use crate::tui::shader::{FunctionRow, Mark, Order, Scene, ShaderScreen};
 
-/// Below this width, entry point and linkage share a column.
-const WIDE: u16 = 46;
+/// What the other columns take when entry point and linkage share one, and what a second adds.
+const COLUMNS_WIDTH: usize = 25;
+const LINKAGE_WIDTH: usize = 8;
+/// With room for names of this length, the linkage gets its own column however long they are.
+const AMPLE_NAME: usize = 40;
 
-fn stage(function: &FunctionSummary) -> Option<String> {
-    let stage = function.entry_points.first()?.stage();
-    let short = match stage.as_str() {
+/// The width of a pane in which no name is cut.
+pub fn wanted_width(scene: &Scene) -> u16 {
+    (scene.longest_label.min(AMPLE_NAME) + COLUMNS_WIDTH + 2) as u16
+}
+
+pub fn short_stage(stage: &str) -> String {
+    let short = match stage {
         "GLCompute" => "comp",
         "TessellationControl" => "tesc",
         "TessellationEvaluation" => "tese",
@@ -28,7 +35,12 @@ fn stage(function: &FunctionSummary) -> Option<String> {
         other if other.starts_with("Intersection") => "rint",
         other => other.get(..4).unwrap_or(other),
     };
-    Some(short.to_lowercase() + if function.entry_points.len() > 1 { "+" } else { "" })
+    short.to_lowercase()
+}
+
+fn stage(function: &FunctionSummary) -> Option<String> {
+    let short = short_stage(&function.entry_points.first()?.stage());
+    Some(short + if function.entry_points.len() > 1 { "+" } else { "" })
 }
 
 fn linkage(function: &FunctionSummary) -> &'static str {
@@ -81,6 +93,7 @@ pub fn draw(buffer: &mut Buffer, area: Rect, shader: &mut ShaderScreen) {
     let is_tree = list.is_tree && list.query.is_empty();
     let corner = match list.order {
         _ if !list.query.is_empty() => format!("{} found", list.rows.len()),
+        _ if !list.found.is_empty() => format!("/{}", list.found),
         _ if list.first.is_some() => counted(list.first.iter().flatten().count(), "suspect"),
         _ if is_tree => "call tree".to_owned(),
         Order::File => String::new(),
@@ -90,7 +103,8 @@ pub fn draw(buffer: &mut Buffer, area: Rect, shader: &mut ShaderScreen) {
     let title = format!("Functions {}", scene.table.functions().len());
     let inside = parts::frame(buffer, area, &title, corner, has_focus);
     let (heading, body) = parts::split_top(inside, 1);
-    let is_wide = inside.width >= WIDE;
+    let is_wide = usize::from(inside.width)
+        >= scene.longest_label.clamp(13, AMPLE_NAME) + COLUMNS_WIDTH + LINKAGE_WIDTH;
     let columns = |entry: &str, linkage: &str, size: &str, uses: &str| {
         let flags = match is_wide {
             true => vec![cell(entry, 6, theme::ACCENT), cell(linkage, 8, theme::QUIET)],
@@ -144,11 +158,11 @@ pub fn draw(buffer: &mut Buffer, area: Rect, shader: &mut ShaderScreen) {
         let is_cleared =
             shader.functions.first.as_ref().is_some_and(|it| !it.contains(&function.id));
         let style = if function.dead || is_cleared { theme::QUIET } else { theme::PLAIN };
-        let name = parts::name_cell(
-            &label(row, scene.function_label(function), is_tree, width),
-            width,
-            style,
-        );
+        let name = scene.function_label(function);
+        let text = label(row, name.clone(), is_tree, width);
+        let differs_at =
+            scene.differs_at.get(&function.id).map_or(0, |at| at + text.find(&name).unwrap_or(0));
+        let name = parts::telling_cell(&text, differs_at, width, style);
         let mark = mark(shader, &scene, suspects, function);
         put(buffer, left, [parts::pointer(is_selected), mark, span(changed, theme::WARNING), name]);
         if is_selected {

@@ -9,6 +9,8 @@ use super::theme;
 use crate::diff::Entry;
 use crate::ir::spirv::{ExecutionModel, Op};
 use crate::tui::app::App;
+use crate::tui::application::{Application, ApplicationPane};
+use crate::tui::cursor::Motion;
 use crate::tui::keys::{self, Action, Pane};
 use crate::tui::shader::{Mode, PageLine, ShaderScreen};
 
@@ -32,7 +34,8 @@ fn in_code(shader: &ShaderScreen, has_good: bool) -> Vec<Action> {
     let kind =
         instruction.zip(globals).and_then(|(it, globals)| Some(globals.op_of(it.result_type()?)));
     let is_value = !is_any(&[Op::Function])
-        && kind.is_some_and(|it| !matches!(it, Op::TypePointer | Op::TypeVoid));
+        && kind.is_some_and(|it| !matches!(it, Op::TypePointer | Op::TypeVoid))
+        || viewer.is_source() && is_any(&[Op::Store, Op::ReturnValue]);
     let is_choice = is_any(&[Op::BranchConditional, Op::Switch, Op::SelectionMerge, Op::LoopMerge]);
     let line = viewer.page.as_ref().and_then(|page| page.lines.get(viewer.cursor.row));
     let is_fold = matches!(line, Some(PageLine::Folded(_) | PageLine::Diff(Entry::Fold(_))));
@@ -42,6 +45,28 @@ fn in_code(shader: &ShaderScreen, has_good: bool) -> Vec<Action> {
     let is_fragment = scene.is_some_and(|it| {
         it.module.globals.entry_points().iter().any(|it| it.is(ExecutionModel::Fragment))
     });
+    let has_source = scene.is_some_and(|it| it.source().is_some());
+    let is_replay = shader.progress.engine.replayed.is_some();
+    if viewer.is_source() {
+        return those(&[
+            (Values, !viewer.values.is_on),
+            (FirstProblem, !viewer.values.is_at_problem(spot)),
+            (Origin, execution.is_some()),
+            (SourceOrIr, true),
+            (Forward, has_values),
+            (Back, viewer.has_trail()),
+            (SetValue, is_value),
+            (Graft, has_good),
+            (NextRound, rounds > 1),
+            (ForceBranch, is_choice),
+            (Nop, true),
+            (Listing, scene.is_some_and(|it| it.diff.is_some())),
+            (ChangeInput, shader.loaded_location().is_some()),
+            (PickInvocation, viewer.values.is_on && !is_replay),
+            (Search, true),
+            (NextPane, true),
+        ]);
+    }
     those(&[
         (Open, is_fold),
         (Values, !viewer.values.is_on),
@@ -53,10 +78,11 @@ fn in_code(shader: &ShaderScreen, has_good: bool) -> Vec<Action> {
         (SetValue, is_value),
         (ForceBranch, is_choice),
         (EditFunction, true),
+        (SourceOrIr, has_source),
         (Back, viewer.has_trail()),
         (NextRound, rounds > 1),
         (Forward, has_values),
-        (PickInvocation, viewer.values.is_on),
+        (PickInvocation, viewer.values.is_on && !is_replay),
         (Fold, is_listing && is_choice),
         (SourcePane, true),
         (Listing, scene.is_some_and(|it| it.diff.is_some())),
@@ -74,6 +100,9 @@ fn suggestions(app: &App, shader: &ShaderScreen) -> Vec<Action> {
     let viewer = &shader.viewer;
     let has_diff = shader.progress.scene.as_ref().is_some_and(|it| it.diff.is_some());
     let is_step = shader.history.cursor() > 0;
+    if shader.focus != Pane::Code && shader.is_searching() {
+        return vec![Escape, NextMatch, Open, InlineNext, InlineEvery, Values, Search];
+    }
     let mut actions = those(&[
         (NextMatch, viewer.search.is_active()),
         (StripDebug, shader.offers_to_strip()),
@@ -95,7 +124,9 @@ fn suggestions(app: &App, shader: &ShaderScreen) -> Vec<Action> {
             let first = those(&[(FirstProblem, has_diff && !is_step), (Undo, is_step)]);
             [
                 first,
-                vec![Nop, InlineNext, Values, PickPass, Bisect, Run, Search, Open, Tree, NextPane],
+                vec![Nop, InlineNext, Values],
+                those(&[(SourceOrIr, viewer.is_source())]),
+                vec![PickPass, Bisect, Run, Search, Open, Tree, NextPane],
             ]
             .concat()
         }
@@ -118,6 +149,43 @@ fn suggestions(app: &App, shader: &ShaderScreen) -> Vec<Action> {
     actions.iter().enumerate().filter(is_first).map(|(_, &action)| action).collect()
 }
 
+fn for_application(application: &Application) -> Vec<Action> {
+    use Action::*;
+    let (is_held, focus) = (application.is_held(), application.focus);
+    let mut actions = those(&[
+        (Open, true),
+        (Move(Motion::Rows(1)), focus == ApplicationPane::Picture),
+        (FirstProblem, !application.findings.is_empty() && focus != ApplicationPane::Findings),
+        (GoOn, is_held),
+        (Hold, true),
+        (PickInvocation, matches!(focus, ApplicationPane::Picture | ApplicationPane::Shaders)),
+        (NextPane, application.panes().len() > 1),
+    ]);
+    if focus == ApplicationPane::Shaders {
+        actions.extend([Search, Nop, Restart, Mark, Bisect, Save, PickPass]);
+    }
+    actions.extend(those(&[(Restart, focus != ApplicationPane::Shaders)]));
+    actions
+}
+
+/// Some keys are better named by what they do just now.
+fn hint(action: Action, app: &App) -> Option<(&'static str, &'static str)> {
+    let (key, label) = keys::hint(action, app.scope())?;
+    Some(match (action, &app.shader, &app.application) {
+        (Action::SourceOrIr, Some(shader), _) if !shader.viewer.is_source() => (key, "source"),
+        (Action::NextMatch, Some(shader), _) if shader.is_searching() => ("n", "next match"),
+        (Action::Escape, Some(shader), _) if shader.is_searching() && app.hunt.is_none() => {
+            (key, "end search")
+        }
+        (Action::Hold, None, Some(application)) if application.is_held() => (key, "next frame"),
+        (Action::Open, None, Some(it)) if it.focus == ApplicationPane::Picture => {
+            (key, "pick pixel")
+        }
+        (Action::Move(_), ..) => ("←↑↓→", "aim"),
+        _ => (key, label),
+    })
+}
+
 pub fn key_hints<'a>(hints: impl IntoIterator<Item = (&'a str, &'a str)>) -> Vec<Span<'static>> {
     let pair = |(key, label)| {
         [span(format!(" {key}"), theme::KEY), span(format!(" {label} "), theme::PLAIN)]
@@ -127,19 +195,22 @@ pub fn key_hints<'a>(hints: impl IntoIterator<Item = (&'a str, &'a str)>) -> Vec
 
 pub fn draw(buffer: &mut Buffer, area: Rect, app: &App) {
     use Action::*;
-    let mut actions = match &app.shader {
-        Some(shader) => suggestions(app, shader),
-        None => vec![Open, Search, Mark, MarkAll, Nop, PickPass, Save, Bisect, Undo, Remove, Sort],
+    let mut actions = match (&app.shader, &app.application) {
+        (Some(shader), _) => suggestions(app, shader),
+        (None, Some(application)) => for_application(application),
+        (None, None) => {
+            vec![Open, Search, Mark, MarkAll, Nop, PickPass, Save, Bisect, Undo, Remove, Sort]
+        }
     };
-    actions.splice(..0, (app.shader.is_some() && app.folder.is_some()).then_some(Escape));
+    if app.shader.is_some() && app.folder.is_some() && !actions.contains(&Escape) {
+        actions.insert(0, Escape);
+    }
     if let Some(hunt) = &app.hunt {
         actions = hunt.question.iter().flat_map(|_| [Good, Bad, Skip]).collect();
         actions.extend(hunt.question.iter().filter(|it| it.can_take_back).map(|_| TakeBack));
         actions.push(Escape);
     }
-    let spans = |actions: &[Action]| {
-        key_hints(actions.iter().filter_map(|&it| keys::hint(it, app.scope())))
-    };
+    let spans = |actions: &[Action]| key_hints(actions.iter().filter_map(|&it| hint(it, app)));
     let area = put_right(
         buffer,
         area,

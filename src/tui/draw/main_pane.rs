@@ -23,6 +23,13 @@ fn title(shader: &ShaderScreen, good: Option<&str>) -> String {
     };
     match viewer.page.as_ref().and_then(|page| Some((page, page.subject?))) {
         _ if viewer.mode == Mode::Output => format!("Output · {step}"),
+        Some((page, _)) if page.is_source => {
+            let line = viewer.nearest_spot().and_then(|spot| page.scene.source_line(spot));
+            let file =
+                page.scene.source().map_or("", |(_, listing)| listing.file(line.unwrap_or(0)));
+            let name = file.rsplit(['/', '\\']).next().filter(|name| !name.is_empty());
+            format!("{} · {step}", name.unwrap_or("source"))
+        }
         Some((page, subject)) if viewer.mode == Mode::Listing || shader.history.cursor() == 0 => {
             let name = subject.map(|id| page.scene.module.globals.function_name(id));
             format!("{} · {step}", name.as_deref().unwrap_or("module scope"))
@@ -47,7 +54,7 @@ pub fn draw(
         None => Vec::new(),
     };
     let values = &shader.viewer.values;
-    if values.is_on && mode != Mode::Output {
+    if values.is_on && mode != Mode::Output && shader.progress.engine.replayed.is_none() {
         let state = if values.is_working() { " …" } else { "" };
         let gap = if corner.is_empty() { "" } else { "  " };
         corner.insert(

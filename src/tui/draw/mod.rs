@@ -1,5 +1,6 @@
 //! Paints the state. All that it changes there is where lists are scrolled to and drawn.
 
+mod application;
 mod bars;
 mod code;
 mod folder;
@@ -9,7 +10,7 @@ mod hunt;
 mod main_pane;
 mod output;
 mod overlay;
-mod parts;
+pub(super) mod parts;
 mod source;
 mod steps;
 mod theme;
@@ -57,7 +58,10 @@ pub fn draw(frame: &mut Frame, app: &mut App, is_coloured: bool) {
         (None, _) if app.hunt.is_some() => {
             app.hunt.iter().for_each(|it| hunt::draw(buffer, body, it))
         }
-        (None, Some(screen)) => folder::draw(buffer, body, screen),
+        (None, Some(screen)) => match &mut app.application {
+            Some(running) => application::draw(buffer, body, running, screen, is_coloured),
+            None => folder::draw(buffer, body, screen),
+        },
         (None, None) => {}
     }
     parts::put_lines(buffer, notice_area.inner(Margin::new(1, 0)), notice);
@@ -70,7 +74,8 @@ pub fn draw(frame: &mut Frame, app: &mut App, is_coloured: bool) {
 
 /// Returns what is left of the main pane.
 fn draw_source(buffer: &mut Buffer, main: Rect, shader: &ShaderScreen) -> Rect {
-    if !shader.viewer.source.is_open || shader.viewer.mode == Mode::Output {
+    let viewer = &shader.viewer;
+    if !viewer.source.is_open || viewer.mode == Mode::Output || viewer.is_source() {
         return main;
     }
     let (code, pane) = match main.width >= SOURCE_BESIDE {
@@ -92,15 +97,20 @@ fn arrange(area: Rect, shader: &ShaderScreen) -> [Rect; 3] {
     }
     let function_count = shader.progress.scene.as_ref().map_or(0, |it| it.table.functions().len());
     let for_functions = function_count.max(shader.functions.rows.len()) + 3;
+    let for_names = shader.progress.scene.as_deref().map_or(0, functions::wanted_width);
     let (height, for_steps) = (usize::from(area.height), (shader.step_rows.len() + 2).max(6));
     if is_narrow {
         let (lists, main) =
             parts::split_top(area, for_functions.max(for_steps).min((height * 3 / 7).max(4)));
-        let (functions, steps) = parts::split_left(lists, lists.width / 2);
+        // The steps give way to long names for as long as there are none.
+        let most =
+            if shader.step_rows.len() > 1 { lists.width * 3 / 5 } else { lists.width * 3 / 4 };
+        let (functions, steps) = parts::split_left(lists, for_names.clamp(lists.width / 2, most));
         return [functions, steps, main];
     }
     let share = if shader.viewer.values.is_on { area.width / 4 } else { area.width / 8 * 3 };
-    let (lists, main) = parts::split_left(area, share.clamp(37, 64));
+    let most = if shader.viewer.values.is_on { area.width / 3 } else { area.width / 2 };
+    let (lists, main) = parts::split_left(area, share.clamp(37, 64).max(for_names.min(most)));
     // Each list gets what it needs, and at least half if both want more.
     let most = height.saturating_sub(for_steps).max(height / 2);
     let (functions, steps) = parts::split_top(lists, for_functions.max(height / 3).min(most));

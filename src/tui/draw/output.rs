@@ -119,7 +119,13 @@ fn draw_pictures(
 }
 
 /// With `keeps_peaks`, a single bright pixel survives the shrinking.
-fn paint(buffer: &mut Buffer, area: Rect, picture: &Picture, keeps_peaks: bool, is_coloured: bool) {
+pub fn paint(
+    buffer: &mut Buffer,
+    area: Rect,
+    picture: &Picture,
+    keeps_peaks: bool,
+    is_coloured: bool,
+) {
     let covered = |cell: usize, cells: usize, pixels: u32| {
         let start = cell * pixels as usize / cells;
         start..((cell + 1) * pixels as usize / cells).max(start + 1)

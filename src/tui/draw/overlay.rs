@@ -110,6 +110,9 @@ fn prompt_label(purpose: Purpose, app: &App) -> String {
         (Purpose::Save(_), _) => "Save the options file as: ".into(),
         (Purpose::Judge(kind), _) => kind.prompt.unwrap_or_default().into(),
         (Purpose::Invocation, _) => "Invocation or pixel, as x,y,z: ".into(),
+        (Purpose::Pick(None), _) => "Pixel, as x,y: ".into(),
+        (Purpose::Pick(Some(_)), _) => "Its invocation, vertex or pixel, as x,y,z: ".into(),
+        (Purpose::HoldAt, _) => "Start it again, and hold it after frame: ".into(),
         (Purpose::SetValue(id), _) => format!("Set %{id} to: "),
         (Purpose::GoodBuild, _) => "The good build's path: ".into(),
         (Purpose::Input, shader) => {

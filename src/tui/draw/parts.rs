@@ -34,13 +34,26 @@ pub fn cell(text: impl AsRef<str>, width: usize, style: Style) -> Span<'static> 
 
 /// Like [`cell`], but cut in the middle, since names of one family differ at their end.
 pub fn name_cell(name: &str, width: usize, style: Style) -> Span<'static> {
+    telling_cell(name, 0, width, style)
+}
+
+/// Also keeps the word of the name in which, at a byte, it first differs from a similar one.
+pub fn telling_cell(name: &str, differs_at: usize, width: usize, style: Style) -> Span<'static> {
     let name = span(name, style).content;
     if name.width() <= width {
         return cell(name, width, style);
     }
-    let tail = &name[fitting(&name, name.width() - width / 3)..];
-    let head = &name[..fitting(&name, width.saturating_sub(tail.width() + 1))];
-    cell(format!("{head}…{tail}"), width, style)
+    let mut tail = fitting(&name, name.width() - width / 3);
+    let mut head = fitting(&name, width.saturating_sub(name[tail..].width() + 1));
+    if (head..tail).contains(&differs_at) && name.is_char_boundary(differs_at) {
+        head = fitting(&name, width / 4);
+        let starts_word = |&(at, letter): &(usize, char)| {
+            (differs_at.saturating_sub(width / 4)..=differs_at).contains(&at)
+                && !letter.is_lowercase()
+        };
+        tail = name.char_indices().rfind(starts_word).map_or(differs_at, |(at, _)| at).max(head);
+    }
+    cell(format!("{}…{}", &name[..head], &name[tail..]), width, style)
 }
 
 /// How many bytes of some text fit into a width.
@@ -53,22 +66,37 @@ fn fitting(text: &str, width: usize) -> usize {
     overflow.map_or(text.len(), |(at, _)| at)
 }
 
-/// Breaks remarks into lines, at spaces where it can.
+/// Breaks a line of text at spaces where it can. Its later pieces are indented as the first is.
+pub fn break_line(text: &str, width: usize) -> Vec<String> {
+    let text = printable(text.trim_end());
+    let indent = (text.len() - text.trim_start_matches(' ').len()).min(width / 2);
+    let (mut pieces, mut rest) = (Vec::new(), text.trim_start_matches(' '));
+    loop {
+        let fits = fitting(rest, (width - indent).max(2));
+        let space = rest[..fits].rfind(' ').filter(|&at| at > 0 && fits < rest.len());
+        let (piece, after) = rest.split_at(space.map_or(fits, |at| at + 1));
+        pieces.push(" ".repeat(indent) + piece);
+        rest = after;
+        if rest.is_empty() {
+            return pieces;
+        }
+    }
+}
+
+/// Breaks remarks into lines. The text of those with a label stays in its column.
 pub fn wrap(remarks: &[Remark], width: u16) -> Vec<Line<'static>> {
+    let labels = remarks.iter().filter_map(|remark| remark.label.as_ref());
+    let column = labels.map(|label| label.width() + 2).max().unwrap_or(0).min((width / 3).into());
     let mut lines = Vec::new();
     for remark in remarks {
+        let (column, mut label) = match &remark.label {
+            Some(label) => (column, label.as_str()),
+            None => (0, ""),
+        };
         for paragraph in remark.text.trim_end().split('\n') {
-            let paragraph = printable(paragraph.trim_end());
-            let mut rest = &*paragraph;
-            loop {
-                let fits = fitting(rest, usize::from(width).max(2));
-                let space = rest[..fits].rfind(' ').filter(|&at| at > 0 && fits < rest.len());
-                let (line, after) = rest.split_at(space.map_or(fits, |at| at + 1));
-                lines.push(Line::styled(line.to_owned(), theme::tone(remark.tone)));
-                rest = after;
-                if rest.is_empty() {
-                    break;
-                }
+            for piece in break_line(paragraph, usize::from(width) - column) {
+                let label = cell(std::mem::take(&mut label), column, theme::STRONG);
+                lines.push(Line::from(vec![label, Span::styled(piece, theme::tone(remark.tone))]));
             }
         }
     }

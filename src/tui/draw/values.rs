@@ -7,9 +7,10 @@ use ratatui::text::Span;
 
 use super::parts::{self, span};
 use super::theme;
-use crate::trace::Reading;
+use crate::ir::spirv::Op;
+use crate::trace::{Moment, Reading, Recording};
 use crate::tui::overlay::{Remark, Tone};
-use crate::tui::shader::{Beside, Page, Viewer};
+use crate::tui::shader::{Beside, Page, Problem, Spot, Viewer};
 
 /// The rule, a space, and a word.
 const NARROWEST: u16 = 14;
@@ -29,15 +30,19 @@ pub fn split(area: Rect, viewer: &mut Viewer, page: &Page) -> (Rect, Rect) {
     });
     let needed = needed.max().unwrap_or(0).min(area.width.into()) as u16;
     viewer.value_width = viewer.value_width.max(needed).max(NARROWEST);
-    let most = if viewer.is_side_by_side() { u16::MAX } else { 76 };
+    let most = match viewer.is_side_by_side() {
+        true => u16::MAX,
+        false if page.is_source => 96,
+        false => 76,
+    };
     parts::split_left(area, (area.width - viewer.value_width.min(area.width * 3 / 8)).min(most))
 }
 
 /// A listing also tells what its instruction gave before the step.
 pub fn beside(viewer: &Viewer, page: &Page, line: usize) -> Option<Beside> {
     viewer.values.traces()?;
-    let [before, after] = page.sites(line);
-    let twin = || page.scene.twin(page.spot(line).filter(|_| page.subject.is_some())?);
+    let [before, after] = viewer.sites_on(line);
+    let twin = || page.scene.twin(Spot::after(after.filter(|_| page.subject.is_some())?));
     viewer.values.beside([before.or_else(twin), after])
 }
 
@@ -74,7 +79,8 @@ pub fn draw(buffer: &mut Buffer, code: Rect, column: Rect, beside: Option<&Besid
     if let Some(problem) = beside.problem {
         let label = format!(" ◀ {}", problem.label());
         let fits = used + text.chars().count() + label.chars().count() <= area.width.into();
-        let label = if fits && text != problem.label() { label } else { " ◀".to_owned() };
+        let bare = if problem == Problem::ProbablyWrong { " ◀?" } else { " ◀" };
+        let label = if fits && text != problem.label() { label } else { bare.to_owned() };
         let width = (used + text.chars().count() + label.chars().count()).min(area.width.into());
         area = parts::put_right(
             buffer,
@@ -84,6 +90,19 @@ pub fn draw(buffer: &mut Buffer, code: Rect, column: Rect, beside: Option<&Besid
     }
     spans.push(parts::cell(text, usize::from(area.width).saturating_sub(used), style));
     parts::put(buffer, area, spans);
+}
+
+/// ` of 1.0 and 2.0` for an operation. What only moves a value has nothing to add.
+fn operands(page: &Page, spot: Spot, recording: &Recording, moment: Moment) -> String {
+    let readings = recording.operands(moment).iter().filter_map(|&it| recording.reading(it));
+    let texts = Vec::from_iter(readings.map(|reading| reading.to_string()));
+    let computes = recording
+        .instruction(moment)
+        .is_some_and(|it| it.result().is_some() && !it.is_load() && !it.is(Op::FunctionCall));
+    if texts.is_empty() || !computes || page.scene.is_logged(spot) {
+        return String::new();
+    }
+    format!(" of {}", texts.join(" and "))
 }
 
 pub fn describe(viewer: &Viewer) -> Option<Remark> {
@@ -103,13 +122,24 @@ pub fn describe(viewer: &Viewer) -> Option<Remark> {
     };
     let was = beside.was.map(|it| format!("{it} → ")).unwrap_or_default();
     let mut facts = Vec::from_iter(beside.value.map(|value| format!("{was}{value}")));
+    if page.is_source {
+        let value = facts.pop().map(|value| format!(" = {value}")).unwrap_or_default();
+        facts.push(format!(
+            "{}{}{value}",
+            page.scene.label_of(spot),
+            operands(page, spot, recording, moment)
+        ));
+        facts.extend(
+            viewer.parts().map(|(_, all, at)| format!("← → part {} of {}", at + 1, all.len())),
+        );
+    }
     if let (round, rounds @ 2..) = recording.round(moment) {
         facts.push(format!("round {} of {rounds}", round + 1));
     }
     let steps = recording.span();
-    facts.extend(
-        moment.checked_sub(steps.start).map(|it| format!("step {} of {}", it + 1, steps.len())),
-    );
+    if let Some(done) = moment.checked_sub(steps.start).filter(|_| !page.is_source) {
+        facts.push(format!("step {} of {}", done + 1, steps.len()));
+    }
     facts.extend(recording.cut_short.clone());
     Some(Tone::Plain.says(facts.join(" · ")))
 }

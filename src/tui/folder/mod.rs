@@ -1,6 +1,7 @@
 //! The screen for a folder: a list of its shaders. No module is kept in memory.
 
 mod rules;
+mod uses;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -16,12 +17,15 @@ use super::keys::Action;
 use super::overlay::{Dialog, Remark, Tone};
 use super::project::Project;
 use super::shader::ShaderScreen;
+use crate::app::Timeline;
+use crate::check::Coverage;
 use crate::host::wording::counted;
-use crate::ir::ShaderHash;
+use crate::ir::{ShaderHash, SourceMap};
 use crate::session::folder::Folder;
 use crate::session::options::Options;
 use crate::session::{History, Step};
 use rules::{Change, Changes, Rules};
+pub use uses::{Uses, given_name};
 
 /// How many modules are read between two updates of the screen.
 const BATCH: usize = 256;
@@ -30,6 +34,8 @@ pub struct Details {
     pub hash: ShaderHash,
     pub stages: String,
     pub entry_points: String,
+    /// The name of the file that it was compiled from, if it says.
+    pub source: Option<String>,
     pub bytes: usize,
     /// Counted from 1.
     pub rules: Vec<usize>,
@@ -60,10 +66,9 @@ pub struct FolderScreen {
     pub marked: FxHashSet<usize>,
     /// What the user has done since the options file was last read or written.
     pub changes: Changes,
-    /// For an application: the files that it has used since it was last started.
-    pub used: Option<FxHashSet<PathBuf>>,
-    /// For an application: how it stands.
-    pub caption: String,
+    /// For an application.
+    pub uses: Option<Uses>,
+    is_touched: bool,
     earlier: Vec<Changes>,
     undone: Vec<Changes>,
     jobs: Jobs<Batch>,
@@ -78,8 +83,12 @@ fn describe(folder: &Folder, file: &PathBuf, options: &Options) -> Result<Detail
     let names: Vec<_> = entries.iter().map(|entry| entry.name.as_str()).collect();
     let (hash, stages, entry_points) = (ShaderHash::of(&bytes), stages.join(","), names.join(","));
     let rules = options.matching_rules(&module, &folder.root.join(file));
+    let source = SourceMap::of_files(&module)
+        .main_file(&module)
+        .map(|path| path.rsplit(['/', '\\']).next().unwrap_or(path).to_owned());
     Ok(Details {
-        words: format!("0x{hash} {stages} {entry_points}"),
+        words: format!("0x{hash} {stages} {entry_points} {}", source.as_deref().unwrap_or("")),
+        source,
         rules: rules.into_iter().map(|position| position + 1).collect(),
         bytes: bytes.len(),
         hash,
@@ -99,8 +108,8 @@ impl FolderScreen {
             order: Column::File,
             marked: FxHashSet::default(),
             changes: Changes::default(),
-            used: None,
-            caption: String::new(),
+            uses: None,
+            is_touched: false,
             earlier: Vec::new(),
             undone: Vec::new(),
             jobs: Jobs::new(waker),
@@ -126,7 +135,10 @@ impl FolderScreen {
 
     /// Lists files that have appeared. Those that are known keep their places.
     pub fn append(&mut self, mut new: Vec<PathBuf>, project: &Project) {
-        new.retain(|file| !self.folder.files.contains(file));
+        if !new.is_empty() {
+            let known = FxHashSet::from_iter(&self.folder.files);
+            new.retain(|file| !known.contains(file));
+        }
         if new.is_empty() {
             return;
         }
@@ -156,7 +168,8 @@ impl FolderScreen {
             self.details[start..].iter_mut().zip(batch).for_each(|(slot, it)| *slot = Some(it));
             has_news = true;
         }
-        if has_news && (!self.query.is_empty() || self.order != Column::File) {
+        if has_news && (!self.query.is_empty() || self.order != Column::File || self.uses.is_some())
+        {
             self.relist();
         }
     }
@@ -177,8 +190,20 @@ impl FolderScreen {
         self.details[file].as_ref()?.as_ref().ok()
     }
 
-    pub fn is_used(&self, file: usize) -> bool {
-        self.used.as_ref().is_some_and(|used| used.contains(&self.folder.files[file]))
+    pub fn follow_application(&mut self, timeline: Timeline, coverage: Coverage) {
+        let uses = self.uses.get_or_insert_default();
+        (uses.timeline, uses.coverage) = (timeline, coverage);
+        self.relist();
+    }
+
+    fn has_word(&self, file: usize, word: &str) -> bool {
+        let in_use = |(uses, details): (&Uses, &Details)| {
+            word == "used" && uses.bound.contains(&details.hash)
+                || field::matches(&uses.name_of(details.hash), word)
+        };
+        field::matches(&self.folder.files[file].to_string_lossy(), word)
+            || self.known(file).is_some_and(|it| field::matches(&it.words, word))
+            || self.uses.as_ref().zip(self.known(file)).is_some_and(in_use)
     }
 
     pub fn selected(&self) -> Option<usize> {
@@ -196,17 +221,19 @@ impl FolderScreen {
 
     /// Every word of the query must match.
     fn relist(&mut self) {
-        let selected = self.selected();
-        let is_listed = |&file: &usize| {
-            self.query.split_whitespace().all(|word| {
-                field::matches(&self.folder.files[file].to_string_lossy(), word)
-                    || word == "used" && self.is_used(file)
-                    || self.known(file).is_some_and(|it| field::matches(&it.words, word))
-            })
-        };
+        // The first row stays selected while the list fills.
+        let selected = self.selected().filter(|_| self.uses.is_none() || self.is_touched);
+        let is_listed =
+            |&file: &usize| self.query.split_whitespace().all(|word| self.has_word(file, word));
         let mut rows: Vec<usize> = (0..self.details.len()).filter(is_listed).collect();
         match self.order {
-            Column::File => {}
+            Column::File => {
+                if let Some(uses) = &self.uses {
+                    rows.sort_by_cached_key(|&file| {
+                        self.known(file).map_or((u8::MAX, 0), |it| uses.rank(it.hash))
+                    });
+                }
+            }
             Column::Hash => rows.sort_by_key(|&file| self.known(file).map(|it| it.hash)),
             Column::Stage => rows.sort_by_key(|&file| self.known(file).map(|it| &it.stages)),
             Column::Size => {
@@ -218,7 +245,16 @@ impl FolderScreen {
     }
 
     pub fn act(&mut self, action: Action, dialog: &mut Dialog) {
+        self.is_touched = true;
         match action {
+            Action::NextMatch | Action::PreviousMatch => {
+                let rows = if action == Action::NextMatch { 1 } else { -1 };
+                self.cursor.go(Motion::Rows(rows), self.rows.len());
+                dialog.say(
+                    Tone::Plain,
+                    "n goes to the next match; it stubs shaders once they are marked",
+                );
+            }
             Action::Move(motion) => self.cursor.go(motion, self.rows.len()),
             Action::Mark => {
                 if let Some(file) = self.selected().filter(|file| !self.marked.remove(file)) {
@@ -276,6 +312,22 @@ impl FolderScreen {
         dialog.say(Tone::Plain, format!("added {steps} to {shaders}; w saves them as rules"));
     }
 
+    /// Adds steps after those that a shader has, and says whether it is in the list.
+    pub fn add_to(&mut self, shader: ShaderHash, steps: Vec<Step>) -> bool {
+        let mut files = 0..self.details.len();
+        let Some(file) = files.find(|&it| self.known(it).is_some_and(|it| it.hash == shader))
+        else {
+            return false;
+        };
+        self.remember();
+        Arc::make_mut(self.changes.entry(file).or_default()).added.push(steps);
+        true
+    }
+
+    pub fn is_searching(&self) -> bool {
+        !self.query.is_empty() && self.marked.is_empty()
+    }
+
     fn file_of(&self, shader: &ShaderScreen) -> Option<usize> {
         self.folder.files.iter().position(|file| self.folder.root.join(file) == shader.path)
     }
@@ -311,9 +363,7 @@ impl FolderScreen {
 
     /// A click or a turn of the wheel. Says whether it was a click on the selected row.
     pub fn point(&mut self, position: Position, wheel: Option<isize>) -> bool {
-        wheel.into_iter().for_each(|rows| self.cursor.scroll(rows, self.rows.len()));
-        let clicked =
-            self.cursor.row_at(position).filter(|&row| wheel.is_none() && row < self.rows.len());
-        clicked.is_some_and(|row| std::mem::replace(&mut self.cursor.row, row) == row)
+        self.is_touched = true;
+        self.cursor.point(position, wheel, self.rows.len())
     }
 }

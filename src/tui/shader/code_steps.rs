@@ -31,6 +31,15 @@ struct Target<'a> {
 
 impl Target<'_> {
     fn value(&self) -> Result<Id, String> {
+        // A line of source stands for its store, and so for the value that is stored.
+        let given = match self.instruction.op() {
+            Op::Store => Some(self.instruction.arg(1)),
+            Op::ReturnValue | Op::BranchConditional => Some(self.instruction.arg(0)),
+            _ => None,
+        };
+        if let Some(id) = given.filter(|&id| self.module.globals.definition(id).is_none()) {
+            return Ok(id);
+        }
         let is_value = |it: &&Instruction| it.result_type().is_some() && !it.is(Op::Function);
         let id = Some(self.instruction).filter(is_value).and_then(Instruction::result);
         id.ok_or_else(|| "this line gives no value".to_owned())

@@ -26,18 +26,27 @@ impl ShaderScreen {
                 self.viewer.values.toggle();
                 self.show_code();
             }
+            Action::PickInvocation if self.progress.engine.replayed.is_some() => {
+                return Err("only this invocation was logged".to_owned());
+            }
             Action::PickInvocation => {
                 let typed = self.viewer.values.invocation.0.map(|it| it.to_string()).join(",");
                 dialog.prompt(Purpose::Invocation, Field::suggesting(typed));
             }
             Action::FirstProblem => {
                 let cursor = self.viewer.spot();
-                self.viewer.values.seek_problem(cursor);
+                // After an edit it is the interpreter that says what is still wrong.
+                let fault = self.real.as_ref().and_then(|real| real.fault.clone());
+                match fault.filter(|_| self.scene_key().count == 0) {
+                    Some(fault) => self.viewer.values.seek(Goal::Fault(fault)),
+                    None => self.viewer.values.seek_problem(cursor),
+                }
             }
             Action::Forward | Action::Backward => return self.step_run(action == Action::Forward),
             Action::NextRound | Action::PreviousRound => {
                 return self.go_to_round(action == Action::NextRound);
             }
+            Action::Origin if self.viewer.is_source() => return self.follow_line(dialog),
             Action::Origin => return self.go_to_origin(dialog),
             _ => return self.list_uses(dialog),
         }
@@ -63,12 +72,25 @@ impl ShaderScreen {
         let engine = &self.progress.engine;
         let side = self.viewer.nearest_spot().map_or(Side::After, |it| it.side);
         self.viewer.source.advance(&scene, side, &engine.tools);
-        match self.viewer.values.advance(&scene, engine, is_current) {
+        let arrival = self.viewer.values.advance(&scene, engine, is_current);
+        // Values that nobody asked for, and that show nothing, would only narrow the diff.
+        let was_unasked = arrival.is_some() && std::mem::take(&mut self.is_seeking_unasked);
+        if was_unasked && !matches!(arrival, Some(Arrival::At(_))) {
+            self.viewer.values.toggle();
+        }
+        match arrival {
             Some(Arrival::At(finding)) => {
                 self.viewer.remember();
-                self.go_to(finding.spot);
-                if finding.problem.is_some() {
-                    dialog.say(Tone::Warning, finding.message);
+                self.viewer.prefer_source();
+                let has_line =
+                    |it: &Spot| self.viewer.is_source() && scene.source_line(*it).is_some();
+                let spot = finding.original.filter(has_line).unwrap_or(finding.spot);
+                self.go_to(spot);
+                if let Some(problem) = finding.problem {
+                    self.viewer.values.mark(problem, spot);
+                    if self.real.is_none() || scene.scene_key.count > 0 {
+                        dialog.say(Tone::Warning, finding.message);
+                    }
                 }
             }
             Some(Arrival::Nothing(Goal::Problem { .. })) => {
@@ -88,8 +110,12 @@ impl ShaderScreen {
             Some(Arrival::Failed(error)) => dialog.say(Tone::Bad, format!("no values: {error}")),
             None => {}
         }
-        if let Some(page) = &self.viewer.page {
-            self.viewer.values.follow(page.sites(self.viewer.cursor.row));
+        self.viewer.values.follow(self.viewer.sites_on(self.viewer.cursor.row));
+        // The source has every function, so the list follows the cursor through them.
+        if let Some(spot) =
+            self.viewer.spot().filter(|_| self.focus == Pane::Code && self.viewer.is_source())
+        {
+            self.jump(|viewer| scene.subject_of(spot).map(|it| viewer.subject = Some(it)));
         }
     }
 
@@ -98,7 +124,7 @@ impl ShaderScreen {
         self.jump(|viewer| viewer.go_to(spot));
     }
 
-    fn go_to_moment(&mut self, side: Side, moment: Moment) {
+    pub(super) fn go_to_moment(&mut self, side: Side, moment: Moment) {
         self.viewer.values.set(side, moment);
         let site = self.viewer.values.position().and_then(|(_, run, moment)| run.site(moment));
         site.into_iter().for_each(|site| self.go_to(Spot { side, site }));
@@ -113,7 +139,7 @@ impl ShaderScreen {
     }
 
     /// The execution that the cursor's line shows.
-    fn shown_execution(&self) -> Result<(Side, &Recording, Moment), String> {
+    pub(super) fn shown_execution(&self) -> Result<(Side, &Recording, Moment), String> {
         self.position()?;
         let spot = self.viewer.spot().ok_or("the cursor is on no instruction")?;
         let (recording, moment) =
@@ -125,11 +151,17 @@ impl ShaderScreen {
         let (side, recording, now) = self.position()?;
         let is_idle =
             |it: &Instruction| it.is_variable() || matches!(it.op(), Op::Label | Op::Branch);
+        let scene = self.progress.scene.as_deref().filter(|_| self.viewer.is_source());
+        let listing = scene.and_then(|scene| scene.listing(side));
+        let added = self.progress.engine.added_ids();
         let is_stop = |&moment: &Moment| {
-            recording
-                .site(moment)
-                .and_then(|it| recording.module.at(it))
-                .is_some_and(|it| !is_idle(it))
+            recording.site(moment).is_some_and(|site| match listing {
+                Some(listing) => listing.statement_of(site).is_some_and(|it| it.result == site),
+                None => recording
+                    .module
+                    .at(site)
+                    .is_some_and(|it| !is_idle(it) && !it.belongs_to(&added)),
+            })
         };
         let next = match (is_forward, &recording.cut_short) {
             (false, _) => (recording.span().start..now)
@@ -160,8 +192,14 @@ impl ShaderScreen {
         Ok(())
     }
 
-    fn go_to_origin(&mut self, dialog: &mut Dialog) -> Attempt {
+    pub(super) fn go_to_origin(&mut self, dialog: &mut Dialog) -> Attempt {
         let (side, recording, moment) = self.shown_execution()?;
+        if let Some((scene, spot)) = self.scene().zip(self.viewer.spot())
+            && scene.is_logged(spot)
+        {
+            dialog.say(Tone::Plain, format!("{} was logged on the device", scene.label_of(spot)));
+            return Ok(());
+        }
         let chosen = self.viewer.linked_id().filter(|_| self.viewer.link > 0);
         let declaration = |id: Id| recording.module.site_of(id).map(|site| Spot { side, site });
         match recording.origin(moment, chosen).ok_or("this has no operands")? {

@@ -62,7 +62,11 @@ impl ShaderScreen {
 
     fn show_result(&mut self) {
         self.steps_changed();
-        if self.viewer.mode == Mode::Listing {
+        self.functions.found.clear();
+        // With values, the source shows what the step has changed.
+        if self.viewer.is_source() && self.viewer.values.is_on {
+            self.viewer.mode = Mode::Listing;
+        } else if self.viewer.mode == Mode::Listing {
             self.viewer.mode = Mode::Diff;
         }
     }
@@ -81,6 +85,7 @@ impl ShaderScreen {
             Edit::Inputs(engine) => {
                 self.new_bindings = Some(engine.settings.bindings.clone());
                 self.progress.change_inputs(engine);
+                self.provenance.is_changed = true;
                 dialog.say(Tone::Plain, "the input is changed; w saves it in the run: section");
             }
             Edit::Split { at, parts } => {

@@ -1,12 +1,13 @@
 //! The work that jobs do on one shader. Every call here may take long.
 
 use std::collections::VecDeque;
+use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
 
 use super::chain::{Chain, SceneKey, StepsKey};
-use crate::ir::Module;
+use crate::ir::{Id, Module};
 use crate::passes::NoteKind;
 use crate::passes::code::{CodeEdit, DebugPart};
 use crate::run::{self, ComparedPictures, Comparison, Device, Limits, Runner, with_inputs_from};
@@ -53,6 +54,8 @@ type Ran = Result<Arc<run::Run>, RunError>;
 pub struct Engine {
     pub input: Module,
     pub good: Option<Module>,
+    /// The application's shader, if the input replays one invocation of it.
+    pub replayed: Option<Module>,
     pub snapshots: Arc<Snapshots>,
     pub tools: Arc<ExternalTools>,
     pub validator: Arc<Validator>,
@@ -76,6 +79,7 @@ impl Engine {
                 workload::specialize_where_present(good, &project.launch.options.run)
                     .unwrap_or_else(|_| good.clone())
             }),
+            replayed: project.launch.real.as_ref().and_then(|real| real.shader.clone()),
             debug_cure: Arc::default(),
             snapshots: Arc::new(Snapshots::new(input.clone(), tools.clone())),
             validator: Arc::new(Validator::new(&input, tools.clone())),
@@ -94,6 +98,7 @@ impl Engine {
         Self {
             input: self.input.clone(),
             good: self.good.clone(),
+            replayed: self.replayed.clone(),
             snapshots: self.snapshots.clone(),
             tools: self.tools.clone(),
             validator: self.validator.clone(),
@@ -127,6 +132,11 @@ impl Engine {
             })
         };
         self.runner.get_or_init(make).as_ref().map_err(RunError::clone)
+    }
+
+    /// The ids of the code by which a replay reads its log and writes its results.
+    pub fn added_ids(&self) -> Range<Id> {
+        self.replayed.as_ref().map_or(0..0, |shader| shader.header.bound..self.input.header.bound)
     }
 
     pub fn tolerance(&self) -> Tolerance {

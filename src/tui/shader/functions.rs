@@ -51,7 +51,10 @@ pub struct FunctionList {
     pub cursor: Cursor,
     pub order: Order,
     pub is_tree: bool,
+    /// While it is being typed, only its matches are listed.
     pub query: String,
+    /// The query that was accepted, among whose matches `n` goes until the search is ended.
+    pub found: String,
     /// The functions to list before all others.
     pub first: Option<IdSet>,
     /// The rows of the tree that the user has opened or closed.
@@ -80,6 +83,23 @@ impl FunctionList {
 
     pub fn select(&mut self, function: Id, scene: &Scene) {
         if let Some(row) = self.rows.iter().position(|row| row.function == function) {
+            self.cursor.row = row;
+            self.choose(scene);
+        }
+    }
+
+    /// Wraps around at either end.
+    pub fn go_to_match(&mut self, is_forward: bool, scene: &Scene) {
+        let count = self.rows.len();
+        let step = if is_forward { 1 } else { count.saturating_sub(1) };
+        let is_match = |&at: &usize| {
+            let function = scene.table.get(self.rows[at].function);
+            self.rows[at].inlined.is_none()
+                && function.is_some_and(|it| rank(it, &self.found).is_some())
+        };
+        if let Some(row) =
+            (1..=count).map(|it| (self.cursor.row + it * step) % count).find(is_match)
+        {
             self.cursor.row = row;
             self.choose(scene);
         }

@@ -6,9 +6,10 @@ use super::scene::Spot;
 use super::viewer::{Bookmark, CursorTarget, Mode, Viewer};
 use crate::diff::{Side, ViewOptions};
 use crate::ir::Id;
+use crate::ir::spirv::Op;
 
 impl Viewer {
-    /// Opens a fold, goes from the diff to the listing, or from an id to its definition.
+    /// Opens a fold, goes from the diff to the listing, or from an id or a call to its definition.
     pub fn open(&mut self) -> Option<()> {
         let page = self.page.clone()?;
         if self.open_fold() {
@@ -17,6 +18,16 @@ impl Viewer {
             }
             self.lay_out(CursorTarget::Stay);
             return Some(());
+        }
+        if self.is_source() {
+            let Spot { side, site } = self.spot()?;
+            let (module, listing) = (page.scene.module_on(side), page.scene.listing(side)?);
+            let sites = listing.statement_of(site)?.sites.iter().rfind(|&&it| {
+                it <= site && module.at(it).is_some_and(|it| it.is(Op::FunctionCall))
+            });
+            let callee = module.site_of(module.at(*sites?)?.arg(0))?;
+            self.remember();
+            return self.go_to(Spot { side, site: callee });
         }
         if self.is_listing() {
             return self.go_to_definition(self.linked_id()?);
@@ -51,6 +62,16 @@ impl Viewer {
     pub fn go_to(&mut self, spot: Spot) -> Option<()> {
         let scene = self.scene.clone()?;
         let is_in_diff = scene.diff.iter().any(|it| it.section_of(spot.side, spot.site).is_some());
+        if self.lists(&scene) && self.lists_source(&scene) && scene.source_line(spot).is_some() {
+            self.subject = scene.subject_of(spot).or(self.subject);
+            match self.page.clone().filter(|page| page.is_source) {
+                Some(page) => self.land(page, CursorTarget::Spot(spot)),
+                None => self.lay_out(CursorTarget::Spot(spot)),
+            }
+            return Some(());
+        }
+        // The source has no place for it.
+        self.options.prefers_ir |= self.is_source();
         let shows_diff = is_in_diff && (spot.side == Side::Before || self.mode != Mode::Listing);
         let spot = if shows_diff { spot } else { scene.nearest_after(spot)? };
         self.mode = if shows_diff || scene.diff.is_none() && self.mode != Mode::Listing {
@@ -65,7 +86,9 @@ impl Viewer {
 
     /// A page is laid out only if it is not the one that is shown. `listed` is `None` for the diff.
     fn move_to(&mut self, listed: Option<Subject>, cursor_target: CursorTarget) {
-        match self.page.clone().filter(|page| page.subject == listed) {
+        let is_source = listed.is_some() && self.scene.iter().any(|it| self.lists_source(it));
+        match self.page.clone().filter(|page| page.subject == listed && page.is_source == is_source)
+        {
             Some(page) => self.land(page, cursor_target),
             None => self.lay_out(cursor_target),
         }

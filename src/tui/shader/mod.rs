@@ -6,6 +6,7 @@ mod debugging;
 mod editing;
 mod engine;
 mod folds;
+mod following;
 mod function_steps;
 mod functions;
 mod inputs;
@@ -13,11 +14,13 @@ mod jumps;
 mod navigation;
 mod page;
 mod progress;
+mod provenance;
 mod reproducer;
 mod scene;
 mod screen;
 mod search;
 mod source_pane;
+mod source_view;
 mod status;
 mod traces;
 mod trial;
@@ -38,6 +41,8 @@ pub use scene::{Mark, Scene, Spot};
 pub use screen::ShaderScreen;
 use screen::WantedFunction;
 pub use status::Status;
+use traces::Goal;
+pub use traces::Problem;
 pub use values::Beside;
 pub use viewer::{Mode, Viewer, links};
 
@@ -46,6 +51,7 @@ use super::jobs::{Jobs, Waker};
 use super::keys::{Action, Pane};
 use super::overlay::{Dialog, Tone};
 use super::project::Project;
+use super::real_inputs::Fault;
 use crate::host::wording::counted;
 use crate::ir::Module;
 use crate::session::{History, Plan, Selector, Step};
@@ -66,6 +72,9 @@ impl ShaderScreen {
             hash: None,
             hashing,
             is_substituted: plan.is_substituted,
+            real: project.launch.real.clone(),
+            provenance: provenance::Provenance::new(waker),
+            is_seeking_unasked: false,
             progress: Progress::new(Engine::new(plan.clone(), project), chain, waker),
             functions: FunctionList::default(),
             viewer: Viewer::new(waker),
@@ -102,11 +111,34 @@ impl ShaderScreen {
         self.history.forget_undo();
         self.wanted_function =
             launch.function.as_ref().map(Selector::new).map(WantedFunction::Typed);
+        if let Some(real) = &self.real {
+            self.viewer.values.choose(real.invocation);
+            self.focus = Pane::Code;
+            real.fault.clone().into_iter().for_each(|it| self.viewer.values.seek(Goal::Fault(it)));
+        } else if launch.good.is_some() && launch.step.is_none() && launch.function.is_none() {
+            self.viewer.values.seek(Goal::Problem { first: Problem::Wrong, is_chosen: false });
+            self.is_seeking_unasked = true;
+        }
         match self.history.pending().count() {
             _ if is_walk && launch.function.is_none() => self.focus = Pane::Steps,
             0 => {}
             count => dialog
                 .say(Tone::Plain, format!("{}: s runs the next", counted(count, "pending step"))),
+        }
+    }
+
+    /// For a fault that was settled only after its invocation had been opened.
+    pub fn learn_of(&mut self, fault: Fault) {
+        if self.history.cursor() == 0 {
+            self.viewer.values.seek(Goal::Fault(fault.clone()));
+        }
+        self.real.iter_mut().for_each(|real| real.fault = Some(fault.clone()));
+    }
+
+    /// The user has begun to look around, and would be torn away by a late answer.
+    pub fn stop_seeking_unasked(&mut self) {
+        if std::mem::take(&mut self.is_seeking_unasked) {
+            self.viewer.values.toggle();
         }
     }
 
@@ -158,6 +190,7 @@ impl ShaderScreen {
         self.progress.is_busy()
             || self.edits.is_busy()
             || self.hashing.is_busy()
+            || self.provenance.is_working()
             || self.viewer.is_working()
     }
 
@@ -206,6 +239,7 @@ impl ShaderScreen {
             self.select_wanted_function(dialog);
             self.select_wanted_instruction();
         }
+        self.provenance.advance(&self.progress.engine);
         self.list_steps();
         self.viewer.advance();
         self.follow_values(dialog);
@@ -224,6 +258,10 @@ impl ShaderScreen {
     fn show_scene(&mut self) {
         let Some(scene) = self.scene() else { return };
         self.functions.rebuild(&scene);
+        if self.real.is_some() && self.viewer.subject.is_none() {
+            let entry = scene.module.globals.entry_points().first();
+            entry.inspect(|entry| self.functions.select(entry.function, &scene));
+        }
         self.viewer.show(&scene, self.functions.selected().map(|row| row.function));
     }
 
@@ -249,8 +287,11 @@ impl ShaderScreen {
         spot.into_iter().for_each(|spot| self.go_to(spot));
     }
 
-    pub fn is_searching_code(&self) -> bool {
-        self.focus == Pane::Code && self.viewer.search.is_active()
+    pub fn is_searching(&self) -> bool {
+        match self.focus {
+            Pane::Code => self.viewer.search.is_active(),
+            Pane::Functions | Pane::Steps => !self.functions.found.is_empty(),
+        }
     }
 
     /// Whether only its debug info makes the input invalid, and no step strips that yet.

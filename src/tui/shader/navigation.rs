@@ -83,13 +83,31 @@ impl ShaderScreen {
             Action::NextHunk | Action::PreviousHunk => {
                 self.go_to_stop(action == Action::NextHunk, dialog)
             }
-            Action::NextMatch => self.viewer.go_to_match(true),
-            Action::PreviousMatch => self.viewer.go_to_match(false),
+            Action::NextMatch | Action::PreviousMatch => {
+                self.go_to_match(action == Action::NextMatch, dialog)
+            }
+            Action::SourceOrIr if self.viewer.toggle_source().is_none() => dialog.say(
+                Tone::Warning,
+                "the module holds no source; compile it with -g, or press P for decompiled GLSL",
+            ),
+            Action::SourceOrIr => {}
             _ => self.edit(action, project, dialog),
         }
     }
 
+    fn go_to_match(&mut self, is_forward: bool, dialog: &mut Dialog) {
+        match self.scene().filter(|_| self.focus != Pane::Code && self.is_searching()) {
+            Some(scene) => {
+                self.functions.go_to_match(is_forward, &scene);
+                self.follow_function();
+                dialog.say(Tone::Plain, "n goes to the next match; after Esc it stubs a function");
+            }
+            None => self.viewer.go_to_match(is_forward),
+        }
+    }
+
     fn focus_on(&mut self, pane: Pane) {
+        self.functions.found.clear();
         self.is_zoomed &= pane == Pane::Code;
         self.focus = pane;
     }
@@ -173,6 +191,7 @@ impl ShaderScreen {
     fn open(&mut self, project: &Project, dialog: &mut Dialog) {
         match self.focus {
             Pane::Functions => {
+                self.functions.found.clear();
                 self.functions.selected().inspect(|row| self.viewer.list(row.function));
                 self.follow_function();
                 self.focus = Pane::Code;
@@ -199,13 +218,20 @@ impl ShaderScreen {
 
     /// Whether Esc has nothing left to close on this screen.
     pub fn is_at_rest(&self) -> bool {
+        // A logged invocation opens in the code, so that is where it is left from.
+        if self.real.is_some() {
+            return !self.is_searching() && !self.is_zoomed && self.viewer.mode != Mode::Output;
+        }
         !self.viewer.search.is_active()
+            && self.functions.found.is_empty()
             && self.focus != Pane::Code
             && self.viewer.mode == Mode::Diff
     }
 
     fn escape(&mut self) {
-        if self.viewer.search.is_active() {
+        if !self.functions.found.is_empty() {
+            self.functions.found.clear();
+        } else if self.viewer.search.is_active() {
             self.viewer.search.look_for("");
         } else if self.is_zoomed {
             self.is_zoomed = false;
@@ -243,6 +269,7 @@ impl ShaderScreen {
             dialog.say(Tone::Warning, format!("no function matches `{}`", self.functions.query));
         }
         self.functions.choose(&scene);
+        self.functions.found = self.functions.query.clone();
         self.search("");
     }
 

@@ -8,7 +8,9 @@ use super::scene::{Scene, Spot};
 use crate::diff::{self, Diff, Entry, Row, RowKind, Side, ViewOptions};
 use crate::host::wording::counted;
 use crate::ir::spirv::Op;
-use crate::ir::{Function, Id, Instruction, Line, Outline, Site, SourceLine};
+use crate::ir::{
+    Function, Id, Instruction, Line, Outline, Site, SourceLine, SourceListing, Statement,
+};
 
 /// Deeper constructs are indented no further.
 const DEEPEST_INDENT: u32 = 8;
@@ -23,7 +25,10 @@ pub enum PageLine {
     Code(usize),
     /// Instructions of a listing that are not shown.
     Folded(Range<usize>),
+    /// A comment: a line of source among the IR, or the name of a file.
     Source(Box<str>),
+    /// A line of the scene's source, by its position there.
+    Text(usize),
 }
 
 #[derive(Clone, Debug, Default)]
@@ -32,6 +37,8 @@ pub struct PageOptions {
     pub folds: Folds,
     pub has_source: bool,
     pub shows_debug: bool,
+    /// Whether a listing shows the IR even where there is source.
+    pub prefers_ir: bool,
 }
 
 pub struct Page {
@@ -41,9 +48,11 @@ pub struct Page {
     pub stops: Vec<usize>,
     /// `None` for a diff.
     pub subject: Option<Subject>,
+    /// Whether it lists the whole source in the place of its subject's IR.
+    pub is_source: bool,
     /// For the listing of a function, its position in the module.
     function: Option<(usize, Outline)>,
-    /// For each section of a diff, its line.
+    /// For each section of a diff, or each line of the source, its line.
     headings: Vec<usize>,
 }
 
@@ -128,10 +137,39 @@ impl Page {
                 lines.push(PageLine::Diff(entry));
             }
         }
-        Self { scene: scene.clone(), lines, stops, subject: None, function: None, headings }
+        Self {
+            scene: scene.clone(),
+            lines,
+            stops,
+            subject: None,
+            is_source: false,
+            function: None,
+            headings,
+        }
+    }
+
+    fn source(scene: &Arc<Scene>, subject: Subject, listing: &SourceListing) -> Self {
+        let (mut lines, mut headings) = (Vec::new(), Vec::new());
+        for (position, line) in listing.lines.iter().enumerate() {
+            let is_new_file = listing.lines[..position]
+                .last()
+                .is_some_and(|it| it.position.file != line.position.file);
+            if is_new_file {
+                lines.push(PageLine::Source(listing.file(position).into()));
+            }
+            headings.push(lines.len());
+            lines.push(PageLine::Text(position));
+        }
+        let mut stops = Vec::from_iter(listing.starts.values().map(|&start| headings[start]));
+        stops.sort_unstable();
+        let (scene, subject) = (scene.clone(), Some(subject));
+        Self { scene, lines, stops, subject, is_source: true, function: None, headings }
     }
 
     pub fn listing(scene: &Arc<Scene>, subject: Subject, options: &PageOptions) -> Self {
+        if let Some((_, listing)) = scene.source().filter(|_| !options.prefers_ir) {
+            return Self::source(scene, subject, listing);
+        }
         // Made now, perhaps in a job, rather than while drawing.
         scene.printer();
         let functions = &scene.module.functions;
@@ -141,6 +179,7 @@ impl Page {
             lines: vec![],
             stops: vec![],
             subject: Some(subject),
+            is_source: false,
             function: function.map(|at| (at, Outline::of(&functions[at]))),
             headings: vec![],
         };
@@ -157,7 +196,9 @@ impl Page {
                 lines.push(PageLine::Folded(fold));
                 continue;
             }
-            if options.shows_debug || !is_debug(instruction) {
+            if options.shows_debug
+                || !is_debug(instruction) && !instruction.belongs_to(&scene.added_ids)
+            {
                 let source = || map?.line((*sources.as_ref()?.get(position)?)?);
                 push_source(&mut lines, &mut last, source());
                 stops.extend(instruction.is(Op::Label).then_some(lines.len()));
@@ -222,6 +263,13 @@ impl Page {
         }
     }
 
+    /// For a line of source, the side that its code is on, and that code.
+    pub fn statements(&self, line: usize) -> Option<(Side, &[Statement])> {
+        let &PageLine::Text(position) = self.lines.get(line)? else { return None };
+        let (side, listing) = self.scene.source()?;
+        Some((side, &listing.lines[position].statements))
+    }
+
     pub fn spot(&self, line: usize) -> Option<Spot> {
         let [before, after] = self.sites(line);
         after.map(Spot::after).or(before.map(Spot::before))
@@ -230,6 +278,9 @@ impl Page {
     /// The line that shows an instruction, or the fold that hides it. In a listing, a hidden debug
     /// instruction gives way to the next one.
     pub fn line_of(&self, spot: Spot) -> Option<usize> {
+        if self.is_source {
+            return self.headings.get(self.scene.source_line(spot)?).copied();
+        }
         let Spot { side, site } = spot;
         let Some(diff) = self.scene.diff.as_ref().filter(|_| self.subject.is_none()) else {
             let is_here = side == Side::After && site.function == self.site_at(0).function;
@@ -248,8 +299,11 @@ impl Page {
         })
     }
 
-    /// Where a diff's section for a function starts.
+    /// Where a function starts in the source, or its section in a diff.
     pub fn heading_of(&self, function: Id) -> Option<usize> {
+        if let Some((_, listing)) = self.scene.source().filter(|_| self.is_source) {
+            return self.headings.get(*listing.starts.get(&function)?).copied();
+        }
         self.headings.get(*self.scene.sections.get(&function)?).copied()
     }
 
@@ -257,6 +311,9 @@ impl Page {
     pub fn text(&self, line: usize) -> String {
         match (&self.lines[line], &self.scene.diff) {
             (PageLine::Source(text), _) => text.to_string(),
+            (&PageLine::Text(position), _) => {
+                self.scene.source().map(|(_, listing)| listing.text(position)).unwrap_or_default()
+            }
             (PageLine::Folded(fold), _) => {
                 let hidden = self.code()[fold.clone()].iter().filter(|it| !is_debug(it));
                 hidden.map(|it| self.scene.printer().line(it).text + "\n").collect()

@@ -1,5 +1,6 @@
 //! All that the panes show about one module. It is made by a job, and only one is kept.
 
+use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashMap;
@@ -7,8 +8,10 @@ use rustc_hash::FxHashMap;
 use super::chain::{Chain, SceneKey};
 use super::engine::Engine;
 use crate::diff::{Diff, Entry, Side, Subject};
+use crate::ir::spirv::Op;
 use crate::ir::{
-    CallGraph, Function, FunctionSummary, Id, IdMap, InlinedCode, Module, Printer, Site, SourceMap,
+    CallGraph, Function, FunctionSummary, Id, IdMap, InlinedCode, Module, Printer, Site,
+    SourceListing, SourceMap,
 };
 use crate::passes::Note;
 use crate::session::{FunctionTable, Selector, Step, StepFailure};
@@ -63,6 +66,12 @@ pub struct Scene {
     signatures: IdMap<String>,
     printer: OnceLock<Printer>,
     sources: OnceLock<SourceMap>,
+    listings: [OnceLock<Option<SourceListing>>; 2],
+    pub added_ids: Range<Id>,
+    replayed: Option<Module>,
+    /// For each function, where its label first differs from the one that is most like it.
+    pub differs_at: IdMap<usize>,
+    pub longest_label: usize,
     /// On each side, where each id of the diff's numbering is defined.
     definitions: OnceLock<[IdMap<Site>; 2]>,
     input: Module,
@@ -115,6 +124,11 @@ impl Scene {
             signatures: IdMap::default(),
             printer: OnceLock::new(),
             sources: OnceLock::new(),
+            listings: Default::default(),
+            added_ids: engine.added_ids(),
+            replayed: engine.replayed.clone(),
+            differs_at: IdMap::default(),
+            longest_label: 0,
             definitions: OnceLock::new(),
             input: engine.input.clone(),
             module,
@@ -122,6 +136,7 @@ impl Scene {
             diff,
         };
         scene.signatures = scene.signatures_of_overloads();
+        scene.compare_labels();
         scene.warm_up();
         Ok(Arc::new(scene))
     }
@@ -136,6 +151,50 @@ impl Scene {
 
     pub fn sources(&self) -> &SourceMap {
         self.sources.get_or_init(|| SourceMap::of(&self.module))
+    }
+
+    pub fn listing(&self, side: Side) -> Option<&SourceListing> {
+        if side == Side::Before && self.before.is_none() {
+            return None;
+        }
+        let make = || SourceListing::of(self.module_on(side), &self.added_ids);
+        self.listings[side as usize].get_or_init(make).as_ref()
+    }
+
+    /// The source that is shown. A step may have stripped it, and a bad build may have none.
+    pub fn source(&self) -> Option<(Side, &SourceListing)> {
+        let is_good_build = self.before.as_ref().is_some_and(|(_, steps)| steps.is_none());
+        let own = self.listing(Side::After).map(|listing| (Side::After, listing));
+        own.or_else(|| Some((Side::Before, is_good_build.then(|| self.listing(Side::Before))??)))
+    }
+
+    /// The line of [`Self::source`] that an instruction of either side belongs to.
+    pub fn source_line(&self, spot: Spot) -> Option<usize> {
+        let (side, listing) = self.source()?;
+        match self.listing(spot.side) {
+            _ if spot.side == side => listing.nearest_line(spot.site),
+            Some(other) => listing.same_line(other, other.nearest_line(spot.site)?),
+            None => listing.nearest_line(self.twin(spot)?),
+        }
+    }
+
+    /// Whether a replay takes an instruction's value from its log.
+    pub fn is_logged(&self, Spot { side, site }: Spot) -> bool {
+        self.module_on(side).at(site).is_some_and(|instruction| {
+            instruction.is(Op::CopyObject)
+                && self.added_ids.contains(&instruction.arg(0))
+                && instruction.result().is_some_and(|id| !self.added_ids.contains(&id))
+        })
+    }
+
+    /// What the source calls an instruction. A replay has lost the names of what it reads.
+    pub fn label_of(&self, Spot { side, site }: Spot) -> String {
+        let module = self.module_on(side);
+        let Some(instruction) = module.at(site) else { return String::new() };
+        let original = self.replayed.as_ref().and_then(|shader| {
+            Some(shader.label_of(shader.at(shader.site_of(instruction.result()?)?)?))
+        });
+        original.unwrap_or_else(|| module.label_of(instruction))
     }
 
     /// With its own ids.
@@ -196,6 +255,21 @@ impl Scene {
         function.name.clone() + self.signatures.get(&function.id).map_or("", String::as_str)
     }
 
+    fn compare_labels(&mut self) {
+        let functions = self.table.functions().iter();
+        let mut labels = Vec::from_iter(functions.map(|it| (self.function_label(it), it.id)));
+        labels.sort_unstable();
+        self.longest_label = labels.iter().map(|(label, _)| label.len()).max().unwrap_or(0);
+        for pair in labels.windows(2) {
+            let shared =
+                pair[0].0.bytes().zip(pair[1].0.bytes()).take_while(|(a, b)| a == b).count();
+            for (_, id) in pair {
+                let known = self.differs_at.entry(*id).or_default();
+                *known = shared.max(*known);
+            }
+        }
+    }
+
     fn signatures_of_overloads(&self) -> IdMap<String> {
         let mut counts = FxHashMap::<&str, usize>::default();
         self.table.functions().iter().for_each(|it| *counts.entry(&it.name).or_default() += 1);
@@ -219,6 +293,7 @@ impl Scene {
 
     /// Printing the first line names every id, which is too slow for the thread that draws.
     fn warm_up(&self) {
+        self.source();
         let Some(diff) = &self.diff else {
             self.printer();
             return;

@@ -1,5 +1,6 @@
 //! The state of the screen for one shader.
 
+use super::provenance::Provenance;
 use super::{Engine, FunctionList, Progress, Viewer};
 use crate::ir::{Id, IdSet};
 use crate::ir::{Module, ShaderHash};
@@ -10,6 +11,7 @@ use crate::tui::input_place::InputPlace;
 use crate::tui::jobs::Jobs;
 use crate::tui::keys::Pane;
 use crate::tui::overlay::{Choice, Remark};
+use crate::tui::real_inputs::RealInputs;
 use crate::workload::{BindingSettings, RunSettings};
 use ratatui::layout::Rect;
 use std::path::PathBuf;
@@ -67,6 +69,10 @@ pub struct ShaderScreen {
     pub(super) hashing: Jobs<ShaderHash>,
     /// Whether the options file has put another module in its place.
     pub is_substituted: bool,
+    pub real: Option<RealInputs>,
+    pub provenance: Provenance,
+    /// Whether the search for the first wrong value began on opening, and no key has come since.
+    pub(super) is_seeking_unasked: bool,
     pub history: History,
     pub progress: Progress,
     pub functions: FunctionList,

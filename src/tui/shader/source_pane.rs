@@ -4,26 +4,23 @@ use std::sync::Arc;
 
 use super::scene::{Scene, Spot};
 use crate::diff::Side;
-use crate::ir::{Module, Site, SourceMap, SourcePosition};
+use crate::ir::SourcePosition;
 use crate::session::{Decompiled, ExternalTools};
 use crate::tui::jobs::{Jobs, Waker};
 
 enum Text {
-    /// With the position of each instruction of each function.
-    Embedded(SourceMap, Vec<Vec<Option<SourcePosition>>>),
+    /// The scene has it.
+    Embedded,
     Decompiled(Decompiled),
     Missing(String),
 }
 
 impl Text {
-    fn of(module: &Module, tools: &ExternalTools) -> Self {
-        let map = SourceMap::of(module);
-        let positions: Vec<_> = module.functions.iter().map(|it| map.positions(it)).collect();
-        let has_text = |&position| map.line(position).is_some_and(|it| it.text.is_some());
-        if positions.iter().flatten().flatten().any(has_text) {
-            return Self::Embedded(map, positions);
+    fn of(scene: &Scene, side: Side, tools: &ExternalTools) -> Self {
+        if scene.listing(side).is_some() {
+            return Self::Embedded;
         }
-        Decompiled::of(module, tools).map_or_else(
+        Decompiled::of(scene.module_on(side), tools).map_or_else(
             |error| {
                 Self::Missing(format!(
                     "The module holds no source (compile it with -g), and {error:#}"
@@ -70,7 +67,7 @@ impl SourcePane {
         if self.is_open && self.texts[side as usize].is_none() && !self.jobs.is_busy() {
             let (scene, tools) = (scene.clone(), tools.clone());
             self.jobs.spawn(move |_| {
-                let text = Text::of(scene.module_on(side), &tools);
+                let text = Text::of(&scene, side, &tools);
                 (scene, side, text)
             });
         }
@@ -85,12 +82,14 @@ impl SourcePane {
         };
         match self.texts[side as usize].as_ref().ok_or("…")? {
             Text::Missing(why) => Err(why),
-            Text::Embedded(map, positions) => {
-                let position = nearest(positions, site).ok_or(NO_LINE)?;
-                let line = map.line(position).ok_or(NO_LINE)?;
-                let lines =
-                    around(line.line).map(|it| (it, map.whole_line(position, it))).collect();
-                Ok(Excerpt { title: line.file.to_owned(), current: line.line, lines })
+            Text::Embedded => {
+                let listing = self.scene.as_ref().and_then(|it| it.listing(side)).ok_or(NO_LINE)?;
+                let line = listing.nearest_line(site).ok_or(NO_LINE)?;
+                let position = listing.lines[line].position;
+                let numbered =
+                    |line| (line, listing.map.whole_line(SourcePosition { line, ..position }));
+                let lines = around(position.line).map(numbered).collect();
+                Ok(Excerpt { title: listing.file(line).to_owned(), current: position.line, lines })
             }
             Text::Decompiled(glsl) => {
                 let current = glsl.line_of(site).ok_or(NO_LINE)? as u32 + 1;
@@ -101,11 +100,4 @@ impl SourcePane {
             }
         }
     }
-}
-
-/// A label or a phi has no line of its own, and goes with what follows it.
-fn nearest(positions: &[Vec<Option<SourcePosition>>], site: Site) -> Option<SourcePosition> {
-    let (earlier, later) =
-        positions.get(site.function? as usize)?.split_at_checked(site.index as usize)?;
-    later.iter().chain(earlier.iter().rev()).find_map(|&position| position)
 }

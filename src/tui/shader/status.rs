@@ -59,8 +59,13 @@ impl ShaderScreen {
     pub fn remarks(&self) -> Vec<Remark> {
         let cursor = self.history.cursor();
         let only = |tone: Tone, text: &str| vec![tone.says(text)];
-        let mut remarks = match self.status(cursor) {
-            Status::Input => self.opening_remarks.clone(),
+        let mut remarks: Vec<Remark> = match self.status(cursor) {
+            Status::Input => {
+                let fault = self.real.iter().flat_map(|real| &real.fault);
+                let outputs = self.real.iter().flat_map(|real| &real.outputs);
+                let own = outputs.chain(&self.opening_remarks).cloned();
+                fault.map(|fault| Tone::Bad.says(&fault.message)).chain(own).collect()
+            }
             Status::Off => return only(Tone::Plain, "Switched off. Space switches it on."),
             Status::Pending => {
                 return only(

@@ -6,15 +6,19 @@ use std::sync::Arc;
 use super::engine::Engine;
 use super::scene::{Scene, Spot};
 use crate::blame::{self, Builds, Suspect};
+use crate::check::FindingKind;
 use crate::diff::Side;
 use crate::ir::{Id, Site};
 use crate::run::Limits;
 use crate::trace::{self, Invocation, Moment, Reading, Recording};
+use crate::tui::real_inputs::Fault;
 use crate::workload::{Inputs, Launch, RunError, Tolerance};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Problem {
     Wrong,
+    /// No experiment has singled the instruction out.
+    ProbablyWrong,
     Undefined,
     Nan,
 }
@@ -22,7 +26,7 @@ pub enum Problem {
 impl Problem {
     pub fn next(self) -> Self {
         match self {
-            Self::Wrong => Self::Undefined,
+            Self::Wrong | Self::ProbablyWrong => Self::Undefined,
             Self::Undefined => Self::Nan,
             Self::Nan => Self::Wrong,
         }
@@ -31,6 +35,7 @@ impl Problem {
     pub fn label(self) -> &'static str {
         match self {
             Self::Wrong => "wrong",
+            Self::ProbablyWrong => "probably wrong",
             Self::Undefined => "undefined",
             Self::Nan => "NaN",
         }
@@ -46,12 +51,16 @@ pub enum Goal {
     Pixel { image: String, at: [u32; 2] },
     /// An instruction that a bisect has blamed.
     Blamed { id: Id, expected: Option<String> },
+    /// What a check has found on the device.
+    Fault(Fault),
 }
 
 /// Where the cursor is to go.
 pub struct Finding {
     pub problem: Option<Problem>,
     pub spot: Spot,
+    /// What the other side has in its place. The source goes by this, as it has not been changed.
+    pub original: Option<Spot>,
     /// On each side that has it.
     pub moments: [Option<Moment>; 2],
     pub message: String,
@@ -89,6 +98,7 @@ impl Tracing<'_> {
         let inputs = self.inputs()?;
         let record = |module| trace::record(module, inputs, invocation, self.limits);
         self.scene.index_ids();
+        self.scene.listing(Side::Before);
         let after = record(&self.scene.module)?;
         let before = self.scene.before.as_ref().map(|(module, _)| record(module));
         Ok(Arc::new(Traces {
@@ -128,11 +138,37 @@ impl Tracing<'_> {
                     moments[spot.side as usize] = traces
                         .on(spot.side)
                         .and_then(|it| giving(it, spot.site, expected.as_deref()));
-                    Finding { problem: None, spot, moments, message: String::new() }
+                    Finding { problem: None, spot, original: None, moments, message: String::new() }
                 });
                 Ok((traces, finding))
             }
+            Goal::Fault(fault) => {
+                let finding = self.find_fault(fault, &traces);
+                Ok((traces, finding))
+            }
         }
+    }
+
+    /// The execution that is shown is the first with a bad value, or with the expected one.
+    fn find_fault(&self, fault: &Fault, traces: &Traces) -> Option<Finding> {
+        let (recording, site) = (&traces.after, fault.site_in(&self.scene.module)?);
+        let is_bad = |moment: &Moment| recording.reading(*moment).is_some_and(|it| !it.is_finite());
+        let first_bad = recording.moments(site).iter().copied().find(is_bad);
+        let moment = first_bad.or_else(|| giving(recording, site, fault.expected.as_deref()));
+        let problem = match fault.kind {
+            _ if !fault.is_decided => Problem::ProbablyWrong,
+            FindingKind::WrongValue => Problem::Wrong,
+            FindingKind::Undefined => Problem::Undefined,
+            FindingKind::NotFinite => Problem::Nan,
+        };
+        let (spot, message) = (Spot::after(site), fault.message.clone());
+        Some(Finding {
+            problem: Some(problem),
+            spot,
+            original: None,
+            moments: [None, moment],
+            message,
+        })
     }
 
     fn in_invocation(
@@ -164,7 +200,7 @@ impl Tracing<'_> {
     /// Unless it `stays`, it looks in every invocation.
     fn find(&self, problem: Problem, known: &Arc<Traces>, stays: bool) -> Result<Traced, RunError> {
         let (invocation, holds): (_, fn(&Reading) -> bool) = match problem {
-            Problem::Wrong => return self.find_wrong(known, stays),
+            Problem::Wrong | Problem::ProbablyWrong => return self.find_wrong(known, stays),
             Problem::Undefined => return self.find_undefined(known, stays),
             Problem::Nan if stays => (Some(known.invocation), Reading::has_nan),
             Problem::Nan => (
@@ -237,7 +273,12 @@ impl Tracing<'_> {
         });
         let in_code = |site: &Option<Site>| site.filter(|it| it.function.is_some());
         let spot = in_code(bad).map(Spot::after).or(good.map(Spot::before));
-        let doubt = if suspects.is_decided { "" } else { ", probably" };
+        let original = in_code(good).map(Spot::before);
+        let (doubt, problem) = if suspects.is_decided {
+            ("", Problem::Wrong)
+        } else {
+            (", probably", Problem::ProbablyWrong)
+        };
         let message = format!(
             "{}{doubt}, in invocation {}: expected {}, got {}",
             grounds.label(),
@@ -247,14 +288,20 @@ impl Tracing<'_> {
         );
         Ok((
             traces,
-            spot.map(|spot| Finding { problem: Some(Problem::Wrong), spot, moments, message }),
+            spot.map(|spot| Finding { problem: Some(problem), spot, original, moments, message }),
         ))
     }
 }
 
 fn after(traces: &Traces, problem: Problem, moment: Moment, message: String) -> Option<Finding> {
     let spot = Spot::after(traces.after.site(moment)?);
-    Some(Finding { problem: Some(problem), spot, moments: [None, Some(moment)], message })
+    Some(Finding {
+        problem: Some(problem),
+        spot,
+        original: None,
+        moments: [None, Some(moment)],
+        message,
+    })
 }
 
 /// The first execution that gives a value, or else the first of all.

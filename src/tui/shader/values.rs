@@ -127,6 +127,10 @@ impl Values {
         self.seek(Goal::Problem { first, is_chosen: self.is_chosen });
     }
 
+    pub fn mark(&mut self, problem: Problem, spot: Spot) {
+        self.marked = Some((problem, spot));
+    }
+
     pub fn is_at_problem(&self, cursor: Option<Spot>) -> bool {
         self.marked.is_some_and(|(_, spot)| Some(spot) == cursor)
     }
@@ -205,7 +209,7 @@ impl Values {
             self.traces = Some(Ok(traces));
         }
         let Some(finding) = finding else { return goal.map(Arrival::Nothing) };
-        self.marked = finding.problem.map(|problem| (problem, finding.spot));
+        self.marked = None;
         let side = finding.spot.side;
         finding.moments[side as usize].inspect(|&moment| self.set(side, moment));
         if let Some(moment) = finding.moments[side.other() as usize] {

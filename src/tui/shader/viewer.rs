@@ -61,6 +61,8 @@ pub struct Viewer {
     pub placed: Vec<(usize, Rect)>,
     /// In a listing, which of the line's ids is selected.
     pub link: usize,
+    /// In the source, which of its line's instructions is selected, if not the line's result.
+    pub(super) part: Option<Spot>,
     pub subject: Subject,
     pub is_total: bool,
     pub options: PageOptions,
@@ -97,6 +99,7 @@ impl Viewer {
             column: 0,
             placed: Vec::new(),
             link: 0,
+            part: None,
             subject: None,
             is_total: false,
             options: PageOptions::default(),
@@ -132,7 +135,7 @@ impl Viewer {
 
     /// The instruction under the cursor.
     pub fn spot(&self) -> Option<Spot> {
-        self.page.as_ref().filter(|_| self.mode != Mode::Output)?.spot(self.cursor.row)
+        self.spot_on(self.cursor.row).filter(|_| self.mode != Mode::Output)
     }
 
     /// On a line that shows none, the first that it hides, the next, or else the one before.
@@ -141,7 +144,8 @@ impl Viewer {
         if let Some(PageLine::Folded(fold)) = page.lines.get(row) {
             return Some(Spot::after(page.site_at(fold.start)));
         }
-        (row..row + 3).chain(row.checked_sub(1)).find_map(|line| page.spot(line))
+        let reach = if page.is_source { page.lines.len() } else { row + 3 };
+        (row..reach).chain(row.checked_sub(1)).find_map(|line| self.spot_on(line))
     }
 
     /// In a listing, the selected id of the cursor's line.
@@ -157,6 +161,7 @@ impl Viewer {
         self.options.diff.opened.clear();
         self.options.folds.forget_places();
         self.trail.clear();
+        self.part = None;
         self.value_width = 0;
         self.lay_out(if is_same { CursorTarget::Stay } else { CursorTarget::Subject });
     }
@@ -195,6 +200,7 @@ impl Viewer {
         let (options, lists, subject) = (self.options.clone(), self.lists(&scene), self.subject);
         let length = |id| scene.table.get(id).map_or(0, |it| it.instructions);
         let lines = match &scene.diff {
+            _ if lists && self.lists_source(&scene) => 0,
             Some(diff) if !lists => diff.added() + diff.removed(),
             _ if scene.has_printer() => subject.map_or(0, length),
             _ => scene.module.instruction_count(),
@@ -219,6 +225,9 @@ impl Viewer {
             CursorTarget::Spot(spot) | CursorTarget::Keep(spot) => page.line_of(spot),
             CursorTarget::Stay | CursorTarget::Subject => None,
         };
+        if let CursorTarget::Spot(spot) | CursorTarget::Keep(spot) = cursor_target {
+            self.part = line.and(Some(spot));
+        }
         match (cursor_target, line) {
             (CursorTarget::Stay, _) => {}
             (CursorTarget::Spot(_), Some(line)) => {
@@ -280,10 +289,13 @@ impl Viewer {
 
     pub fn go(&mut self, motion: Motion) {
         self.cursor.go(motion, self.len());
-        self.link = 0;
+        (self.link, self.part) = (0, None);
     }
 
     pub fn go_sideways(&mut self, by: isize) {
+        if self.is_source() {
+            return self.go_to_part(by);
+        }
         match self.page.as_ref().and_then(|page| page.printed(self.cursor.row)) {
             Some(line) => {
                 let count = links(&line).len().max(1) as isize;

@@ -61,7 +61,7 @@ fn the_file_is_saved_for_the_editor_and_reloaded() {
     let mut user = User::open(&blur(), None);
     let path = user.path("steps.yaml");
     assert_eq!(
-        user.press("/tap\nne").app.terminal_request.take(),
+        user.press("/tap\n1ne").app.terminal_request.take(),
         Some(TerminalRequest::Edit(path.clone()))
     );
     let saved = fs::read_to_string(&path).unwrap();

@@ -6,7 +6,7 @@ use super::{User, fixture, on_the_interpreter};
 impl User {
     /// Presses the key that the footer gives for a label.
     #[track_caller]
-    fn takes(&mut self, label: &str) -> &mut Self {
+    pub fn takes(&mut self, label: &str) -> &mut Self {
         let footer = self.lines().pop().unwrap();
         let key =
             footer.split("  ").find_map(|hint| hint.trim().strip_suffix(label)?.strip_suffix(' '));
@@ -18,7 +18,16 @@ impl User {
 }
 
 fn optimised(module: &str, optimizer: Option<String>, step: Option<usize>) -> User {
-    let mut user = User::launch(&fixture(module), None, |launch| {
+    optimised_for(true, module, optimizer, step)
+}
+
+fn optimised_for(
+    prefers_ir: bool,
+    module: &str,
+    optimizer: Option<String>,
+    step: Option<usize>,
+) -> User {
+    let mut user = User::reading(prefers_ir, &fixture(module), None, |launch| {
         // A small picture keeps an unoptimised interpreter quick.
         let size = module.contains("alder").then(|| serde_json::from_str("16").unwrap());
         std::sync::Arc::make_mut(&mut launch.options).run.image_size = size;
@@ -62,6 +71,15 @@ fn with_recent_tools_a_wrong_pixel_leads_to_its_first_wrong_value() {
     // This phi should take `coated | finish`, whose store was lost.
     user.takes("edit").edit_text(|text| text.replace("%518 %232 %185 %226", "%518 %232 %261 %226"));
     user.takes("save").replays_alike().press("tr").sees("The output is the same");
+}
+
+#[test]
+#[ignore = "needs spirv-opt"]
+fn with_recent_tools_the_wrong_line_is_found_without_reading_any_ir() {
+    let mut user = optimised_for(false, "debugging/alder.spv", None, None);
+    user.misses("OpLoad").takes("bisect").takes("stay with the full shader").misses("OpLoad");
+    user.sees("▸ 76 finish = coated | finish;").sees("◀").sees("true → false");
+    user.takes("origin").sees("Follow which value?").press("coated\n").sees("▸ 74 coated = 1;");
 }
 
 #[test]

@@ -8,6 +8,7 @@ mod journeys;
 mod picture;
 mod reading;
 mod robustness;
+mod source;
 mod steps;
 mod values;
 mod viewing;
@@ -30,7 +31,8 @@ use crate::bisect::HuntSettings;
 use crate::judge::JudgeChoice;
 use crate::session::folder::Folder;
 use crate::session::options::Options;
-use crate::session::{ExternalTools, Plan, ToolSettings, apply_all, source};
+use crate::session::source::open;
+use crate::session::{ExternalTools, Plan, ToolSettings, apply_all};
 
 fn in_repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
@@ -64,7 +66,7 @@ fn replay(options: &Path, module: &Path) -> Vec<u8> {
 
 fn replay_with(settings: ToolSettings, options: &Path, module: &Path) -> Vec<u8> {
     let tools = ExternalTools::new(ToolSettings { allow_commands: true, ..settings });
-    let (options, input) = (Options::load(options).unwrap(), source::open(module, &[]).unwrap());
+    let (options, input) = (Options::load(options).unwrap(), open(module, &[]).unwrap());
     let plan = Plan::new(&options, input, module, &[], &tools).unwrap();
     apply_all(&plan.steps(), &plan.input, &tools).unwrap().module.to_bytes()
 }
@@ -83,6 +85,7 @@ fn plain_launch(input: &Path, home: &Path) -> Launch {
         device: Default::default(),
         hunt,
         good: None,
+        real: None,
         step: None,
         function: None,
     }
@@ -102,8 +105,17 @@ impl User {
         Self::launch(input, options, |_| {})
     }
 
-    /// spirv-val is missing, unless `adjust` says otherwise.
+    /// For one who reads the IR. spirv-val is missing, unless `adjust` says otherwise.
     fn launch(input: &Path, options: Option<&str>, adjust: impl FnOnce(&mut Launch)) -> Self {
+        Self::reading(true, input, options, adjust)
+    }
+
+    fn reading(
+        prefers_ir: bool,
+        input: &Path,
+        options: Option<&str>,
+        adjust: impl FnOnce(&mut Launch),
+    ) -> Self {
         let home = TempDir::new().unwrap();
         let path = home.path().join("steps.yaml");
         let mut launch = plain_launch(input, home.path());
@@ -118,12 +130,13 @@ impl User {
         let input = if input.is_dir() {
             Input::Folder(Folder::scan(input).unwrap())
         } else {
-            let (module, tools) = (source::open(input, &[]).unwrap(), launch.tools());
+            let (module, tools) = (open(input, &[]).unwrap(), launch.tools());
             let plan = Box::new(launch.plan(&module, input, &tools).unwrap());
             Input::Shader { module, plan, tools }
         };
         let (bell, wakes) = mpsc::channel();
-        let app = App::new(launch, input, Arc::new(move || bell.send(()).unwrap_or_default()));
+        let mut app = App::new(launch, input, Arc::new(move || bell.send(()).unwrap_or_default()));
+        app.shader.iter_mut().for_each(|it| it.viewer.options.prefers_ir = prefers_ir);
         let terminal = Terminal::new(TestBackend::new(120, 40)).unwrap();
         let mut user = Self { app, terminal, wakes, home, is_coloured: true };
         user.settle();

@@ -12,7 +12,7 @@ use crate::tui::app::TerminalRequest;
 fn a_first_session_replays_to_the_same_bytes() {
     let mut user = User::open(&blur(), None);
     user.resize(80, 24).sees("Functions 6").sees("main frag 124").sees("0 input ?");
-    user.press("/noi\nn").sees("NOP •noise").sees("1/1 nop noise").sees("@@ noise +1");
+    user.press("/noi\n1n").sees("NOP •noise").sees("1/1 nop noise").sees("@@ noise +1");
     assert_eq!(user.cell("NOP").modifier, Modifier::REVERSED);
     assert_eq!(user.cell("- %cell").fg, Color::Red);
 
@@ -33,7 +33,7 @@ fn a_first_session_replays_to_the_same_bytes() {
 
 #[test]
 fn keys_typed_ahead_act_in_order() {
-    let keys = "/hash\niiI/tap\nnuiw";
+    let keys = "/hash\niiI/tap\n1nuiw";
     let (mut slow, mut fast) = (User::open(&blur(), None), User::open(&blur(), None));
     slow.press(keys).sees("Steps 4");
     fast.type_ahead(keys).type_ahead("q").settle();
@@ -68,7 +68,7 @@ fn a_call_is_never_retargeted_in_silence() {
     user.sees("may now mean another call");
 
     let mut user = User::open(&blur(), None);
-    user.press("/tap\ni/main\nn2K").misses("may now mean").press("j");
+    user.press("/tap\ni/main\n1n2K").misses("may now mean").press("j");
     user.sees("failed").sees("is gone");
 }
 
@@ -119,7 +119,7 @@ fn the_screen_lives_on_while_a_tool_hangs() {
         launch.settings.allow_commands = true;
     });
     user.type_ahead("s").draw();
-    user.sees("working…").type_ahead(" /tap\nn").settle().sees("@@ tap");
+    user.sees("working…").type_ahead(" /tap\n1n").settle().sees("@@ tap");
 }
 
 #[test]
@@ -132,7 +132,7 @@ fn an_optimiser_is_walked_and_edited() {
         user.press(if number % 2 == 0 { "j" } else { "s" }).sees(&format!(" {number}/{passes} "));
     }
     user.misses("[modified]").press("gjjj/tap\ni").sees("4│inline tap → main");
-    user.press("/glow\nn").sees("before the pipeline").sees("1 nop glow");
+    user.press("/glow\n1n").sees("before the pipeline").sees("1 nop glow");
     user.press("p--preserve-bindings --ccp\nw");
     let written = user.write_module("out.spv");
     assert_eq!(replay(&user.path("steps.yaml"), &blur()), written);

@@ -99,7 +99,7 @@ fn without_colour_nothing_is_lost() {
 
 #[test]
 fn no_key_has_two_meanings_and_the_manual_lists_each() {
-    for scope in [Scope::Shader, Scope::Folder] {
+    for scope in [Scope::Shader, Scope::Folder, Scope::Application] {
         let bindings = groups(scope).flat_map(|group| group.bindings);
         let mut keys: Vec<_> = bindings.flat_map(|it| it.keys.split(' ')).collect();
         keys.sort_unstable();

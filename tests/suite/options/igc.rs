@@ -82,3 +82,40 @@ fn igc_can_substitute_print_and_filter_dumps() {
     assert!(ran.stdout.contains("DontInline"));
     assert_eq!(files_in(&work.path("dump"), "spv"), [work.path("dump/001-nop.spv")]);
 }
+
+#[test]
+fn named_functions_give_the_bytes_of_the_same_steps_in_yaml() {
+    let work = Workspace::new();
+    let bytes = |name: &str, text: &str| {
+        let out = work.path("out.spv");
+        spvsect!["replay", work.write(name, text), module(), "--no-validate", "-o", out].ok();
+        fs::read(out).unwrap()
+    };
+    let yaml = bytes("a.yaml", "steps: [{nop: inner}, {inline: 'out*'}]");
+    assert_ne!(yaml, fs::read(module()).unwrap());
+    for lines in [
+        "ForceFunctionsToNop=inner\nInlineFunctions=out*",
+        "ForceFunctionsToNop = \"inner(u1;\"\r\nInlineFunctions=outer;\r\n",
+    ] {
+        assert_eq!(bytes("Options.txt", &format!("hash:{}\n{lines}", hash())), yaml, "{lines}");
+    }
+}
+
+#[test]
+fn names_come_with_a_note_and_only_from_the_scope_that_wins() {
+    let text = format!(
+        "hash:{}\nForceFunctionsToNop=inner;outer\nentry_point:main\nForceFunctionsToNop=1",
+        hash()
+    );
+    assert_eq!(steps_of(&replay(text).ok().says("only spvsect takes names")), ["nop inner, outer"]);
+    replay("entry_point:main\nInlineFunctions=iner").exits(2).says("line 2").says("inner");
+    replay("entry_point:main\nInlineFunctions=1").exits(2).says("the names of functions");
+}
+
+#[test]
+fn a_key_that_is_nearly_known_is_an_error_that_offers_it() {
+    for key in ["ForceFunctionToNop", "ForceFunctionsToNops", "forcefucntionstonop"] {
+        replay(format!("entry_point:main\n{key}=1")).exits(2).says("`ForceFunctionsToNop`?");
+    }
+    replay("entry_point:main\nShaderDumpEnableG9=1").ok().says("means nothing");
+}

@@ -1,6 +1,7 @@
 //! The IGC keys that bear on isolating a shader, and their values.
 
 use super::filter::PassRange;
+use crate::session::Selector;
 
 macro_rules! keys {
     ($($kind:ident: $($name:ident)*;)*) => {
@@ -12,7 +13,9 @@ macro_rules! keys {
 }
 
 keys! {
-    Flag: ForceFunctionsToNop DisableInlining ShaderDisplayAllPassesNames ShaderDumpEnable
+    FlagOrFunctions: ForceFunctionsToNop;
+    Functions: InlineFunctions DontInlineFunctions;
+    Flag: DisableInlining ShaderDisplayAllPassesNames ShaderDumpEnable
         ShaderDumpEnableAll DumpToCurrentDir ShaderOverride;
     Number: FunctionControl SelectiveFunctionControl ShaderDisableOptPassesAfter;
     Text: SelectiveFunctionControlFile PrintBefore PrintAfter DumpToCustomDir ShaderOverrideFromDir;
@@ -28,6 +31,8 @@ pub fn unread_variables() -> Vec<String> {
         matches!(
             key,
             ForceFunctionsToNop
+                | InlineFunctions
+                | DontInlineFunctions
                 | DisableInlining
                 | FunctionControl
                 | SelectiveFunctionControl
@@ -46,6 +51,8 @@ pub fn unread_variables() -> Vec<String> {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
     Flag,
+    FlagOrFunctions,
+    Functions,
     Number,
     Text,
     PassList,
@@ -58,6 +65,7 @@ pub enum Value {
     /// A flag is 0 or 1.
     Number(i32),
     Text(String),
+    Functions(Vec<Selector>),
     Passes(Vec<PassRange>),
     Pattern(regex_lite::Regex),
 }
@@ -65,10 +73,23 @@ pub enum Value {
 impl Kind {
     /// The value that the writer meant, and how IGC's reading would differ.
     pub fn parse(self, text: &str) -> Result<(Value, Option<&'static str>), String> {
+        let (whole, text) = (text, text.trim_end_matches([',', ';']).trim_matches('"'));
         let cut_at_comma = text
             .contains(',')
             .then_some("IGC ends a value at its first comma; separate items with `;`");
         Ok(match self {
+            Self::FlagOrFunctions if is_flag(text) => Self::Flag.parse(text)?,
+            Self::FlagOrFunctions => (
+                Value::Functions(functions(whole)),
+                Some("only spvsect takes names here; IGC's own key is 1 or 0, for all functions"),
+            ),
+            Self::Functions if is_flag(text) => {
+                return Err("expected the names of functions, or `*` for all".to_owned());
+            }
+            Self::Functions => (
+                Value::Functions(functions(whole)),
+                Some("only spvsect has this key, so IGC would skip the line"),
+            ),
             Self::Flag => match text.to_ascii_lowercase().as_str() {
                 single if single.len() == 1 => (Value::Number((single != "0").into()), None),
                 "true" | "yes" | "on" => {
@@ -111,9 +132,59 @@ impl Kind {
     }
 }
 
+fn is_flag(text: &str) -> bool {
+    let words = ["true", "yes", "on", "false", "no", "off"];
+    number(text).is_some() || words.iter().any(|word| text.eq_ignore_ascii_case(word))
+}
+
+/// Names are parted by `;` or `,`. glslang's own, such as `blur(vf2;f1;`, end each parameter with a
+/// `;`, so in an open bracket only a `;` that ends no parameter parts two names.
+fn functions(list: &str) -> Vec<Selector> {
+    let (mut names, mut name, mut depth) = (Vec::new(), String::new(), 0_usize);
+    for character in list.chars() {
+        let is_separator = match character {
+            ';' => depth == 0 || name.ends_with([';', '(']),
+            ',' => depth == 0 || name.ends_with(';'),
+            _ => false,
+        };
+        if is_separator {
+            names.push(std::mem::take(&mut name));
+            depth = 0;
+            continue;
+        }
+        match character {
+            '(' | '<' => depth += 1,
+            ')' | '>' => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        name.push(character);
+    }
+    names.push(name);
+    let bare = names.iter().map(|name| name.trim().trim_matches('"'));
+    bare.filter(|name| !name.is_empty()).map(Selector::new).collect()
+}
+
 fn number(text: &str) -> Option<i32> {
     match text.to_ascii_lowercase().strip_prefix("0x") {
         Some(digits) => i32::from_str_radix(digits, 16).ok(),
         None => text.parse().ok(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_list_keeps_the_punctuation_inside_its_names() {
+        let lists: [(&str, &[&str]); 4] = [
+            ("noise; fbm*,tap;", &["noise", "fbm*", "tap"]),
+            ("\"noise;tap\"", &["noise", "tap"]),
+            ("blur(vf2;f1;;main(;twice(u1;", &["blur(vf2;f1;", "main(", "twice(u1;"]),
+            ("max(int, int);sum<int, 4>", &["max(int, int)", "sum<int, 4>"]),
+        ];
+        for (list, names) in lists {
+            assert_eq!(Vec::from_iter(functions(list).iter().map(Selector::as_str)), names);
+        }
     }
 }

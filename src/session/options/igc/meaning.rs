@@ -53,11 +53,13 @@ impl<'a> InForce<'a> {
     }
 
     fn number(&self, key: IgcKey) -> i32 {
-        if let Some(Setting { value: Value::Number(number), .. }) = self.get(key) {
-            *number
-        } else {
-            0
-        }
+        let Some(winner) = self.get(key) else { return 0 };
+        let mut own = self.0.iter().filter(|it| it.key == key && it.scope == winner.scope);
+        let number = own.find_map(|setting| match setting.value {
+            Value::Number(number) => Some(number),
+            _ => None,
+        });
+        number.unwrap_or(0)
     }
 
     fn is_on(&self, key: IgcKey) -> bool {
@@ -70,6 +72,27 @@ impl<'a> InForce<'a> {
         } else {
             None
         }
+    }
+
+    /// A step for each line that names functions, in the file's order. A key may be repeated
+    /// within the scope that wins for it.
+    fn steps_for_named_functions(&self) -> Vec<Entry<Request>> {
+        let mut settings = self.0.clone();
+        settings.retain(|it| self.get(it.key).is_some_and(|winner| winner.scope == it.scope));
+        settings.sort_by_key(|setting| setting.line);
+        let step = |setting: &Setting| {
+            let Value::Functions(functions) = setting.value.clone() else { return None };
+            let step = match setting.key {
+                IgcKey::InlineFunctions if self.is_on(IgcKey::DisableInlining) => return None,
+                IgcKey::InlineFunctions => {
+                    Step::Inline(InlineTarget { callees: functions, ..InlineTarget::default() })
+                }
+                IgcKey::DontInlineFunctions => Step::DontInline(functions),
+                _ => Step::Nop { functions, stub: Stub::default() },
+            };
+            Some(Entry { place: Place::Line(setting.line), ..Entry::new(Request::Step(step)) })
+        };
+        settings.into_iter().filter_map(step).collect()
     }
 
     fn entry(&self, key: IgcKey, step: Step) -> Entry<Request> {
@@ -120,6 +143,7 @@ pub fn apply(settings: &[Setting], folder: &Path, module: Module) -> Result<Effe
                 .push(Note::left(format!("ShaderOverride: there is no {}", substitute.display())));
         }
     }
+    effects.steps = keys.steps_for_named_functions();
     choose_inlining(&keys, folder, &mut effects)?;
     if keys.is_on(IgcKey::ForceFunctionsToNop) {
         effects.steps.push(keys.entry(

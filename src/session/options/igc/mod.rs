@@ -4,6 +4,7 @@ mod filter;
 mod keys;
 mod meaning;
 mod syntax;
+mod writing;
 
 use std::ops::RangeInclusive;
 use std::sync::Arc;
@@ -12,11 +13,12 @@ pub use filter::PassFilter;
 pub use keys::unread_variables;
 pub use meaning::{Trace, apply};
 pub use syntax::{is_options_txt, read};
+pub use writing::write;
 
 use crate::ir::{EntryPoint, ShaderHash};
 use keys::{IgcKey, Value};
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Scope {
     /// `None` before the first line of that kind.
     hashes: Option<Arc<[RangeInclusive<u64>]>>,

@@ -10,6 +10,7 @@ use crate::session::options::{Mistake, Place};
 const SCOPES: [&str; 5] = ["hash", "asmhash", "psohash", "pipelinehash", "entry_point"];
 /// A file of nothing but mistakes must not flood the terminal.
 const MOST_WARNINGS: usize = 200;
+const MOST_TYPOS: usize = 2;
 
 fn scope_of(line: &str) -> Option<(&'static str, &str)> {
     let (head, list) = line.split_once(':')?;
@@ -160,12 +161,10 @@ impl Reader {
             KEYS.iter().find(|(name, ..)| name.eq_ignore_ascii_case(bare))
         else {
             let nearest = nearest(bare, KEYS.iter().map(|(name, ..)| *name), 1).concat();
-            let hint = if strsim::levenshtein(bare, &nearest) <= 3 {
-                format!("; did you mean `{nearest}`?")
-            } else {
-                String::new()
-            };
-            self.warn(format!("the key `{bare}` means nothing for SPIR-V, and is skipped{hint}"));
+            if is_mistyped(bare, &nearest) {
+                return Err(format!("there is no key `{bare}`; did you mean `{nearest}`?"));
+            }
+            self.warn(format!("the key `{bare}` means nothing for SPIR-V, and is skipped"));
             return Ok(());
         };
         let text = raw_value.trim().trim_end_matches([',', ';']).trim_matches('"');
@@ -180,7 +179,7 @@ impl Reader {
             ));
         }
         let (value, difference) =
-            kind.parse(text).map_err(|message| format!("{name}: {message}"))?;
+            kind.parse(raw_value.trim()).map_err(|message| format!("{name}: {message}"))?;
         difference.into_iter().chain(limitation(key, &value)?).for_each(|text| self.warn(text));
         if self.scope.is_unset() {
             self.warn(format!(
@@ -191,6 +190,15 @@ impl Reader {
         self.settings.push(Setting { scope: self.scope.clone(), key, value, line: self.line });
         Ok(())
     }
+}
+
+/// IGC has a thousand more keys, and some are one of ours with a further word.
+fn is_mistyped(typed: &str, known: &str) -> bool {
+    let has_further_word = typed
+        .strip_prefix(known)
+        .is_some_and(|rest| rest.starts_with(|it: char| !it.is_ascii_lowercase()));
+    let distance = strsim::osa_distance(&typed.to_lowercase(), &known.to_lowercase());
+    distance <= MOST_TYPOS && !has_further_word
 }
 
 /// What spvsect will not do for a key. A shared file must not choose where anything is written.

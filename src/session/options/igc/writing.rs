@@ -1,0 +1,76 @@
+//! Writes steps as an Options.txt, or says which of them that syntax cannot hold.
+
+use super::keys::{IgcKey, Kind, Value};
+use crate::passes::Stub;
+use crate::session::options::rule::hash_range_text;
+use crate::session::options::{Document, Entry};
+use crate::session::{InlineTarget, Selector, Step};
+
+const EVERY_SHADER: &str = "0-ffffffffffffffff";
+
+/// The error is what the syntax cannot hold.
+pub fn write(document: &Document) -> Result<String, String> {
+    let in_rules = document.rules.iter().flat_map(|rule| rule.pipeline.iter().flatten());
+    if let Some(entry) = document.pipeline.iter().chain(in_rules).next() {
+        return Err(format!("the step `{}` of the pipeline", entry.step));
+    }
+    if !document.run.is_default() {
+        return Err("the inputs of a `run:` section".to_owned());
+    }
+    let mut text = String::new();
+    // For each key only the first scope that matches counts, so a rule repeats the common steps.
+    for rule in &document.rules {
+        if !rule.entry_points.is_empty() || !rule.files.is_empty() {
+            return Err("a rule that goes by more than hashes".to_owned());
+        }
+        let hashes = Vec::from_iter(rule.hashes.iter().map(hash_range_text));
+        text += &section(&hashes.join(","), &[&document.steps[..], &rule.steps].concat())?;
+    }
+    if !document.steps.is_empty() || document.rules.is_empty() {
+        text += &section(EVERY_SHADER, &document.steps)?;
+    }
+    Ok(text)
+}
+
+fn section(hashes: &str, entries: &[Entry<Step>]) -> Result<String, String> {
+    let mut text = format!("hash:{hashes}\n");
+    for (position, Entry { step, is_on, .. }) in entries.iter().enumerate() {
+        if !is_on {
+            return Err(format!("the step `{step}`, which is switched off"));
+        }
+        let (key, value) = assignment(step, position + 1 == entries.len())?;
+        text += &format!("{key:?}={value}\n");
+    }
+    Ok(text)
+}
+
+/// IGC's own keys act after all that name functions, so only the last step can be one of them.
+fn assignment(step: &Step, is_last: bool) -> Result<(IgcKey, String), String> {
+    let (key, functions) = match step {
+        Step::Nop { functions, stub } if *stub == Stub::default() => {
+            if is_last && *functions == [Selector::everything()] {
+                return Ok((IgcKey::ForceFunctionsToNop, "1".to_owned()));
+            }
+            (IgcKey::ForceFunctionsToNop, functions)
+        }
+        Step::Nop { .. } => return Err(format!("the step `{step}`, which is no plain nop")),
+        Step::Inline(InlineTarget { callees, caller: None, site: None, call: None }) => {
+            (IgcKey::InlineFunctions, callees)
+        }
+        Step::Inline(_) => return Err(format!("the step `{step}`, which inlines only some calls")),
+        Step::DontInline(functions) => (IgcKey::DontInlineFunctions, functions),
+        Step::InlineAll if is_last => return Ok((IgcKey::FunctionControl, "1".to_owned())),
+        Step::InlineAll => return Err(format!("the step `{step}` before another")),
+        _ => return Err(format!("the step `{step}`")),
+    };
+    let list = Vec::from_iter(functions.iter().map(Selector::as_str)).join(";");
+    let is_read_back = matches!(
+        Kind::Functions.parse(&list),
+        Ok((Value::Functions(read), _)) if read == *functions
+    );
+    let breaks_line = list.contains(char::is_control) || list.contains(['=', '#', '/']);
+    if !is_read_back || breaks_line {
+        return Err(format!("the names in the step `{step}`"));
+    }
+    Ok((key, list))
+}
