@@ -102,7 +102,8 @@ impl SourceListing {
             match (open, statements.last_mut()) {
                 (Some((open_line, had_value)), Some(statement)) if open_line == line => {
                     statement.sites.push(site);
-                    if has_value || !had_value {
+                    // A call that gives nothing is what its line does, whatever its arguments are.
+                    if has_value || !had_value || instruction.is(Op::FunctionCall) {
                         (statement.result, statement.kind) = (site, kind);
                     }
                     open = Some((line, has_value || had_value));

@@ -134,7 +134,9 @@ fn with_placeholders(
             let is_supplied = code.last().is_some_and(|it| it.result() == instruction.result());
             match (instruction.result_type(), instruction.result()) {
                 _ if is_output => {}
-                _ if instruction.is(Op::EmitMeshTasksEXT) => {
+                _ if instruction.ends_invocation()
+                    && !matches!(instruction.op(), Op::Kill | Op::TerminateInvocation) =>
+                {
                     let is_entry = function.id() == boundary.entry.function;
                     code.push(Instruction::new(
                         if is_entry { Op::Return } else { Op::Unreachable },
@@ -202,6 +204,7 @@ fn is_about_arithmetic(instruction: &Instruction) -> bool {
                 .into_iter()
                 .any(|decoration| instruction.arg(1) == decoration as u32)
         }
+        Op::DecorationGroup | Op::GroupDecorate => true,
         Op::MemberDecorate => instruction.arg(2) == RelaxedPrecision as u32,
         _ => false,
     }

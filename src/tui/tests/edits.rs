@@ -33,7 +33,7 @@ fn each_edit_is_a_step_with_a_diff_that_is_undone_saved_and_replayed() {
 #[test]
 fn a_refused_edit_leaves_no_step() {
     let mut user = without_inputs();
-    user.go_to("OpStore %sum %40")
+    user.go_to("OpLoopMerge")
         .press("=")
         .sees("gives no value")
         .press("F")

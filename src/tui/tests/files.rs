@@ -84,5 +84,5 @@ fn saving_warns_that_a_substitute_module_is_left_out() {
     let mut user = User::open(&blur(), Some(&options));
     let saved = user.path("other.yaml");
     user.sees("square").type_ahead(&format!("w{}\n", saved.display())).settle();
-    user.sees("YAML has no ShaderOverride");
+    user.sees("without the ShaderOverride");
 }

@@ -52,16 +52,16 @@ fn twins() -> (tempfile::TempDir, User) {
 #[test]
 fn leaving_a_shader_waits_for_the_edit_that_is_on_its_way() {
     let (_home, mut user) = twins();
-    user.press("\n").go_to("%40 =").press("1=7").type_ahead("\n\x1b").settle();
+    user.press("\ny").go_to("%40 =").press("1=7").type_ahead("\n\x1b").settle();
     user.sees("Shaders").sees("[modified]");
 }
 
 #[test]
 fn one_shader_s_draft_does_not_open_for_another() {
     let (_home, mut user) = twins();
-    user.press("\n/main\nE").app.edited(Err("the editor failed".to_owned()));
+    user.press("\n/main\n1E").app.edited(Err("the editor failed".to_owned()));
     user.app.terminal_request = None;
-    user.press("\x1bj\n/main\nE").edit_text(|text| {
+    user.press("\x1bj\n/main\n1E").edit_text(|text| {
         assert!(!text.contains("%settings"), "{text}");
         text
     });

@@ -86,7 +86,7 @@ fn a_folder_is_bisected_and_its_guilty_shader_opened() {
     user.press("b")
         .sees("Shaders particles.comp.spv")
         .press("\n")
-        .sees("particles.comp.spv SPIR-V");
+        .sees("particles.comp.spv made-up inputs");
 }
 
 #[test]

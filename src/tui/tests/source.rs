@@ -81,6 +81,6 @@ fn a_name_in_txt_is_saved_as_an_options_txt_that_gives_the_same_bytes() {
     reader.type_ahead(&format!("S\x13{}\n", again.display())).settle();
     assert_eq!(fs::read_to_string(again).unwrap(), text);
 
-    user.press("uu/tap\niw").sees("cannot hold the step `inline tap");
+    user.press("uu/tap\niw").sees("an Options.txt cannot hold the step");
     assert_eq!(fs::read_to_string(&path).unwrap(), text);
 }
