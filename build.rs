@@ -28,14 +28,16 @@ fn main() -> Result<(), Box<dyn Error>> {
         // Otherwise vkDestroyInstance unloads the layer, and its count of frames with it.
         rustc.arg("-Clink-arg=-Wl,-z,nodelete");
     }
-    // A target without shared libraries, or without a linker here, still gets the rest of spvsect.
-    let output = rustc.output()?;
-    if !output.status.success() {
-        println!("cargo::warning=the Vulkan layer was not built, so applications cannot be run");
-        for line in String::from_utf8_lossy(&output.stderr).lines().take(20) {
-            println!("cargo::warning={line}");
-        }
-        std::fs::write(library, [])?;
+    // A static program cannot be built beside a shared library, but it gets the rest of spvsect.
+    let features = env::var("CARGO_CFG_TARGET_FEATURE").unwrap_or_default();
+    if env::var("CARGO_CFG_TARGET_FAMILY")? == "unix" && features.contains("crt-static") {
+        println!(
+            "cargo::warning=a static build has no Vulkan layer, so it cannot run applications"
+        );
+        return Ok(std::fs::write(library, [])?);
+    }
+    if !rustc.status()?.success() {
+        return Err("the Vulkan layer does not compile".into());
     }
     Ok(())
 }

@@ -9,6 +9,7 @@ use crate::uses::Uses;
 
 pub const GRAPHICS: u32 = 0;
 pub const COMPUTE: u32 = 1;
+pub const RAY_TRACING: u32 = 1_000_165_000;
 const GRAPHICS_STAGES: u32 = 0xdf;
 const COMPUTE_STAGE: u32 = 0x20;
 
@@ -38,6 +39,8 @@ pub struct Recording {
     pub uses: Uses,
     /// The word of the log buffer that it sets at its end.
     pub marker: Option<u32>,
+    /// Whether a shader that is to be serialised has been bound for the current render pass.
+    pub pass_serializes: bool,
 }
 
 impl Recording {
@@ -49,6 +52,7 @@ impl Recording {
         let point = self.point(bind_point);
         point.stages = program.stages.iter().map(|it| (it.stage, it.clone())).collect();
         point.pipeline_name.clone_from(&program.name);
+        self.pass_serializes |= self.serializes(GRAPHICS);
     }
 
     pub fn bind_object(&mut self, stage: u32, program: Option<&Program>) {
@@ -58,6 +62,13 @@ impl Recording {
             stages.remove(&stage);
             stages.extend(program.and_then(|it| Some((stage, it.stages.first()?.clone()))));
         }
+        self.pass_serializes |= self.serializes(GRAPHICS);
+    }
+
+    /// Whether a shader that is to be serialised is bound there.
+    pub fn serializes(&self, bind_point: u32) -> bool {
+        let mut stages = self.points.get(&bind_point).into_iter().flat_map(|it| it.stages.values());
+        stages.any(|stage| stage.settings.serializes)
     }
 
     pub fn bind_sets(

@@ -3,6 +3,8 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
+use crate::protocol::Settings;
+
 /// A shader in a pipeline, or a shader object.
 #[derive(Clone, Default)]
 pub struct ProgramStage {
@@ -11,6 +13,7 @@ pub struct ProgramStage {
     /// spvsect's number for it. It is absent unless spvsect follows uses.
     pub variant: Option<u32>,
     pub has_log: bool,
+    pub settings: Settings,
     /// What the application called its module.
     pub name: String,
 }
@@ -33,6 +36,8 @@ pub struct Shaders {
     pub modules: HashMap<u64, Module>,
     pub pipelines: HashMap<u64, Arc<Program>>,
     pub objects: HashMap<u64, Arc<Program>>,
+    /// By shader, for those that have any.
+    pub settings: HashMap<u64, Settings>,
     used: HashSet<u64>,
 }
 

@@ -39,6 +39,12 @@ choices! {
     }
 }
 
+impl SubgroupControl {
+    pub fn has_size(&self, size: u32) -> bool {
+        (self.least..=self.most).contains(&size)
+    }
+}
+
 impl Default for Resource {
     fn default() -> Self {
         Self::Omitted { reason: "it is null".to_owned() }
@@ -54,6 +60,8 @@ records! {
         follows_uses: bool,
         /// Whether spvsect may want the picture of some frame.
         watches_frames: bool,
+        /// Whether some shader may come with [`Settings`].
+        sets_driver: bool,
     }
 
     struct OpenedDevice {
@@ -68,10 +76,28 @@ records! {
         has_fragment_stores: bool,
         /// Why shaders cannot log on this device, if they cannot.
         no_log_reason: Option<String>,
+        subgroup_control: Option<SubgroupControl>,
+    }
+
+    /// The subgroup sizes that a pipeline may require, and in which stages.
+    #[derive(Copy)]
+    struct SubgroupControl {
+        least: u32,
+        most: u32,
+        stages: u32,
+    }
+
+    /// How the driver is to compile and run one shader.
+    #[derive(Copy)]
+    struct Settings {
+        subgroup_size: Option<u32>,
+        skips_optimization: bool,
+        serializes: bool,
     }
 
     struct Substitution {
         shader: u64,
+        settings: Settings,
         code: Option<Vec<u8>>,
     }
 

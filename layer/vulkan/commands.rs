@@ -98,11 +98,14 @@ unsafe extern "system" fn execute_commands(commands: Handle, count: u32, buffers
     let device = device_of!(commands);
     device.track(|state| {
         for inner in array(buffers, count) {
-            let Some(inner) = state.recordings.get(inner).map(|it| &it.uses) else { continue };
+            let Some(inner) = state.recordings.get(inner) else { continue };
+            let (pass_serializes, inner) = (inner.pass_serializes, &inner.uses);
             let (list, pass_tag) = (inner.list.clone(), inner.pass_tag);
             let suspension =
                 (pass_tag.is_some() || inner.has_resumed).then_some(inner.is_suspended);
-            let outer = &mut state.recordings.entry(commands).or_default().uses;
+            let outer = state.recordings.entry(commands).or_default();
+            outer.pass_serializes |= pass_serializes;
+            let outer = &mut outer.uses;
             outer.execute(list, pass_tag);
             outer.is_suspended = suspension.unwrap_or(outer.is_suspended);
         }

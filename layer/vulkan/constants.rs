@@ -29,7 +29,9 @@ constants! {
         LOADER_DEVICE_CREATE_INFO = 48,
         PIPELINE_SHADER_STAGE_MODULE_IDENTIFIER_CREATE_INFO_EXT = 1_000_462_002,
     }
-    pipeline_flag PipelineCreateFlags u32 { EARLY_RETURN_ON_FAILURE = 0x200, }
+    pipeline_flag PipelineCreateFlags u32 { DISABLE_OPTIMIZATION = 1, EARLY_RETURN_ON_FAILURE = 0x200, }
+    stage_flag PipelineShaderStageCreateFlags u32 { ALLOW_VARYING_SUBGROUP_SIZE = 1, }
+    object_flag ShaderCreateFlagsEXT u32 { ALLOW_VARYING_SUBGROUP_SIZE = 2, }
     code_type ShaderCodeTypeEXT u32 { SPIRV = 1, }
     rendering_flag RenderingFlags u32 { SUSPENDING = 2, RESUMING = 4, }
     command_level CommandBufferLevel u32 { SECONDARY = 1, }

@@ -9,7 +9,7 @@ use super::functions::{DeviceFunctions, DrawFunctions, InstanceFunctions, Naming
 use crate::capture::StagedCopy;
 use crate::descriptors::Descriptors;
 use crate::holds::Holds;
-use crate::protocol::Orders;
+use crate::protocol::{Orders, SubgroupControl};
 use crate::recording::Recording;
 use crate::resources::{Image, Resources};
 use crate::shaders::Shaders;
@@ -55,6 +55,8 @@ pub struct Instance {
     /// Settled at the start, since a device's extensions must not change.
     pub hides_binaries: bool,
     pub follows_uses: bool,
+    /// Whether it has Vulkan 1.2, or else what the application asked for.
+    pub is_raised: bool,
 }
 
 /// Gives a command buffer of the layer's own its dispatch table.
@@ -81,6 +83,8 @@ pub struct Device {
     pub log: Option<Staging>,
     pub orders: Orders,
     pub features: Features,
+    /// Absent unless the layer has enabled it.
+    pub subgroup_control: Option<SubgroupControl>,
     pub state: Mutex<State>,
 }
 
@@ -133,7 +137,7 @@ impl Device {
     }
 
     pub fn record(&self, commands: Handle, action: impl FnOnce(&mut Recording, &Descriptors)) {
-        if self.log.is_some() {
+        if self.log.is_some() || self.orders.sets_driver {
             self.track(|it| action(it.recordings.entry(commands).or_default(), &it.descriptors));
         }
     }

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use super::abi::{Handle, Hook, hooks};
 use super::commands::set_log_word;
 use super::device::{Device, Staging, State, device_of};
+use super::serializing;
 use super::staging::Copier;
 use crate::capture::{Moment, Plan, StagedCopy};
 use crate::client::ask;
@@ -75,6 +76,7 @@ unsafe fn follow(
     dispatch: Result<Dispatch, &str>,
     run: impl FnOnce(),
 ) {
+    let run = || serializing::around(device, commands, COMPUTE, run);
     let Some((stage, pipeline)) = device.track(|state| bound(state, commands)) else {
         return run();
     };

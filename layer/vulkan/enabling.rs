@@ -5,7 +5,8 @@
 use std::ffi::{CStr, c_char};
 use std::ptr::{null, null_mut};
 
-use super::abi::{Chained, Handle, Header, Opaque, Status, array, chained, chained_as};
+use super::abi::{Handle, Header, Opaque, Status, array, chained, chained_as};
+use super::chains::ChainEditor;
 use super::constants::{device_type, queue_flag};
 use super::device::{Features, Instance};
 use super::structures::*;
@@ -140,61 +141,24 @@ impl WithLog {
             p_enabled_features: &self.core,
             ..self.info
         };
-        let mut chain = ChainEditor { head: &raw mut info.p_next, undo: Vec::new() };
-        let mut features = chain.take::<PhysicalDeviceFeatures2>();
-        if let Some(features) = &mut features {
-            features.features = self.core;
+        let (mut chain, head) = (ChainEditor::default(), &mut info.p_next);
+        if let Some(features) = chain.take::<PhysicalDeviceFeatures2>(head) {
+            chain.prepend(head, PhysicalDeviceFeatures2 { features: self.core, ..features });
             info.p_enabled_features = null();
-            chain.prepend(features);
         }
         // Vulkan forbids having both of these.
-        let mut of_1_2 = chain.take::<PhysicalDeviceVulkan12Features>();
+        let of_1_2 = chain.take::<PhysicalDeviceVulkan12Features>(head);
         let mut addresses =
-            chain.take::<PhysicalDeviceBufferDeviceAddressFeatures>().unwrap_or_default();
-        if let Some(of_1_2) = &mut of_1_2 {
-            of_1_2.buffer_device_address = 1;
-            chain.prepend(of_1_2);
+            chain.take::<PhysicalDeviceBufferDeviceAddressFeatures>(head).unwrap_or_default();
+        if let Some(of_1_2) = of_1_2 {
+            chain.prepend(
+                head,
+                PhysicalDeviceVulkan12Features { buffer_device_address: 1, ..of_1_2 },
+            );
         } else {
             addresses.buffer_device_address = 1;
-            chain.prepend(&mut addresses);
+            chain.prepend(head, addresses);
         }
-        let result = create(&info);
-        chain.restore();
-        result
-    }
-}
-
-/// Replaces structures of a chain for a while. The others cannot be copied, as their sizes are not
-/// known, so the link that leads to a replaced one is changed in place.
-struct ChainEditor {
-    head: *mut Opaque,
-    undo: Vec<(*mut Opaque, Opaque)>,
-}
-
-impl ChainEditor {
-    unsafe fn set(&mut self, link: *mut Opaque, to: Opaque) {
-        self.undo.push((link, link.replace(to)));
-    }
-
-    /// Unlinks a structure, and gives a copy of it.
-    unsafe fn take<T: Chained + Copy>(&mut self) -> Option<T> {
-        let mut link = self.head;
-        loop {
-            let header = (*link).cast::<Header>().cast_mut();
-            if header.as_ref()?.s_type == T::TYPE {
-                self.set(link, (*header).p_next);
-                return Some(*header.cast::<T>());
-            }
-            link = &raw mut (*header).p_next;
-        }
-    }
-
-    unsafe fn prepend<T: Chained>(&mut self, structure: *mut T) {
-        (*structure.cast::<Header>()).p_next = *self.head;
-        self.set(self.head, structure.cast_const().cast());
-    }
-
-    unsafe fn restore(self) {
-        self.undo.into_iter().rev().for_each(|(link, before)| link.write(before));
+        create(&info)
     }
 }

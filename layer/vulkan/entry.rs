@@ -14,8 +14,8 @@ use super::enabling::{self, Queues, VULKAN_1_2, WithLog};
 use super::functions::{DeviceFunctions, DrawFunctions, InstanceFunctions, NamingFunctions};
 use super::structures::*;
 use super::{
-    binding, buffers, commands, dispatches, draws, frames, names, objects, pages, pipelines, sets,
-    submitting, substitution, views,
+    binding, buffers, commands, dispatches, draws, frames, names, objects, pages, pipelines,
+    serializing, sets, subgroups, submitting, substitution, views,
 };
 use crate::client::{ask, orders};
 use crate::log::LogBuffer;
@@ -117,8 +117,13 @@ unsafe extern "system" fn get_device_function(handle: Handle, name: *const c_cha
     let mut lists = vec![DEVICE_HOOKS, substitution::HOOKS, pipelines::HOOKS];
     if device.log.is_some() {
         lists.extend([buffers::HOOKS, objects::HOOKS, sets::HOOKS, binding::HOOKS]);
-        lists.extend([commands::HOOKS, dispatches::HOOKS, draws::PASS_HOOKS, draws::DRAW_HOOKS]);
-        lists.extend([submitting::HOOKS, names::HOOKS, names::NAMING_HOOKS]);
+        lists.extend([draws::DRAW_HOOKS, submitting::HOOKS, names::HOOKS, names::NAMING_HOOKS]);
+    }
+    if device.log.is_some() || device.orders.sets_driver {
+        lists.extend([commands::HOOKS, dispatches::HOOKS, draws::PASS_HOOKS]);
+    }
+    if device.orders.sets_driver {
+        lists.push(serializing::HOOKS);
     }
     if device.log.is_some() || device.orders.watches_frames {
         lists.extend([views::HOOKS, frames::HOOKS]);
@@ -153,8 +158,10 @@ unsafe extern "system" fn create_instance(
         let (orders, mut info) = (orders(), *info);
         let follows_uses = orders.is_some_and(|orders| orders.follows_uses);
         let mut application = info.p_application_info.as_ref().copied().unwrap_or_default();
-        if follows_uses {
-            // The log needs device addresses, which some drivers have only as part of Vulkan 1.2.
+        let is_raised = follows_uses || orders.is_some_and(|orders| orders.sets_driver);
+        if is_raised {
+            // Some drivers have device addresses, which the log needs, only as part of Vulkan 1.2.
+            // The subgroup sizes cannot be asked for in Vulkan 1.0.
             application.api_version = application.api_version.max(VULKAN_1_2);
             info.p_application_info = &application;
         }
@@ -165,7 +172,7 @@ unsafe extern "system" fn create_instance(
             let (handle, hides_binaries) = (*out, orders.is_some());
             INSTANCES.insert(
                 handle,
-                Instance { handle, get, next, naming, hides_binaries, follows_uses },
+                Instance { handle, get, next, naming, hides_binaries, follows_uses, is_raised },
             );
         }
         return result;
@@ -205,12 +212,19 @@ unsafe extern "system" fn create_device(
     let (features, queues) =
         (enabling::enabled_features(chain), enabling::queues(&instance, physical, &*info));
     let [has_robust_buffers, has_robust_images] = enabling::robustness(&*info);
-    let with_log = orders.follows_uses.then(|| {
-        let offered = offered_extensions(&instance, physical, std::ptr::null()).unwrap_or_default();
-        WithLog::new(&instance, physical, &*info, (&properties, &offered))
-    });
+    let offered =
+        instance.is_raised.then(|| offered_extensions(&instance, physical, std::ptr::null()));
+    let offered = offered.and_then(Result::ok).unwrap_or_default();
+    let with_log = orders
+        .follows_uses
+        .then(|| WithLog::new(&instance, physical, &*info, (&properties, &offered)));
+    let offered_control = subgroups::control(&instance, physical, &offered);
+    let subgroup_control = offered_control.filter(|_| orders.sets_driver);
     let create =
         |info: &DeviceCreateInfo| create(physical, (&raw const *info).cast(), allocator, out);
+    let create = |info: &DeviceCreateInfo| {
+        if subgroup_control.is_some() { subgroups::enabling(info, create) } else { create(info) }
+    };
     let result = match &with_log {
         Some(Ok(with_log)) => with_log.create(create),
         _ => create(&*info),
@@ -232,6 +246,7 @@ unsafe extern "system" fn create_device(
         log: None,
         orders,
         features,
+        subgroup_control,
         state: Mutex::default(),
     };
     let variables = ["VK_DRIVER_FILES", "VK_ICD_FILENAMES"];
@@ -240,6 +255,7 @@ unsafe extern "system" fn create_device(
         drivers: variables.into_iter().find_map(|name| std::env::var(name).ok()),
         has_robust_buffers,
         has_robust_images,
+        subgroup_control: offered_control,
         ..OpenedDevice::default()
     };
     if let Some(with_log) = with_log {
@@ -383,6 +399,7 @@ mod tests {
                 naming: NamingFunctions::load(|_| None),
                 hides_binaries,
                 follows_uses: false,
+                is_raised: false,
             };
             INSTANCES.insert(handle, instance(true));
             let (mut count, mut list) = (0, [ExtensionProperties::default(); 2]);

@@ -48,6 +48,7 @@ macro_rules! table {
 table! { InstanceFunctions {
     destroy_instance c"vkDestroyInstance" (allocator: Opaque);
     properties c"vkGetPhysicalDeviceProperties" (out: *mut PhysicalDeviceProperties);
+    properties_2 c"vkGetPhysicalDeviceProperties2" (out: *mut PhysicalDeviceProperties2);
     memory_properties c"vkGetPhysicalDeviceMemoryProperties"
         (out: *mut PhysicalDeviceMemoryProperties);
     queue_families c"vkGetPhysicalDeviceQueueFamilyProperties"
@@ -146,6 +147,14 @@ table! { DeviceFunctions {
     begin_render_pass c"vkCmdBeginRenderPass" (info: *const RenderPassBeginInfo, contents: u32);
     begin_render_pass_2 c"vkCmdBeginRenderPass2" c"vkCmdBeginRenderPass2KHR"
         (info: *const RenderPassBeginInfo, subpass: Opaque);
+    end_render_pass c"vkCmdEndRenderPass" ();
+    end_render_pass_2 c"vkCmdEndRenderPass2" c"vkCmdEndRenderPass2KHR" (info: Opaque);
+    end_rendering c"vkCmdEndRendering" c"vkCmdEndRenderingKHR" ();
+    trace_rays c"vkCmdTraceRaysKHR"
+        (generation: Opaque, miss: Opaque, hit: Opaque, callable: Opaque, x: u32, y: u32, z: u32);
+    trace_rays_indirect c"vkCmdTraceRaysIndirectKHR"
+        (generation: Opaque, miss: Opaque, hit: Opaque, callable: Opaque, address: u64);
+    trace_rays_indirect_2 c"vkCmdTraceRaysIndirect2KHR" (address: u64);
     dispatch c"vkCmdDispatch" (x: u32, y: u32, z: u32);
     dispatch_base c"vkCmdDispatchBase" c"vkCmdDispatchBaseKHR"
         (base_x: u32, base_y: u32, base_z: u32, x: u32, y: u32, z: u32);

@@ -4,6 +4,7 @@ use std::ptr::null;
 use std::sync::Arc;
 
 use super::abi::{Handle, Hook, Opaque, Status, array, chained, chained_as, hooks};
+use super::chains::ChainEditor;
 use super::constants::{pipeline_flag, status, structure};
 use super::device::{Device, device_of};
 use super::structures::*;
@@ -26,7 +27,7 @@ trait PipelineInfo: Copy {
 
     fn set_stages(&mut self, stages: &[StageInfo]);
 
-    fn flags(&self) -> u32;
+    fn flags_and_chain(&mut self) -> (&mut u32, &mut Opaque);
 
     fn base_index(&mut self) -> &mut i32;
 
@@ -44,8 +45,8 @@ impl PipelineInfo for ComputePipelineCreateInfo {
         self.stage = *stages.first().unwrap_or(&self.stage);
     }
 
-    fn flags(&self) -> u32 {
-        self.flags
+    fn flags_and_chain(&mut self) -> (&mut u32, &mut Opaque) {
+        (&mut self.flags, &mut self.p_next)
     }
 
     fn base_index(&mut self) -> &mut i32 {
@@ -62,8 +63,8 @@ impl PipelineInfo for RayTracingPipelineCreateInfoKHR {
         self.p_stages = stages.as_ptr();
     }
 
-    fn flags(&self) -> u32 {
-        self.flags
+    fn flags_and_chain(&mut self) -> (&mut u32, &mut Opaque) {
+        (&mut self.flags, &mut self.p_next)
     }
 
     fn base_index(&mut self) -> &mut i32 {
@@ -84,8 +85,8 @@ impl PipelineInfo for GraphicsPipelineCreateInfo {
         self.p_stages = stages.as_ptr();
     }
 
-    fn flags(&self) -> u32 {
-        self.flags
+    fn flags_and_chain(&mut self) -> (&mut u32, &mut Opaque) {
+        (&mut self.flags, &mut self.p_next)
     }
 
     fn base_index(&mut self) -> &mut i32 {
@@ -116,11 +117,21 @@ unsafe fn without_identifiers<T: PipelineInfo>(infos: &[T]) -> Vec<(usize, T)> {
                 *info.base_index() = moved as i32;
             }
             kept.push((position, info));
-        } else if info.flags() & pipeline_flag::EARLY_RETURN_ON_FAILURE != 0 {
+        } else if *info.flags_and_chain().0 & pipeline_flag::EARLY_RETURN_ON_FAILURE != 0 {
             break;
         }
     }
     kept
+}
+
+unsafe fn skip_optimization(info: &mut impl PipelineInfo, chain: &mut ChainEditor) {
+    let (flags, head) = info.flags_and_chain();
+    *flags |= pipeline_flag::DISABLE_OPTIMIZATION;
+    // Flags in the chain take the place of the create-info's own.
+    if let Some(mut wide) = chain.take::<PipelineCreateFlags2CreateInfoKHR>(head) {
+        wide.flags |= u64::from(pipeline_flag::DISABLE_OPTIMIZATION);
+        chain.prepend(head, wide);
+    }
 }
 
 /// `next` takes the cache, the create-infos and the place for the handles. If the driver refuses
@@ -153,10 +164,17 @@ unsafe fn attempt<T: PipelineInfo>(
     let (positions, mut kept): (Vec<usize>, Vec<T>) =
         without_identifiers(infos).into_iter().unzip();
     let (mut programs, mut stage_lists, mut temporary) = (Vec::new(), Vec::new(), Vec::new());
+    let mut chain = ChainEditor::default();
     for info in &mut kept {
         let (mut stages, mut program) = (info.stages().to_vec(), Program::default());
         for stage in &mut stages {
-            program.stages.extend(prepare_stage(device, stage, may_log, &mut temporary));
+            program.stages.extend(prepare_stage(
+                device,
+                stage,
+                may_log,
+                &mut temporary,
+                &mut chain,
+            ));
         }
         if !stages.is_empty() {
             info.set_stages(&stages);
@@ -167,6 +185,9 @@ unsafe fn attempt<T: PipelineInfo>(
             let known = libraries.iter().filter_map(|library| it.shaders.pipelines.get(library));
             known.for_each(|library| program.stages.extend_from_slice(&library.stages));
         });
+        if program.stages.iter().any(|stage| stage.settings.skips_optimization) {
+            skip_optimization(info, &mut chain);
+        }
         programs.push(program);
         stage_lists.push(stages);
     }

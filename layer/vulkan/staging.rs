@@ -128,14 +128,7 @@ pub struct Copier<'a> {
 impl Copier<'_> {
     /// Everything before it is finished and visible, to the device and to the host.
     unsafe fn barrier(&self, images: &[ImageMemoryBarrier]) {
-        let memory = MemoryBarrier {
-            src_access_mask: access::MEMORY_WRITE,
-            dst_access_mask: ALL_ACCESS | access::HOST_READ,
-            ..Default::default()
-        };
-        let (from, count) = (pipeline_stage::ALL_COMMANDS, images.len() as u32);
-        let (next, to) = (&self.device.next, from | pipeline_stage::HOST);
-        next.barrier(self.commands, from, to, 0, 1, &memory, 0, null(), count, images.as_ptr());
+        full_barrier(self.device, self.commands, images);
     }
 
     pub unsafe fn copy(&self, plan: &Plan, moment: Moment) {
@@ -207,4 +200,16 @@ impl Copier<'_> {
         self.device.next.fill_buffer(self.commands, self.staging.buffer, offset, 4, word);
         self.barrier(&[]);
     }
+}
+
+/// Makes all earlier writes visible to all that follows, the host included.
+pub unsafe fn full_barrier(device: &Device, commands: Handle, images: &[ImageMemoryBarrier]) {
+    let memory = MemoryBarrier {
+        src_access_mask: access::MEMORY_WRITE,
+        dst_access_mask: ALL_ACCESS | access::HOST_READ,
+        ..Default::default()
+    };
+    let (from, count) = (pipeline_stage::ALL_COMMANDS, images.len() as u32);
+    let to = from | pipeline_stage::HOST;
+    device.next.barrier(commands, from, to, 0, 1, &memory, 0, null(), count, images.as_ptr());
 }

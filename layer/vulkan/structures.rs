@@ -162,6 +162,14 @@ structures! {
         device_name: [c_char; 256], pipeline_cache_uuid: [u8; 16], limits: [u64; 63],
         sparse_properties: [u32; 5]
     }
+    PhysicalDeviceProperties2 = 1_000_059_001 { properties: PhysicalDeviceProperties }
+    PhysicalDeviceSubgroupSizeControlProperties = 1_000_225_000 {
+        min_subgroup_size: u32, max_subgroup_size: u32, max_compute_workgroup_subgroups: u32,
+        required_subgroup_size_stages: u32
+    }
+    PhysicalDeviceSubgroupSizeControlFeatures = 1_000_225_002 {
+        subgroup_size_control: u32, compute_full_subgroups: u32
+    }
     MemoryType { property_flags: u32, heap_index: u32 }
     PhysicalDeviceMemoryProperties {
         memory_type_count: u32, memory_types: [MemoryType; 32], memory_heap_count: u32,
@@ -208,6 +216,7 @@ structures! {
         p_library_info: *const PipelineLibraryCreateInfoKHR, p_library_interface: Opaque,
         p_dynamic_state: Opaque, layout: u64, base_pipeline_handle: u64, base_pipeline_index: i32
     }
+    PipelineCreateFlags2CreateInfoKHR = 1_000_470_005 { flags: u64 }
     PipelineLibraryCreateInfoKHR = 1_000_290_000 { library_count: u32, p_libraries: *const u64 }
 
     // Resources

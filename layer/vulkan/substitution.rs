@@ -4,11 +4,13 @@ use std::ptr::null;
 use std::sync::Arc;
 
 use super::abi::{Handle, Hook, Opaque, Status, array, chained, hooks, text};
-use super::constants::{code_type, status};
+use super::chains::ChainEditor;
+use super::constants::{code_type, object_flag, stage_flag, status};
 use super::device::{Device, device_of};
 use super::structures::*;
+use super::subgroups::{self, chosen_size};
 use crate::client::{ask, is_served, tell};
-use crate::protocol::{Constant, Request, Stage, StageCode, Substitution};
+use crate::protocol::{Constant, Request, Settings, Stage, StageCode, Substitution};
 use crate::shaders::{Module, Program, ProgramStage};
 
 pub const HOOKS: &[Hook] = hooks! {
@@ -30,6 +32,9 @@ fn words(bytes: Vec<u8>) -> Code {
 unsafe fn substitute(device: &Device, code: *const u8, size: usize) -> Option<(u64, Option<Code>)> {
     let request = Request::Created { code: array(code, size).to_vec(), device: device.number };
     let answer: Substitution = ask(&request)?;
+    if answer.settings != Settings::default() {
+        device.track(|it| it.shaders.settings.insert(answer.shader, answer.settings));
+    }
     Some((answer.shader, answer.code.map(words)))
 }
 
@@ -50,9 +55,16 @@ unsafe fn required_subgroup_size(chain: Opaque) -> Option<u32> {
 }
 
 /// Describes a stage, and gives its code where its constants or the log change that.
-fn stage_code(device: &Device, stage: Stage, may_log: bool) -> (ProgramStage, Option<Code>) {
-    let mut described =
-        ProgramStage { shader: stage.shader, stage: stage.stage, ..ProgramStage::default() };
+fn stage_code(device: &Device, mut stage: Stage, may_log: bool) -> (ProgramStage, Option<Code>) {
+    let settings =
+        device.track(|it| it.shaders.settings.get(&stage.shader).copied()).unwrap_or_default();
+    let mut described = ProgramStage {
+        shader: stage.shader,
+        stage: stage.stage,
+        settings,
+        ..ProgramStage::default()
+    };
+    stage.required_subgroup_size = chosen_size(device, &described).or(stage.required_subgroup_size);
     let may_specialize = device.orders.alters && !stage.constants.is_empty();
     if !may_specialize && !device.orders.follows_uses {
         return (described, None);
@@ -78,6 +90,7 @@ pub unsafe fn prepare_stage(
     info: &mut PipelineShaderStageCreateInfo,
     may_log: bool,
     temporary: &mut Vec<u64>,
+    chain: &mut ChainEditor,
 ) -> Option<ProgramStage> {
     let (shader, name, inline_code) = match info.module {
         0 => {
@@ -105,6 +118,10 @@ pub unsafe fn prepare_stage(
             info.module = module;
             temporary.push(module);
         }
+    }
+    if let Some(size) = chosen_size(device, &described) {
+        info.flags &= !stage_flag::ALLOW_VARYING_SUBGROUP_SIZE;
+        subgroups::require(chain, &mut info.p_next, size);
     }
     Some(ProgramStage { name, ..described })
 }
@@ -176,6 +193,7 @@ unsafe fn attempt_shaders(
     may_log: bool,
 ) -> Status {
     let (mut infos, mut stages, mut codes) = (infos.to_vec(), Vec::new(), Vec::new());
+    let mut chain = ChainEditor::default();
     for info in &mut infos {
         stages.push(substitute(device, info.p_code, info.code_size).map(|(shader, own_code)| {
             let stage = Stage {
@@ -189,6 +207,10 @@ unsafe fn attempt_shaders(
             if let Some(code) = code.or(own_code) {
                 (info.p_code, info.code_size) = (code.as_ptr().cast(), code.len() * 4);
                 codes.push(code);
+            }
+            if let Some(size) = chosen_size(device, &described) {
+                info.flags &= !object_flag::ALLOW_VARYING_SUBGROUP_SIZE;
+                subgroups::require(&mut chain, &mut info.p_next, size);
             }
             described
         }));

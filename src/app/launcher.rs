@@ -13,11 +13,12 @@ use super::activity::{Activity, Event, Sighting, file_name};
 use super::frame;
 use super::installation::{Installation, LayerError};
 use super::protocol::transport::{Connection, Listener};
-use super::protocol::{Constant, Orders, Request, Stage, StageCode, Substitution};
+use super::protocol::{Constant, Orders, Request, Settings, Stage, StageCode, Substitution};
 use super::rewriters::{Rewriter, Rewritten};
 use super::serving::serving;
 use super::uses::{Inspector, Stepper, Tracker};
 use crate::host::files::{self, FileError, failed_to};
+use crate::ir::DriverSettings;
 use crate::ir::{MODULE_SIZE_LIMIT, ShaderHash};
 use crate::workload::Picture;
 
@@ -53,8 +54,17 @@ impl Launcher<'_> {
         let store = self.dump.or(alters.then_some(folder));
         let tracker = self.inspector.map(|inspector| Tracker::new(inspector, self.stepper));
         let (activity, fault, is_complete) = Default::default();
-        let server =
-            Server { launcher: self, folder, store, tracker, activity, fault, is_complete };
+        let sets_driver = self.rewriter.is_some_and(|rewriter| rewriter.sets_driver());
+        let server = Server {
+            launcher: self,
+            folder,
+            store,
+            tracker,
+            sets_driver,
+            activity,
+            fault,
+            is_complete,
+        };
         let result = thread::scope(|scope| {
             if let Some(inspector) = self.inspector {
                 scope.spawn(|| inspector.work());
@@ -86,6 +96,7 @@ struct Server<'a> {
     /// Holds the shaders, if any will be needed again.
     store: Option<&'a Path>,
     tracker: Option<Tracker<'a>>,
+    sets_driver: bool,
     activity: Mutex<Activity>,
     /// The application goes on, but the run cannot be trusted.
     fault: Mutex<Option<FileError>>,
@@ -105,7 +116,13 @@ impl Server<'_> {
                 let Launcher { rewriter, frame, stepper, .. } = self.launcher;
                 let watches_frames = frame.is_some() || stepper.is_some();
                 let (alters, follows_uses) = (rewriter.is_some(), self.tracker.is_some());
-                return connection.send(&Orders { alters, follows_uses, watches_frames });
+                let sets_driver = self.sets_driver;
+                return connection.send(&Orders {
+                    alters,
+                    follows_uses,
+                    watches_frames,
+                    sets_driver,
+                });
             }
             Request::Device { device } => {
                 let devices = &mut self.activity.lock().devices;
@@ -165,10 +182,23 @@ impl Server<'_> {
         }
         drop(activity);
         let rewritten = self.launcher.rewriter.map_or(Ok(None), |it| it.rewrite(hash, code));
-        Substitution {
-            shader: hash.0,
-            code: self.accept(hash, rewritten, is_new).unwrap_or_default(),
+        let code = self.accept(hash, rewritten, is_new).unwrap_or_default();
+        let wanted = code.as_deref().map(DriverSettings::in_binary).unwrap_or_default();
+        if let Some(size) = wanted.subgroup_size.filter(|_| is_new) {
+            let devices = self.activity.lock().devices.clone();
+            let control = devices.get(device as usize).and_then(|it| it.subgroup_control);
+            if !control.is_some_and(|control| control.has_size(size)) {
+                self.tell(Event::Problem(format!(
+                    "shader {hash} keeps its subgroup size, since the device cannot be asked for {size}"
+                )));
+            }
         }
+        let settings = Settings {
+            subgroup_size: wanted.subgroup_size,
+            skips_optimization: wanted.optimization == Some(false),
+            serializes: wanted.serialize == Some(true),
+        };
+        Substitution { shader: hash.0, settings, code }
     }
 
     fn staged(&self, device: u32, stage: Stage, log_address: Option<u64>) -> StageCode {
@@ -259,6 +289,7 @@ mod tests {
             folder: Path::new(""),
             store: None,
             tracker: None,
+            sets_driver: false,
             activity,
             fault,
             is_complete,

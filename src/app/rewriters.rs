@@ -10,6 +10,7 @@ use super::activity::file_name;
 use super::protocol::Constant;
 use super::specialization::{needs_constants, numbers, specialized};
 use crate::host::files;
+use crate::ir::DriverSettings;
 use crate::ir::{MODULE_SIZE_LIMIT, Module, ShaderHash};
 use crate::session::options::Options;
 use crate::session::{ExternalTools, Plan, Validator};
@@ -23,6 +24,9 @@ pub trait Rewriter: Sync {
 
     /// For a pipeline that sets constants. `None` keeps what [`Self::rewrite`] gave.
     fn rewrite_for(&self, code: &[u8], constants: &[Constant]) -> Rewritten;
+
+    /// Whether some of its code may hold settings for the driver.
+    fn sets_driver(&self) -> bool;
 }
 
 /// A folder of `HASH.spv`. A pipeline's constants may have a file of their own, under the hash
@@ -43,6 +47,14 @@ impl Rewriter for Overrides<'_> {
     fn rewrite_for(&self, code: &[u8], constants: &[Constant]) -> Rewritten {
         let module = Module::from_bytes(code).ok().and_then(|it| specialized(&it, constants));
         module.map_or(Ok(None), |module| self.rewrite(module.hash(), code))
+    }
+
+    fn sets_driver(&self) -> bool {
+        let mut files = std::fs::read_dir(self.0).into_iter().flatten().flatten();
+        files.any(|file| {
+            let code = files::read(&file.path(), MODULE_SIZE_LIMIT).unwrap_or_default();
+            DriverSettings::in_binary(&code) != DriverSettings::default()
+        })
     }
 }
 
@@ -104,5 +116,9 @@ impl Rewriter for Steps {
             options.run.spec_constants.extend(numbers(&module, constants));
             Ok(Some(self.apply(&self.plan(&options, &module)?)?.to_bytes()))
         })
+    }
+
+    fn sets_driver(&self) -> bool {
+        self.options.sets_driver()
     }
 }

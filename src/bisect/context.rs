@@ -2,8 +2,11 @@
 
 use std::sync::Arc;
 
+use parking_lot::Mutex;
+
 use super::journal::{self, Journal, version_1};
 use super::progress::{Observer, ProgressSink};
+use super::remedies::Remedies;
 use super::settings::HuntSettings;
 use super::time_limit::TimeLimit;
 use super::verdicts::{Certainty, Query, Verdicts};
@@ -19,6 +22,8 @@ pub struct Context<'a> {
     pub judge: &'a Arc<dyn Judge>,
     pub verdicts: &'a Verdicts<'a>,
     pub progress: &'a ProgressSink<'a>,
+    /// They are looked for once in a hunt, and go into whatever report it writes.
+    pub remedies: &'a Mutex<Remedies>,
 }
 
 /// Runs a hunt with the journal of its output folder.
@@ -45,7 +50,14 @@ pub fn with_journal<T>(
             );
         }
         let verdicts = &Verdicts::new(journal, progress, settings.full_timeout);
-        let result = hunt(Context { settings, tools, judge, verdicts, progress })?;
+        let result = hunt(Context {
+            settings,
+            tools,
+            judge,
+            verdicts,
+            progress,
+            remedies: &Mutex::default(),
+        })?;
         verdicts.journal.finish()?;
         Ok(result)
     })

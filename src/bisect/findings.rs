@@ -250,8 +250,8 @@ impl Findings {
     }
 
     /// Words the obstacle to stubbing, now that it is known what else was found. It leaves the
-    /// outcome uncertain only if nothing else is certain. In a folder, the shader is.
-    pub fn explain_stubbing_obstacle(&mut self, is_in_folder: bool) {
+    /// outcome uncertain only if nothing else is certain.
+    pub fn explain_stubbing_obstacle(&mut self, has_other_answer: bool) {
         let Some(reason) = self.stubbing_obstacle.take() else { return };
         let has_place = !self.instructions.is_empty() || !self.culprits.is_empty();
         let sentence = if has_place {
@@ -261,7 +261,7 @@ impl Findings {
         };
         let is_certain =
             self.is_instruction_decided || self.confidence == Some(Confidence::Isolated);
-        if is_in_folder || is_certain || has_place && self.bad_pass.is_some() {
+        if has_other_answer || is_certain || has_place && self.bad_pass.is_some() {
             self.commentary.notes.push(sentence);
         } else {
             self.commentary.doubts.push(sentence);

@@ -2,7 +2,9 @@
 
 mod application;
 mod check;
+mod command;
 mod context;
+mod cures;
 mod findings;
 mod folder;
 mod guide;
@@ -17,6 +19,7 @@ mod prober;
 mod progress;
 mod recheck;
 mod remarks;
+mod remedies;
 mod report;
 mod scheduler;
 mod settings;
@@ -28,10 +31,12 @@ pub use application::{bisect_application, settings_for};
 pub use check::{
     Check, CheckOutcome, CheckReport, Finding, SHADER_FILE, SavedCheck, SavedInstruction,
 };
+pub use command::bisect_command;
+pub use cures::known_switches;
 pub use folder::bisect_folder;
 pub use input_source::InputSource;
 pub use progress::{Observer, Progress};
-pub use recheck::{Recheck, RecheckOutcome, recheck};
+pub use recheck::{Recheck, RecheckOutcome, recheck, recheck_command};
 pub use report::{Conclusion, INPUT_FILE, OPTIONS_FILE, Report, SavedFinding};
 pub use settings::{Course, HuntSettings};
 pub use single::{bisect_builds, bisect_module};

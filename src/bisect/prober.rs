@@ -370,6 +370,11 @@ impl<'a> Prober<'a> {
             })
     }
 
+    /// Whether the hunt has an answer even if it names no function: a folder's shader, or a cure.
+    pub fn has_other_answer(&self) -> bool {
+        self.surroundings.is_some() || !self.context.remedies.lock().is_empty()
+    }
+
     /// Whether a search may start that would only polish the result.
     pub fn has_probes_to_spare(&self) -> bool {
         const PROBE_BUDGET: usize = 60;

@@ -23,6 +23,7 @@ pub enum Phase {
     Shaders,
     Confirming,
     FirstBadPass,
+    Switches,
     Instruction,
     Functions,
     Culprit,
@@ -48,6 +49,7 @@ impl fmt::Display for Phase {
             Self::Shaders => "finding the shader",
             Self::Confirming => "confirming the bug",
             Self::FirstBadPass => "finding the first bad pass",
+            Self::Switches => "trying the compiler's switches",
             Self::Instruction => "finding the instruction",
             Self::Functions => "finding the functions",
             Self::Culprit => "telling the culprit apart",
@@ -143,7 +145,8 @@ impl<'a> ProgressSink<'a> {
     pub fn pulsing<T>(&self, work: impl FnOnce() -> T) -> T {
         let (running, ended) = mpsc::channel::<()>();
         std::thread::scope(|scope| {
-            scope.spawn(move || {
+            // Without the memory for a thread, the work itself will have more to say.
+            _ = std::thread::Builder::new().spawn_scoped(scope, move || {
                 while ended.recv_timeout(PULSE) == Err(RecvTimeoutError::Timeout) {
                     self.update(|_| {});
                 }

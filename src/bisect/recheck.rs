@@ -11,10 +11,10 @@ use super::prepared::PreparedModule;
 use super::probe::Probe;
 use super::prober::Prober;
 use super::progress::{Observer, ProgressSink};
-use super::report::SavedFinding;
+use super::report::{Given, SavedFinding};
 use super::settings::HuntSettings;
 use super::verdicts::{Certainty, Verdicts};
-use crate::judge::{JudgeError, Observation, Result, Symptom};
+use crate::judge::{Candidate, JudgeError, Observation, Result, Symptom};
 use crate::search::Verdict;
 use crate::session::{ExternalTools, Plan};
 
@@ -65,6 +65,7 @@ pub fn recheck(
         judge: &settings.judge.build(&settings.run),
         verdicts,
         progress,
+        remedies: &Default::default(),
     };
     let prober = Prober::new(context, &prepared, saved.surroundings(&settings.output)?);
     match progress.pulsing(|| verdicts.restarting(|| judge(saved, &prober))) {
@@ -74,6 +75,36 @@ pub fn recheck(
         Err(JudgeError::Cancelled) => Ok(Recheck::cannot_tell(saved, "no answer was given")),
         result => result,
     }
+}
+
+/// For a finding that has no module: whether its command or its application still fails.
+pub fn recheck_command(
+    saved: &SavedFinding,
+    settings: &HuntSettings,
+    tools: &Arc<ExternalTools>,
+    observer: &dyn Observer,
+) -> Result<Recheck> {
+    let progress = &ProgressSink::new(Some(observer));
+    let (verdicts, judge) =
+        (&Verdicts::new(Journal::default(), progress, true), &settings.judge.build(&settings.run));
+    let context =
+        Context { settings, tools, judge, verdicts, progress, remedies: &Default::default() };
+    let candidate = match saved.given {
+        Some(Given::EmptyFolder) => Candidate::Folder(Vec::new()),
+        _ => Candidate::Nothing,
+    };
+    let observe =
+        || context.consult(&**judge, &candidate, &context.time_limit(), Certainty::Current);
+    let seen = match progress.pulsing(|| verdicts.restarting(observe)) {
+        Err(JudgeError::Contradiction(reason)) => return Ok(Recheck::cannot_tell(saved, reason)),
+        seen => seen?,
+    };
+    let outcome = match (Bug { failure: saved.failure.clone(), judge: None }).verdict(&seen) {
+        Verdict::Bad => RecheckOutcome::Present,
+        Verdict::Good => RecheckOutcome::Gone,
+        Verdict::Skip => RecheckOutcome::CannotTell,
+    };
+    Ok(Recheck { outcome, symptom: saved.failure.symptom, detail: seen.reason() })
 }
 
 fn judge(saved: &SavedFinding, prober: &Prober) -> Result<Recheck> {

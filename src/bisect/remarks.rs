@@ -1,9 +1,11 @@
 //! What the shader itself leaves to chance, which may be the bug that its user is after.
 
+use super::context::Context;
 use super::findings::Outcome;
 use super::prober::Prober;
-use crate::judge::Result;
-use crate::run::Undefined;
+use crate::ir::Module;
+use crate::judge::{JudgeChoice, Result};
+use crate::run::{Device, Undefined};
 
 pub fn with_remarks(prober: &Prober, mut outcome: Outcome) -> Result<Outcome> {
     let judges = match outcome.findings() {
@@ -27,6 +29,17 @@ pub fn with_remarks(prober: &Prober, mut outcome: Outcome) -> Result<Outcome> {
         }
     }
     Ok(outcome)
+}
+
+/// Nothing, for a shader that the interpreter cannot run.
+pub fn undefined_on_made_up_inputs(context: Context, module: &Module) -> Result<Vec<Undefined>> {
+    let mut choice = JudgeChoice::default();
+    choice.options.device = Some(Device::interpreter());
+    let judges =
+        choice.build(&context.settings.run).with_inputs_for(module, None).unwrap_or_default();
+    let remarks =
+        judges.first().map(|judge| judge.remarks(module, context.limits())).transpose()?;
+    Ok(remarks.unwrap_or_default().undefined)
 }
 
 pub fn add_undefined(known: &mut Vec<Undefined>, more: Vec<Undefined>) {

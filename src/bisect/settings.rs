@@ -34,6 +34,8 @@ pub struct HuntSettings {
     /// Whether every probe gets the whole timeout, however quick the others were.
     pub full_timeout: bool,
     pub course: Course,
+    /// What `{switches}` may stand for.
+    pub switches: Vec<String>,
     /// What the report should say of how the hunt was set up.
     pub notes: Vec<String>,
 }
@@ -52,6 +54,7 @@ impl HuntSettings {
             fresh: false,
             full_timeout: false,
             course: Course::Whole,
+            switches: Vec::new(),
             notes: Vec::new(),
         }
     }

@@ -148,7 +148,13 @@ impl Dispatch<'_> {
         };
         let message = format!("{}{reached}", undefined.message);
         let suspicion = self.suspicion(FindingKind::Undefined, undefined.sites[0], message);
-        Some(Suspicion { invocation: undefined.invocation, is_decided: true, ..suspicion })
+        Some(Suspicion {
+            invocation: undefined.invocation,
+            is_decided: true,
+            reason: Some(undefined.kind),
+            origin: undefined.origin.clone(),
+            ..suspicion
+        })
     }
 
     /// The first scalar that the device left wrong, or else the first NaN that the shader made.

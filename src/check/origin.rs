@@ -155,6 +155,7 @@ impl Witness<'_> {
                 Suspicion {
                     expected: Some(format!("an index below {length}")),
                     got: Some(index.to_string()),
+                    reason: Some(Reason::IndexOutOfRange),
                     is_decided: true,
                     ..self.suspicion(FindingKind::Undefined, Some(site), message)
                 }
@@ -259,9 +260,14 @@ impl Witness<'_> {
             Reach::Address | Reach::Barrier => "is used in an address",
         };
         let suspicion = if is_undefined {
-            let message = run.explain_undefined(&value, reach).message;
-            let message = format!("{message}; the value {reached}");
-            Suspicion { is_decided: true, ..self.suspicion(FindingKind::Undefined, site, message) }
+            let undefined = run.explain_undefined(&value, reach);
+            let message = format!("{}; the value {reached}", undefined.message);
+            Suspicion {
+                is_decided: true,
+                reason: Some(undefined.kind),
+                origin: undefined.origin,
+                ..self.suspicion(FindingKind::Undefined, site, message)
+            }
         } else {
             let shown = value.meaning().show(got?);
             let message = format!("{}; it {reached} as {shown}", explanation.message);

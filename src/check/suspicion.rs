@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::app::Variant;
 use crate::app::protocol::{Names, UseReport};
 use crate::host::scratch::Scratch;
+use crate::interpreter::{Place, Reason};
 use crate::ir::spirv::ExecutionModel;
 use crate::ir::{Module, Site};
 use crate::workload::RunSettings;
@@ -94,6 +95,10 @@ pub struct Suspicion {
     pub module: Module,
     /// For a wrong value this is only where it left the shader.
     pub site: Option<Site>,
+    /// For a fault of the shader's own: its kind, and the variable that was never set or the other
+    /// side of a race.
+    pub reason: Option<Reason>,
+    pub origin: Option<Place>,
     pub expected: Option<String>,
     pub got: Option<String>,
     pub operands: Vec<String>,
@@ -113,6 +118,8 @@ impl Suspicion {
             invocation: [0; 3],
             module: module.clone(),
             site: None,
+            reason: (kind == FindingKind::NotFinite).then_some(Reason::NotFinite),
+            origin: None,
             expected: None,
             got: None,
             operands: Vec::new(),

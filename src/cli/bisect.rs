@@ -6,7 +6,7 @@ use anstyle::{AnsiColor, Style};
 use super::Status;
 use super::console::{Console, Out};
 use super::finding_folder::{FindingFolder, saved_judge};
-use super::hunt_flags::HuntFlags;
+use super::hunt_flags::{HuntFlags, check_placeholders};
 use super::input::{ToolFlags, load_options, scan_folder};
 use super::watcher::Watcher;
 use crate::bisect::{self, Conclusion, Course, HuntSettings, Report, SavedCheck, SavedFinding};
@@ -14,7 +14,7 @@ use crate::check::FindingKind;
 use crate::host::shell::shell_path;
 use crate::host::text::{printable, printable_lines};
 use crate::ir::Module;
-use crate::judge::{Reliability, Watch};
+use crate::judge::{Filling, JudgeOptions, Reliability, Watch};
 use crate::workload::{specialize_builds, unify_defaults};
 
 /// Find the shader, the pass and the function behind a bug, and write a small reproducer
@@ -26,15 +26,18 @@ use crate::workload::{specialize_builds, unify_defaults};
   spvsect bisect shader.spv --device nvidia --reference-device llvmpipe
   spvsect bisect dump/ --test 'MESA_SPIRV_READ_PATH={} ./app'
   spvsect bisect --opt=-O --watch frame:100 -- ./game
+  spvsect bisect --watch status -- ./game
+  spvsect bisect --test './test.sh -opt-bisect-limit={limit}'
+  spvsect bisect shader.spv --compile --env RADV_FORCE_FAMILY=navi21 --env 'ACO_DEBUG={switches}'
 
 Exit status: 0 found; 1 the bug does not reproduce; 3 the answer is uncertain.
 After an interruption, the same command resumes.")]
 pub struct Arguments {
-    #[arg(value_name = "MODULE|DIR", required_unless_present = "application")]
+    #[arg(value_name = "MODULE|DIR", required_unless_present_any = ["application", "test", "interesting", "manual"])]
     input: Option<PathBuf>,
     /// A Vulkan application and its arguments, in place of a module
     #[arg(value_name = "APP", last = true)]
-    #[arg(conflicts_with_all = ["input", "test", "compare", "interesting", "device", "reference_device"])]
+    #[arg(conflicts_with_all = ["input", "test", "compare", "interesting", "compile", "device", "reference_device"])]
     application: Vec<String>,
     /// What to judge of the application: output (the default), status, file:PATH or frame:N
     #[arg(long, value_name = "WHAT", conflicts_with_all = ["input", "manual"])]
@@ -81,7 +84,7 @@ fn hunt(
     console: &Console,
 ) -> anyhow::Result<Status> {
     let program = arguments.application.first().map(Path::new);
-    let named = arguments.input.as_deref().or(program).unwrap_or(Path::new(""));
+    let named = arguments.input.as_deref().or(program).unwrap_or(Path::new("test"));
     let finding = arguments.input.as_deref().and_then(FindingFolder::at);
     let options_file = arguments.options.as_deref().or(finding.as_ref().map(|it| &*it.options));
     let options = load_options(options_file, console)?;
@@ -94,10 +97,15 @@ fn hunt(
             saved.overrides.is_empty(),
             "this finding is judged among other shaders; bisect their folder or application again"
         );
-        let given = &settings.judge.options;
+        let given = &settings.judge.options.clone();
         let allow_commands = arguments.tools.settings(&options)?.allow_commands;
         settings.judge =
             saved_judge(&saved, named, [&given.device, &given.reference_device], allow_commands)?;
+        settings.judge.options.environment.extend_from_slice(&given.environment);
+        // The finding does not keep the list, so its switches are not searched again.
+        if settings.switches.is_empty() {
+            settings.judge.options = settings.judge.options.filled(&Filling::default());
+        }
     }
     if let Some(check) = finding.as_ref().map(|_| SavedCheck::load(named)).transpose()?.flatten() {
         // Its name is only a number, which the findings of another application have too.
@@ -109,12 +117,22 @@ fn hunt(
         }
     }
     settings.course = course.unwrap_or(settings.course);
-    let watcher = Watcher::new(console);
-    let result = if program.is_some() {
+    if program.is_some() {
         let watch = arguments.watch.clone().unwrap_or_default();
         settings = bisect::settings_for(settings, &arguments.application, watch)?;
+    }
+    check_placeholders(&settings.judge.options, &settings.switches)?;
+    let watcher = Watcher::new(console);
+    let result = if program.is_some() {
         let (opt, tools) = (arguments.tools.opt_words()?, arguments.tools.tools(&options, true)?);
         bisect::bisect_application(&options, &opt, &settings, &tools, &watcher)
+    } else if arguments.input.is_none() {
+        let JudgeOptions { command, .. } = &settings.judge.options;
+        anyhow::ensure!(
+            settings.judge.options.varies() && !command.contains("{}") && arguments.good.is_none(),
+            "name a module, a folder or an application; only a test that has {{limit}} or {{switches}}, and no {{}}, needs none"
+        );
+        bisect::bisect_command(&settings, &arguments.tools.tools(&options, true)?, &watcher)
     } else if input.is_dir() {
         anyhow::ensure!(arguments.good.is_none(), "--good needs one module, not a folder");
         let folder = scan_folder(input, console)?;
@@ -204,6 +222,15 @@ fn write_report(
         })?;
     }
     writeln!(out, "\nThe report is {}", printable(&shell_path(&folder.join("report.md"))))?;
+    if let Some(cure) =
+        report.workarounds.first().filter(|it| it.cure.is_among_others && report.starts.is_some())
+    {
+        let file = printable(&shell_path(&folder.join(&cure.file))).to_string();
+        writeln!(
+            out,
+            "To run the application with the cure:\n  spvsect launch --options {file} -- APP"
+        )?;
+    }
     report
         .open_command
         .iter()

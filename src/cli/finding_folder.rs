@@ -39,6 +39,16 @@ pub fn saved_judge(
              then allow it with --allow-commands"
         );
     }
+    // A variable can load a library, or name a program.
+    if let Some((name, value)) = judge.options.environment.first().filter(|_| !allow_commands) {
+        let others =
+            judge.options.environment[1..].iter().map(|(name, value)| format!(" {name}={value}"));
+        anyhow::bail!(
+            "this finding is judged with `{name}={value}{}`; findings get shared, so read that first, \
+             then allow it with --allow-commands",
+            String::from_iter(others)
+        );
+    }
     let options = &mut judge.options;
     let devices = [
         ("--device", device, &mut options.device),

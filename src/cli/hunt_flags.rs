@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 use super::input::ToolFlags;
 use super::judge_flags::JudgeFlag;
-use crate::bisect::{Course, HuntSettings};
+use crate::bisect::{Course, HuntSettings, known_switches};
+use crate::judge::{JudgeOptions, SWITCHES, parse_switch};
 use crate::run::Device;
 use crate::session::options::Options;
 use crate::workload::Tolerance;
@@ -19,7 +20,7 @@ pub struct HuntFlags {
     #[command(flatten)]
     choice: JudgeFlag,
     /// For the built-in runner: `interpreter`, an index, part of a name, or the path of a driver's manifest
-    #[arg(long, value_name = "DEVICE", conflicts_with = "judge")]
+    #[arg(long, value_name = "DEVICE", conflicts_with_all = ["test", "compare", "interesting", "manual"])]
     pub device: Option<Device>,
     /// The device whose results are trusted [default: the same one, before the pipeline]
     #[arg(long, value_name = "DEVICE", conflicts_with = "judge")]
@@ -34,6 +35,12 @@ pub struct HuntFlags {
     /// With --tolerance, read words of 8 hexadecimal digits in --compare's output as floats
     #[arg(long, requires_all = ["compare", "tolerance"])]
     hex_floats: bool,
+    /// Set a variable for the test, the application or the runner's driver; it may hold {limit} or {switches}
+    #[arg(long, value_name = "NAME=VALUE", value_parser = variable)]
+    env: Vec<(String, String)>,
+    /// What {switches} may stand for; the smallest set that cures is found
+    #[arg(long, value_name = "A,B,...", value_delimiter = ',', value_parser = parse_switch, allow_hyphen_values = true)]
+    switches: Vec<String>,
     /// For flaky tests: a candidate is good only after passing this many times
     #[arg(long, value_name = "N", default_value = "1")]
     repeat: NonZeroU32,
@@ -58,13 +65,44 @@ fn tolerance(text: &str) -> Result<Tolerance, &'static str> {
     text.parse::<f64>().map_err(|_| "expected a number, such as 1e-4")?.try_into()
 }
 
+fn variable(text: &str) -> Result<(String, String), &'static str> {
+    let is_name = |name: &str| {
+        !name.is_empty() && name.chars().all(|it| it.is_ascii_alphanumeric() || it == '_')
+    };
+    let (name, value) =
+        text.split_once('=').filter(|(name, _)| is_name(name)).ok_or("expected NAME=VALUE")?;
+    Ok((name.to_owned(), value.to_owned()))
+}
+
+/// Finds a placeholder that lacks its values, or values that lack their placeholder.
+pub fn check_placeholders(options: &JudgeOptions, switches: &[String]) -> anyhow::Result<()> {
+    match (options.has_placeholder(SWITCHES), switches.is_empty()) {
+        (true, true) => {
+            anyhow::bail!("{SWITCHES} needs a list to choose from, as in --switches noopt,nosched")
+        }
+        (false, false) => anyhow::bail!(
+            "--switches needs {SWITCHES} in the test or in an --env, as in --env ACO_DEBUG={SWITCHES}"
+        ),
+        _ => Ok(()),
+    }
+}
+
 impl HuntFlags {
+    /// Without `--switches`, those that are known for the variable which holds the placeholder.
+    fn switches(&self) -> Vec<String> {
+        let holder = self.env.iter().find(|(_, value)| value.contains(SWITCHES));
+        match holder {
+            Some((name, _)) if self.switches.is_empty() => known_switches(name),
+            _ => self.switches.clone(),
+        }
+    }
+
     /// Those that the built-in runner would use; none for any other judge.
     pub fn devices(&self) -> Vec<Device> {
         if self.choice.0.kind.help.is_some() {
             return Vec::new();
         }
-        let device = self.device.clone().unwrap_or_default();
+        let device = self.device.clone().unwrap_or_default().with_environment(self.env.clone());
         [device].into_iter().chain(self.reference_device.clone()).collect()
     }
 
@@ -80,6 +118,7 @@ impl HuntFlags {
         run.robustness = self.no_robustness.then_some(false).or(run.robustness);
         let mut judge = self.choice.0.clone();
         judge.options.hex_floats = self.hex_floats;
+        judge.options.environment = self.env.clone();
         judge.options.device = self.device.clone();
         judge.options.reference_device = self.reference_device.clone();
         let defaults = HuntSettings::new(input, judge);
@@ -93,6 +132,7 @@ impl HuntFlags {
             fresh: self.fresh,
             full_timeout: self.full_timeout,
             course: if self.no_reduce { Course::NoReduce } else { Course::Whole },
+            switches: self.switches(),
             ..defaults
         }
     }

@@ -63,7 +63,8 @@ pub fn run(arguments: &Arguments, console: &Console) -> anyhow::Result<Status> {
 fn attempt(arguments: &Arguments, console: &Console) -> anyhow::Result<Recheck> {
     let saved = SavedFinding::load(&arguments.folder)?;
     let folder = real_path(&arguments.folder)?;
-    let mut options = load_options(Some(&folder.join(OPTIONS_FILE)), console)?;
+    let options_file = saved.given.is_none().then(|| folder.join(OPTIONS_FILE));
+    let mut options = load_options(options_file.as_deref(), console)?;
     // Another version is the very thing on trial.
     options.optimizer_version = None;
     let mut tools = arguments.tools.settings(&options)?;
@@ -79,6 +80,15 @@ fn attempt(arguments: &Arguments, console: &Console) -> anyhow::Result<Recheck> 
         std::env::set_current_dir(&folder)?;
     }
     let (tools, input) = (Arc::new(ExternalTools::new(tools)), folder.join(INPUT_FILE));
+    let settings = HuntSettings {
+        output: folder,
+        run: options.run.clone(),
+        repeat: saved.repeat.max(1),
+        ..HuntSettings::new(&input, judge)
+    };
+    if saved.given.is_some() {
+        return Ok(bisect::recheck_command(&saved, &settings, &tools, &Watcher::new(console))?);
+    }
     let plan = match Plan::new(
         &options,
         source::open(&input, &[])?,
@@ -97,11 +107,5 @@ fn attempt(arguments: &Arguments, console: &Console) -> anyhow::Result<Recheck> 
         "{OPTIONS_FILE} is for another module than {}",
         input.display()
     );
-    let settings = HuntSettings {
-        output: folder,
-        run: options.run,
-        repeat: saved.repeat.max(1),
-        ..HuntSettings::new(&input, judge)
-    };
     Ok(bisect::recheck(&saved, &plan, &settings, &tools, &Watcher::new(console))?)
 }

@@ -240,7 +240,10 @@ fn supervise(
         (child, group)
     };
     let (sender, exits) = mpsc::channel();
-    thread::spawn(move || sender.send(child.wait()));
+    if let Err(cause) = thread::Builder::new().spawn(move || sender.send(child.wait())) {
+        group.kill();
+        return Err(io::Error::other(format!("there is too little memory for a thread: {cause}")));
+    }
     let started = Instant::now();
     let end = loop {
         if let Ok(status) = exits.recv_timeout(CANCEL_POLL) {

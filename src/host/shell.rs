@@ -2,7 +2,7 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use super::system::dialect::{self, CHANGE_FOLDER, EXEC, SHELL};
+use super::system::dialect::{self, CHANGE_FOLDER, EXEC, SET_VARIABLE, SHELL};
 pub use super::system::dialect::{COMMENT, COMPARE, COPY, MARKDOWN_NAME, split};
 
 /// A flag that needs no quotes, though a quoter would take it for an assignment.
@@ -29,6 +29,16 @@ pub fn shell_path(path: &Path) -> String {
 pub fn starting(words: &[String], folder: Option<&Path>) -> String {
     let change = folder.map(|it| format!("{CHANGE_FOLDER} {} && ", shell_path(it)));
     format!("{}{EXEC}{}", change.unwrap_or_default(), shell_line(words))
+}
+
+/// A line that runs another with some variables set.
+pub fn with_variables(variables: &[(String, String)], line: &str) -> String {
+    if variables.is_empty() {
+        return line.to_owned();
+    }
+    let words = Vec::from_iter(variables.iter().map(|(name, value)| format!("{name}={value}")));
+    let settings = words.iter().map(|word| format!("{SET_VARIABLE} {}&& ", shell_word(word)));
+    format!("({}{line})", String::from_iter(settings))
 }
 
 /// The words that hand a line to a shell of its own.

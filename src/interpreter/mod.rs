@@ -27,4 +27,6 @@ pub use interpret::{interpret, interpret_beside, interpret_pinned, trace};
 pub use machine::{Reach, WARP_SIZE};
 pub use tracer::{Location, Step, Traced, Tracer};
 pub use value::{Cause, Reason};
-pub use verdict::{Coverage, Explanation, Interpretation, OneWay, StopReason, Stopped, Undefined};
+pub use verdict::{
+    Coverage, Explanation, Interpretation, OneWay, Place, StopReason, Stopped, Undefined,
+};

@@ -77,6 +77,8 @@ impl Shader {
 pub enum Candidate<'a> {
     Module(&'a Shader),
     Folder(Vec<&'a Shader>),
+    /// The judge's own command is all that is on trial.
+    Nothing,
 }
 
 impl Candidate<'_> {
@@ -84,6 +86,7 @@ impl Candidate<'_> {
         match self {
             Self::Module(shader) => std::slice::from_ref(shader),
             Self::Folder(shaders) => shaders,
+            Self::Nothing => &[],
         }
     }
 
@@ -103,10 +106,10 @@ impl Candidate<'_> {
     pub fn lay_out(&self, side: Side, scratch: &Scratch) -> Result<PathBuf> {
         match self {
             Self::Module(shader) => Ok(scratch.write("shader.spv", &shader.on(side).bytes()?)?),
-            Self::Folder(shaders) => {
+            Self::Folder(_) | Self::Nothing => {
                 let root = scratch.path().join("shaders");
                 files::create_folder(&root)?;
-                for shader in shaders {
+                for shader in self.shaders() {
                     let path = root.join(&shader.file);
                     if shader.file.components().count() > 1 {
                         files::create_folder(path.parent().unwrap_or(&root))?;

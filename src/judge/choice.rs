@@ -3,12 +3,19 @@
 use std::sync::Arc;
 
 use super::interface::{Judge, JudgeOptions, Kind, SoughtFault};
-use super::{application, compare, interesting, manual, runner, shader_fault, test};
+use super::placeholders::Filling;
+use super::{application, compare, compile, interesting, manual, runner, shader_fault, test};
 use crate::workload::RunSettings;
 
 /// The command line, the interface and saved findings all take their judges from here.
-pub static KINDS: &[&Kind] =
-    &[&test::KIND, &compare::KIND, &interesting::KIND, &manual::KIND, &runner::KIND];
+pub static KINDS: &[&Kind] = &[
+    &test::KIND,
+    &compare::KIND,
+    &interesting::KIND,
+    &manual::KIND,
+    &compile::KIND,
+    &runner::KIND,
+];
 
 #[derive(Clone, Debug)]
 pub struct JudgeChoice {
@@ -37,7 +44,12 @@ impl JudgeChoice {
     }
 
     pub fn build(&self, run: &RunSettings) -> Arc<dyn Judge> {
-        (self.kind.build)(&self.options, run)
+        (self.kind.build)(&self.options.filled(&Filling::default()), run)
+    }
+
+    /// Whether spvsect itself hands the shader to the driver.
+    pub fn uses_runner(&self) -> bool {
+        *self.kind == runner::KIND || *self.kind == compile::KIND
     }
 
     /// The shell line that it would run.

@@ -25,7 +25,7 @@ pub static KIND: Kind = Kind {
     build: |options, run| {
         let floats = run.tolerance.map(Tolerance::value);
         Arc::new(Compare {
-            line: ShellLine(options.command.clone()),
+            line: ShellLine::of(options),
             tolerances: Tolerances { floats, hex_floats: options.hex_floats },
             references: Recent::default(),
         })

@@ -18,7 +18,7 @@ pub static KIND: Kind = Kind {
     key: "i",
     label: "spirv-reduce script",
     prompt: Some("Command that exits 0 if {} shows the bug: "),
-    build: |options, _| Arc::new(Interesting(ShellLine(options.command.clone()))),
+    build: |options, _| Arc::new(Interesting(ShellLine::of(options))),
 };
 
 struct Interesting(ShellLine);

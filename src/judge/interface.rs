@@ -11,6 +11,7 @@ use super::error::Result;
 use super::observation::Observation;
 use super::watch::Watch;
 use crate::host::process::Cancel;
+use crate::host::shell::with_variables;
 use crate::ir::{Id, Module};
 use crate::run::{Device, Limits, NeverRan, Undefined};
 use crate::workload::{Inputs, RunSettings};
@@ -55,6 +56,11 @@ pub trait Judge: Send + Sync {
     /// The same judge with the interpreter in a driver's place, for a fault that is in the module.
     fn without_driver(&self) -> Option<Arc<dyn Judge>> {
         None
+    }
+
+    /// For a judge that supplies the shader's inputs: the same, made anew from its options.
+    fn rebuilt(&self, build: &dyn Fn(&JudgeOptions) -> Arc<dyn Judge>) -> Option<Arc<dyn Judge>> {
+        self.run_record().map(|record| build(&record.options))
     }
 
     /// What it ran the shader on, if it did so itself.
@@ -163,6 +169,20 @@ pub struct JudgeOptions {
     pub watch: Option<Watch>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub fault: Option<SoughtFault>,
+    /// Variables for the command, the application, or the runner's driver on trial.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub environment: Vec<(String, String)>,
+}
+
+impl JudgeOptions {
+    pub fn device_on_trial(&self) -> Device {
+        self.device.clone().unwrap_or_default().with_environment(self.environment.clone())
+    }
+
+    /// A shell line that runs another with the variables set.
+    pub fn in_environment(&self, line: &str) -> String {
+        with_variables(&self.environment, line)
+    }
 }
 
 /// Tells one fault of a shader's own from its others.

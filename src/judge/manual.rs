@@ -17,15 +17,23 @@ pub static KIND: Kind = Kind {
     key: "m",
     label: "manual",
     prompt: None,
-    build: |_, _| Arc::new(Manual),
+    build: |options, _| Arc::new(Manual(options.environment.clone())),
 };
 
-struct Manual;
+/// With the variables that the person is to set.
+struct Manual(Vec<(String, String)>);
 
 impl Judge for Manual {
     fn observe(&self, candidate: &Candidate, attempt: &Attempt) -> Result<Observation> {
+        let mut instructions = match candidate {
+            Candidate::Nothing => "run it, and answer `bad` if the bug shows".to_owned(),
+            _ => publish(candidate, attempt.folder)?,
+        };
+        for (name, value) in &self.0 {
+            instructions += &format!("\nthis time with {name}={value}");
+        }
         let question = ManualQuestion {
-            instructions: publish(candidate, attempt.folder)?,
+            instructions,
             is_repeat: attempt.is_repeat,
             can_take_back: attempt.can_take_back,
         };
@@ -33,7 +41,7 @@ impl Judge for Manual {
     }
 
     fn identity(&self) -> serde_json::Value {
-        KIND.name.into()
+        if self.0.is_empty() { KIND.name.into() } else { serde_json::json!([KIND.name, self.0]) }
     }
 
     fn reliability(&self) -> Reliability {
@@ -91,9 +99,9 @@ fn write_side(candidate: &Candidate, side: Side, path: PathBuf) -> Result<PathBu
             files::write_atomically(&path, &shader.on(side).bytes()?)?;
             Ok(path)
         }
-        Candidate::Folder(shaders) => {
+        Candidate::Folder(_) | Candidate::Nothing => {
             let folder = OverrideFolder::open(&path)?;
-            for shader in shaders {
+            for shader in candidate.shaders() {
                 folder.write(&shader.file, &shader.on(side).bytes()?)?;
             }
             folder.finish()?;

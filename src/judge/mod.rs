@@ -4,6 +4,8 @@ pub mod application;
 mod candidate;
 mod choice;
 mod compare;
+mod compile;
+mod contrast;
 mod error;
 mod interesting;
 mod interface;
@@ -11,6 +13,7 @@ mod manual;
 mod observation;
 mod outputs;
 pub mod pipeline;
+mod placeholders;
 mod runner;
 mod shader_fault;
 mod shell;
@@ -19,10 +22,13 @@ mod watch;
 
 pub use candidate::{Candidate, Content, Shader, Side};
 pub use choice::{JudgeChoice, KINDS};
+pub use contrast::Contrast;
 pub use error::{JudgeError, Result, abort};
 pub use interface::{
     Answer, Attempt, Judge, JudgeOptions, Kind, ManualQuestion, Reliability, RunRecord, SavedFiles,
     SoughtFault,
 };
 pub use observation::{Failure, Observation, Signature, Symptom};
+pub use placeholders::{Filling, LIMIT, NO_LIMIT, SWITCHES, parse_switch};
+pub use shell::PASS_LOG;
 pub use watch::Watch;

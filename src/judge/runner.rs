@@ -56,7 +56,7 @@ impl RunnerJudge {
     }
 
     fn device(&self) -> Device {
-        self.options.device.clone().unwrap_or_default()
+        self.options.device_on_trial()
     }
 
     /// A module can be tried against itself only on another device.
@@ -92,7 +92,7 @@ impl RunnerJudge {
     }
 }
 
-fn failure(Fault { kind, message, is_result_code }: Fault) -> Failure {
+pub(super) fn failure(Fault { kind, message, is_result_code }: Fault) -> Failure {
     let symptom = match kind {
         FaultKind::CompilerCrash | FaultKind::RunCrash => Symptom::Crash,
         // A driver gives a device up when a shader has run for too long.
@@ -180,16 +180,13 @@ impl Judge for RunnerJudge {
             flag("--device", &self.options.device),
             flag("--reference-device", &reference),
         ];
-        vec![format!(
-            "spvsect run {}{}",
-            files.run_arguments,
-            String::from_iter(flags.into_iter().flatten())
-        )]
+        let flags = String::from_iter(flags.into_iter().flatten());
+        vec![self.options.in_environment(&format!("spvsect run {}{flags}", files.run_arguments))]
     }
 
     fn check(&self, _: bool) -> Result<()> {
-        let mut named =
-            [&self.options.device, &self.options.reference_device].into_iter().flatten();
+        let on_trial = self.options.device.as_ref().map(|_| self.device());
+        let mut named = on_trial.iter().chain(&self.options.reference_device);
         named
             .try_for_each(|it| list_devices(it).map(drop).or_else(|error| abort(error.to_string())))
     }

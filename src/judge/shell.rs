@@ -1,28 +1,50 @@
 //! A judge's shell line.
 
 use std::path::Path;
+use std::process::Command;
 
 use super::candidate::{Candidate, Side};
 use super::error::{Result, abort};
-use super::interface::Attempt;
+use super::interface::{Attempt, JudgeOptions};
 use crate::host::process::{self, Finished};
 use crate::host::scratch::Scratch;
-use crate::host::shell::{fill_placeholders, programs_in, shell_path};
+use crate::host::shell::{fill_placeholders, programs_in, shell_path, with_variables};
 use crate::host::tools::file_stamp;
 
 const SHOWN_LINES: usize = 6;
 
-pub struct ShellLine(pub String);
+/// LLVM prints such a line for each pass under `-opt-bisect-limit`.
+pub const PASS_LOG: &str = "BISECT: running pass";
+
+pub struct ShellLine {
+    pub text: String,
+    pub environment: Vec<(String, String)>,
+}
 
 impl ShellLine {
+    pub fn of(options: &JudgeOptions) -> Self {
+        Self { text: options.command.clone(), environment: options.environment.clone() }
+    }
+
+    pub fn command(&self, line: &str) -> Command {
+        let mut command = process::shell(line);
+        command.envs(self.environment.iter().cloned());
+        command
+    }
+
     pub fn identity(&self) -> serde_json::Value {
-        let stamps: Vec<_> = programs_in(&self.0).iter().map(|path| file_stamp(path)).collect();
-        serde_json::json!([self.0, stamps])
+        let stamps: Vec<_> = programs_in(&self.text).iter().map(|path| file_stamp(path)).collect();
+        serde_json::json!([with_variables(&self.environment, &self.text), stamps])
+    }
+
+    /// The whole line, as a report shows it.
+    pub fn filled(&self, module: &Path, reference: &Path) -> String {
+        with_variables(&self.environment, &self.with_paths(module, reference))
     }
 
     /// Without `{}`, the module's path is appended.
-    pub fn filled(&self, module: &Path, reference: &Path) -> String {
-        let (line, path) = (self.0.trim_end(), Path::new(self.0.trim_end()));
+    fn with_paths(&self, module: &Path, reference: &Path) -> String {
+        let (line, path) = (self.text.trim_end(), Path::new(self.text.trim_end()));
         let template = match line.contains("{}") {
             true => line.to_owned(),
             // A script's path alone is no shell line, and may hold spaces.
@@ -39,15 +61,17 @@ impl ShellLine {
     pub fn run(&self, candidate: &Candidate, side: Side, attempt: &Attempt) -> Result<Finished> {
         let scratch = [Scratch::new()?, Scratch::new()?];
         let module = candidate.lay_out(side, &scratch[0])?;
-        let reference = match self.0.contains("{reference}") {
+        let reference = match self.text.contains("{reference}") {
             true => candidate.lay_out(Side::Reference, &scratch[1])?,
             false => module.clone(),
         };
-        let line = self.filled(&module, &reference);
-        let mut finished =
-            process::run(&mut process::shell(&line), attempt.timeout, attempt.cancel)?;
+        let line = match candidate {
+            Candidate::Nothing => self.text.clone(),
+            _ => self.with_paths(&module, &reference),
+        };
+        let mut finished = process::run(&mut self.command(&line), attempt.timeout, attempt.cancel)?;
         if finished.end.is_not_started() || process::is_malformed(&line, finished.end) {
-            let (line, ending) = (&self.0, ending(&finished));
+            let (line, ending) = (&self.text, ending(&finished));
             return abort(format!("the command `{line}` could not be run: it {ending}"));
         }
         if let Ok(output) = str::from_utf8(&finished.stdout) {
@@ -62,10 +86,16 @@ impl ShellLine {
 /// How a command ended, and the last that it said.
 pub fn ending(finished: &Finished) -> String {
     let message = finished.message();
+    // Of LLVM's log, only the last pass that ran says something.
+    let streams = [&finished.stderr, &finished.stdout].map(|it| String::from_utf8_lossy(it));
+    let last_pass =
+        streams.iter().find_map(|text| text.lines().rfind(|it| it.starts_with(PASS_LOG)));
     let lines: Vec<String> = message
         .lines()
+        .filter(|line| !line.starts_with("BISECT: "))
         .rev()
         .take(SHOWN_LINES)
+        .chain(last_pass)
         .map(|line| line.chars().take(200).collect())
         .collect();
     lines.into_iter().rfold(finished.end.to_string(), |text, line| format!("{text}\n{line}"))

@@ -19,7 +19,7 @@ pub static KIND: Kind = Kind {
     key: "t",
     label: "test command",
     prompt: Some("Command that exits 0 if {} is good: "),
-    build: |options, _| Arc::new(Test(ShellLine(options.command.clone()))),
+    build: |options, _| Arc::new(Test(ShellLine::of(options))),
 };
 
 struct Test(ShellLine);

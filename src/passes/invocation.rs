@@ -87,7 +87,7 @@ impl<'a> EntryEditor<'a> {
     }
 
     /// Loads the module's own variable for a built-in, or a new one, as a value of a given type.
-    fn built_in(&mut self, built_in: BuiltIn, type_id: Id) -> Id {
+    pub fn built_in(&mut self, built_in: BuiltIn, type_id: Id) -> Id {
         let globals = self.out.editor.globals;
         let own = self.entry.interface.iter().find_map(|&id| {
             let variable = globals.definition(id)?;

@@ -19,6 +19,7 @@ mod stand_ins;
 mod unused_globals;
 mod variables;
 pub mod words;
+pub mod workarounds;
 
 pub use call_arguments::fix_call_args;
 pub use dead_functions::remove_dead_functions;

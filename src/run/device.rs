@@ -10,7 +10,9 @@ use super::back_end::{BackEnd, Interpreter};
 use super::limits::Limits;
 use super::subject::Subject;
 use crate::host::files::real_path;
+use crate::ir::Module;
 use crate::vulkan::{Selector, Vulkan};
+use crate::workload::Inputs;
 use crate::workload::{DeviceInfo, Outputs, Result, RunError, Work};
 
 /// Set once Vulkan has been looked for in vain, which takes a process each time.
@@ -45,6 +47,20 @@ impl Device {
     /// Whether to run under Khronos's validation layer, which must then be installed.
     pub fn validating_api(self, validate_api: bool) -> Self {
         Self { vulkan: Vulkan { validate_api, ..self.vulkan }, ..self }
+    }
+
+    pub fn with_environment(self, environment: Vec<(String, String)>) -> Self {
+        Self { vulkan: Vulkan { environment, ..self.vulkan }, ..self }
+    }
+
+    /// Has the driver create a pipeline for the module, and runs nothing.
+    pub fn compile(&self, module: &Module, inputs: &Inputs, limits: Limits<'_>) -> Result<()> {
+        if self.choice == Choice::Interpreter {
+            return Err(RunError::NoSuchDevice(
+                "the interpreter has no compiler to try".to_owned(),
+            ));
+        }
+        self.vulkan.compile(module, inputs, limits.timeout, limits.cancel)
     }
 
     pub fn manifest(&self) -> Option<&Path> {

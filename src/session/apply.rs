@@ -6,7 +6,7 @@ use super::source;
 use super::targets::Targets;
 use super::{ExternalTools, Step, StepError, StepFailure, function_text};
 use crate::ir::Module;
-use crate::passes::{self, Note, Outcome};
+use crate::passes::{self, Note, Outcome, PassError};
 
 /// Runs steps in order, each stretch of spirv-opt passes in one process.
 pub fn apply_all(
@@ -57,6 +57,15 @@ fn apply_run(run: &[Step], module: &Module, tools: &ExternalTools) -> Result<Out
         Step::RemoveDeadFunctions => passes::remove_dead_functions(module)?,
         Step::RemoveUnusedGlobals => passes::remove_unused_globals(module)?,
         Step::Code(edit) => edit.apply(module)?,
+        Step::Workaround { kind, functions, ids } => {
+            targets().work_around(*kind, functions, ids)?
+        }
+        Step::Driver(settings) => Outcome {
+            module: settings.added_to(module).map_err(PassError::from)?,
+            notes: vec![Note::changed(format!(
+                "{settings}, which only spvsect's layer and runner apply"
+            ))],
+        },
         Step::ShowValue(id) => passes::show_value(module, *id)
             .map_err(|refusal| StepError::BadTarget(refusal.to_string()))?,
         Step::Edit(file) => function_text::apply_file(module, file, tools)?,

@@ -2,6 +2,7 @@
 
 use super::Step;
 use crate::passes::code::CodeEdit;
+use crate::passes::workarounds::Workaround;
 
 #[derive(serde::Serialize)]
 pub struct PassInfo {
@@ -22,7 +23,11 @@ const fn pass(
     PassInfo { name, summary, example, bare }
 }
 
-pub static CATALOG: [PassInfo; 39] = [
+const fn workaround(kind: Workaround, summary: &'static str, example: &'static str) -> PassInfo {
+    pass(kind.key(), summary, example, Some(Step::everywhere(kind)))
+}
+
+pub static CATALOG: [PassInfo; 48] = [
     pass("nop", "Make functions return zero at once", "nop: [noise, \"fbm*\"]", None),
     pass(
         "inline",
@@ -77,6 +82,36 @@ pub static CATALOG: [PassInfo; 39] = [
         "Remove unused types, constants and private variables",
         "remove-unused-globals",
         Some(Step::RemoveUnusedGlobals),
+    ),
+    workaround(Workaround::ZeroVariables, "Start unset variables at zero", "zero-variables"),
+    workaround(
+        Workaround::ClampIndices,
+        "Keep dynamic indices inside their arrays",
+        "clamp-indices: {functions: toneMap}",
+    ),
+    workaround(
+        Workaround::AddBarriers,
+        "Put a barrier after each access to shared memory",
+        "add-barriers",
+    ),
+    workaround(Workaround::NonUniform, "Mark descriptor indices NonUniform", "non-uniform"),
+    workaround(
+        Workaround::NoContraction,
+        "Forbid fusing and reordering arithmetic",
+        "no-contraction: {ids: [\"%52\"]}",
+    ),
+    workaround(Workaround::InvariantPosition, "Mark the position Invariant", "invariant-position"),
+    workaround(
+        Workaround::FullPrecision,
+        "Compute mediump values and halves with 32 bits",
+        "full-precision",
+    ),
+    workaround(Workaround::FlushNans, "Turn the NaNs of arithmetic into zeros", "flush-nans"),
+    pass(
+        "driver",
+        "Set the subgroup size, stop optimising, or serialise",
+        "driver: {subgroup-size: 32, optimization: false, serialize: true}",
+        None,
     ),
     pass("nop-calls", "Make single calls return zero at once", "nop-calls: [\"%52\"]", None),
     pass("define-imports", "Give imported functions a stub's body", "define-imports: weight", None),

@@ -7,8 +7,10 @@ use std::path::PathBuf;
 use super::{OptPass, Selector};
 use crate::diff::Diff;
 use crate::host::wording::listed;
+use crate::ir::DriverSettings;
 use crate::ir::{Id, Module};
-use crate::passes::code::CodeEdit;
+use crate::passes::code::{CodeEdit, CodeRef};
+use crate::passes::workarounds::Workaround;
 use crate::passes::{Stub, StubValue};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -43,6 +45,13 @@ pub enum Step {
     RemoveDeadFunctions,
     RemoveUnusedGlobals,
     Code(CodeEdit),
+    /// With neither functions nor ids, it acts wherever it can.
+    Workaround {
+        kind: Workaround,
+        functions: Vec<Selector>,
+        ids: Vec<CodeRef>,
+    },
+    Driver(DriverSettings),
     /// Sends a value to the first colour output.
     ShowValue(Id),
     /// Puts the function that a file holds, as assembly, in the place of the old one.
@@ -64,6 +73,11 @@ pub struct InlineTarget {
 }
 
 impl Step {
+    /// A workaround for the whole module.
+    pub const fn everywhere(kind: Workaround) -> Self {
+        Self::Workaround { kind, functions: Vec::new(), ids: Vec::new() }
+    }
+
     /// The step's key in an options file.
     pub fn key(&self) -> &'static str {
         match self {
@@ -83,6 +97,8 @@ impl Step {
             Self::RemoveDeadFunctions => "remove-dead-functions",
             Self::RemoveUnusedGlobals => "remove-unused-globals",
             Self::Code(edit) => edit.key(),
+            Self::Workaround { kind, .. } => kind.key(),
+            Self::Driver(_) => "driver",
             Self::ShowValue(_) => "show-value",
             Self::Edit(_) => "edit",
             Self::SpirvOpt(_) => "spirv-opt",
@@ -148,6 +164,7 @@ impl Step {
             Self::Nop { .. } | Self::Inline(_) | Self::DontInline(_) => true,
             Self::DefineImports { .. } | Self::HideResult(_) | Self::Graft { .. } => true,
             Self::FinalizeLinkage { keep } => !keep.is_empty(),
+            Self::Workaround { functions, .. } => !functions.is_empty(),
             _ => false,
         }
     }
@@ -218,6 +235,15 @@ impl fmt::Display for Step {
             Self::Replace(from) => {
                 write!(out, " {}", from.file_name().unwrap_or_default().display())
             }
+            Self::Workaround { functions, ids, .. } if functions.len() + ids.len() > 0 => {
+                let names = functions.iter().map(|function| function.as_str().to_owned());
+                write!(
+                    out,
+                    " {}",
+                    listed(Vec::from_iter(names.chain(ids.iter().map(CodeRef::to_string))), 4)
+                )
+            }
+            Self::Driver(settings) => write!(out, " {settings}"),
             Self::ShowValue(id) => write!(out, " %{id}"),
             Self::Edit(file) => write!(out, " {}", file.file_name().unwrap_or_default().display()),
             Self::Command(line) => write!(out, " {line}"),

@@ -33,7 +33,7 @@ fn answer(folder: &Path) -> Answer {
         let properties = unsafe { instance.handle.get_physical_device_properties(physical) };
         shortened = limits::shortened(&work.slots, &properties.limits);
         if shortened.is_none() {
-            execute::execute(&instance, physical, work, folder)?;
+            execute::execute(&instance, physical, work, folder, job.only_compiles)?;
         }
     }
     let devices = devices.into_iter().map(|(_, info)| info).collect();

@@ -93,6 +93,25 @@ fn texel_view(
     unsafe { gpu.device.create_buffer_view(&info, None) }.doing("create a buffer view")
 }
 
+/// The pipeline's layout, and those of its sets.
+pub fn layouts(
+    gpu: &Gpu<'_>,
+    slots: &[Slot],
+    pushed_bytes: Option<usize>,
+    stage: vk::ShaderStageFlags,
+) -> Result<(vk::PipelineLayout, Vec<vk::DescriptorSetLayout>)> {
+    let set_count = slots.last().map_or(0, |slot| slot.set + 1);
+    let layouts = (0..set_count).map(|set| set_layout(gpu, slots, set, stage));
+    let layouts = layouts.collect::<Result<Vec<_>>>()?;
+    let range = pushed_bytes
+        .map(|size| vk::PushConstantRange::default().stage_flags(stage).size(size as u32));
+    let info = vk::PipelineLayoutCreateInfo::default()
+        .set_layouts(&layouts)
+        .push_constant_ranges(range.as_slice());
+    let layout = unsafe { gpu.device.create_pipeline_layout(&info, None) };
+    Ok((layout.doing("create a layout")?, layouts))
+}
+
 /// Makes the pipeline's layout, and records the commands that bind everything to it.
 pub fn bind(
     gpu: &Gpu<'_>,
@@ -102,16 +121,7 @@ pub fn bind(
     stage: vk::ShaderStageFlags,
 ) -> Result<vk::PipelineLayout> {
     let (device, commands) = (&gpu.device, gpu.commands);
-    let set_count = slots.last().map_or(0, |slot| slot.set + 1);
-    let layouts = (0..set_count).map(|set| set_layout(gpu, slots, set, stage));
-    let layouts = layouts.collect::<Result<Vec<_>>>()?;
-    let range =
-        |bytes: &[u8]| vk::PushConstantRange::default().stage_flags(stage).size(bytes.len() as u32);
-    let range = push_constants.map(range);
-    let info = vk::PipelineLayoutCreateInfo::default()
-        .set_layouts(&layouts)
-        .push_constant_ranges(range.as_slice());
-    let layout = unsafe { device.create_pipeline_layout(&info, None) }.doing("create a layout")?;
+    let (layout, layouts) = layouts(gpu, slots, push_constants.map(<[u8]>::len), stage)?;
     if let Some(bytes) = push_constants {
         unsafe { device.cmd_push_constants(commands, layout, stage, 0, bytes) };
     }

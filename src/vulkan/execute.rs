@@ -13,12 +13,14 @@ use super::failure::Doing;
 use super::features::Features;
 use super::gpu::Gpu;
 use super::graphics::Drawing;
+use super::images::DeviceImage;
 use super::instance::Instance;
-use super::job::{self, Phase, read};
+use super::job::{self, INVALID_USE, Phase, read};
 use super::paint::paint;
 use super::vertices::{Attributes, Vertices};
 use super::{demands, formatless, idle_capabilities, limits, requirements, sampling};
 use crate::host::files;
+use crate::ir::DriverSettings;
 use crate::ir::Module;
 use crate::ir::spirv::Capability;
 use crate::workload::{Descriptor, Launch, Resource, Result, Role, Work, refused};
@@ -28,6 +30,7 @@ pub fn execute(
     physical: vk::PhysicalDevice,
     work: &Work,
     folder: &Path,
+    only_compiles: bool,
 ) -> Result<()> {
     let write = |name, bytes: &[u8]| {
         let path = folder.join(name);
@@ -43,16 +46,24 @@ pub fn execute(
         module = idle_capabilities::without(&module);
     }
     let mut features = open()?;
-    features.require_module(&module)?;
-    demands::require(&mut features, &module, &work.entry_point, &limits)?;
-    sampling::require(&mut features, &work, &limits)?;
-    formatless::require(&mut features, &module, &work)?;
+    let needs = features
+        .require_module(&module)
+        .and_then(|()| demands::require(&mut features, &module, &work.entry_point, &limits))
+        .and_then(|()| sampling::require(&mut features, &work, &limits))
+        .and_then(|()| formatless::require(&mut features, &module, &work));
+    match needs {
+        // Applications do this too, and it is what their users report. The parent shows the line.
+        Err(lack) if only_compiles => eprintln!("{INVALID_USE}: {lack}"),
+        needs => needs?,
+    }
+    let settings = DriverSettings::of(&module);
+    settings.subgroup_size.map(|size| features.require_subgroup_size(size)).transpose()?;
     if module.globals.has_cooperative_matrices()
         && let Some(lacking) = Support::of(loader, instance, physical).lacking(&module, stage)
     {
         return Err(features.lacks(&lacking, "the module"));
     }
-    let stage_flags = subgroup_flags(&mut features, &module, work.launch);
+    let stage_flags = subgroup_flags(&mut features, &module, work.launch, settings.subgroup_size);
     let queue = require_work(&mut features, &work, stage)?;
     let (mut companion, mut vertices) = (None, None);
     match work.launch {
@@ -81,25 +92,49 @@ pub fn execute(
     }
     limits::check(&work, &limits)?;
     let clamps_depth = features.enable(requirements::DEPTH_CLAMP);
-    let gpu = Gpu::open(instance, physical, &mut features, queue)?;
+    let mut gpu = Gpu::open(instance, physical, &mut features, queue)?;
+    if settings.optimization == Some(false) {
+        gpu.pipeline_flags = vk::PipelineCreateFlags::DISABLE_OPTIMIZATION;
+    }
     let reader = companion.as_ref().filter(|_| vertices.is_some()).map(|(stage, _)| *stage);
-    let (created, layout) = prepare(&gpu, &work, &memory, stage | reader.unwrap_or_default())?;
+    let users = stage | reader.unwrap_or_default();
+    let (created, layout) = if only_compiles {
+        let pushed = work.resources.iter().find(|resource| resource.role == Role::PushConstants);
+        (
+            Vec::new(),
+            descriptors::layouts(&gpu, &work.slots, pushed.map(|it| it.bytes.len()), users)?.0,
+        )
+    } else {
+        prepare(&gpu, &work, &memory, users)?
+    };
 
     enter(Phase::Compiling)?;
     let entry = CString::new(work.entry_point.as_str()).unwrap_or_default();
     let mut stages = vec![gpu.stage(stage, &module, &entry)?.flags(stage_flags)];
+    let mut required_size = settings.subgroup_size.map(|size| {
+        vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo::default()
+            .required_subgroup_size(size)
+    });
+    if let Some(required_size) = &mut required_size {
+        stages[0] = stages[0].push_next(required_size);
+    }
     stages.extend(companion.map(|(stage, module)| gpu.stage(stage, &module, c"main")).transpose()?);
     let mut rows = None;
     match (work.launch, &vertices) {
         (_, Some(vertices)) => {
-            let (attributes, buffer) =
-                (Attributes::upload(&gpu, &work, &memory)?, &created[vertices.buffer()].buffer);
-            rows = Some(vertices.record(&gpu, &stages, layout, &attributes, buffer)?);
+            let attributes = Attributes::of(&gpu, &work)?;
+            if only_compiles {
+                let pass = Attachments::default().render_pass(&gpu)?;
+                return vertices.pipeline(&gpu, &stages, layout, pass, &attributes).map(drop);
+            }
+            let (inputs, buffer) =
+                (attributes.upload(&gpu, &work, &memory)?, &created[vertices.buffer()].buffer);
+            rows = Some(vertices.record(&gpu, &stages, layout, (&attributes, &inputs), buffer)?);
         }
         (Launch::Fragment { size, backwards }, _) => {
             let attachments = attachments(&work, &created);
             stages.reverse();
-            Drawing {
+            let drawing = Drawing {
                 attachments,
                 stages: &stages,
                 layout,
@@ -107,11 +142,18 @@ pub fn execute(
                 clamps_depth,
                 backwards,
                 sample: None,
+            };
+            if only_compiles {
+                return drawing.pipeline(&gpu, drawing.attachments.render_pass(&gpu)?).map(drop);
             }
-            .record(&gpu)?;
+            drawing.record(&gpu)?;
         }
         (Launch::GLCompute { dispatch, .. }, _) => {
-            record_dispatch(&gpu, stages[0], layout, dispatch)?
+            let pipeline = compute_pipeline(&gpu, stages[0], layout)?;
+            if only_compiles {
+                return Ok(());
+            }
+            record_dispatch(&gpu, pipeline, dispatch);
         }
         _ => {}
     }
@@ -128,13 +170,14 @@ fn subgroup_flags(
     features: &mut Features<'_>,
     module: &Module,
     launch: Launch,
+    required_size: Option<u32>,
 ) -> vk::PipelineShaderStageCreateFlags {
     let sizes = features.subgroup_sizes();
     let uses_subgroups =
         module.globals.capabilities().any(|it| it == Capability::GroupNonUniform as u32);
     let is_wanted =
         module.globals.has_cooperative_matrices() || uses_subgroups && sizes.only().is_some();
-    let fits = matches!(launch, Launch::GLCompute { workgroup: [x, ..], .. } if x.is_multiple_of(sizes.stated));
+    let fits = matches!(launch, Launch::GLCompute { workgroup: [x, ..], .. } if x.is_multiple_of(required_size.unwrap_or(sizes.stated)));
     if is_wanted && fits && features.enable(requirements::FULL_SUBGROUPS) {
         vk::PipelineShaderStageCreateFlags::REQUIRE_FULL_SUBGROUPS
     } else {
@@ -210,39 +253,45 @@ fn prepare(
     Ok((created, layout))
 }
 
-fn record_dispatch(
+fn compute_pipeline(
     gpu: &Gpu<'_>,
     stage: vk::PipelineShaderStageCreateInfo<'_>,
     layout: vk::PipelineLayout,
-    [x, y, z]: [u32; 3],
-) -> Result<()> {
-    let (device, commands) = (&gpu.device, gpu.commands);
-    let info = vk::ComputePipelineCreateInfo::default().stage(stage).layout(layout);
-    let made = unsafe { device.create_compute_pipelines(Default::default(), &[info], None) };
-    let pipeline = made.map_err(|(_, code)| code).during(Phase::Compiling)?[0];
-    unsafe {
-        device.cmd_bind_pipeline(commands, vk::PipelineBindPoint::COMPUTE, pipeline);
-        device.cmd_dispatch(commands, x, y, z);
-    }
-    Ok(())
+) -> Result<vk::Pipeline> {
+    let info = vk::ComputePipelineCreateInfo::default()
+        .flags(gpu.pipeline_flags)
+        .stage(stage)
+        .layout(layout);
+    let made = unsafe { gpu.device.create_compute_pipelines(Default::default(), &[info], None) };
+    Ok(made.map_err(|(_, code)| code).during(Phase::Compiling)?[0])
 }
 
+fn record_dispatch(gpu: &Gpu<'_>, pipeline: vk::Pipeline, [x, y, z]: [u32; 3]) {
+    unsafe {
+        gpu.device.cmd_bind_pipeline(gpu.commands, vk::PipelineBindPoint::COMPUTE, pipeline);
+        gpu.device.cmd_dispatch(gpu.commands, x, y, z);
+    }
+}
+
+/// Where nothing was created, they are only described.
 fn attachments(work: &Work, created: &[Created]) -> Attachments {
     let mut attachments = Attachments::default();
-    for (resource, created) in work.resources.iter().zip(created) {
+    for (position, resource) in work.resources.iter().enumerate() {
+        let described = || resource.image.map(DeviceImage::described);
+        let image = created.get(position).map_or_else(described, |created| created.image);
         let (list, index) = match (resource.role, resource.descriptor) {
             (Role::Color { location }, _) => (&mut attachments.colors, location as usize),
             (Role::Descriptor { element, .. }, Some(Descriptor::InputAttachment { index })) => {
                 (&mut attachments.inputs, (index + element.unwrap_or(0)) as usize)
             }
             (Role::Depth, _) => {
-                attachments.depth = created.image;
+                attachments.depth = image;
                 continue;
             }
             _ => continue,
         };
         list.resize(list.len().max(index + 1), None);
-        list[index] = created.image;
+        list[index] = image;
     }
     attachments
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use ash::prelude::VkResult;
 use ash::vk;
 
-use super::job::{Phase, UNWRITTEN_ANSWER};
+use super::job::{INVALID_USE, Phase, UNWRITTEN_ANSWER};
 use crate::host::process::{End, Finished};
 use crate::host::system::children::KILLED;
 use crate::workload::{Fault, FaultKind, Result, RunError, refused};
@@ -85,7 +85,9 @@ pub fn death(finished: &Finished, phase: Option<Phase>, timeout: Duration) -> Ru
 pub fn last_words(finished: &Finished) -> String {
     let message = finished.message();
     let lines: Vec<_> = message.lines().collect();
-    lines[lines.len().saturating_sub(LAST_LINES)..].iter().flat_map(|line| ["\n", line]).collect()
+    let (earlier, last) = lines.split_at(lines.len().saturating_sub(LAST_LINES));
+    let warning = earlier.iter().filter(|line| line.starts_with(INVALID_USE));
+    warning.chain(last).flat_map(|line| ["\n", line]).collect()
 }
 
 #[cfg(test)]

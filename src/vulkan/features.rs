@@ -182,15 +182,33 @@ impl<'a> Features<'a> {
         subgroups
     }
 
-    /// A device that cannot say whether it has other sizes than the one that it states may have any
-    /// smaller one.
-    pub fn subgroup_sizes(&self) -> SubgroupSizes {
-        let stated = self.subgroups().subgroup_size;
+    fn size_control(&self) -> vk::PhysicalDeviceSubgroupSizeControlProperties<'static> {
         let mut sizes = vk::PhysicalDeviceSubgroupSizeControlProperties::default();
         if self.exists(requirements::FULL_SUBGROUPS.for_version(self.version)) {
             let mut head = vk::PhysicalDeviceProperties2::default().push_next(&mut sizes);
             unsafe { self.instance.get_physical_device_properties2(self.physical, &mut head) };
         }
+        sizes
+    }
+
+    pub fn require_subgroup_size(&mut self, size: u32) -> Result<()> {
+        let (sizes, user) = (self.size_control(), "`subgroup-size`");
+        self.require(requirements::SUBGROUP_SIZE_CONTROL, user)?;
+        if !(sizes.min_subgroup_size..=sizes.max_subgroup_size).contains(&size)
+            || !sizes.required_subgroup_size_stages.contains(self.stage)
+        {
+            return Err(
+                self.lacks(&format!("subgroups of {size} in the stage {:?}", self.stage), user)
+            );
+        }
+        Ok(())
+    }
+
+    /// A device that cannot say whether it has other sizes than the one that it states may have any
+    /// smaller one.
+    pub fn subgroup_sizes(&self) -> SubgroupSizes {
+        let stated = self.subgroups().subgroup_size;
+        let sizes = self.size_control();
         let least = if sizes.min_subgroup_size == 0 {
             SubgroupSizes::ANY.least
         } else {

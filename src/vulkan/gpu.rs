@@ -17,6 +17,8 @@ pub struct Gpu<'a> {
     pub device: ash::Device,
     /// Recording from the start; [`Self::submit`] runs it.
     pub commands: vk::CommandBuffer,
+    /// For the pipeline of the shader on trial.
+    pub pipeline_flags: vk::PipelineCreateFlags,
     queue: vk::Queue,
     /// Whether device addresses come from the extension, as they do before Vulkan 1.2.
     has_older_addresses: bool,
@@ -69,7 +71,16 @@ impl<'a> Gpu<'a> {
         let commands = begin(&device, family).doing("begin a command buffer")?;
         let queue = unsafe { device.get_device_queue(family, 0) };
         let has_older_addresses = features.version < vk::API_VERSION_1_2;
-        Ok(Self { instance, physical, device, commands, queue, has_older_addresses })
+        let pipeline_flags = vk::PipelineCreateFlags::empty();
+        Ok(Self {
+            instance,
+            physical,
+            device,
+            commands,
+            pipeline_flags,
+            queue,
+            has_older_addresses,
+        })
     }
 
     /// Takes memory that has the `preferred` properties too, unless there is none or it is full.
@@ -91,8 +102,10 @@ impl<'a> Gpu<'a> {
                 && needs.size <= memory.memory_heaps[kind.heap_index as usize].size
         });
         types.sort_by_key(|(_, kind)| !kind.property_flags.contains(preferred));
-        let mut outcome =
-            Err(refused(format!("the device has no {required:?} memory for {} bytes", needs.size)));
+        let mut outcome = Err(refused(format!(
+            "the device has no {required:?} memory for {} bytes; on a device that can only compile, bisect with --compile",
+            needs.size
+        )));
         for (index, kind) in types {
             let mut flags = vk::MemoryAllocateFlagsInfo::default().flags(flags);
             let info = vk::MemoryAllocateInfo::default()

@@ -46,7 +46,7 @@ impl Drawing<'_> {
         Ok(())
     }
 
-    fn pipeline(&self, gpu: &Gpu<'_>, pass: vk::RenderPass) -> Result<vk::Pipeline> {
+    pub fn pipeline(&self, gpu: &Gpu<'_>, pass: vk::RenderPass) -> Result<vk::Pipeline> {
         let [width, height] = self.size.map(|length| length as f32);
         let vertices = vk::PipelineVertexInputStateCreateInfo::default();
         let assembly = vk::PipelineInputAssemblyStateCreateInfo::default()
@@ -76,6 +76,7 @@ impl Drawing<'_> {
         let dynamic = vk::PipelineDynamicStateCreateInfo::default()
             .dynamic_states(&[vk::DynamicState::SCISSOR]);
         let info = vk::GraphicsPipelineCreateInfo::default()
+            .flags(gpu.pipeline_flags)
             .stages(self.stages)
             .vertex_input_state(&vertices)
             .input_assembly_state(&assembly)

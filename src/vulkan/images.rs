@@ -17,6 +17,11 @@ pub struct DeviceImage {
 }
 
 impl DeviceImage {
+    /// Enough to describe a render pass, and for nothing else.
+    pub fn described(image: Image) -> Self {
+        Self { image, handle: vk::Image::null(), view: vk::ImageView::null() }
+    }
+
     /// Records the commands that fill it from `staging`.
     pub fn filled(gpu: &Gpu<'_>, image: Image, usage: Usage, staging: &Buffer) -> Result<Self> {
         let created = Self::new(gpu, image, usage)?;

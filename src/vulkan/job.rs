@@ -16,6 +16,8 @@ pub const MEMORY_FILE: &str = "memory.bin";
 /// The [`Phase`] that the child is in.
 pub const PHASE_FILE: &str = "phase";
 pub const ANSWER_FILE: &str = "answer.json";
+/// Starts a line in which the child says that it compiles a module for which the device lacks something.
+pub const INVALID_USE: &str = "Vulkan does not allow this module on this device";
 /// The exit status of a child that could not write its answer: `EX_IOERR`.
 pub const UNWRITTEN_ANSWER: i32 = 74;
 
@@ -40,6 +42,8 @@ pub struct Job {
     pub validate_api: bool,
     /// Without work, the child describes the devices that the selector matches.
     pub work: Option<Work>,
+    /// Whether the work ends once its pipeline has been created.
+    pub only_compiles: bool,
 }
 
 pub type Answer = Result<Report>;

@@ -37,6 +37,8 @@ pub struct Vulkan {
     pub manifest: Option<PathBuf>,
     /// Whether to run under Khronos's validation layer, which must then be installed.
     pub validate_api: bool,
+    /// Variables for the driver's process.
+    pub environment: Vec<(String, String)>,
 }
 
 impl Vulkan {
@@ -57,6 +59,23 @@ impl Vulkan {
         stage_of(work).is_ok()
     }
 
+    /// Creates the work's pipeline and no more, which a device without memory can do too.
+    pub fn compile(
+        &self,
+        module: &Module,
+        inputs: &Inputs,
+        timeout: Duration,
+        cancel: &Cancel,
+    ) -> Result<()> {
+        let (scratch, mut work) = (lay_out(module, inputs)?, inputs.work().clone());
+        while let Some(slots) =
+            ask(&scratch, self, Some((work.clone(), true)), timeout, cancel)?.shortened
+        {
+            work.slots = slots;
+        }
+        Ok(())
+    }
+
     /// The timeout is for compiling and running. If the device needs shorter descriptor arrays,
     /// `check_shortened` may object to the work that has them.
     pub fn run(
@@ -67,18 +86,11 @@ impl Vulkan {
         (timeout, cancel): (Duration, &Cancel),
         check_shortened: &dyn Fn(&Work) -> Result<()>,
     ) -> Result<Outputs> {
-        stage_of(work)?;
-        let scratch = Scratch::new()?;
-        scratch.write(job::MODULE_FILE, &module.to_bytes())?;
-        if let Some(vertex_shader) = &inputs.vertex_shader {
-            scratch.write(job::VERTEX_FILE, vertex_shader)?;
-        }
-        let contents: Vec<&[u8]> = inputs.items.iter().map(|item| item.bytes.as_slice()).collect();
-        let memory_file = scratch.write(job::MEMORY_FILE, &contents.concat())?;
+        let scratch = lay_out(module, inputs)?;
         let ask_for = |work: &Work| {
             losses::paced(
                 cancel,
-                || ask(&scratch, self, Some(work.clone()), timeout, cancel),
+                || ask(&scratch, self, Some((work.clone(), false)), timeout, cancel),
                 || self.is_gpu(),
             )
         };
@@ -88,7 +100,7 @@ impl Vulkan {
             check_shortened(&shortened)?;
             report = ask_for(&shortened)?;
         }
-        let memory = files::read(&memory_file, u32::MAX.into())?;
+        let memory = job::read(scratch.path(), job::MEMORY_FILE)?;
         let is_whole = memory.len() == work.resources.last().map_or(0, |it| it.bytes.end);
         let device = report.devices.into_iter().next().filter(|_| is_whole).ok_or_else(|| {
             RunError::Unavailable("the Vulkan process's answer is cut short".into())
@@ -100,14 +112,29 @@ impl Vulkan {
     }
 }
 
+fn lay_out(module: &Module, inputs: &Inputs) -> Result<Scratch> {
+    stage_of(inputs.work())?;
+    let scratch = Scratch::new()?;
+    scratch.write(job::MODULE_FILE, &module.to_bytes())?;
+    if let Some(vertex_shader) = &inputs.vertex_shader {
+        scratch.write(job::VERTEX_FILE, vertex_shader)?;
+    }
+    let contents: Vec<&[u8]> = inputs.items.iter().map(|item| item.bytes.as_slice()).collect();
+    scratch.write(job::MEMORY_FILE, &contents.concat())?;
+    Ok(scratch)
+}
+
+/// `work` comes with whether it is only to be compiled.
 fn ask(
     scratch: &Scratch,
     device: &Vulkan,
-    work: Option<Work>,
+    work: Option<(Work, bool)>,
     timeout: Duration,
     cancel: &Cancel,
 ) -> Result<Report> {
-    let job = Job { selector: device.selector.clone(), validate_api: device.validate_api, work };
+    let (work, only_compiles) = work.map_or((None, false), |(work, only)| (Some(work), only));
+    let (selector, validate_api) = (device.selector.clone(), device.validate_api);
+    let job = Job { selector, validate_api, work, only_compiles };
     let job = serde_json::to_vec(&job).map_err(|it| RunError::Unavailable(it.to_string()))?;
     scratch.write(job::JOB_FILE, &job)?;
     // An earlier child may have left these.
@@ -138,6 +165,7 @@ fn child(folder: &Path, device: &Vulkan) -> Result<Command> {
     command.arg(CHILD_COMMAND).arg(folder);
     // A substituted shader would hide the one under test, and a dump folder would fill with probes.
     command.envs(CACHES_OFF).env_remove("MESA_SPIRV_READ_PATH").env_remove("MESA_SPIRV_DUMP_PATH");
+    command.envs(device.environment.iter().cloned());
     if let Some(manifest) = &device.manifest {
         if own_process::is_elevated() {
             let cause =

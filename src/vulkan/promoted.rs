@@ -86,7 +86,9 @@ const FLAGS: &[Flag] = structures! {
     PhysicalDeviceZeroInitializeWorkgroupMemoryFeatures ["VK_KHR_zero_initialize_workgroup_memory"] {
         shader_zero_initialize_workgroup_memory
     }
-    PhysicalDeviceSubgroupSizeControlFeatures ["VK_EXT_subgroup_size_control"] { compute_full_subgroups }
+    PhysicalDeviceSubgroupSizeControlFeatures ["VK_EXT_subgroup_size_control"] {
+        subgroup_size_control compute_full_subgroups
+    }
     PhysicalDeviceMaintenance4Features ["VK_KHR_maintenance4"] { maintenance4 }
 };
 

@@ -114,6 +114,7 @@ pub const ROBUST: [Flag; 4] = [
 pub const READ_WITHOUT_FORMAT: Flag = flag!(1.0 shader_storage_image_read_without_format);
 pub const WRITE_WITHOUT_FORMAT: Flag = flag!(1.0 shader_storage_image_write_without_format);
 pub const SCALAR_LAYOUT: Flag = flag!(1.2 scalar_block_layout);
+pub const SUBGROUP_SIZE_CONTROL: Flag = flag!(1.3 subgroup_size_control);
 pub const FULL_SUBGROUPS: Flag = flag!(1.3 compute_full_subgroups);
 pub const MIRROR_CLAMP: Flag = flag!(1.2 sampler_mirror_clamp_to_edge);
 pub const SUBGROUP_EXTENDED_TYPES: Flag = flag!(1.2 shader_subgroup_extended_types);

@@ -71,7 +71,7 @@ impl Vertices {
         gpu: &Gpu<'_>,
         stages: &[vk::PipelineShaderStageCreateInfo<'_>],
         layout: vk::PipelineLayout,
-        attributes: &Attributes,
+        (attributes, inputs): (&Attributes, &Buffer),
         rows: &Buffer,
     ) -> Result<Buffer> {
         let (device, commands, attachments) = (&gpu.device, gpu.commands, Attachments::default());
@@ -87,7 +87,7 @@ impl Vertices {
             attachments.begin(gpu, pass, [1; 3])?;
             unsafe {
                 device.cmd_bind_pipeline(commands, vk::PipelineBindPoint::GRAPHICS, pipeline);
-                device.cmd_bind_vertex_buffers(commands, 0, &[attributes.buffer.handle], &[first]);
+                device.cmd_bind_vertex_buffers(commands, 0, &[inputs.handle], &[first]);
                 device.cmd_draw(commands, self.vertices, 1, 0, instance);
                 device.cmd_end_render_pass(commands);
             }
@@ -98,7 +98,7 @@ impl Vertices {
         Ok(all)
     }
 
-    fn pipeline(
+    pub fn pipeline(
         &self,
         gpu: &Gpu<'_>,
         stages: &[vk::PipelineShaderStageCreateInfo<'_>],
@@ -121,6 +121,7 @@ impl Vertices {
             .rasterizer_discard_enable(true)
             .line_width(1.0);
         let info = vk::GraphicsPipelineCreateInfo::default()
+            .flags(gpu.pipeline_flags)
             .stages(stages)
             .vertex_input_state(&input)
             .input_assembly_state(&assembly)
@@ -158,34 +159,44 @@ pub fn stage_components(work: &Work, is_output: bool) -> u32 {
 
 /// The inputs, interleaved in one vertex buffer with 16 bytes for each location.
 pub struct Attributes {
-    buffer: Buffer,
     stride: usize,
     descriptions: Vec<vk::VertexInputAttributeDescription>,
 }
 
+/// Each input with its location, and with how many bytes of that come before it.
+fn located_inputs(work: &Work) -> impl Iterator<Item = (u32, usize, Port, &Resource)> {
+    work.resources.iter().filter_map(|it| match (it.role, it.port) {
+        (Role::Input(Attribute::Location { location, component }), Some(port)) => {
+            // A component takes 32 bits of a location, or 16 of an attribute of halves.
+            let skipped = component as usize * usize::from(port.scalar.bits.min(32) / 8);
+            Some((location, skipped, port, it))
+        }
+        _ => None,
+    })
+}
+
+fn start(location: u32) -> usize {
+    location as usize * LOCATION_BYTES
+}
+
 impl Attributes {
-    pub fn upload(gpu: &Gpu<'_>, work: &Work, memory: &[u8]) -> Result<Self> {
-        let inputs = work.resources.iter().filter_map(|it| match (it.role, it.port) {
-            (Role::Input(Attribute::Location { location, component }), Some(port)) => {
-                // A component takes 32 bits of a location, or 16 of an attribute of halves.
-                let skipped = component as usize * usize::from(port.scalar.bits.min(32) / 8);
-                Some((location, skipped, port, &memory[it.bytes.clone()]))
-            }
-            _ => None,
-        });
-        let inputs: Vec<(u32, usize, Port, &[u8])> = inputs.collect();
-        let start = |location: u32| location as usize * LOCATION_BYTES;
-        let ends = inputs
-            .iter()
-            .map(|&(location, skipped, port, _)| start(location) + skipped + port.row_bytes());
-        let stride = ends.max().unwrap_or(1).next_multiple_of(LOCATION_BYTES);
-        let size = stride * work.launch.invocations() as usize;
+    pub fn upload(&self, gpu: &Gpu<'_>, work: &Work, memory: &[u8]) -> Result<Buffer> {
+        let size = self.stride * work.launch.invocations() as usize;
         let buffer = gpu.buffer(size, Usage::VERTEX_BUFFER)?;
-        let mut filled = BTreeMap::<u32, (Scalar, usize)>::new();
-        for &(location, skipped, port, table) in &inputs {
-            for (row, bytes) in table.chunks(port.row_bytes()).enumerate() {
-                buffer.write(row * stride + start(location) + skipped, bytes);
+        for (location, skipped, port, input) in located_inputs(work) {
+            for (row, bytes) in memory[input.bytes.clone()].chunks(port.row_bytes()).enumerate() {
+                buffer.write(row * self.stride + start(location) + skipped, bytes);
             }
+        }
+        Ok(buffer)
+    }
+
+    pub fn of(gpu: &Gpu<'_>, work: &Work) -> Result<Self> {
+        let ends = located_inputs(work)
+            .map(|(location, skipped, port, _)| start(location) + skipped + port.row_bytes());
+        let stride = ends.max().unwrap_or(1).next_multiple_of(LOCATION_BYTES);
+        let mut filled = BTreeMap::<u32, (Scalar, usize)>::new();
+        for (location, skipped, port, _) in located_inputs(work) {
             let (_, end) = filled.entry(location).or_insert((port.scalar, 0));
             *end = (skipped + port.row_bytes()).max(*end);
         }
@@ -203,11 +214,7 @@ impl Attributes {
                 offset: start(location) as u32,
             })
         };
-        Ok(Self {
-            buffer,
-            stride,
-            descriptions: filled.into_iter().map(describe).collect::<Result<_>>()?,
-        })
+        Ok(Self { stride, descriptions: filled.into_iter().map(describe).collect::<Result<_>>()? })
     }
 }
 

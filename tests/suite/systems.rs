@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 use std::process::Command;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use serde_json::json;
 
@@ -55,10 +55,10 @@ fn a_script_that_hangs_is_ended_and_leaves_nothing() {
     let work = Workspace::new();
     let test =
         script(&work, "ping -n 5 127.0.0.1 > nul & echo > survived", "sleep 4; touch survived");
-    let started = Instant::now();
     let report = run(hunt(&work, test.to_str().unwrap()).args(["--timeout", "2"])).ok().json();
     assert_eq!(json!([report["symptom"], report["culprits"]]), json!(["hang", ["inner"]]));
-    assert!(started.elapsed() > Duration::from_secs(6) && !work.path("survived").exists());
+    std::thread::sleep(Duration::from_secs(4));
+    assert!(!work.path("survived").exists());
     assert_eq!(std::fs::read_dir(work.path("scratch & more")).unwrap().count(), 0);
 }
 

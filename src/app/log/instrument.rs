@@ -8,7 +8,7 @@ use super::alarms::{alarm_bit, domain_test, float_in_disguise, not_finite_words}
 use super::boundary::{Bound, Boundary, Destination, Length, Record, Role};
 use super::slots::Slots;
 use crate::ir::spirv::{AddressingModel, Capability, Op};
-use crate::ir::{Id, Index, Instruction, Module, Site, string_words};
+use crate::ir::{Id, Index, Instruction, Module, Site};
 use crate::passes::EntryEditor;
 
 /// A function may have only so many parameters, so a long record takes several calls.
@@ -59,14 +59,9 @@ pub fn instrumented(boundary: &Boundary, variant: u32, address: u64) -> Result<M
 
 fn allow_addresses(shader: &mut EntryEditor) {
     let editor = &mut shader.out.editor;
-    let (globals, capability) = (editor.globals, Capability::PhysicalStorageBufferAddresses);
-    if !globals.declares(capability) {
-        editor.declare(Instruction::new(Op::Capability, &[capability as u32]));
-    }
-    let extension = Instruction::new(Op::Extension, &string_words(ADDRESS_EXTENSION));
-    if !globals.instructions().contains(&extension) {
-        editor.declare(extension);
-    }
+    let globals = editor.globals;
+    editor.require(Capability::PhysicalStorageBufferAddresses);
+    editor.require_extension(ADDRESS_EXTENSION);
     for (position, global) in globals.instructions().iter().enumerate() {
         if global.is(Op::MemoryModel) {
             let words = [AddressingModel::PhysicalStorageBuffer64 as u32, global.arg(1)];

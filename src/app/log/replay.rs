@@ -11,7 +11,7 @@ use super::boundary::{Boundary, Length, LoggedValue, Role};
 use super::isolate::{Isolated, Placeholder};
 use crate::host::files::{self, FileError};
 use crate::ir::spirv::{Decoration, ExecutionModel, Op};
-use crate::ir::{Id, IdMap, Instruction, Module, Site, string_words};
+use crate::ir::{Id, IdMap, Instruction, Module, Site};
 use crate::passes::words::{word_count, words_of};
 use crate::passes::{EntryEditor, remove_unused_globals};
 use crate::workload::{BindingSettings, Extent, Number, RunSettings, Values, resource_needs};
@@ -250,8 +250,7 @@ impl Replay {
         let mut shader = EntryEditor::new(&staged, entry);
         let buffers = [(0, "incoming"), (1, "outgoing")].map(|(binding, name)| {
             let buffer = shader.buffer(binding, None);
-            let naming = [&[buffer], &string_words(name)[..]].concat();
-            shader.out.editor.declare(Instruction::new(Op::Name, &naming));
+            shader.out.editor.name(buffer, name);
             buffer
         });
         shader.decorate(buffers[INCOMING], Decoration::NonWritable, &[]);

@@ -7,9 +7,11 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
+use crate::app::protocol::OpenedDevice;
 use crate::app::{Launcher, file_name};
 use crate::bisect::check::{Check, CheckReport, Finding, origin_note};
 use crate::bisect::context::Context;
+use crate::bisect::cures::Hint;
 use crate::bisect::findings::Commentary;
 use crate::bisect::phases::{ALL_PHASES, investigate};
 use crate::bisect::prepared::PreparedModule;
@@ -27,6 +29,7 @@ pub struct Checked {
     report: CheckReport,
     /// The shaders of which the application submitted a use.
     pub ran: BTreeSet<ShaderHash>,
+    pub devices: Vec<Arc<OpenedDevice>>,
 }
 
 pub fn check(context: Context, starter: &Starter) -> Result<Checked> {
@@ -46,10 +49,19 @@ pub fn check(context: Context, starter: &Starter) -> Result<Checked> {
     let report = check.report(&start.activity.bound);
     let bound = start.activity.bound.iter().map(|variant| variant.shader());
     let ran = bound.filter(|shader| !report.coverage.idle.contains(&shader.to_string())).collect();
-    Ok(Checked { report, ran })
+    Ok(Checked { report, ran, devices: start.activity.devices })
 }
 
 impl Checked {
+    pub fn hints(&self) -> Vec<Hint> {
+        let hints = |finding: &Finding| {
+            let places = (finding.instruction.as_ref(), finding.origin.as_ref());
+            let fault = finding.decided.then(|| finding.message.clone());
+            Hint::of_finding(finding.occasion.variant.shader(), finding.reason, places, fault)
+        };
+        self.report.findings.iter().flat_map(hints).collect()
+    }
+
     /// What a report should say of the check, besides the finding that it is about.
     pub fn notes(&self, subject: Option<&Finding>) -> Vec<String> {
         let CheckReport { findings, coverage, .. } = &self.report;
@@ -76,7 +88,21 @@ impl Checked {
             .findings
             .iter()
             .filter_map(|it| Some((it, (it.reproducer.as_ref()?, it.shown_by.as_ref()?))));
-        let likeliest = shown.min_by_key(|(finding, _)| finding.kind == FindingKind::Undefined);
+        // A fault of the shader's that a cure does not touch is not why the application fails.
+        let cure = context.remedies.lock().cures.first().cloned();
+        let is_relevant = |finding: &Finding| {
+            cure.as_ref().is_none_or(|cure| match &cure.fault {
+                Some(fault) => *fault == finding.message,
+                None => {
+                    let shader = finding.occasion.variant.shader();
+                    finding.kind == FindingKind::WrongValue
+                        && cure.shaders.iter().any(|it| it.0 == shader)
+                }
+            })
+        };
+        let likeliest = shown
+            .filter(|(finding, _)| is_relevant(finding))
+            .min_by_key(|(finding, _)| finding.kind == FindingKind::Undefined);
         let Some((finding, (reproducer, choice))) = likeliest else { return Ok(None) };
         context.progress.announce(&finding.sentence());
         let (judge, run) = (choice.build(&reproducer.run), reproducer.run.clone());

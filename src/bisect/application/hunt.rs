@@ -3,19 +3,22 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::checking::check;
+use super::checking::{Checked, check};
 use super::offline::Offline;
 use super::survey::{Survey, survey};
+use crate::bisect::command::{refuse_steps, search_switches};
 use crate::bisect::context::{Context, with_journal};
-use crate::bisect::folder::{Dump, Overrides, Selection, go_inside};
+use crate::bisect::cures::Platform;
+use crate::bisect::findings::Outcome;
+use crate::bisect::folder::{Dump, Overrides, Selection, find_cures, go_inside};
 use crate::bisect::phases::THROUGH_APPLICATION;
 use crate::bisect::progress::Observer;
-use crate::bisect::report::{self, Report};
+use crate::bisect::report::{self, FolderFindings, Report};
 use crate::bisect::settings::HuntSettings;
 use crate::host::files::failed_to;
 use crate::host::shell;
 use crate::judge::application::{Starter, choose};
-use crate::judge::{Reliability, Result, Symptom, Watch};
+use crate::judge::{Candidate, JudgeOptions, Reliability, Result, Symptom, Watch};
 use crate::session::ExternalTools;
 use crate::session::options::Options;
 
@@ -56,12 +59,40 @@ pub fn bisect_application(
     settings.judge.kind = kind;
     report::check_output(&settings)?;
     with_journal(&settings, tools, &judge, observer, |context: Context| {
+        let judge_for = |options: &JudgeOptions| {
+            choose(starter.varied(options), &settings.run, is_manual, false).1
+        };
+        let found =
+            || FolderFindings { starter: Some(starter.clone()), ..FolderFindings::default() };
+        if settings.judge.options.varies() {
+            refuse_steps(options, has_pipeline)?;
+            return search_switches(context, &Candidate::Nothing, &judge_for, found());
+        }
         let Survey { folder, options, first, mut commentary } =
             survey(context, &starter, options, opt)?;
         // With a crash or a hang, no values come back.
         let can_check =
             !has_pipeline && first.breakdown().is_none() && commentary.doubts.is_empty();
         let checked = can_check.then(|| check(context, &starter)).transpose()?;
+        let dump = Dump { folder: &folder, options: &options, opt, context };
+        let mut is_cured = false;
+        if !has_pipeline && commentary.doubts.is_empty() {
+            let devices = checked.as_ref().map_or(&first.activity.devices, |it| &it.devices);
+            let control = devices.last().and_then(|device| device.subgroup_control);
+            let platform = Platform {
+                compiler: devices.last().map(|device| device.name.clone()).unwrap_or_default(),
+                driver_settings: Platform::settings_for(
+                    control.map(|it| [it.least, it.most]),
+                    true,
+                ),
+                judge_for: &|options| Ok(judge_for(options)),
+            };
+            is_cured = find_cures(
+                &dump,
+                &platform,
+                &checked.as_ref().map(Checked::hints).unwrap_or_default(),
+            )?;
+        }
         if let Some(checked) = &checked {
             let hunt = || checked.hunt(context, &starter, &commentary);
             if let Some(report) = context.verdicts.restarting(hunt)? {
@@ -69,7 +100,9 @@ pub fn bisect_application(
             }
             commentary.notes.extend(checked.notes(None));
         }
-        let dump = Dump { folder: &folder, options: &options, opt, context };
+        if is_cured {
+            return report::write(context, None, Outcome::NoBug(commentary), found());
+        }
         let overrides = commentary.doubts.is_empty().then(|| Overrides::new(&dump, has_pipeline));
         let overrides = overrides.transpose()?;
         context.verdicts.restarting(|| {

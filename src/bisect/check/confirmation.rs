@@ -61,6 +61,8 @@ pub fn as_finding(suspicion: &Suspicion) -> Finding {
         decided: suspicion.is_decided,
         message: suspicion.message.clone(),
         folder: None,
+        reason: suspicion.reason,
+        origin: suspicion.origin.clone(),
         occasion: occasion.clone(),
         reproducer: None,
         shown_by: None,

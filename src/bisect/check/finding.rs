@@ -9,6 +9,7 @@ use crate::app::protocol::Names;
 use crate::bisect::guilty::GuiltyInstruction;
 use crate::check::{Coverage, FindingKind, Occasion, Reproducer};
 use crate::host::wording::counted;
+use crate::interpreter::{Place, Reason};
 use crate::judge::JudgeChoice;
 
 /// What the application called things through `VK_EXT_debug_utils`.
@@ -69,6 +70,12 @@ pub struct Finding {
     pub message: String,
     /// Within the output folder.
     pub folder: Option<PathBuf>,
+    /// For a fault of the shader's own: its kind, and the variable that was never set or the other
+    /// side of a race.
+    #[serde(skip)]
+    pub reason: Option<Reason>,
+    #[serde(skip)]
+    pub origin: Option<Place>,
     #[serde(skip)]
     pub occasion: Occasion,
     #[serde(skip)]

@@ -3,10 +3,13 @@
 use std::sync::Arc;
 
 use super::captures::InPlace;
+use super::cures::find_cures;
 use super::dump::{Dump, Selection};
 use super::overrides::Overrides;
 use super::survey::survey;
+use crate::bisect::command::{refuse_steps, search_switches};
 use crate::bisect::context::{Context, with_journal};
+use crate::bisect::cures::Platform;
 use crate::bisect::findings::Outcome;
 use crate::bisect::phases::{ALL_PHASES, PhaseFn, investigate};
 use crate::bisect::prober::{Prober, Surroundings};
@@ -14,7 +17,7 @@ use crate::bisect::progress::{Observer, Phase};
 use crate::bisect::remarks::with_remarks;
 use crate::bisect::report::{self, FolderFindings, Report};
 use crate::bisect::settings::HuntSettings;
-use crate::judge::{Content, Result, abort};
+use crate::judge::{Candidate, Content, JudgeOptions, Result, abort};
 use crate::session::ExternalTools;
 use crate::session::folder::Folder;
 use crate::session::options::Options;
@@ -39,6 +42,21 @@ pub fn bisect_folder(
             let in_place = InPlace::new(&dump, &capture, settings.judge.clone());
             return go_inside(&in_place.dump(&dump), selection, ALL_PHASES);
         }
+        let judge_for =
+            |options: &JudgeOptions| (settings.judge.kind.build)(options, &settings.run);
+        let found = FolderFindings { is_folder: true, ..FolderFindings::default() };
+        if settings.judge.options.varies() {
+            refuse_steps(options, has_pipeline)?;
+            return search_switches(context, &Candidate::Folder(Vec::new()), &judge_for, found);
+        }
+        let platform = Platform {
+            compiler: settings.judge.options.command.clone(),
+            driver_settings: Vec::new(),
+            judge_for: &|options| Ok(judge_for(options)),
+        };
+        if !has_pipeline && find_cures(&dump, &platform, &[])? {
+            return report::write(context, None, Outcome::NoBug(Default::default()), found);
+        }
         let overrides = Overrides::new(&dump, has_pipeline)?;
         context.verdicts.restarting(|| go_inside(&dump, overrides.select()?, ALL_PHASES))
     })
@@ -48,7 +66,8 @@ pub fn bisect_folder(
 pub fn go_inside(dump: &Dump, selection: Selection, phases: &[PhaseFn]) -> Result<Report> {
     let Selection { guilty, others, symptom, groups, commentary, starter } = selection;
     let context = dump.context;
-    let mut found = FolderFindings { symptom, groups, starter, ..FolderFindings::default() };
+    let mut found =
+        FolderFindings { symptom, groups, starter, is_folder: true, ..FolderFindings::default() };
     let Some(file) = guilty.first() else {
         return report::write(context, None, Outcome::NoBug(commentary), found);
     };

@@ -1,8 +1,8 @@
 //! The phases in their order.
 
 use super::{
-    announcement, call_site, culprit, functions, instruction, invalid, minimal_passes, needed,
-    pass, reduce, reproduce, reproducer, workaround,
+    announcement, call_site, culprit, cures, functions, instruction, invalid, minimal_passes,
+    needed, pass, reduce, reproduce, reproducer, workaround,
 };
 use crate::bisect::findings::{Findings, Outcome};
 use crate::bisect::prober::Prober;
@@ -12,10 +12,17 @@ use crate::session::Validity;
 
 pub type PhaseFn = fn(&Prober, Findings) -> Result<Findings>;
 
-pub const ALL_PHASES: &[PhaseFn] = &[pass::find, find_instruction, from_functions_on];
+pub const ALL_PHASES: &[PhaseFn] = &[
+    cures::find_switches,
+    pass::find,
+    find_instruction,
+    cures::find_workarounds,
+    from_functions_on,
+];
 
 /// Two builds have no passes to search, and a stub in one would not be in the other.
 pub const TWO_BUILDS: &[PhaseFn] = &[
+    cures::find_switches,
     find_instruction,
     culprit::find,
     reproducer::find,
@@ -27,7 +34,7 @@ pub const TWO_BUILDS: &[PhaseFn] = &[
 /// Every probe starts an application, so a hunt that knows the instruction makes nothing smaller.
 pub const THROUGH_APPLICATION: &[PhaseFn] = &[pass::find, find_instruction, unless_located];
 
-const REDUCE_ONLY: &[PhaseFn] = &[invalid::find, reduce::find, needed::find];
+const REDUCE_ONLY: &[PhaseFn] = &[cures::find_switches, invalid::find, reduce::find, needed::find];
 
 const LOCATE: &[PhaseFn] = &[find_instruction];
 
@@ -91,7 +98,7 @@ pub fn investigate(prober: &Prober, phases: &[PhaseFn]) -> Result<Outcome> {
     let attempt = || match reproduce::reproduce(prober)? {
         Outcome::Bug(findings) => {
             let mut findings = run(phases, prober, *findings)?;
-            findings.explain_stubbing_obstacle(prober.surroundings.is_some());
+            findings.explain_stubbing_obstacle(prober.has_other_answer());
             Ok(Outcome::Bug(Box::new(findings)))
         }
         nothing => Ok(nothing),

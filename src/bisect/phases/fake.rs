@@ -125,7 +125,12 @@ pub fn with_prober<T>(judge: FakeJudge, pipeline: &[Step], test: impl FnOnce(&Pr
         module: module(),
         pipeline: pipeline.to_vec(),
     };
-    test(&Prober::new(Context { settings, tools, judge, verdicts, progress }, &prepared, None))
+    let remedies = &Default::default();
+    test(&Prober::new(
+        Context { settings, tools, judge, verdicts, progress, remedies },
+        &prepared,
+        None,
+    ))
 }
 
 /// Reproduces the judge's bug, and looks at the findings after some phases.

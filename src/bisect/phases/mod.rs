@@ -4,6 +4,7 @@ mod announcement;
 mod call_site;
 mod course;
 mod culprit;
+mod cures;
 #[cfg(test)]
 mod fake;
 mod functions;

@@ -2,13 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
-use super::saved::{INPUT_FILE, OPTIONS_FILE, REPRO_FILE, RUN_FILE, override_folder};
+use super::saved::{Given, INPUT_FILE, OPTIONS_FILE, REPRO_FILE, RUN_FILE, override_folder};
+use super::schema::Report;
 use super::summary::FolderFindings;
 use crate::bisect::findings::Findings;
 use crate::bisect::prober::Prober;
-use crate::host::shell::{COMMENT, COPY, shell_line, shell_path, shell_word};
+use crate::bisect::settings::HuntSettings;
+use crate::host::shell::{COMMENT, COPY, in_subshell, shell_line, shell_path, shell_word};
 use crate::ir::Module;
-use crate::judge::{SavedFiles, Side, Symptom};
+use crate::judge::{Filling, NO_LIMIT, SavedFiles, Side, Symptom};
 use crate::session::{FunctionTable, Step, ToolSettings};
 
 const OUTPUT: &str = "out.spv";
@@ -113,4 +115,36 @@ pub fn to_reproduce(
     }
     lines.extend(judge.commands(&files));
     lines
+}
+
+/// For a finding that has no module: the command as it fails, and as it is cured.
+pub fn without_module(settings: &HuntSettings, report: &Report, given: Given) -> Vec<String> {
+    let options = &settings.judge.options;
+    if options.command.is_empty() || matches!(given, Given::EmptyFolder) {
+        return Vec::new();
+    }
+    let line = |filling: Filling| {
+        let filled = options.filled(&filling);
+        filled.in_environment(&filled.command)
+    };
+    let limit = report.first_bad_limit.as_ref();
+    let bad = line(Filling { limit: limit.map_or(NO_LIMIT, |it| it.limit), ..Filling::default() });
+    let good = match (limit, &report.switches, report.workarounds.first()) {
+        (Some(found), ..) => line(Filling { limit: found.last_good, ..Filling::default() }),
+        (_, _, Some(cure)) => options.in_environment(&format!(
+            "spvsect launch --options {} -- {}",
+            cure.file,
+            in_subshell(&options.command)
+        )),
+        (_, Some(switches), _) if options.varies() => {
+            line(Filling { switches: switches.names.clone(), ..Filling::default() })
+        }
+        _ => return vec![bad],
+    };
+    vec![
+        format!("{COMMENT} this is bad:"),
+        format!("({bad})"),
+        format!("{COMMENT} and this is good:"),
+        good,
+    ]
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::excerpt::Excerpt;
 use super::reproducer::{self, Listing, Reproducer};
 use super::saved::{
-    self, FINDING_FILE, INPUT_FILE, OPTIONS_FILE, REPRO_FILE, RUN_FILE, SavedFinding,
+    self, FINDING_FILE, Given, INPUT_FILE, OPTIONS_FILE, REPRO_FILE, RUN_FILE, SavedFinding,
     WORKAROUND_FILE,
 };
 use super::schema::Report;
@@ -22,11 +22,11 @@ use crate::host::scratch::Scratch;
 use crate::host::shell::local_files_in;
 use crate::host::{files, text};
 use crate::ir::{MODULE_SIZE_LIMIT, Module, ShaderHash};
-use crate::judge::{Failure, JudgeError, Result, RunRecord, Side, abort};
+use crate::judge::{Failure, JudgeError, JudgeOptions, Result, RunRecord, Side, abort};
 use crate::reduce::size;
-use crate::session::Step;
 use crate::session::options::{Document, Entry, Rule, options_txt};
 use crate::session::overrides::OverrideFolder;
+use crate::session::{ExternalTools, Step};
 use crate::workload::{RunSettings, specialize};
 
 /// Together these say which finding a folder holds.
@@ -147,6 +147,20 @@ fn draft(
         report.open_command = Some(commands::to_open(prober, findings, &reproducer, folder));
         script = commands::to_reproduce(prober, findings, &report.validator_flags);
     }
+    let run_settings = report.run.clone().unwrap_or_else(|| settings.run.clone());
+    for cure in &report.workarounds {
+        contents.add_document(&cure.file, cure.document(run_settings.clone()), context.tools)?;
+    }
+    let failure = context.remedies.lock().failure.clone();
+    if let Some(failure) = failure.filter(|_| found.is_none() && report.symptom.is_some()) {
+        let given = if folder.is_folder && folder.starter.is_none() {
+            Given::EmptyFolder
+        } else {
+            Given::Nothing
+        };
+        contents.add_saved(context, &failure, &settings.judge.options, Vec::new(), Some(given))?;
+        script = commands::without_module(settings, &report, given);
+    }
     if !folder.guilty.is_empty() {
         let hashes: Vec<ShaderHash> = folder.guilty.iter().map(|(_, hash)| *hash).collect();
         contents.add("Options.txt", options_txt(&hashes));
@@ -186,7 +200,7 @@ pub fn save_progress(prober: &Prober, findings: &Findings) -> Result<()> {
 
 fn write_early_report(prober: &Prober, findings: &Findings, output: &OverrideFolder) -> Result<()> {
     let mut findings = findings.clone();
-    findings.explain_stubbing_obstacle(prober.surroundings.is_some());
+    findings.explain_stubbing_obstacle(prober.has_other_answer());
     findings.no_instruction_reason =
         Some("it is looked for once the shader has been reduced".into());
     let note =
@@ -257,6 +271,41 @@ impl Contents {
         Ok(())
     }
 
+    /// Adds an options file, and copies of the files that it names.
+    fn add_document(
+        &mut self,
+        name: &str,
+        mut document: Document,
+        tools: &ExternalTools,
+    ) -> Result<()> {
+        let inputs = Path::new("inputs");
+        let inputs_from_here =
+            if name.contains('/') { Path::new("..").join(inputs) } else { inputs.to_owned() };
+        let mut copies;
+        (document.run, copies) = document.run.self_contained(&inputs_from_here);
+        let in_rules = document
+            .rules
+            .iter_mut()
+            .flat_map(|it| it.steps.iter_mut().chain(it.pipeline.iter_mut().flatten()));
+        let entries = document.steps.iter_mut().chain(&mut document.pipeline).chain(in_rules);
+        for from in entries.filter_map(|entry| entry.step.module_file()) {
+            let bytes = files::read(from, MODULE_SIZE_LIMIT)?;
+            let copy = inputs_from_here.join(format!("{}.spv", ShaderHash::of(&bytes)));
+            copies.push((std::mem::replace(from, copy.clone()), copy));
+        }
+        for (source, copy) in copies {
+            let path = inputs.join(copy.file_name().unwrap_or_default());
+            if !self.files.contains_key(&path) {
+                self.add_copy(path, &source)?;
+            }
+        }
+        self.add(
+            name,
+            document.to_yaml(tools).map_err(|error| JudgeError::Abort(error.to_string()))?,
+        );
+        Ok(())
+    }
+
     /// In a folder, `scope` is the guilty shader, to which the steps are confined.
     fn add_finding(
         &mut self,
@@ -313,7 +362,7 @@ impl Contents {
         reproducer: &Module,
         run: Option<&RunRecord>,
     ) -> Result<()> {
-        let Context { settings, tools, verdicts, .. } = prober.context;
+        let settings = prober.context.settings;
         let mut overrides = Vec::new();
         if let Some(around) = prober.surroundings.as_ref().filter(|_| findings.bug.judge.is_some())
         {
@@ -337,18 +386,31 @@ impl Contents {
         self.command_files = steps.chain(judging).flat_map(local_files_in).collect();
         self.command_files.sort_unstable();
         self.command_files.dedup();
+        let options = run.map_or(&settings.judge.options, |it| &it.options);
+        self.add_saved(prober.context, &findings.bug.failure, options, overrides, None)
+    }
+
+    fn add_saved(
+        &mut self,
+        Context { settings, tools, verdicts, .. }: Context,
+        failure: &Failure,
+        options: &JudgeOptions,
+        overrides: Vec<PathBuf>,
+        given: Option<Given>,
+    ) -> Result<()> {
         let saved = SavedFinding {
             version: saved::VERSION,
             origin: self.origin.clone(),
             // The detail may differ from run to run, and would make one finding look like two.
-            failure: Failure { detail: String::new(), ..findings.bug.failure.clone() },
+            failure: Failure { detail: String::new(), ..failure.clone() },
             judge: settings.judge.kind.name.to_owned(),
-            judge_options: run.map_or(&settings.judge.options, |it| &it.options).clone(),
+            judge_options: options.clone(),
             repeat: settings.repeat,
             timeout: verdicts.counts().slow_limit.unwrap_or(tools.settings.timeout),
             validator_flags: tools.settings.val_flags.clone(),
             command_files: self.command_files.clone(),
             overrides,
+            given,
         };
         self.add(FINDING_FILE, json(&saved)?);
         Ok(())
@@ -403,30 +465,12 @@ struct OptionsWriter<'a> {
 }
 
 impl OptionsWriter<'_> {
-    /// Adds an options file for `input.spv`, and the files that it names.
+    /// Adds an options file for `input.spv`.
     fn add(self, contents: &mut Contents, name: &str, probe: &Probe) -> Result<()> {
-        let inputs = Path::new("inputs");
-        let inputs_from_here =
-            if name.contains('/') { Path::new("..").join(inputs) } else { inputs.to_owned() };
-        let (run, mut copies) = self.run.self_contained(&inputs_from_here);
-        let mut steps = [&self.prober.prepared.steps[..], &probe.steps].concat();
-        let mut pipeline = probe.pipeline.clone();
-        for step in steps.iter_mut().chain(&mut pipeline) {
-            if let Some(from) = step.module_file() {
-                let bytes = files::read(from, MODULE_SIZE_LIMIT)?;
-                let copy = inputs_from_here.join(format!("{}.spv", ShaderHash::of(&bytes)));
-                copies.push((std::mem::replace(from, copy.clone()), copy));
-            }
-        }
-        for (source, copy) in copies {
-            let path = inputs.join(copy.file_name().unwrap_or_default());
-            if !contents.files.contains_key(&path) {
-                contents.add_copy(path, &source)?;
-            }
-        }
-        let [steps, pipeline] =
-            [steps, pipeline].map(|it| Vec::from_iter(it.into_iter().map(Entry::new)));
-        let mut hashes = self.hashes.to_vec();
+        let steps = [&self.prober.prepared.steps[..], &probe.steps].concat();
+        let [steps, pipeline] = [steps, probe.pipeline.clone()]
+            .map(|it| Vec::from_iter(it.into_iter().map(Entry::new)));
+        let (mut hashes, run) = (self.hashes.to_vec(), self.run.clone());
         hashes.dedup();
         let document = if hashes.is_empty() {
             Document { steps, pipeline, run, ..Document::default() }
@@ -434,8 +478,6 @@ impl OptionsWriter<'_> {
             let rules = vec![Rule { pipeline: Some(pipeline), ..Rule::for_hashes(hashes, steps) }];
             Document { rules, run, ..Document::default() }
         };
-        let yaml = document.to_yaml(self.prober.context.tools);
-        contents.add(name, yaml.map_err(|error| JudgeError::Abort(error.to_string()))?);
-        Ok(())
+        contents.add_document(name, document, self.prober.context.tools)
     }
 }

@@ -52,6 +52,10 @@ fn title(report: &Report, input: &str) -> String {
         };
         return format!("{verdict} {}", code(input));
     };
+    if let Some(cure) = report.leading_cure() {
+        let line = cure.line.map(|line| format!(" at line {line}")).unwrap_or_default();
+        return format!("{}: {symptom}, cured by {}{line}", code(input), code(&cure.step));
+    }
     let cause = report
         .first_bad_pass
         .as_ref()
@@ -139,6 +143,8 @@ pub fn render(
         "To reproduce",
         if commands.is_empty() {
             String::new()
+        } else if report.repro_bytes.is_none() {
+            block(MARKDOWN_NAME, &commands.join("\n"))
         } else {
             format!(
                 "In this folder:\n\n{}\n\n{FOLDER_GUIDE}",

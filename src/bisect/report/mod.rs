@@ -4,12 +4,13 @@ mod commands;
 mod excerpt;
 mod files;
 mod markdown;
+mod remedies;
 mod reproducer;
 mod saved;
 mod schema;
 mod summary;
 
 pub use files::{check_output, check_own_copy, save_progress, write};
-pub use saved::{INPUT_FILE, OPTIONS_FILE, SavedFinding};
+pub use saved::{Given, INPUT_FILE, OPTIONS_FILE, SavedFinding};
 pub use schema::{Conclusion, Group, Report};
 pub use summary::FolderFindings;

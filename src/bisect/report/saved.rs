@@ -43,6 +43,16 @@ pub struct SavedFinding {
     pub command_files: Vec<PathBuf>,
     /// For a bug that was judged through an override folder: the guilty file, then the others.
     pub overrides: Vec<PathBuf>,
+    /// For a finding that has no module: what the judge is given in its place.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub given: Option<Given>,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Given {
+    Nothing,
+    EmptyFolder,
 }
 
 fn open(path: &Path) -> Result<Module> {

@@ -4,9 +4,11 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
+use super::remedies::{ReportedCure, cure_lines, switch_lines};
 use crate::bisect::findings::{BadPass, Confidence};
 use crate::bisect::guilty::{Grounds, GuiltyInstruction, marked};
 use crate::bisect::input_source::InputSource;
+use crate::bisect::remedies::{BadLimit, Switches};
 use crate::host::wording::{counted, listed};
 use crate::ir::Id;
 use crate::judge::Symptom;
@@ -90,6 +92,12 @@ pub struct Report {
     pub workaround: Option<Cure>,
     #[serde(skip)]
     pub was_workaround_sought: bool,
+    /// Every cure that was seen, the likeliest explanation first.
+    pub workarounds: Vec<ReportedCure>,
+    pub first_bad_limit: Option<BadLimit>,
+    /// The smallest set of a compiler's switches that cures.
+    #[serde(serialize_with = "switch_names")]
+    pub switches: Option<Switches>,
     pub modules: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub groups: Option<Vec<Group>>,
@@ -126,7 +134,27 @@ pub struct Report {
     pub open_command: Option<String>,
 }
 
+fn switch_names<S: serde::Serializer>(
+    switches: &Option<Switches>,
+    out: S,
+) -> Result<S::Ok, S::Error> {
+    out.collect_seq(switches.iter().flat_map(|switches| &switches.names))
+}
+
 impl Report {
+    /// A cure is the answer unless an experiment has shown the driver's own wrong instruction.
+    pub fn leading_cure(&self) -> Option<&ReportedCure> {
+        let cure = self.workarounds.first()?;
+        let has_place =
+            cure.place().is_some() || self.instructions.is_empty() && self.culprits.is_empty();
+        (cure.fault.is_some() || has_place && self.instruction_decided != Some(true))
+            .then_some(cure)
+    }
+
+    fn shown_instruction(&self) -> Option<&GuiltyInstruction> {
+        self.leading_cure().and_then(ReportedCure::place).or(self.instructions.first())
+    }
+
     /// With no bug to name, the shader's own undefined behaviour is the answer.
     pub fn leading_undefined(&self) -> Option<&Undefined> {
         self.undefined.first().filter(|_| self.symptom.is_none())
@@ -136,6 +164,7 @@ impl Report {
         let is_certain =
             self.leading_undefined().map(|it| it.inputs.is_empty() && !it.is_foreseen());
         match (self.outcome, is_certain) {
+            (Conclusion::Found, _) if self.leading_cure().is_some() => "Found a cure",
             (Conclusion::Found, _) => "Found",
             (Conclusion::Uncertain, None) => "Uncertain",
             (Conclusion::Uncertain, Some(true)) => "Uncertain: the shader has undefined behaviour",
@@ -214,18 +243,24 @@ impl Report {
     fn lead(&self) -> Vec<(&'static str, String)> {
         let mut lines =
             Vec::from_iter(self.leading_undefined().map(|it| ("Undefined", it.to_string())));
+        let mut cures = cure_lines(&self.workarounds);
+        if self.leading_cure().is_some() {
+            lines.append(&mut cures);
+        }
+        lines.extend(switch_lines(self.first_bad_limit.as_ref(), self.switches.as_ref()));
         if self.leads_with_function() {
             lines.extend(self.culprit_line().map(|line| ("Culprit", line)));
         }
         lines.extend(self.instruction_lines());
         let label = if self.instructions.is_empty() { "No instruction" } else { "No line" };
         lines.extend(self.no_line_reason.clone().map(|reason| (label, reason)));
+        lines.append(&mut cures);
         lines
     }
 
     /// The source around the first instruction, with its line marked.
     pub fn source_lines(&self) -> Vec<String> {
-        let Some(first) = self.instructions.first() else { return Vec::new() };
+        let Some(first) = self.shown_instruction() else { return Vec::new() };
         let show = |(number, text): &(u32, String)| {
             marked(Some(*number) == first.line, '>', &format!("{number:4}  {text}"))
         };
@@ -248,7 +283,7 @@ impl Report {
     }
 
     pub fn code_lines(&self) -> &[String] {
-        self.instructions.first().map_or(&[], |first| &first.code_around)
+        self.shown_instruction().map_or(&[], |first| &first.code_around)
     }
 
     /// The findings as labelled lines, for a terminal or a table.
@@ -256,7 +291,12 @@ impl Report {
         let list = |names: &[String]| (!names.is_empty()).then(|| listed(names, MOST_LISTED));
         let workaround = match &self.workaround {
             Some(cure) => Some(cure.description.clone()),
-            None if self.was_workaround_sought => Some("none found".to_owned()),
+            None if self.was_workaround_sought
+                && self.workarounds.is_empty()
+                && self.switches.is_none() =>
+            {
+                Some("none found".to_owned())
+            }
             None => None,
         };
         let input_warning = match self.symptom {

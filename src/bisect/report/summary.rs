@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use super::remedies::ReportedCure;
 use super::saved::WORKAROUND_FILE;
 use super::schema::{Conclusion, Cure, Group, GuiltyCall, Report};
 use crate::bisect::context::Context;
@@ -28,6 +29,8 @@ pub struct FolderFindings {
     pub starter: Option<Arc<Starter>>,
     /// Whether the hunt went on in a module that stands for the shader, and not in its own file.
     pub is_stand_in: bool,
+    /// Whether the judge is given a folder, even if no shader is changed.
+    pub is_folder: bool,
 }
 
 pub fn summarize(
@@ -41,14 +44,36 @@ pub fn summarize(
     let is_hang = outcome.findings().map(|it| it.bug.failure.symptom).or(folder.symptom)
         == Some(Symptom::Hang);
     comment_on_judging(outcome.commentary(), &counts, is_hang);
-    let Commentary { evidence, doubts, notes, undefined, never_ran } = outcome.commentary().clone();
+    let remedies = context.remedies.lock().clone();
+    let Commentary { evidence, mut doubts, mut notes, undefined, never_ran } =
+        outcome.commentary().clone();
+    notes.extend_from_slice(&remedies.notes);
+    // That stubs have named no shader takes nothing from a cure.
+    let is_only_cured = outcome.findings().is_none() && !remedies.is_empty();
+    if is_only_cured {
+        notes.append(&mut doubts);
+    }
+    let failure = remedies
+        .failure
+        .as_ref()
+        .filter(|_| outcome.findings().is_none() && (is_only_cured || !doubts.is_empty()));
     let mut report = Report {
         outcome: match outcome {
             _ if !doubts.is_empty() => Conclusion::Uncertain,
             Outcome::Bug(_) => Conclusion::Found,
+            Outcome::NoBug(_) if is_only_cured => Conclusion::Found,
             Outcome::NoBug(_) => Conclusion::NotReproduced,
         },
-        symptom: folder.symptom,
+        symptom: folder.symptom.or(failure.map(|it| it.symptom)),
+        detail: failure.map(|it| it.detail.clone()),
+        workarounds: remedies
+            .cures
+            .iter()
+            .enumerate()
+            .map(|(at, cure)| ReportedCure::new(at, cure))
+            .collect(),
+        first_bad_limit: remedies.limit.clone(),
+        switches: remedies.switches.clone(),
         evidence,
         doubts,
         undefined,
@@ -77,6 +102,15 @@ pub fn summarize(
             .run
             .as_ref()
             .map(|settings| InputSource::of(prober.module_for(settings), settings));
+    }
+    if report.modules.is_empty() {
+        let cured = remedies.cures.first().filter(|cure| cure.is_among_others);
+        report.modules = cured.map(|cure| cure.files.clone()).unwrap_or_default();
+    }
+    if !remedies.is_empty() && report.instructions.is_empty() {
+        report
+            .no_line_reason
+            .take_if(|_| report.workarounds.first().is_some_and(|it| it.line.is_some()));
     }
     report
 }

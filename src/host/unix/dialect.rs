@@ -12,6 +12,7 @@ pub const COMPARE: &str = "diff";
 pub const CHANGE_FOLDER: &str = "cd";
 /// Goes before a line's last program, so that its death is seen as it was.
 pub const EXEC: &str = "exec ";
+pub const SET_VARIABLE: &str = "export";
 pub const EDITOR: &str = "vi";
 
 pub fn command(line: &str) -> Command {

@@ -14,6 +14,7 @@ pub const COPY: &str = "copy /y";
 pub const COMPARE: &str = "fc";
 pub const CHANGE_FOLDER: &str = "pushd";
 pub const EXEC: &str = "";
+pub const SET_VARIABLE: &str = "set";
 pub const EDITOR: &str = "notepad";
 
 const BUILT_IN: &str = "assoc break call cd chdir cls color copy date del dir echo endlocal erase \

@@ -11,9 +11,10 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::spirv::Op;
-use super::spirv::StorageClass;
-use super::{Function, Globals, ID_BOUND_LIMIT, Id, IdMap, IdSet, Instruction, Module};
+use super::spirv::{Capability, Op, StorageClass};
+use super::{
+    Function, Globals, ID_BOUND_LIMIT, Id, IdMap, IdSet, Instruction, Module, string_words,
+};
 use layout::Section;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -164,6 +165,24 @@ impl<'a> Editor<'a> {
             }
         }
         id
+    }
+
+    pub fn require(&mut self, capability: Capability) {
+        self.declare_once(Instruction::new(Op::Capability, &[capability as u32]));
+    }
+
+    pub fn require_extension(&mut self, name: &str) {
+        self.declare_once(Instruction::new(Op::Extension, &string_words(name)));
+    }
+
+    fn declare_once(&mut self, instruction: Instruction) {
+        if !self.globals.instructions().contains(&instruction) {
+            self.declare(instruction);
+        }
+    }
+
+    pub fn name(&mut self, id: Id, name: &str) {
+        self.declare(Instruction::new(Op::Name, &[&[id], &string_words(name)[..]].concat()));
     }
 
     pub fn uint_type(&mut self, width: u32) -> Id {

@@ -13,12 +13,13 @@ use crate::host::files;
 use crate::host::process::{self, Cancel, End, Finished, ProcessError};
 use crate::host::recent::Recent;
 use crate::host::scratch::Scratch;
-use crate::host::shell::{in_subshell, shell_path};
+use crate::host::shell::{in_subshell, shell_path, with_variables};
 use crate::ir::ShaderHash;
 use crate::judge::candidate::{Candidate, Side};
 use crate::judge::error::{JudgeError, Result, abort};
 use crate::judge::interface::JudgeOptions;
 use crate::judge::observation::{Failure, Signature, Symptom};
+use crate::judge::placeholders::Filling;
 use crate::judge::shell::{ShellLine, ending};
 use crate::judge::watch::Watch;
 
@@ -60,7 +61,7 @@ impl Start {
 pub struct Starter {
     line: ShellLine,
     pub watch: Watch,
-    starts: AtomicUsize,
+    starts: Arc<AtomicUsize>,
     /// Set once a run has crashed or hung. A compiler may do that only now and then, and never
     /// again once it has cached the shader.
     disables_driver_caches: AtomicBool,
@@ -72,11 +73,23 @@ pub struct Starter {
 
 impl Starter {
     pub fn new(options: &JudgeOptions) -> Arc<Self> {
+        Self::counting(options, Arc::default())
+    }
+
+    /// For the same application with other switches. Its starts count as this one's.
+    pub fn varied(&self, options: &JudgeOptions) -> Arc<Self> {
+        let varied = Self::counting(options, self.starts.clone());
+        // A driver's cache need not know every switch.
+        varied.disables_driver_caches.store(true, Ordering::Relaxed);
+        varied
+    }
+
+    fn counting(options: &JudgeOptions, starts: Arc<AtomicUsize>) -> Arc<Self> {
         Arc::new(Self {
-            line: ShellLine(options.command.clone()),
+            line: ShellLine::of(&options.filled(&Filling::default())),
             watch: options.watch.clone().unwrap_or_default(),
-            starts: 0.into(),
-            disables_driver_caches: false.into(),
+            starts,
+            disables_driver_caches: options.varies().into(),
             known: Recent::default(),
             baseline: None.into(),
         })
@@ -93,8 +106,11 @@ impl Starter {
 
     /// The shell line that runs the application with a folder of overrides.
     pub(super) fn launch_line(&self, folder: &Path) -> String {
-        let (folder, line) = (shell_path(folder), in_subshell(&self.line.0));
-        format!("spvsect launch --overrides {folder} -- {line}")
+        let (folder, line) = (shell_path(folder), in_subshell(&self.line.text));
+        with_variables(
+            &self.line.environment,
+            &format!("spvsect launch --overrides {folder} -- {line}"),
+        )
     }
 
     /// `None` if every shader on this side is as the application has it.
@@ -159,7 +175,7 @@ impl Starter {
         let stamp_before = file.and_then(stamp);
         self.starts.fetch_add(1, Ordering::Relaxed);
         let (finished, activity) = launcher
-            .run(&mut process::shell(&self.line.0), |it| process::run(it, timeout, &stop))
+            .run(&mut self.line.command(&self.line.text), |it| process::run(it, timeout, &stop))
             .map_err(|error| JudgeError::Abort(error.to_string()))?;
         let finished = match finished {
             Err(ProcessError::Cancelled) if stop.is_cancelled() && !cancel.is_cancelled() => {

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::rewriter::Result;
+use crate::ir::DriverSettings;
 use crate::ir::debug_info::{self, Marker, OPERANDS};
 use crate::ir::spirv::Op;
 use crate::ir::{Editor, ExtSet, Globals, IdSet, Instruction, Module, string_words};
@@ -46,6 +47,7 @@ fn stripped(globals: &Globals, kept: &[DebugPart], old: &Instruction) -> Option<
             false
         }
         (Op::Name | Op::MemberName, _) => keeps(DebugPart::Names),
+        _ if DriverSettings::is_held_by(old) => true,
         (Op::Source | Op::SourceContinued | Op::SourceExtension, _) => keeps(DebugPart::Source),
         (Op::ModuleProcessed, _) => keeps(DebugPart::Paths),
         (Op::ExtInstImport, _) if ExtSet::named(&old.string_arg(0).0).is_debug_info() => {

@@ -13,7 +13,7 @@ fn id(value: &Located) -> Result<Id, Fault> {
     value.id("an id")
 }
 
-fn code_ref(value: &Located) -> Result<CodeRef, Fault> {
+pub fn code_ref(value: &Located) -> Result<CodeRef, Fault> {
     value.parse("an id such as \"%52\", or \"%52+1\" for the instruction after it")
 }
 
@@ -129,7 +129,7 @@ fn debug_part(value: &Located) -> Result<DebugPart, Fault> {
 }
 
 /// A list, or its only item.
-fn list<T>(items: &[T], show: impl Fn(&T) -> String) -> String {
+pub fn list<T>(items: &[T], show: impl Fn(&T) -> String) -> String {
     match items {
         [only] => show(only),
         _ => format!("[{}]", Vec::from_iter(items.iter().map(show)).join(", ")),

@@ -85,6 +85,12 @@ impl Options {
         })
     }
 
+    /// Whether any module could get settings for the driver from this file.
+    pub fn sets_driver(&self) -> bool {
+        self.enabled_steps().any(|step| matches!(step, Step::Driver(_)))
+            || self.igc.iter().any(igc::Setting::is_for_driver)
+    }
+
     /// The rules that match a module, by their position in the file.
     pub fn matching_rules(&self, module: &Module, file: &Path) -> Vec<usize> {
         if self.rules.is_empty() && self.igc.is_empty() {

@@ -71,6 +71,14 @@ impl<'a> Located<'a> {
         self.text(what)?.trim().parse().or_else(|_| self.fault(format!("expected {what}")))
     }
 
+    pub fn flag(&self) -> Result<bool, Fault> {
+        match self.text("true or false")?.to_ascii_lowercase().as_str() {
+            "true" | "yes" | "on" | "1" => Ok(true),
+            "false" | "no" | "off" | "0" => Ok(false),
+            _ => self.fault("expected true or false"),
+        }
+    }
+
     pub fn id(&self, what: &str) -> Result<Id, Fault> {
         let what = format!("{what}, such as \"%52\"");
         let id = self.text(&what)?.trim().trim_start_matches('%').parse();

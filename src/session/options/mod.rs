@@ -2,6 +2,7 @@
 
 mod code_edits;
 mod contents;
+mod document;
 mod entry;
 mod igc;
 mod located;
@@ -9,6 +10,7 @@ mod mistake;
 mod read;
 mod rule;
 mod steps;
+mod workarounds;
 mod write;
 mod yaml;
 
@@ -16,11 +18,11 @@ use std::path::Path;
 
 pub(super) use contents::Chosen;
 pub use contents::Options;
+pub use document::Document;
 pub use entry::{Entry, Place, Request};
 pub use igc::{Trace, options_txt, unread_variables};
 pub use mistake::Mistake;
 pub use rule::Rule;
-pub use write::Document;
 
 use crate::host::files::{self, FileError};
 use mistake::OptionsText;

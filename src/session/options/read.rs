@@ -4,7 +4,7 @@ use super::located::{Fault, Located};
 use super::rule::{Rule, parse_hash_range};
 use super::write::FORMAT_VERSION;
 use super::yaml::{self, Node, SyntaxError};
-use super::{Mistake, Options, Place, Request, steps};
+use super::{Entry, Mistake, Options, Place, Request, steps, workarounds};
 use crate::session::parse_environment;
 
 pub fn read(options: &mut Options) -> Result<(), Mistake> {
@@ -103,9 +103,10 @@ fn read_file(options: &mut Options, root: &Located) -> Result<(), Fault> {
             .filter(|(_, (key, _))| key.eq_ignore_ascii_case("version"))
             .try_for_each(|(at, (_, value))| check_version(&root.child(at, value)))?,
     }
+    let mut driver = None;
     for (key, value) in root.fields(
         "an options file",
-        &["version", "steps", "pipeline", "rules", "target_env", "tools", "run"],
+        &["version", "steps", "pipeline", "rules", "driver", "target_env", "tools", "run"],
     )? {
         match key {
             "steps" => options.steps = steps::read_list(&value)?,
@@ -113,6 +114,7 @@ fn read_file(options: &mut Options, root: &Located) -> Result<(), Fault> {
             "rules" => {
                 options.rules = value.items().iter().map(read_rule).collect::<Result<_, _>>()?
             }
+            "driver" => driver = Some(read_driver(&value)?),
             "target_env" => options.target_env = Some(read_environment(&value)?),
             "tools" => {
                 for (_, version) in value.fields("`tools`", &["spirv-opt"])? {
@@ -124,7 +126,19 @@ fn read_file(options: &mut Options, root: &Located) -> Result<(), Fault> {
             _ => {}
         }
     }
+    add_driver(&mut options.steps, driver);
     Ok(())
+}
+
+fn read_driver(value: &Located) -> Result<Entry<Request>, Fault> {
+    let step = Request::Step(workarounds::read_driver(value)?);
+    Ok(Entry { place: Place::Path(value.path.clone()), ..Entry::new(step) })
+}
+
+/// The key `driver` is a step. It stands before any outside tool, which would start the pipeline.
+fn add_driver(steps: &mut Vec<Entry<Request>>, driver: Option<Entry<Request>>) {
+    let own = steps.iter().take_while(|entry| !entry.step.is_outside()).count();
+    steps.splice(own..own, driver);
 }
 
 fn check_version(value: &Located) -> Result<(), Fault> {
@@ -145,8 +159,10 @@ fn read_environment(value: &Located) -> Result<String, Fault> {
 
 fn read_rule(value: &Located) -> Result<Rule<Request>, Fault> {
     let mut rule = Rule::for_hashes([], Vec::new());
+    let mut driver = None;
     let owned = |texts: Vec<&str>| texts.into_iter().map(str::to_owned).collect();
-    let fields = value.fields("a rule", &["hash", "entry_point", "file", "steps", "pipeline"])?;
+    let fields =
+        value.fields("a rule", &["hash", "entry_point", "file", "steps", "pipeline", "driver"])?;
     for (key, value) in &fields {
         match *key {
             "hash" => {
@@ -172,10 +188,12 @@ fn read_rule(value: &Located) -> Result<Rule<Request>, Fault> {
                 rule.files = owned(value.texts("a glob such as \"*.frag\", or a list of them")?)
             }
             "steps" => rule.steps = steps::read_list(value)?,
-            _ => rule.pipeline = Some(steps::read_pipeline(value)?),
+            "pipeline" => rule.pipeline = Some(steps::read_pipeline(value)?),
+            _ => driver = Some(read_driver(value)?),
         }
     }
-    if !fields.iter().any(|(key, _)| ["steps", "pipeline"].contains(key)) {
+    add_driver(&mut rule.steps, driver);
+    if !fields.iter().any(|(key, _)| ["steps", "pipeline", "driver"].contains(key)) {
         return value.fault("this rule has no `steps`; indent them as far as its other keys");
     }
     Ok(rule)

@@ -2,7 +2,7 @@
 
 use super::located::{Fault, Located, find_pass};
 use super::yaml::Node;
-use super::{Entry, Place, Request, code_edits};
+use super::{Entry, Place, Request, code_edits, workarounds};
 use crate::host::wording::nearest;
 use crate::ir::Id;
 use crate::passes::Stub;
@@ -86,6 +86,8 @@ fn read_request(pass: &PassInfo, argument: &Located) -> Result<Request, Fault> {
         (name, None) if is_absent => {
             return argument.fault(format!("`{name}` needs an argument, as in `{}`", pass.example));
         }
+        (_, Some(Step::Workaround { kind, .. })) => workarounds::read(*kind, argument)?,
+        ("driver", _) => workarounds::read_driver(argument)?,
         ("nop", _) => {
             read_stub("`nop`", argument).map(|(functions, stub)| Step::Nop { functions, stub })?
         }
@@ -125,7 +127,7 @@ fn read_request(pass: &PassInfo, argument: &Located) -> Result<Request, Fault> {
     }))
 }
 
-fn selectors(value: &Located) -> Result<Vec<Selector>, Fault> {
+pub fn selectors(value: &Located) -> Result<Vec<Selector>, Fault> {
     Ok(value.texts(FUNCTIONS)?.into_iter().map(Selector::new).collect())
 }
 
@@ -140,14 +142,7 @@ fn read_stub(step: &str, argument: &Located) -> Result<(Vec<Selector>, Stub), Fa
             "value" => {
                 stub.value = value.parse("a number that a double can hold, such as 3 or 0.5")?
             }
-            _ => {
-                stub.zero_outputs = match value.text("true or false")?.to_ascii_lowercase().as_str()
-                {
-                    "true" | "yes" | "on" | "1" => true,
-                    "false" | "no" | "off" | "0" => false,
-                    _ => return value.fault("expected true or false"),
-                }
-            }
+            _ => stub.zero_outputs = value.flag()?,
         }
     }
     if functions.is_empty() {

@@ -5,27 +5,17 @@ use std::path::Path;
 use super::rule::hash_range_text;
 use super::steps::OFF;
 use super::yaml::{self, scalar};
-use super::{Entry, Rule, igc};
+use super::{Document, Entry, Rule, igc};
 use crate::host::files::portable;
 use crate::host::files::{self, FileError};
 use crate::host::shell::is_plain_flag;
 use crate::passes::{Stub, StubValue};
 use crate::session::{ExternalTools, InlineTarget, Selector, Step};
-use crate::workload::RunSettings;
 
 /// The version that is written, and the newest that is read.
 pub(super) const FORMAT_VERSION: u32 = 1;
 pub(super) const HEADING: &str =
     "# spvsect options. Run them with: spvsect replay THIS_FILE MODULE -o OUTPUT";
-
-/// An options file to be written.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Document {
-    pub steps: Vec<Entry<Step>>,
-    pub pipeline: Vec<Entry<Step>>,
-    pub rules: Vec<Rule<Step>>,
-    pub run: RunSettings,
-}
 
 impl Document {
     /// Records the target environment, and spirv-opt's version if a step needs it.
@@ -122,7 +112,17 @@ fn rule_lines(rule: &Rule<Step>, tools: &ExternalTools) -> Vec<String> {
     let mut lines: Vec<String> = stated
         .map(|(key, items)| format!("{key}: {}", list(items.iter().map(String::as_str))))
         .collect();
-    lines.extend(section("steps", &rule.steps, tools));
+    match rule.steps.split_last() {
+        Some((Entry { step: Step::Driver(settings), is_on: true, .. }, others))
+            if !others.iter().any(|entry| entry.step.is_outside()) =>
+        {
+            if !others.is_empty() {
+                lines.extend(section("steps", others, tools));
+            }
+            lines.push(format!("driver: {{{settings}}}"));
+        }
+        _ => lines.extend(section("steps", &rule.steps, tools)),
+    }
     lines.extend(rule.pipeline.iter().flat_map(|pipeline| section("pipeline", pipeline, tools)));
     lines
 }
@@ -188,6 +188,8 @@ fn argument(run: &[Entry<Step>], tools: &ExternalTools) -> Option<String> {
             scalar(&flags.iter().map(word).collect::<Vec<_>>().join(" "))
         }
         Step::Code(edit) => super::code_edits::write(edit)?,
+        Step::Workaround { functions, ids, .. } => super::workarounds::write(functions, ids)?,
+        Step::Driver(settings) => format!("{{{settings}}}"),
         Step::Replace(from) => scalar(&portable(from)),
         Step::ShowValue(id) => format!("\"%{id}\""),
         Step::Edit(file) => scalar(&portable(file)),

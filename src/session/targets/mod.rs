@@ -3,6 +3,7 @@
 mod calls;
 mod functions;
 mod resolver;
+mod workarounds;
 
 pub use calls::single_sites;
 pub use resolver::Targets;

@@ -86,11 +86,9 @@ fn with_recent_tools_a_picked_pixel_of_a_held_frame_leads_to_the_driver_s_wrong_
            pixel = level / 4.0;
          }",
     );
-    let driver = game.0.faulty_driver();
-    let terminal = game.in_the_interface(&format!(
-        "VK_ICD_FILENAMES={} ./app present v.spv f.spv",
-        driver.display()
-    ));
+    game.0.faulty_driver();
+    let terminal =
+        game.in_the_interface("VK_ICD_FILENAMES=./faulty-driver.json ./app present v.spv f.spv");
     terminal.sees("1 finding").takes("hold").sees("held").takes("pick pixel").sees(", pixel (");
     terminal.takes("open").sees("real inputs").sees("allowed (").sees("◀").sees("Floor of (");
     terminal.takes("back").takes("go on").sees("running").takes("hold").sees("held");

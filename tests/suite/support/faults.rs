@@ -83,9 +83,13 @@ case $passes in *" --{BAD_PASS} "*) if {trigger}; then {fault}; fi;; esac"#
     }
 
     pub fn faulty_driver_around(&self, manifest: &str) -> PathBuf {
-        let manifest = fs::read_to_string(manifest).unwrap();
+        let (folder, manifest) =
+            (PathBuf::from(manifest).with_file_name(""), fs::read_to_string(manifest).unwrap());
         let mut manifest: serde_json::Value = serde_json::from_str(&manifest).unwrap();
         let library = &mut manifest["ICD"]["library_path"];
+        if let Some(beside) = library.as_str().unwrap().strip_prefix("./") {
+            *library = folder.join(beside).to_str().unwrap().into();
+        }
         let (source, built) =
             (super::in_repository("tests/tools/faulty_driver.c"), self.fresh("so"));
         let real = format!("-DDRIVER={library}");

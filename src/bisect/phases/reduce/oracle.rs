@@ -46,13 +46,11 @@ impl HuntOracle<'_> {
         if candidate.has_moved && matches!(bug.failure.signature, Signature::WrongAt(_)) {
             bug.failure.signature = Signature::Unknown;
         }
-        if let Some((run, record)) =
-            candidate.run.as_ref().zip(bug.judge.as_ref().and_then(|it| it.run_record()))
+        let kind = prober.context.settings.judge.kind;
+        if let Some((run, judge)) = candidate.run.as_ref().zip(bug.judge.as_ref())
+            && let Some(rebuilt) = judge.rebuilt(&|options| (kind.build)(options, run))
         {
-            let kind = prober.context.settings.judge.kind;
-            let mut judges =
-                (kind.build)(&record.options, run).with_inputs_for(&candidate.module, None)?;
-            bug.judge = judges.pop();
+            bug.judge = rebuilt.with_inputs_for(&candidate.module, None)?.pop();
         }
         Ok(Reduction { probe, bug })
     }

@@ -1,6 +1,8 @@
 //! The IGC keys that bear on isolating a shader, and their values.
 
 use super::filter::PassRange;
+use crate::ir::DriverSettings;
+use crate::passes::workarounds::Workaround;
 use crate::session::Selector;
 
 macro_rules! keys {
@@ -14,6 +16,10 @@ macro_rules! keys {
 
 keys! {
     FlagOrFunctions: ForceFunctionsToNop;
+    Workaround: ZeroVariables ClampIndices AddBarriers NonUniform NoContraction InvariantPosition
+        FullPrecision FlushNans;
+    OwnFlag: DisableDriverOptimization SerializeCommands;
+    SubgroupSize: SubgroupSize;
     Functions: InlineFunctions DontInlineFunctions;
     Flag: DisableInlining ShaderDisplayAllPassesNames ShaderDumpEnable
         ShaderDumpEnableAll DumpToCurrentDir ShaderOverride;
@@ -22,6 +28,16 @@ keys! {
     PassList: ShaderPassDisable;
     PassBits: DisablePassToggles;
     Pattern: ShaderDumpRegexFilter;
+}
+
+const OWN_KEY: Option<&str> = Some("only spvsect has this key, so IGC would skip the line");
+
+impl IgcKey {
+    /// A workaround's key is its name as a step, without the hyphens.
+    pub fn workaround(self) -> Option<Workaround> {
+        let name = format!("{self:?}");
+        Workaround::ALL.into_iter().find(|it| it.key().replace('-', "").eq_ignore_ascii_case(&name))
+    }
 }
 
 /// A warning for each key that alters code and is set in the environment, where IGC would read it.
@@ -52,6 +68,11 @@ pub fn unread_variables() -> Vec<String> {
 pub enum Kind {
     Flag,
     FlagOrFunctions,
+    /// A flag, or the functions and the ids that a workaround is narrowed to.
+    Workaround,
+    /// A flag that IGC lacks.
+    OwnFlag,
+    SubgroupSize,
     Functions,
     Number,
     Text,
@@ -83,13 +104,17 @@ impl Kind {
                 Value::Functions(functions(whole)),
                 Some("only spvsect takes names here; IGC's own key is 1 or 0, for all functions"),
             ),
+            Self::Workaround if !is_flag(text) => (Value::Functions(functions(whole)), OWN_KEY),
+            Self::Workaround | Self::OwnFlag => (Self::Flag.parse(text)?.0, OWN_KEY),
+            Self::SubgroupSize => {
+                let is_size = |size: &i32| DriverSettings::SUBGROUP_SIZES.contains(&(*size as u32));
+                let size = number(text).filter(is_size);
+                (Value::Number(size.ok_or("expected a power of two from 1 to 128")?), OWN_KEY)
+            }
             Self::Functions if is_flag(text) => {
                 return Err("expected the names of functions, or `*` for all".to_owned());
             }
-            Self::Functions => (
-                Value::Functions(functions(whole)),
-                Some("only spvsect has this key, so IGC would skip the line"),
-            ),
+            Self::Functions => (Value::Functions(functions(whole)), OWN_KEY),
             Self::Flag => match text.to_ascii_lowercase().as_str() {
                 single if single.len() == 1 => (Value::Number((single != "0").into()), None),
                 "true" | "yes" | "on" => {

@@ -6,6 +6,7 @@ use super::Setting;
 use super::filter::{PassFilter, PassRange, fold_name};
 use super::keys::{IgcKey, Value};
 use crate::host::files;
+use crate::ir::DriverSettings;
 use crate::ir::Module;
 use crate::passes::{Note, Stub};
 use crate::session::options::mistake::OptionsText;
@@ -74,25 +75,50 @@ impl<'a> InForce<'a> {
         }
     }
 
-    /// A step for each line that names functions, in the file's order. A key may be repeated
+    /// A step for each line that names functions or a workaround, in the file's order. A key may be repeated
     /// within the scope that wins for it.
-    fn steps_for_named_functions(&self) -> Vec<Entry<Request>> {
+    fn steps_in_order(&self) -> Vec<Entry<Request>> {
         let mut settings = self.0.clone();
         settings.retain(|it| self.get(it.key).is_some_and(|winner| winner.scope == it.scope));
         settings.sort_by_key(|setting| setting.line);
         let step = |setting: &Setting| {
-            let Value::Functions(functions) = setting.value.clone() else { return None };
-            let step = match setting.key {
-                IgcKey::InlineFunctions if self.is_on(IgcKey::DisableInlining) => return None,
-                IgcKey::InlineFunctions => {
-                    Step::Inline(InlineTarget { callees: functions, ..InlineTarget::default() })
-                }
-                IgcKey::DontInlineFunctions => Step::DontInline(functions),
-                _ => Step::Nop { functions, stub: Stub::default() },
-            };
+            let step = self.step_for(setting)?;
             Some(Entry { place: Place::Line(setting.line), ..Entry::new(Request::Step(step)) })
         };
         settings.into_iter().filter_map(step).collect()
+    }
+
+    fn step_for(&self, setting: &Setting) -> Option<Step> {
+        let driver = DriverSettings::default();
+        Some(match (setting.key, setting.key.workaround(), setting.value.clone()) {
+            (_, _, Value::Number(0)) => return None,
+            (_, Some(kind), Value::Functions(names)) => {
+                let (ids, functions): (Vec<_>, _) =
+                    names.into_iter().partition(|name| name.as_code().is_some());
+                Step::Workaround {
+                    kind,
+                    functions,
+                    ids: ids.iter().filter_map(Selector::as_code).collect(),
+                }
+            }
+            (_, Some(kind), _) => Step::everywhere(kind),
+            (IgcKey::SubgroupSize, _, Value::Number(size)) => {
+                Step::Driver(DriverSettings { subgroup_size: Some(size as u32), ..driver })
+            }
+            (IgcKey::DisableDriverOptimization, ..) => {
+                Step::Driver(DriverSettings { optimization: Some(false), ..driver })
+            }
+            (IgcKey::SerializeCommands, ..) => {
+                Step::Driver(DriverSettings { serialize: Some(true), ..driver })
+            }
+            (IgcKey::InlineFunctions, ..) if self.is_on(IgcKey::DisableInlining) => return None,
+            (IgcKey::InlineFunctions, _, Value::Functions(callees)) => {
+                Step::Inline(InlineTarget { callees, ..InlineTarget::default() })
+            }
+            (IgcKey::DontInlineFunctions, _, Value::Functions(names)) => Step::DontInline(names),
+            (_, _, Value::Functions(functions)) => Step::Nop { functions, stub: Stub::default() },
+            _ => return None,
+        })
     }
 
     fn entry(&self, key: IgcKey, step: Step) -> Entry<Request> {
@@ -143,7 +169,7 @@ pub fn apply(settings: &[Setting], folder: &Path, module: Module) -> Result<Effe
                 .push(Note::left(format!("ShaderOverride: there is no {}", substitute.display())));
         }
     }
-    effects.steps = keys.steps_for_named_functions();
+    effects.steps = keys.steps_in_order();
     choose_inlining(&keys, folder, &mut effects)?;
     if keys.is_on(IgcKey::ForceFunctionsToNop) {
         effects.steps.push(keys.entry(

@@ -52,6 +52,13 @@ pub struct Setting {
     line: usize,
 }
 
+impl Setting {
+    pub fn is_for_driver(&self) -> bool {
+        use IgcKey::*;
+        matches!(self.key, SubgroupSize | DisableDriverOptimization | SerializeCommands)
+    }
+}
+
 /// An Options.txt that makes IGC stub these shaders.
 pub fn options_txt(hashes: &[ShaderHash]) -> String {
     let list: Vec<String> = hashes.iter().map(ShaderHash::to_string).collect();

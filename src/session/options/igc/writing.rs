@@ -1,6 +1,7 @@
 //! Writes steps as an Options.txt, or says which of them that syntax cannot hold.
 
-use super::keys::{IgcKey, Kind, Value};
+use super::keys::{IgcKey, KEYS, Kind, Value};
+use crate::ir::DriverSettings;
 use crate::passes::Stub;
 use crate::session::options::rule::hash_range_text;
 use crate::session::options::{Document, Entry};
@@ -38,15 +39,47 @@ fn section(hashes: &str, entries: &[Entry<Step>]) -> Result<String, String> {
         if !is_on {
             return Err(format!("the step `{step}`, which is switched off"));
         }
-        let (key, value) = assignment(step, position + 1 == entries.len())?;
-        text += &format!("{key:?}={value}\n");
+        let assignments = match step {
+            Step::Driver(settings) => {
+                driver_assignments(settings).ok_or(format!("the step `{step}`"))?
+            }
+            _ => vec![assignment(step, position + 1 == entries.len())?],
+        };
+        for (key, value) in assignments {
+            text += &format!("{key:?}={value}\n");
+        }
     }
     Ok(text)
 }
 
+/// `None` for a setting that takes an earlier one back.
+fn driver_assignments(settings: &DriverSettings) -> Option<Vec<(IgcKey, String)>> {
+    if settings.optimization == Some(true) || settings.serialize == Some(false) {
+        return None;
+    }
+    let all = [
+        (IgcKey::SubgroupSize, settings.subgroup_size),
+        (IgcKey::DisableDriverOptimization, settings.optimization.map(|_| 1)),
+        (IgcKey::SerializeCommands, settings.serialize.map(|_| 1)),
+    ];
+    Some(all.into_iter().filter_map(|(key, value)| Some((key, value?.to_string()))).collect())
+}
+
 /// IGC's own keys act after all that name functions, so only the last step can be one of them.
 fn assignment(step: &Step, is_last: bool) -> Result<(IgcKey, String), String> {
+    let narrowed;
     let (key, functions) = match step {
+        Step::Workaround { kind, functions, ids } => {
+            let key =
+                KEYS.iter().map(|(_, key, _)| *key).find(|key| key.workaround() == Some(*kind));
+            let key = key.ok_or(format!("the step `{step}`"))?;
+            let ids = ids.iter().map(|id| Selector::new(id.to_string()));
+            narrowed = Vec::from_iter(functions.iter().cloned().chain(ids));
+            if narrowed.is_empty() {
+                return Ok((key, "1".to_owned()));
+            }
+            (key, &narrowed)
+        }
         Step::Nop { functions, stub } if *stub == Stub::default() => {
             if is_last && *functions == [Selector::everything()] {
                 return Ok((IgcKey::ForceFunctionsToNop, "1".to_owned()));
