@@ -14,13 +14,16 @@ use super::input::{ToolFlags, scan_folder};
 use crate::host::files;
 use crate::host::scratch::Scratch;
 use crate::judge::Watch;
+use crate::session::folder::Folder;
 use crate::session::options::{Options, unread_variables};
-use crate::session::{FunctionTable, Selector};
+use crate::session::{FunctionTable, Selector, pass_dumps};
 use crate::tui::{self, Input, Invocation, Launch, RealInputs};
+
+const NO_TERMINAL: &str = "cannot use the terminal";
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A SPIR-V binary, a source file, a folder of dumped shaders, or a finding's folder
+    /// A SPIR-V binary, a source file, a folder of dumped shaders or passes, or a finding's folder
     #[arg(value_name = "MODULE|DIR", required_unless_present = "application")]
     input: Option<PathBuf>,
     /// A Vulkan application and its arguments, whose shaders are listed as it creates them
@@ -54,6 +57,15 @@ pub fn run(arguments: &Arguments, console: &Console) -> anyhow::Result<Status> {
     let named = finding.as_ref().map(|finding| &finding.input).or(arguments.input.as_ref());
     let path = named.or(dump.as_ref().map(|(_, path)| path));
     let path: &Path = path.context("name a module or a folder")?;
+    let has_steps = options_path.is_some() || !arguments.tools.opt_words()?.is_empty();
+    let dumps = if path.is_dir() && !has_steps { pass_dumps::scan(path)? } else { Vec::new() };
+    if !dumps.is_empty() {
+        require_terminal()?;
+        let has_shaders = !Folder::scan(path)?.files.is_empty();
+        if !tui::run_dumps(path, dumps, has_shaders, console.is_coloured()).context(NO_TERMINAL)? {
+            return Ok(Status::Done);
+        }
+    }
     let mut options = read_options(options_path.as_deref())?;
     options.warnings.extend(unread_variables());
     let mut launch = Launch {
@@ -96,13 +108,18 @@ pub fn run(arguments: &Arguments, console: &Console) -> anyhow::Result<Status> {
         }
         open_shader(arguments, &launch)?
     };
+    require_terminal()?;
+    tui::run(launch, input, console.is_coloured()).context(NO_TERMINAL)?;
+    Ok(Status::Done)
+}
+
+fn require_terminal() -> anyhow::Result<()> {
     anyhow::ensure!(
         io::stdin().is_terminal() && io::stdout().is_terminal(),
         "the interface needs a terminal; in a script or a pipe use `spvsect list`, `spvsect show` \
          or `spvsect replay`"
     );
-    tui::run(launch, input, console.is_coloured()).context("cannot use the terminal")?;
-    Ok(Status::Done)
+    Ok(())
 }
 
 /// A folder for an application's shaders. Saved files are named after it.

@@ -13,6 +13,7 @@ mod matching;
 mod section;
 #[cfg(test)]
 mod tests;
+mod text;
 mod unified;
 mod view;
 
@@ -20,6 +21,7 @@ use std::sync::{Arc, OnceLock};
 
 pub use matching::{apply as with_ids, renumber_like};
 pub use section::{Row, RowKind, Section, Side, Subject};
+pub use text::diff_lines;
 pub use unified::{Painter, Plain, TextOptions};
 pub use view::{Entry, Layout, ViewOptions};
 

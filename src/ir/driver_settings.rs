@@ -23,6 +23,19 @@ impl DriverSettings {
     pub const KEYS: [&str; 3] = ["subgroup-size", "optimization", "serialize"];
     pub const SUBGROUP_SIZES: [u32; 8] = [1, 2, 4, 8, 16, 32, 64, 128];
 
+    /// One setting at a time, for a driver whose subgroups have from so many to so many invocations.
+    /// Only an application has commands to serialise.
+    pub fn worth_trying(sizes: Option<[u32; 2]>, has_commands: bool) -> Vec<Self> {
+        let (none, [least, most]) = (Self::default(), sizes.unwrap_or_default());
+        let sizes = Self::SUBGROUP_SIZES
+            .into_iter()
+            .filter(|size| least < most && (least..=most).contains(size));
+        let serializing = has_commands.then_some(Self { serialize: Some(true), ..none });
+        let unoptimised = Self { optimization: Some(false), ..none };
+        let sized = sizes.map(|size| Self { subgroup_size: Some(size), ..none });
+        serializing.into_iter().chain([unoptimised]).chain(sized).collect()
+    }
+
     /// A later setting overrides an earlier one.
     pub fn of(module: &Module) -> Self {
         let mut settings = Self::default();

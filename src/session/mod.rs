@@ -11,6 +11,7 @@ pub mod function_text;
 mod history;
 pub mod options;
 pub mod overrides;
+pub mod pass_dumps;
 mod plan;
 mod selector;
 mod snapshots;

@@ -12,6 +12,7 @@ use super::overlay::{
 };
 use super::saving::typed_path;
 use super::shader::{ShaderScreen, Spot};
+use super::workarounds;
 use crate::session::{PassInfo, Step};
 
 /// About what an overlay shows of a long text, for the keys that turn pages.
@@ -121,6 +122,7 @@ impl App {
     fn choose(&mut self, pick: Pick) {
         match (pick, &mut self.shader) {
             (Pick::Action(action), _) => self.chosen_action = Some(action),
+            (Pick::NewStep(step), _) => self.add(vec![step]),
             (Pick::Step(step), Some(shader)) => self.dialog.refuse(shader.edit_at_cursor(step)),
             (Pick::Input(place), Some(shader)) => shader.ask_for_input(*place, &mut self.dialog),
             (Pick::Ingredient(side, moment), Some(shader)) => {
@@ -179,6 +181,11 @@ impl App {
         match (pass.name, &mut self.shader, &pass.bare) {
             ("spirv-opt", ..) => self.dialog.prompt(Purpose::OptFlags, Field::suggesting("-O")),
             ("command", ..) => self.dialog.prompt(Purpose::Command, Field::default()),
+            ("driver", ..) => {
+                let mut choices = workarounds::choices(None);
+                choices.retain(|choice| choice.name == pass.name);
+                self.dialog.offer("Driver setting", choices);
+            }
             ("set-value", Some(_), _) => self.act(Action::SetValue),
             ("force-branch", Some(_), _) => self.act(Action::ForceBranch),
             ("return-at", Some(_), _) => self.act(Action::ReturnHere),

@@ -18,6 +18,7 @@ use super::keys::{self, Action, Scope};
 use super::overlay::{Dialog, Overlay, Purpose, Question, Remark, Then, Tone};
 use super::project::{Input, Launch, Project};
 use super::shader::ShaderScreen;
+use super::workarounds;
 use crate::check::Reproducer;
 use crate::ir::{Id, Module, ShaderHash};
 use crate::session::folder::Folder;
@@ -358,6 +359,10 @@ impl App {
             }
             Action::Reload => self.reload(),
             Action::Restart => self.restart(),
+            Action::WorkAround => {
+                let sight = self.shader.as_ref().and_then(ShaderScreen::sight);
+                self.dialog.offer("Workaround", workarounds::choices(sight));
+            }
             Action::PickPass => {
                 let (field, cursor) = (Field::default(), Cursor::default());
                 self.dialog.overlay = Some(Overlay::Picker { field, cursor });

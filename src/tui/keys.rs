@@ -25,6 +25,7 @@ pub enum Action {
     Sort,
     Tree,
     PickPass,
+    WorkAround,
     Step,
     StepAll,
     NextStep,
@@ -107,6 +108,8 @@ pub enum Scope {
     Application,
     /// While a bisect runs. These keys win over those for everywhere.
     Hunt,
+    /// Another compiler's passes. Of the keys for everywhere, only those that move and quit work.
+    Dumps,
 }
 
 pub struct Binding {
@@ -142,6 +145,22 @@ pub static GROUPS: &[Group] = groups! {
         "u" "take back" "Take the last answer back" => Action::TakeBack,
         "Esc" "cancel" "Cancel the bisect" => Action::Escape,
     }
+    "Another compiler's passes" in Dumps {
+        "Tab Enter" "pane" "The list of passes, or the diff" => Action::NextPane,
+        "}" "next pass" "The next pass, from either pane" => Action::NextStep,
+        "{" "previous pass" "The previous pass" => Action::PreviousStep,
+        "]" "hunk" "Next hunk" => Action::NextHunk,
+        "[" "hunk" "Previous hunk" => Action::PreviousHunk,
+        "/" "find pass" "Find a pass by its name, or by a line that it adds or removes" => Action::Search,
+        "n" "next match" "The next such pass" => Action::NextMatch,
+        "N" "previous match" "The one before" => Action::PreviousMatch,
+        "H" "unchanged" "List the passes that change nothing too, or hide them" => Action::HideUnchanged,
+        "z" "whole" "The whole text, or only what is near a change" => Action::Folds,
+        "D" "metadata" "Show or hide metadata, attributes and comments" => Action::DebugInstructions,
+        "← h" "left" "Scroll left" => Action::Left,
+        "→ l" "right" "Scroll right" => Action::Right,
+        "s" "shaders" "Open the folder's SPIR-V modules" => Action::Open,
+    }
     "An application" in Application {
         "!" "finding" "Open the selected finding on its line, with its real values" => Action::FirstProblem,
         "H" "hold" "Hold it after this frame, or the next; once it has ended, at a frame" => Action::Hold,
@@ -158,6 +177,7 @@ pub static GROUPS: &[Group] = groups! {
         "a" "mark all" "Mark or unmark all that are listed" => Action::MarkAll,
         "n" "nop" "Stub every function of the marked shaders" => Action::Nop,
         "p" "pass" "Pick a pass for the marked shaders" => Action::PickPass,
+        "O" "workaround" "Pick a workaround or a driver setting for the marked shaders" => Action::WorkAround,
         "x Del" "clear" "Drop the steps that you gave them" => Action::Remove,
         "o" "sort" "Sort by file or use, hash, stage or size" => Action::Sort,
     }
@@ -174,6 +194,7 @@ pub static GROUPS: &[Group] = groups! {
         "s" "step" "Run the next pending step, or go to the next step" => Action::Step,
         "S" "run all" "Run every pending step" => Action::StepAll,
         "p" "pass" "Pick a pass, or type spirv-opt flags" => Action::PickPass,
+        "O" "workaround" "Pick a workaround for this line, this function or the shader" => Action::WorkAround,
         "}" "next" "Next step, from any pane" => Action::NextStep,
         "{" "previous" "Previous step, from any pane" => Action::PreviousStep,
         "Space" "on/off" "Switch the selected step off or on" => Action::Switch,

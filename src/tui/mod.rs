@@ -9,6 +9,7 @@ mod application;
 mod cursor;
 mod drafts;
 mod draw;
+mod dumps;
 mod field;
 mod file_jobs;
 mod folder;
@@ -28,13 +29,35 @@ mod subject;
 mod terminal;
 #[cfg(test)]
 mod tests;
+mod workarounds;
 
 use std::io;
+use std::path::Path;
+
+use crate::session::pass_dumps::PassDump;
+use dumps::{DumpScreen, Leaving};
 
 use app::{App, TerminalRequest};
 pub use project::{Input, Invocation, Launch};
 pub use real_inputs::RealInputs;
 use terminal::Screen;
+
+/// Shows another compiler's passes. Says whether the user then asked for the folder's shaders.
+pub fn run_dumps(
+    folder: &Path,
+    dumps: Vec<PassDump>,
+    has_shaders: bool,
+    is_coloured: bool,
+) -> io::Result<bool> {
+    let (mut screen, waker) = Screen::open()?;
+    let mut state = DumpScreen::new(folder.to_owned(), dumps, has_shaders, waker);
+    while state.leaving.is_none() {
+        state.advance();
+        screen.draw(|frame| draw::draw_dumps(frame, &mut state, is_coloured))?;
+        screen.wait(|event| state.receive(event))?;
+    }
+    Ok(state.leaving == Some(Leaving::ToShaders))
+}
 
 /// Runs the interface until the user quits.
 pub fn run(launch: Launch, input: Input, is_coloured: bool) -> io::Result<()> {

@@ -96,6 +96,8 @@ pub enum Pick {
     Action(Action),
     /// A step for the instruction under the cursor.
     Step(Step),
+    /// A step for the shader, or for the marked shaders.
+    NewStep(Step),
     Instruction(Side, Site),
     /// A value that a line of source reads.
     Ingredient(Side, Moment),

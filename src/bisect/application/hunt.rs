@@ -17,6 +17,7 @@ use crate::bisect::report::{self, FolderFindings, Report};
 use crate::bisect::settings::HuntSettings;
 use crate::host::files::failed_to;
 use crate::host::shell;
+use crate::ir::DriverSettings;
 use crate::judge::application::{Starter, choose};
 use crate::judge::{Candidate, JudgeOptions, Reliability, Result, Symptom, Watch};
 use crate::session::ExternalTools;
@@ -81,7 +82,7 @@ pub fn bisect_application(
             let control = devices.last().and_then(|device| device.subgroup_control);
             let platform = Platform {
                 compiler: devices.last().map(|device| device.name.clone()).unwrap_or_default(),
-                driver_settings: Platform::settings_for(
+                driver_settings: DriverSettings::worth_trying(
                     control.map(|it| [it.least, it.most]),
                     true,
                 ),

@@ -31,19 +31,6 @@ pub struct Platform<'a> {
     pub judge_for: &'a (dyn Fn(&JudgeOptions) -> Result<std::sync::Arc<dyn Judge>> + Sync),
 }
 
-impl Platform<'_> {
-    /// What can be asked of a driver whose subgroups have from `least` to `most` invocations.
-    pub fn settings_for(sizes: Option<[u32; 2]>, has_commands: bool) -> Vec<DriverSettings> {
-        let (none, [least, most]) = (DriverSettings::default(), sizes.unwrap_or_default());
-        let sizes = DriverSettings::SUBGROUP_SIZES.into_iter();
-        let sizes = sizes.filter(|size| least < most && (least..=most).contains(size));
-        let serializing = has_commands.then_some(DriverSettings { serialize: Some(true), ..none });
-        let sized = sizes.map(|size| DriverSettings { subgroup_size: Some(size), ..none });
-        let unoptimised = DriverSettings { optimization: Some(false), ..none };
-        serializing.into_iter().chain([unoptimised]).chain(sized).collect()
-    }
-}
-
 struct Search<'a> {
     subjects: &'a Subjects<'a>,
     bug: &'a Bug,

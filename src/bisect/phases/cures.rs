@@ -7,6 +7,7 @@ use crate::bisect::findings::Findings;
 use crate::bisect::probe::Probe;
 use crate::bisect::prober::Prober;
 use crate::bisect::remarks::undefined_on_made_up_inputs;
+use crate::ir::DriverSettings;
 use crate::judge::{Contrast, Judge, JudgeOptions, Observation, Result};
 use crate::run::list_devices;
 
@@ -62,7 +63,10 @@ pub fn find_workarounds(prober: &Prober, findings: Findings) -> Result<Findings>
     let platform = Platform {
         compiler: device.as_ref().map_or(&choice.options.command, |it| &it.name).clone(),
         driver_settings: device.map_or_else(Vec::new, |it| {
-            Platform::settings_for(Some([it.subgroup_sizes.least, it.subgroup_sizes.most]), false)
+            DriverSettings::worth_trying(
+                Some([it.subgroup_sizes.least, it.subgroup_sizes.most]),
+                false,
+            )
         }),
         judge_for: &|options| judge_for(prober, &findings, options),
     };

@@ -56,6 +56,7 @@ fn in_code(shader: &ShaderScreen, has_good: bool) -> Vec<Action> {
             (Forward, has_values),
             (Back, viewer.has_trail()),
             (SetValue, is_value),
+            (WorkAround, has_values),
             (Graft, has_good),
             (NextRound, rounds > 1),
             (ForceBranch, is_choice),
@@ -126,7 +127,7 @@ fn suggestions(app: &App, shader: &ShaderScreen) -> Vec<Action> {
                 first,
                 vec![Nop, InlineNext, Values],
                 those(&[(SourceOrIr, viewer.is_source())]),
-                vec![PickPass, Bisect, Run, Search, Open, Tree, NextPane],
+                vec![PickPass, Bisect, Run, WorkAround, Search, Open, Tree, NextPane],
             ]
             .concat()
         }
@@ -162,7 +163,7 @@ fn for_application(application: &Application) -> Vec<Action> {
         (NextPane, application.panes().len() > 1),
     ]);
     if focus == ApplicationPane::Shaders {
-        actions.extend([Search, Nop, Restart, Mark, Bisect, Save, PickPass]);
+        actions.extend([Search, Nop, WorkAround, Restart, Mark, Bisect, Save, PickPass]);
     }
     actions.extend(those(&[(Restart, focus != ApplicationPane::Shaders)]));
     actions

@@ -3,6 +3,7 @@
 mod application;
 mod bars;
 mod code;
+mod dumps;
 mod folder;
 mod functions;
 mod hints;
@@ -18,12 +19,14 @@ mod values;
 
 use ratatui::Frame;
 use ratatui::buffer::Buffer;
-use ratatui::layout::{Constraint, Layout, Margin, Rect};
+use ratatui::layout::{Constraint, Layout, Margin, Position, Rect};
 use ratatui::style::Color;
 
 use super::app::App;
 use super::keys::Pane;
 use super::shader::{Mode, ShaderScreen};
+
+pub use dumps::draw_dumps;
 
 const SMALLEST: (u16, u16) = (30, 10);
 /// Below this width the lists go above the code, which then has every column.
@@ -66,8 +69,16 @@ pub fn draw(frame: &mut Frame, app: &mut App, is_coloured: bool) {
     }
     parts::put_lines(buffer, notice_area.inner(Margin::new(1, 0)), notice);
     let caret = overlay::draw(buffer, body, hints, app);
+    finish(frame, caret, is_coloured);
+}
+
+fn finish(frame: &mut Frame, caret: Option<Position>, is_coloured: bool) {
     if !is_coloured {
-        buffer.content.iter_mut().for_each(|it| (it.fg, it.bg) = (Color::Reset, Color::Reset));
+        frame
+            .buffer_mut()
+            .content
+            .iter_mut()
+            .for_each(|it| (it.fg, it.bg) = (Color::Reset, Color::Reset));
     }
     caret.into_iter().for_each(|caret| frame.set_cursor_position(caret));
 }

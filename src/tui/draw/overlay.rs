@@ -130,7 +130,7 @@ fn prompt_label(purpose: Purpose, app: &App) -> String {
     }
 }
 
-fn draw_field(buffer: &mut Buffer, area: Rect, label: &str, field: &Field) -> Position {
+pub fn draw_field(buffer: &mut Buffer, area: Rect, label: &str, field: &Field) -> Position {
     let label = span(format!(" {label}"), theme::KEY);
     let caret = label.width() + span(field.before_caret(), theme::PLAIN).width();
     let scroll = (caret + 1).saturating_sub(area.width.into());

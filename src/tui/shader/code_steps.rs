@@ -19,6 +19,7 @@ use crate::session::{Step, apply_all};
 use crate::tui::field::Field;
 use crate::tui::keys::{Action, Pane};
 use crate::tui::overlay::{Choice, Dialog, Pick, Purpose};
+use crate::tui::workarounds::Sight;
 
 /// The instruction under the cursor, in the module after `count` steps.
 struct Target<'a> {
@@ -145,6 +146,19 @@ impl ShaderScreen {
             .or(self.functions.selected().map(|it| it.function));
         let function = id.and_then(|id| scene.table.get(id)).ok_or("no function is selected")?;
         function.has_body.then_some(function.id).ok_or(format!("{} is an import", function.name))
+    }
+
+    pub fn sight(&self) -> Option<Sight<'_>> {
+        let scene = self.progress.scene.as_deref()?;
+        let cursor =
+            self.viewer.spot().filter(|it| self.focus == Pane::Code && it.side == Side::After);
+        let function = self.function_in_sight().ok().and_then(|id| {
+            Some((
+                scene.module.functions.iter().position(|it| it.id() == id)?,
+                scene.table.selector_for(id),
+            ))
+        });
+        Some(Sight { module: &scene.module, cursor: cursor.map(|it| it.site), function })
     }
 
     pub fn graft(&mut self, from: &Path) -> Attempt {
