@@ -4,6 +4,8 @@
 //! `-ir-dump-directory` writes `12-HASH-module-InstCombinePass-after.ll`. Both number their files.
 
 use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use regex_lite::Regex;
@@ -21,7 +23,9 @@ pub struct PassDump {
     pub number: u32,
     /// Such as `OPT EarlyCSE`.
     pub pass: String,
-    /// The position of the dump that shows what this pass was given.
+    /// A pass on a loop or on some functions dumps only those.
+    pub is_partial: bool,
+    /// The position of the last whole dump before it.
     pub previous: Option<usize>,
 }
 
@@ -49,17 +53,76 @@ pub fn scan(folder: &Path) -> Result<Vec<PassDump>, FileError> {
     for (shader, mut passes) in shaders.into_iter().filter(|(_, it)| it.len() >= FEWEST_PASSES) {
         // Of two files with one number, that of before the pass comes first.
         passes.sort_by_key(|(number, pass, _)| (*number, !pass.contains("before"), pass.clone()));
-        for (position, (number, pass, file)) in passes.into_iter().enumerate() {
-            let previous = (position > 0).then(|| dumps.len() - 1);
-            dumps.push(PassDump { file, shader: shader.clone(), number, pass, previous });
+        let (has_modules, mut previous) = (holds_module(&passes[0].2), None);
+        for (number, pass, file) in passes {
+            let is_partial = has_modules && !holds_module(&file);
+            dumps.push(PassDump {
+                file,
+                shader: shader.clone(),
+                number,
+                pass,
+                is_partial,
+                previous,
+            });
+            if !is_partial {
+                previous = Some(dumps.len() - 1);
+            }
         }
     }
     Ok(dumps)
 }
 
+fn holds_module(file: &Path) -> bool {
+    let mut start = Vec::new();
+    let is_read = File::open(file).and_then(|it| it.take(1024).read_to_end(&mut start)).is_ok();
+    is_read && String::from_utf8_lossy(&start).lines().any(|line| line.starts_with("target "))
+}
+
+/// The lines before a pass and after it. The first dump of a shader stands for both.
+pub fn sides(
+    dumps: &[PassDump],
+    position: usize,
+    with_metadata: bool,
+) -> Result<[Vec<String>; 2], FileError> {
+    let dump = &dumps[position];
+    let (before, after) = (
+        dumps[dump.previous.unwrap_or(position)].lines(with_metadata)?,
+        dump.lines(with_metadata)?,
+    );
+    Ok([if dump.is_partial { same_part(&before, &after) } else { before }, after])
+}
+
+/// The functions of a whole module that a partial dump has, or else the blocks that it has.
+fn same_part(whole: &[String], part: &[String]) -> Vec<String> {
+    let name =
+        |line: &String| Some(line.strip_prefix("define ")?.split(['@', '(']).nth(1)?.to_owned());
+    let label =
+        |line: &String| Some(line.split_once(':')?.0.to_owned()).filter(|it| !it.contains(' '));
+    let chunks = whole.split_inclusive(|line| line == "}");
+    let functions =
+        chunks.filter_map(|it| Some(&it[it.iter().position(|line| name(line).is_some())?..]));
+    let (names, labels) = (
+        Vec::from_iter(part.iter().filter_map(name)),
+        Vec::from_iter(part.iter().filter_map(label)),
+    );
+    if !names.is_empty() {
+        return functions
+            .filter(|it| name(&it[0]).is_some_and(|it| names.contains(&it)))
+            .flatten()
+            .cloned()
+            .collect();
+    }
+    let is_dumped = |line: &String| label(line).is_some_and(|it| labels.contains(&it));
+    let holder =
+        functions.max_by_key(|function| function.iter().filter(|line| is_dumped(line)).count());
+    let blocks =
+        holder.unwrap_or_default().chunk_by(|_, next| label(next).is_none() && next != "}");
+    blocks.filter(|block| is_dumped(&block[0])).flatten().cloned().collect()
+}
+
 impl PassDump {
     /// Metadata is most of a dump, and is numbered anew by nearly every pass.
-    pub fn lines(&self, with_metadata: bool) -> Result<Vec<String>, FileError> {
+    fn lines(&self, with_metadata: bool) -> Result<Vec<String>, FileError> {
         let text = files::text_of(&files::read(&self.file, MODULE_SIZE_LIMIT)?);
         let own_name = self.file.file_name().unwrap_or_default().to_string_lossy();
         let lines =
@@ -115,6 +178,23 @@ mod tests {
         for (line, code) in lines {
             assert_eq!(without_metadata(line), code);
         }
+    }
+
+    #[test]
+    fn a_partial_dump_is_held_against_the_same_part() {
+        let lines = |text: &str| Vec::from_iter(text.split('|').map(str::to_owned));
+        let whole = lines(
+            "target x|define void @f() {|entry:|  a|}|define void @g() {|entry:|  b|loop:|  c|end:|  d|}",
+        );
+        assert_eq!(
+            same_part(&whole, &lines("entry:|  b|loop:|  e")),
+            lines("entry:|  b|loop:|  c")
+        );
+        assert_eq!(
+            same_part(&whole, &lines("define void @f() {|}")),
+            lines("define void @f() {|entry:|  a|}")
+        );
+        assert!(same_part(&whole, &[]).is_empty());
     }
 
     #[test]

@@ -12,7 +12,7 @@ use super::field::{self, Field};
 use super::jobs::{Jobs, Waker};
 use super::keys::{self, Action, Scope};
 use crate::diff::{Side, diff_lines};
-use crate::session::pass_dumps::PassDump;
+use crate::session::pass_dumps::{PassDump, sides};
 
 /// The unchanged lines that are shown on each side of a change.
 const CONTEXT: usize = 3;
@@ -67,15 +67,13 @@ pub struct DumpScreen {
     waker: Waker,
 }
 
-/// The first dump of a shader has nothing to differ from.
 fn rows_of(dumps: &[PassDump], position: usize, with_metadata: bool) -> Vec<DumpRow> {
-    let read = |position: usize| dumps[position].lines(with_metadata);
-    match (read(dumps[position].previous.unwrap_or(position)), read(position)) {
-        (Ok(before), Ok(after)) => {
+    match sides(dumps, position, with_metadata) {
+        Ok([before, after]) => {
             let lines = diff_lines(&before, &after).into_iter();
             lines.map(|(side, text)| DumpRow::Line(side, text.replace('\t', "  "))).collect()
         }
-        (Err(error), _) | (_, Err(error)) => vec![DumpRow::Unreadable(error.to_string())],
+        Err(error) => vec![DumpRow::Unreadable(error.to_string())],
     }
 }
 

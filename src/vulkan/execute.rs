@@ -23,7 +23,7 @@ use crate::host::files;
 use crate::ir::DriverSettings;
 use crate::ir::Module;
 use crate::ir::spirv::Capability;
-use crate::workload::{Descriptor, Launch, Resource, Result, Role, Work, refused};
+use crate::workload::{Descriptor, Launch, Resource, Result, Role, RunError, Work, refused};
 
 pub fn execute(
     Instance { entry: loader, handle: instance }: &Instance,
@@ -53,7 +53,7 @@ pub fn execute(
         .and_then(|()| formatless::require(&mut features, &module, &work));
     match needs {
         // Applications do this too, and it is what their users report. The parent shows the line.
-        Err(lack) if only_compiles => eprintln!("{INVALID_USE}: {lack}"),
+        Err(RunError::Refused(lack)) if only_compiles => eprintln!("{INVALID_USE}: {lack}"),
         needs => needs?,
     }
     let settings = DriverSettings::of(&module);
@@ -92,7 +92,7 @@ pub fn execute(
     }
     limits::check(&work, &limits)?;
     let clamps_depth = features.enable(requirements::DEPTH_CLAMP);
-    let mut gpu = Gpu::open(instance, physical, &mut features, queue)?;
+    let mut gpu = Gpu::open(instance, physical, &mut features, queue, only_compiles)?;
     if settings.optimization == Some(false) {
         gpu.pipeline_flags = vk::PipelineCreateFlags::DISABLE_OPTIMIZATION;
     }

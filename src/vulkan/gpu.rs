@@ -52,7 +52,19 @@ impl<'a> Gpu<'a> {
         physical: vk::PhysicalDevice,
         features: &mut Features<'_>,
         needed: vk::QueueFlags,
+        only_compiles: bool,
     ) -> Result<Self> {
+        // Vulkan promises such memory, so a device without it only pretends to have hardware.
+        let memory = unsafe { instance.get_physical_device_memory_properties(physical) };
+        let is_shared = |kind: &vk::MemoryType| {
+            kind.property_flags.contains(Memory::HOST_VISIBLE | Memory::HOST_COHERENT)
+                && memory.memory_heaps[kind.heap_index as usize].size > 0
+        };
+        if !only_compiles && !memory.memory_types_as_slice().iter().any(is_shared) {
+            return Err(refused(
+                "the device has no memory to run it in; `bisect --compile` needs none",
+            ));
+        }
         let families = unsafe { instance.get_physical_device_queue_family_properties(physical) };
         let family = families.iter().position(|family| family.queue_flags.contains(needed));
         let family =
@@ -68,7 +80,11 @@ impl<'a> Gpu<'a> {
             .enabled_extension_names(&names);
         let device =
             unsafe { instance.create_device(physical, &info, None) }.doing("open the device")?;
-        let commands = begin(&device, family).doing("begin a command buffer")?;
+        let commands = if only_compiles {
+            vk::CommandBuffer::null()
+        } else {
+            begin(&device, family).doing("begin a command buffer")?
+        };
         let queue = unsafe { device.get_device_queue(family, 0) };
         let has_older_addresses = features.version < vk::API_VERSION_1_2;
         let pipeline_flags = vk::PipelineCreateFlags::empty();
@@ -102,10 +118,8 @@ impl<'a> Gpu<'a> {
                 && needs.size <= memory.memory_heaps[kind.heap_index as usize].size
         });
         types.sort_by_key(|(_, kind)| !kind.property_flags.contains(preferred));
-        let mut outcome = Err(refused(format!(
-            "the device has no {required:?} memory for {} bytes; on a device that can only compile, bisect with --compile",
-            needs.size
-        )));
+        let mut outcome =
+            Err(refused(format!("the device has no {required:?} memory for {} bytes", needs.size)));
         for (index, kind) in types {
             let mut flags = vk::MemoryAllocateFlagsInfo::default().flags(flags);
             let info = vk::MemoryAllocateInfo::default()

@@ -29,6 +29,7 @@ mod scene;
 mod vertices;
 
 pub use child::serve;
+pub use job::INVALID_USE;
 pub use job::Selector;
 pub use losses::LOSSES_PER_MINUTE;
 pub use parent::{CACHES_OFF, CHILD_COMMAND, Vulkan};

@@ -37,3 +37,4 @@ mod sources;
 mod support;
 mod sweep;
 mod systems;
+mod workarounds;

@@ -1,5 +1,6 @@
 /* A Vulkan driver with two planted bugs. It computes floor as ceil, and it returns an error for a
- * module that has atan(y, x). It passes everything else to the real driver, the library DRIVER. */
+ * module that has atan(y, x). It passes everything else to the real driver, the library DRIVER.
+ * Neither bug shows while FAULTY_SKIP holds `round-late`. */
 #include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
@@ -19,7 +20,8 @@ static VkResult create_module(VkDevice device, const VkShaderModuleCreateInfo *g
                               const VkAllocationCallbacks *allocator, VkShaderModule *module) {
     uint32_t *code = memcpy(malloc(given->codeSize), given->pCode, given->codeSize);
     VkResult result = VK_SUCCESS;
-    for (uint32_t *op = code + HEADER_WORDS; op < code + given->codeSize / 4; op += op[0] >> 16) {
+    int is_skipped = getenv("FAULTY_SKIP") && strstr(getenv("FAULTY_SKIP"), "round-late");
+    for (uint32_t *op = code + HEADER_WORDS; !is_skipped && op < code + given->codeSize / 4; op += op[0] >> 16) {
         if ((op[0] & 0xFFFF) == OP_EXT_INST && op[4] == FLOOR)
             op[4] = CEIL;
         if ((op[0] & 0xFFFF) == OP_EXT_INST && op[4] == ATAN2)

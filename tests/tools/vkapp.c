@@ -37,6 +37,7 @@
 //   compressed  the texture is in BC1
 //   minimum     the sampler takes the least of the texels
 //   lanes       the pipeline requires the device's own subgroup size
+//   hasty       no barrier follows a dispatch
 //   named       objects have names, and commands a label
 //   pass        a render pass object, which may be imageless, and has a depth texture attached
 //
@@ -563,7 +564,7 @@ static void dispatch(const char *path, int is_used) {
   } else {
     vkCmdDispatch(commands, IS("large") ? 4096 : 2, 1, 1);
   }
-  barrier(VK_NULL_HANDLE, 0, 0);
+  if (!IS("hasty")) barrier(VK_NULL_HANDLE, 0, 0);
 }
 
 static void make_pass(void) {

@@ -69,12 +69,13 @@ impl ReportedCure {
     }
 }
 
-pub fn cure_lines(cures: &[ReportedCure]) -> Vec<(&'static str, String)> {
+/// `blame` is whose fault the rest of the hunt has shown it to be.
+pub fn cure_lines(cures: &[ReportedCure], blame: Option<&str>) -> Vec<(&'static str, String)> {
     let Some((first, others)) = cures.split_first() else { return Vec::new() };
     let mut lines = vec![
         ("Cured by", first.cure.sentence()),
         ("What to change", first.advice.to_owned()),
-        ("Whose fault", first.cure.verdict()),
+        ("Whose fault", blame.map_or_else(|| first.cure.verdict(), str::to_owned)),
         ("Options file", first.file.clone()),
     ];
     for (position, other) in others.iter().enumerate() {

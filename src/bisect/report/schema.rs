@@ -13,6 +13,7 @@ use crate::host::wording::{counted, listed};
 use crate::ir::Id;
 use crate::judge::Symptom;
 use crate::run::{NeverRan, Undefined};
+use crate::vulkan::INVALID_USE;
 use crate::workload::{InputsSummary, RunSettings};
 
 /// How many names a line of the summary spells out.
@@ -142,13 +143,15 @@ fn switch_names<S: serde::Serializer>(
 }
 
 impl Report {
-    /// A cure is the answer unless an experiment has shown the driver's own wrong instruction.
+    /// A cure is the answer unless an experiment has shown a wrong instruction somewhere else.
     pub fn leading_cure(&self) -> Option<&ReportedCure> {
         let cure = self.workarounds.first()?;
         let has_place =
             cure.place().is_some() || self.instructions.is_empty() && self.culprits.is_empty();
-        (cure.fault.is_some() || has_place && self.instruction_decided != Some(true))
-            .then_some(cure)
+        let decided = self.instructions.first().filter(|_| self.instruction_decided == Some(true));
+        let is_there =
+            decided.is_none_or(|it| (&it.function, it.line) == (&cure.function, cure.line));
+        (cure.fault.is_some() || has_place && is_there).then_some(cure)
     }
 
     fn shown_instruction(&self) -> Option<&GuiltyInstruction> {
@@ -243,7 +246,16 @@ impl Report {
     fn lead(&self) -> Vec<(&'static str, String)> {
         let mut lines =
             Vec::from_iter(self.leading_undefined().map(|it| ("Undefined", it.to_string())));
-        let mut cures = cure_lines(&self.workarounds);
+        let blames_driver =
+            self.symptom == Some(Symptom::WrongResult) && self.instruction_decided == Some(true);
+        let invalid_use =
+            self.detail.iter().flat_map(|it| it.lines()).find(|it| it.starts_with(INVALID_USE));
+        let blame = invalid_use.or(blames_driver
+            .then_some("the driver computes a wrong value, and the change only hides that"));
+        let mut cures = cure_lines(&self.workarounds, blame);
+        if cures.is_empty() {
+            cures.extend(invalid_use.map(|line| ("Whose fault", line.to_owned())));
+        }
         if self.leading_cure().is_some() {
             lines.append(&mut cures);
         }

@@ -22,7 +22,7 @@ pub fn draw_dumps(frame: &mut Frame, screen: &mut DumpScreen, is_coloured: bool)
     let [header, body, notice, footer] = Layout::vertical([one, rest, one, one]).areas(area);
     let changing = screen.counts.iter().flatten().filter(|it| **it != [0, 0]).count();
     let summary =
-        format!("  {}, of which {changing} change the code", counted(screen.dumps.len(), "pass"));
+        format!("  {}, {changing} with a change to the code", counted(screen.dumps.len(), "pass"));
     let working = span(if screen.is_working() { " working… " } else { "" }, theme::QUIET);
     let header = put_right(buffer, header, vec![working]);
     put(
@@ -113,6 +113,12 @@ fn draw_text(buffer: &mut Buffer, area: Rect, screen: &mut DumpScreen) {
     };
     let inside =
         parts::frame(buffer, area, &format!("{} {}", dump.number, dump.pass), corner, has_focus);
+    let caveat = match dump.previous.filter(|&previous| previous + 1 < position) {
+        Some(previous) => format!("with all that changed since {}", screen.dumps[previous].number),
+        None if dump.is_partial => "only this part was dumped".to_owned(),
+        None => String::new(),
+    };
+    parts::footnote(buffer, area, &caveat, theme::WARNING);
     for (row, line) in screen.text.show(inside, screen.rows.len()) {
         let mut spans = vec![parts::pointer(has_focus && row == screen.text.row)];
         match &screen.rows[row] {

@@ -1,5 +1,6 @@
 //! Drives the interface by keys, and looks at the screen.
 
+mod dumps;
 mod edits;
 mod files;
 mod folder;
@@ -12,6 +13,7 @@ mod source;
 mod steps;
 mod values;
 mod viewing;
+mod workarounds;
 
 use std::fs;
 use std::path::{Path, PathBuf};

@@ -2,6 +2,7 @@
 
 mod capturing;
 mod checking;
+mod cures;
 mod harmlessness;
 mod hunting;
 mod interface;

@@ -12,6 +12,7 @@ mod pipelines;
 mod planted;
 mod same_bug;
 mod saved_findings;
+mod switches;
 mod time;
 mod trust;
 

@@ -7,9 +7,10 @@ use rayon::prelude::*;
 use serde_json::Value;
 
 use super::innocent::{self, Case};
-use super::{Device, assert_none, objection, report_of};
+use super::{Device, assert_none, objection, report_of, small_images};
 use crate::command;
-use crate::support::material::{application_shaders, material};
+use crate::support::checks::WORKAROUNDS;
+use crate::support::material::{application_shaders, corpus, material};
 use crate::support::planting::another_operation;
 use crate::support::{SPVSECT, Workspace, count_from, variable};
 
@@ -285,4 +286,31 @@ fn no_hunt_finds_a_bug_in_an_innocent_shader() {
 fn no_innocent_shader_convicts_a_driver() {
     let drivers = [Device::Lavapipe, Device::SwiftShader];
     innocent::check_all(|case, work| drivers.map(|device| case.conviction(work, device)).to_vec());
+}
+
+#[test]
+#[ignore = "part of the sweep"]
+fn no_workaround_changes_the_result_of_a_defined_shader() {
+    let work = Workspace::new();
+    let small = small_images(&work);
+    let verdicts = |module: &PathBuf| {
+        let changed = WORKAROUNDS.map(|step| (step, work.replay(&format!("[{step}]"), module).0));
+        let changed =
+            changed.into_iter().filter(|(_, it)| fs::read(it).ok() != fs::read(module).ok());
+        Vec::from_iter(changed.map(|(step, output)| {
+            let mut run = Device::Interpreter.run(module);
+            let report =
+                report_of(run.args(&small).args(["--timeout", "5", "--against"]).arg(output));
+            (format!("{}, {step}", name(module)), report)
+        }))
+    };
+    let all: Vec<_> = corpus(&work).par_iter().flat_map(verdicts).collect();
+    let compared = all.iter().filter(|(_, report)| report["outcome"] == "ran");
+    println!("{} of {} changed shaders were compared", compared.clone().count(), all.len());
+    assert!(compared.clone().count() * 2 > all.len());
+    assert_none(
+        compared
+            .filter_map(|(name, report)| Some(format!("{name}: {}", objection(report)?)))
+            .collect(),
+    );
 }

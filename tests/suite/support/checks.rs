@@ -10,6 +10,17 @@ use crate::{command, spvsect};
 
 pub const INLINE_ALL: &str = "[inline-all, remove-dead-functions]";
 
+pub const WORKAROUNDS: [&str; 8] = [
+    "zero-variables",
+    "clamp-indices",
+    "add-barriers",
+    "non-uniform",
+    "no-contraction",
+    "invariant-position",
+    "full-precision",
+    "flush-nans",
+];
+
 pub fn functions(module: &Path) -> Vec<Value> {
     spvsect!["list", module, "--json"].ok().json()["functions"].as_array().unwrap().clone()
 }
@@ -86,6 +97,7 @@ pub fn survives_every_pass(work: &Workspace, module: &Path) {
     valid_after(
         "[{nop: {functions: '*', zero_outputs: true, value: 3}}, remove-dead-functions, remove-unused-globals]",
     );
+    valid_after(&format!("[{}]", WORKAROUNDS.join(", ")));
     let (inlined, ran) = valid_after(INLINE_ALL);
     for function in functions(&inlined).iter().filter(|it| it["call_sites"] != 0) {
         let reason = format!(" of {} in ", function["name"].as_str().unwrap());
