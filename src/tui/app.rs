@@ -15,7 +15,7 @@ use super::folder::FolderScreen;
 use super::hunt::Hunt;
 use super::jobs::{Jobs, Waker};
 use super::keys::{self, Action, Scope};
-use super::overlay::{Dialog, Overlay, Purpose, Question, Remark, Then, Tone};
+use super::overlay::{Dialog, Finding, Overlay, Purpose, Question, Remark, Then, Tone};
 use super::project::{Input, Launch, Project};
 use super::shader::ShaderScreen;
 use super::workarounds;
@@ -88,7 +88,7 @@ pub enum FileResult {
     Found {
         plan: Box<Plan>,
         run: Box<RunSettings>,
-        culprit: Option<String>,
+        finding: Arc<Finding>,
     },
     Expanded(Vec<Step>),
     Drafted(Draft),

@@ -60,11 +60,14 @@ impl App {
                 self.begin_visit(*launch, shader, reproducer);
                 self.finish(FileResult::Opened { path, module, plan });
             }
-            FileResult::Found { plan, run, culprit } => {
+            FileResult::Found { plan, run, finding } => {
+                let culprit = finding.culprit.clone();
                 if let Some(shader) = &mut self.shader {
                     shader.open_finding((*plan, *run), culprit, &mut self.project, &self.waker);
                 }
-                self.dialog.say(Tone::Plain, "these steps reproduce the bug; u brings yours back");
+                let effect = if finding.is_cure { "cure" } else { "reproduce" };
+                self.dialog
+                    .say(Tone::Plain, format!("these steps {effect} the bug; u brings yours back"));
             }
             FileResult::Reloaded { launch, tools, plan } => {
                 self.project.reloaded(*launch, tools);
@@ -155,11 +158,7 @@ impl App {
                 };
                 let options = Options::load(&finding.options)?;
                 let plan = Box::new(Plan::new(&options, module, &finding.module, &[], &tools)?);
-                Ok(FileResult::Found {
-                    plan,
-                    run: Box::new(options.run),
-                    culprit: finding.culprit.clone(),
-                })
+                Ok(FileResult::Found { plan, run: Box::new(options.run), finding: finding.clone() })
             };
             attempt().unwrap_or_else(failed("Not opened"))
         });

@@ -141,8 +141,9 @@ impl App {
 
     fn present(&mut self, report: &Report, settings: &HuntSettings) {
         let remarks = summary(report, settings);
+        let cure = if report.repro_bytes.is_none() { report.workarounds.first() } else { None };
         // The reproducer of two builds starts from the good one, which is not what is open.
-        if report.repro_bytes.is_none() || self.project.launch.good.is_some() {
+        if (report.repro_bytes.is_none() && cure.is_none()) || self.project.launch.good.is_some() {
             return self.dialog.show("Bisect", remarks);
         }
         let guilty = report.modules.first().filter(|_| self.shader.is_none());
@@ -152,8 +153,9 @@ impl App {
         }
         let finding = Finding {
             module: guilty.map_or(settings.input.clone(), |file| settings.input.join(file)),
-            options: settings.output.join(OPTIONS_FILE),
-            culprit: report.culprits.first().cloned(),
+            options: settings.output.join(cure.map_or(OPTIONS_FILE, |cure| &cure.file)),
+            culprit: report.culprits.first().cloned().or_else(|| cure?.function.clone()),
+            is_cure: cure.is_some(),
         };
         self.dialog.confirm(Question::OpenFinding(Arc::new(finding)), remarks);
     }

@@ -51,7 +51,12 @@ impl App {
             true if self.lists_application() => "the application",
             _ => kind.label,
         };
-        KINDS.iter().map(|&kind| (kind.key, label(kind))).collect()
+        self.kinds_on_offer().map(|kind| (kind.key, label(kind))).collect()
+    }
+
+    /// Only a single shader can be compiled by itself.
+    fn kinds_on_offer(&self) -> impl Iterator<Item = &'static Kind> {
+        KINDS.iter().copied().filter(|kind| self.shader.is_some() || kind.name != "compile")
     }
 
     pub(super) fn ask_for_judge(&mut self, why: &str) {
@@ -60,7 +65,7 @@ impl App {
 
     /// Says whether the key names a judge.
     pub(super) fn choose_judge(&mut self, key: &str) -> bool {
-        let Some(kind) = KINDS.iter().find(|kind| kind.key == key) else { return false };
+        let Some(kind) = self.kinds_on_offer().find(|kind| kind.key == key) else { return false };
         let line = self.project.launch.hunt.judge.options.command.clone();
         match kind.prompt {
             Some(_) => self.dialog.prompt(Purpose::Judge(kind), Field::suggesting(&line)),

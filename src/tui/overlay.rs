@@ -69,12 +69,13 @@ pub enum Purpose {
     HoldAt,
 }
 
-/// Where the small reproducer is, and whom it blames.
+/// Where a hunt's small reproducer or its cure is, and the function to open.
 #[derive(Clone, Debug)]
 pub struct Finding {
     pub module: PathBuf,
     pub options: PathBuf,
     pub culprit: Option<String>,
+    pub is_cure: bool,
 }
 
 #[derive(Clone, Debug)]

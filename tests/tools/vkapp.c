@@ -135,9 +135,9 @@ static void open_device(void) {
   struct {
     const char *variation, *extension;
     VkStructureType features;
-  } needs[] = {{"", "VK_KHR_push_descriptor"},
-               {"", "VK_KHR_pipeline_library"},
-               {"", "VK_EXT_graphics_pipeline_library", VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_GRAPHICS_PIPELINE_LIBRARY_FEATURES_EXT},
+  } needs[] = {{"push", "VK_KHR_push_descriptor"},
+               {"library", "VK_KHR_pipeline_library"},
+               {"library", "VK_EXT_graphics_pipeline_library", VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_GRAPHICS_PIPELINE_LIBRARY_FEATURES_EXT},
                {"present", "VK_KHR_swapchain"},
                {"object", "VK_EXT_shader_object", OBJECT_FEATURES},
                {"multi", "VK_EXT_multi_draw", VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MULTI_DRAW_FEATURES_EXT},

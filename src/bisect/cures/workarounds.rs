@@ -59,6 +59,7 @@ pub fn seek(
     // Each probe then needs a person, a whole timeout, or the reset of a GPU.
     let is_costly =
         subjects.judge.reliability() == Reliability::Person || bug.failure.symptom == Symptom::Hang;
+    context.progress.enter(Phase::Workaround, steps.len());
     let mut found = Vec::from_iter(search.follow_hints()?);
     if is_costly && found.is_empty() && !search.is_cured_by_all(&steps)? {
         return Ok(());

@@ -5,9 +5,10 @@
 
 use std::collections::BTreeSet;
 
+use super::definition::Definition;
 use super::shader::{Shader, operands};
+use super::target::Target;
 use super::uniformity::Uniformity;
-use super::{Definition, Target};
 use crate::ir::spirv::{MemorySemantics, Op, Scope, StorageClass};
 use crate::ir::{Editor, IdMap, Instruction, Module, OutOfIds, Site};
 use crate::passes::code::CodeRef;

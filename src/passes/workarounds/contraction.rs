@@ -1,7 +1,8 @@
 //! `no-contraction`: the driver may neither fuse nor reorder floating-point arithmetic.
 
+use super::definition::Definition;
 use super::shader::{Shader, decorate, ids_of};
-use super::{Definition, Target};
+use super::target::Target;
 use crate::ir::spirv::{Capability, Decoration, FPFastMathMode, GlslStd450Op, Op};
 use crate::ir::{Editor, ExtSet, Id, Instruction, Module, OutOfIds};
 

@@ -1,7 +1,8 @@
 //! `clamp-indices`: no dynamic index leaves its array, vector or matrix.
 
+use super::definition::Definition;
 use super::shader::{LONGEST_CHAIN, Shader, decorate, ids_of};
-use super::{Definition, Target};
+use super::target::Target;
 use crate::ir::spirv::{Decoration, Op, StorageClass};
 use crate::ir::{Editor, Id, Instruction, Module, OutOfIds, ScalarKind};
 

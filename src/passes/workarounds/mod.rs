@@ -7,6 +7,7 @@
 
 mod barriers;
 mod contraction;
+mod definition;
 mod halves;
 mod indices;
 mod nans;
@@ -14,15 +15,17 @@ mod non_uniform;
 mod position;
 mod precision;
 mod shader;
+mod target;
 mod uniformity;
 mod zeroing;
 
-use super::code::CodeRef;
 use super::{Note, Outcome, PassError};
 use crate::host::wording::counted;
+use crate::ir::Module;
 use crate::ir::spirv::Capability;
-use crate::ir::{Module, OutOfIds, Site};
+use definition::Definition;
 use shader::Shader;
+pub use target::Target;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Workaround {
@@ -34,27 +37,6 @@ pub enum Workaround {
     InvariantPosition,
     FullPrecision,
     FlushNans,
-}
-
-/// A place where a workaround can act.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Target {
-    /// How a step names it.
-    pub name: CodeRef,
-    /// The instruction whose line stands for it. For a variable, that is its first read.
-    pub site: Site,
-}
-
-/// What each file of this folder declares.
-struct Definition {
-    key: &'static str,
-    /// What one target is, and what is done to it.
-    noun: &'static str,
-    verb: &'static str,
-    /// What to change in the source, to the same effect.
-    advice: &'static str,
-    targets: fn(&Shader) -> Vec<Target>,
-    apply: fn(&Shader, &[Target]) -> Result<Module, OutOfIds>,
 }
 
 impl Workaround {
@@ -112,19 +94,5 @@ impl Workaround {
         }
         let note = Note::changed(format!("{verb}: {}", counted(targets.len(), noun)));
         Ok(Outcome { module: apply(&Shader::of(module), targets)?, notes: vec![note] })
-    }
-}
-
-impl Target {
-    /// Whether it stands in a function, or is a variable of the module scope that the function uses.
-    pub fn belongs_to(&self, module: &Module, function: usize) -> bool {
-        if module.globals.definition(self.name.id).is_none() {
-            return self.site.function == Some(function as u32);
-        }
-        let mut is_used = false;
-        for instruction in module.functions[function].code() {
-            instruction.for_each_use(|id| is_used |= id == self.name.id);
-        }
-        is_used
     }
 }

@@ -4,8 +4,9 @@
 //! for which the shader asks that NaNs be preserved: those NaNs are part of its defined result.
 
 use super::contraction::is_arithmetic;
+use super::definition::Definition;
 use super::shader::{Shader, vector_of, with_operands};
-use super::{Definition, Target};
+use super::target::Target;
 use crate::ir::spirv::{Decoration, ExecutionMode, FPFastMathMode, Op};
 use crate::ir::{Editor, ExtSet, Id, IdMap, Instruction, Module, OutOfIds};
 

@@ -5,8 +5,9 @@
 
 use std::collections::BTreeSet;
 
+use super::definition::Definition;
 use super::shader::{Shader, decorate};
-use super::{Definition, Target};
+use super::target::Target;
 use crate::ir::spirv::{Capability, Decoration, Dim, Op, StorageClass};
 use crate::ir::{Editor, Id, Instruction, Module, OutOfIds};
 

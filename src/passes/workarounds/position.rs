@@ -1,7 +1,8 @@
 //! `invariant-position`: two shaders that compute a position alike get the same bits.
 
+use super::definition::Definition;
 use super::shader::{Shader, decorate};
-use super::{Definition, Target};
+use super::target::Target;
 use crate::ir::spirv::{BuiltIn, Decoration, Op, StorageClass};
 use crate::ir::{Editor, Id, IdSet, Instruction, Module, OutOfIds};
 

@@ -1,8 +1,9 @@
 //! `full-precision`: `RelaxedPrecision` goes, and halves are computed with 32 bits.
 
+use super::definition::Definition;
 use super::halves::{self, can_widen};
 use super::shader::{Shader, ids_of};
-use super::{Definition, Target};
+use super::target::Target;
 use crate::ir::spirv::{Decoration, Op};
 use crate::ir::{Editor, Id, IdSet, Instruction, Module, OutOfIds};
 

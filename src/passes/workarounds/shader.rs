@@ -1,6 +1,6 @@
 //! What every workaround asks of a module: its live code in running order, and where pointers lead.
 
-use super::Target;
+use super::target::Target;
 use crate::ir::spirv::{Decoration, Op, StorageClass};
 use crate::ir::{CallGraph, Editor, Globals, Id, IdSet, Index, Instruction, Module, Site};
 use crate::passes::pointers::base_pointer;

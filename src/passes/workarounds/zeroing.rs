@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 
 use super::barriers::workgroup_barrier;
+use super::definition::Definition;
 use super::shader::{Shader, ids_of, operands};
-use super::{Definition, Target};
+use super::target::Target;
 use crate::ir::spirv::{
     BuiltIn, Capability, Decoration, ExecutionModel, MemoryAccess, Op, Scope, StorageClass,
 };

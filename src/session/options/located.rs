@@ -3,7 +3,9 @@
 use super::yaml::Node;
 use crate::host::wording::nearest;
 use crate::ir::Id;
-use crate::session::{CATALOG, PassInfo};
+use crate::session::{CATALOG, PassInfo, Selector};
+
+pub const FUNCTIONS: &str = "a function's name, a glob, an id such as \"%42\", or a list of them";
 
 /// A mistake and the path of the node that it is about.
 pub struct Fault(pub Vec<usize>, pub String);
@@ -117,4 +119,8 @@ impl<'a> Located<'a> {
         }
         Ok(fields)
     }
+}
+
+pub fn selectors(value: &Located) -> Result<Vec<Selector>, Fault> {
+    Ok(value.texts(FUNCTIONS)?.into_iter().map(Selector::new).collect())
 }

@@ -1,6 +1,6 @@
 //! Reads a list of steps.
 
-use super::located::{Fault, Located, find_pass};
+use super::located::{FUNCTIONS, Fault, Located, find_pass, selectors};
 use super::yaml::Node;
 use super::{Entry, Place, Request, code_edits, workarounds};
 use crate::host::wording::nearest;
@@ -11,7 +11,6 @@ use crate::session::{CATALOG, InlineTarget, PassInfo, Selector, Step};
 
 /// Wraps a step that is kept in the list but does not run.
 pub const OFF: &str = "skip";
-const FUNCTIONS: &str = "a function's name, a glob, an id such as \"%42\", or a list of them";
 
 pub fn read_list(list: &Located) -> Result<Vec<Entry<Request>>, Fault> {
     list.items().iter().filter(|item| *item.node != Node::Null).map(read_entry).collect()
@@ -125,10 +124,6 @@ fn read_request(pass: &PassInfo, argument: &Located) -> Result<Request, Fault> {
             }
         },
     }))
-}
-
-pub fn selectors(value: &Located) -> Result<Vec<Selector>, Fault> {
-    Ok(value.texts(FUNCTIONS)?.into_iter().map(Selector::new).collect())
 }
 
 fn read_stub(step: &str, argument: &Located) -> Result<(Vec<Selector>, Stub), Fault> {

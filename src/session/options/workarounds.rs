@@ -1,8 +1,7 @@
 //! Reads and writes the arguments of the workarounds, and the settings of the driver.
 
 use super::code_edits::{code_ref, list};
-use super::located::{Fault, Located};
-use super::steps::selectors;
+use super::located::{Fault, Located, selectors};
 use super::yaml::{Node, scalar};
 use crate::ir::DriverSettings;
 use crate::passes::code::CodeRef;

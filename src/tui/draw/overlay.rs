@@ -46,6 +46,9 @@ pub fn draw(buffer: &mut Buffer, body: Rect, bottom: Rect, app: &mut App) -> Opt
                     &[("y", "quit without saving"), ("w", "save and quit"), ("n", "stay")],
                 ),
                 Question::Judge => ("Choose a judge", &judges),
+                Question::OpenFinding(finding) if finding.is_cure => {
+                    ("Bisect", &[("Enter", "open the shader with its cure"), ("Esc", "stay here")])
+                }
                 Question::OpenFinding(_) => (
                     "Bisect",
                     &[("Enter", "open the small reproducer"), ("Esc", "stay with the full shader")],

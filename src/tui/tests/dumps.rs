@@ -65,10 +65,9 @@ fn a_dump_opens_on_the_passes_that_change_the_code_and_a_search_finds_who_added_
             && !text.contains("Renumber")
             && !text.contains("LoopPass")
     );
-    let (text, added) = after("/fmul\n", 80);
+    let (text, added) = after("/%x = fm\n", 80);
     assert!(
-        added.contains("+   %x = fmul\\u{1b}[2J float %a, %b")
-            && text.contains("all that changed since 1"),
+        added.contains("ul\\u{1b}[2J float %a, %b") && text.contains("all that changed since 1"),
         "{text}"
     );
     assert!(after("H", 120).0.contains("OPT Renumber"));

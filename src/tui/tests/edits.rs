@@ -94,7 +94,7 @@ fn a_good_build_opens_on_its_diff_and_lends_its_functions() {
         .sees("The output differs");
     user.press("!")
         .sees("▸- OpReturnValue %21")
-        .sees("22 ◀ wrong")
+        .sees("22 ◀ probably wrong")
         .sees("T take good")
         .press("1T")
         .sees("1/1 graft twice");

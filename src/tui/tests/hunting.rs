@@ -29,7 +29,8 @@ fn candidate(user: &User) -> std::path::PathBuf {
 fn a_manual_bisect_narrows_the_list_and_names_the_culprit() {
     let mut user = User::open(&blur(), None);
     user.press("b").sees("Choose a judge").press("m").sees("Does this candidate show the bug?");
-    user.press("bg").sees("suspects").press("n").misses("NOP").press("gu").sees("took the last");
+    // The second question is whether the workarounds cure it.
+    user.press("bbg").sees("suspects").press("n").misses("NOP").press("gu").sees("took the last");
     for _ in 0..60 {
         if user.app.scope() == Scope::Hunt {
             user.press(if shows_bug(&candidate(&user)) { "b" } else { "g" });
@@ -86,7 +87,8 @@ fn a_folder_is_bisected_and_its_guilty_shader_opened() {
     user.press("b")
         .sees("Shaders particles.comp.spv")
         .press("\n")
-        .sees("particles.comp.spv made-up inputs");
+        .sees("particles.comp.spv made-up inputs")
+        .sees("these steps cure the bug");
 }
 
 #[test]

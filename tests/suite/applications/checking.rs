@@ -223,8 +223,10 @@ fn a_hunt_names_the_wrong_value_and_not_the_shader_whose_stub_hides_it() {
                 './app module add.spv half.spv triple.spv | head -n 1 | grep -qx -e 1659 -e 0'";
     let report =
         run(game.command(hunt).env("VK_ICD_FILENAMES", game.0.faulty_driver())).ok().json();
-    let seen = json!([report["modules"], report["instructions"][0]["operation"], report["starts"]]);
-    assert_eq!(seen, json!([[format!("{}.spv", game.hash("half.spv"))], "Floor", 2]), "{report:#}");
+    let seen = json!([report["modules"], report["instructions"][0]["operation"]]);
+    assert_eq!(seen, json!([[format!("{}.spv", game.hash("half.spv"))], "Floor"]), "{report:#}");
+    // Two starts name the instruction, and the others look for a workaround.
+    assert!(report["starts"].as_u64().unwrap() <= 12, "{report:#}");
 
     // Here every shader is right, and the test expects what only a stub gives.
     let report = game.spvsect(&hunt.replace("1659", "1")).exits(3).says("may only hide").json();

@@ -30,11 +30,11 @@ impl Game {
     /// The index is on line 11.
     fn with_overrun() -> Self {
         let game = Self::computing();
-        let code = "layout(local_size_x = 32) in; const uint STEPS[4] = uint[](1u, 2u, 3u, 4u);
+        let code = "layout(local_size_x = 32) in; const uint STEPS[9] = uint[](1u, 9u, 3u, 8u, 5u, 7u, 2u, 6u, 4u);
              uint stepOf(uint at) {
                return STEPS[at];
              }
-             void main() { uint at = gl_GlobalInvocationID.x; words[at] = stepOf(at * 4u); }";
+             void main() { uint at = gl_GlobalInvocationID.x; words[at] = stepOf(at * 9u); }";
         let module = game.0.compile("comp", &format!("{}{code}", super::RESOURCES), &["-g"]);
         std::fs::rename(module, game.0.path("c.spv")).unwrap();
         game.expect(|at| if at == 0 { 3 } else { 12 });

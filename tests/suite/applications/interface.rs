@@ -31,7 +31,7 @@ fn a_bisect_from_the_list_goes_through_the_application_and_opens_its_finding() {
     let arguments = [&flags[..], &["--", "sh", "-c", script, folder]].concat();
     let terminal = Terminal::with(&arguments, "", "Shaders 2");
     terminal.sees("the application exited with status 1");
-    terminal.press("B").sees("│  r the application").press("r");
+    terminal.press("B").sees("m manual").sees("r the application").press("r");
     terminal.sees("Found").sees("Application starts").sees("OpIMul");
     // Reducing has inlined the culprit, which is no cause for a warning.
     terminal.press("\r").sees(&game.hash("triple.spv")).sees("= OpISub");
@@ -86,7 +86,7 @@ fn with_recent_tools_a_picked_pixel_of_a_held_frame_leads_to_the_driver_s_wrong_
            pixel = level / 4.0;
          }",
     );
-    game.0.faulty_driver();
+    game.0.faulty_driver_around(&crate::support::variable("VK_ICD_FILENAMES"));
     let terminal =
         game.in_the_interface("VK_ICD_FILENAMES=./faulty-driver.json ./app present v.spv f.spv");
     terminal.sees("1 finding").takes("hold").sees("held").takes("pick pixel").sees(", pixel (");

@@ -109,7 +109,11 @@ fn with_version_1_journal(judge: &str) -> Scene {
 #[test]
 fn a_person_s_answers_in_a_version_1_journal_all_stand() {
     let scene = with_version_1_journal("manual");
-    for _ in 0..3 {
+    // That release never asked whether the workarounds cure the bug, so one answer is new.
+    let answer = fs::File::open(scene.work.write("answers", "bad\n")).unwrap();
+    let first = run(scene.command(&["--manual"]).stdin(answer)).ok();
+    assert_eq!(first.json()["culprits"], json!(["inner"]));
+    for _ in 0..2 {
         assert_eq!(scene.bisect(&["--manual"]).ok().json()["culprits"], json!(["inner"]));
     }
 }
