@@ -135,7 +135,7 @@ static void open_device(void) {
   struct {
     const char *variation, *extension;
     VkStructureType features;
-  } needs[] = {{"push", "VK_KHR_push_descriptor"},
+  } needs[] = {{"chained", "VK_KHR_push_descriptor"},
                {"library", "VK_KHR_pipeline_library"},
                {"library", "VK_EXT_graphics_pipeline_library", VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_GRAPHICS_PIPELINE_LIBRARY_FEATURES_EXT},
                {"present", "VK_KHR_swapchain"},
