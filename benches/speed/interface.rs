@@ -11,9 +11,9 @@ const STEPS: usize = 1000;
 const IDLE: Duration = Duration::from_secs(5);
 
 /// One measurement: its row, its value and its unit.
-type Sample = (&'static str, f64, &'static str);
+pub type Sample = (&'static str, f64, &'static str);
 
-fn timed(row: &'static str, time: Duration) -> Sample {
+pub fn timed(row: &'static str, time: Duration) -> Sample {
     (row, time.as_secs_f64() * 1e3, "ms")
 }
 
@@ -22,7 +22,7 @@ fn peak(row: &'static str, terminal: &Terminal) -> Sample {
 }
 
 /// Prints the rows of a session, which is repeated with this build and the baseline in turn.
-fn rows(rounds: usize, baseline: Option<&Path>, session: impl Fn(&Path) -> Vec<Sample>) {
+pub fn rows(rounds: usize, baseline: Option<&Path>, session: impl Fn(&Path) -> Vec<Sample>) {
     let (mut ours, mut theirs, mut printed) = (Vec::new(), Vec::new(), Vec::new());
     for _ in 0..rounds {
         theirs.extend(baseline.into_iter().flat_map(&session));
@@ -80,7 +80,7 @@ fn settled(program: &Path, shader: &Path, flags: &[&str]) -> Terminal {
     terminal
 }
 
-fn answer(terminal: &mut Terminal, keys: &str, holds: impl Fn(&str) -> bool) -> Duration {
+pub fn answer(terminal: &mut Terminal, keys: &str, holds: impl Fn(&str) -> bool) -> Duration {
     let pressed = terminal.press(keys);
     terminal.until(holds) - pressed
 }

@@ -1,6 +1,6 @@
 //! Times whole spvsect processes beside SPIRV-Tools, and prints Markdown tables.
 //! Arguments choose among the sections: `peers`, `scaling`, `shapes`, `folder`, `interface`,
-//! `interpreter` and `work`. With `SPVSECT_BASELINE` set to another build, that is the only peer.
+//! `application`, `interpreter` and `work`. With `SPVSECT_BASELINE` set to another build, that is the only peer.
 
 #![allow(
     clippy::unwrap_used,
@@ -13,6 +13,7 @@
 #[path = "../../tests/suite/support/mod.rs"]
 mod support;
 
+mod application;
 mod cost;
 mod interface;
 mod interpreter;
@@ -195,6 +196,7 @@ fn main() {
         ("shapes", extreme_shapes),
         ("folder", folder),
         ("interface", interface::measure),
+        ("application", application::measure),
         ("interpreter", interpreter::measure),
         ("work", work::measure),
     ];

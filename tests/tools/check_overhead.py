@@ -70,7 +70,7 @@ def main() -> int:
             checking = [spvsect, "check", "-o", output, "--", *command]
             checked = median_cost(int(rounds), checking, {}, 1)
         print(
-            f"{Path(application).name}: alone {alone:.1f} s,",
+            f"{Path(command[0]).name}: alone {alone:.1f} s,",
             f"GPU-assisted validation {peer:.1f} s, check {checked.seconds:.1f} s;",
             f"spvsect's own {checked.own_seconds:.1f} s, {checked.own_megabytes:.0f} MB",
             flush=True,
