@@ -18,8 +18,7 @@ use super::rewriters::{Rewriter, Rewritten};
 use super::serving::serving;
 use super::uses::{Inspector, Stepper, Tracker};
 use crate::host::files::{self, FileError, failed_to};
-use crate::ir::DriverSettings;
-use crate::ir::{MODULE_SIZE_LIMIT, ShaderHash};
+use crate::ir::{DriverSettings, MODULE_SIZE_LIMIT, ShaderHash};
 use crate::workload::Picture;
 
 /// What is to be done in one run of an application.

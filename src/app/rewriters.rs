@@ -10,8 +10,7 @@ use super::activity::file_name;
 use super::protocol::Constant;
 use super::specialization::{needs_constants, numbers, specialized};
 use crate::host::files;
-use crate::ir::DriverSettings;
-use crate::ir::{MODULE_SIZE_LIMIT, Module, ShaderHash};
+use crate::ir::{DriverSettings, MODULE_SIZE_LIMIT, Module, ShaderHash};
 use crate::session::options::Options;
 use crate::session::{ExternalTools, Plan, Validator};
 

@@ -7,7 +7,7 @@ use super::guilty::GuiltyInstruction;
 use crate::host::wording::counted;
 use crate::ir::ShaderHash;
 use crate::judge::Failure;
-use crate::session::Step;
+use crate::session::{Step, WorkaroundStep};
 
 #[derive(Clone, Default)]
 pub struct Remedies {
@@ -55,7 +55,7 @@ impl Cure {
 
     pub fn advice(&self) -> &'static str {
         match &self.step {
-            Step::Workaround { kind, .. } => kind.advice(),
+            Step::Workaround(WorkaroundStep { kind, .. }) => kind.advice(),
             Step::Driver(settings) if settings.serialize.is_some() => {
                 "add a pipeline barrier before or after the commands that run this shader"
             }

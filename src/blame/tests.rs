@@ -10,8 +10,8 @@ use crate::host::process::Cancel;
 use crate::interpreter::Config;
 use crate::ir::spirv::{GlslStd450Op, Op};
 use crate::ir::{Editor, Instruction, Module, Site};
-use crate::passes::code::CodeEdit;
 use crate::run::Limits;
+use crate::session::CodeEdit;
 use crate::trace::{self, Invocation};
 use crate::workload::{Inputs, RunSettings};
 

@@ -27,10 +27,10 @@ pub fn run(arguments: &Arguments, console: &Console) -> anyhow::Result<Status> {
         console.print_json(&serde_json::json!({ "passes": &CATALOG[..] }))?;
     } else if words.is_empty() {
         console.print(|out| {
-            for pass in &CATALOG {
-                writeln!(out, "{heading}{:22}{heading:#} {}", pass.name, pass.summary)?;
-                if pass.example != pass.name {
-                    writeln!(out, "{:22}   - {}", "", pass.example)?;
+            for pass in CATALOG.iter() {
+                writeln!(out, "{heading}{:22}{heading:#} {}", pass.about.name, pass.about.summary)?;
+                if pass.about.example != pass.about.name {
+                    writeln!(out, "{:22}   - {}", "", pass.about.example)?;
                 }
             }
             Ok(())

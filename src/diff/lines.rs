@@ -4,8 +4,9 @@ use super::align::{align, key_of};
 use super::section::Sides;
 use super::{Diff, Row, RowKind, Section, Side, Subject};
 use crate::host::text;
-use crate::ir::{Id, Instruction, Line, Names, Printer, Token, TokenKind};
-use crate::ir::{Site, SourceLine, SourceMap};
+use crate::ir::{
+    Id, Instruction, Line, Names, Printer, Site, SourceLine, SourceMap, Token, TokenKind,
+};
 
 /// A printed line, with the tokens that differ from the line that it is paired with.
 #[derive(Clone, Debug, Default)]

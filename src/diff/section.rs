@@ -3,8 +3,7 @@
 use std::ops::Index;
 use std::sync::OnceLock;
 
-use crate::ir::SourcePosition;
-use crate::ir::{Function, Id, Instruction, Module};
+use crate::ir::{Function, Id, Instruction, Module, SourcePosition};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Side {

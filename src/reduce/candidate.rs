@@ -3,8 +3,7 @@
 use super::twin;
 use crate::ir::spirv::Op;
 use crate::ir::{Instruction, Module};
-use crate::passes::code::CodeEdit;
-use crate::session::Step;
+use crate::session::{CodeEdit, Step};
 use crate::workload::RunSettings;
 
 #[derive(Clone)]
@@ -30,7 +29,7 @@ impl Candidate {
         if let Some(other) = &self.twin {
             self.twin = Some(twin::align(&edit.edited(other).ok()?, &module));
         }
-        self.has_moved |= matches!(edit, CodeEdit::OutputValue { .. });
+        self.has_moved |= matches!(edit, CodeEdit::OutputValue(_));
         self.steps.extend((module != self.module).then_some(Step::Code(edit)));
         Some(Self { module, ..self })
     }

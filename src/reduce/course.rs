@@ -7,7 +7,7 @@ use super::sweep::sweep;
 use super::task::{KINDS_OF_SWEEP, Oracle, Task};
 use super::{descent, finishing, invocation, opening};
 use crate::judge::Result;
-use crate::passes::code::CodeEdit;
+use crate::session::CodeEdit;
 
 /// The probes that the sweeps leave for the last cuts.
 const FINISHING_PROBES: usize = 16;

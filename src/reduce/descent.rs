@@ -9,7 +9,8 @@ use super::task::Interface;
 use crate::ir::spirv::Op;
 use crate::ir::{Id, Index, Instruction, Module};
 use crate::judge::Result;
-use crate::passes::code::{CodeEdit, CodeRef, Dependence, Node, components};
+use crate::passes::code::{CodeRef, Dependence, Node, components};
+use crate::session::{CodeEdit, OutputValue};
 
 /// A load is followed to at most this many of the stores that may feed it.
 const MOST_STORES: usize = 4;
@@ -136,9 +137,12 @@ impl Descent<'_> {
             && reducer.task.interface == Interface::Runner
             && reducer.has_one_invocation();
         if !needs_buffer {
-            return reducer.change([CodeEdit::OutputValue { id, store: Some(store) }]);
+            return reducer.change([CodeEdit::OutputValue(OutputValue { id, store: Some(store) })]);
         }
-        let edits = [CodeEdit::RemoveCode(vec![store]), CodeEdit::OutputValue { id, store: None }];
+        let edits = [
+            CodeEdit::RemoveCode(vec![store]),
+            CodeEdit::OutputValue(OutputValue { id, store: None }),
+        ];
         reducer.change(edits).map(|it| it.with_own_run(reducer))
     }
 

@@ -6,8 +6,10 @@ use super::task::Interface;
 use crate::ir::spirv::{Op, StorageClass};
 use crate::ir::{CallGraph, Id, Module};
 use crate::judge::Result;
-use crate::passes::code::{CodeEdit, DeclarationKind, declarations_of, promotable};
-use crate::session::{ExternalTools, FunctionTable, InlineTarget, Step, ToolSettings, apply_all};
+use crate::passes::code::{DeclarationKind, declarations_of, promotable};
+use crate::session::{
+    CodeEdit, ExternalTools, FunctionTable, InlineTarget, Narrowing, Step, ToolSettings, apply_all,
+};
 use crate::workload::RunSettings;
 
 /// Decorations that only inform or permit. spirv-val does not miss every other one that is needed.
@@ -109,7 +111,7 @@ pub fn types(reducer: &mut Reducer) -> Result<()> {
         types.retain(|&id| globals.definition(id).is_some_and(|it| it.arg(1) == width));
         let choices = (0..width).map(|it| vec![it]).chain((width > 2).then(|| vec![0, 1]));
         for components in choices.filter(|_| !types.is_empty()) {
-            let edit = CodeEdit::NarrowVectors { types: types.clone(), components };
+            let edit = CodeEdit::NarrowVectors(Narrowing { types: types.clone(), components });
             let change =
                 reducer.change([edit.clone()]).filter(|_| !reducer.refuted.contains(&edit));
             if reducer.attempt(change.map(|it| it.with_own_run(reducer)))? {

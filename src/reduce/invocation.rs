@@ -6,7 +6,8 @@ use super::task::Interface;
 use crate::ir::spirv::{Op, StorageClass};
 use crate::ir::{Id, Index, Instruction, Module};
 use crate::judge::Result;
-use crate::passes::code::{CodeEdit, Literal, components, free_binding, scalar_types};
+use crate::passes::code::{Literal, components, free_binding, scalar_types};
+use crate::session::{CodeEdit, LoadedValues};
 use crate::workload::Launch;
 
 /// Makes some values come from a buffer, which holds what they were in the wrong invocation.
@@ -22,7 +23,8 @@ pub fn loading(reducer: &Reducer, ids: Vec<Id>) -> Result<Option<Change>> {
         |binding| reducer.best.settings.bindings.iter().any(|it| it.binding == Some(binding));
     let fresh = free_binding(&module.globals, is_named);
     let load = |binding| {
-        let change = reducer.change([CodeEdit::LoadValue { ids: ids.clone(), binding }])?;
+        let change =
+            reducer.change([CodeEdit::LoadValue(LoadedValues { ids: ids.clone(), binding })])?;
         Some(Change { loaded: Some(Loaded { binding, values: values.clone() }), ..change })
     };
     Ok(reducer.best.buffer.and_then(load).or_else(|| load(fresh)))

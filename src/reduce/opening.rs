@@ -5,8 +5,9 @@ use super::safety;
 use crate::ir::spirv::Op;
 use crate::ir::{Id, IdSet, Module};
 use crate::judge::Result;
-use crate::passes::code::{CodeEdit, CodeRef, DebugPart, Dependence};
+use crate::passes::code::{CodeRef, DebugPart, Dependence};
 use crate::search::{Machine, Reduction, Verdict};
+use crate::session::{CodeEdit, Keep, Spared};
 
 /// A search for the things that must stay gives up after finding this many.
 const MOST_KEPT: usize = 4;
@@ -38,7 +39,7 @@ pub fn strip_and_tidy(reducer: &mut Reducer) -> Result<()> {
     use DebugPart::{DebugInfo, Lines, Names, Paths, Source};
     let strip = |reducer: &Reducer, more: &[DebugPart]| {
         let keep = [&[Names, Lines], more].concat();
-        reducer.change([CodeEdit::StripDebug { keep }]).map(Change::growing)
+        reducer.change([CodeEdit::StripDebug(Keep(keep))]).map(Change::growing)
     };
     if reducer.attempt(strip(reducer, &[]))? {
         return Ok(());
@@ -65,7 +66,8 @@ pub fn spare_what_is_needed(reducer: &mut Reducer) -> Result<()> {
     let sparing =
         |reducer: &Reducer, spared| Some(Change { spared: Some(spared), ..reducer.change([])? });
     let (module, keeps_interface) = (&reducer.best.candidate.module, !reducer.owns_interface());
-    let Ok(tidied) = (CodeEdit::Tidy { keeps_interface, keep: Vec::new() }).edited(module) else {
+    let Ok(tidied) = (CodeEdit::Tidy(Spared { keeps_interface, keep: Vec::new() })).edited(module)
+    else {
         return Ok(());
     };
     let live: IdSet = ids(&tidied).collect();

@@ -9,8 +9,9 @@ use crate::ir::spirv::Op;
 use crate::ir::{Id, Index, Instruction, Module};
 use crate::judge::Result;
 use crate::passes::code::{
-    CodeEdit, CodeRef, Dependence, Literal, components, flow_of, scalar_types, without_options,
+    CodeRef, Dependence, Literal, components, flow_of, scalar_types, without_options,
 };
+use crate::session::{CodeEdit, LoadedValues};
 
 /// How many instructions back a value's stand-in is looked for.
 const FURTHEST_STAND_IN: usize = 12;
@@ -158,7 +159,9 @@ impl Finder<'_> {
     fn load(&self, instruction: &Instruction) -> Option<CodeEdit> {
         components(&self.module.globals, instruction.result_type()?)?;
         let ids = vec![instruction.result()?];
-        self.reducer.owns_interface().then_some(CodeEdit::LoadValue { ids, binding: 0 })
+        self.reducer
+            .owns_interface()
+            .then_some(CodeEdit::LoadValue(LoadedValues { ids, binding: 0 }))
     }
 
     fn effects(&self) -> Vec<CodeEdit> {

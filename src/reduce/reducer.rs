@@ -13,8 +13,8 @@ use super::twin;
 use crate::interpreter::Determinacy;
 use crate::ir::Id;
 use crate::judge::{JudgeError, Result};
-use crate::passes::code::{Binding, CodeEdit};
-use crate::session::Step;
+use crate::passes::code::Binding;
+use crate::session::{CodeEdit, Spared, Step};
 use crate::workload::{Inputs, RunSettings};
 
 /// Candidates that cost no probe still cost time. This bounds the sum of their parents' sizes.
@@ -201,7 +201,8 @@ impl<'a> Reducer<'a> {
                 present.take(if spared.is_empty() { 0 } else { usize::MAX }).collect();
             spared.retain(|id| present.contains(id));
             let keeps_interface = !self.owns_interface();
-            candidate = candidate.then(CodeEdit::Tidy { keeps_interface, keep: spared.clone() })?;
+            candidate =
+                candidate.then(CodeEdit::Tidy(Spared { keeps_interface, keep: spared.clone() }))?;
         }
         let distance =
             |it: &Candidate| it.twin.as_ref().map(|twin| twin::distance(&it.module, twin));

@@ -6,7 +6,7 @@ use super::invocation::loading;
 use super::opportunities::{self, Kind};
 use super::reducer::{Change, Reducer, Trial};
 use crate::judge::Result;
-use crate::passes::code::CodeEdit;
+use crate::session::{CodeEdit, LoadedValues};
 
 /// Several edits of one kind, as one step.
 fn joined(edits: &[CodeEdit]) -> Option<CodeEdit> {
@@ -33,7 +33,7 @@ fn joined(edits: &[CodeEdit]) -> Option<CodeEdit> {
 
 fn change_for(reducer: &Reducer, edit: Option<CodeEdit>) -> Result<Option<Change>> {
     Ok(match edit {
-        Some(CodeEdit::LoadValue { ids, .. }) => loading(reducer, ids)?,
+        Some(CodeEdit::LoadValue(LoadedValues { ids, .. })) => loading(reducer, ids)?,
         Some(CodeEdit::RemoveMembers(_)) => reducer.change(edit).map(|it| it.with_own_run(reducer)),
         // Its gain is in words that the cost does not count, or comes with the next edit.
         Some(CodeEdit::RemoveOperands(_) | CodeEdit::RunOnce(_)) => {
@@ -56,7 +56,10 @@ fn identity(edit: &CodeEdit) -> CodeEdit {
 /// A constant may be folded and so hide the bug, where the same value from a buffer does not.
 fn load_instead(reducer: &mut Reducer, refuted: &CodeEdit) -> Result<bool> {
     let CodeEdit::SetValue(values) = refuted else { return Ok(false) };
-    let load = CodeEdit::LoadValue { ids: values.iter().map(|(id, _)| *id).collect(), binding: 0 };
+    let load = CodeEdit::LoadValue(LoadedValues {
+        ids: values.iter().map(|(id, _)| *id).collect(),
+        binding: 0,
+    });
     let change = change_for(reducer, Some(load.clone()).filter(|_| reducer.owns_interface()))?;
     match reducer.try_out(change)? {
         Trial::Shows(state) => return reducer.accept(*state).map(|()| true),

@@ -12,8 +12,7 @@ use super::subject::Subject;
 use crate::host::files::real_path;
 use crate::ir::Module;
 use crate::vulkan::{Selector, Vulkan};
-use crate::workload::Inputs;
-use crate::workload::{DeviceInfo, Outputs, Result, RunError, Work};
+use crate::workload::{DeviceInfo, Inputs, Outputs, Result, RunError, Work};
 
 /// Set once Vulkan has been looked for in vain, which takes a process each time.
 static LACKS_VULKAN: AtomicBool = AtomicBool::new(false);

@@ -1,6 +1,6 @@
 //! Finds the functions that a selector names.
 
-use super::{Selector, Step, StepError};
+use super::{Selector, StepError};
 use crate::host::wording::nearest;
 use crate::ir::{FunctionSummary, Id, IdMap, Module, summarize};
 use rustc_hash::FxHashMap;
@@ -95,13 +95,14 @@ impl FunctionTable {
         Err(StepError::NoMatch { selector: selector.clone(), hint })
     }
 
-    /// Finds a function of a later module here, given the steps between the two.
-    pub fn trace_back(&self, later: &FunctionSummary, steps: &[Step]) -> Option<Selector> {
+    /// Finds a function of a later module here. `keeps_ids` says whether the steps between the two do.
+    pub fn trace_back(&self, later: &FunctionSummary, keeps_ids: bool) -> Option<Selector> {
         let has_name = !later.full_name.starts_with('%');
         let mut namesakes = self.functions.iter().filter(|it| it.full_name == later.full_name);
         let function = match (namesakes.next(), namesakes.next()) {
             (Some(only), None) if has_name => Some(only),
-            _ => self.get(later.id).filter(|_| !steps.iter().any(Step::may_renumber)),
+            _ if keeps_ids => self.get(later.id),
+            _ => None,
         };
         Some(self.selector_for(function?.id))
     }

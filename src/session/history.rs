@@ -306,10 +306,10 @@ impl History {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::session::{InlineTarget, Selector};
+    use crate::session::{InlineTarget, Selector, Stubs};
 
     fn nop(name: &str) -> Step {
-        Step::Nop { functions: vec![Selector::new(name)], stub: Default::default() }
+        Step::Nop(Stubs { functions: vec![Selector::new(name)], stub: Default::default() })
     }
 
     fn pass(flag: &str, settings: &[&str]) -> Step {

@@ -1,7 +1,5 @@
 //! A module and its steps: loading, options files, running steps and their history.
 
-mod apply;
-mod catalog;
 mod decompile;
 mod external_tools;
 mod failure;
@@ -17,12 +15,11 @@ mod selector;
 mod snapshots;
 pub mod source;
 mod spirv_opt;
-mod step;
+mod steps;
+mod syntax;
 mod targets;
 mod validator;
 
-pub use apply::apply_all;
-pub use catalog::{CATALOG, PassInfo};
 pub use decompile::Decompiled;
 pub use external_tools::{ExternalTools, ToolSettings};
 pub use failure::{StepError, StepFailure, ToolFailure, ToolFault};
@@ -32,6 +29,9 @@ pub use plan::{Plan, PlanError};
 pub use selector::Selector;
 pub use snapshots::Snapshots;
 pub use spirv_opt::{OptPass, empty_shader};
-pub use step::{InlineTarget, Step, prefix_keys};
-pub use targets::single_sites;
+pub use steps::{
+    CATALOG, CodeEdit, Graft, Keep, LoadedValues, Narrowing, OutputValue, PassInfo, Spared, Step,
+    Stubs, WorkaroundStep, apply_all, prefix_keys, single_sites,
+};
+pub use targets::InlineTarget;
 pub use validator::{Validator, Validity, parse_environment};

@@ -178,12 +178,12 @@ impl App {
     }
 
     fn pick(&mut self, pass: &PassInfo) {
-        match (pass.name, &mut self.shader, &pass.bare) {
+        match (pass.about.name, &mut self.shader, &pass.bare) {
             ("spirv-opt", ..) => self.dialog.prompt(Purpose::OptFlags, Field::suggesting("-O")),
             ("command", ..) => self.dialog.prompt(Purpose::Command, Field::default()),
             ("driver", ..) => {
                 let mut choices = workarounds::choices(None);
-                choices.retain(|choice| choice.name == pass.name);
+                choices.retain(|choice| choice.name == pass.about.name);
                 self.dialog.offer("Driver setting", choices);
             }
             ("set-value", Some(_), _) => self.act(Action::SetValue),

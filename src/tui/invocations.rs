@@ -140,7 +140,7 @@ impl App {
         // An outside tool may take long, and names no id.
         let checked = steps.iter().take_while(|step| !step.is_outside()).count();
         let has_replay_code =
-            steps.iter().any(|step| matches!(step, Step::Edit(_) | Step::Graft { .. }));
+            steps.iter().any(|step| matches!(step, Step::Edit(_) | Step::Graft(_)));
         let refusal = if has_replay_code && reproducer.replayed.is_some() {
             Some("their code is that of the replay".to_owned())
         } else {

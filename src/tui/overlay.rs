@@ -134,8 +134,9 @@ pub enum Overlay {
 /// The passes whose name holds the query. Flags are for spirv-opt.
 pub fn passes_matching(query: &str) -> Vec<&'static PassInfo> {
     let query = if query.starts_with('-') { "spirv-opt" } else { query.trim() };
-    let mut passes: Vec<_> = CATALOG.iter().filter(|it| field::matches(it.name, query)).collect();
-    passes.sort_by_key(|it| !it.name.starts_with(query));
+    let mut passes: Vec<_> =
+        CATALOG.iter().filter(|it| field::matches(it.about.name, query)).collect();
+    passes.sort_by_key(|it| !it.about.name.starts_with(query));
     passes
 }
 

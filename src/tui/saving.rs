@@ -3,14 +3,12 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::app::{App, TerminalRequest};
+use super::app::{App, FileResult, TerminalRequest};
 use super::field::Field;
 use super::overlay::{Purpose, Question, Remark, Then, Tone};
 use crate::host::files;
 use crate::host::wording::counted;
 use crate::session::options::{Document, Options};
-
-use super::app::FileResult;
 
 /// A name in the working folder that no file has yet.
 pub(super) fn unused_name(stem: &str, extension: &str) -> String {

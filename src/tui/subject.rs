@@ -65,7 +65,7 @@ impl Subject {
 /// Steps that name functions suit both builds. Those that name ids, or mend the bad one, do not.
 fn for_good_build(bad: &Plan, good: Module) -> Plan {
     let suits =
-        |step: &Step| step.has_targets() && !matches!(step, Step::Graft { .. } | Step::Inline(_));
+        |step: &Step| step.has_targets() && !matches!(step, Step::Graft(_) | Step::Inline(_));
     let prepare = bad.prepare.iter().filter(|entry| suits(&entry.step)).cloned().collect();
     Plan { input: good, prepare, ..bad.clone() }
 }

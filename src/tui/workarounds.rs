@@ -3,7 +3,7 @@
 use super::overlay::{Choice, Pick};
 use crate::ir::{DriverSettings, Module, Site, SourceMap};
 use crate::passes::workarounds::{Target, Workaround};
-use crate::session::{Selector, Step};
+use crate::session::{Selector, Step, WorkaroundStep};
 
 /// What the user is looking at.
 pub struct Sight<'a> {
@@ -51,19 +51,22 @@ pub fn choices(sight: Option<Sight>) -> Vec<Choice> {
         };
         let near = cursor.map(|cursor| at_cursor(module, cursor, &targets)).unwrap_or_default();
         if !near.is_empty() {
-            let step = Step::Workaround {
+            let step = Step::Workaround(WorkaroundStep {
                 kind,
                 functions: Vec::new(),
                 ids: near.iter().map(|it| it.name).collect(),
-            };
+            });
             here.push(choice(kind.key(), describe("on this line", near.len()), step));
         }
         if let Some((position, name)) = function {
             let count =
                 targets.iter().filter(|target| target.belongs_to(module, *position)).count();
             if count > 0 && count < targets.len() {
-                let step =
-                    Step::Workaround { kind, functions: vec![name.clone()], ids: Vec::new() };
+                let step = Step::Workaround(WorkaroundStep {
+                    kind,
+                    functions: vec![name.clone()],
+                    ids: Vec::new(),
+                });
                 in_function.push(choice(
                     kind.key(),
                     describe(&format!("in {}", name.as_str()), count),

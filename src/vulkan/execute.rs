@@ -20,9 +20,8 @@ use super::paint::paint;
 use super::vertices::{Attributes, Vertices};
 use super::{demands, formatless, idle_capabilities, limits, requirements, sampling};
 use crate::host::files;
-use crate::ir::DriverSettings;
-use crate::ir::Module;
 use crate::ir::spirv::Capability;
+use crate::ir::{DriverSettings, Module};
 use crate::workload::{Descriptor, Launch, Resource, Result, Role, RunError, Work, refused};
 
 pub fn execute(

@@ -3,8 +3,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::data::Kind;
-use super::data::Number;
+use super::data::{Kind, Number};
 use super::error::{Result, RunError};
 use super::reflect::{scalar_type, spec_id};
 use super::settings::{Key, RunSettings};

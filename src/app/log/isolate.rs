@@ -13,8 +13,9 @@ use crate::ir::spirv::{
     StorageClass,
 };
 use crate::ir::{Editor, Globals, Id, IdMap, Instruction, Module, OutOfIds, Site, string_words};
-use crate::passes::code::{CodeEdit, DebugPart};
+use crate::passes::code::DebugPart;
 use crate::passes::remove_unused_globals;
+use crate::session::{CodeEdit, Keep};
 
 /// It has storage buffers without an extension.
 const SPIRV_1_3: u32 = 0x1_03_00;
@@ -65,7 +66,7 @@ impl Isolated {
         module.trailer = Arc::default();
         module.header.version = module.header.version.max(SPIRV_1_3);
         let keep = vec![DebugPart::Names, DebugPart::Lines, DebugPart::Paths, DebugPart::Source];
-        module = CodeEdit::StripDebug { keep }.edited(&module).map_err(|it| it.to_string())?;
+        module = CodeEdit::StripDebug(Keep(keep)).edited(&module).map_err(|it| it.to_string())?;
         module = remove_unused_globals(&module).map_err(|it| it.to_string())?.module;
         Ok(Self { module, entry: boundary.entry.function, placeholders })
     }

@@ -13,7 +13,7 @@ use crate::ir::DriverSettings;
 use crate::judge::{Judge, JudgeOptions, Reliability, Result, Symptom};
 use crate::passes::workarounds::{Target, Workaround};
 use crate::search::{Needed, Question, Reduction, Verdict};
-use crate::session::{Step, Validator};
+use crate::session::{Step, Validator, WorkaroundStep};
 
 /// So many runs of the judge are enough for a hunt. What would only add detail stops short of it.
 const RUN_BUDGET: usize = 27;
@@ -115,16 +115,20 @@ impl Found {
     }
 
     fn kind(&self) -> Option<Workaround> {
-        if let Step::Workaround { kind, .. } = self.step { Some(kind) } else { None }
+        if let Step::Workaround(WorkaroundStep { kind, .. }) = self.step {
+            Some(kind)
+        } else {
+            None
+        }
     }
 }
 
 fn step_at(kind: Workaround, targets: &[Target]) -> Step {
-    Step::Workaround {
+    Step::Workaround(WorkaroundStep {
         kind,
         functions: Vec::new(),
         ids: targets.iter().map(|it| it.name).collect(),
-    }
+    })
 }
 
 impl Search<'_> {

@@ -11,7 +11,7 @@ use crate::ir::{Id, IdSet};
 use crate::judge::Result;
 use crate::passes::name_list;
 use crate::search::Reduction;
-use crate::session::Step;
+use crate::session::{Graft, Step};
 
 pub fn find(prober: &Prober, mut findings: Findings) -> Result<Findings> {
     if findings.is_unconditional {
@@ -188,7 +188,7 @@ impl FunctionSearch<'_> {
         let graft = |functions: &[Id]| {
             let step = donor
                 .clone()
-                .map(|from| Step::Graft { from, functions: stubs.selectors(functions) });
+                .map(|from| Step::Graft(Graft { from, functions: stubs.selectors(functions) }));
             apart.under(step.filter(|_| !functions.is_empty()).as_slice())
         };
         let found = if donor.is_some() && self.is_bad(&graft(&stubs.order))? {

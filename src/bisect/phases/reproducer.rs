@@ -8,7 +8,7 @@ use crate::bisect::progress::Phase;
 use crate::bisect::verdicts::Certainty;
 use crate::judge::{Observation, Result};
 use crate::search::{Reduction, Verdict};
-use crate::session::Step;
+use crate::session::{Keep, Step};
 
 pub fn find(prober: &Prober, mut findings: Findings) -> Result<Findings> {
     prober.context.progress.enter(Phase::Reproducer, 4);
@@ -98,7 +98,7 @@ fn further_tidying(findings: &Findings, stubs: &Stubs) -> Vec<Vec<Step>> {
     let (needed, others): (Vec<_>, Vec<_>) =
         exports.partition(|id| findings.needed.functions.contains(id));
     let internalize = (!others.is_empty()).then(|| {
-        vec![Step::FinalizeLinkage { keep: stubs.selectors(&needed) }, Step::RemoveUnusedGlobals]
+        vec![Step::FinalizeLinkage(Keep(stubs.selectors(&needed))), Step::RemoveUnusedGlobals]
     });
     internalize.into_iter().chain([vec![Step::RemoveUnusedGlobals]]).collect()
 }

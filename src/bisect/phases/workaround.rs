@@ -8,9 +8,8 @@ use crate::bisect::progress::Phase;
 use crate::bisect::verdicts::Certainty;
 use crate::ir::{CallGraph, Module};
 use crate::judge::{Judge, JudgeError, Observation, Result, Symptom};
-use crate::search::Boundary;
-use crate::search::Verdict;
-use crate::session::{FunctionTable, InlineTarget, Selector, Step};
+use crate::search::{Boundary, Verdict};
+use crate::session::{FunctionTable, Graft, InlineTarget, Selector, Step};
 
 /// Each try is a probe on the whole shader.
 const MOST_TRIES: usize = 7;
@@ -146,8 +145,10 @@ fn effect_on_result(prober: &Prober, probe: &Probe) -> Result<Effect> {
 fn from_good_build(prober: &Prober, findings: &Findings) -> Result<Option<Workaround>> {
     let Some(culprit) = findings.culprits.first() else { return Ok(None) };
     let name = prober.module().globals.function_name(culprit.id);
-    let graft =
-        Step::Graft { from: prober.keep(prober.module())?, functions: vec![Selector::new(&name)] };
+    let graft = Step::Graft(Graft {
+        from: prober.keep(prober.module())?,
+        functions: vec![Selector::new(&name)],
+    });
     let (description, steps) =
         (format!("take {name} from the good build"), [&findings.pipeline[..], &[graft]].concat());
     Ok(Some(Workaround { description, steps, pipeline: Vec::new() }))

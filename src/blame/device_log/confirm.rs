@@ -7,8 +7,9 @@ use rustc_hash::FxHashSet;
 
 use crate::interpreter::Interpretation;
 use crate::ir::{Flow, Id, Module, Site};
-use crate::passes::code::{CodeEdit, flow_of};
+use crate::passes::code::flow_of;
 use crate::run::{Check, Device, Limits, Run, Runner, resource_and_bit};
+use crate::session::CodeEdit;
 use crate::workload::{Output, Result, RunError, Tolerance};
 
 /// What the module without a log says of the instruction that the log names.

@@ -8,8 +8,7 @@ use crate::blame::suspect::{Suspect, Suspects};
 use crate::interpreter::{Config, Interpretation, Location, Subgroups, Tracer};
 use crate::ir::spirv::{Decoration, Op};
 use crate::ir::{Instruction, Module};
-use crate::run::resource_and_bit;
-use crate::run::{Device, Limits, Run, Runner};
+use crate::run::{Device, Limits, Run, Runner, resource_and_bit};
 use crate::trace::{self, Invocation};
 use crate::workload::{
     BindingSettings, DeviceInfo, Inputs, Number, Result, Role, RunError, RunSettings, Values,

@@ -7,8 +7,7 @@ use super::warp::{Warp, lanes};
 use crate::interpreter::memory::{CHANNELS, from_channel, to_channel};
 use crate::interpreter::program::{ImageOp, Op, pointer, pointer_parts};
 use crate::interpreter::value::{Domain, Reason, Site, Value, encode};
-use crate::workload::SAMPLES;
-use crate::workload::{Image, View};
+use crate::workload::{Image, SAMPLES, View};
 
 /// A read whose coordinates may name more texels than this may give anything.
 const TRIED_TEXELS: i128 = 16;

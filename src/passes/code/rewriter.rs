@@ -143,3 +143,10 @@ pub fn after_definition(code: &[Instruction], at: usize) -> usize {
     let rest = code[at..].iter().take_while(|it| opens_block(it) || it.is_non_semantic());
     at + 1 + rest.enumerate().filter(|(_, it)| opens_block(it)).last().map_or(0, |(last, _)| last)
 }
+
+/// The module after one edit.
+pub fn rewrite(module: &Module, edit: impl FnOnce(&mut Rewriter) -> Result<()>) -> Result<Module> {
+    let mut rewriter = Rewriter::new(module);
+    edit(&mut rewriter)?;
+    rewriter.finish()
+}

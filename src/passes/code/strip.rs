@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use super::rewriter::Result;
-use crate::ir::DriverSettings;
 use crate::ir::debug_info::{self, Marker, OPERANDS};
 use crate::ir::spirv::Op;
-use crate::ir::{Editor, ExtSet, Globals, IdSet, Instruction, Module, string_words};
+use crate::ir::{
+    DriverSettings, Editor, ExtSet, Globals, IdSet, Instruction, Module, string_words,
+};
 
 /// DebugBuildIdentifier, DebugStoragePath and DebugEntryPoint, which holds the command line.
 const ABOUT_THE_BUILD: std::ops::RangeInclusive<u32> = 105..=107;

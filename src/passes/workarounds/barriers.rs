@@ -15,6 +15,8 @@ use crate::passes::code::CodeRef;
 
 pub const DEFINITION: Definition = Definition {
     key: "add-barriers",
+    summary: "Put a barrier after each access to shared memory",
+    example: "add-barriers",
     noun: "shared memory access",
     verb: "followed by a barrier",
     advice: "put a barrier after this access to shared memory, where every invocation reaches it",

@@ -8,6 +8,8 @@ use crate::ir::{Editor, ExtSet, Id, Instruction, Module, OutOfIds};
 
 pub const DEFINITION: Definition = Definition {
     key: "no-contraction",
+    summary: "Forbid fusing and reordering arithmetic",
+    example: "no-contraction: {ids: [\"%52\"]}",
     noun: "floating-point operation",
     verb: "made precise",
     advice: "mark the result of this arithmetic `precise`, so that it is neither fused nor reordered",

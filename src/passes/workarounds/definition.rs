@@ -7,6 +7,9 @@ use crate::ir::{Module, OutOfIds};
 /// What each file of this folder declares.
 pub struct Definition {
     pub key: &'static str,
+    /// For `spvsect passes`.
+    pub summary: &'static str,
+    pub example: &'static str,
     /// What one target is, and what is done to it.
     pub noun: &'static str,
     pub verb: &'static str,

@@ -8,6 +8,8 @@ use crate::ir::{Editor, Id, Instruction, Module, OutOfIds, ScalarKind};
 
 pub const DEFINITION: Definition = Definition {
     key: "clamp-indices",
+    summary: "Keep dynamic indices inside their arrays",
+    example: "clamp-indices: {functions: toneMap}",
     noun: "dynamically indexed access",
     verb: "clamped",
     advice: "keep this index inside its array, with a test or a clamp",

@@ -70,6 +70,10 @@ impl Workaround {
         self.definition().key
     }
 
+    pub fn summary_and_example(self) -> (&'static str, &'static str) {
+        (self.definition().summary, self.definition().example)
+    }
+
     pub fn advice(self) -> &'static str {
         self.definition().advice
     }

@@ -12,6 +12,8 @@ use crate::ir::{Editor, ExtSet, Id, IdMap, Instruction, Module, OutOfIds};
 
 pub const DEFINITION: Definition = Definition {
     key: "flush-nans",
+    summary: "Turn the NaNs of arithmetic into zeros",
+    example: "flush-nans",
     noun: "floating-point result",
     verb: "flushed",
     advice: "keep this from making a NaN: test for the zero or the negative value that goes into it",

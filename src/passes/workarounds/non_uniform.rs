@@ -13,6 +13,8 @@ use crate::ir::{Editor, Id, Instruction, Module, OutOfIds};
 
 pub const DEFINITION: Definition = Definition {
     key: "non-uniform",
+    summary: "Mark descriptor indices NonUniform",
+    example: "non-uniform",
     noun: "indexed descriptor",
     verb: "marked NonUniform",
     advice: "wrap this descriptor index in nonuniformEXT, or NonUniformResourceIndex in HLSL",

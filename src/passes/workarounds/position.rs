@@ -8,6 +8,8 @@ use crate::ir::{Editor, Id, IdSet, Instruction, Module, OutOfIds};
 
 pub const DEFINITION: Definition = Definition {
     key: "invariant-position",
+    summary: "Mark the position Invariant",
+    example: "invariant-position",
     noun: "position",
     verb: "made invariant",
     advice: "declare the position `invariant`, or `precise` in HLSL, in every shader that must agree \

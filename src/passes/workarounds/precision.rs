@@ -9,6 +9,8 @@ use crate::ir::{Editor, Id, IdSet, Instruction, Module, OutOfIds};
 
 pub const DEFINITION: Definition = Definition {
     key: "full-precision",
+    summary: "Compute mediump values and halves with 32 bits",
+    example: "full-precision",
     noun: "low-precision value",
     verb: "widened",
     advice: "compute this with 32 bits: highp in place of mediump, or float in place of a half",

@@ -16,6 +16,8 @@ use crate::passes::variables::end_of_variables;
 
 pub const DEFINITION: Definition = Definition {
     key: "zero-variables",
+    summary: "Start unset variables at zero",
+    example: "zero-variables",
     noun: "unset variable",
     verb: "zeroed",
     advice: "give the variable that is read here a value first; for a shared one, store it before \

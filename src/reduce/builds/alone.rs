@@ -5,7 +5,6 @@ use std::cell::Cell;
 use super::pair::{Pair, Proposal};
 use crate::ir::spirv::Op;
 use crate::judge::Result;
-use crate::passes::code::CodeEdit;
 use crate::reduce::agreement::Computed;
 use crate::reduce::candidate::Candidate;
 use crate::reduce::finishing;
@@ -13,6 +12,7 @@ use crate::reduce::opportunities::Kind;
 use crate::reduce::reducer::{Change, Reducer};
 use crate::reduce::sweep::sweep;
 use crate::reduce::task::{Budget, Interface, Oracle, Sighting, Task};
+use crate::session::CodeEdit;
 
 /// These trials take no probes, so only their time is limited: to about half a minute of
 /// interpreting, or of starting the validator.

@@ -3,7 +3,7 @@
 use super::pair::{Pair, Proposal, both};
 use super::{alone, descent, inputs, launch, stores};
 use crate::judge::Result;
-use crate::passes::code::{CodeEdit, DebugPart};
+use crate::passes::code::DebugPart;
 use crate::reduce::agreement::Computed;
 use crate::reduce::candidate::size;
 use crate::reduce::course::{Reduced, reduce};
@@ -11,6 +11,7 @@ use crate::reduce::finishing;
 use crate::reduce::reducer::Reducer;
 use crate::reduce::task::{Budget, Oracle, SMALL, Task};
 use crate::reduce::twin::twin_of;
+use crate::session::{CodeEdit, Keep};
 
 /// Gives both builds the same edits if they are alike. If they are not, or that leaves them large,
 /// edits each by itself. `None` if neither way is open.
@@ -35,7 +36,7 @@ pub fn reduce_builds(task: &Task, oracle: &dyn Oracle) -> Result<Option<Reduced>
 
 fn reduce_apart(task: &Task, oracle: &dyn Oracle) -> Result<Option<Reduced>> {
     let Some(mut pair) = Pair::new(Reducer::new(task, oracle)?)? else { return Ok(None) };
-    let strip = CodeEdit::StripDebug { keep: vec![DebugPart::Names, DebugPart::Lines] };
+    let strip = CodeEdit::StripDebug(Keep(vec![DebugPart::Names, DebugPart::Lines]));
     for edit in [strip, CodeEdit::PromoteVariables(Vec::new())] {
         if let Some(builds) = both(pair.builds().map(|build| build.then(edit.clone()))) {
             pair.attempt(Proposal::of(builds))?;

@@ -13,12 +13,13 @@ use super::stores::output_stores;
 use crate::ir::spirv::Op;
 use crate::ir::{Id, Index, Instruction, Module};
 use crate::judge::Result;
-use crate::passes::code::{CodeEdit, CodeRef, Dependence, Literal, components, free_binding};
+use crate::passes::code::{CodeRef, Dependence, Literal, components, free_binding};
 use crate::reduce::agreement::{Computed, Difference};
 use crate::reduce::behaviour::Path;
 use crate::reduce::candidate::Candidate;
 use crate::reduce::repetition::Repetition;
 use crate::reduce::task::Interface;
+use crate::session::{CodeEdit, OutputValue};
 
 /// How many of the earliest differing values of each build are tried against each other.
 const MOST_VALUES: usize = 48;
@@ -240,7 +241,8 @@ fn send(pair: &mut Pair, couple: [&Number; 2]) -> Result<bool> {
     let Some(stores) = stores.filter(|[good, bad]| good.2 == bad.2) else { return Ok(false) };
     let to_store = |side: usize| -> Result<Option<Candidate>> {
         let number = couple[side];
-        let edit = CodeEdit::OutputValue { id: number.id, store: Some(stores[side].0) };
+        let edit =
+            CodeEdit::OutputValue(OutputValue { id: number.id, store: Some(stores[side].0) });
         let sent = pair.builds()[side].clone().then(edit);
         keeping_value(pair, sent.and_then(|build| in_first_round(build, number)), number)
     };
@@ -264,7 +266,7 @@ fn keeping_value(
 
 /// A build whose only output is the first value of an instruction.
 fn to_new_buffer(pair: &Pair, side: usize, number: &Number) -> Result<Option<Candidate>> {
-    let output = CodeEdit::OutputValue { id: number.id, store: None };
+    let output = CodeEdit::OutputValue(OutputValue { id: number.id, store: None });
     let silent = pair.builds()[side].clone().then(CodeEdit::KeepOutputs(Vec::new()));
     let first_round = silent.clone().and_then(|build| in_first_round(build, number));
     if let Some(build) = keeping_value(pair, first_round, number)? {

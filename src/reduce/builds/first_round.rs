@@ -8,7 +8,8 @@ use super::pair::Pair;
 use crate::ir::spirv::Op;
 use crate::ir::{Dominance, Editor, Id, IdMap, Module};
 use crate::judge::Result;
-use crate::passes::code::{CodeEdit, flow_of};
+use crate::passes::code::flow_of;
+use crate::session::CodeEdit;
 
 /// A build in which some loops run only once, and what it then writes.
 pub struct FirstRound {

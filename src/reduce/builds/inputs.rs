@@ -6,11 +6,12 @@ use rustc_hash::FxHashSet;
 use super::pair::{Pair, Proposal, both};
 use crate::ir::{Id, Index, Module};
 use crate::judge::Result;
-use crate::passes::code::{CodeEdit, Dependence, Literal, components, free_binding};
+use crate::passes::code::{Dependence, Literal, components, free_binding};
 use crate::reduce::agreement::{Computed, Difference, rounded};
 use crate::reduce::behaviour::Path;
 use crate::reduce::inputs::Loaded;
 use crate::reduce::task::Interface;
+use crate::session::{CodeEdit, LoadedValues};
 
 /// Each costs about five instructions more than a constant. No operation has more operands.
 const MOST_LOADED: usize = 4;
@@ -107,7 +108,7 @@ fn load(pair: &mut Pair, [good, bad]: [Vec<SharedInput>; 2]) -> Result<Vec<Vec<L
     };
     let binding = free_binding(&modules[0].globals, is_taken);
     let load = |side: usize| {
-        let edit = CodeEdit::LoadValue { ids: ids[side].clone(), binding };
+        let edit = CodeEdit::LoadValue(LoadedValues { ids: ids[side].clone(), binding });
         let build = pair.tidied(pair.builds()[side].clone().then(edit)?)?;
         let keeps_anchor = pair.anchor(side, &build.module) == pair.anchor(side, &modules[side]);
         keeps_anchor.then_some(build)

@@ -4,12 +4,12 @@ use super::pair::{Pair, Proposal, both};
 use crate::ir::spirv::{Op, StorageClass};
 use crate::ir::{Index, Instruction};
 use crate::judge::Result;
-use crate::passes::code::CodeEdit;
 use crate::reduce::agreement::Computed;
 use crate::reduce::behaviour::Path;
 use crate::reduce::candidate::Candidate;
 use crate::reduce::inputs::least_launch;
 use crate::reduce::task::Interface;
+use crate::session::CodeEdit;
 use crate::workload::Launch;
 
 pub fn keep_one_invocation(pair: &mut Pair) -> Result<()> {

@@ -7,12 +7,12 @@ use rustc_hash::FxHashSet;
 use super::outputs::{Outputs, Place, Written};
 use crate::ir::{Id, Module};
 use crate::judge::Result;
-use crate::passes::code::CodeEdit;
 use crate::reduce::agreement::Computed;
 use crate::reduce::behaviour::Path;
 use crate::reduce::candidate::Candidate;
 use crate::reduce::inputs::Loaded;
 use crate::reduce::reducer::{Change, Reducer, Trial};
+use crate::session::{CodeEdit, Spared};
 use crate::workload::{Inputs, RunSettings};
 
 /// The good build comes first in every array of two.
@@ -119,7 +119,7 @@ impl<'a> Pair<'a> {
 
     pub fn tidied(&self, build: Candidate) -> Option<Candidate> {
         let keeps_interface = !self.reducer.owns_interface();
-        build.then(CodeEdit::Tidy { keeps_interface, keep: Vec::new() })
+        build.then(CodeEdit::Tidy(Spared { keeps_interface, keep: Vec::new() }))
     }
 
     /// Goes on from a proposal if the judge sees the bug in it, and it has no wrong value that the

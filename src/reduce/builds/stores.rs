@@ -6,9 +6,10 @@ use super::outputs::Place;
 use super::pair::{Pair, Proposal, both};
 use crate::ir::Module;
 use crate::judge::Result;
-use crate::passes::code::{CodeEdit, CodeRef, Dependence, is_output};
+use crate::passes::code::{CodeRef, Dependence, is_output};
 use crate::reduce::candidate::Candidate;
 use crate::search::{Machine, Reduction, Verdict};
+use crate::session::CodeEdit;
 
 /// A search gives up after finding this many stores that must stay: one for each scalar of a
 /// vector, and as many again whose values are read back.

@@ -3,7 +3,8 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use super::{Place, yaml};
+use super::Place;
+use crate::session::syntax::yaml;
 
 /// How many characters of the line are quoted.
 const SHOWN: usize = 160;

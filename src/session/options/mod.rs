@@ -1,18 +1,14 @@
 //! Options files: spvsect's YAML, and IGC's Options.txt.
 
-mod code_edits;
 mod contents;
 mod document;
 mod entry;
 mod igc;
-mod located;
 mod mistake;
 mod read;
 mod rule;
 mod steps;
-mod workarounds;
 mod write;
-mod yaml;
 
 use std::path::Path;
 

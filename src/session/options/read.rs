@@ -1,11 +1,12 @@
 //! Reads the YAML form: the file's keys and its rules.
 
-use super::located::{Fault, Located};
 use super::rule::{Rule, parse_hash_range};
 use super::write::FORMAT_VERSION;
-use super::yaml::{self, Node, SyntaxError};
-use super::{Entry, Mistake, Options, Place, Request, steps, workarounds};
-use crate::session::parse_environment;
+use super::{Entry, Mistake, Options, Place, Request, steps};
+use crate::session::steps::{find_pass, read_driver_settings};
+use crate::session::syntax::located::{Fault, Located};
+use crate::session::syntax::yaml::{self, Node, SyntaxError};
+use crate::session::{Step, parse_environment};
 
 pub fn read(options: &mut Options) -> Result<(), Mistake> {
     read_text(options).map_err(|mistake| pasted_space(options, &mistake).unwrap_or(mistake))
@@ -13,7 +14,8 @@ pub fn read(options: &mut Options) -> Result<(), Mistake> {
 
 fn read_text(options: &mut Options) -> Result<(), Mistake> {
     let root = yaml::parse(&options.source.text).map_err(|error| explain(options, error))?;
-    read_file(options, &Located { node: &root, path: Vec::new() })
+    let is_step = |name: &str| find_pass(name).is_some();
+    read_file(options, &Located { node: &root, path: Vec::new(), is_step })
         .map_err(|Fault(path, message)| options.mistake(&Place::Path(path), message))?;
     if root != Node::Null {
         let located = |error: SyntaxError| {
@@ -131,7 +133,7 @@ fn read_file(options: &mut Options, root: &Located) -> Result<(), Fault> {
 }
 
 fn read_driver(value: &Located) -> Result<Entry<Request>, Fault> {
-    let step = Request::Step(workarounds::read_driver(value)?);
+    let step = Request::Step(Step::Driver(read_driver_settings(value)?));
     Ok(Entry { place: Place::Path(value.path.clone()), ..Entry::new(step) })
 }
 

@@ -1,13 +1,12 @@
 //! Reads a list of steps.
 
-use super::located::{FUNCTIONS, Fault, Located, find_pass, selectors};
-use super::yaml::Node;
-use super::{Entry, Place, Request, code_edits, workarounds};
+use super::{Entry, Place, Request};
 use crate::host::wording::nearest;
-use crate::ir::Id;
-use crate::passes::Stub;
 use crate::session::spirv_opt::normalize_flags;
-use crate::session::{CATALOG, InlineTarget, PassInfo, Selector, Step};
+use crate::session::steps::find_pass;
+use crate::session::syntax::located::{Fault, Located};
+use crate::session::syntax::yaml::Node;
+use crate::session::{CATALOG, PassInfo};
 
 /// Wraps a step that is kept in the list but does not run.
 pub const OFF: &str = "skip";
@@ -33,7 +32,7 @@ pub fn read_pipeline(list: &Located) -> Result<Vec<Entry<Request>>, Fault> {
 
 fn read_entry(item: &Located) -> Result<Entry<Request>, Fault> {
     let (name, argument) = match item.node {
-        Node::Text(name) => (name, Located { node: &Node::Null, path: item.path.clone() }),
+        Node::Text(name) => (name, item.absent()),
         Node::Map(entries) => match entries.as_slice() {
             [(name, argument)] => (name, item.child(0, argument)),
             _ => {
@@ -62,12 +61,12 @@ fn unknown_step(name: &str) -> String {
         .and_then(|(head, rest)| Some((find_pass(head)?, rest)))
     {
         Some((pass, rest)) if pass.bare.is_none() => {
-            format!("write `{}: {}`, with a colon and a space", pass.name, rest.trim())
+            format!("write `{}: {}`, with a colon and a space", pass.about.name, rest.trim())
         }
         _ if name.starts_with('-') => format!("for spirv-opt's flags write `spirv-opt: {name}`"),
         _ => format!(
             "did you mean `{}`? `spvsect passes` lists them",
-            nearest(name, CATALOG.iter().map(|pass| pass.name), 1).concat()
+            nearest(name, CATALOG.iter().map(|pass| pass.about.name), 1).concat()
         ),
     };
     format!("there is no step `{name}`; {hint}")
@@ -80,117 +79,15 @@ fn read_request(pass: &PassInfo, argument: &Located) -> Result<Request, Fault> {
         Node::Text(text) => pass.bare.is_some() && text.eq_ignore_ascii_case("true"),
         Node::List(_) => false,
     };
-    Ok(Request::Step(match (pass.name, &pass.bare) {
-        (_, Some(step)) if is_absent => step.clone(),
-        (name, None) if is_absent => {
-            return argument.fault(format!("`{name}` needs an argument, as in `{}`", pass.example));
+    let (name, example) = (pass.about.name, pass.about.example);
+    match &pass.bare {
+        Some(step) if is_absent => Ok(Request::Step(step.clone())),
+        None if is_absent => {
+            argument.fault(format!("`{name}` needs an argument, as in `{example}`"))
         }
-        (_, Some(Step::Workaround { kind, .. })) => workarounds::read(*kind, argument)?,
-        ("driver", _) => workarounds::read_driver(argument)?,
-        ("nop", _) => {
-            read_stub("`nop`", argument).map(|(functions, stub)| Step::Nop { functions, stub })?
-        }
-        ("define-imports", _) => {
-            let (functions, stub) = read_stub("`define-imports`", argument)?;
-            Step::DefineImports { functions, stub }
-        }
-        ("nop-calls", _) => {
-            Step::NopCalls(argument.items().iter().map(read_call).collect::<Result<_, _>>()?)
-        }
-        ("hide-result", _) => Step::HideResult(selectors(argument)?),
-        ("replace", _) => Step::Replace(argument.text("the path of a module")?.into()),
-        ("show-value", _) => Step::ShowValue(argument.id("a value's id")?),
-        ("edit", _) => Step::Edit(argument.text("the path of a function's assembly")?.into()),
-        ("graft", _) => read_graft(argument)?,
-        ("inline", _) => Step::Inline(read_inline(argument)?),
-        ("dont-inline", _) => Step::DontInline(selectors(argument)?),
-        ("finalize-linkage", _) => {
-            let fields = argument.fields("`finalize-linkage`", &["keep"])?;
-            let keep = fields
-                .iter()
-                .flat_map(|(_, names)| names.items())
-                .map(|name| name.text(FUNCTIONS).map(Selector::new));
-            Step::FinalizeLinkage { keep: keep.collect::<Result<_, _>>()? }
-        }
-        ("command", _) => Step::Command(
-            argument.text("a shell line; quote it if it starts with a brace")?.to_owned(),
-        ),
-        ("spirv-opt", _) => return read_flags(argument).map(Request::SpirvOpt),
-        (name, _) => match code_edits::read(name, argument)? {
-            Some(edit) => Step::Code(edit),
-            None => {
-                return argument
-                    .fault(format!("`{name}` takes no argument; write just `- {name}`"));
-            }
-        },
-    }))
-}
-
-fn read_stub(step: &str, argument: &Located) -> Result<(Vec<Selector>, Stub), Fault> {
-    if !matches!(argument.node, Node::Map(_)) {
-        return Ok((selectors(argument)?, Stub::default()));
+        _ if name == "spirv-opt" => read_flags(argument).map(Request::SpirvOpt),
+        _ => (pass.read)(argument).map(Request::Step),
     }
-    let (mut functions, mut stub) = (Vec::new(), Stub::default());
-    for (key, value) in argument.fields(step, &["functions", "zero_outputs", "value"])? {
-        match key {
-            "functions" => functions = selectors(&value)?,
-            "value" => {
-                stub.value = value.parse("a number that a double can hold, such as 3 or 0.5")?
-            }
-            _ => stub.zero_outputs = value.flag()?,
-        }
-    }
-    if functions.is_empty() {
-        argument.fault(format!("{step} needs `functions`"))
-    } else {
-        Ok((functions, stub))
-    }
-}
-
-fn read_graft(argument: &Located) -> Result<Step, Fault> {
-    let (mut from, mut functions) = (None, None);
-    for (key, value) in argument.fields("`graft`", &["from", "functions"])? {
-        match key {
-            "from" => from = Some(value.text("the path of a module")?.into()),
-            _ => functions = Some(selectors(&value)?),
-        }
-    }
-    let step = from.zip(functions).map(|(from, functions)| Step::Graft { from, functions });
-    step.map_or_else(|| argument.fault("`graft` needs `from` and `functions`"), Ok)
-}
-
-fn read_call(value: &Located) -> Result<Id, Fault> {
-    value.id("a call's id")
-}
-
-fn read_inline(argument: &Located) -> Result<InlineTarget, Fault> {
-    if !matches!(argument.node, Node::Map(_)) {
-        return Ok(InlineTarget { callees: selectors(argument)?, ..InlineTarget::default() });
-    }
-    let mut target = InlineTarget::default();
-    for (key, value) in argument.fields("`inline`", &["callee", "caller", "site", "call"])? {
-        match key {
-            "callee" => target.callees = selectors(&value)?,
-            "caller" => {
-                target.caller = Some(Selector::new(value.text("one function's name, glob or id")?))
-            }
-            "site" => {
-                target.site = Some(
-                    value
-                        .parse::<std::num::NonZeroUsize>("a site's number; sites count from 1")?
-                        .get(),
-                )
-            }
-            _ => target.call = Some(read_call(&value)?),
-        }
-    }
-    if target.callees.is_empty() {
-        if target.call.is_none() && target.caller.is_none() {
-            return argument.fault("`inline` needs a `callee`, a `caller` or a `call`");
-        }
-        target.callees.push(Selector::everything());
-    }
-    Ok(target)
 }
 
 fn read_flags(argument: &Located) -> Result<Vec<String>, Fault> {

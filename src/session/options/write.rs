@@ -4,13 +4,12 @@ use std::path::Path;
 
 use super::rule::hash_range_text;
 use super::steps::OFF;
-use super::yaml::{self, scalar};
 use super::{Document, Entry, Rule, igc};
-use crate::host::files::portable;
 use crate::host::files::{self, FileError};
 use crate::host::shell::is_plain_flag;
-use crate::passes::{Stub, StubValue};
-use crate::session::{ExternalTools, InlineTarget, Selector, Step};
+use crate::session::steps::write_list;
+use crate::session::syntax::yaml::{self, scalar};
+use crate::session::{ExternalTools, Step};
 
 /// The version that is written, and the newest that is read.
 pub(super) const FORMAT_VERSION: u32 = 1;
@@ -110,7 +109,7 @@ fn rule_lines(rule: &Rule<Step>, tools: &ExternalTools) -> Vec<String> {
     ];
     let stated = keys.into_iter().filter(|(_, items)| !items.is_empty());
     let mut lines: Vec<String> = stated
-        .map(|(key, items)| format!("{key}: {}", list(items.iter().map(String::as_str))))
+        .map(|(key, items)| format!("{key}: {}", write_list(&items, |item| scalar(item))))
         .collect();
     match rule.steps.split_last() {
         Some((Entry { step: Step::Driver(settings), is_on: true, .. }, others))
@@ -143,70 +142,18 @@ fn section(key: &str, entries: &[Entry<Step>], tools: &ExternalTools) -> Vec<Str
 
 /// `run` is one step, or several spirv-opt passes.
 fn argument(run: &[Entry<Step>], tools: &ExternalTools) -> Option<String> {
-    let names = |selectors: &[Selector]| list(selectors.iter().map(Selector::as_str));
-    Some(match &run[0].step {
-        Step::Nop { functions, stub } | Step::DefineImports { functions, stub }
-            if *stub == Stub::default() =>
-        {
-            names(functions)
-        }
-        Step::Nop { functions, stub } | Step::DefineImports { functions, stub } => mapping([
-            ("functions", Some(names(functions))),
-            ("zero_outputs", stub.zero_outputs.then(|| "true".to_owned())),
-            ("value", (stub.value != StubValue::ZERO).then(|| stub.value.to_string())),
-        ]),
-        Step::Inline(InlineTarget { callees, caller: None, site: None, call: None }) => {
-            names(callees)
-        }
-        Step::Inline(target) => mapping([
-            ("callee", Some(names(&target.callees))),
-            ("caller", target.caller.as_ref().map(|caller| scalar(caller.as_str()))),
-            ("site", target.site.map(|site| site.to_string())),
-            ("call", target.call.map(|call| format!("\"%{call}\""))),
-        ]),
-        Step::DontInline(functions) | Step::HideResult(functions) => names(functions),
-        Step::NopCalls(calls) => {
-            list(Vec::from_iter(calls.iter().map(|id| format!("%{id}"))).iter().map(String::as_str))
-        }
-        Step::Graft { from, functions } => mapping([
-            ("from", Some(scalar(&portable(from)))),
-            ("functions", Some(names(functions))),
-        ]),
-        Step::FinalizeLinkage { keep } if !keep.is_empty() => {
-            mapping([("keep", Some(names(keep)))])
-        }
-        Step::SpirvOpt(_) => {
-            let flags = tools.opt_flags(
-                &run.iter().filter_map(|entry| entry.step.as_opt_pass()).collect::<Vec<_>>(),
-            );
-            // An options file has POSIX quotes on every system.
-            let quoter = shlex::Quoter::new().allow_nul(true);
-            let word = |flag: &String| match is_plain_flag(flag) {
-                true => flag.clone(),
-                false => quoter.quote(flag).unwrap_or_default().into_owned(),
-            };
-            scalar(&flags.iter().map(word).collect::<Vec<_>>().join(" "))
-        }
-        Step::Code(edit) => super::code_edits::write(edit)?,
-        Step::Workaround { functions, ids, .. } => super::workarounds::write(functions, ids)?,
-        Step::Driver(settings) => format!("{{{settings}}}"),
-        Step::Replace(from) => scalar(&portable(from)),
-        Step::ShowValue(id) => format!("\"%{id}\""),
-        Step::Edit(file) => scalar(&portable(file)),
-        Step::Command(line) => scalar(line),
-        _ => return None,
-    })
-}
-
-fn list<'a>(items: impl Iterator<Item = &'a str>) -> String {
-    match items.map(scalar).collect::<Vec<_>>().as_slice() {
-        [only] => only.clone(),
-        items => format!("[{}]", items.join(", ")),
+    let passes = Vec::from_iter(run.iter().filter_map(|entry| entry.step.as_opt_pass()));
+    if passes.is_empty() {
+        return run[0].step.written_argument();
     }
-}
-
-fn mapping<const N: usize>(fields: [(&str, Option<String>); N]) -> String {
-    let stated: Vec<_> =
-        fields.into_iter().filter_map(|(key, value)| Some(format!("{key}: {}", value?))).collect();
-    format!("{{{}}}", stated.join(", "))
+    // An options file has POSIX quotes on every system.
+    let quoter = shlex::Quoter::new().allow_nul(true);
+    let word = |flag: &String| {
+        if is_plain_flag(flag) {
+            flag.clone()
+        } else {
+            quoter.quote(flag).unwrap_or_default().into_owned()
+        }
+    };
+    Some(scalar(&Vec::from_iter(tools.opt_flags(&passes).iter().map(word)).join(" ")))
 }

@@ -7,10 +7,9 @@ use std::time::Duration;
 
 use super::error::OpenError;
 use super::language::{Language, Stage, stage_of};
-use crate::host::files;
 use crate::host::process::{self, Cancel};
 use crate::host::scratch::Scratch;
-use crate::host::tools;
+use crate::host::{files, tools};
 use crate::ir::MODULE_SIZE_LIMIT;
 
 const COMPILE_TIMEOUT: Duration = Duration::from_secs(600);

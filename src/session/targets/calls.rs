@@ -2,40 +2,23 @@
 
 use super::resolver::Targets;
 use crate::host::wording::counted;
-use crate::ir::{CallGraph, CallSite, Id, IdSet, Module};
+use crate::ir::{CallGraph, CallSite, Id, IdSet};
 use crate::passes::{self, Note, Outcome};
-use crate::session::{ExternalTools, FunctionTable, InlineTarget, Selector, Step, StepError};
+use crate::session::{FunctionTable, Selector, StepError};
 
 /// Up to this many callees are inlined one after another, which gives the bytes of stepping through
 /// their sites. More take one sweep, since each turn costs as much as the module is large.
 const MOST_IN_TURN: usize = 16;
 
-/// The steps, one for each call, that do what the first callee of an `inline` step does now.
-/// Any further callees follow as one more step, since their calls may yet multiply.
-pub fn single_sites(
-    target: &InlineTarget,
-    module: &Module,
-    tools: &ExternalTools,
-) -> Result<Vec<Step>, StepError> {
-    let mut targets = Targets::new(module, tools);
-    let callees = targets.select(&target.callees)?;
-    let graph = CallGraph::of(module);
-    let called = if target.is_one_call() {
-        callees.len()
-    } else {
-        callees.iter().position(|&id| !graph.sites_of(id).is_empty()).map_or(0, |at| at + 1)
-    };
-    let (now, later) = callees.split_at(called);
-    let sites = targets.sites(target, now, &graph)?;
-    let mut steps: Vec<Step> = sites
-        .into_iter()
-        .map(|site| Step::Inline(InlineTarget::of_site(site, &graph, &targets.table)))
-        .collect();
-    if !later.is_empty() && called > 0 {
-        let callees = later.iter().map(|&id| targets.table.selector_for(id)).collect();
-        steps.push(Step::Inline(InlineTarget { callees, ..target.clone() }));
-    }
-    Ok(steps)
+/// Every call of the callees, unless a caller, a site or a call narrows that down.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct InlineTarget {
+    pub callees: Vec<Selector>,
+    pub caller: Option<Selector>,
+    /// Counts the callee's calls from 1.
+    pub site: Option<usize>,
+    /// The call's result id. It wins over `site`, since other steps do not change it.
+    pub call: Option<Id>,
 }
 
 impl InlineTarget {
@@ -57,6 +40,27 @@ impl InlineTarget {
 }
 
 impl Targets<'_> {
+    /// One target for each call of the first callee that has any, and then one for the other callees.
+    pub fn single_sites(mut self, target: &InlineTarget) -> Result<Vec<InlineTarget>, StepError> {
+        let callees = self.select(&target.callees)?;
+        let graph = CallGraph::of(self.module);
+        let called = if target.is_one_call() {
+            callees.len()
+        } else {
+            callees.iter().position(|&id| !graph.sites_of(id).is_empty()).map_or(0, |at| at + 1)
+        };
+        let (now, later) = callees.split_at(called);
+        let mut parts = Vec::new();
+        for site in self.sites(target, now, &graph)? {
+            parts.push(InlineTarget::of_site(site, &graph, &self.table));
+        }
+        if !later.is_empty() && called > 0 {
+            let callees = later.iter().map(|&id| self.table.selector_for(id)).collect();
+            parts.push(InlineTarget { callees, ..target.clone() });
+        }
+        Ok(parts)
+    }
+
     pub fn inline(mut self, target: &InlineTarget) -> Result<Outcome, StepError> {
         let callees = self.select(&target.callees)?;
         let is_one_call = target.is_one_call();

@@ -5,5 +5,5 @@ mod functions;
 mod resolver;
 mod workarounds;
 
-pub use calls::single_sites;
+pub use calls::InlineTarget;
 pub use resolver::Targets;

@@ -246,7 +246,8 @@ fn draw_picker(buffer: &mut Buffer, body: Rect, field: &Field, cursor: &mut Curs
             parts::highlight(buffer, line, true);
         }
     }
-    let summary = passes.get(cursor.row).map_or("No pass has that name.", |pass| pass.summary);
+    let summary =
+        passes.get(cursor.row).map_or("No pass has that name.", |pass| pass.about.summary);
     put(buffer, parts::split_top(last, 1).1, [span(format!(" {summary}"), theme::PLAIN)]);
     parts::footnote(buffer, area, "type a name, or spirv-opt flags such as -O", theme::QUIET);
     draw_field(buffer, top, "> ", field)

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use crate::ir::ShaderHash;
 use crate::session::folder::Folder;
 use crate::session::options::{Document, Entry, Options, Rule};
-use crate::session::{ExternalTools, History, Selector, Step};
+use crate::session::{ExternalTools, History, Selector, Step, Stubs};
 use crate::tui::project::Launch;
 
 /// What the user has done to one shader.
@@ -29,7 +29,7 @@ pub type Changes = BTreeMap<usize, Arc<Change>>;
 type Parts = (Vec<Entry<Step>>, Vec<Entry<Step>>);
 
 pub fn stub() -> Step {
-    Step::Nop { functions: vec![Selector::everything()], stub: Default::default() }
+    Step::Nop(Stubs { functions: vec![Selector::everything()], stub: Default::default() })
 }
 
 impl Change {

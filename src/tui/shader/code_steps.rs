@@ -14,8 +14,8 @@ use crate::diff::Side;
 use crate::host::text::list_words;
 use crate::ir::spirv::Op;
 use crate::ir::{Id, Index, Instruction, Module, Site};
-use crate::passes::code::{CodeEdit, CodeRef, Literal};
-use crate::session::{Step, apply_all};
+use crate::passes::code::{CodeRef, Literal};
+use crate::session::{CodeEdit, Graft, Keep, Step, apply_all};
 use crate::tui::field::Field;
 use crate::tui::keys::{Action, Pane};
 use crate::tui::overlay::{Choice, Dialog, Pick, Purpose};
@@ -95,7 +95,7 @@ impl ShaderScreen {
             let shown = self.scene_key().count;
             let cure = self.progress.engine.debug_cure().map(|step| (0, step.clone()));
             let (count, step) =
-                cure.unwrap_or((shown, Step::Code(CodeEdit::StripDebug { keep: Vec::new() })));
+                cure.unwrap_or((shown, Step::Code(CodeEdit::StripDebug(Keep(Vec::new())))));
             self.try_step(step, count, None);
             return Ok(());
         }
@@ -165,7 +165,7 @@ impl ShaderScreen {
         let (function, scene) =
             (self.function_in_sight()?, self.scene().ok_or("there is no module yet")?);
         let from = std::path::absolute(from).map_err(|error| error.to_string())?;
-        let step = Step::Graft { from, functions: vec![scene.table.selector_for(function)] };
+        let step = Step::Graft(Graft { from, functions: vec![scene.table.selector_for(function)] });
         self.try_step(step, scene.scene_key.count, None);
         Ok(())
     }

@@ -9,9 +9,11 @@ use parking_lot::Mutex;
 use super::chain::{Chain, SceneKey, StepsKey};
 use crate::ir::{Id, Module};
 use crate::passes::NoteKind;
-use crate::passes::code::{CodeEdit, DebugPart};
+use crate::passes::code::DebugPart;
 use crate::run::{self, ComparedPictures, Comparison, Device, Limits, Runner, with_inputs_from};
-use crate::session::{ExternalTools, Plan, Snapshots, Step, StepError, Validator, Validity};
+use crate::session::{
+    CodeEdit, ExternalTools, Keep, Plan, Snapshots, Step, StepError, Validator, Validity,
+};
 use crate::tui::project::Project;
 use crate::workload::{self, ItemSummary, RunError, RunSettings, Tolerance};
 
@@ -151,7 +153,7 @@ impl Engine {
     /// Names and lines stay if they can.
     fn find_debug_cure(&self) -> Option<Step> {
         let innocent = DebugPart::ALL.into_iter().filter(|&it| it != DebugPart::DebugInfo);
-        let edits = [innocent.collect(), Vec::new()].map(|keep| CodeEdit::StripDebug { keep });
+        let edits = [innocent.collect(), Vec::new()].map(|keep| CodeEdit::StripDebug(Keep(keep)));
         let cures = |edit: &CodeEdit| {
             edit.apply(&self.input).is_ok_and(|it| self.validator.describe(&it.module).is_valid())
         };

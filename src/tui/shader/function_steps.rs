@@ -4,7 +4,7 @@ use super::ShaderScreen;
 use super::scene::{Mark, Scene};
 use crate::ir::{CallGraph, FunctionSummary};
 use crate::passes::Stub;
-use crate::session::{FunctionTable, InlineTarget, PassInfo, Selector, Step};
+use crate::session::{FunctionTable, InlineTarget, Keep, PassInfo, Selector, Step, Stubs};
 use crate::tui::overlay::{Dialog, Tone};
 
 use super::editing::Attempt;
@@ -12,20 +12,20 @@ use super::screen::Edit;
 
 impl ShaderScreen {
     pub fn pick(&mut self, pass: &PassInfo, dialog: &mut Dialog) {
-        let step = match (pass.name, &pass.bare) {
-            (_, Some(Step::FinalizeLinkage { .. })) => {
-                Ok(Some(Step::FinalizeLinkage { keep: std::mem::take(&mut self.kept) }))
+        let step = match (pass.about.name, &pass.bare) {
+            (_, Some(Step::FinalizeLinkage(_))) => {
+                Ok(Some(Step::FinalizeLinkage(Keep(std::mem::take(&mut self.kept)))))
             }
             (_, Some(step)) => Ok(Some(step.clone())),
 
             ("nop", _) => self.nop(Stub::default(), dialog).map(|()| None),
             ("inline", _) => self.inline_every(dialog).map(|()| None),
             ("hide-result", _) => self.selector().map(|it| Some(Step::HideResult(vec![it]))),
-            ("define-imports", _) => self
-                .selector()
-                .map(|it| Some(Step::DefineImports { functions: vec![it], stub: Stub::default() })),
+            ("define-imports", _) => self.selector().map(|it| {
+                Some(Step::DefineImports(Stubs { functions: vec![it], stub: Stub::default() }))
+            }),
             ("dont-inline", _) => self.selector().map(|it| Some(Step::DontInline(vec![it]))),
-            _ => Err(format!("e edits the options file; there, write `{}`", pass.example)),
+            _ => Err(format!("e edits the options file; there, write `{}`", pass.about.example)),
         };
         match step {
             Ok(step) => step.into_iter().for_each(|step| self.insert(vec![step], dialog)),
@@ -56,7 +56,7 @@ impl ShaderScreen {
         if scene.marks.get(&function.id) == Some(&Mark::Nop) {
             return Err(format!("{name} is already a nop; switch that step off to get it back"));
         }
-        let nop = move |selector| Step::Nop { functions: vec![selector], stub };
+        let nop = move |selector| Step::Nop(Stubs { functions: vec![selector], stub });
         let step = nop(scene.table.selector_for(function.id));
         let (chain, shown) = (self.progress.chain.clone(), scene.scene_key.count);
         let count = chain.count_at(self.history.place_for(&step));
@@ -67,7 +67,7 @@ impl ShaderScreen {
         let (engine, function) = (self.progress.engine.clone(), function.clone());
         self.edits.spawn(move |_| {
             let module = engine.module(&chain, count).map_err(|error| error.to_string());
-            let passed = &chain.steps[count..shown];
+            let keeps_ids = !chain.steps[count..shown].iter().any(Step::may_renumber);
             let name = &function.name;
             let lost = || {
                 format!(
@@ -75,7 +75,7 @@ impl ShaderScreen {
                 )
             };
             let selector = module.and_then(|it| {
-                FunctionTable::of(&it).trace_back(&function, passed).ok_or_else(lost)
+                FunctionTable::of(&it).trace_back(&function, keeps_ids).ok_or_else(lost)
             });
             selector.map(nop).map_or_else(Edit::Refused, Edit::Insert)
         });
@@ -129,7 +129,7 @@ impl ShaderScreen {
         }
         let mut slots = self.history.slots().iter().enumerate();
         let found = slots.find_map(|(at, slot)| match &*slot.step {
-            Step::FinalizeLinkage { keep } if slot.is_on => Some((at, keep)),
+            Step::FinalizeLinkage(Keep(keep)) if slot.is_on => Some((at, keep)),
             _ => None,
         });
         let (at, old) = (found.map(|it| it.0), found.map_or(&self.kept, |it| it.1));
@@ -138,7 +138,7 @@ impl ShaderScreen {
         let is_kept = keep.len() == old.len();
         keep.extend(is_kept.then(|| scene.table.selector_for(function.id)));
         match at {
-            Some(at) => self.history.replace(at, Step::FinalizeLinkage { keep }),
+            Some(at) => self.history.replace(at, Step::FinalizeLinkage(Keep(keep))),
             None => self.kept = keep,
         }
         let verb = if is_kept { "keeps" } else { "no longer keeps" };

@@ -14,7 +14,7 @@ use crate::ir::{
     SourceListing, SourceMap,
 };
 use crate::passes::Note;
-use crate::session::{FunctionTable, Selector, Step, StepFailure};
+use crate::session::{FunctionTable, Keep, Selector, Step, StepFailure, Stubs};
 
 /// How far back an instruction without an id looks for one.
 const ID_REACH: usize = 32;
@@ -310,10 +310,10 @@ fn marks(steps: &[Step], table: &FunctionTable) -> IdMap<Mark> {
     let mut marks = IdMap::default();
     for step in steps {
         let (selectors, mark): (&[Selector], _) = match step {
-            Step::Nop { functions, .. } => (functions, Mark::Nop),
+            Step::Nop(Stubs { functions, .. }) => (functions, Mark::Nop),
             Step::Inline(target) => (&target.callees, Mark::Inline),
             Step::DontInline(functions) => (functions, Mark::DontInline),
-            Step::FinalizeLinkage { keep } => (keep, Mark::Keep),
+            Step::FinalizeLinkage(Keep(keep)) => (keep, Mark::Keep),
             _ => continue,
         };
         let ids = selectors.iter().flat_map(|selector| table.matches(selector).ids);

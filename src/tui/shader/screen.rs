@@ -2,10 +2,8 @@
 
 use super::provenance::Provenance;
 use super::{Engine, FunctionList, Progress, Viewer};
-use crate::ir::{Id, IdSet};
-use crate::ir::{Module, ShaderHash};
-use crate::session::Step;
-use crate::session::{History, Selector, Slot};
+use crate::ir::{Id, IdSet, Module, ShaderHash};
+use crate::session::{History, Selector, Slot, Step};
 use crate::tui::cursor::Cursor;
 use crate::tui::input_place::InputPlace;
 use crate::tui::jobs::Jobs;

@@ -4,8 +4,7 @@ use std::path::Path;
 
 use super::made_up::Ranges;
 use crate::host::files;
-use crate::workload::data::Number;
-use crate::workload::data::{Image, Picture, Shape};
+use crate::workload::data::{Image, Number, Picture, Shape};
 use crate::workload::error::{Result, RunError};
 use crate::workload::settings::{BindingSettings, Extent, Key, Values};
 

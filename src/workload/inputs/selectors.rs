@@ -2,8 +2,7 @@
 
 use crate::ir::Globals;
 use crate::ir::spirv::StorageClass;
-use crate::workload::data::Attribute;
-use crate::workload::data::Role;
+use crate::workload::data::{Attribute, Role};
 use crate::workload::error::{Result, RunError};
 use crate::workload::reflect::{Interface, Variable};
 use crate::workload::settings::BindingSettings;

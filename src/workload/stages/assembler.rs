@@ -6,8 +6,7 @@ use crate::ir::spirv::{
 use crate::ir::{Editor, Globals, Id, Instruction, Module, string_words};
 use crate::workload::data::{Kind, Scalar};
 use crate::workload::error::{Result, refused};
-use crate::workload::reflect::Varying;
-use crate::workload::reflect::{array_type, scalar_type};
+use crate::workload::reflect::{Varying, array_type, scalar_type};
 
 /// A scalar within a variable, by the indices that lead to it.
 pub type Leaf = (Vec<u32>, Scalar);

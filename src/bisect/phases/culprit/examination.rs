@@ -8,7 +8,7 @@ use crate::ir::{FunctionSummary, InlineControl};
 use crate::judge::Result;
 use crate::passes::{Stub, StubValue};
 use crate::search::Verdict;
-use crate::session::{Selector, Step};
+use crate::session::{Graft, Selector, Step, Stubs};
 
 /// No one value suits every bug: some need a large operand, and some a small or a negative one.
 pub const FEED_VALUES: [StubValue; 3] =
@@ -109,10 +109,10 @@ impl Examination<'_> {
             Some(_) => FEED_VALUES.map(|value| (value, false)).to_vec(),
         };
         for (value, is_opaque) in stand_ins {
-            let nop = Step::Nop {
+            let nop = Step::Nop(Stubs {
                 functions: vec![self.selector.clone()],
                 stub: Stub { value, ..PROBE_STUB },
-            };
+            });
             let steps = [nop].into_iter().chain(tidying_steps(tidying));
             let probe =
                 self.findings.reproducer.then(steps.chain(is_opaque.then(|| self.dont_inline())));
@@ -148,7 +148,7 @@ impl Examination<'_> {
         let (name, is_judged) = (&self.function.name, self.findings.bug.judge.is_some());
         if let Some(from) = self.prober.donor_file(apart)? {
             let graft =
-                apart.under(&[Step::Graft { from, functions: vec![self.selector.clone()] }]);
+                apart.under(&[Step::Graft(Graft { from, functions: vec![self.selector.clone()] })]);
             match self.verdict(&graft)? {
                 Verdict::Bad => {
                     let evidence = format!(

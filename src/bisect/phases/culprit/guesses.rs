@@ -5,7 +5,7 @@ use crate::bisect::probe::Probe;
 use crate::bisect::prober::Prober;
 use crate::ir::{Id, Module};
 use crate::judge::Result;
-use crate::session::{FunctionTable, Selector, Step};
+use crate::session::{FunctionTable, Graft, Selector, Step};
 
 /// Where no search has narrowed the functions down, names the one that holds the likeliest guess.
 pub fn name_function(prober: &Prober, findings: &mut Findings) -> Result<()> {
@@ -42,7 +42,8 @@ fn graft_of(prober: &Prober, findings: &Findings, id: Id, name: &str) -> Result<
     if calls(&bad, namesake.id) != calls(prober.module(), id) {
         return Ok(None);
     }
-    let graft = Step::Graft { from: prober.keep(&bad)?, functions: vec![Selector::new(name)] };
+    let graft =
+        Step::Graft(Graft { from: prober.keep(&bad)?, functions: vec![Selector::new(name)] });
     Ok(Some(Probe::new(&[], &[graft])))
 }
 

@@ -10,7 +10,7 @@ use crate::ir::Id;
 use crate::judge::Result;
 use crate::passes::Stub;
 use crate::search::{Reduction, Verdict};
-use crate::session::{FunctionTable, Step};
+use crate::session::{FunctionTable, Step, Stubs};
 
 /// The imports that must stay imports for the pipeline to fail.
 pub fn guilty_imports(
@@ -29,7 +29,7 @@ pub fn guilty_imports(
         // Out of line and not zero, so that the stand-in is as opaque to an optimiser as the import.
         let stub = Stub { value: FEED_VALUES[0], ..PROBE_STUB };
         let steps = [
-            Step::DefineImports { functions: functions.clone(), stub },
+            Step::DefineImports(Stubs { functions: functions.clone(), stub }),
             Step::DontInline(functions),
         ];
         findings.reproducer.then(steps.into_iter().filter(|_| items.len() < imports.len()))

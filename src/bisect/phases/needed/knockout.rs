@@ -3,8 +3,9 @@
 use crate::ir::spirv::{Capability, MemoryAccess, Op, StorageClass};
 use crate::ir::{Editor, Flow, Id, Index, Instruction, Module, Site};
 use crate::passes::code::{
-    CodeEdit, CodeRef, Dependence, Literal, after_definition, flow_of, is_output, without_options,
+    CodeRef, Dependence, Literal, after_definition, flow_of, is_output, without_options,
 };
+use crate::session::{CodeEdit, OutputValue};
 
 /// A way to take an instruction out.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -147,7 +148,7 @@ pub fn kept_alive(module: &Module, id: Id, may_add_buffer: bool) -> Option<Modul
     if module.globals.declares(Capability::Kernel) {
         return with_volatile_store(module, id);
     }
-    let output = |store| CodeEdit::OutputValue { id, store }.edited(module).ok();
+    let output = |store| CodeEdit::OutputValue(OutputValue { id, store }).edited(module).ok();
     if may_add_buffer && let Some(with_buffer) = output(None) {
         return Some(with_buffer);
     }

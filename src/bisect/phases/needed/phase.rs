@@ -143,11 +143,11 @@ mod tests {
     use super::*;
     use crate::bisect::phases::fake::{self, FakeJudge};
     use crate::ir::Module;
-    use crate::passes::code::CodeEdit;
+    use crate::session::{CodeEdit, Spared};
 
     /// The operations that a compiler would see once it has dropped dead code.
     fn live_operations(module: &Module) -> Vec<String> {
-        let tidy = CodeEdit::Tidy { keeps_interface: true, keep: Vec::new() };
+        let tidy = CodeEdit::Tidy(Spared { keeps_interface: true, keep: Vec::new() });
         tidy.edited(module).unwrap().instructions().map(|it| it.name()).collect()
     }
 

@@ -10,10 +10,9 @@ use crate::bisect::progress::Phase;
 use crate::bisect::verdicts::Certainty;
 use crate::ir::{Id, Module, Site};
 use crate::judge::{JudgeError, Observation, Result};
-use crate::passes::code::CodeEdit;
 use crate::reduce::Counterparts;
 use crate::search::Verdict;
-use crate::session::Step;
+use crate::session::{CodeEdit, Spared, Step};
 
 /// The search settles for what it has after this many modules have been judged.
 pub const MOST_TRIALS: usize = 60;
@@ -173,7 +172,7 @@ impl<'a> Search<'a> {
 
     /// The code that is live in a module, or that `kept` needs.
     fn live_in(&self, module: &Module, kept: Option<Id>) -> Sites {
-        let tidy = CodeEdit::Tidy { keeps_interface: true, keep: Vec::from_iter(kept) };
+        let tidy = CodeEdit::Tidy(Spared { keeps_interface: true, keep: Vec::from_iter(kept) });
         let tidied = tidy.edited(module).unwrap_or_else(|_| module.clone());
         self.counterparts.of(&tidied).into_values().collect()
     }

@@ -11,9 +11,8 @@ use crate::bisect::settings::Course;
 use crate::bisect::verdicts::Certainty;
 use crate::ir::{Function, Module};
 use crate::judge::{JudgeError, Reliability, Result, Symptom};
-use crate::passes::code::CodeEdit;
 use crate::reduce::{self, Budget, Interface, Oracle, Reduced, Task};
-use crate::session::Step;
+use crate::session::{CodeEdit, Spared, Step};
 
 /// Without reducing, a search for the instruction may take the hunt up to this many probes.
 const SEARCH_UNTIL: usize = 50;
@@ -150,7 +149,7 @@ fn objects_to_any_change(prober: &Prober, findings: &Findings, module: &Module) 
     };
     let roots = module.functions.iter().filter(is_root);
     let returns = roots.map(|function| Step::Code(CodeEdit::ReturnAt(function.id().into())));
-    let tidy = Step::Code(CodeEdit::Tidy { keeps_interface: true, keep: Vec::new() });
+    let tidy = Step::Code(CodeEdit::Tidy(Spared { keeps_interface: true, keep: Vec::new() }));
     prober.is_bad(&findings.reproducer.then(returns).then([tidy]).under(&[]), &findings.bug)
 }
 

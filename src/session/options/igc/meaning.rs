@@ -6,13 +6,12 @@ use super::Setting;
 use super::filter::{PassFilter, PassRange, fold_name};
 use super::keys::{IgcKey, Value};
 use crate::host::files;
-use crate::ir::DriverSettings;
-use crate::ir::Module;
+use crate::ir::{DriverSettings, Module};
 use crate::passes::{Note, Stub};
 use crate::session::options::mistake::OptionsText;
 use crate::session::options::{Entry, Place, Request};
 use crate::session::source::{self, OpenError};
-use crate::session::{FunctionTable, InlineTarget, Selector, Step};
+use crate::session::{FunctionTable, InlineTarget, Selector, Step, Stubs, WorkaroundStep};
 
 /// What a replay is asked to show along the way.
 #[derive(Clone, Debug, Default)]
@@ -95,11 +94,11 @@ impl<'a> InForce<'a> {
             (_, Some(kind), Value::Functions(names)) => {
                 let (ids, functions): (Vec<_>, _) =
                     names.into_iter().partition(|name| name.as_code().is_some());
-                Step::Workaround {
+                Step::Workaround(WorkaroundStep {
                     kind,
                     functions,
                     ids: ids.iter().filter_map(Selector::as_code).collect(),
-                }
+                })
             }
             (_, Some(kind), _) => Step::everywhere(kind),
             (IgcKey::SubgroupSize, _, Value::Number(size)) => {
@@ -116,7 +115,9 @@ impl<'a> InForce<'a> {
                 Step::Inline(InlineTarget { callees, ..InlineTarget::default() })
             }
             (IgcKey::DontInlineFunctions, _, Value::Functions(names)) => Step::DontInline(names),
-            (_, _, Value::Functions(functions)) => Step::Nop { functions, stub: Stub::default() },
+            (_, _, Value::Functions(functions)) => {
+                Step::Nop(Stubs { functions, stub: Stub::default() })
+            }
             _ => return None,
         })
     }
@@ -174,7 +175,7 @@ pub fn apply(settings: &[Setting], folder: &Path, module: Module) -> Result<Effe
     if keys.is_on(IgcKey::ForceFunctionsToNop) {
         effects.steps.push(keys.entry(
             IgcKey::ForceFunctionsToNop,
-            Step::Nop { functions: vec![Selector::everything()], stub: Stub::default() },
+            Step::Nop(Stubs { functions: vec![Selector::everything()], stub: Stub::default() }),
         ));
     }
     effects.filter.skips_inlining = keys.is_on(IgcKey::DisableInlining);

@@ -5,7 +5,7 @@ use crate::ir::DriverSettings;
 use crate::passes::Stub;
 use crate::session::options::rule::hash_range_text;
 use crate::session::options::{Document, Entry};
-use crate::session::{InlineTarget, Selector, Step};
+use crate::session::{InlineTarget, Selector, Step, Stubs, WorkaroundStep};
 
 const EVERY_SHADER: &str = "0-ffffffffffffffff";
 
@@ -69,7 +69,7 @@ fn driver_assignments(settings: &DriverSettings) -> Option<Vec<(IgcKey, String)>
 fn assignment(step: &Step, is_last: bool) -> Result<(IgcKey, String), String> {
     let narrowed;
     let (key, functions) = match step {
-        Step::Workaround { kind, functions, ids } => {
+        Step::Workaround(WorkaroundStep { kind, functions, ids }) => {
             let key =
                 KEYS.iter().map(|(_, key, _)| *key).find(|key| key.workaround() == Some(*kind));
             let key = key.ok_or(format!("the step `{step}`"))?;
@@ -80,13 +80,13 @@ fn assignment(step: &Step, is_last: bool) -> Result<(IgcKey, String), String> {
             }
             (key, &narrowed)
         }
-        Step::Nop { functions, stub } if *stub == Stub::default() => {
+        Step::Nop(Stubs { functions, stub }) if *stub == Stub::default() => {
             if is_last && *functions == [Selector::everything()] {
                 return Ok((IgcKey::ForceFunctionsToNop, "1".to_owned()));
             }
             (IgcKey::ForceFunctionsToNop, functions)
         }
-        Step::Nop { .. } => return Err(format!("the step `{step}`, which is no plain nop")),
+        Step::Nop(_) => return Err(format!("the step `{step}`, which is no plain nop")),
         Step::Inline(InlineTarget { callees, caller: None, site: None, call: None }) => {
             (IgcKey::InlineFunctions, callees)
         }

@@ -3,9 +3,6 @@
 use super::yaml::Node;
 use crate::host::wording::nearest;
 use crate::ir::Id;
-use crate::session::{CATALOG, PassInfo, Selector};
-
-pub const FUNCTIONS: &str = "a function's name, a glob, an id such as \"%42\", or a list of them";
 
 /// A mistake and the path of the node that it is about.
 pub struct Fault(pub Vec<usize>, pub String);
@@ -14,6 +11,8 @@ pub struct Fault(pub Vec<usize>, pub String);
 pub struct Located<'a> {
     pub node: &'a Node,
     pub path: Vec<usize>,
+    /// Whether a name is that of a step. A step that is indented wrongly looks like a key.
+    pub is_step: fn(&str) -> bool,
 }
 
 /// Keys and step names ignore case, and whether `-`, `_` or nothing parts their words.
@@ -25,18 +24,47 @@ pub fn find_name(
     known.into_iter().find(|name| fold(name) == fold(typed))
 }
 
-pub fn find_pass(typed: &str) -> Option<&'static PassInfo> {
-    let name = find_name(typed, CATALOG.iter().map(|pass| pass.name))?;
-    CATALOG.iter().find(|pass| pass.name == name)
-}
-
 impl<'a> Located<'a> {
     pub fn fault<T>(&self, message: impl Into<String>) -> Result<T, Fault> {
         Err(Fault(self.path.clone(), message.into()))
     }
 
     pub fn child(&self, position: usize, node: &'a Node) -> Self {
-        Self { node, path: [&self.path[..], &[position]].concat() }
+        Self { node, path: [&self.path[..], &[position]].concat(), is_step: self.is_step }
+    }
+
+    /// A value that was left out here.
+    pub fn absent(&self) -> Self {
+        Self { node: &Node::Null, ..self.clone() }
+    }
+
+    pub fn is_absent(&self) -> bool {
+        *self.node == Node::Null
+    }
+
+    pub fn is_mapping(&self) -> bool {
+        matches!(self.node, Node::Map(_))
+    }
+
+    /// Reads each item of a list.
+    pub fn each<T>(&self, read: impl Fn(&Self) -> Result<T, Fault>) -> Result<Vec<T>, Fault> {
+        self.items().iter().map(read).collect()
+    }
+
+    /// The values of a step's mapping, in the order of `keys`. The first `required` must be there.
+    pub fn values<const N: usize>(
+        &self,
+        step: &str,
+        keys: [&'static str; N],
+        required: usize,
+    ) -> Result<[Self; N], Fault> {
+        let given = self.fields(&format!("`{step}`"), &keys)?;
+        let find =
+            |key| given.iter().find(|(name, _)| *name == key).map(|(_, value)| value.clone());
+        if let Some(key) = keys[..required].iter().find(|&&key| find(key).is_none()) {
+            return self.fault(format!("`{step}` needs `{key}`"));
+        }
+        Ok(keys.map(|key| find(key).unwrap_or_else(|| self.absent())))
     }
 
     /// A list's items; a single value counts as a list of one.
@@ -102,7 +130,7 @@ impl<'a> Located<'a> {
             let value = self.child(position, value);
             let Some(name) = find_name(key, known.iter().copied()) else {
                 let nearest = nearest(key, known.iter().copied(), 1).concat();
-                let hint = if find_pass(key).is_some() {
+                let hint = if (self.is_step)(key) {
                     "a step belongs in the list under `steps:`".to_owned()
                 } else {
                     format!("did you mean `{nearest}`?")
@@ -119,8 +147,4 @@ impl<'a> Located<'a> {
         }
         Ok(fields)
     }
-}
-
-pub fn selectors(value: &Located) -> Result<Vec<Selector>, Fault> {
-    Ok(value.texts(FUNCTIONS)?.into_iter().map(Selector::new).collect())
 }
