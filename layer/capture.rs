@@ -6,7 +6,7 @@ use std::ops::Range;
 use crate::descriptors::{Descriptor, Descriptors};
 use crate::holds::Object;
 use crate::protocol::{
-    BoundResource, BufferCopy, BufferRange, Capture, Dispatch, ImageCopy, Resource, Wish,
+    BoundResource, BufferCopy, BufferRange, Capture, CaptureRequest, Dispatch, ImageCopy, Resource,
 };
 use crate::recording::{BindPoint, BoundSet};
 use crate::resources::{Buffer, COLOR_ASPECT, Image, Resources, View, texel_bytes};
@@ -105,17 +105,17 @@ impl Plan {
         descriptors: &Descriptors,
         point: &BindPoint,
         dispatch: Dispatch,
-        wish: &Wish,
+        capture_request: &CaptureRequest,
     ) -> Result<Self, String> {
-        let mut plan = Self { byte_limit: wish.byte_limit, ..Self::default() };
+        let mut plan = Self { byte_limit: capture_request.byte_limit, ..Self::default() };
         plan.capture.push_constants = point.push_constants.clone();
         let indirect =
             dispatch.indirect.map(|it| plan.add_buffer(resources, it, false)).transpose()?;
         plan.capture.dispatch = Dispatch { indirect, ..dispatch };
-        for &[set, binding] in &wish.bindings {
+        for &[set, binding] in &capture_request.bindings {
             plan.add_binding(resources, descriptors, point, set, binding)?;
         }
-        if wish.follows_addresses {
+        if capture_request.follows_addresses {
             plan.add_addressed(resources);
         }
         Ok(plan)

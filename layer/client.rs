@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::LazyLock;
 
 use crate::protocol::transport::{Connection, FOLDER_VARIABLE};
-use crate::protocol::{Orders, Request, Wire};
+use crate::protocol::{LayerConfig, Request, Wire};
 
 static FOLDER: LazyLock<Option<PathBuf>> =
     LazyLock::new(|| std::env::var_os(FOLDER_VARIABLE).map(PathBuf::from));
@@ -21,11 +21,11 @@ pub fn tell(request: &Request) {
     ask::<()>(request);
 }
 
-pub fn orders() -> Option<Orders> {
+pub fn config() -> Option<LayerConfig> {
     ask(&Request::Ping)
 }
 
 /// The layer refuses the application nothing unless spvsect is there to gain by it.
 pub fn is_served() -> bool {
-    orders().is_some()
+    config().is_some()
 }

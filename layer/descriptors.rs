@@ -91,7 +91,8 @@ impl Set {
     /// The written elements of a binding, as a shader sees them.
     pub fn elements(&self, binding: u32, dynamic_offsets: &[u32]) -> Vec<(u32, Descriptor)> {
         let is_dynamic = self.layout.get(&binding).is_some_and(|it| it.is_dynamic);
-        let offsets = dynamic_offsets.get(self.dynamic_count(binding)..).filter(|_| is_dynamic);
+        let offsets =
+            if is_dynamic { dynamic_offsets.get(self.dynamic_count(binding)..) } else { None };
         let moved = |(&(_, element), &descriptor): (&(u32, u32), _)| match descriptor {
             Descriptor::Buffer(range) => {
                 let more =

@@ -27,7 +27,9 @@ impl Holds {
     /// Returns the object if it can be destroyed at once.
     pub fn abandon(&mut self, object: Object) -> Option<Object> {
         let is_held = self.held.values().any(|it| it.contains(&object));
-        self.abandoned.extend(is_held.then_some(object));
+        if is_held {
+            self.abandoned.push(object);
+        }
         (!is_held).then_some(object)
     }
 

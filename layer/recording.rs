@@ -103,7 +103,9 @@ impl Recording {
             Some(BoundSet::Pushed(set)) if Arc::ptr_eq(&set.layout, layout) => set,
             _ => Set::new(layout.clone()),
         };
-        writes.into_iter().for_each(|write| set.write(write));
+        for write in writes {
+            set.write(write);
+        }
         sets.insert(number, BoundSet::Pushed(set));
     }
 

@@ -5,7 +5,7 @@ use super::wire::{Wire, choices, records};
 choices! {
     /// A shader is known by the hash that spvsect gave it.
     enum Request {
-        /// Answered by [`Orders`]. It also asks whether spvsect is still there.
+        /// Answered by [`LayerConfig`]. It also asks whether spvsect is still there.
         Ping,
         /// A device has been created. Answered by a number for it.
         Device { device: OpenedDevice },
@@ -53,7 +53,7 @@ impl Default for Resource {
 
 records! {
     #[derive(Copy)]
-    struct Orders {
+    struct LayerConfig {
         /// Whether shaders may be replaced, so that the application's caches must stay out of it.
         alters: bool,
         /// Whether spvsect follows the draws and dispatches that are submitted.
@@ -200,12 +200,12 @@ records! {
     }
 
     struct CopyOrder {
-        wish: Option<Wish>,
+        capture_request: Option<CaptureRequest>,
         /// How many more dispatches of the variant to record before asking again.
         skipped: u32,
     }
 
-    struct Wish {
+    struct CaptureRequest {
         byte_limit: u64,
         /// Each is a set and a binding.
         bindings: Vec<[u32; 2]>,

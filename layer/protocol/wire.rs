@@ -6,7 +6,9 @@ pub trait Wire: Sized {
     fn take(input: &mut &[u8]) -> Option<Self>;
 
     fn put_all(items: &[Self], out: &mut Vec<u8>) {
-        items.iter().for_each(|item| item.put(out));
+        for item in items.iter() {
+            item.put(out);
+        }
     }
 
     fn take_all(count: usize, input: &mut &[u8]) -> Option<Vec<Self>> {

@@ -152,6 +152,8 @@ unsafe extern "system" fn bind_memory_2(
 ) -> Status {
     let device = device_of!(handle);
     let result = device.next.bind_memory_2(handle, count, infos);
-    array(infos, count).iter().for_each(|it| note_binding(&device, result, it.buffer, it.memory));
+    for it in array(infos, count).iter() {
+        note_binding(&device, result, it.buffer, it.memory);
+    }
     result
 }

@@ -43,7 +43,9 @@ unsafe fn forget(device: &Device, buffers: &[Handle]) {
         (objects, Vec::from_iter(unshared))
     });
     buffers::destroy(device, objects);
-    copies.into_iter().for_each(|(_, staging)| staging.destroy(device));
+    for (_, staging) in copies {
+        staging.destroy(device);
+    }
 }
 
 unsafe fn remove(device: &Device, buffers: &[Handle]) {

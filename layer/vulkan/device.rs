@@ -9,7 +9,7 @@ use super::functions::{DeviceFunctions, DrawFunctions, InstanceFunctions, Naming
 use crate::capture::StagedCopy;
 use crate::descriptors::Descriptors;
 use crate::holds::Holds;
-use crate::protocol::{Orders, SubgroupControl};
+use crate::protocol::{LayerConfig, SubgroupControl};
 use crate::recording::Recording;
 use crate::resources::{Image, Resources};
 use crate::shaders::Shaders;
@@ -81,7 +81,7 @@ pub struct Device {
     pub number: u32,
     /// Absent unless uses are followed.
     pub log: Option<Staging>,
-    pub orders: Orders,
+    pub config: LayerConfig,
     pub features: Features,
     /// Absent unless the layer has enabled it.
     pub subgroup_control: Option<SubgroupControl>,
@@ -137,7 +137,7 @@ impl Device {
     }
 
     pub fn record(&self, commands: Handle, action: impl FnOnce(&mut Recording, &Descriptors)) {
-        if self.log.is_some() || self.orders.sets_driver {
+        if self.log.is_some() || self.config.sets_driver {
             self.track(|it| action(it.recordings.entry(commands).or_default(), &it.descriptors));
         }
     }

@@ -12,7 +12,7 @@ use super::staging::Copier;
 use crate::capture::{Moment, Plan, StagedCopy};
 use crate::client::ask;
 use crate::protocol::log_layout::dispatch_tag;
-use crate::protocol::{BufferRange, CopyOrder, Dispatch, Request, Wish};
+use crate::protocol::{BufferRange, CaptureRequest, CopyOrder, Dispatch, Request};
 use crate::recording::COMPUTE;
 use crate::shaders::ProgramStage;
 use crate::submissions::FRAMES;
@@ -33,31 +33,31 @@ fn bound(state: &State, commands: Handle) -> Option<(ProgramStage, String)> {
 }
 
 /// What spvsect wants copied of this dispatch, if anything.
-fn wish(state: &mut State, variant: u32) -> Option<Wish> {
+fn capture_request(state: &mut State, variant: u32) -> Option<CaptureRequest> {
     let skipped = state.skipped_dispatches.entry(variant).or_default();
     if *skipped > 0 {
         *skipped -= 1;
         return None;
     }
     let order = ask(&Request::Dispatching { variant, frame: FRAMES.current() });
-    let order = order.unwrap_or(CopyOrder { wish: None, skipped: u32::MAX });
+    let order = order.unwrap_or(CopyOrder { capture_request: None, skipped: u32::MAX });
     *skipped = order.skipped;
-    order.wish
+    order.capture_request
 }
 
 unsafe fn prepare_copy(
     device: &Device,
     commands: Handle,
     dispatch: Dispatch,
-    wish: &Wish,
+    capture_request: &CaptureRequest,
 ) -> Result<(Arc<StagedCopy>, Staging), String> {
     let plan = device.track(|state| {
         let staged: u64 = state.copies.iter().map(|(_, staging)| staging.size).sum();
-        if staged > wish.byte_limit.saturating_mul(COPIES_AT_LIMIT) {
+        if staged > capture_request.byte_limit.saturating_mul(COPIES_AT_LIMIT) {
             return Some(Err("too many copies are waiting in command buffers".to_owned()));
         }
         let point = state.recordings.get(&commands)?.points.get(&COMPUTE)?;
-        Some(Plan::new(&state.resources, &state.descriptors, point, dispatch, wish))
+        Some(Plan::new(&state.resources, &state.descriptors, point, dispatch, capture_request))
     });
     let plan = plan.ok_or("the layer lost track of what is bound")??;
     let staging = Staging::new(device, plan.size)?;
@@ -81,13 +81,15 @@ unsafe fn follow(
         return run();
     };
     let Some(variant) = stage.variant else { return run() };
-    let (tag, wish) = device.track(|state| (state.submissions.log.new_tag(), wish(state, variant)));
+    let (tag, capture_request) =
+        device.track(|state| (state.submissions.log.new_tag(), capture_request(state, variant)));
     if stage.has_log {
         set_log_word(device, commands, dispatch_tag(variant), tag);
     }
     let counts = dispatch.as_ref().map_or([0; 3], |dispatch| dispatch.workgroups);
     let workgroups = counts.into_iter().map(u64::from).fold(1, u64::saturating_mul);
-    let copy = wish.map(|wish| prepare_copy(device, commands, dispatch?, &wish));
+    let copy = capture_request
+        .map(|capture_request| prepare_copy(device, commands, dispatch?, &capture_request));
     if let Some(Ok((copy, staging))) = &copy {
         let copier = Copier { device, commands, staging: *staging };
         copier.copy(&copy.plan, Moment::Before);

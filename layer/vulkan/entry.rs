@@ -17,7 +17,7 @@ use super::{
     binding, buffers, commands, dispatches, draws, frames, names, objects, pages, pipelines,
     serializing, sets, subgroups, submitting, substitution, views,
 };
-use crate::client::{ask, orders};
+use crate::client::{ask, config};
 use crate::log::LogBuffer;
 use crate::protocol::{OpenedDevice, Request, log_layout};
 
@@ -110,7 +110,7 @@ unsafe extern "system" fn get_instance_function(handle: Handle, name: *const c_c
     })
 }
 
-/// A function that the orders do not need is left unhooked, and so costs nothing.
+/// A function that the configuration does not need is left unhooked, and so costs nothing.
 unsafe extern "system" fn get_device_function(handle: Handle, name: *const c_char) -> Function {
     let device = DEVICES.get(handle)?;
     let next = (device.get)(handle, name)?;
@@ -119,13 +119,13 @@ unsafe extern "system" fn get_device_function(handle: Handle, name: *const c_cha
         lists.extend([buffers::HOOKS, objects::HOOKS, sets::HOOKS, binding::HOOKS]);
         lists.extend([draws::DRAW_HOOKS, submitting::HOOKS, names::HOOKS, names::NAMING_HOOKS]);
     }
-    if device.log.is_some() || device.orders.sets_driver {
+    if device.log.is_some() || device.config.sets_driver {
         lists.extend([commands::HOOKS, dispatches::HOOKS, draws::PASS_HOOKS]);
     }
-    if device.orders.sets_driver {
+    if device.config.sets_driver {
         lists.push(serializing::HOOKS);
     }
-    if device.log.is_some() || device.orders.watches_frames {
+    if device.log.is_some() || device.config.watches_frames {
         lists.extend([views::HOOKS, frames::HOOKS]);
     }
     find(&lists, name).or(Some(next))
@@ -155,10 +155,10 @@ unsafe extern "system" fn create_instance(
         && let Some(create) =
             transmute::<Function, Option<Create>>(get(0, c"vkCreateInstance".as_ptr()))
     {
-        let (orders, mut info) = (orders(), *info);
-        let follows_uses = orders.is_some_and(|orders| orders.follows_uses);
+        let (config, mut info) = (config(), *info);
+        let follows_uses = config.is_some_and(|config| config.follows_uses);
         let mut application = info.p_application_info.as_ref().copied().unwrap_or_default();
-        let is_raised = follows_uses || orders.is_some_and(|orders| orders.sets_driver);
+        let is_raised = follows_uses || config.is_some_and(|config| config.sets_driver);
         if is_raised {
             // Some drivers have device addresses, which the log needs, only as part of Vulkan 1.2.
             // The subgroup sizes cannot be asked for in Vulkan 1.0.
@@ -169,7 +169,7 @@ unsafe extern "system" fn create_instance(
         if result == status::SUCCESS {
             let find = |name: &CStr| get(*out, name.as_ptr());
             let (next, naming) = (InstanceFunctions::load(find), NamingFunctions::load(find));
-            let (handle, hides_binaries) = (*out, orders.is_some());
+            let (handle, hides_binaries) = (*out, config.is_some());
             INSTANCES.insert(
                 handle,
                 Instance { handle, get, next, naming, hides_binaries, follows_uses, is_raised },
@@ -205,8 +205,8 @@ unsafe extern "system" fn create_device(
     };
     let mut properties = PhysicalDeviceProperties::default();
     instance.next.properties(physical, &mut properties);
-    let mut orders = orders().unwrap_or_default();
-    orders.follows_uses &= instance.follows_uses;
+    let mut config = config().unwrap_or_default();
+    config.follows_uses &= instance.follows_uses;
     let set_loader_data = loader_info(chain, s_type, DATA_CALLBACK)
         .and_then(|info| transmute::<Opaque, Option<SetLoaderData>>((*info).value));
     let (features, queues) =
@@ -215,11 +215,11 @@ unsafe extern "system" fn create_device(
     let offered =
         instance.is_raised.then(|| offered_extensions(&instance, physical, std::ptr::null()));
     let offered = offered.and_then(Result::ok).unwrap_or_default();
-    let with_log = orders
+    let with_log = config
         .follows_uses
         .then(|| WithLog::new(&instance, physical, &*info, (&properties, &offered)));
     let offered_control = subgroups::control(&instance, physical, &offered);
-    let subgroup_control = offered_control.filter(|_| orders.sets_driver);
+    let subgroup_control = if config.sets_driver { offered_control } else { None };
     let create =
         |info: &DeviceCreateInfo| create(physical, (&raw const *info).cast(), allocator, out);
     let create = |info: &DeviceCreateInfo| {
@@ -244,7 +244,7 @@ unsafe extern "system" fn create_device(
         draws: DrawFunctions::load(find),
         number: 0,
         log: None,
-        orders,
+        config,
         features,
         subgroup_control,
         state: Mutex::default(),
@@ -339,9 +339,10 @@ unsafe extern "system" fn extensions(
 }
 
 unsafe fn hide_pipeline_binaries(instance: &Instance, features: Opaque) {
-    for found in chained_as(features, PIPELINE_BINARY_FEATURES).filter(|_| instance.hides_binaries)
-    {
-        (*found.cast::<PipelineBinaryFeatures>().cast_mut()).pipeline_binaries = 0;
+    if instance.hides_binaries {
+        for found in chained_as(features, PIPELINE_BINARY_FEATURES) {
+            (*found.cast::<PipelineBinaryFeatures>().cast_mut()).pipeline_binaries = 0;
+        }
     }
 }
 
@@ -371,9 +372,11 @@ mod tests {
         ) -> Status {
             *count = 3;
             let names = [c"first", PIPELINE_BINARY_EXTENSION, c"last"];
-            for (at, name) in names.into_iter().enumerate().filter(|_| !out.is_null()) {
-                let to = (*out.add(at)).extension_name.as_mut_ptr();
-                to.copy_from(name.as_ptr(), name.count_bytes() + 1);
+            if !out.is_null() {
+                for (at, name) in names.into_iter().enumerate() {
+                    let to = (*out.add(at)).extension_name.as_mut_ptr();
+                    to.copy_from(name.as_ptr(), name.count_bytes() + 1);
+                }
             }
             status::SUCCESS
         }

@@ -46,7 +46,7 @@ unsafe extern "system" fn create_swapchain(
 ) -> Status {
     let (device, mut info) = (device_of!(handle), *info);
     FRAMES.note_swapchain();
-    if !device.orders.watches_frames {
+    if !device.config.watches_frames {
         return device.next.create_swapchain(handle, &info, allocator, out);
     }
     let mut capabilities = SurfaceCapabilitiesKHR::default();
@@ -91,7 +91,7 @@ unsafe extern "system" fn present(queue: Handle, info: *const PresentInfoKHR) ->
     let (device, mut info) = (device_of!(queue), *info);
     report_finished(&device);
     let frame = FRAMES.present();
-    if device.orders.watches_frames && ask(&Request::Presenting { frame }) == Some(true) {
+    if device.config.watches_frames && ask(&Request::Presenting { frame }) == Some(true) {
         let (mut pool, mut staging) = (0, Staging::default());
         let picture = copy_frame(&device, frame, queue, &mut info, &mut pool, &mut staging);
         device.next.destroy_pool(device.handle, pool, null());

@@ -4,13 +4,20 @@
 //! addresses, which are random, so it would never find a shader in its cache. It can import these
 //! pages instead.
 
-/// Far from where Linux puts a program, its heap and its libraries. It is only a wish.
+/// Far from where Linux puts a program, its heap and its libraries. It is only a hint.
 #[cfg(target_os = "linux")]
 const WANTED_ADDRESS: u64 = 0x3f00_0000_0000;
 
 #[cfg(target_os = "linux")]
 unsafe extern "C" {
-    fn mmap(wish: usize, size: usize, rights: i32, flags: i32, file: i32, offset: isize) -> usize;
+    fn mmap(
+        capture_request: usize,
+        size: usize,
+        rights: i32,
+        flags: i32,
+        file: i32,
+        offset: isize,
+    ) -> usize;
     fn munmap(start: usize, size: usize) -> i32;
 }
 
@@ -18,8 +25,8 @@ unsafe extern "C" {
 pub unsafe fn reserve(size: u64) -> Option<usize> {
     const READ_AND_WRITE: i32 = 3;
     const PRIVATE_AND_ANONYMOUS: i32 = 0x22;
-    let wish = WANTED_ADDRESS as usize;
-    let start = mmap(wish, size as usize, READ_AND_WRITE, PRIVATE_AND_ANONYMOUS, -1, 0);
+    let capture_request = WANTED_ADDRESS as usize;
+    let start = mmap(capture_request, size as usize, READ_AND_WRITE, PRIVATE_AND_ANONYMOUS, -1, 0);
     (start != usize::MAX).then_some(start)
 }
 

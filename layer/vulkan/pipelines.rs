@@ -192,7 +192,7 @@ unsafe fn attempt<T: PipelineInfo>(
         stage_lists.push(stages);
     }
     // A hit would hide a compiler's crash, and a miss would put altered code in a saved cache.
-    let cache = if device.orders.alters || device.log.is_some() { 0 } else { cache };
+    let cache = if device.config.alters || device.log.is_some() { 0 } else { cache };
     let mut created = vec![0; kept.len()];
     let result =
         if kept.is_empty() { status::SUCCESS } else { next(cache, &kept, created.as_mut_ptr()) };

@@ -19,7 +19,7 @@ pub const HOOKS: &[Hook] = hooks! {
 
 /// `run` records the application's command.
 pub unsafe fn around(device: &Device, commands: Handle, bind_point: u32, run: impl FnOnce()) {
-    let serializes = device.orders.sets_driver
+    let serializes = device.config.sets_driver
         && device
             .track(|it| it.recordings.get(&commands).is_some_and(|it| it.serializes(bind_point)));
     if serializes {

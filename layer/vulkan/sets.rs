@@ -217,7 +217,9 @@ unsafe extern "system" fn update_with_template(
     device.track(|it| {
         let set = it.descriptors.sets.get_mut(&set)?;
         let entries = &it.descriptors.templates.get(&template)?.entries;
-        entries.iter().for_each(|entry| set.write(read_entry(entry, data)));
+        for entry in entries.iter() {
+            set.write(read_entry(entry, data));
+        }
         Some(())
     });
     device.next.update_with_template(handle, set, template, data);

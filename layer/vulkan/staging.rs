@@ -147,7 +147,9 @@ impl Copier<'_> {
             );
         }
         for staged in &plan.images {
-            staged.offset(moment).inspect(|&offset| self.copy_image(&staged.source, offset));
+            if let Some(&offset) = staged.offset(moment) {
+                self.copy_image(&staged.source, offset);
+            }
         }
         self.barrier(&[]);
     }

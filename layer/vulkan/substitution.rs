@@ -65,8 +65,8 @@ fn stage_code(device: &Device, mut stage: Stage, may_log: bool) -> (ProgramStage
         ..ProgramStage::default()
     };
     stage.required_subgroup_size = chosen_size(device, &described).or(stage.required_subgroup_size);
-    let may_specialize = device.orders.alters && !stage.constants.is_empty();
-    if !may_specialize && !device.orders.follows_uses {
+    let may_specialize = device.config.alters && !stage.constants.is_empty();
+    if !may_specialize && !device.config.follows_uses {
         return (described, None);
     }
     let log_address = if may_log { device.log.and_then(|log| log.address) } else { None };
@@ -181,7 +181,9 @@ unsafe extern "system" fn create_shaders(
         return result;
     }
     // The driver has refused shaders that log.
-    array(out, count).iter().for_each(|&shader| destroy_shader(handle, shader, allocator));
+    for &shader in array(out, count).iter() {
+        destroy_shader(handle, shader, allocator);
+    }
     attempt_shaders(&device, infos, allocator, out, false)
 }
 
@@ -234,7 +236,7 @@ unsafe extern "system" fn shader_binary(
 ) -> Status {
     const LENGTH: usize = 64;
     let device = device_of!(handle);
-    if !device.orders.alters && device.log.is_none() {
+    if !device.config.alters && device.log.is_none() {
         return device.next.shader_binary(handle, shader, size, out);
     }
     if !out.is_null() {
@@ -264,7 +266,9 @@ unsafe extern "system" fn bind_shaders(
     for (at, &stage) in array(stages, count).iter().enumerate() {
         let object = array(shaders, count).get(at);
         let program = device.track(|it| it.shaders.objects.get(object?).cloned());
-        program.iter().for_each(|program| note_use(&device, program));
+        for program in program.iter() {
+            note_use(&device, program);
+        }
         device.record(commands, |it, _| it.bind_object(stage, program.as_deref()));
     }
     device.next.bind_shaders(commands, count, stages, shaders);

@@ -65,9 +65,10 @@ pub fn buffer(resource: usize, item: &Item) -> Result<String, String> {
 
 pub fn check_format(image: &Image) -> Result<(), String> {
     let format = image.format.to_string();
-    match format.ends_with("PACK32") || format.starts_with('D') {
-        true => Err(format!("a script cannot list texels of {format}")),
-        false => Ok(()),
+    if format.ends_with("PACK32") || format.starts_with('D') {
+        Err(format!("a script cannot list texels of {format}"))
+    } else {
+        Ok(())
     }
 }
 

@@ -192,8 +192,9 @@ impl Parts {
     /// Amber draws only from a vertex buffer, even for a shader that reads none.
     fn unread_attribute(&mut self, vertices: u32) -> String {
         let declaration = format!("BUFFER unread DATA_TYPE float SIZE {vertices} FILL 0");
-        self.declarations
-            .extend((!self.declarations.contains(&declaration)).then_some(declaration));
+        if !self.declarations.contains(&declaration) {
+            self.declarations.push(declaration);
+        }
         "VERTEX_DATA unread LOCATION 0".to_owned()
     }
 
@@ -267,7 +268,9 @@ impl VertexRun<'_> {
             let mut own =
                 vec![attach.clone(), "ATTACH idle".to_owned(), "INDEX_DATA indices".to_owned()];
             let attributes = vertices::attributes(work, &inputs.items, instance, vertices)?;
-            own.extend(attributes.is_empty().then(|| parts.unread_attribute(vertices)));
+            if attributes.is_empty() {
+                own.push(parts.unread_attribute(vertices));
+            }
             for [declaration, line] in attributes {
                 parts.declarations.push(declaration);
                 own.push(line);

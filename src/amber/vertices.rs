@@ -18,7 +18,10 @@ pub fn attributes(
 ) -> Result<Vec<[String; 2]>, String> {
     let mut all = Vec::new();
     for (resource, item) in work.resources.iter().zip(items) {
-        let Some(port) = resource.port.filter(|_| matches!(resource.role, Role::Input(_))) else {
+        if !matches!(resource.role, Role::Input(_)) {
+            continue;
+        }
+        let Some(port) = resource.port else {
             continue;
         };
         let Attribute::Location { location, component: 0 } = port.attribute else {
@@ -60,7 +63,8 @@ pub fn outputs(
     for (position, row) in rows.enumerate() {
         let mut byte = (position * reader.row_bytes()) as u64;
         for cell in reader.cells() {
-            let bytes = interpretation.bytes(cell.resource).filter(|_| cell.scalar.bits >= 32);
+            let bytes =
+                if cell.scalar.bits >= 32 { interpretation.bytes(cell.resource) } else { None };
             all.extend(bytes.map(|bytes| Expected {
                 byte,
                 scalar: cell.scalar,
@@ -70,9 +74,10 @@ pub fn outputs(
             byte += u64::from(cell.scalar.bits.max(32) / 8);
         }
     }
-    let (element, type_name) = match reader.cells().iter().all(|it| it.scalar == FLOAT) {
-        true => (FLOAT, "float"),
-        false => (Scalar::WORD, "uint32"),
+    let (element, type_name) = if reader.cells().iter().all(|it| it.scalar == FLOAT) {
+        (FLOAT, "float")
+    } else {
+        (Scalar::WORD, "uint32")
     };
     let declaration = format!("BUFFER {name} DATA_TYPE {type_name} SIZE {words} FILL 0");
     (declaration, expectations::lines(name, element, &all, &[], tolerance))

@@ -24,7 +24,7 @@ pub enum Event {
 }
 
 #[derive(Default)]
-pub struct Sighting {
+pub struct SeenShader {
     /// Whether it was bound in a command buffer.
     pub is_used: bool,
     pub is_replaced: bool,
@@ -38,14 +38,14 @@ pub struct Sighting {
 pub struct Activity {
     /// Those that the application opened. None means that the layer never reported.
     pub devices: Vec<Arc<OpenedDevice>>,
-    pub shaders: BTreeMap<ShaderHash, Sighting>,
+    pub shaders: BTreeMap<ShaderHash, SeenShader>,
     /// If uses were followed, the variants of the shaders that were bound.
     pub bound: Vec<Arc<Variant>>,
     pub frame: Option<Result<Picture, String>>,
 }
 
 impl Activity {
-    pub fn count(&self, is_counted: impl Fn(&Sighting) -> bool) -> usize {
+    pub fn count(&self, is_counted: impl Fn(&SeenShader) -> bool) -> usize {
         self.shaders.values().filter(|sighting| is_counted(sighting)).count()
     }
 }

@@ -9,11 +9,11 @@ use std::thread;
 
 use parking_lot::Mutex;
 
-use super::activity::{Activity, Event, Sighting, file_name};
+use super::activity::{Activity, Event, SeenShader, file_name};
 use super::frame;
 use super::installation::{Installation, LayerError};
 use super::protocol::transport::{Connection, Listener};
-use super::protocol::{Constant, Orders, Request, Settings, Stage, StageCode, Substitution};
+use super::protocol::{Constant, LayerConfig, Request, Settings, Stage, StageCode, Substitution};
 use super::rewriters::{Rewriter, Rewritten};
 use super::serving::serving;
 use super::uses::{Inspector, Stepper, Tracker};
@@ -70,10 +70,14 @@ impl Launcher<'_> {
             }
             let result = serving(&listener, &|it| server.answer(it), || {
                 let result = start(command);
-                self.stepper.inspect(|stepper| stepper.close());
+                if let Some(stepper) = self.stepper {
+                    stepper.close();
+                }
                 result
             });
-            self.inspector.inspect(|inspector| inspector.close());
+            if let Some(inspector) = self.inspector {
+                inspector.close();
+            }
             result
         });
         if let Some(fault) = server.fault.into_inner() {
@@ -116,7 +120,7 @@ impl Server<'_> {
                 let watches_frames = frame.is_some() || stepper.is_some();
                 let (alters, follows_uses) = (rewriter.is_some(), self.tracker.is_some());
                 let sets_driver = self.sets_driver;
-                return connection.send(&Orders {
+                return connection.send(&LayerConfig {
                     alters,
                     follows_uses,
                     watches_frames,
@@ -150,7 +154,9 @@ impl Server<'_> {
                 return connection.send(&order.unwrap_or_default());
             }
             Request::Submitted { frame, has_swapchain, uses, free_words } => {
-                self.launcher.stepper.inspect(|it| it.begin_submission(frame, has_swapchain));
+                if let Some(it) = self.launcher.stepper {
+                    it.begin_submission(frame, has_swapchain);
+                }
                 let samplings =
                     self.tracker.as_ref().map(|it| it.submitted(frame, &uses, free_words));
                 return connection.send(&samplings.unwrap_or_default());
@@ -171,7 +177,7 @@ impl Server<'_> {
         if is_new {
             activity
                 .shaders
-                .insert(hash, Sighting { device: device as usize, ..Default::default() });
+                .insert(hash, SeenShader { device: device as usize, ..Default::default() });
             let stored =
                 self.store.map(|it| files::write_atomically(&it.join(file_name(hash)), code));
             if let Some(Err(fault)) = stored {
@@ -183,7 +189,7 @@ impl Server<'_> {
         let rewritten = self.launcher.rewriter.map_or(Ok(None), |it| it.rewrite(hash, code));
         let code = self.accept(hash, rewritten, is_new).unwrap_or_default();
         let wanted = code.as_deref().map(DriverSettings::in_binary).unwrap_or_default();
-        if let Some(size) = wanted.subgroup_size.filter(|_| is_new) {
+        if is_new && let Some(size) = wanted.subgroup_size {
             let devices = self.activity.lock().devices.clone();
             let control = devices.get(device as usize).and_then(|it| it.subgroup_control);
             if !control.is_some_and(|control| control.has_size(size)) {
@@ -231,7 +237,9 @@ impl Server<'_> {
         let mut activity = self.activity.lock();
         let known = &mut activity.shaders.get_mut(&hash)?.specializations;
         let is_new = !known.contains(&constants);
-        known.extend(is_new.then_some(constants));
+        if is_new {
+            known.push(constants);
+        }
         drop(activity);
         // After a failure, the module's own replacement would have the wrong constants.
         self.accept(hash, rewritten, is_new).unwrap_or(Some(code))

@@ -77,11 +77,15 @@ impl Layout {
         let is_plain = !self.is_srgb && !self.name.contains("SCALED");
         let is_even = is_plain && scalars.clone().all(|it| it == first);
         let fits_half = scalars.all(|it| it.bits <= if it.kind == Kind::Float { 16 } else { 8 });
-        let wide = match is_plain && first.is_integer() {
-            true => Scalar { bits: 32, ..first },
-            false => Scalar { kind: Kind::Float, bits: if fits_half { 16 } else { 32 } },
+        let wide = if is_plain && first.is_integer() {
+            Scalar { bits: 32, ..first }
+        } else {
+            Scalar { kind: Kind::Float, bits: if fits_half { 16 } else { 32 } }
         };
-        Format::holding(first).filter(|_| is_even).or(Format::holding(wide))
+        if is_even && let Some(format) = Format::holding(first) {
+            return Some(format);
+        }
+        Format::holding(wide)
     }
 
     /// The texels as a view's swizzle shows them, in another format.

@@ -11,7 +11,9 @@ use super::settings::HuntSettings;
 use super::time_limit::TimeLimit;
 use super::verdicts::{Certainty, Query, Verdicts};
 use crate::host::digest::Digest;
-use crate::judge::{Attempt, Candidate, Judge, JudgeError, Observation, Reliability, Result, Side};
+use crate::judge::{
+    Attempt, Candidate, Judge, JudgeError, Observation, PipelineSide, Reliability, Result,
+};
 use crate::run::Limits;
 use crate::session::ExternalTools;
 
@@ -88,7 +90,8 @@ impl Context<'_> {
     ) -> Result<Observation> {
         let (settings, cancel, reliability) =
             (self.settings, &self.tools.cancel, judge.reliability());
-        let sides = [Side::Reference, Side::Suspect].map(|side| candidate.digest(side));
+        let sides =
+            [PipelineSide::Reference, PipelineSide::Suspect].map(|side| candidate.digest(side));
         let key = Digest::of_json(&serde_json::json!([judge.identity(), time_limit.full, sides]));
         let old_key = || version_1::key(&settings.judge, &settings.run, time_limit.full, &sides);
         self.verdicts.journal.migrate(&key, old_key)?;

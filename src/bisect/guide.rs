@@ -32,7 +32,7 @@ pub fn consult(
     let judges = [None, Some(limits)].into_iter().flat_map(|search| {
         interpreter.with_inputs_for(&prober.prepared.input, search).unwrap_or_default()
     });
-    let mut excuse = None;
+    let mut allowance = None;
     for judge in judges {
         let seen = observe(prober, &judge, after)?;
         if seen.is_good() || !observe(prober, &judge, before)?.is_good() {
@@ -43,14 +43,16 @@ pub fn consult(
                 findings.guide = Some(Bug { failure, judge: Some(judge) });
                 return Ok(());
             }
-            other => excuse = excuse.or(other.excuse().map(|it| (it.to_owned(), judge))),
+            other => {
+                allowance = allowance.or(other.why_unblamed().map(|it| (it.to_owned(), judge)))
+            }
         }
     }
-    if let Some((reason, judge)) = excuse {
+    if let Some((reason, judge)) = allowance {
         let commentary = &mut findings.commentary;
-        commentary
-            .doubts
-            .push(format!("the pass may be within its rights. On made-up inputs, {reason}"));
+        commentary.doubts.push(format!(
+            "the specification may allow this difference. On made-up inputs, {reason}"
+        ));
         add_undefined(&mut commentary.undefined, judge.remarks(prober.module(), limits)?.undefined);
     }
     Ok(())

@@ -161,20 +161,24 @@ pub fn marked(is_marked: bool, mark: char, line: &str) -> String {
 pub fn code_around(module: &Module, site: Site) -> Vec<(Site, String)> {
     let (printer, mut wanted, mut sites) = (Printer::new(module), Vec::new(), vec![site]);
     let want = |wanted: &mut Vec<Id>, it: &Instruction| it.for_each_use(|id| wanted.push(id));
-    module.at(site).inspect(|instruction| want(&mut wanted, instruction));
-    for index in (0..site.index).rev().filter(|_| site.function.is_some()) {
-        let earlier = Site { index, ..site };
-        let is_wanted = |it: &&Instruction| {
-            it.result().is_some_and(|id| wanted.contains(&id)) && it.result_type().is_some()
-        };
-        if let Some(definition) =
-            module.at(earlier).filter(is_wanted).filter(|it| !it.is_variable())
-        {
-            want(&mut wanted, definition);
-            sites.push(earlier);
-        }
-        if sites.len() > CONTEXT {
-            break;
+    if let Some(instruction) = module.at(site) {
+        want(&mut wanted, instruction);
+    }
+    if site.function.is_some() {
+        for index in (0..site.index).rev() {
+            let earlier = Site { index, ..site };
+            let is_wanted = |it: &&Instruction| {
+                it.result().is_some_and(|id| wanted.contains(&id)) && it.result_type().is_some()
+            };
+            if let Some(definition) =
+                module.at(earlier).filter(is_wanted).filter(|it| !it.is_variable())
+            {
+                want(&mut wanted, definition);
+                sites.push(earlier);
+            }
+            if sites.len() > CONTEXT {
+                break;
+            }
         }
     }
     sites.into_iter().rev().filter_map(|at| Some((at, printer.line(module.at(at)?).text))).collect()

@@ -40,7 +40,7 @@ impl<'a> Origins<'a> {
             return Ok(Some(site));
         }
         let keeps_ids = !self.passes.iter().any(Step::may_renumber);
-        let id = self.output.at(site).and_then(Instruction::result).filter(|_| keeps_ids);
+        let id = if keeps_ids { self.output.at(site).and_then(Instruction::result) } else { None };
         if let Some(own) = id.and_then(|id| self.input.site_of(id)) {
             return Ok(Some(own));
         }

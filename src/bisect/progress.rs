@@ -184,7 +184,9 @@ impl<'a> ProgressSink<'a> {
     }
 
     pub fn announce(&self, text: &str) {
-        self.observer.inspect(|observer| observer.announce(text));
+        if let Some(observer) = self.observer {
+            observer.announce(text);
+        }
     }
 
     /// Only the first is announced.
@@ -194,7 +196,7 @@ impl<'a> ProgressSink<'a> {
                 "the device was lost. Each loss resets a GPU and can disturb other programs, so \
                  save your work. The hunt waits so as to cause at most {LOSSES_PER_MINUTE} in a minute"
             );
-            self.observer.inspect(|observer| observer.warn(&warning));
+            if let Some(observer) = self.observer { observer.warn(&warning); }
         });
     }
 

@@ -25,7 +25,9 @@ pub fn with_remarks(prober: &Prober, mut outcome: Outcome) -> Result<Outcome> {
         for note in remarks.notes {
             let is_known =
                 commentary.doubts.iter().chain(&commentary.notes).any(|it| it.contains(&note));
-            commentary.notes.extend((!is_known).then_some(note));
+            if !is_known {
+                commentary.notes.push(note);
+            }
         }
     }
     Ok(outcome)

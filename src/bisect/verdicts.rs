@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::journal::{Journal, Run};
+use super::journal::{Journal, JudgeRun};
 use super::progress::ProgressSink;
 use super::time_limit::TimeLimit;
 use crate::host::digest::Digest;
@@ -147,7 +147,8 @@ impl<'a> Verdicts<'a> {
     }
 
     fn runs(&self, query: &Query) -> Vec<Observation> {
-        let is_enough = |run: &Run| !run.observation.is_good() || run.repetitions >= query.repeat;
+        let is_enough =
+            |run: &JudgeRun| !run.observation.is_good() || run.repetitions >= query.repeat;
         let recorded = self.journal.runs(&query.key).into_iter().filter(is_enough);
         let cut_short = self.state.lock().cut_short.get(&query.key).cloned();
         cut_short.into_iter().flatten().chain(recorded.map(|run| run.observation)).collect()
@@ -179,7 +180,7 @@ impl<'a> Verdicts<'a> {
             }
         };
         self.journal
-            .record(&query.key, Run { observation: standing, repetitions: query.repeat })?;
+            .record(&query.key, JudgeRun { observation: standing, repetitions: query.repeat })?;
         Ok(())
     }
 
@@ -279,12 +280,12 @@ impl<'a> Verdicts<'a> {
             self.journal.start(key)?;
         }
         let (mut run, mut is_cut_short) =
-            (Run { observation: Observation::Good, repetitions: 0 }, false);
+            (JudgeRun { observation: Observation::Good, repetitions: 0 }, false);
         while run.observation.is_good() && run.repetitions < query.repeat {
             let started = Instant::now();
             let observation = (query.run)(limit, is_repeat).or_else(|error| self.stop(error))?;
             is_cut_short = time_limit.record(&observation, started.elapsed(), limit);
-            run = Run { observation, repetitions: run.repetitions + 1 };
+            run = JudgeRun { observation, repetitions: run.repetitions + 1 };
         }
         let observation = run.observation.clone();
         {
@@ -329,7 +330,9 @@ impl<'a> Verdicts<'a> {
     pub fn count(&self, key: &Digest, reliability: Reliability) {
         let mut state = self.state.lock();
         let is_new = state.counted.insert(key.clone());
-        state.asked.extend((is_new && reliability == Reliability::Person).then(|| key.clone()));
+        if is_new && reliability == Reliability::Person {
+            state.asked.push(key.clone());
+        }
         drop(state);
         let probes = self.counts().probes;
         self.progress.count(probes);

@@ -6,7 +6,7 @@ use super::alignment::{Alignment, Departure, Remainder, Role, Slice, role_of};
 use super::experiment::Experiment;
 use super::hypotheses::{Edit, Hypothesis, Proposer};
 use super::normal_form::NormalBuilds;
-use super::suspect::{Grounds, Imitation, Sighting, Suspect, Suspects};
+use super::suspect::{Grounds, Imitation, Suspect, Suspects, WrongExecution};
 use crate::interpreter::Config;
 use crate::ir::spirv::Op;
 use crate::ir::{Module, Printer, Site};
@@ -87,7 +87,8 @@ impl Case<'_> {
             let own = good.at(hypothesis.site);
             let is_kept = bad.instructions().any(|other| Some(other) == own);
             let is_decision = matches!(hypothesis.edit, Edit::Branch(..) | Edit::Rounds(..));
-            let order = match hypothesis.cells[0].filter(|_| is_decision) {
+            let order = match hypothesis.cells[0] {
+                _ if !is_decision => 1,
                 Some(condition) if self.runs.good.depends_on_inputs(condition) => 2,
                 Some(_) => 0,
                 None => 1,
@@ -189,7 +190,8 @@ impl Case<'_> {
             }
         }
         let [expected, got] = shown;
-        suspect.sighting = Some(Sighting { invocation: recordings[0].invocation.0, expected, got });
+        suspect.sighting =
+            Some(WrongExecution { invocation: recordings[0].invocation.0, expected, got });
         suspect
     }
 
@@ -240,7 +242,7 @@ impl Case<'_> {
         });
         suspect.rounds = [round_of(good, hypothesis.site, cell), bad_round.or(suspect.rounds[1])];
         let (expected, got) = (expected.to_string(), got.to_string());
-        suspect.sighting = Some(Sighting { invocation: good.invocation.0, expected, got });
+        suspect.sighting = Some(WrongExecution { invocation: good.invocation.0, expected, got });
         suspect
     }
 }

@@ -4,7 +4,7 @@ use super::alignment::{Departure, Role, Slice, role_of};
 use super::conclusion::{Case, Upheld};
 use super::hypotheses::{Hypothesis, Proposer, changed_declarations};
 use super::suspect::Suspects;
-use super::trials::{Support, Trials};
+use super::trials::{HypothesisTrials, Support};
 use crate::interpreter::Location;
 use crate::trace::Moment;
 use crate::workload::Result;
@@ -57,7 +57,7 @@ impl<'a> Examination<'a> {
     }
 
     /// `None` if no hypothesis holds.
-    pub fn try_hypotheses(&self, trials: &mut Trials) -> Result<Option<Suspects>> {
+    pub fn try_hypotheses(&self, trials: &mut HypothesisTrials) -> Result<Option<Suspects>> {
         let (case, proposer) = (self.case, &self.proposer);
         let declarations = changed_declarations(&case.builds.good.module, &case.builds.bad.module);
         let mut upheld = trials.try_nearby(case, declarations)?;
@@ -69,7 +69,9 @@ impl<'a> Examination<'a> {
                 let site = case.runs.bad.recording.site(departure.moment);
                 let settles =
                     |best: &Upheld| is_telling || site.is_some_and(|own| best.explains(own));
-                if !trials.is_spent() && !trials.convincing(&mut upheld)?.is_some_and(settles) {
+                if !trials.is_out_of_budget()
+                    && !trials.convincing(&mut upheld)?.is_some_and(settles)
+                {
                     upheld.extend(trials.try_nearby(case, proposer.for_pair(step, departure))?);
                 }
             }
@@ -85,17 +87,17 @@ impl<'a> Examination<'a> {
                 proposer.for_copies(&self.slice)
             }];
         for propose in last_resorts {
-            if !trials.is_spent() && trials.convincing(&mut upheld)?.is_none() {
+            if !trials.is_out_of_budget() && trials.convincing(&mut upheld)?.is_none() {
                 upheld.extend(trials.try_nearby(case, propose())?);
             }
         }
-        let has_tried_all = !trials.is_spent();
+        let has_tried_all = !trials.is_out_of_budget();
         let best = trials.best_of(&mut upheld)?;
         Ok(if best.is_empty() { None } else { Some(case.conclude(best, has_tried_all)) })
     }
 
     /// Offers the first place at which the runs part, for want of a hypothesis that holds.
-    pub fn guess(&self, trials: &mut Trials) {
+    pub fn guess(&self, trials: &mut HypothesisTrials) {
         let case = self.case;
         let (received, own): (Vec<Departure>, Vec<Departure>) =
             self.spreading.iter().partition(|&&departure| case.runs.is_received(departure));

@@ -109,7 +109,9 @@ impl<'a> Hunks<'a> {
         let groups = hunks.group();
         let mut removes_only = vec![true; hunks.rows.len()];
         for (row, group) in hunks.rows.iter().zip(&groups) {
-            group.inspect(|&group| removes_only[group] &= row.bad.is_none());
+            if let Some(&group) = group {
+                removes_only[group] &= row.bad.is_none();
+            }
         }
         let mut numbers = vec![None; hunks.rows.len()];
         for is_late in [false, true] {
@@ -151,10 +153,11 @@ impl<'a> Hunks<'a> {
                         .for_each(&mut join);
                 }
                 instruction.for_each_use(|id| users.entry(id).or_default().push(at));
-                definitions
-                    .entry(instruction.result().filter(|_| row.is_one_sided()).unwrap_or(0))
-                    .or_default()
-                    .push(at);
+                if row.is_one_sided()
+                    && let Some(id) = instruction.result()
+                {
+                    definitions.entry(id).or_default().push(at);
+                }
             }
         }
         definitions.remove(&0);

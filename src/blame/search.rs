@@ -7,7 +7,7 @@ use super::examination::Examination;
 use super::experiment::Experiment;
 use super::normal_form::NormalBuilds;
 use super::suspect::Suspects;
-use super::trials::Trials;
+use super::trials::HypothesisTrials;
 use crate::interpreter::Config;
 use crate::run::Limits;
 use crate::trace::{self, Invocation};
@@ -59,10 +59,10 @@ fn find(
         pending.push(Invocation::default());
     }
     pending.reverse();
-    let mut trials = Trials::new(inputs, &whole);
+    let mut trials = HypothesisTrials::new(inputs, &whole);
     let mut examined = Vec::new();
     while let Some(invocation) = pending.pop() {
-        if examined.len() == MOST_INVOCATIONS || trials.is_spent() {
+        if examined.len() == MOST_INVOCATIONS || trials.is_out_of_budget() {
             break;
         }
         if examined.contains(&invocation) {

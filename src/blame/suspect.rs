@@ -59,7 +59,7 @@ impl Grounds {
 
 /// One execution that went wrong.
 #[derive(Clone, Debug)]
-pub struct Sighting {
+pub struct WrongExecution {
     pub invocation: [u32; 3],
     pub expected: String,
     pub got: String,
@@ -74,7 +74,7 @@ pub struct Suspect {
     /// A constant that the bad build has for its value.
     pub constant: Option<Site>,
     pub grounds: Grounds,
-    pub sighting: Option<Sighting>,
+    pub sighting: Option<WrongExecution>,
     /// Which execution of each of the two instructions the sighting is of, from 0.
     pub rounds: [Option<usize>; 2],
     /// What the bad build does in its place, if it has no one instruction for that.

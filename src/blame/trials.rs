@@ -31,7 +31,7 @@ pub enum Support {
     Reproduces(f64),
 }
 
-pub struct Trials<'a> {
+pub struct HypothesisTrials<'a> {
     inputs: &'a Inputs,
     whole: &'a Experiment<'a>,
     tried: FxHashSet<Edit>,
@@ -40,12 +40,12 @@ pub struct Trials<'a> {
     guess: Option<(Support, Suspect)>,
 }
 
-impl<'a> Trials<'a> {
+impl<'a> HypothesisTrials<'a> {
     pub fn new(inputs: &'a Inputs, whole: &'a Experiment<'a>) -> Self {
         Self { inputs, whole, tried: FxHashSet::default(), steps: 0, experiments: 0, guess: None }
     }
 
-    pub fn is_spent(&self) -> bool {
+    pub fn is_out_of_budget(&self) -> bool {
         self.steps > MOST_STEPS && self.experiments >= LEAST_EXPERIMENTS
     }
 
@@ -83,7 +83,7 @@ impl<'a> Trials<'a> {
         let preparation = good.module.instruction_count() as u64 * STEPS_TO_PREPARE;
         let mut upheld = Vec::new();
         for batch in hypotheses.chunks(BATCH) {
-            if self.is_spent() {
+            if self.is_out_of_budget() {
                 break;
             }
             self.experiments += batch.len();

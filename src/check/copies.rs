@@ -179,7 +179,9 @@ impl Dispatch<'_> {
                 let cause = allowed.cause().filter(|cause| cause.reason() == Reason::NotFinite);
                 if !allowed.permits(got) {
                     wrong = Some((leaf.offset, item.place(leaf.path), allowed, got));
-                } else if let Some(cause) = cause.filter(|_| is_not_finite(&allowed, got)) {
+                } else if let Some(cause) = cause
+                    && is_not_finite(&allowed, got)
+                {
                     not_finite.get_or_insert((cause, resource, leaf.offset));
                 }
             });
@@ -203,7 +205,10 @@ impl Dispatch<'_> {
                 });
             }
         }
-        let (cause, resource, bit) = not_finite.filter(|_| !self.check.has_logs)?;
+        if self.check.has_logs {
+            return None;
+        }
+        let (cause, resource, bit) = not_finite?;
         let explanation = run.explain(cause);
         let site = explanation.place.id.and_then(|id| module.site_of(id));
         let message = format!("{}; it reaches an output", explanation.message);

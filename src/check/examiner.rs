@@ -123,7 +123,9 @@ impl<'a> Examiner<'a> {
         let started = Instant::now();
         if (self.report)(suspicion) {
             self.reported.insert((variant.number, key));
-            self.with_wrong_value.extend(is_wrong_value.then(|| variant.shader()));
+            if is_wrong_value {
+                self.with_wrong_value.push(variant.shader());
+            }
         }
         self.reporting += started.elapsed();
     }
@@ -171,8 +173,11 @@ impl<'a> Examiner<'a> {
             *seen += 1;
             // Weak evidence leaves some trials for stronger that may come later.
             let most = if is_weak { TRIALS_OF_WRONG_VALUES / 2 } else { TRIALS_OF_WRONG_VALUES };
-            let is_spent = matches!(key, Key::Wrong(_)) && self.trials_of(variant) >= most;
-            if *seen > WITNESSES || is_spent || self.reported.contains(&(variant.number, key)) {
+            let is_out_of_budget = matches!(key, Key::Wrong(_)) && self.trials_of(variant) >= most;
+            if *seen > WITNESSES
+                || is_out_of_budget
+                || self.reported.contains(&(variant.number, key))
+            {
                 continue;
             }
             let occasion = &Occasion::of(variant, &reports[owner]);
@@ -241,10 +246,10 @@ impl<'a> Examiner<'a> {
         self.records.lock().of(variant).0.copied_dispatches += 1;
         for suspicion in suspicions {
             let key = Key::InCopy(suspicion.kind, suspicion.site);
-            let is_spent = suspicion.kind == FindingKind::WrongValue
+            let is_out_of_budget = suspicion.kind == FindingKind::WrongValue
                 && (self.with_wrong_value.contains(&variant.shader())
                     || self.trials_of(variant) >= TRIALS_OF_WRONG_VALUES);
-            if !is_spent && !self.reported.contains(&(variant.number, key)) {
+            if !is_out_of_budget && !self.reported.contains(&(variant.number, key)) {
                 self.pass_on(key, suspicion);
             }
         }

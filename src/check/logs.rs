@@ -207,7 +207,10 @@ impl<'a> Lane<'a> {
             Some(anomaly) if is_bad => self.passed_on = self.passed_on.or(Some(anomaly)),
             Some(_) => {}
             None => {
-                if let Some(anomaly) = self.passed_on.filter(|_| is_bad && is_output) {
+                if is_bad
+                    && is_output
+                    && let Some(anomaly) = self.passed_on
+                {
                     self.note(anomaly);
                 }
             }
@@ -390,7 +393,9 @@ impl Tracer for LogTracer<'_> {
                         scalars.push((allowed, got));
                     }
                 });
-                if let Some(outgoing) = self.outgoing.as_mut().filter(|_| !scalars.is_empty()) {
+                if !scalars.is_empty()
+                    && let Some(outgoing) = self.outgoing.as_mut()
+                {
                     outgoing.push((logged, scalars));
                 }
                 Some((&records[record], value + 1))

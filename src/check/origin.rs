@@ -44,8 +44,10 @@ impl Tracer for OperandWatch<'_> {
 
     fn step(&mut self, step: &mut Step) {
         self.inner.step(step);
-        let Some(instruction) = self.module.at(step.site).filter(|_| step.invocation[0] == 0)
-        else {
+        if step.invocation[0] != 0 {
+            return;
+        }
+        let Some(instruction) = self.module.at(step.site) else {
             return;
         };
         let (Some(id), Some(type_id)) = (instruction.result(), instruction.result_type()) else {

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::app::Variant;
 use crate::app::protocol::{Names, UseReport};
 use crate::host::scratch::Scratch;
-use crate::interpreter::{Place, Reason};
+use crate::interpreter::{InstructionLocation, Reason};
 use crate::ir::spirv::ExecutionModel;
 use crate::ir::{Module, Site};
 use crate::workload::RunSettings;
@@ -98,7 +98,7 @@ pub struct Suspicion {
     /// For a fault of the shader's own: its kind, and the variable that was never set or the other
     /// side of a race.
     pub reason: Option<Reason>,
-    pub origin: Option<Place>,
+    pub origin: Option<InstructionLocation>,
     pub expected: Option<String>,
     pub got: Option<String>,
     pub operands: Vec<String>,

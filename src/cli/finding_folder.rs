@@ -33,14 +33,14 @@ pub fn saved_judge(
     if saved.failure.in_pipeline {
         return Ok(judge);
     }
-    if let Some(line) = judge.command().filter(|_| !allow_commands) {
+    if !allow_commands && let Some(line) = judge.command() {
         anyhow::bail!(
             "this finding is judged by running `{line}`; findings get shared, so read it first, \
              then allow it with --allow-commands"
         );
     }
     // A variable can load a library, or name a program.
-    if let Some((name, value)) = judge.options.environment.first().filter(|_| !allow_commands) {
+    if !allow_commands && let Some((name, value)) = judge.options.environment.first() {
         let others =
             judge.options.environment[1..].iter().map(|(name, value)| format!(" {name}={value}"));
         anyhow::bail!(

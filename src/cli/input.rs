@@ -157,7 +157,9 @@ impl ToolFlags {
     ) -> anyhow::Result<(Plan, Arc<ExternalTools>)> {
         let tools = self.external_tools(options, path)?;
         let plan = Plan::new(options, self.source.open(path)?, path, &self.opt_words()?, &tools)?;
-        plan.notes.iter().for_each(|note| console.tell(note));
+        for note in &plan.notes {
+            console.tell(note);
+        }
         Ok((plan, tools))
     }
 
@@ -185,7 +187,9 @@ pub fn load_options(path: Option<&Path>, console: &Console) -> anyhow::Result<Op
 /// Finds a folder's modules, and prints what could not be looked at.
 pub fn scan_folder(path: &Path, console: &Console) -> anyhow::Result<Folder> {
     let folder = Folder::scan(path)?;
-    folder.problems.iter().for_each(|problem| console.warning(&problem.to_string()));
+    for problem in &folder.problems {
+        console.warning(&problem.to_string());
+    }
     anyhow::ensure!(
         !folder.files.is_empty(),
         "{}: no file in this folder starts with SPIR-V's magic number",

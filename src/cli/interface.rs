@@ -147,7 +147,9 @@ fn open_shader(arguments: &Arguments, launch: &Launch) -> anyhow::Result<Input> 
     let plan = launch.plan(&module, &launch.input_path, &tools)?;
     let (asked, count) = (launch.step.unwrap_or(0), plan.entries().count());
     anyhow::ensure!(asked <= count, "--step {asked}: the last step is {count}");
-    if let Some(name) = launch.function.as_ref().filter(|_| asked == 0) {
+    if asked == 0
+        && let Some(name) = launch.function.as_ref()
+    {
         FunctionTable::of(&module).require(&Selector::new(name)).context("--function")?;
     }
     Ok(Input::Shader { module, plan: Box::new(plan), tools })

@@ -90,9 +90,13 @@ pub fn run(arguments: &Arguments, console: &Console) -> anyhow::Result<Status> {
     let shaders: Option<BTreeSet<_>> = arguments.capture.iter().map(|it| it.0).collect();
     let (uses, first_frame) = (arguments.uses.get(), arguments.frame.get());
     let on_capture = |captured: &Captured, _| tell_of(captured, console);
-    let collector = dump.filter(|_| wants_captures).map(|folder| {
-        Collector::new(Wanted { shaders: shaders.as_ref(), uses, first_frame, folder }, &on_capture)
-    });
+    let collector = match dump {
+        Some(folder) if wants_captures => Some(Collector::new(
+            Wanted { shaders: shaders.as_ref(), uses, first_frame, folder },
+            &on_capture,
+        )),
+        _ => None,
+    };
     let used = dump.map(create_used_file).transpose()?;
     let on_event = |event| match (event, used.as_ref()) {
         (Event::Problem(problem), _) => console.warning(&problem),

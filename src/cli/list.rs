@@ -158,7 +158,9 @@ fn write_functions(
         module.hash
     )?;
     let mut holders = rustc_hash::FxHashMap::<&str, usize>::default();
-    module.functions.iter().for_each(|function| *holders.entry(&function.name).or_default() += 1);
+    for function in &module.functions {
+        *holders.entry(&function.name).or_default() += 1;
+    }
     let row = |function: &FunctionListing| {
         let flags = [
             (function.inline_control == InlineControl::Inline, "inline"),

@@ -90,7 +90,7 @@ fn parse() -> CommandLine {
     let is_given =
         |id: &&str| *id != "color" && matches.value_source(id) == Some(ValueSource::CommandLine);
     let misplaced = command.get_arguments().map(|it| it.get_id().as_str()).any(|id| is_given(&id));
-    if let Some(name) = matches.subcommand_name().filter(|_| misplaced) {
+    if misplaced && let Some(name) = matches.subcommand_name() {
         command
             .error(
                 ErrorKind::ArgumentConflict,

@@ -119,7 +119,9 @@ impl Aligner<'_> {
     /// The keys that occur once on each side, in the earlier side's order.
     fn unique_links(&self, (old, new): &Gap) -> Vec<Link> {
         let mut seen = FxHashMap::<u64, (usize, usize, usize)>::default();
-        self.before[old.clone()].iter().for_each(|&key| seen.entry(key).or_default().0 += 1);
+        for &key in self.before[old.clone()].iter() {
+            seen.entry(key).or_default().0 += 1;
+        }
         for position in new.clone() {
             if let Some((_, count, last)) = seen.get_mut(&self.after[position]) {
                 (*count, *last) = (*count + 1, position);

@@ -14,7 +14,9 @@ fn blocks(code: Listing) -> Vec<(Id, Range<usize>)> {
         if instruction.is(Op::Label) {
             let start = blocks.last().map_or(line, |(_, last)| last.end);
             blocks.push((instruction.result().unwrap_or(0), start..line + 1));
-        } else if let Some((_, last)) = blocks.last_mut().filter(|_| instruction.is_terminator()) {
+        } else if instruction.is_terminator()
+            && let Some((_, last)) = blocks.last_mut()
+        {
             last.end = line + 1;
         }
     }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::align::{Gap, align_by, gaps, key_of};
-use super::section::{Listing, RowKind, Section, Side, Sides, Subject};
+use super::section::{Listing, RowKind, Section, SectionSubject, Side, Sides};
 use super::{blocks, markers};
 use crate::ir::spirv::Op;
 use crate::ir::{Id, IdMap, Instruction, Module};
@@ -35,7 +35,7 @@ pub fn sections(
         let (before, after) = (function(Side::Before), function(Side::After));
         if before != after {
             let original = |id| original_ids.get(&id).copied().unwrap_or(id);
-            let subject = Subject::Function {
+            let subject = SectionSubject::Function {
                 before: before.map(|it| original(it.id())),
                 after: after.map(|it| it.id()),
             };
@@ -54,7 +54,7 @@ pub fn sections(
 fn header(modules: &Sides<Module>) -> Option<Section> {
     let stated = Sides::of(|side| (modules[side].header.version, modules[side].header.schema));
     (stated.before != stated.after).then(|| {
-        let mut section = Section::new(Subject::Header, Sides::default());
+        let mut section = Section::new(SectionSubject::Header, Sides::default());
         section.push(RowKind::Replaced, 0, 0);
         section
     })
@@ -74,11 +74,15 @@ fn module_scope(modules: &Sides<Module>) -> Option<Section> {
     for words in [2, 1] {
         partners.join(|side, position| {
             let instruction = scope[side].at(position);
-            let start = instruction.words().get(..words).filter(|_| instruction.result().is_none());
+            let start = if instruction.result().is_none() {
+                instruction.words().get(..words)
+            } else {
+                None
+            };
             Some((instruction.opcode(), start?))
         });
     }
-    let mut section = Section::new(Subject::ModuleScope, Sides::default());
+    let mut section = Section::new(SectionSubject::ModuleScope, Sides::default());
     for Sides { before, after } in partners.in_order() {
         let kind = match (before, after) {
             (_, None) => RowKind::Removed,

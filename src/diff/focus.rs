@@ -1,7 +1,7 @@
 //! Narrows a diff to some functions.
 
 use super::section::Sides;
-use super::{Diff, RowKind, Section, Side, Subject};
+use super::{Diff, RowKind, Section, SectionSubject, Side};
 use crate::ir::spirv::Op;
 use crate::ir::{Id, IdSet, Instruction};
 
@@ -19,9 +19,9 @@ impl Diff {
             functions.extend(ids.filter(|&id| chosen(side, own_id(id))));
         }
         let narrow = |(position, section): (usize, &Section)| match section.subject {
-            Subject::Header => None,
-            Subject::ModuleScope => Some(self.declarations_for(position, &functions)),
-            Subject::Function { .. } => {
+            SectionSubject::Header => None,
+            SectionSubject::ModuleScope => Some(self.declarations_for(position, &functions)),
+            SectionSubject::Function { .. } => {
                 let id = |side| Some(self.modules[side].functions[section.functions[side]?].id());
                 let mut ids = Side::BOTH.into_iter().filter_map(id);
                 ids.any(|id| functions.contains(&id)).then(|| section.clone())
@@ -35,7 +35,7 @@ impl Diff {
 
     fn declarations_for(&self, scope: usize, functions: &IdSet) -> Section {
         let needed = Sides::of(|side| self.ids_needed(side, functions));
-        let mut narrowed = Section::new(Subject::ModuleScope, Sides::default());
+        let mut narrowed = Section::new(SectionSubject::ModuleScope, Sides::default());
         for row in self.sections[scope].rows(scope, 0).filter(|row| row.kind != RowKind::Same) {
             let matters = |side| {
                 let described = self.instruction(row, side).map(described_ids);

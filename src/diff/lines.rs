@@ -2,7 +2,7 @@
 
 use super::align::{align, key_of};
 use super::section::Sides;
-use super::{Diff, Row, RowKind, Section, Side, Subject};
+use super::{Diff, Row, RowKind, Section, SectionSubject, Side};
 use crate::host::text;
 use crate::ir::{
     Id, Instruction, Line, Names, Printer, Site, SourceLine, SourceMap, Token, TokenKind,
@@ -38,14 +38,14 @@ impl Diff {
         let preamble = function.map_or(0, |it| module.functions[it].preamble().len());
         let index = position.checked_sub(preamble)? as u32;
         let site = Site { function: function.map(|it| it as u32), index };
-        module.at(site).filter(|_| section.subject != Subject::Header).map(|_| site)
+        (section.subject != SectionSubject::Header && module.at(site).is_some()).then_some(site)
     }
 
     /// The position of the section that has an instruction, if its function or scope differs.
     pub fn section_of(&self, side: Side, site: Site) -> Option<usize> {
         self.sections.iter().position(|section| match site.function {
             Some(function) => section.functions[side] == Some(function as usize),
-            None => section.subject == Subject::ModuleScope,
+            None => section.subject == SectionSubject::ModuleScope,
         })
     }
 
@@ -55,7 +55,7 @@ impl Diff {
             return self.printers()[side].line(instruction);
         }
         match self.sections.get(row.section()) {
-            Some(section) if section.subject == Subject::Header => self.header_line(side),
+            Some(section) if section.subject == SectionSubject::Header => self.header_line(side),
             _ => Line::default(),
         }
     }
@@ -120,9 +120,9 @@ impl Diff {
             Some(module.globals.function_name(module.functions[section.functions[side]?].id()))
         };
         match section.subject {
-            Subject::Header => "header".to_owned(),
-            Subject::ModuleScope => "module scope".to_owned(),
-            Subject::Function { .. } => {
+            SectionSubject::Header => "header".to_owned(),
+            SectionSubject::ModuleScope => "module scope".to_owned(),
+            SectionSubject::Function { .. } => {
                 let name = name(Side::After).or_else(|| name(Side::Before));
                 text::printable(&name.unwrap_or_default()).into_owned()
             }
@@ -135,7 +135,7 @@ impl Diff {
     }
 
     pub(super) fn origin_id(&self, row: Row) -> Option<Id> {
-        self.instruction(row, Side::After).filter(|_| row.kind != RowKind::Same)?.origin()
+        if row.kind == RowKind::Same { None } else { self.instruction(row, Side::After)?.origin() }
     }
 
     pub(super) fn origin_name(&self, id: Id) -> String {

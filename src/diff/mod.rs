@@ -20,7 +20,7 @@ mod view;
 use std::sync::{Arc, OnceLock};
 
 pub use matching::{apply as with_ids, renumber_like};
-pub use section::{Row, RowKind, Section, Side, Subject};
+pub use section::{Row, RowKind, Section, SectionSubject, Side};
 pub use text::diff_lines;
 pub use unified::{Painter, Plain, TextOptions};
 pub use view::{Entry, Layout, ViewOptions};

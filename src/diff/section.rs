@@ -73,7 +73,7 @@ impl<'a> Listing<'a> {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Subject {
+pub enum SectionSubject {
     /// The SPIR-V version.
     Header,
     /// Everything outside the functions.
@@ -127,7 +127,7 @@ impl Row {
 
 /// Rows are kept as runs, so a small change to a large module takes little memory.
 #[derive(Clone, Copy, Debug)]
-struct Run {
+struct RowSpan {
     first: Row,
     /// How many rows of the section come before it.
     start: u32,
@@ -136,17 +136,17 @@ struct Run {
 
 #[derive(Clone, Debug)]
 pub struct Section {
-    pub subject: Subject,
+    pub subject: SectionSubject,
     pub added: usize,
     pub removed: usize,
     /// For a function, where it stands in each module.
     pub(super) functions: Sides<Option<usize>>,
     pub(super) source_positions: Sides<OnceLock<Vec<Option<SourcePosition>>>>,
-    runs: Vec<Run>,
+    runs: Vec<RowSpan>,
 }
 
 impl Section {
-    pub(super) fn new(subject: Subject, functions: Sides<Option<usize>>) -> Self {
+    pub(super) fn new(subject: SectionSubject, functions: Sides<Option<usize>>) -> Self {
         let source_positions = Sides::default();
         Self { subject, added: 0, removed: 0, functions, source_positions, runs: Vec::new() }
     }
@@ -165,15 +165,15 @@ impl Section {
         let start = self.runs.last().map_or(0, |run| run.start + run.len);
         match self.runs.last_mut() {
             Some(run) if run.first.offset(run.len) == row => run.len += 1,
-            _ => self.runs.push(Run { first: row, start, len: 1 }),
+            _ => self.runs.push(RowSpan { first: row, start, len: 1 }),
         }
     }
 
     /// What follows the title of a whole function that came or went.
     pub fn fate(&self) -> &'static str {
         match self.subject {
-            Subject::Function { before: None, .. } => " (added)",
-            Subject::Function { after: None, .. } => " (removed)",
+            SectionSubject::Function { before: None, .. } => " (added)",
+            SectionSubject::Function { after: None, .. } => " (removed)",
             _ => "",
         }
     }
@@ -197,7 +197,7 @@ impl Section {
 
     pub(super) fn listing<'a>(&self, modules: &'a Sides<Module>, side: Side) -> Listing<'a> {
         match (self.subject, self.functions[side]) {
-            (Subject::ModuleScope, _) => Listing::of_scope(&modules[side]),
+            (SectionSubject::ModuleScope, _) => Listing::of_scope(&modules[side]),
             (_, Some(position)) => Listing::of_function(&modules[side].functions[position]),
             (_, None) => Listing::default(),
         }

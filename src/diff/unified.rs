@@ -121,7 +121,9 @@ impl Diff {
                         out.write_all(b"\n")?;
                     }
                     painter.code(out, self, row, side)?;
-                    if let Some(id) = self.origin_id(row).filter(|_| side == Side::After) {
+                    if side == Side::After
+                        && let Some(id) = self.origin_id(row)
+                    {
                         let note = || format!("  ; from {}", self.origin_name(id));
                         painter.aside(out, origins.entry(id).or_insert_with(note))?;
                     }

@@ -231,7 +231,10 @@ fn supervise(
     command.stdin(Stdio::null()).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
     let (mut child, group) = {
         let mut guard = RUNNING.lock();
-        let Some(groups) = guard.as_mut().filter(|_| !cancel.is_cancelled()) else {
+        if cancel.is_cancelled() {
+            return Ok(None);
+        }
+        let Some(groups) = guard.as_mut() else {
             return Ok(None);
         };
         let (child, group) = huge_pages::as_at_start(|| Group::spawn(command))?;

@@ -28,5 +28,6 @@ pub use machine::{Reach, WARP_SIZE};
 pub use tracer::{Location, Step, Traced, Tracer};
 pub use value::{Cause, Reason};
 pub use verdict::{
-    Coverage, Explanation, Interpretation, OneWay, Place, StopReason, Stopped, Undefined,
+    Coverage, Explanation, InstructionLocation, Interpretation, OneWay, StopReason, Stopped,
+    Undefined,
 };

@@ -59,7 +59,9 @@ pub fn lookup(kind: OperandKind, word: u32) -> Rc<Enumerant> {
             name: enumerant_name(kind, word),
             parameters: parameters(kind, word),
         });
-        known.extend(enumerant.name.is_some().then(|| ((kind, word), enumerant.clone())));
+        if enumerant.name.is_some() {
+            known.push(((kind, word), enumerant.clone()));
+        }
         enumerant
     })
 }

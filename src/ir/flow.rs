@@ -84,7 +84,9 @@ impl Flow {
             let mut successors = std::mem::take(&mut blocks[from].successors);
             successors.retain(|to| {
                 let is_new = blocks[*to].predecessors.last() != Some(&from);
-                blocks[*to].predecessors.extend(is_new.then_some(from));
+                if is_new {
+                    blocks[*to].predecessors.push(from);
+                }
                 is_new
             });
             blocks[from].successors = successors;

@@ -111,12 +111,12 @@ impl Instruction {
     }
 
     pub fn result_type(&self) -> Option<Id> {
-        self.words.first().copied().filter(|_| self.shape & HAS_TYPE != 0)
+        if self.shape & HAS_TYPE != 0 { self.words.first().copied() } else { None }
     }
 
     pub fn result(&self) -> Option<Id> {
         let position = usize::from(self.shape & HAS_TYPE);
-        self.words.get(position).copied().filter(|_| self.shape & HAS_RESULT != 0)
+        if self.shape & HAS_RESULT != 0 { self.words.get(position).copied() } else { None }
     }
 
     fn first_arg(&self) -> usize {

@@ -23,7 +23,8 @@ impl Module {
         let is_illegal_argument = |index: &Index, argument: Id| {
             let type_id = index.type_of(argument);
             let is_part = index.definition(argument).is_some_and(|it| it.is(Op::AccessChain));
-            match globals.storage_class(type_id).filter(|_| is_fixed_pointer(type_id)) {
+            match globals.storage_class(type_id) {
+                Some(_) if !is_fixed_pointer(type_id) => false,
                 Some(StorageClass::Function | StorageClass::Private) => is_part,
                 Some(class) => matches!(class, StorageClass::Uniform | StorageClass::StorageBuffer),
                 None => false,

@@ -120,7 +120,9 @@ impl InlinedCode {
                         all[at].first = index;
                     }
                     all[at].instructions += 1;
-                    current = current.filter(|_| !instruction.is_terminator());
+                    if instruction.is_terminator() {
+                        current = None;
+                    }
                 }
                 _ => {}
             }

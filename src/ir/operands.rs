@@ -162,7 +162,9 @@ impl Instruction {
     /// Rewrites every id, the result included. [`Self::unknown_words`] stay as they are.
     pub fn map_ids(&mut self, mut map: impl FnMut(Id) -> Id) {
         if self.has_only_ids() {
-            self.words_mut().iter_mut().for_each(|word| *word = map(*word));
+            for word in self.words_mut().iter_mut() {
+                *word = map(*word);
+            }
             return;
         }
         let mut positions = SmallVec::<[usize; 8]>::new();

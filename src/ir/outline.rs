@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::{Flow, Function};
 
-struct Place {
+struct BlockOutline {
     /// The block's label.
     start: usize,
     depth: u32,
@@ -15,7 +15,7 @@ struct Place {
 }
 
 pub struct Outline {
-    blocks: Vec<Place>,
+    blocks: Vec<BlockOutline>,
     /// What lies between each header and its merge block, by rising start.
     pub constructs: Vec<Range<usize>>,
     end: usize,
@@ -25,12 +25,12 @@ impl Outline {
     pub fn of(function: &Function) -> Self {
         let (flow, offset) = (Flow::of(function.body()), function.signature().len());
         let (nesting, end) = (flow.nesting(), offset + function.body().len());
-        let mut blocks: Vec<Place> = Vec::with_capacity(flow.blocks.len());
+        let mut blocks: Vec<BlockOutline> = Vec::with_capacity(flow.blocks.len());
         for (index, block) in flow.blocks.iter().enumerate() {
             let nesting = nesting[index].unwrap_or_default();
             // In a valid module a header comes before its construct.
             let outer_loop = nesting.breakable.and_then(|header| blocks.get(header)?.inner_loop);
-            blocks.push(Place {
+            blocks.push(BlockOutline {
                 start: offset + block.code.start,
                 depth: nesting.depth,
                 inner_loop: block.continue_target.map(|_| index).or(outer_loop),
@@ -50,9 +50,9 @@ impl Outline {
         Self { blocks, constructs, end }
     }
 
-    fn block_at(&self, position: usize) -> Option<&Place> {
+    fn block_at(&self, position: usize) -> Option<&BlockOutline> {
         let passed = self.blocks.partition_point(|block| block.start <= position);
-        self.blocks[..passed].last().filter(|_| position < self.end)
+        if position < self.end { self.blocks[..passed].last() } else { None }
     }
 
     /// How many constructs hold an instruction.

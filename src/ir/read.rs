@@ -92,9 +92,8 @@ impl Module {
             return Err(ReadError::TooLarge);
         }
         let big_endian = bytes.starts_with(&MAGIC_NUMBER.to_be_bytes());
-        let decode = |&word: &[u8; 4]| match big_endian {
-            true => u32::from_be_bytes(word),
-            false => u32::from_le_bytes(word),
+        let decode = |&word: &[u8; 4]| {
+            if big_endian { u32::from_be_bytes(word) } else { u32::from_le_bytes(word) }
         };
         let (words, partial) = bytes.as_chunks();
         let header =

@@ -118,7 +118,9 @@ impl FlatTypes {
             _ if flat.count == 0 => {}
             &Parts::Scalar(kind) => scalars.push(ScalarType { id: type_id, kind }),
             Parts::Members(members) => {
-                members.iter().for_each(|&member| self.list(member, scalars));
+                for &member in members.iter() {
+                    self.list(member, scalars);
+                }
             }
             &Parts::Cooperative(element) => {
                 (0..flat.count).for_each(|_| self.list(element, scalars))

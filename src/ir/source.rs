@@ -160,7 +160,10 @@ impl SourceMap {
     /// For a line marker, the position that holds from there on.
     fn marked_position(&self, instruction: &Instruction) -> Option<Option<SourcePosition>> {
         let at = |file: Id, line: u32| {
-            Some(SourcePosition { file: *self.files_by_id.get(&file)?, line }).filter(|_| line != 0)
+            if line == 0 {
+                return None;
+            }
+            Some(SourcePosition { file: *self.files_by_id.get(&file)?, line })
         };
         match instruction.debug_info() {
             Some(debug_info::LINE) => {

@@ -55,7 +55,7 @@ impl Content {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Side {
+pub enum PipelineSide {
     Reference,
     Suspect,
 }
@@ -69,8 +69,8 @@ pub struct Shader {
 }
 
 impl Shader {
-    pub fn on(&self, side: Side) -> &Content {
-        if side == Side::Reference { &self.reference } else { &self.suspect }
+    pub fn on(&self, side: PipelineSide) -> &Content {
+        if side == PipelineSide::Reference { &self.reference } else { &self.suspect }
     }
 }
 
@@ -91,7 +91,7 @@ impl Candidate<'_> {
     }
 
     /// Stands for the names and contents of one side's files.
-    pub fn digest(&self, side: Side) -> Digest {
+    pub fn digest(&self, side: PipelineSide) -> Digest {
         let mut files: Vec<(&Path, &Digest)> =
             self.shaders().iter().map(|it| (it.file.as_path(), &it.on(side).digest)).collect();
         files.sort_unstable();
@@ -103,7 +103,7 @@ impl Candidate<'_> {
 
     /// Writes a copy of one side, which a test is free to change. Both sides get the same name, in
     /// case it is printed.
-    pub fn lay_out(&self, side: Side, scratch: &Scratch) -> Result<PathBuf> {
+    pub fn lay_out(&self, side: PipelineSide, scratch: &Scratch) -> Result<PathBuf> {
         match self {
             Self::Module(shader) => Ok(scratch.write("shader.spv", &shader.on(side).bytes()?)?),
             Self::Folder(_) | Self::Nothing => {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::candidate::{Candidate, Side};
+use super::candidate::{Candidate, PipelineSide};
 use super::error::{Result, abort};
 use super::interface::{Attempt, Judge, Kind, Reliability, SavedFiles};
 use super::observation::{Failure, Observation, Signature, Symptom};
@@ -60,15 +60,16 @@ impl Compare {
 
 impl Judge for Compare {
     fn observe(&self, candidate: &Candidate, attempt: &Attempt) -> Result<Observation> {
-        let (key, run) =
-            (candidate.digest(Side::Reference), |side| self.line.run(candidate, side, attempt));
+        let (key, run) = (candidate.digest(PipelineSide::Reference), |side| {
+            self.line.run(candidate, side, attempt)
+        });
         let known = self.references.get(&key);
         let needs_second_run =
             attempt.is_repeat && known.as_ref().is_some_and(|it| !it.is_repeatable);
         let reference = match known {
             Some(reference) => reference,
             None => {
-                let finished = run(Side::Reference)?;
+                let finished = run(PipelineSide::Reference)?;
                 if !finished.succeeded() {
                     let detail = format!("the command {}", ending(&finished));
                     let failure = Failure::new(Symptom::TestFailed, Signature::ExitStatus, detail);
@@ -79,14 +80,14 @@ impl Judge for Compare {
                 reference
             }
         };
-        let Some(failure) = self.difference(&reference.output, &run(Side::Suspect)?) else {
+        let Some(failure) = self.difference(&reference.output, &run(PipelineSide::Suspect)?) else {
             return Ok(match reference.output.trim_ascii() {
                 [] => Observation::Empty("the command prints nothing on either side".to_owned()),
                 _ => Observation::Good,
             });
         };
         if needs_second_run {
-            let again = run(Side::Reference)?;
+            let again = run(PipelineSide::Reference)?;
             if let Some(change) = self.difference(&reference.output, &again) {
                 if again.succeeded() {
                     self.references

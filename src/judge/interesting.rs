@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::candidate::{Candidate, Side};
+use super::candidate::{Candidate, PipelineSide};
 use super::error::Result;
 use super::interface::{Attempt, Judge, Kind, Reliability, SavedFiles};
 use super::observation::{Observation, Signature, Symptom};
@@ -25,7 +25,7 @@ struct Interesting(ShellLine);
 
 impl Judge for Interesting {
     fn observe(&self, candidate: &Candidate, attempt: &Attempt) -> Result<Observation> {
-        let finished = self.0.run(candidate, Side::Suspect, attempt)?;
+        let finished = self.0.run(candidate, PipelineSide::Suspect, attempt)?;
         let detail = format!("the script {}", ending(&finished));
         Ok(match finished.end {
             End::Exited(0) => Observation::bad(Symptom::TestFailed, Signature::ExitStatus, detail),

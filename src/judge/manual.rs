@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::candidate::{Candidate, Side};
+use super::candidate::{Candidate, PipelineSide};
 use super::error::{JudgeError, Result};
 use super::interface::{Answer, Attempt, Judge, Kind, ManualQuestion, Reliability, SavedFiles};
 use super::observation::{Observation, Signature, Symptom};
@@ -68,12 +68,13 @@ pub(super) fn observation_of(answer: Answer) -> Result<Observation> {
 /// Writes both sides, and says where they are and how to make an application read them.
 fn publish(candidate: &Candidate, output: &Path) -> Result<String> {
     let folder = std::path::absolute(output.join("manual")).map_err(failed_to("find", output))?;
-    let reference = shell_path(&write_side(candidate, Side::Reference, folder.join("reference"))?);
-    let path = shell_path(&write_side(candidate, Side::Suspect, folder.join("candidate"))?);
+    let reference =
+        shell_path(&write_side(candidate, PipelineSide::Reference, folder.join("reference"))?);
+    let path = shell_path(&write_side(candidate, PipelineSide::Suspect, folder.join("candidate"))?);
     let mut lines = vec![format!(
         "each candidate is written to {path}; run it, and answer `bad` if the bug shows"
     )];
-    if candidate.digest(Side::Reference) != candidate.digest(Side::Suspect) {
+    if candidate.digest(PipelineSide::Reference) != candidate.digest(PipelineSide::Suspect) {
         lines.push(format!(
             "stubs change the right result, so compare with {reference}, the same before the \
              pipeline"
@@ -91,7 +92,7 @@ fn publish(candidate: &Candidate, output: &Path) -> Result<String> {
     Ok(lines.join("\n"))
 }
 
-fn write_side(candidate: &Candidate, side: Side, path: PathBuf) -> Result<PathBuf> {
+fn write_side(candidate: &Candidate, side: PipelineSide, path: PathBuf) -> Result<PathBuf> {
     match candidate {
         Candidate::Module(shader) => {
             let path = path.with_extension("spv");

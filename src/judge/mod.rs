@@ -20,7 +20,7 @@ mod shell;
 mod test;
 mod watch;
 
-pub use candidate::{Candidate, Content, Shader, Side};
+pub use candidate::{Candidate, Content, PipelineSide, Shader};
 pub use choice::{JudgeChoice, KINDS};
 pub use contrast::Contrast;
 pub use error::{JudgeError, Result, abort};

@@ -145,7 +145,8 @@ pub enum Observation {
     #[serde(alias = "unsteady")]
     Undetermined(String),
     /// The two differ only at these places, whose values the reference leaves open.
-    Excused(Signature, String),
+    #[serde(rename = "excused")]
+    AllowedDifference(Signature, String),
     /// The reference itself failed.
     BadReference(Failure),
 }
@@ -161,8 +162,8 @@ impl Observation {
     }
 
     /// Why a difference proves nothing.
-    pub fn excuse(&self) -> Option<&str> {
-        if let Self::Undetermined(reason) | Self::Excused(_, reason) = self {
+    pub fn why_unblamed(&self) -> Option<&str> {
+        if let Self::Undetermined(reason) | Self::AllowedDifference(_, reason) = self {
             Some(reason)
         } else {
             None
@@ -172,7 +173,7 @@ impl Observation {
     /// Whether it shows that a known bug is absent.
     pub fn rules_out(&self, bug: &Failure) -> bool {
         self.is_good()
-            || matches!(self, Self::Excused(places, _) if !places.is_like(&bug.signature))
+            || matches!(self, Self::AllowedDifference(places, _) if !places.is_like(&bug.signature))
     }
 
     pub fn is_good(&self) -> bool {
@@ -196,9 +197,10 @@ impl Observation {
         match self {
             Self::Good | Self::Empty(_) => "good",
             Self::Bad(_) => "bad",
-            Self::Skip(_) | Self::Undetermined(_) | Self::Excused(..) | Self::BadReference(_) => {
-                "skipped"
-            }
+            Self::Skip(_)
+            | Self::Undetermined(_)
+            | Self::AllowedDifference(..)
+            | Self::BadReference(_) => "skipped",
         }
     }
 
@@ -210,7 +212,7 @@ impl Observation {
             Self::Empty(reason)
             | Self::Skip(reason)
             | Self::Undetermined(reason)
-            | Self::Excused(_, reason) => reason.clone(),
+            | Self::AllowedDifference(_, reason) => reason.clone(),
             Self::BadReference(failure) => {
                 format!("the reference does not run: {}", failure.detail)
             }

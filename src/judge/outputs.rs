@@ -69,10 +69,10 @@ impl Tolerances {
     fn floats_in(&self, first: &str, second: &str) -> Option<[f64; 2]> {
         let bits = |token: &str| {
             let digits = token.strip_prefix("0x").unwrap_or(token);
-            u32::from_str_radix(digits, 16)
-                .ok()
-                .filter(|_| self.hex_floats && digits.len() == 8)
-                .map(|bits| f64::from(f32::from_bits(bits)))
+            if !self.hex_floats || digits.len() != 8 {
+                return None;
+            }
+            u32::from_str_radix(digits, 16).ok().map(|bits| f64::from(f32::from_bits(bits)))
         };
         if let Some(pair) = bits(first).zip(bits(second)) {
             return Some(pair.into());
@@ -80,12 +80,10 @@ impl Tolerances {
         let is_float = |token: &str| {
             [".", "e-", "e+", "nan"].iter().any(|mark| token.to_ascii_lowercase().contains(mark))
         };
-        first
-            .parse()
-            .ok()
-            .zip(second.parse().ok())
-            .filter(|_| is_float(first) || is_float(second))
-            .map(Into::into)
+        if !is_float(first) && !is_float(second) {
+            return None;
+        }
+        first.parse().ok().zip(second.parse().ok()).map(Into::into)
     }
 }
 

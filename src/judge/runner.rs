@@ -15,7 +15,7 @@ use crate::host::shell::{shell_path, shell_word};
 use crate::interpreter::Reason;
 use crate::ir::Module;
 use crate::run::{
-    Check, Device, Grounds, Limits, NeverRan, Run, Runner, list_devices, search_inputs,
+    Check, Device, Grounds, Limits, ModuleRun, NeverRan, Runner, list_devices, search_inputs,
 };
 use crate::trace::name_inputs;
 use crate::workload::{Fault, FaultKind, RunError, RunSettings};
@@ -47,7 +47,7 @@ struct RunnerJudge {
     settings: RunSettings,
     supplied: Option<Supplied>,
     /// By module, and by whether the suspect is that same module.
-    references: Recent<(Digest, bool), Arc<Run>>,
+    references: Recent<(Digest, bool), Arc<ModuleRun>>,
 }
 
 impl RunnerJudge {
@@ -73,7 +73,7 @@ impl RunnerJudge {
         why: RunError,
         mut limits: Limits,
     ) -> Result<Observation> {
-        // Only compiling can convict a variant that never ends, and the timeout is for ten runs.
+        // Only compiling can show a fault in a variant that never ends, and the timeout is for ten runs.
         if matches!(why, RunError::Fault(_)) && runner.is_known_to_end() {
             limits.timeout = (limits.timeout / 5).min(ENDLESS_TIMEOUT);
         }
@@ -135,12 +135,12 @@ impl Judge for RunnerJudge {
                 let signature = Signature::wrong_at(&mismatch.comparison.places);
                 Observation::bad(Symptom::WrongResult, signature, check.to_string())
             }
-            // An excused crash or hang left no values, and so rules nothing out.
-            Check::Undetermined { comparison, .. } if comparison.excused_places.is_empty() => {
+            // An allowed crash or hang left no values, and so rules nothing out.
+            Check::Undetermined { comparison, .. } if comparison.allowed_places.is_empty() => {
                 Observation::Undetermined(check.to_string())
             }
-            Check::Undetermined { comparison, .. } => Observation::Excused(
-                Signature::wrong_at(&comparison.excused_places),
+            Check::Undetermined { comparison, .. } => Observation::AllowedDifference(
+                Signature::wrong_at(&comparison.allowed_places),
                 check.to_string(),
             ),
             Check::Racy { .. } => Observation::Undetermined(check.to_string()),

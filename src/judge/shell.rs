@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::process::Command;
 
-use super::candidate::{Candidate, Side};
+use super::candidate::{Candidate, PipelineSide};
 use super::error::{Result, abort};
 use super::interface::{Attempt, JudgeOptions};
 use crate::host::process::{self, Finished};
@@ -58,12 +58,18 @@ impl ShellLine {
 
     /// Runs it with `{}` as one side. The scratch paths are taken out of its output, which would
     /// otherwise differ each time for a command that prints its argument.
-    pub fn run(&self, candidate: &Candidate, side: Side, attempt: &Attempt) -> Result<Finished> {
+    pub fn run(
+        &self,
+        candidate: &Candidate,
+        side: PipelineSide,
+        attempt: &Attempt,
+    ) -> Result<Finished> {
         let scratch = [Scratch::new()?, Scratch::new()?];
         let module = candidate.lay_out(side, &scratch[0])?;
-        let reference = match self.text.contains("{reference}") {
-            true => candidate.lay_out(Side::Reference, &scratch[1])?,
-            false => module.clone(),
+        let reference = if self.text.contains("{reference}") {
+            candidate.lay_out(PipelineSide::Reference, &scratch[1])?
+        } else {
+            module.clone()
         };
         let line = match candidate {
             Candidate::Nothing => self.text.clone(),

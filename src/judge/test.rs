@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::candidate::{Candidate, Side};
+use super::candidate::{Candidate, PipelineSide};
 use super::error::Result;
 use super::interface::{Attempt, Judge, Kind, Reliability, SavedFiles};
 use super::observation::{Observation, Signature, Symptom};
@@ -26,7 +26,7 @@ struct Test(ShellLine);
 
 impl Judge for Test {
     fn observe(&self, candidate: &Candidate, attempt: &Attempt) -> Result<Observation> {
-        let finished = self.0.run(candidate, Side::Suspect, attempt)?;
+        let finished = self.0.run(candidate, PipelineSide::Suspect, attempt)?;
         let detail = format!("the test {}", ending(&finished));
         Ok(match finished.end {
             End::Exited(0) => Observation::Good,

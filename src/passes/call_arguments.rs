@@ -196,9 +196,11 @@ impl<'a> Caller<'a> {
             return first_root.is(Op::FunctionParameter) && second_root.is(Op::FunctionParameter);
         }
         let constant = |&index: &Id| {
-            self.globals
-                .integer_value(index)
-                .filter(|_| self.globals.op_of(index) != Op::SpecConstant)
+            if self.globals.op_of(index) != Op::SpecConstant {
+                self.globals.integer_value(index)
+            } else {
+                None
+            }
         };
         !first_path
             .iter()
@@ -263,6 +265,8 @@ fn remove_spent_callees(editor: &mut Editor, notes: &mut Notes, inlined: IdSet) 
     let ids = || editor.input.functions.iter().map(|it| it.id());
     let needed = graph.reachable(ids().filter(|id| !candidates.contains(id)).chain(graph.roots()));
     let spent: Vec<Id> = ids().filter(|id| !needed.contains(id)).collect();
-    spent.iter().for_each(|&id| editor.remove(id));
+    for &id in spent.iter() {
+        editor.remove(id);
+    }
     notes.about(Note::changed, "removed callees that are no longer called", &spent);
 }

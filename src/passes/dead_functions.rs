@@ -10,7 +10,9 @@ pub fn remove_dead_functions(module: &Module) -> Result<Outcome, PassError> {
     let dead: Vec<Id> =
         module.functions.iter().map(|it| it.id()).filter(|id| !live.contains(id)).collect();
     let (mut editor, mut notes) = (Editor::new(module), Notes::on(module));
-    dead.iter().for_each(|&id| editor.remove(id));
+    for &id in dead.iter() {
+        editor.remove(id);
+    }
     let removed = format!("removed {}", counted(dead.len(), "dead function"));
     notes.about(Note::changed, &removed, &dead);
     notes.finish(editor)

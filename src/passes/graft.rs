@@ -151,8 +151,11 @@ impl Graft<'_> {
         }
         let new = self.rename(id);
         self.editor.declare(self.translated(declaration));
-        let class =
-            StorageClass::from_u32(declaration.arg(0)).filter(|_| declaration.is_variable());
+        let class = if declaration.is_variable() {
+            StorageClass::from_u32(declaration.arg(0))
+        } else {
+            None
+        };
         if class.is_some_and(|class| self.editor.must_list(class)) {
             self.new_variables.push(new);
         }

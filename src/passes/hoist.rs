@@ -86,6 +86,8 @@ fn drop_stack_marks(
             name()
         )));
     }
-    unused.into_iter().for_each(|id| editor.remove(id));
+    for id in unused {
+        editor.remove(id);
+    }
     code.len() < length
 }

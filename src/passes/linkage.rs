@@ -62,7 +62,9 @@ fn remove_unused_imports(module: &Module) -> Result<Outcome, PassError> {
             && index.users(*id).is_empty()
     };
     let removed: Vec<Id> = imports.extract_if(.., is_unused).collect();
-    removed.iter().for_each(|&id| editor.remove(id));
+    for &id in removed.iter() {
+        editor.remove(id);
+    }
     notes.about(Note::changed, "removed unused imported variables", &removed);
     notes.about(Note::left, "imports that are still used", &imports);
     notes.finish(editor)

@@ -101,7 +101,9 @@ impl Accesses {
                 continue;
             }
             for_each_pointer_candidate(instruction, |index, id| {
-                if let Some(root) = root_of(id).filter(|_| !instruction.is(Op::Variable)) {
+                if !instruction.is(Op::Variable)
+                    && let Some(root) = root_of(id)
+                {
                     accesses.entry(root).or_default().then(self.access_by(instruction, index));
                 }
             });

@@ -56,7 +56,10 @@ pub fn stub_calls(
     stub: Stub,
 ) -> Result<Outcome, PassError> {
     let mut editor = Editor::new(module);
-    let Some(original) = module.function(callee).filter(|_| !calls.is_empty()) else {
+    if calls.is_empty() {
+        return Ok(Outcome { module: module.clone(), notes: Vec::new() });
+    }
+    let Some(original) = module.function(callee) else {
         return Ok(Outcome { module: module.clone(), notes: Vec::new() });
     };
     // The twin starts as a full copy, from which `nop` learns what it writes.
@@ -64,8 +67,9 @@ pub fn stub_calls(
     let ids: IdMap<Id> =
         semantic().filter_map(Instruction::result).map(|id| (id, editor.fresh_id())).collect();
     let mut code: Vec<Instruction> = semantic().cloned().collect();
-    code.iter_mut()
-        .for_each(|instruction| instruction.map_ids(|id| ids.get(&id).copied().unwrap_or(id)));
+    for instruction in code.iter_mut() {
+        instruction.map_ids(|id| ids.get(&id).copied().unwrap_or(id));
+    }
     for parameter in original.parameters().filter_map(Instruction::result) {
         editor.copy_decorations(parameter, ids[&parameter]);
     }

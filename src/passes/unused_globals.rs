@@ -14,7 +14,9 @@ pub fn remove_unused_globals(module: &Module) -> Result<Outcome, PassError> {
     let removable = globals.instructions().iter().filter(|it| is_removable(globals, it));
     let unused: Vec<Id> =
         removable.filter_map(Instruction::result).filter(|id| !used.contains(id)).collect();
-    unused.iter().for_each(|&id| editor.remove(id));
+    for &id in unused.iter() {
+        editor.remove(id);
+    }
     if !unused.is_empty() {
         notes.push(Note::changed(format!(
             "removed {}",

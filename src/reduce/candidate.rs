@@ -30,7 +30,9 @@ impl Candidate {
             self.twin = Some(twin::align(&edit.edited(other).ok()?, &module));
         }
         self.has_moved |= matches!(edit, CodeEdit::OutputValue(_));
-        self.steps.extend((module != self.module).then_some(Step::Code(edit)));
+        if module != self.module {
+            self.steps.push(Step::Code(edit));
+        }
         Some(Self { module, ..self })
     }
 

@@ -63,11 +63,11 @@ pub fn reduce(task: &Task, oracle: &dyn Oracle) -> Result<Reduced> {
         // An edit that lost a fragile bug in a larger module may keep it now.
         if is_settled && !reducer.is_small() && !std::mem::replace(&mut has_retried, true) {
             reducer.refuted.clear();
-        } else if is_settled || reducer.is_spent() {
+        } else if is_settled || reducer.is_out_of_budget() {
             break;
         }
     }
-    let is_cut_short = reducer.is_spent() && !reducer.is_small();
+    let is_cut_short = reducer.is_out_of_budget() && !reducer.is_small();
     reducer.reserve = 0;
     finishing::declarations(reducer)?;
     reducer.attempt_edit(CodeEdit::ShortenBranches)?;

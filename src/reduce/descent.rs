@@ -89,7 +89,7 @@ pub fn descend(reducer: &mut Reducer) -> Result<()> {
 impl Descent<'_> {
     fn search(&mut self, reducer: &mut Reducer, mut last: Node) -> Result<()> {
         let mut is_side_chain = false;
-        while self.trials < MOST_TRIALS && !reducer.is_spent() {
+        while self.trials < MOST_TRIALS && !reducer.is_out_of_budget() {
             self.is_open[last] = false;
             let mut chain = self.longest_chain(last);
             if chain.is_empty() {

@@ -67,9 +67,9 @@ pub fn functions(reducer: &mut Reducer) -> Result<()> {
         if !reducer.attempt_edit(edit.clone())? && !reducer.refuted.contains(&edit) {
             let progress = reducer.progress;
             reducer.attempt(copying(reducer, function))?;
-            reducer
-                .refuted
-                .extend((reducer.progress == progress && reducer.anchor.is_none()).then_some(edit));
+            if reducer.progress == progress && reducer.anchor.is_none() {
+                reducer.refuted.push(edit);
+            }
         }
     }
     reducer.attempt_edit(CodeEdit::RemoveParameters).map(drop)
@@ -94,7 +94,7 @@ fn copying(reducer: &Reducer, function: Id) -> Option<Change> {
 }
 
 pub fn types(reducer: &mut Reducer) -> Result<()> {
-    if !reducer.is_free() {
+    if !reducer.may_change_results() {
         return Ok(());
     }
     sweep_over(reducer, true, |reducer| {
@@ -110,14 +110,19 @@ pub fn types(reducer: &mut Reducer) -> Result<()> {
         let mut types = private_types(reducer, Op::TypeVector);
         types.retain(|&id| globals.definition(id).is_some_and(|it| it.arg(1) == width));
         let choices = (0..width).map(|it| vec![it]).chain((width > 2).then(|| vec![0, 1]));
-        for components in choices.filter(|_| !types.is_empty()) {
-            let edit = CodeEdit::NarrowVectors(Narrowing { types: types.clone(), components });
-            let change =
-                reducer.change([edit.clone()]).filter(|_| !reducer.refuted.contains(&edit));
-            if reducer.attempt(change.map(|it| it.with_own_run(reducer)))? {
-                break;
+        if !types.is_empty() {
+            for components in choices {
+                let edit = CodeEdit::NarrowVectors(Narrowing { types: types.clone(), components });
+                let change = if !reducer.refuted.contains(&edit) {
+                    reducer.change([edit.clone()])
+                } else {
+                    None
+                };
+                if reducer.attempt(change.map(|it| it.with_own_run(reducer)))? {
+                    break;
+                }
+                reducer.refuted.insert(edit);
             }
-            reducer.refuted.insert(edit);
         }
     }
     Ok(())
@@ -133,8 +138,11 @@ fn private_types(reducer: &Reducer, op: Op) -> Vec<Id> {
         .instructions()
         .iter()
         .filter(|it| it.is_variable() && !is_private(it.arg(0)));
-    let fixed: Vec<Id> =
-        variables.filter(|_| !reducer.owns_interface()).filter_map(|it| it.result_type()).collect();
+    let fixed: Vec<Id> = if reducer.owns_interface() {
+        Vec::new()
+    } else {
+        variables.filter_map(|it| it.result_type()).collect()
+    };
     let mut types = declared(module, op);
     types.retain(|&id| {
         !fixed.iter().any(|&it| module.globals.type_contains(it, true, |part| part == id))
@@ -152,7 +160,9 @@ fn is_optional(reducer: &Reducer, kind: DeclarationKind, name: &str) -> bool {
                 && (used != Some(name) || reducer.task.interface == Interface::Unused)
         }
         DeclarationKind::Mode => reducer.owns_interface() && OPTIONAL_MODES.contains(&name),
-        DeclarationKind::Decoration if FORBIDDING_DECORATIONS.contains(&name) => reducer.is_free(),
+        DeclarationKind::Decoration if FORBIDDING_DECORATIONS.contains(&name) => {
+            reducer.may_change_results()
+        }
         DeclarationKind::Decoration => OPTIONAL_DECORATIONS.contains(&name),
         // These say what a device must offer for images and descriptor arrays, unchecked.
         DeclarationKind::Capability if name.contains("Image") || name.contains("Indexing") => {
@@ -194,20 +204,29 @@ pub fn inputs(reducer: &mut Reducer) -> Result<()> {
     let with = |reducer: &Reducer, settings: RunSettings, forgets_inputs| {
         let is_same = reducer.best.candidate.run
             == Some(RunSettings { after_steps: true, ..settings.clone() });
-        let change = reducer.change([]).filter(|_| !is_same)?.growing();
+        if is_same {
+            return None;
+        }
+        let change = reducer.change([])?.growing();
         Some(Change { settings: Some(settings), forgets_inputs, ..change })
     };
-    let may_shrink = reducer.is_free()
+    let may_shrink = reducer.may_change_results()
         && !declared(&reducer.best.candidate.module, Op::TypeRuntimeArray).is_empty();
-    for words in [1, 4, 16, 64, 256].into_iter().filter(|_| may_shrink) {
-        let settings = RunSettings { buffer_words: Some(words), ..reducer.best.settings.clone() };
-        if reducer.attempt(with(reducer, settings, false))? {
-            break;
+    if may_shrink {
+        for words in [1, 4, 16, 64, 256] {
+            let settings =
+                RunSettings { buffer_words: Some(words), ..reducer.best.settings.clone() };
+            if reducer.attempt(with(reducer, settings, false))? {
+                break;
+            }
         }
     }
     let bare = RunSettings { bindings: Vec::new(), ..reducer.best.settings.clone() };
     let has_entries = bare != reducer.best.settings;
-    if reducer.is_free() && !reducer.attempt(with(reducer, bare.clone(), true))? && has_entries {
+    if reducer.may_change_results()
+        && !reducer.attempt(with(reducer, bare.clone(), true))?
+        && has_entries
+    {
         reducer.attempt(with(reducer, bare, false))?;
     }
     Ok(())

@@ -18,7 +18,7 @@ pub struct Loaded {
     pub values: Vec<Literal>,
 }
 
-pub struct Run {
+pub struct CandidateInputs {
     /// Without the values that were carried over.
     pub base: RunSettings,
     pub settings: RunSettings,
@@ -29,7 +29,7 @@ fn make(module: &Module, settings: &RunSettings) -> Option<Inputs> {
     Inputs::new(module, settings, settings.seed.unwrap_or(0)).ok()
 }
 
-impl Run {
+impl CandidateInputs {
     /// `None` if the module cannot be run.
     pub fn of(
         module: &Module,
@@ -86,9 +86,10 @@ fn carried_over(
     let last = scalars.iter().rposition(|(_, made_up, wanted)| made_up != wanted)?;
     let numbers = scalars[..=last].iter().map(|&(scalar, _, raw)| Values::All(number(scalar, raw)));
     let values = Some(Values::List(numbers.collect()));
-    BindingSettings::selecting(item.role)
-        .filter(|_| last < MOST_VALUES)
-        .map(|entry| BindingSettings { element, values, ..entry })
+    if last >= MOST_VALUES {
+        return None;
+    }
+    BindingSettings::selecting(item.role).map(|entry| BindingSettings { element, values, ..entry })
 }
 
 fn number_of(literal: Literal) -> Number {

@@ -55,7 +55,7 @@ pub fn keep_one(reducer: &mut Reducer) -> Result<()> {
         |it: &Instruction| it.is_variable() && it.arg(0) == StorageClass::Workgroup as u32;
     if !reducer.owns_interface()
         || reducer.has_one_invocation()
-        || !reducer.is_free() && module.globals.instructions().iter().any(is_shared)
+        || !reducer.may_change_results() && module.globals.instructions().iter().any(is_shared)
     {
         return Ok(());
     }

@@ -26,4 +26,4 @@ pub use builds::reduce_builds;
 pub use candidate::{Candidate, size};
 pub use counterparts::Counterparts;
 pub use course::{Reduced, reduce};
-pub use task::{Budget, Interface, Oracle, Sighting, Task};
+pub use task::{Budget, BugShown, Interface, Oracle, Task};

@@ -92,9 +92,11 @@ pub fn keep_fewest_outputs(reducer: &mut Reducer) -> Result<()> {
     let keeping = |reducer: &Reducer, kept: Vec<CodeRef>| {
         // Without an output there is no wrong result, and a judge may object to that itself.
         let is_empty = kept.is_empty() && fixed.is_empty() && reducer.task.is_wrong_result;
-        reducer
-            .change([CodeEdit::KeepOutputs([kept, fixed.clone()].concat())])
-            .filter(|_| !is_empty)
+        if !is_empty {
+            reducer.change([CodeEdit::KeepOutputs([kept, fixed.clone()].concat())])
+        } else {
+            None
+        }
     };
     keep_fewest(reducer, &optional, keeping).map(drop)
 }

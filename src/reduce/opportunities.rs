@@ -40,7 +40,9 @@ pub fn of(reducer: &Reducer, kind: Kind) -> Result<Vec<CodeEdit>> {
     let (safety, index) = (Safety::of(reducer, dependence), Index::of(module));
     let finder = Finder { reducer, module, dependence, safety, index, path: reducer.path()? };
     Ok(match kind {
-        Kind::TakenBranch | Kind::Branch(_) | Kind::RunOnce if !reducer.is_free() => Vec::new(),
+        Kind::TakenBranch | Kind::Branch(_) | Kind::RunOnce if !reducer.may_change_results() => {
+            Vec::new()
+        }
         Kind::TakenBranch | Kind::Branch(_) | Kind::RunOnce => finder.branches(kind),
         Kind::Constant => finder.values().filter_map(|it| finder.constant(it)).collect(),
         Kind::StandIn(nth) => finder.values().filter_map(|it| finder.stand_in(it, nth)).collect(),
@@ -83,7 +85,10 @@ impl Finder<'_> {
                     }
                     _ if block.successors.len() < 2 || is_fixed => None,
                     Kind::Branch(nth) => targets.rev().nth(nth),
-                    _ => taken.next().filter(|_| taken.next().is_none()),
+                    _ => match (taken.next(), taken.next()) {
+                        (only, None) => only,
+                        _ => None,
+                    },
                 };
                 edits.extend(to.map(|to| CodeEdit::ForceBranch(vec![(block.label, to)])));
             }
@@ -99,7 +104,9 @@ impl Finder<'_> {
         let declared = self.module.globals.instructions().iter().rev();
         let specialized = declared.filter(|it| {
             let is_within = it.is_within(Op::SpecConstantTrue, Op::SpecConstantOp);
-            is_within && self.reducer.is_free() && self.reducer.task.other_build.is_none()
+            is_within
+                && self.reducer.may_change_results()
+                && self.reducer.task.other_build.is_none()
         });
         in_code.chain(specialized).filter(|it| {
             let users = it.result().map_or(&[][..], |id| self.index.users(id));
@@ -143,15 +150,18 @@ impl Finder<'_> {
                 };
                 if let Some(definition) = definition.filter(|it| !is_fixed(it)) {
                     let fits = definition.result_type() == instruction.result_type();
-                    found.extend(
-                        (fits && operand != id && !found.contains(&operand)).then_some(operand),
-                    );
+                    if fits && operand != id && !found.contains(&operand) {
+                        found.push(operand);
+                    }
                     pending.push_back(definition);
                 }
             });
         }
         let is_pointer = self.module.globals.storage_class(instruction.result_type()?).is_some();
-        let with = found.get(nth).filter(|_| !is_pointer)?;
+        if is_pointer {
+            return None;
+        }
+        let with = found.get(nth)?;
         Some(CodeEdit::ReplaceValue(vec![(id, *with)]))
     }
 
@@ -177,7 +187,7 @@ impl Finder<'_> {
                     Err(_) if !is_unused || it.is_terminator() => false,
                     Err(_) if it.is_non_semantic() => true,
                     Err(_) if self.dependence.writes(node) || it.is(Op::FunctionCall) => {
-                        self.reducer.is_free()
+                        self.reducer.may_change_results()
                     }
                     Err(_) => is_untidy && it.result_type().is_some(),
                 }
@@ -192,7 +202,7 @@ impl Finder<'_> {
         let is_hint = |it: &Instruction| it.is_merge() || it.is_terminator() || it.is(Op::Function);
         let all = CodeRef::all(self.module).filter(|(_, site, it)| {
             site.function.is_some()
-                && (is_hint(it) || self.reducer.is_free())
+                && (is_hint(it) || self.reducer.may_change_results())
                 && without_options(it).is_some()
         });
         all.map(|(reference, ..)| CodeEdit::RemoveOperands(vec![reference])).collect()

@@ -7,8 +7,8 @@ use rustc_hash::FxHashSet;
 
 use super::behaviour::{Behaviour, Path};
 use super::candidate::Candidate;
-use super::inputs::{Loaded, Run};
-use super::task::{Interface, Oracle, SMALL, Sighting, Task};
+use super::inputs::{CandidateInputs, Loaded};
+use super::task::{BugShown, Interface, Oracle, SMALL, Task};
 use super::twin;
 use crate::interpreter::Determinacy;
 use crate::ir::Id;
@@ -42,7 +42,7 @@ pub struct State {
     pub spared: Option<Vec<Id>>,
     /// The buffer that `load-value` has added.
     pub buffer: Option<Binding>,
-    sighting: Sighting,
+    sighting: BugShown,
     path: OnceCell<Path>,
 }
 
@@ -72,7 +72,8 @@ pub struct Reducer<'a> {
 impl<'a> Reducer<'a> {
     pub fn new(task: &'a Task<'a>, oracle: &'a dyn Oracle) -> Result<Self> {
         let (module, twin) = (task.module.clone(), task.twin.clone());
-        let made_up = || Some(Run::of(&module, task.settings.clone(), None, None)?.inputs);
+        let made_up =
+            || Some(CandidateInputs::of(&module, task.settings.clone(), None, None)?.inputs);
         let inputs = task.inputs.clone().or_else(made_up);
         let behaviour = inputs.as_ref().map(|it| Behaviour::of(&module, it, None, task.limits));
         let best = State {
@@ -101,7 +102,7 @@ impl<'a> Reducer<'a> {
         self.best.candidate.cost().0 <= SMALL
     }
 
-    pub fn is_spent(&self) -> bool {
+    pub fn is_out_of_budget(&self) -> bool {
         let budget = self.task.budget;
         let probes = if self.is_small() { budget.polishing } else { budget.most };
         self.oracle.probes() + self.reserve >= probes || self.work > MOST_WORK
@@ -112,7 +113,7 @@ impl<'a> Reducer<'a> {
     }
 
     /// Whether edits may change what the shader computes, with the interpreter to check them.
-    pub fn is_free(&self) -> bool {
+    pub fn may_change_results(&self) -> bool {
         self.best.behaviour.is_some() && !self.task.must_compute_the_same
     }
 
@@ -129,7 +130,7 @@ impl<'a> Reducer<'a> {
     /// The invocation that goes wrong, or else the first.
     pub fn invocation(&self) -> [u32; 3] {
         let seen = self.best.behaviour.as_ref().zip(self.best.sighting.wrong_place);
-        let named = self.task.invocation.filter(|_| self.best.candidate.run.is_none());
+        let named = if self.best.candidate.run.is_none() { self.task.invocation } else { None };
         named.or_else(|| seen.and_then(|(it, place)| it.writer(place))).unwrap_or_default()
     }
 
@@ -160,7 +161,8 @@ impl<'a> Reducer<'a> {
             return Err(JudgeError::Cancelled);
         }
         self.work += self.best.candidate.module.instruction_count();
-        let prepared = change.filter(|_| !self.is_spent()).and_then(|it| self.prepare(it));
+        let prepared =
+            if self.is_out_of_budget() { None } else { change.and_then(|it| self.prepare(it)) };
         let Some(mut state) = prepared else { return Ok(Trial::Unfit) };
         if !self.oracle.is_valid(&state.candidate)? {
             return Ok(Trial::Unfit);
@@ -233,9 +235,9 @@ impl<'a> Reducer<'a> {
         } else {
             // A module that is never run in the finding must be well defined on made-up inputs.
             let is_run = self.task.interface == Interface::Runner;
-            let earlier = best.inputs.as_ref().filter(|_| is_run && !forgets_inputs);
-            let loaded = loaded.as_ref().filter(|_| is_run);
-            match Run::of(&candidate.module, settings.clone(), earlier, loaded) {
+            let earlier = if is_run && !forgets_inputs { best.inputs.as_ref() } else { None };
+            let loaded = if is_run { loaded.as_ref() } else { None };
+            match CandidateInputs::of(&candidate.module, settings.clone(), earlier, loaded) {
                 Some(run) => {
                     candidate.run =
                         is_run.then_some(RunSettings { after_steps: true, ..run.settings });

@@ -26,7 +26,7 @@ impl Safety {
             let partial =
                 all.filter(|&node| !dependence.instructions[node].1.is_defined_for_all_operands());
             let operands = partial.flat_map(|node| dependence.inputs(node)).copied();
-            (!reducer.is_free()).then(|| dependence.slice(operands))
+            (!reducer.may_change_results()).then(|| dependence.slice(operands))
         };
         Self { is_relied_on }
     }
@@ -48,7 +48,7 @@ pub fn outputs(reducer: &Reducer, module: &Module, dependence: &Dependence) -> V
         let is_sole = module.globals.definition(pointer).is_some()
             && dependence.writers_of(pointer).len() == 1;
         safety.may_change(node)
-            && (!is_staged || reducer.owns_interface() && (reducer.is_free() || is_sole))
+            && (!is_staged || reducer.owns_interface() && (reducer.may_change_results() || is_sole))
     };
     let stores =
         dependence.effects().into_iter().filter(|&it| is_output(dependence.instructions[it].1));

@@ -60,7 +60,7 @@ fn load_instead(reducer: &mut Reducer, refuted: &CodeEdit) -> Result<bool> {
         ids: values.iter().map(|(id, _)| *id).collect(),
         binding: 0,
     });
-    let change = change_for(reducer, Some(load.clone()).filter(|_| reducer.owns_interface()))?;
+    let change = change_for(reducer, reducer.owns_interface().then(|| load.clone()))?;
     match reducer.try_out(change)? {
         Trial::Shows(state) => return reducer.accept(*state).map(|()| true),
         Trial::Lost => _ = reducer.refuted.insert(load),
@@ -87,7 +87,7 @@ pub fn sweep_over(
         let is_untried =
             |it: &&CodeEdit| !passed.contains(*it) && !reducer.refuted.contains(&identity(it));
         let next: Vec<CodeEdit> = edits.iter().filter(is_untried).take(chunk).cloned().collect();
-        if next.is_empty() || reducer.is_spent() {
+        if next.is_empty() || reducer.is_out_of_budget() {
             return Ok(());
         }
         let change = change_for(reducer, joined(&next))?;

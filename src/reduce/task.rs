@@ -68,14 +68,14 @@ pub struct Task<'a> {
     /// The first wrong value, and the invocation that computes it.
     pub suspect: Option<Id>,
     pub invocation: Option<[u32; 3]>,
-    pub sighting: Sighting,
+    pub sighting: BugShown,
     pub budget: Budget,
     pub limits: Limits<'a>,
 }
 
 /// A candidate shows the bug.
 #[derive(Clone, Copy, Default)]
-pub struct Sighting {
+pub struct BugShown {
     /// A resource of the run, and the bit in it at which a wrong value starts.
     pub wrong_place: Option<(usize, u64)>,
 }
@@ -84,7 +84,7 @@ pub trait Oracle {
     fn is_valid(&self, candidate: &Candidate) -> Result<bool>;
 
     /// This is what takes probes.
-    fn judge(&self, candidate: &Candidate) -> Result<Option<Sighting>>;
+    fn judge(&self, candidate: &Candidate) -> Result<Option<BugShown>>;
 
     fn probes(&self) -> usize;
 

@@ -1,14 +1,14 @@
 //! The ways of running a shader.
 
 use super::limits::Limits;
-use super::subject::{Choices, Subject, error_of, ordinary_config};
+use super::subject::{Choices, RunSubject, error_of, ordinary_config};
 use crate::interpreter::{self, Interpretation, Reason, StopReason};
 use crate::vulkan::Vulkan;
 use crate::workload::{DeviceInfo, Outputs, Result, Robustness, SubgroupSizes, Work, refused};
 
 pub trait BackEnd {
     fn devices(&self) -> Result<Vec<DeviceInfo>>;
-    fn run(&self, subject: &Subject, limits: Limits<'_>) -> Result<Outputs>;
+    fn run(&self, subject: &RunSubject, limits: Limits<'_>) -> Result<Outputs>;
 }
 
 impl BackEnd for Vulkan {
@@ -16,11 +16,11 @@ impl BackEnd for Vulkan {
         self.devices()
     }
 
-    fn run(&self, subject: &Subject, limits: Limits<'_>) -> Result<Outputs> {
-        let Subject { module, work, .. } = subject;
+    fn run(&self, subject: &RunSubject, limits: Limits<'_>) -> Result<Outputs> {
+        let RunSubject { module, work, .. } = subject;
         // Following a made-up integer as an address would crash, and look like the driver's fault.
         if work.forges_addresses {
-            match subject.advice(Choices::default(), limits)? {
+            match subject.allowed_results(Choices::default(), limits)? {
                 Err(reason @ StopReason::WildAddress(_)) => return Err(error_of(reason)),
                 Err(_) if work.links.is_empty() => {
                     return Err(refused("it takes device addresses as plain integers; use --test"));
@@ -29,8 +29,8 @@ impl BackEnd for Vulkan {
             }
         }
         if !work.is_robust
-            && let Ok(advice) = subject.advice(Choices::default(), limits)?
-            && let Some(stray) = advice.undefined.iter().find(|it| it.kind.is_stray_access())
+            && let Ok(allowed) = subject.allowed_results(Choices::default(), limits)?
+            && let Some(stray) = allowed.undefined.iter().find(|it| it.kind.is_stray_access())
         {
             return Err(refused(format!("without robustness it could damage any memory: {stray}")));
         }
@@ -54,7 +54,7 @@ pub struct Interpreter;
 impl Interpreter {
     pub const NAME: &str = "interpreter";
 
-    pub(super) fn outputs(subject: &Subject, interpretation: &Interpretation) -> Outputs {
+    pub(super) fn outputs(subject: &RunSubject, interpretation: &Interpretation) -> Outputs {
         Outputs::new(Self::info(), &subject.work, &subject.inputs().items, |resource| {
             interpretation.bytes(resource)
         })
@@ -82,7 +82,7 @@ impl BackEnd for Interpreter {
         Ok(vec![Self::info()])
     }
 
-    fn run(&self, subject: &Subject, limits: Limits<'_>) -> Result<Outputs> {
+    fn run(&self, subject: &RunSubject, limits: Limits<'_>) -> Result<Outputs> {
         let interpretation = subject.interpret(Choices::default(), limits).map_err(error_of)?;
         Ok(Self::outputs(subject, &interpretation))
     }

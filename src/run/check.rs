@@ -46,7 +46,7 @@ impl Check {
         }
     }
 
-    /// Why the differences convict nobody.
+    /// Why the differences blame nobody.
     pub fn doubts(&self) -> &[Doubt] {
         match self {
             Self::Undetermined { doubts, .. } => doubts,

@@ -22,7 +22,7 @@ pub struct Comparison {
     #[serde(skip)]
     pub places: Vec<u64>,
     #[serde(skip)]
-    pub excused_places: Vec<u64>,
+    pub allowed_places: Vec<u64>,
 }
 
 impl Comparison {
@@ -57,9 +57,9 @@ impl Comparison {
         }
     }
 
-    pub(super) fn excuse(&mut self, output: &Output, leaf: &Leaf<'_, '_>) {
+    pub(super) fn allow(&mut self, output: &Output, leaf: &Leaf<'_, '_>) {
         self.excused += 1;
-        self.excused_places.push(position(output, leaf));
+        self.allowed_places.push(position(output, leaf));
     }
 }
 

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::back_end::{BackEnd, Interpreter};
 use super::limits::Limits;
-use super::subject::Subject;
+use super::subject::RunSubject;
 use crate::host::files::real_path;
 use crate::ir::Module;
 use crate::vulkan::{Selector, Vulkan};
@@ -94,7 +94,7 @@ impl Device {
 
     pub(super) fn run(
         &self,
-        subject: &Subject,
+        subject: &RunSubject,
         limits: Limits<'_>,
     ) -> Result<(Outputs, Option<&Vulkan>)> {
         self.with_back_end(Some(&subject.work), |back_end| back_end.run(subject, limits))

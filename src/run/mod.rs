@@ -3,11 +3,11 @@
 mod back_end;
 mod check;
 mod comparison;
-mod conscience;
 mod device;
 mod doubt;
 mod lazy;
 mod limits;
+mod output_checker;
 mod pictures;
 mod runner;
 mod search;
@@ -23,7 +23,7 @@ pub use device::{Device, list_devices};
 pub use doubt::{Cause, Doubt, Grounds};
 pub use limits::Limits;
 pub use pictures::ComparedPictures;
-pub use runner::{Run, Runner, with_inputs_from};
+pub use runner::{ModuleRun, Runner, with_inputs_from};
 pub use search::{InputSearch, NeverRan, search_inputs};
 pub use vetting::Determined;
 

@@ -20,7 +20,7 @@ pub fn compare_pictures(
     suspect: &Outputs,
     comparison: Option<&Comparison>,
 ) -> Vec<ComparedPictures> {
-    let places = comparison.into_iter().flat_map(|it| it.places.iter().chain(&it.excused_places));
+    let places = comparison.into_iter().flat_map(|it| it.places.iter().chain(&it.allowed_places));
     let places = places.copied().collect();
     let pairs = reference.outputs.iter().zip(&suspect.outputs);
     let written = pairs.filter(|(before, after)| before.is_shown || after.is_shown);

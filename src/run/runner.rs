@@ -7,7 +7,7 @@ use super::device::Device;
 use super::doubt::{Cause, Doubt, Grounds};
 use super::lazy::Lazy;
 use super::limits::Limits;
-use super::subject::{Choices, Shared, Subject};
+use super::subject::{Choices, RunSubject, Shared};
 use super::trials::Trials;
 use super::vetting::{Determined, Vetting};
 use crate::interpreter::{Explanation, Interpretation, StopReason, Undefined};
@@ -30,9 +30,10 @@ pub fn with_inputs_from<T, E>(
     settings: &RunSettings,
     make: impl Fn(&Module) -> std::result::Result<T, E>,
 ) -> std::result::Result<T, E> {
-    match settings.after_steps {
-        true => make(&prepared()?),
-        false => make(input).or_else(|error| prepared().and_then(|it| make(&it)).or(Err(error))),
+    if settings.after_steps {
+        make(&prepared()?)
+    } else {
+        make(input).or_else(|error| prepared().and_then(|it| make(&it)).or(Err(error)))
     }
 }
 
@@ -63,20 +64,20 @@ impl Runner {
         device.describe(self.inputs().work()).ok()?.0
     }
 
-    pub fn run(&self, module: &Module, device: &Device, limits: Limits<'_>) -> Result<Run> {
-        self.run_subject(Arc::new(Subject::new(module, &self.shared)?), device, limits)
+    pub fn run(&self, module: &Module, device: &Device, limits: Limits<'_>) -> Result<ModuleRun> {
+        self.run_subject(Arc::new(RunSubject::new(module, &self.shared)?), device, limits)
     }
 
     fn run_subject(
         &self,
-        subject: Arc<Subject>,
+        subject: Arc<RunSubject>,
         device: &Device,
         limits: Limits<'_>,
-    ) -> Result<Run> {
+    ) -> Result<ModuleRun> {
         let (outputs, driver) = device.run(&subject, limits)?;
         let interpretation =
             driver.is_none().then(|| subject.interpret(Choices::default(), limits));
-        Ok(Run {
+        Ok(ModuleRun {
             runner: self.clone(),
             interpretation: interpretation.and_then(Result::ok),
             subject,
@@ -97,9 +98,9 @@ pub struct Interpreted {
 }
 
 /// A module's result on a device, to be kept for as long as others are compared with it.
-pub struct Run {
+pub struct ModuleRun {
     runner: Runner,
-    pub(super) subject: Arc<Subject>,
+    pub(super) subject: Arc<RunSubject>,
     /// Either of these gave the outputs.
     pub(super) driver: Option<Vulkan>,
     interpretation: Option<Arc<Interpretation>>,
@@ -108,7 +109,7 @@ pub struct Run {
     vetting: Lazy<Vetting>,
 }
 
-impl Run {
+impl ModuleRun {
     pub fn outputs(&self) -> &Outputs {
         &self.outputs
     }
@@ -142,20 +143,24 @@ impl Run {
         Choices::of(&self.outputs.device)
     }
 
-    pub(super) fn advice(
+    pub(super) fn allowed_results(
         &self,
         choices: Choices,
         limits: Limits<'_>,
     ) -> Result<Option<Arc<Interpretation>>> {
-        Ok(self.subject.advice(choices, limits)?.ok().or_else(|| self.interpretation.clone()))
+        Ok(self
+            .subject
+            .allowed_results(choices, limits)?
+            .ok()
+            .or_else(|| self.interpretation.clone()))
     }
 
     /// What the module leaves to chance. It is worked out on the first call.
     pub fn vetting(&self, limits: Limits<'_>) -> Result<&Vetting> {
         self.vetting.get(|| {
             // The user's application may not have the robustness that the runner turns on.
-            Ok(match self.advice(self.choices().without_robustness(), limits)? {
-                Some(advice) => Vetting::of(&advice, &self.outputs, self.stated_tolerance()),
+            Ok(match self.allowed_results(self.choices().without_robustness(), limits)? {
+                Some(allowed) => Vetting::of(&allowed, &self.outputs, self.stated_tolerance()),
                 None => {
                     let Trials { doubts, api_errors, .. } = self.trials(limits)?;
                     Vetting {
@@ -174,7 +179,7 @@ impl Run {
 
     /// A driver may cut an endless loop short, or survive a stray address, each in its own way.
     pub(super) fn doubt_of_stop(&self, limits: Limits<'_>) -> Result<Option<Doubt>> {
-        let (cause, message) = match self.subject.advice(self.choices(), limits)? {
+        let (cause, message) = match self.subject.allowed_results(self.choices(), limits)? {
             Err(StopReason::Endless(message)) => (Cause::Endless, message),
             Err(StopReason::WildAddress(message)) => (Cause::Undefined, message),
             _ => return Ok(None),
@@ -224,9 +229,10 @@ impl Run {
         device: &Device,
         limits: Limits<'_>,
     ) -> Result<Self> {
-        match *module == self.subject.module {
-            true => self.runner.run_subject(self.subject.clone(), device, limits),
-            false => self.runner.run(module, device, limits),
+        if *module == self.subject.module {
+            self.runner.run_subject(self.subject.clone(), device, limits)
+        } else {
+            self.runner.run(module, device, limits)
         }
     }
 }

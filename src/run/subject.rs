@@ -88,14 +88,14 @@ impl Shared {
 
 type Interpreted = Result<Arc<Interpretation>, StopReason>;
 
-pub struct Subject {
+pub struct RunSubject {
     pub module: Module,
     pub work: Work,
     shared: Arc<Shared>,
     interpreted: Mutex<Vec<(Choices, Interpreted)>>,
 }
 
-impl Subject {
+impl RunSubject {
     pub fn new(module: &Module, shared: &Arc<Shared>) -> Result<Self> {
         let work = shared.inputs.work_for(module)?;
         Ok(Self {
@@ -119,8 +119,8 @@ impl Subject {
         let config = Config { step_budget: self.shared.step_budget(), ..choices.config(limits) };
         let interpreted =
             interpreter::interpret(&self.module, &self.work, &self.inputs().items, &config);
-        if let Some(ended) =
-            interpreted.as_ref().ok().filter(|_| self.module == self.shared.original)
+        if self.module == self.shared.original
+            && let Some(ended) = interpreted.as_ref().ok()
         {
             self.shared.steps.get_or_init(|| ended.budget_needed);
         }
@@ -172,21 +172,21 @@ impl Subject {
     }
 
     /// What the specification allows, or else why the interpreter cannot tell.
-    pub fn advice(&self, choices: Choices, limits: Limits<'_>) -> Result<Interpreted> {
+    pub fn allowed_results(&self, choices: Choices, limits: Limits<'_>) -> Result<Interpreted> {
         if self.shared.is_too_slow.load(Ordering::Relaxed) {
             let known = self.interpreted.lock().iter().find(|(it, _)| *it == choices).cloned();
             let too_slow =
                 || Err(StopReason::TimedOut("the interpreter takes too long".to_owned()));
             return Ok(known.map_or_else(too_slow, |(_, interpreted)| interpreted));
         }
-        let advice = self
+        let allowed = self
             .interpret(choices, Limits { timeout: limits.timeout.max(ADVICE_TIMEOUT), ..limits });
-        match advice {
+        match allowed {
             Err(StopReason::Cancelled) => return Err(RunError::Cancelled),
             Err(StopReason::TimedOut(_)) => self.shared.is_too_slow.store(true, Ordering::Relaxed),
             _ => {}
         }
-        Ok(advice)
+        Ok(allowed)
     }
 }
 

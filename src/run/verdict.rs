@@ -3,12 +3,12 @@
 use super::back_end::Interpreter;
 use super::check::{Check, Mismatch};
 use super::comparison::Comparison;
-use super::conscience::Conscience;
 use super::device::Device;
 use super::doubt::{Cause, Doubt, Grounds};
 use super::limits::Limits;
+use super::output_checker::OutputChecker;
 use super::pictures::{ComparedPictures, compare_pictures};
-use super::runner::Run;
+use super::runner::ModuleRun;
 use super::subject::Choices;
 use super::trials::Trials;
 use crate::interpreter::{Explanation, Reach, Reason, Undefined};
@@ -37,7 +37,7 @@ fn may_trap(kind: Reason) -> bool {
     )
 }
 
-impl Run {
+impl ModuleRun {
     /// Runs a suspect on the same inputs, and compares it with this reference.
     pub fn check(&self, suspect: &Module, device: &Device, limits: Limits<'_>) -> Result<Check> {
         match self.run_variant(suspect, device, limits) {
@@ -53,8 +53,8 @@ impl Run {
             _ if undefined.is_foreseen() => false,
             _ => undefined.reaches != Reach::Output || may_trap(undefined.kind),
         };
-        let advice = self.advice(self.choices(), limits)?;
-        let Some(undefined) = advice.iter().flat_map(|it| &it.undefined).find(explains) else {
+        let allowed = self.allowed_results(self.choices(), limits)?;
+        let Some(undefined) = allowed.iter().flat_map(|it| &it.undefined).find(explains) else {
             return Ok(Check::Failed(fault));
         };
         let Undefined { kind: reason, place, message, .. } = undefined.clone();
@@ -73,21 +73,23 @@ impl Run {
             return Ok(Check::Same);
         }
         let choices = suspect.choices();
-        let allowed = match self.advice(choices, limits)? {
+        let allowed = match self.allowed_results(choices, limits)? {
             Some(allowed) => allowed,
             None => return self.compare_without_advice(suspect, limits),
         };
         // As the reference, the interpreter makes the choices of the device that it is to try.
         let chosen = (self.driver.is_none() && suspect.driver.is_some())
             .then(|| Interpreter::outputs(&self.subject, &allowed));
-        let own = if chosen.is_some() { None } else { self.advice(self.choices(), limits)? };
+        let own =
+            if chosen.is_some() { None } else { self.allowed_results(self.choices(), limits)? };
         let allowed_to_reference = own.unwrap_or_else(|| allowed.clone());
-        let interpreted = if is_one_module { None } else { suspect.advice(choices, limits)? };
+        let interpreted =
+            if is_one_module { None } else { suspect.allowed_results(choices, limits)? };
         let sizes = [self, suspect].map(|run| run.outputs.device.subgroup_sizes);
         let has_two_sizes = is_changed && self.driver.is_some() && sizes[0] != sizes[1];
         let on_any_device =
-            if has_two_sizes { self.advice(Choices::default(), limits)? } else { None };
-        let conscience = Conscience {
+            if has_two_sizes { self.allowed_results(Choices::default(), limits)? } else { None };
+        let checker = OutputChecker {
             on_any_device: on_any_device.as_deref(),
             allowed: &allowed,
             allowed_to_reference: &allowed_to_reference,
@@ -96,7 +98,7 @@ impl Run {
             pinned: None,
             tolerance: self.stated_tolerance(),
         };
-        let check = conscience.compare(chosen.as_ref().unwrap_or(&self.outputs), &suspect.outputs);
+        let check = checker.compare(chosen.as_ref().unwrap_or(&self.outputs), &suspect.outputs);
         if self.driver.is_some()
             || suspect.driver.is_some()
             || matches!(check, Check::Differs(_))
@@ -106,9 +108,8 @@ impl Run {
         }
         // Both modules ran on the interpreter, so its own choices cannot explain a difference.
         let Some(shared) = self.subject.beside(&suspect.subject, limits)? else { return Ok(check) };
-        let conscience =
-            Conscience { allowed: &shared, allowed_to_reference: &shared, ..conscience };
-        let sharper = conscience.compare(&self.outputs, &suspect.outputs);
+        let checker = OutputChecker { allowed: &shared, allowed_to_reference: &shared, ..checker };
+        let sharper = checker.compare(&self.outputs, &suspect.outputs);
         if matches!(sharper, Check::Differs(_)) {
             return Ok(sharper);
         }
@@ -120,8 +121,8 @@ impl Run {
                 else {
                     break;
                 };
-                let conscience = Conscience { pinned: Some(&pinned), ..conscience };
-                let sharpest = conscience.compare(&self.outputs, &suspect.outputs);
+                let checker = OutputChecker { pinned: Some(&pinned), ..checker };
+                let sharpest = checker.compare(&self.outputs, &suspect.outputs);
                 if matches!(sharpest, Check::Differs(_)) {
                     return Ok(sharpest);
                 }
@@ -137,9 +138,9 @@ impl Run {
             return Ok(Check::Same);
         }
         if let Some(doubt) = self.doubt_of_stop(limits)? {
-            let Comparison { count: excused, places: excused_places, .. } =
+            let Comparison { count: excused, places: allowed_places, .. } =
                 differences(&Trials::default());
-            let comparison = Comparison { excused, excused_places, ..Comparison::default() };
+            let comparison = Comparison { excused, allowed_places, ..Comparison::default() };
             return Ok(Check::Undetermined { comparison, doubts: vec![doubt] });
         }
         let trials = self.trials(limits)?;

@@ -7,8 +7,8 @@ use std::iter::Sum;
 use serde::Serialize;
 
 use super::comparison::{Comparison, Relation};
-use super::conscience::{Excuse, doubts};
 use super::doubt::Doubt;
+use super::output_checker::{AllowedDifference, doubts};
 use crate::interpreter::{Allowed, Determinacy, Explanation, Interpretation, Undefined};
 use crate::workload::{Item, Outputs, Tolerance};
 
@@ -29,27 +29,25 @@ impl Vetting {
         tolerance: Option<Tolerance>,
     ) -> Self {
         let tolerance = tolerance.unwrap_or(Tolerance::INVISIBLE);
-        let mut excuses = BTreeMap::<_, Comparison>::new();
+        let mut differences = BTreeMap::<_, Comparison>::new();
         for output in outputs.outputs.iter().filter(|it| it.is_shown) {
             output.item.walk_near(interpretation.touched_bits(output.resource), |leaf| {
                 let allowed = interpretation.allowed(output.resource, leaf.offset, leaf.scalar);
                 let value = leaf.load(&output.item.bytes);
-                if let Some(cause) =
-                    allowed.cause().filter(|_| is_loose(&allowed, value, tolerance))
+                if let Some(cause) = allowed.cause()
+                    && is_loose(&allowed, value, tolerance)
                 {
                     let show = || [allowed.meaning().show(value), allowed.to_string()];
-                    excuses.entry(Excuse::Allowed(cause)).or_default().add_as(
-                        output,
-                        &leaf,
-                        Relation::MayBe,
-                        show,
-                    );
+                    differences
+                        .entry(AllowedDifference::BySpecification(cause))
+                        .or_default()
+                        .add_as(output, &leaf, Relation::MayBe, show);
                 }
             });
         }
         let undefined = Some(interpretation.undefined.clone());
         Self {
-            doubts: doubts(interpretation, excuses),
+            doubts: doubts(interpretation, differences),
             undefined,
             not_finite: interpretation.not_finite.clone(),
             unset_outputs: interpretation.unset_outputs.clone(),

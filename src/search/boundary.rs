@@ -49,10 +49,11 @@ fn next_length(good: usize, bad: usize, skipped: &BTreeSet<usize>) -> Option<usi
         return middle(good, bad);
     };
     let among_skips = || {
-        inside
-            .windows(2)
-            .find_map(|pair| middle(pair[0], pair[1]))
-            .filter(|_| inside.len() < SHORT_RUN)
+        if inside.len() < SHORT_RUN {
+            inside.windows(2).find_map(|pair| middle(pair[0], pair[1]))
+        } else {
+            None
+        }
     };
     middle(good, first).or_else(|| middle(last, bad)).or_else(among_skips)
 }

@@ -67,7 +67,9 @@ impl<S: Search> Machine<S> {
     pub fn upcoming(&self, count: usize) -> Vec<S::Candidate> {
         let mut futures = VecDeque::from([self.verdicts.clone()]);
         let mut candidates = Vec::new();
-        while let Some(verdicts) = futures.pop_front().filter(|_| candidates.len() < count) {
+        while let Some(verdicts) = futures.pop_front()
+            && candidates.len() < count
+        {
             if let Err(question) = self.search.run(&mut Oracle(verdicts.iter())) {
                 candidates.push(question.candidate);
                 futures.extend(

@@ -31,7 +31,9 @@ impl Decompiled {
         let (mut lines, mut places) = (Vec::new(), BTreeMap::new());
         for line in String::from_utf8_lossy(&finished.stdout).lines() {
             let Some(directive) = line.trim_start().strip_prefix("#line ") else {
-                lines.extend((!line.contains("GL_GOOGLE_cpp_style_line")).then(|| line.to_owned()));
+                if !line.contains("GL_GOOGLE_cpp_style_line") {
+                    lines.push(line.to_owned());
+                }
                 continue;
             };
             let number = directive.split(' ').next().and_then(|it| it.parse::<usize>().ok());

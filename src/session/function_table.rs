@@ -34,7 +34,9 @@ impl FunctionTable {
         for function in &functions {
             for name in names_of(function) {
                 let ids = by_name.entry(name.clone()).or_default();
-                ids.extend((ids.last() != Some(&function.id)).then_some(function.id));
+                if ids.last() != Some(&function.id) {
+                    ids.push(function.id);
+                }
             }
         }
         let positions =
@@ -60,11 +62,9 @@ impl FunctionTable {
         if selector.id().is_some() {
             return by_id(selector.id());
         }
-        if let Some(ids) = self
-            .by_name
-            .get(text)
-            .or_else(|| self.by_name.get(text.strip_prefix('%')?))
-            .filter(|_| text != "*")
+        if text != "*"
+            && let Some(ids) =
+                self.by_name.get(text).or_else(|| self.by_name.get(text.strip_prefix('%')?))
         {
             return exact(ids.clone());
         }
@@ -98,8 +98,8 @@ impl FunctionTable {
     /// Finds a function of a later module here. `keeps_ids` says whether the steps between the two do.
     pub fn trace_back(&self, later: &FunctionSummary, keeps_ids: bool) -> Option<Selector> {
         let has_name = !later.full_name.starts_with('%');
-        let mut namesakes = self.functions.iter().filter(|it| it.full_name == later.full_name);
-        let function = match (namesakes.next(), namesakes.next()) {
+        let mut same_name = self.functions.iter().filter(|it| it.full_name == later.full_name);
+        let function = match (same_name.next(), same_name.next()) {
             (Some(only), None) if has_name => Some(only),
             _ if keeps_ids => self.get(later.id),
             _ => None,

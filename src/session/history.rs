@@ -323,7 +323,9 @@ mod tests {
 
     fn history(steps: impl IntoIterator<Item = Step>) -> History {
         let mut history = History::default();
-        steps.into_iter().for_each(|step| history.insert(vec![step]));
+        for step in steps {
+            history.insert(vec![step]);
+        }
         history
     }
 

@@ -208,7 +208,9 @@ mod tests {
                 "{number}-0123456789abcdef-function-0123456789abcdef-SROAPass-after.ll"
             ));
         }
-        names.iter().for_each(|name| std::fs::write(folder.path().join(name), "").unwrap());
+        for name in names.iter() {
+            std::fs::write(folder.path().join(name), "").unwrap();
+        }
         let dumps = scan(folder.path()).unwrap();
         let seen = Vec::from_iter(dumps.iter().map(|it| (it.number, &it.pass[..], it.previous)));
         assert_eq!(seen[..2], [(9, "SROAPass", None), (10, "SROAPass", Some(0))]);

@@ -96,7 +96,9 @@ impl Plan {
             is_substituted: chosen.is_substituted,
             trace: chosen.trace,
         };
-        plan.notes.extend(plan.is_unmatched.then(|| plan.unmatched_note(file)));
+        if plan.is_unmatched {
+            plan.notes.push(plan.unmatched_note(file));
+        }
         plan.notes.extend(chosen.filter.switch_off(&mut plan.pipeline));
         plan.notes.extend(plan.version_warning(options, tools));
         Ok(plan)

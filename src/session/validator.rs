@@ -161,7 +161,9 @@ impl Validator {
         let globals = &module.globals;
         let mut names = Vec::new();
         if globals.declares(Capability::Kernel) {
-            names.extend((minor <= 2).then_some("opencl2.2"));
+            if minor <= 2 {
+                names.push("opencl2.2");
+            }
         } else if !globals.declares(Capability::Linkage) {
             let oldest = [
                 "vulkan1.0",
@@ -176,9 +178,9 @@ impl Validator {
         }
         names.push(&generic);
         let unlegalized = format!("{generic} {BEFORE_LEGALIZATION}");
-        names.extend(
-            (module.is_from_hlsl() || module.needs_legalization()).then_some(&*unlegalized),
-        );
+        if module.is_from_hlsl() || module.needs_legalization() {
+            names.push(&*unlegalized);
+        }
         names.dedup();
         names.into_iter().map(|name| name.split(' ').map(str::to_owned).collect()).collect()
     }

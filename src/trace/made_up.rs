@@ -157,7 +157,10 @@ impl<'a> Names<'a> {
     fn at(&self, location: Location) -> Option<String> {
         match location {
             Location::Resource { resource, offset } => {
-                let item = self.inputs.items.get(resource).filter(|_| !self.is_given[resource])?;
+                let item = self.inputs.items.get(resource)?;
+                if self.is_given[resource] {
+                    return None;
+                }
                 Some(item.member_at(u64::from(offset) * 8))
             }
             Location::Variable { id, .. } => {

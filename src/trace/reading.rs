@@ -68,7 +68,9 @@ impl Reading {
 
     fn text(&self, digits: Option<usize>) -> String {
         let mut parts: Vec<_> = self.scalars.iter().map(|it| text_of(*it, digits)).collect();
-        parts.extend(self.has_more.then(|| "…".to_owned()));
+        if self.has_more {
+            parts.push("…".to_owned());
+        }
         if parts.len() == 1 || self.scalars.iter().all(|it| it.is_undefined()) {
             return parts.swap_remove(0);
         }

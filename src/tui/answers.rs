@@ -40,8 +40,12 @@ impl App {
         match (&mut self.shader, &mut self.folder) {
             (Some(shader), _) => shader.search(query),
             (None, folder) => {
-                folder.iter_mut().for_each(|folder| folder.search(query));
-                self.application.iter_mut().for_each(|it| it.focus = ApplicationPane::Shaders);
+                for folder in folder.iter_mut() {
+                    folder.search(query);
+                }
+                for it in &mut self.application {
+                    it.focus = ApplicationPane::Shaders;
+                }
             }
         }
     }

@@ -41,7 +41,7 @@ pub enum TerminalRequest {
 
 /// A function's text, which the user is editing.
 #[derive(Clone)]
-pub struct Draft {
+pub struct FunctionDraft {
     pub path: PathBuf,
     /// As it was first written.
     pub text: String,
@@ -91,7 +91,7 @@ pub enum FileResult {
         finding: Arc<Finding>,
     },
     Expanded(Vec<Step>),
-    Drafted(Draft),
+    Drafted(FunctionDraft),
     /// For the module after so many steps.
     DraftAccepted(Step, usize),
     Ask(Question, Vec<Remark>),
@@ -113,7 +113,7 @@ pub struct App {
     pub terminal_request: Option<TerminalRequest>,
     pub(super) file_jobs: Jobs<FileResult>,
     pub(super) waker: Waker,
-    pub(super) draft: Option<Draft>,
+    pub(super) draft: Option<FunctionDraft>,
     /// Comes before the next key, and waits for jobs as a key does.
     pub(super) chosen_action: Option<Action>,
     /// Keys typed ahead of the job that they depend on.
@@ -210,7 +210,9 @@ impl App {
             }
             Event::Key(_) => {
                 self.shader.iter_mut().for_each(ShaderScreen::stop_seeking_unasked);
-                self.application.iter_mut().for_each(|it| it.is_untouched = false);
+                for it in &mut self.application {
+                    it.is_untouched = false;
+                }
                 self.backlog.push_back(event);
             }
             Event::Mouse(_) | Event::Paste(_) => self.backlog.push_back(event),
@@ -268,7 +270,7 @@ impl App {
 
     fn must_wait(&self, event: &Event) -> bool {
         let Event::Key(key) = event else { return false };
-        let action = self.action_of(*key).filter(|_| self.dialog.overlay.is_none());
+        let action = if self.dialog.overlay.is_none() { self.action_of(*key) } else { None };
         action.is_some_and(|action| self.must_wait_for(action))
     }
 
@@ -402,7 +404,9 @@ impl App {
         let (Some(application), Some(folder)) = (&mut self.application, &mut self.folder) else {
             return self.dialog.say(Tone::Warning, "this needs an application: spvsect -- APP");
         };
-        self.shader.iter().for_each(|shader| folder.keep(shader));
+        for shader in &self.shader {
+            folder.keep(shader);
+        }
         application.restart(folder, &self.project);
     }
 

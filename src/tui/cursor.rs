@@ -72,7 +72,9 @@ impl Cursor {
 
     /// A click or a turn of the wheel. Says whether it was a click on the selected row.
     pub fn point(&mut self, position: Position, wheel: Option<isize>, len: usize) -> bool {
-        wheel.into_iter().for_each(|rows| self.scroll(rows, len));
+        for rows in wheel {
+            self.scroll(rows, len);
+        }
         let clicked = self.row_at(position).filter(|&row| wheel.is_none() && row < len);
         clicked.is_some_and(|row| std::mem::replace(&mut self.row, row) == row)
     }

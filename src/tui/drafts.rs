@@ -3,7 +3,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::app::{App, Draft, FileResult, TerminalRequest};
+use super::app::{App, FileResult, FunctionDraft, TerminalRequest};
 use super::overlay::{Question, Tone};
 use super::saving::{stem_of, unused_name};
 use crate::host::files;
@@ -33,7 +33,7 @@ impl App {
             return Ok(());
         };
         let (function, scene_key) = (shader.function_in_sight()?, scene.scene_key);
-        let is_same = |it: &Draft| {
+        let is_same = |it: &FunctionDraft| {
             (&it.shader, it.function, it.steps) == (&shader.path, function, scene_key.key)
                 && it.path.exists()
         };
@@ -62,7 +62,7 @@ impl App {
                 .map(|it| text_of(&scene.module, it))
                 .unwrap_or_default();
             files::write_atomically(&path, text.as_bytes())?;
-            Ok(FileResult::Drafted(Draft {
+            Ok(FileResult::Drafted(FunctionDraft {
                 path,
                 text,
                 shader,

@@ -271,7 +271,9 @@ impl DumpScreen {
         } else {
             starts.rfind(|&row| row < here)
         };
-        found.into_iter().for_each(|row| self.text.reveal(row));
+        for row in found {
+            self.text.reveal(row);
+        }
         self.is_text_focused = true;
     }
 
@@ -290,11 +292,9 @@ impl DumpScreen {
         match order.find(holds) {
             Some(position) => {
                 self.select(position);
-                self.rows
-                    .iter()
-                    .position(is_match)
-                    .into_iter()
-                    .for_each(|row| self.text.reveal(row));
+                for row in self.rows.iter().position(is_match) {
+                    self.text.reveal(row);
+                }
             }
             None => {
                 self.notice =

@@ -43,7 +43,9 @@ impl App {
             }
             FileResult::DraftAccepted(step, count) => {
                 self.draft = None;
-                self.shader.iter_mut().for_each(|it| it.try_step(step.clone(), count, None));
+                for it in &mut self.shader {
+                    it.try_step(step.clone(), count, None);
+                }
             }
             FileResult::Ask(question, remarks) => self.dialog.confirm(question, remarks),
             FileResult::Failed { title, message } => {
@@ -52,7 +54,9 @@ impl App {
             FileResult::Opened { path, module, plan } => {
                 let mut shader = ShaderScreen::new(path, module, *plan, &self.project, &self.waker);
                 shader.start(&self.project, &mut self.dialog);
-                self.folder.iter().for_each(|folder| folder.restore(&mut shader));
+                for folder in &self.folder {
+                    folder.restore(&mut shader);
+                }
                 self.shader = Some(shader);
             }
             FileResult::Invocation { launch, plan, shader, reproducer } => {
@@ -71,7 +75,9 @@ impl App {
             }
             FileResult::Reloaded { launch, tools, plan } => {
                 self.project.reloaded(*launch, tools);
-                self.folder.iter_mut().for_each(|folder| folder.reload(&self.project));
+                for folder in &mut self.folder {
+                    folder.reload(&self.project);
+                }
                 if let Some((shader, plan)) = self.shader.as_mut().zip(plan) {
                     shader.reload(*plan, &self.project, &self.waker);
                 }

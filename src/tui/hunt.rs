@@ -54,7 +54,7 @@ impl Observer for Watcher<'_> {
         self.reporter.send(HuntEvent::Progress(progress.clone()));
         let is_new = std::mem::replace(&mut *self.size.lock(), progress.instructions)
             != progress.instructions;
-        if let Some(module) = progress.smallest.as_ref().filter(|_| is_new) {
+        if is_new && let Some(module) = progress.smallest.as_ref() {
             let printer = Printer::new(module).readable();
             let code =
                 module.functions.iter().flat_map(|it| it.code()).filter(|it| !it.is_non_semantic());

@@ -11,7 +11,7 @@ use super::hunt::{Hunt, HuntEvent, Watcher};
 use super::jobs::Jobs;
 use super::keys::Action;
 use super::overlay::{Finding, Question, Remark, Tone};
-use super::subject::Subject;
+use super::subject::HuntSubject;
 use crate::bisect::{Conclusion, HuntSettings, OPTIONS_FILE, Report};
 use crate::judge::{Answer, JudgeChoice, JudgeError};
 
@@ -25,7 +25,7 @@ impl App {
         // about below; a folder's cannot be.
         let tools = launch.tools_allowing(self.shader.is_some() || launch.settings.allow_commands);
         let Some(subject) = self.subject(&mut settings) else { return };
-        let starts_application = matches!(subject, Subject::Application { .. });
+        let starts_application = matches!(subject, HuntSubject::Application { .. });
         let (answers, waiting) = mpsc::channel();
         let (cancel, mut jobs) = (tools.cancel.clone(), Jobs::new(&self.waker));
         let shared = settings.clone();
@@ -51,11 +51,11 @@ impl App {
     }
 
     /// What is on the screen, made ready for a hunt. `None` once the user is told why it is not.
-    fn subject(&mut self, settings: &mut HuntSettings) -> Option<Subject> {
+    fn subject(&mut self, settings: &mut HuntSettings) -> Option<HuntSubject> {
         if let Some(shader) = &mut self.shader {
             let plan = Box::new(shader.begin_hunt(&self.project, &mut self.dialog)?);
             settings.input = shader.path.clone();
-            return Some(Subject::Shader { plan, good: shader.progress.engine.good.clone() });
+            return Some(HuntSubject::Shader { plan, good: shader.progress.engine.good.clone() });
         }
         if self.is_dirty() {
             self.dialog.say(Tone::Warning, "a folder is bisected by its options file; w saves it");
@@ -64,11 +64,14 @@ impl App {
         // A judge with a command of its own is given the dump.
         let starts_application = self.lists_application() && settings.judge.command().is_none();
         let screen = self.folder.as_mut()?;
-        let Some(application) = self.application.as_mut().filter(|_| starts_application) else {
-            return Some(Subject::Folder(screen.folder.clone()));
+        if !starts_application {
+            return Some(HuntSubject::Folder(screen.folder.clone()));
+        }
+        let Some(application) = self.application.as_mut() else {
+            return Some(HuntSubject::Folder(screen.folder.clone()));
         };
         let (invocation, turn) = (application.invocation.clone(), application.stop());
-        Some(Subject::Application { invocation, turn, dump: screen.folder.root.clone() })
+        Some(HuntSubject::Application { invocation, turn, dump: screen.folder.root.clone() })
     }
 
     pub(super) fn act_in_hunt(&mut self, action: Action) {
@@ -107,8 +110,8 @@ impl App {
                 HuntEvent::End(result) => end = Some(result),
             }
         }
-        if let Some((shader, progress)) =
-            self.shader.as_mut().zip(hunt.progress.as_ref()).filter(|_| has_moved)
+        if has_moved
+            && let Some((shader, progress)) = self.shader.as_mut().zip(hunt.progress.as_ref())
         {
             shader.suspect(progress);
         }
@@ -146,7 +149,7 @@ impl App {
         if (report.repro_bytes.is_none() && cure.is_none()) || self.project.launch.good.is_some() {
             return self.dialog.show("Bisect", remarks);
         }
-        let guilty = report.modules.first().filter(|_| self.shader.is_none());
+        let guilty = if self.shader.is_none() { report.modules.first() } else { None };
         if let Some(folder) = &mut self.folder {
             // The application may have created it only during the hunt.
             folder.append(Vec::from_iter(guilty.map(PathBuf::from)), &self.project);

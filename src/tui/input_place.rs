@@ -39,9 +39,10 @@ impl InputPlace {
             Part::Member(_, position) => Key::Index(position),
             Part::Index(index) | Part::Column(index) => Key::Index(index as u32),
         };
-        let (label, path) = match is_whole {
-            true => (item.name.clone(), Vec::new()),
-            false => (item.place(path), path.iter().map(key).collect()),
+        let (label, path) = if is_whole {
+            (item.name.clone(), Vec::new())
+        } else {
+            (item.place(path), path.iter().map(key).collect())
         };
         Some(Self { label, numbers: Vec::new(), entry, path })
     }
@@ -55,15 +56,18 @@ impl InputPlace {
     pub fn all_in(item: &Item) -> Vec<Self> {
         let mut places: Vec<Self> = Vec::new();
         item.shape.walk(0, (item.bytes.len() as u64 * 8).min(1 << 17), &mut |leaf| {
-            let Some(place) =
-                Self::new(item, group_of(leaf.path)).filter(|_| leaf.pointer.is_none())
-            else {
+            if leaf.pointer.is_some() {
+                return;
+            }
+            let Some(place) = Self::new(item, group_of(leaf.path)) else {
                 return;
             };
             if places.last().is_none_or(|last| last.path != place.path) {
                 places.push(place);
             }
-            places.last_mut().into_iter().for_each(|it| it.add(item, &leaf, MOST_NUMBERS_SHOWN));
+            for it in places.last_mut() {
+                it.add(item, &leaf, MOST_NUMBERS_SHOWN);
+            }
         });
         places.truncate(MOST_PLACES_PER_ITEM);
         places
@@ -77,7 +81,9 @@ impl InputPlace {
             if leaf.offset == start && leaf.pointer.is_none() {
                 found = Self::new(item, if scalars > 1 { group_of(leaf.path) } else { leaf.path });
             }
-            found.iter_mut().for_each(|it| it.add(item, &leaf, scalars.min(MOST_NUMBERS_SHOWN)));
+            for it in found.iter_mut() {
+                it.add(item, &leaf, scalars.min(MOST_NUMBERS_SHOWN));
+            }
         });
         found
     }

@@ -83,7 +83,9 @@ impl App {
 
     pub(super) fn save_to(&mut self, path: PathBuf, then: Then) {
         let rules = self.folder.as_mut().map(|folder| {
-            self.shader.iter().for_each(|shader| folder.keep(shader));
+            for shader in &self.shader {
+                folder.keep(shader);
+            }
             folder.rules()
         });
         let (steps, pipeline) =
@@ -125,7 +127,9 @@ impl App {
         let launch = &mut self.project.launch;
         (launch.options_path, launch.options, launch.opt) = (Some(path), options, Vec::new());
         (self.project.has_saved, self.project.has_new_inputs) = (true, false);
-        self.folder.iter_mut().for_each(|folder| folder.mark_saved(&self.project));
+        for folder in &mut self.folder {
+            folder.mark_saved(&self.project);
+        }
     }
 
     pub(super) fn ask_where_to_write(&mut self) {

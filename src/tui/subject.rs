@@ -13,7 +13,7 @@ use crate::judge::JudgeError;
 use crate::session::folder::Folder;
 use crate::session::{ExternalTools, Plan, Step};
 
-pub enum Subject {
+pub enum HuntSubject {
     Shader {
         plan: Box<Plan>,
         good: Option<Module>,
@@ -28,7 +28,7 @@ pub enum Subject {
     },
 }
 
-impl Subject {
+impl HuntSubject {
     pub fn bisect(
         self,
         launch: &Launch,

@@ -117,7 +117,9 @@ fn check_offsets(
             let has_offset = mask.intersects(
                 ImageOperands::CONST_OFFSET | ImageOperands::OFFSET | ImageOperands::CONST_OFFSETS,
             );
-            offsets.extend(words.get(1 + earlier as usize).filter(|_| has_offset));
+            if has_offset {
+                offsets.extend(words.get(1 + earlier as usize));
+            }
         }
     });
     // Offsets are at most an array of vectors.

@@ -95,7 +95,8 @@ pub fn execute(
     if settings.optimization == Some(false) {
         gpu.pipeline_flags = vk::PipelineCreateFlags::DISABLE_OPTIMIZATION;
     }
-    let reader = companion.as_ref().filter(|_| vertices.is_some()).map(|(stage, _)| *stage);
+    let reader =
+        if vertices.is_some() { companion.as_ref().map(|(stage, _)| *stage) } else { None };
     let users = stage | reader.unwrap_or_default();
     let (created, layout) = if only_compiles {
         let pushed = work.resources.iter().find(|resource| resource.role == Role::PushConstants);

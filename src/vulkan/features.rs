@@ -314,7 +314,7 @@ impl<'a> Features<'a> {
 
     /// The `pNext` of a device's creation, which lives as long as this does.
     pub fn chain(&mut self) -> *const c_void {
-        let unguarded = requirements::ROBUST.into_iter().filter(|_| !self.is_robust);
+        let unguarded = (!self.is_robust).then_some(requirements::ROBUST).into_iter().flatten();
         for flag in requirements::NEVER.into_iter().chain(unguarded) {
             let flag = flag.for_version(self.version);
             if let Some(block) = self.blocks.get_mut(&flag.structure) {

@@ -172,7 +172,9 @@ pub fn shortened(slots: &[Slot], limits: &vk::PhysicalDeviceLimits) -> Option<Ve
             (slot.count, is_cut) = (share, true);
         }
     }
-    slots.iter_mut().for_each(|slot| slot.open = false);
+    for slot in slots.iter_mut() {
+        slot.open = false;
+    }
     is_cut.then_some(slots)
 }
 

@@ -102,7 +102,8 @@ impl Vulkan {
         }
         let memory = job::read(scratch.path(), job::MEMORY_FILE)?;
         let is_whole = memory.len() == work.resources.last().map_or(0, |it| it.bytes.end);
-        let device = report.devices.into_iter().next().filter(|_| is_whole).ok_or_else(|| {
+        let device = if is_whole { report.devices.into_iter().next() } else { None };
+        let device = device.ok_or_else(|| {
             RunError::Unavailable("the Vulkan process's answer is cut short".into())
         })?;
         let left = |resource: usize| Some(memory[work.resources[resource].bytes.clone()].to_vec());

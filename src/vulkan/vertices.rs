@@ -112,9 +112,10 @@ impl Vertices {
             .vertex_binding_descriptions(&bindings)
             .vertex_attribute_descriptions(&attributes.descriptions);
         // Points that reach the rasteriser must have a size, which the shader need not write.
-        let topology = match self.reader.is_geometry {
-            true => vk::PrimitiveTopology::POINT_LIST,
-            false => vk::PrimitiveTopology::LINE_STRIP,
+        let topology = if self.reader.is_geometry {
+            vk::PrimitiveTopology::POINT_LIST
+        } else {
+            vk::PrimitiveTopology::LINE_STRIP
         };
         let assembly = vk::PipelineInputAssemblyStateCreateInfo::default().topology(topology);
         let rasterization = vk::PipelineRasterizationStateCreateInfo::default()

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use super::draft::{Draft, padded};
+use super::draft::{CaptureDraft, padded};
 use crate::workload::Role;
 
 /// A run gives each address a buffer of its own. Its bytes go from the address to the end of the
 /// application's buffer, and may hold more addresses, so the run is planned again after each.
-pub fn add_pointees(draft: &mut Draft) -> Result<(), String> {
+pub fn add_pointees(draft: &mut CaptureDraft) -> Result<(), String> {
     let mut known = BTreeMap::<usize, u64>::new();
     loop {
         let inputs = draft.inputs()?;
@@ -53,7 +53,7 @@ pub fn add_pointees(draft: &mut Draft) -> Result<(), String> {
         let added = match found.max_by_key(|[before, after]| (before.len(), after.len())) {
             Some([before, after]) => {
                 let before = padded(before, item.shape.bits);
-                draft.add(item.role, Draft::entry(item.role), [&before, after])
+                draft.add(item.role, CaptureDraft::entry(item.role), [&before, after])
             }
             None => Err("its address is in no buffer that could be copied".to_owned()),
         };

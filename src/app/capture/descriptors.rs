@@ -1,6 +1,6 @@
 //! Push constants, and what the descriptors lead to.
 
-use super::draft::{Draft, padded};
+use super::draft::{CaptureDraft, padded};
 use crate::app::protocol::{self, BoundResource, BufferRange, ImageCopy, Resource};
 use crate::app::texels::{Layout, is_identity};
 use crate::workload::{
@@ -11,7 +11,7 @@ use crate::workload::{
 /// A buffer that has been saved, and whether the shader writes it.
 type Bound = (BufferRange, Role, bool);
 
-pub fn add_all(draft: &mut Draft) -> Result<(), String> {
+pub fn add_all(draft: &mut CaptureDraft) -> Result<(), String> {
     let (inputs, capture) = (draft.inputs()?, draft.capture);
     let (work, mut buffers) = (inputs.work(), Vec::new());
     if work.uses_heap() {
@@ -20,7 +20,7 @@ pub fn add_all(draft: &mut Draft) -> Result<(), String> {
     for item in inputs.items.iter().filter(|item| item.role == Role::PushConstants) {
         let mut bytes = capture.push_constants.clone();
         bytes.resize(item.bytes.len(), 0);
-        draft.add(item.role, Draft::entry(item.role), [&bytes, &[]])?;
+        draft.add(item.role, CaptureDraft::entry(item.role), [&bytes, &[]])?;
     }
     for slot @ &Slot { set, binding, .. } in &work.slots {
         let whole = Role::Descriptor { set, binding, element: None };
@@ -34,10 +34,10 @@ pub fn add_all(draft: &mut Draft) -> Result<(), String> {
             continue;
         };
         if slot.open {
-            draft
-                .run
-                .bindings
-                .push(BindingSettings { count: Some(last.element + 1), ..Draft::entry(whole) });
+            draft.run.bindings.push(BindingSettings {
+                count: Some(last.element + 1),
+                ..CaptureDraft::entry(whole)
+            });
         }
         let first = slot.resources.clone().next();
         let (item, is_written) =
@@ -65,12 +65,12 @@ pub fn add_all(draft: &mut Draft) -> Result<(), String> {
 
 /// `item` is what a run would make up for the binding.
 fn add(
-    draft: &mut Draft,
+    draft: &mut CaptureDraft,
     (role, slot, item, is_written): (Role, &Slot, Option<&Item>, bool),
     resource: &Resource,
     buffers: &mut Vec<Bound>,
 ) -> Result<(), String> {
-    let entry = Draft::entry(role);
+    let entry = CaptureDraft::entry(role);
     let wanted = item.and_then(|item| Some((item.image?, slot.has_fixed_format)));
     match (resource, item, wanted) {
         (Resource::Omitted { reason }, ..) => Err(reason.clone()),
@@ -93,7 +93,8 @@ fn add(
             let copy = image.and_then(|at| draft.capture.images.get(at as usize));
             let takes_sampler =
                 matches!(slot.descriptor, Descriptor::Sampler | Descriptor::CombinedImageSampler);
-            let sampler = sampler.filter(|_| takes_sampler).map(convert_sampler).transpose()?;
+            let sampler =
+                if takes_sampler { sampler.map(convert_sampler).transpose()? } else { None };
             let entry = BindingSettings { sampler, ..entry };
             match wanted {
                 Some(wanted) => add_image(draft, role, entry, copy.ok_or("it is null")?, wanted),
@@ -109,7 +110,7 @@ fn add(
 
 /// Sharing matters only where one of the bindings is written.
 fn add_buffer(
-    draft: &mut Draft,
+    draft: &mut CaptureDraft,
     own: Bound,
     item: &Item,
     buffers: &mut Vec<Bound>,
@@ -128,7 +129,7 @@ fn add_buffer(
                 if other == range && is_single && item.shape.bits <= range.size * 8 =>
             {
                 let same_as = Some(SlotName { set, binding });
-                draft.run.bindings.push(BindingSettings { same_as, ..Draft::entry(role) });
+                draft.run.bindings.push(BindingSettings { same_as, ..CaptureDraft::entry(role) });
                 return Ok(());
             }
             (_, other, is_other_written) if is_written || is_other_written => {
@@ -137,14 +138,18 @@ fn add_buffer(
             _ => {}
         }
     }
-    draft.add(role, Draft::entry(role), [&padded(&copy.before, item.shape.bits), &copy.after])?;
+    draft.add(
+        role,
+        CaptureDraft::entry(role),
+        [&padded(&copy.before, item.shape.bits), &copy.after],
+    )?;
     buffers.push(own);
     Ok(())
 }
 
 /// A format that a run lacks, or a swizzle, is converted. A fixed format allows no other.
 fn add_image(
-    draft: &mut Draft,
+    draft: &mut CaptureDraft,
     role: Role,
     mut entry: BindingSettings,
     copy: &ImageCopy,
@@ -158,7 +163,7 @@ fn add_image(
     };
     entry.size = Extent::of(&[width, height, third]);
     entry.levels = Some(copy.levels).filter(|&levels| levels > 1);
-    let own = Format::named(&layout.name).filter(|_| is_identity(copy.swizzle));
+    let own = if is_identity(copy.swizzle) { Format::named(&layout.name) } else { None };
     let is_fit = |it: &Format| *it == wanted.format || !is_fixed && it.can_replace(wanted.format);
     let own = own.filter(is_fit);
     let format = own.or(layout.holder().filter(is_fit)).unwrap_or(wanted.format);

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::draft::{Draft, RESULTS};
+use super::draft::{CaptureDraft, RESULTS};
 use super::{addresses, descriptors};
 use crate::app::protocol::Capture;
 use crate::app::uses::Variant;
@@ -20,11 +20,11 @@ pub struct CopiedDispatch {
 
 impl CopiedDispatch {
     pub fn save(capture: &Capture, variant: &Variant, folder: &Path) -> Result<Self, String> {
-        let mut draft = Draft::new(capture, variant, folder)?;
+        let mut draft = CaptureDraft::new(capture, variant, folder)?;
         draft.add_dispatch()?;
         descriptors::add_all(&mut draft)?;
         addresses::add_pointees(&mut draft)?;
-        let Draft { module, run, omissions, .. } = draft;
+        let CaptureDraft { module, run, omissions, .. } = draft;
         Ok(Self { module, run, omissions, folder: folder.to_owned() })
     }
 

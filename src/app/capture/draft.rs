@@ -18,7 +18,7 @@ pub const RESULTS: &str = "results";
 /// Of a run's bytes, these are left for its outputs and for what it makes up.
 const SPARE_BYTES: u64 = 32 << 20;
 
-pub struct Draft<'a> {
+pub struct CaptureDraft<'a> {
     pub capture: &'a Capture,
     /// With the pipeline's constants.
     pub module: Module,
@@ -28,7 +28,7 @@ pub struct Draft<'a> {
     saved_bytes: u64,
 }
 
-impl<'a> Draft<'a> {
+impl<'a> CaptureDraft<'a> {
     pub fn new(capture: &'a Capture, variant: &Variant, folder: &Path) -> Result<Self, String> {
         let (stage, module) = (&variant.stage, &variant.open()?);
         let run = RunSettings {

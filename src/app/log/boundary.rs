@@ -212,7 +212,7 @@ impl<'a> Sides<'a> {
         let (mut member, mut is_at_start) = (None, self.globals.definition(pointer).is_some());
         for chain in chains.into_iter().rev() {
             let base_type = self.index.type_of(chain.arg(0));
-            let mut type_id = self.globals.pointee(base_type).filter(|_| chain.is_chain());
+            let mut type_id = if chain.is_chain() { self.globals.pointee(base_type) } else { None };
             for &index in chain.args_from(1) {
                 let composite = type_id.and_then(|type_id| self.globals.definition(type_id));
                 if self.is_logged(index) {

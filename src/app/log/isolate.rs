@@ -237,10 +237,14 @@ fn inner_globals(globals: &Globals, sides: &Sides, uint: Id) -> Vec<Instruction>
                 }
             }
             Op::Capability | Op::Extension | Op::ExecutionMode | Op::ExecutionModeId => {
-                head.extend(is_about_arithmetic(global).then(|| global.clone()));
+                if is_about_arithmetic(global) {
+                    head.push(global.clone());
+                }
             }
             _ if op.is_annotation() => {
-                head.extend(is_about_arithmetic(global).then(|| global.clone()))
+                if is_about_arithmetic(global) {
+                    head.push(global.clone());
+                }
             }
             _ if op.is_debug() && !global.is_line() => head.push(global.clone()),
             _ if op.is_type() && sides.is_outside_type(id) => {

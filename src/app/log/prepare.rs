@@ -114,9 +114,9 @@ pub fn prepare(module: &Module, entry: &EntryPoint) -> Result<Prepared, String> 
                 }
             }
             let source_type = index.type_of(instruction.arg(1));
-            match module.globals.pointee(source_type).filter(|_| instruction.is(Op::CopyMemory)) {
+            match module.globals.pointee(source_type) {
                 // The first memory operands are for both sides, unless a second set follows them.
-                Some(copied) => {
+                Some(copied) if instruction.is(Op::CopyMemory) => {
                     let alignment = instruction.args_from(2).get(..2).filter(|it| it[0] & 2 != 0);
                     let operands = alignment.map_or(Vec::new(), |it| vec![2, it[1]]);
                     let source = [&[instruction.arg(1)], &operands[..]].concat();

@@ -13,7 +13,9 @@ use super::stepper::Stepper;
 use super::variant::Variant;
 use crate::app::log::instrumented;
 use crate::app::protocol::log_layout::ENTRY_COUNT;
-use crate::app::protocol::{CopyOrder, OpenedDevice, Sampling, Stage, Use, UseReport, Wish};
+use crate::app::protocol::{
+    CaptureRequest, CopyOrder, OpenedDevice, Sampling, Stage, Use, UseReport,
+};
 use crate::ir::ShaderHash;
 use crate::workload::resource_needs;
 
@@ -115,18 +117,18 @@ impl<'a> Tracker<'a> {
     pub fn dispatching(&self, variant: u32, frame: u64) -> CopyOrder {
         let mut state = self.state.lock();
         let Some(followed) = state.variants.get_mut(&variant) else {
-            return CopyOrder { wish: None, skipped: u32::MAX };
+            return CopyOrder { capture_request: None, skipped: u32::MAX };
         };
         let variant = followed.variant.clone();
         let choice = self.inspector.copy_choice(&variant, followed.recorded_dispatches + 1, frame);
         followed.recorded_dispatches += 1 + u64::from(choice.skipped);
         drop(state);
-        let wish = choice.byte_limit.and_then(|byte_limit| {
+        let capture_request = choice.byte_limit.and_then(|byte_limit| {
             let (bindings, follows_addresses) =
                 resource_needs(&variant.module().ok()?, &variant.stage.entry_point);
-            Some(Wish { byte_limit, bindings, follows_addresses })
+            Some(CaptureRequest { byte_limit, bindings, follows_addresses })
         });
-        CopyOrder { wish, skipped: choice.skipped }
+        CopyOrder { capture_request, skipped: choice.skipped }
     }
 
     fn interest(&self, variant: &Arc<Variant>, submitted: &SubmittedUse) -> Option<Interest> {
@@ -139,7 +141,9 @@ impl<'a> Tracker<'a> {
     pub fn submitted(&self, frame: u64, uses: &[Use], free_words: u32) -> Vec<Option<Sampling>> {
         let State { variants, shader_uses, all_uses, .. } = &mut *self.state.lock();
         let mut siblings = HashMap::<u32, u32>::new();
-        uses.iter().for_each(|about| *siblings.entry(about.variant).or_default() += 1);
+        for about in uses.iter() {
+            *siblings.entry(about.variant).or_default() += 1;
+        }
         let mut wishes = Vec::new();
         for about in uses {
             *all_uses += 1;
@@ -154,16 +158,18 @@ impl<'a> Tracker<'a> {
         }
         let sampler = |about: &Use| {
             let followed = variants.get(&about.variant)?;
-            followed.sampler.as_ref().filter(|_| about.has_log)
+            if about.has_log { followed.sampler.as_ref() } else { None }
         };
-        let wanted = uses.iter().zip(&wishes).map(|(about, wish)| match (sampler(about), wish) {
-            (Some(sampler), Some((interest, ..))) => sampler.wanted_words(about, interest),
-            _ => 0,
+        let wanted = uses.iter().zip(&wishes).map(|(about, capture_request)| {
+            match (sampler(about), capture_request) {
+                (Some(sampler), Some((interest, ..))) => sampler.wanted_words(about, interest),
+                _ => 0,
+            }
         });
         // The rest is left for the submissions that follow before this one has finished.
         let shares = share_out(&Vec::from_iter(wanted), u64::from(free_words) / 2);
-        let answer = |((about, wish), room): ((&Use, Option<_>), u32)| {
-            let (interest, order, number) = wish?;
+        let answer = |((about, capture_request), room): ((&Use, Option<_>), u32)| {
+            let (interest, order, number) = capture_request?;
             let sampling = sampler(about).map(|sampler| sampler.sampling(about, &interest, room));
             // The seed need only differ between uses, and this way a run can be repeated.
             let seed = fastrand::Rng::with_seed(order).u32(..);
@@ -191,9 +197,11 @@ impl<'a> Tracker<'a> {
             }
             let variant = followed.variant.clone();
             drop(state);
-            match self.stepper.filter(|_| report.sampling.picked.is_some()) {
-                Some(stepper) => stepper.receive(variant, report),
-                None => self.inspector.receive(&variant, report),
+            match self.stepper {
+                Some(stepper) if report.sampling.picked.is_some() => {
+                    stepper.receive(variant, report)
+                }
+                _ => self.inspector.receive(&variant, report),
             }
         }
     }

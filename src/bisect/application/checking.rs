@@ -23,7 +23,7 @@ use crate::host::scratch::Scratch;
 use crate::host::wording::counted;
 use crate::ir::ShaderHash;
 use crate::judge::application::Starter;
-use crate::judge::{Candidate, Reliability, Result, Side};
+use crate::judge::{Candidate, PipelineSide, Reliability, Result};
 
 pub struct Checked {
     report: CheckReport,
@@ -45,7 +45,8 @@ pub fn check(context: Context, starter: &Starter) -> Result<Checked> {
     let check = Check::new(Focus::default(), scratch.path().to_owned(), tools.clone(), |_| {});
     let launcher = Launcher { inspector: Some(check.inspector()), ..Launcher::default() };
     let nothing = Candidate::Folder(Vec::new());
-    let start = starter.start(launcher, &nothing, Side::Reference, timeout, [&tools.cancel; 2])?;
+    let start =
+        starter.start(launcher, &nothing, PipelineSide::Reference, timeout, [&tools.cancel; 2])?;
     let report = check.report(&start.activity.bound);
     let bound = start.activity.bound.iter().map(|variant| variant.shader());
     let ran = bound.filter(|shader| !report.coverage.idle.contains(&shader.to_string())).collect();

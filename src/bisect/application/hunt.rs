@@ -112,8 +112,8 @@ pub fn bisect_application(
             selection.commentary.doubts.extend_from_slice(&commentary.doubts);
             selection.commentary.notes.extend_from_slice(&commentary.notes);
             selection.starter = Some(starter.clone());
-            if let Some(file) =
-                selection.guilty.first().cloned().filter(|_| selection.symptom.is_some())
+            if selection.symptom.is_some()
+                && let Some(file) = selection.guilty.first().cloned()
             {
                 let shader = dump.prepare(&file)?.0.hash();
                 let created_on = first.activity.shaders.get(&shader).map_or(0, |it| it.device);

@@ -16,8 +16,8 @@ use crate::host::wording::counted;
 use crate::ir::ShaderHash;
 use crate::judge::application::Starter;
 use crate::judge::{
-    Candidate, Content, JudgeChoice, JudgeError, Reliability, Result, Shader, Side, Symptom,
-    pipeline,
+    Candidate, Content, JudgeChoice, JudgeError, PipelineSide, Reliability, Result, Shader,
+    Symptom, pipeline,
 };
 use crate::run::{Check, Device, Runner};
 use crate::workload::Tolerance;
@@ -110,7 +110,7 @@ impl Offline<'_> {
         }
         let launcher = Launcher { inspector: Some(&collector), ..Launcher::default() };
         let signals = [&tools.cancel, &end_early];
-        self.starter.start(launcher, &candidate, Side::Reference, timeout, signals)?;
+        self.starter.start(launcher, &candidate, PipelineSide::Reference, timeout, signals)?;
         let captures = collector.into_captures();
         if steps.is_empty() {
             return Ok(captures);
@@ -141,9 +141,10 @@ impl Offline<'_> {
         // that a stub cures.
         let is_alike = outcome.findings().is_some_and(|findings| {
             let is_wrong = findings.bug.failure.symptom == Symptom::WrongResult;
-            match prepared.pipeline.is_empty() {
-                true => !is_wrong || selection.symptom == Some(Symptom::TestFailed),
-                false => !findings.pipeline.is_empty(),
+            if prepared.pipeline.is_empty() {
+                !is_wrong || selection.symptom == Some(Symptom::TestFailed)
+            } else {
+                !findings.pipeline.is_empty()
             }
         });
         if !is_alike || !outcome.commentary().doubts.is_empty() {

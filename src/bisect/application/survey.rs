@@ -10,7 +10,7 @@ use crate::bisect::findings::Commentary;
 use crate::host::files;
 use crate::host::wording::counted;
 use crate::judge::application::{Start, Starter, absence, between};
-use crate::judge::{Candidate, Reliability, Result, Side, abort};
+use crate::judge::{Candidate, PipelineSide, Reliability, Result, abort};
 use crate::session::Plan;
 use crate::session::folder::Folder;
 use crate::session::options::Options;
@@ -35,11 +35,10 @@ pub fn survey(
 ) -> Result<Survey> {
     let Context { settings, tools, judge, progress, .. } = context;
     let is_manual = judge.reliability() == Reliability::Person;
-    progress.announce(match is_manual {
-        true => {
-            "starting the application to learn its shaders: go to where the bug shows, and close it"
-        }
-        false => "starting the application to learn its shaders",
+    progress.announce(if is_manual {
+        "starting the application to learn its shaders: go to where the bug shows, and close it"
+    } else {
+        "starting the application to learn its shaders"
     });
     let timeout = if is_manual { Duration::MAX } else { tools.settings.timeout };
     let first = starter.survey(&settings.input, timeout, &tools.cancel)?;
@@ -59,7 +58,8 @@ pub fn survey(
     let (mut files, mut widened) = (BTreeSet::new(), options.clone());
     for (&hash, sighting) in activity.shaders.iter().filter(|(_, it)| it.is_used || is_cut_short) {
         let file = file_name(hash);
-        let module = folder.open(&file).ok().filter(|_| !sighting.specializations.is_empty());
+        let module =
+            if !sighting.specializations.is_empty() { folder.open(&file).ok() } else { None };
         let freezing = module.filter(|module| {
             let plan = Plan::new(options, module.clone(), &file, opt, tools);
             plan.is_ok_and(|plan| needs_constants(&plan.steps()))
@@ -101,7 +101,8 @@ fn unsteadiness(context: Context, starter: &Starter, first: &Start) -> Result<Op
         ));
     }
     let (tools, nothing) = (context.tools, Candidate::Folder(Vec::new()));
-    let second = starter.run(&nothing, Side::Reference, tools.settings.timeout, &tools.cancel)?;
+    let second =
+        starter.run(&nothing, PipelineSide::Reference, tools.settings.timeout, &tools.cancel)?;
     let tolerance = context.settings.run.tolerance.map(Tolerance::value);
     Ok(between(&starter.watch, tolerance, first, &second).map(|change| {
         format!(

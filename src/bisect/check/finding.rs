@@ -9,7 +9,7 @@ use crate::app::protocol::Names;
 use crate::bisect::guilty::GuiltyInstruction;
 use crate::check::{Coverage, FindingKind, Occasion, Reproducer};
 use crate::host::wording::counted;
-use crate::interpreter::{Place, Reason};
+use crate::interpreter::{InstructionLocation, Reason};
 use crate::judge::JudgeChoice;
 
 /// What the application called things through `VK_EXT_debug_utils`.
@@ -75,7 +75,7 @@ pub struct Finding {
     #[serde(skip)]
     pub reason: Option<Reason>,
     #[serde(skip)]
-    pub origin: Option<Place>,
+    pub origin: Option<InstructionLocation>,
     #[serde(skip)]
     pub occasion: Occasion,
     #[serde(skip)]
@@ -100,7 +100,8 @@ impl Finding {
         let key = |finding: &Self| {
             let instruction = finding.instruction.as_ref();
             instruction.map(|it| {
-                (it.id, it.opcode.clone(), it.code_around.clone().pop().filter(|_| it.id.is_none()))
+                let text = if it.id.is_none() { it.code_around.last().cloned() } else { None };
+                (it.id, it.opcode.clone(), text)
             })
         };
         self.shader == other.shader && key(self) == key(other)

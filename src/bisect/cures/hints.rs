@@ -1,7 +1,7 @@
 //! What the interpreter has seen, as a workaround to try and a place to try it.
 
 use crate::bisect::guilty::GuiltyInstruction;
-use crate::interpreter::{Place, Reason, Undefined};
+use crate::interpreter::{InstructionLocation, Reason, Undefined};
 use crate::ir::{Id, Module, ShaderHash, SourceMap};
 use crate::passes::workarounds::{Target, Workaround};
 
@@ -48,7 +48,7 @@ impl Hint {
     pub fn of_finding(
         shader: ShaderHash,
         reason: Option<Reason>,
-        (instruction, origin): (Option<&GuiltyInstruction>, Option<&Place>),
+        (instruction, origin): (Option<&GuiltyInstruction>, Option<&InstructionLocation>),
         fault: Option<String>,
     ) -> Vec<Self> {
         let own = instruction.map(|it| (it.id, it.function.clone(), it.line));

@@ -13,6 +13,6 @@ mod workarounds;
 
 pub use driver_switches::known_switches;
 pub use hints::Hint;
-pub use subjects::{Subject, Subjects};
+pub use subjects::{CureSubject, Subjects};
 pub use switches::Variations;
 pub use workarounds::{Platform, seek};

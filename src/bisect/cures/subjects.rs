@@ -16,7 +16,7 @@ use crate::judge::{Candidate, Content, Judge, JudgeError, Observation, Result, S
 use crate::search::Verdict;
 use crate::session::{Step, apply_all};
 
-pub struct Subject {
+pub struct CureSubject {
     /// Its name in an override folder. It is empty for a module by itself.
     pub file: PathBuf,
     pub hash: ShaderHash,
@@ -27,7 +27,7 @@ pub struct Subject {
     is_always_given: bool,
 }
 
-impl Subject {
+impl CureSubject {
     pub fn alone(prepared: &PreparedModule) -> Self {
         Self {
             file: PathBuf::new(),
@@ -58,14 +58,18 @@ pub type Change = (usize, Content);
 
 pub struct Subjects<'a> {
     pub context: Context<'a>,
-    pub list: Vec<Subject>,
+    pub list: Vec<CureSubject>,
     pub judge: Arc<dyn Judge>,
     store: Arc<Scratch>,
     pub time_limit: TimeLimit,
 }
 
 impl<'a> Subjects<'a> {
-    pub fn new(context: Context<'a>, list: Vec<Subject>, judge: Arc<dyn Judge>) -> Result<Self> {
+    pub fn new(
+        context: Context<'a>,
+        list: Vec<CureSubject>,
+        judge: Arc<dyn Judge>,
+    ) -> Result<Self> {
         Ok(Self {
             context,
             list,
@@ -104,7 +108,9 @@ impl<'a> Subjects<'a> {
     ) -> Result<Observation> {
         let mut contents =
             Vec::from_iter(self.list.iter().map(|it| it.is_always_given.then_some(&it.module)));
-        changes.iter().for_each(|(subject, content)| contents[*subject] = Some(content));
+        for (subject, content) in changes.iter() {
+            contents[*subject] = Some(content);
+        }
         let given = self.list.iter().zip(contents).filter_map(|(subject, content)| {
             Some(Shader {
                 file: subject.file.clone(),

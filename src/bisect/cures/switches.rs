@@ -119,9 +119,11 @@ impl Variations<'_> {
         let options = |chosen: &[usize]| self.options().filled(&filling(chosen));
         let mut found = self.narrow(offered.len(), &options)?;
         // Together they may break the compiler, as skipping a lowering does.
-        for switch in (0..offered.len()).filter(|_| offered.len() > 1) {
-            if found.is_none() {
-                found = self.narrow(1, &|_| options(&[switch]))?.map(|_| vec![switch]);
+        if offered.len() > 1 {
+            for switch in (0..offered.len()) {
+                if found.is_none() {
+                    found = self.narrow(1, &|_| options(&[switch]))?.map(|_| vec![switch]);
+                }
             }
         }
         if found.is_none() {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::dump::Dump;
-use crate::bisect::cures::{Hint, Platform, Subject, Subjects, seek};
+use crate::bisect::cures::{CureSubject, Hint, Platform, Subjects, seek};
 use crate::bisect::findings::Bug;
 use crate::bisect::remarks::undefined_on_made_up_inputs;
 use crate::bisect::verdicts::Certainty;
@@ -14,8 +14,9 @@ use crate::judge::{JudgeError, Observation, Result, Symptom};
 /// result it has nothing to add. For a crash or a hang it leads to a reproducer.
 pub fn find_cures(dump: &Dump, platform: &Platform, hints: &[Hint]) -> Result<bool> {
     let (context, store) = (dump.context, Arc::new(Scratch::new()?));
-    let subject =
-        |file: &std::path::Path| Subject::in_folder(file.to_owned(), dump.prepare(file)?, &store);
+    let subject = |file: &std::path::Path| {
+        CureSubject::in_folder(file.to_owned(), dump.prepare(file)?, &store)
+    };
     let list = dump.for_each(rayon::current_num_threads(), subject)?.0;
     let subjects = Subjects::new(
         context,
@@ -24,7 +25,7 @@ pub fn find_cures(dump: &Dump, platform: &Platform, hints: &[Hint]) -> Result<bo
     )?;
     // An application's own inputs have been checked already.
     let explain = |subject: usize| {
-        let Subject { hash, module, .. } = &subjects.list[subject];
+        let CureSubject { hash, module, .. } = &subjects.list[subject];
         if context.settings.judge.options.watch.is_some() {
             return Ok(Vec::new());
         }

@@ -89,7 +89,9 @@ impl<'a> Dump<'a> {
                 Err(problem) => problems.push(problem),
             }
         }
-        if let Some(first) = problems.first().filter(|_| done.is_empty()) {
+        if done.is_empty()
+            && let Some(first) = problems.first()
+        {
             return abort(format!("no module could be used; {first}"));
         }
         if let Some(selector) = tools.unmatched_selectors().first() {
@@ -99,7 +101,9 @@ impl<'a> Dump<'a> {
             let more = format!("left out {} more", problems.len() - SHOWN_PROBLEMS);
             problems.splice(SHOWN_PROBLEMS.., [more]);
         }
-        problems.iter().for_each(|problem| progress.announce(problem));
+        for problem in problems.iter() {
+            progress.announce(problem);
+        }
         Ok((done, problems))
     }
 }

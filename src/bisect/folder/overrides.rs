@@ -216,9 +216,11 @@ impl<'a> Overrides<'a> {
             return Ok(None);
         }
         self.observe(&guilty, Certainty::Final)?;
-        for left_out in guilty.iter().filter(|_| guilty.len() > 1) {
-            let rest = Vec::from_iter(guilty.iter().copied().filter(|at| at != left_out));
-            self.observe(&rest, Certainty::Final)?;
+        if guilty.len() > 1 {
+            for left_out in guilty.iter() {
+                let rest = Vec::from_iter(guilty.iter().copied().filter(|at| at != left_out));
+                self.observe(&rest, Certainty::Final)?;
+            }
         }
         Ok(Some((guilty, needed.unsure.is_empty())))
     }

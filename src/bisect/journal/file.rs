@@ -21,7 +21,7 @@ const VERSION: u32 = 2;
 const DEATHS_BY_CHANCE: usize = 2;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Run {
+pub struct JudgeRun {
     pub observation: Observation,
     /// How many repetitions it took, or for a good one how many agree.
     #[serde(rename = "runs")]
@@ -43,13 +43,13 @@ enum Record {
     Observed {
         key: Digest,
         #[serde(flatten)]
-        run: Run,
+        run: JudgeRun,
     },
     /// Version 1's: the only observation of a candidate.
     Verdict {
         key: Digest,
         #[serde(flatten)]
-        run: Run,
+        run: JudgeRun,
     },
     Retracted {
         key: Digest,
@@ -67,7 +67,7 @@ enum Record {
 
 #[derive(Default)]
 struct Contents {
-    runs: FxHashMap<Digest, Vec<Run>>,
+    runs: FxHashMap<Digest, Vec<JudgeRun>>,
     /// The judges that are running, or were when the last hunt died, with the boot they started in.
     under_way: FxHashMap<Digest, String>,
     /// How often a hunt died while it judged each candidate, and nothing else.
@@ -225,7 +225,7 @@ impl Journal {
         self.contents.lock().died_in_parallel
     }
 
-    pub fn runs(&self, key: &Digest) -> Vec<Run> {
+    pub fn runs(&self, key: &Digest) -> Vec<JudgeRun> {
         self.contents.lock().runs.get(key).cloned().unwrap_or_default()
     }
 
@@ -254,7 +254,7 @@ impl Journal {
         self.with_file(File::sync_data)
     }
 
-    pub fn record(&self, key: &Digest, run: Run) -> Result<()> {
+    pub fn record(&self, key: &Digest, run: JudgeRun) -> Result<()> {
         self.add(Record::Observed { key: key.clone(), run })
     }
 

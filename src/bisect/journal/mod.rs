@@ -3,4 +3,4 @@
 mod file;
 pub mod version_1;
 
-pub use file::{FILE_NAME, Journal, Run};
+pub use file::{FILE_NAME, Journal, JudgeRun};

@@ -94,7 +94,9 @@ pub fn investigate(prober: &Prober, phases: &[PhaseFn]) -> Result<Outcome> {
             Some(format!("no candidate was validated, so invalid output went unnoticed: {reason}"))
         }
     };
-    unvalidated.iter().for_each(|note| prober.context.progress.announce(note));
+    for note in unvalidated.iter() {
+        prober.context.progress.announce(note);
+    }
     let attempt = || match reproduce::reproduce(prober)? {
         Outcome::Bug(findings) => {
             let mut findings = run(phases, prober, *findings)?;
@@ -136,7 +138,10 @@ mod tests {
             fake::with_prober(judge, &fake::pipeline(), |prober| {
                 let mut outcome = investigate(prober, ALL_PHASES).unwrap();
                 let is_certain = outcome.commentary().doubts.is_empty();
-                let findings = outcome.findings().filter(|_| is_certain)?;
+                if !is_certain {
+                    return None;
+                }
+                let findings = outcome.findings()?;
                 assert_eq!(
                     findings.bad_pass.as_ref().unwrap().index,
                     fake::BAD_PASS,

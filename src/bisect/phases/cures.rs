@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::bisect::cures::{Hint, Platform, Subject, Subjects, Variations, seek};
+use crate::bisect::cures::{CureSubject, Hint, Platform, Subjects, Variations, seek};
 use crate::bisect::findings::Findings;
 use crate::bisect::probe::Probe;
 use crate::bisect::prober::Prober;
@@ -27,7 +27,10 @@ fn judge_for(
 /// Searches `{limit}` and `{switches}`. From then on, a candidate has the bug only if they cure it.
 pub fn find_switches(prober: &Prober, mut findings: Findings) -> Result<Findings> {
     let (context, options) = (prober.context, &prober.context.settings.judge.options);
-    let Some(plain) = findings.bug.judge.clone().filter(|_| options.varies()) else {
+    if !options.varies() {
+        return Ok(findings);
+    }
+    let Some(plain) = findings.bug.judge.clone() else {
         return Ok(findings);
     };
     let whole = Probe::new(&[], &findings.pipeline);
@@ -50,14 +53,13 @@ pub fn find_switches(prober: &Prober, mut findings: Findings) -> Result<Findings
 pub fn find_workarounds(prober: &Prober, findings: Findings) -> Result<Findings> {
     let (context, choice) = (prober.context, &prober.context.settings.judge);
     let is_sought = context.remedies.lock().failure.is_some();
-    let Some(judge) =
-        findings.bug.judge.clone().filter(|_| {
-            !is_sought && findings.pipeline.is_empty() && prober.surroundings.is_none()
-        })
-    else {
+    if is_sought || !findings.pipeline.is_empty() || prober.surroundings.is_some() {
+        return Ok(findings);
+    }
+    let Some(judge) = findings.bug.judge.clone() else {
         return Ok(findings);
     };
-    let subjects = Subjects::new(context, vec![Subject::alone(prober.prepared)], judge)?;
+    let subjects = Subjects::new(context, vec![CureSubject::alone(prober.prepared)], judge)?;
     let devices = choice.uses_runner().then(|| list_devices(&choice.options.device_on_trial()));
     let device = devices.and_then(|devices| devices.ok()?.into_iter().next());
     let platform = Platform {

@@ -189,7 +189,7 @@ impl FunctionSearch<'_> {
             let step = donor
                 .clone()
                 .map(|from| Step::Graft(Graft { from, functions: stubs.selectors(functions) }));
-            apart.under(step.filter(|_| !functions.is_empty()).as_slice())
+            apart.under(if functions.is_empty() { &[] } else { step.as_slice() })
         };
         let found = if donor.is_some() && self.is_bad(&graft(&stubs.order))? {
             self.reduce((stubs, stubs.flat_reduction(), Method::Grafting), graft)?

@@ -37,11 +37,12 @@ pub fn find(prober: &Prober, mut findings: Findings) -> Result<Findings> {
     // A judge that compares the two sides has nothing to say when they are one.
     if good > 0 || bug.judge.as_ref().is_some_and(|it| !it.blames_only_the_pipeline()) {
         let before = observe(good, Certainty::Confirmed)?;
-        findings.commentary.doubts.extend(
-            (good == 0 && bug.verdict(&before) == Verdict::Skip).then(|| {
-                format!("the bug may be there before the first pass, where {}", before.reason())
-            }),
-        );
+        if good == 0 && bug.verdict(&before) == Verdict::Skip {
+            findings.commentary.doubts.push(format!(
+                "the bug may be there before the first pass, where {}",
+                before.reason()
+            ));
+        }
     }
     if is_hang && good > 0 && bug.judge.is_none() {
         prober.time_limit_for(&bug).settle();

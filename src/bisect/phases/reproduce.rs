@@ -74,7 +74,8 @@ fn check_input_is_accepted(prober: &Prober, failure: &Failure) -> Result<()> {
 fn ask_judges(prober: &Prober) -> Result<Outcome> {
     let (whole, first) = (Probe::new(&[], &prober.prepared.pipeline), prober.first_judge()?);
     let record = first.run_record();
-    let obstacle = match record.as_ref().filter(|_| whole.pipeline.is_empty()) {
+    let obstacle = match record.as_ref() {
+        _ if !whole.pipeline.is_empty() => None,
         Some(_) if prober.module().needs_legalization() => Some(
             "no driver may be given this shader until it has been through spirv-opt --legalize-hlsl",
         ),
@@ -98,7 +99,7 @@ fn ask_judges(prober: &Prober) -> Result<Outcome> {
         // Floats that the search has stretched can show a bug. What they leave open casts no doubt,
         // since they are far from what the shader was written for.
         if float_ranges(&*judge) > float_ranges(&*first)
-            && let Some(last @ Observation::Excused(..)) = seen.last_mut()
+            && let Some(last @ Observation::AllowedDifference(..)) = seen.last_mut()
         {
             *last = Observation::Empty(last.reason());
         }
@@ -151,9 +152,11 @@ fn fault_in_module(
     seen: &Observation,
 ) -> Result<Option<Findings>> {
     let pipeline = &prober.prepared.pipeline;
-    let is_open = seen.shows(Symptom::WrongResult) || seen.excuse().is_some();
-    let Some(interpreter) = judge.without_driver().filter(|_| is_open && !pipeline.is_empty())
-    else {
+    let is_open = seen.shows(Symptom::WrongResult) || seen.why_unblamed().is_some();
+    if !is_open || pipeline.is_empty() {
+        return Ok(None);
+    }
+    let Some(interpreter) = judge.without_driver() else {
         return Ok(None);
     };
     let failure =
@@ -164,11 +167,13 @@ fn fault_in_module(
         };
     let mut findings = Findings::new(Bug { failure, judge: Some(interpreter) }, pipeline);
     let driver = judge.run_record().and_then(|record| record.devices.into_iter().next());
-    findings.commentary.evidence.extend(driver.filter(|_| seen.failure().is_some()).map(
-        |(_, device)| {
-            format!("The interpreter finds the same module wrong, so the fault is not in {device}.")
-        },
-    ));
+    if seen.failure().is_some()
+        && let Some((_, device)) = driver
+    {
+        findings.commentary.evidence.push(format!(
+            "The interpreter finds the same module wrong, so the fault is not in {device}."
+        ));
+    }
     Ok(Some(findings))
 }
 
@@ -212,20 +217,24 @@ fn bug_without_pipeline(
 fn explain_nothing(seen: &[Observation], has_made_up_inputs: bool) -> Commentary {
     let mut reasons: Vec<String> = Vec::new();
     for reason in seen.iter().filter(|it| **it != Observation::Good).map(Observation::reason) {
-        reasons.extend((!reasons.contains(&reason)).then_some(reason));
+        if !reasons.contains(&reason) {
+            reasons.push(reason);
+        }
     }
     let good = seen.iter().filter(|it| **it == Observation::Good).count();
     let advice = "other inputs can be given in the options file's `run:` section, and a bug that \
                   needs the application can be judged with --test";
     let mut commentary = Commentary::default();
-    if let Some(reason) = seen.iter().find_map(Observation::excuse) {
+    if let Some(reason) = seen.iter().find_map(Observation::why_unblamed) {
         commentary.doubts.push(format!("nothing can be blamed: {reason}"));
         return commentary;
     }
     if good == 0 {
         let doubt = |reason| format!("there is no evidence either way: {reason}");
         commentary.doubts.extend(reasons.into_iter().map(doubt));
-        commentary.notes.extend(has_made_up_inputs.then(|| advice.to_owned()));
+        if has_made_up_inputs {
+            commentary.notes.push(advice.to_owned());
+        }
     } else if has_made_up_inputs {
         let sets = counted(good, "set");
         commentary.notes.push(format!("{sets} of made-up inputs showed no difference; {advice}"));

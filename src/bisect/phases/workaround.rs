@@ -156,7 +156,10 @@ fn from_good_build(prober: &Prober, findings: &Findings) -> Result<Option<Workar
 
 /// Several passes may share the faulty code, as those that fold constants do.
 fn drop_each_bad_pass(prober: &Prober, findings: &Findings) -> Result<Option<Workaround>> {
-    let Some((first, sound)) = findings.passes.split_last().filter(|_| !findings.is_masked) else {
+    if findings.is_masked {
+        return Ok(None);
+    }
+    let Some((first, sound)) = findings.passes.split_last() else {
         return Ok(None);
     };
     let (mut dropped, mut rest) = (vec![first.clone()], findings.pipeline[sound.len()..].to_vec());

@@ -10,7 +10,7 @@ use crate::bisect::prober::Prober;
 use crate::bisect::settings::HuntSettings;
 use crate::host::shell::{COMMENT, COPY, in_subshell, shell_line, shell_path, shell_word};
 use crate::ir::Module;
-use crate::judge::{Filling, NO_LIMIT, SavedFiles, Side, Symptom};
+use crate::judge::{Filling, NO_LIMIT, PipelineSide, SavedFiles, Symptom};
 use crate::session::{FunctionTable, Step, ToolSettings};
 
 const OUTPUT: &str = "out.spv";
@@ -19,7 +19,7 @@ const OUTPUT: &str = "out.spv";
 fn chosen(program: &Option<PathBuf>) -> Option<String> {
     let program = program.as_ref()?;
     let is_on_path = program.components().count() == 1;
-    let absolute = std::path::absolute(program).ok().filter(|_| !is_on_path);
+    let absolute = if !is_on_path { std::path::absolute(program).ok() } else { None };
     Some(shell_path(absolute.as_ref().unwrap_or(program)))
 }
 
@@ -110,7 +110,7 @@ pub fn to_reproduce(
         SavedFiles { reference: Path::new(REPRO_FILE), suspect: Path::new(suspect), run_arguments };
     if let Some(around) = &prober.surroundings {
         (files.reference, files.suspect) =
-            (override_folder(Side::Reference), override_folder(Side::Suspect));
+            (override_folder(PipelineSide::Reference), override_folder(PipelineSide::Suspect));
         lines.push(format!("{COPY} {suspect} {}", shell_path(&files.suspect.join(&around.file))));
     }
     lines.extend(judge.commands(&files));

@@ -22,7 +22,7 @@ use crate::host::scratch::Scratch;
 use crate::host::shell::local_files_in;
 use crate::host::{files, text};
 use crate::ir::{MODULE_SIZE_LIMIT, Module, ShaderHash};
-use crate::judge::{Failure, JudgeError, JudgeOptions, Result, RunRecord, Side, abort};
+use crate::judge::{Failure, JudgeError, JudgeOptions, PipelineSide, Result, RunRecord, abort};
 use crate::reduce::size;
 use crate::session::options::{Document, Entry, Rule, options_txt};
 use crate::session::overrides::OverrideFolder;
@@ -97,7 +97,7 @@ pub fn write(
 }
 
 /// A report and the files that go with it, before any is written.
-struct Draft {
+struct ReportDraft {
     report: Report,
     contents: Contents,
     /// The name of the user's module.
@@ -107,7 +107,7 @@ struct Draft {
     listings: Vec<Listing>,
 }
 
-impl Draft {
+impl ReportDraft {
     fn write_report(&self, output: &OverrideFolder) -> Result<()> {
         let Self { report, name, script, excerpt, listings, .. } = self;
         let page = markdown::render(report, name, script, excerpt.as_ref(), listings);
@@ -121,7 +121,7 @@ fn draft(
     prober: Option<&Prober>,
     mut outcome: Outcome,
     folder: &FolderFindings,
-) -> Result<Draft> {
+) -> Result<ReportDraft> {
     let (settings, found) = (context.settings, outcome.findings().cloned().zip(prober));
     let judge = found.as_ref().and_then(|(findings, _)| findings.reduced().bug.judge);
     let run = judge.or_else(|| prober?.first_judge().ok()).and_then(|it| it.run_record());
@@ -137,7 +137,9 @@ fn draft(
         contents.add_finding(prober, unreduced, &reproducer, run.as_ref(), scope)?;
         contents.add_probes(prober, unreduced, scope)?;
         let extras = Reproducer::of(prober, findings, &reproducer, run.as_ref())?;
-        extras.files.into_iter().for_each(|(name, bytes)| contents.add(name, bytes));
+        for (name, bytes) in extras.files {
+            contents.add(name, bytes);
+        }
         report.notes.extend(extras.notes);
         listings = extras.listings;
         [report.input_instructions, report.repro_instructions] =
@@ -152,7 +154,10 @@ fn draft(
         contents.add_document(&cure.file, cure.document(run_settings.clone()), context.tools)?;
     }
     let failure = context.remedies.lock().failure.clone();
-    if let Some(failure) = failure.filter(|_| found.is_none() && report.symptom.is_some()) {
+    if found.is_none()
+        && report.symptom.is_some()
+        && let Some(failure) = failure
+    {
         let given = if folder.is_folder && folder.starter.is_none() {
             Given::EmptyFolder
         } else {
@@ -167,7 +172,7 @@ fn draft(
     }
     let source = folder.guilty.first().map_or(&settings.input, |(file, _)| file);
     let name = source.file_name().unwrap_or_default().to_string_lossy().into_owned();
-    Ok(Draft { report, contents, name, script, excerpt, listings })
+    Ok(ReportDraft { report, contents, name, script, excerpt, listings })
 }
 
 /// Writes the best reproducer so far, with all that `recheck` and `replay` need. Before the first
@@ -183,7 +188,9 @@ pub fn save_progress(prober: &Prober, findings: &Findings) -> Result<()> {
     if contents.saved_size(folder).is_some_and(|saved| saved <= contents.reproducer_size) {
         return Ok(());
     }
-    contents.keep_earlier_finding(folder)?.inspect(|note| prober.context.progress.announce(note));
+    if let Some(note) = contents.keep_earlier_finding(folder)? {
+        prober.context.progress.announce(note);
+    }
     let output = OverrideFolder::open(folder)?;
     contents.files.iter().try_for_each(|(path, bytes)| output.write(path, bytes))?;
     contents.copy_command_files(&output, folder);
@@ -213,7 +220,7 @@ fn write_early_report(prober: &Prober, findings: &Findings, output: &OverrideFol
     let is_lasting = |path: &Path| !reproducer::FILES.iter().any(|name| path == Path::new(name));
     let mut lasting = draft.contents.files.iter().filter(|(path, _)| is_lasting(path));
     lasting.try_for_each(|(path, bytes)| output.write(path, bytes))?;
-    Draft { listings: Vec::new(), ..draft }.write_report(output)
+    ReportDraft { listings: Vec::new(), ..draft }.write_report(output)
 }
 
 fn json(value: &impl serde::Serialize) -> Result<String> {
@@ -246,7 +253,7 @@ fn origin(prober: &Prober, findings: &Findings) -> Result<String> {
     let judging = (settings.judge.kind.name, &settings.judge.options, &settings.run);
     let failure = Failure { detail: String::new(), ..bug.failure.clone() };
     let hashes = sides.map(|it| it.map(|module| module.hash().to_string()));
-    let version = prober.context.tools.optimizer_version().filter(|_| !passes.is_empty());
+    let version = if !passes.is_empty() { prober.context.tools.optimizer_version() } else { None };
     Ok(Digest::of_json(&serde_json::json!([hashes, passes, judging, failure, version]))
         .as_str()
         .to_owned())
@@ -364,13 +371,16 @@ impl Contents {
     ) -> Result<()> {
         let settings = prober.context.settings;
         let mut overrides = Vec::new();
-        if let Some(around) = prober.surroundings.as_ref().filter(|_| findings.bug.judge.is_some())
+        if findings.bug.judge.is_some()
+            && let Some(around) = prober.surroundings.as_ref()
         {
             overrides.push(around.file.clone());
             overrides.extend(around.others.iter().map(|it| it.file.clone()));
             let suspect =
                 prober.output(&findings.reproducer)?.unwrap_or_else(|_| reproducer.clone());
-            for (side, module) in [(Side::Reference, reproducer), (Side::Suspect, &suspect)] {
+            for (side, module) in
+                [(PipelineSide::Reference, reproducer), (PipelineSide::Suspect, &suspect)]
+            {
                 let folder = saved::override_folder(side);
                 self.add(folder.join(&around.file), module.to_bytes());
                 for other in &around.others {
@@ -382,7 +392,7 @@ impl Contents {
             prober.prepared.steps.iter().chain(&findings.pipeline).filter_map(Step::command);
         // An application is started in its own folder.
         let is_local = findings.bug.judge.is_some() && settings.judge.options.watch.is_none();
-        let judging = settings.judge.command().filter(|_| is_local);
+        let judging = if is_local { settings.judge.command() } else { None };
         self.command_files = steps.chain(judging).flat_map(local_files_in).collect();
         self.command_files.sort_unstable();
         self.command_files.dedup();
@@ -444,7 +454,7 @@ impl Contents {
         let copy = |path: &&PathBuf| {
             let is_taken = self.files.contains_key(*path)
                 || OTHERS.iter().any(|name| Path::new(name) == *path);
-            let bytes = files::read(path, COMMAND_FILE_LIMIT).ok().filter(|_| !is_taken);
+            let bytes = if !is_taken { files::read(path, COMMAND_FILE_LIMIT).ok() } else { None };
             bytes.is_some_and(|bytes| {
                 output.write(path, &bytes).is_ok()
                     && files::copy_mode(path, &root.join(path)).is_ok()

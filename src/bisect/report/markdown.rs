@@ -125,7 +125,9 @@ pub fn render(
             .collect(),
     ));
     let mut section = |heading: &str, body: String| {
-        parts.extend((!body.is_empty()).then(|| format!("## {heading}\n\n{body}")))
+        if !body.is_empty() {
+            parts.push(format!("## {heading}\n\n{body}"));
+        }
     };
     let lines = |language, lines: &[String]| {
         if lines.is_empty() { String::new() } else { block(language, &lines.join("\n")) }

@@ -71,19 +71,19 @@ impl Reproducer {
         }
         this.files.push((LISTING_FILE, listing.into()));
         let has_pipeline = !findings.reproducer.pipeline.is_empty();
-        let output = prober.output(&findings.reproducer)?.ok().filter(|_| has_pipeline);
+        let output = if has_pipeline { prober.output(&findings.reproducer)?.ok() } else { None };
         if let Some(output) = &output {
             this.files.extend([
                 (OUTPUT_FILE, output.to_bytes()),
                 (OUTPUT_LISTING_FILE, assembly(output).into()),
             ]);
         }
-        match run.filter(|_| findings.bug.judge.is_some()) {
+        match run {
+            _ if findings.bug.judge.is_none() => {}
             Some(run) => this.add_scripts(prober, module, output.as_ref(), run),
-            None if findings.bug.judge.is_some() => this.notes.push(format!(
+            None => this.notes.push(format!(
                 "there is no {SCRIPT_FILE}, since only the judge knows what the shader was given"
             )),
-            None => {}
         }
         Ok(this)
     }

@@ -9,7 +9,7 @@ use crate::bisect::prober::Surroundings;
 use crate::host::files;
 use crate::ir::Module;
 use crate::judge::{
-    Content, Failure, JudgeChoice, JudgeError, JudgeOptions, Result, Shader, Side, abort,
+    Content, Failure, JudgeChoice, JudgeError, JudgeOptions, PipelineSide, Result, Shader, abort,
 };
 use crate::session::source;
 
@@ -22,8 +22,12 @@ pub const FINDING_FILE: &str = "finding.json";
 pub const VERSION: u32 = 1;
 
 /// Where one side of a guilty shader's override folder is kept.
-pub fn override_folder(side: Side) -> &'static Path {
-    Path::new(if side == Side::Reference { "overrides/reference" } else { "overrides/suspect" })
+pub fn override_folder(side: PipelineSide) -> &'static Path {
+    Path::new(if side == PipelineSide::Reference {
+        "overrides/reference"
+    } else {
+        "overrides/suspect"
+    })
 }
 
 /// It may come from anyone, so it names no program to run but the judge's own command.
@@ -105,8 +109,8 @@ impl SavedFinding {
                 |side| open(&folder.join(override_folder(side)).join(file)).map(Content::of);
             Ok(Shader {
                 file: file.clone(),
-                reference: content(Side::Reference)?,
-                suspect: content(Side::Suspect)?,
+                reference: content(PipelineSide::Reference)?,
+                suspect: content(PipelineSide::Suspect)?,
             })
         };
         let others = others.iter().map(read).collect::<Result<_>>()?;

@@ -148,7 +148,8 @@ impl Report {
         let cure = self.workarounds.first()?;
         let has_place =
             cure.place().is_some() || self.instructions.is_empty() && self.culprits.is_empty();
-        let decided = self.instructions.first().filter(|_| self.instruction_decided == Some(true));
+        let decided =
+            if self.instruction_decided == Some(true) { self.instructions.first() } else { None };
         let is_there =
             decided.is_none_or(|it| (&it.function, it.line) == (&cure.function, cure.line));
         (cure.fault.is_some() || has_place && is_there).then_some(cure)
@@ -160,7 +161,7 @@ impl Report {
 
     /// With no bug to name, the shader's own undefined behaviour is the answer.
     pub fn leading_undefined(&self) -> Option<&Undefined> {
-        self.undefined.first().filter(|_| self.symptom.is_none())
+        if self.symptom.is_none() { self.undefined.first() } else { None }
     }
 
     pub fn headline(&self) -> &'static str {

@@ -53,10 +53,11 @@ pub fn summarize(
     if is_only_cured {
         notes.append(&mut doubts);
     }
-    let failure = remedies
-        .failure
-        .as_ref()
-        .filter(|_| outcome.findings().is_none() && (is_only_cured || !doubts.is_empty()));
+    let failure = if outcome.findings().is_none() && (is_only_cured || !doubts.is_empty()) {
+        remedies.failure.as_ref()
+    } else {
+        None
+    };
     let mut report = Report {
         outcome: match outcome {
             _ if !doubts.is_empty() => Conclusion::Uncertain,

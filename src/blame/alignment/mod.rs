@@ -16,7 +16,7 @@ mod slice;
 mod steps;
 
 pub use counterparts::Departure;
-pub use numbering::{Alignment, Run};
+pub use numbering::{Alignment, NumberedRun};
 pub use remainder::Remainder;
 pub use slice::Slice;
 pub use steps::{Role, role_of};

@@ -33,7 +33,7 @@ fn number_of_value(value: Value) -> Number {
 }
 
 /// One recording, with a number for each scalar.
-pub struct Run<'a> {
+pub struct NumberedRun<'a> {
     pub recording: &'a Recording,
     numbers: Vec<Number>,
     /// What each scalar of each step does, in the order of the steps. A step without scalars that
@@ -55,7 +55,7 @@ pub(super) struct Act {
     pub is_paired: bool,
 }
 
-impl<'a> Run<'a> {
+impl<'a> NumberedRun<'a> {
     /// `number_for` says what number a scalar gets, from its value and the key of its act.
     fn numbered(
         recording: &'a Recording,
@@ -220,7 +220,7 @@ struct KnownValues {
 }
 
 impl KnownValues {
-    fn of(run: &Run) -> Self {
+    fn of(run: &NumberedRun) -> Self {
         let constants = run.recording.cells(run.recording.span().start).start as usize;
         let constants = run.numbers[..constants].iter().copied().collect();
         let mut known = Self { numbers: FxHashSet::default(), constants, floats: Vec::new() };
@@ -262,8 +262,8 @@ impl KnownValues {
 }
 
 pub struct Alignment<'a> {
-    pub good: Run<'a>,
-    pub bad: Run<'a>,
+    pub good: NumberedRun<'a>,
+    pub bad: NumberedRun<'a>,
     known: KnownValues,
     /// The results of the steps that only the good run has.
     unpaired_results: FxHashSet<Number>,
@@ -273,20 +273,21 @@ impl<'a> Alignment<'a> {
     /// Both modules must give the same ids to the same variables.
     pub fn of(good: &'a Recording, bad: &'a Recording) -> Self {
         let mut results = FxHashMap::<Number, Number>::default();
-        let mut good = Run::numbered(good, |value, act, _| {
+        let mut good = NumberedRun::numbered(good, |value, act, _| {
             let number = number_of_value(value);
             results.entry(act.key).or_insert(number);
             number
         });
         let known = KnownValues::of(&good);
-        let mut bad = Run::numbered(bad, |value, act, is_pure| match results.get(&act.key) {
-            Some(&number) if is_pure => number,
-            // What comes from memory or from other invocations may differ under the same key.
-            _ => known.find(value).unwrap_or_else(|| {
-                act.is_paired = value.kind == ScalarKind::Bool;
-                number_of_value(value)
-            }),
-        });
+        let mut bad =
+            NumberedRun::numbered(bad, |value, act, is_pure| match results.get(&act.key) {
+                Some(&number) if is_pure => number,
+                // What comes from memory or from other invocations may differ under the same key.
+                _ => known.find(value).unwrap_or_else(|| {
+                    act.is_paired = value.kind == ScalarKind::Bool;
+                    number_of_value(value)
+                }),
+            });
         let (good_counts, bad_counts) = (good.counts(), bad.counts());
         // An optimiser computes a value once for all its uses, but it cannot merge two barriers or
         // two branches that are alike. If the bad run has fewer, any of them may be missing.

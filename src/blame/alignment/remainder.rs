@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::numbering::{Act, Alignment, Run};
+use super::numbering::{Act, Alignment, NumberedRun};
 use super::steps::{Role, inputs_of, role_of};
 use crate::ir::{IdSet, ScalarKind, Site};
 use crate::trace::Cell;
@@ -99,7 +99,7 @@ impl Alignment<'_> {
     }
 
     fn on_other_lines(&self) -> Vec<&Act> {
-        let with_line = |run: &Run, act: &Act| {
+        let with_line = |run: &NumberedRun, act: &Act| {
             (act.key, run.recording.site(act.moment).and_then(|site| run.line(site)))
         };
         let good_acts = self.good.acts.iter().map(|act| with_line(&self.good, act));

@@ -1,6 +1,6 @@
 //! Walks back from a run's outputs and decisions, or from single scalars, to what they depend on.
 
-use super::numbering::{Act, Run};
+use super::numbering::{Act, NumberedRun};
 use super::steps::{Role, inputs_of, role_of};
 use crate::trace::{Cell, Moment};
 
@@ -18,7 +18,7 @@ impl Slice {
     }
 }
 
-impl Run<'_> {
+impl NumberedRun<'_> {
     /// What leads to the outputs, effects and decisions that `is_wanted` picks. The walk goes
     /// through every copy, and through the computed scalars that `passes` picks.
     pub(super) fn slice_of_effects(

@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 use crate::interpreter::Interpretation;
 use crate::ir::{Flow, Id, Module, Site};
 use crate::passes::code::flow_of;
-use crate::run::{Check, Device, Limits, Run, Runner, resource_and_bit};
+use crate::run::{Check, Device, Limits, ModuleRun, Runner, resource_and_bit};
 use crate::session::CodeEdit;
 use crate::workload::{Output, Result, RunError, Tolerance};
 
@@ -40,8 +40,8 @@ pub struct Unlogged<'a> {
     module: &'a Module,
     device: &'a Device,
     limits: Limits<'a>,
-    reference: Run,
-    on_device: Run,
+    reference: ModuleRun,
+    on_device: ModuleRun,
     wrong_places: Places,
 }
 
@@ -50,7 +50,7 @@ fn wrong_places(check: &Check) -> Places {
     mismatch.comparison.places.iter().map(|&place| resource_and_bit(place)).collect()
 }
 
-fn output_of(run: &Run, resource: usize) -> Option<&Output> {
+fn output_of(run: &ModuleRun, resource: usize) -> Option<&Output> {
     run.outputs().outputs.iter().find(|output| output.resource == resource)
 }
 
@@ -68,7 +68,7 @@ impl<'a> Unlogged<'a> {
     }
 
     /// Whether the two runs on the device agree wherever either of them is wrong.
-    pub fn has_same_wrong_outputs(&self, logged: &Run, log_resource: usize) -> Result<bool> {
+    pub fn has_same_wrong_outputs(&self, logged: &ModuleRun, log_resource: usize) -> Result<bool> {
         let wrong_with_log = wrong_places(&self.reference.compare(logged, self.limits)?);
         let mut is_same = !self.wrong_places.is_empty();
         for output in &self.on_device.outputs().outputs {

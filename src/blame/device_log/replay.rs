@@ -1,7 +1,7 @@
 //! Runs the interpreter beside a device's log, or ahead of it, to learn what to log.
 
 use super::format::{CHECKPOINTS, HASH_FACTOR, LogPlan, WINDOW, is_worth_logging};
-use crate::blame::suspect::{Grounds, Sighting};
+use crate::blame::suspect::{Grounds, WrongExecution};
 use crate::interpreter::{Determinacy, Location, Step, Traced, Tracer};
 use crate::ir::spirv::Op;
 use crate::ir::{Id, IdSet, Index, Instruction, Module, ScalarKind, ScalarType, Site};
@@ -42,10 +42,11 @@ impl<'a> Survey<'a> {
         self.plan.hashed = &self.plan.logged - &self.inexact;
         for function in &self.module.functions {
             for instruction in function.code() {
-                self.block = instruction
-                    .result()
-                    .filter(|_| instruction.is(Op::Label))
-                    .unwrap_or(self.block);
+                if instruction.is(Op::Label)
+                    && let Some(label) = instruction.result()
+                {
+                    self.block = label;
+                }
                 if instruction.is(Op::LoopMerge) && self.plan.logged.contains(&self.block) {
                     self.plan.checkpoints.insert(self.block);
                 }
@@ -66,7 +67,10 @@ impl Tracer for Survey<'_> {
 
     fn step(&mut self, step: &mut Step) {
         let site = step.site;
-        let Some(instruction) = self.module.at(site).filter(|_| site.function.is_some()) else {
+        if site.function.is_none() {
+            return;
+        }
+        let Some(instruction) = self.module.at(site) else {
             return;
         };
         // Where the device goes instead must show too.
@@ -112,7 +116,7 @@ impl Tracer for Survey<'_> {
 pub struct Departure {
     pub site: Site,
     pub grounds: Grounds,
-    pub sighting: Sighting,
+    pub sighting: WrongExecution,
     /// For a load, where from.
     pub location: Option<Location>,
     /// For a branch, the block that it should have led to.
@@ -163,19 +167,21 @@ impl<'a> Replay<'a> {
         };
         let index = self.length.wrapping_sub(self.plan.start);
         self.length = self.length.wrapping_add(1);
-        self.log?.get(index as usize).copied().filter(|_| index < WINDOW)
+        if index < WINDOW { self.log?.get(index as usize).copied() } else { None }
     }
 
     fn enter(&mut self, label: Id) {
         let logged = self.next(label, true).filter(|&logged| logged != label);
         self.has_left_log |= logged.is_some();
-        if let Some((other, site)) = logged.zip(self.last_branch).filter(|_| self.gross.is_none()) {
+        if self.gross.is_none()
+            && let Some((other, site)) = logged.zip(self.last_branch)
+        {
             let got = if self.plan.logged.contains(&other) {
                 format!("block %{other}")
             } else {
                 "no further block".into()
             };
-            let sighting = Sighting {
+            let sighting = WrongExecution {
                 invocation: self.plan.invocation,
                 expected: format!("block %{label}"),
                 got,
@@ -214,7 +220,7 @@ impl<'a> Replay<'a> {
                 _ => scalar.show(bits),
             };
             if !allowed.permits(bits) && self.gross.is_none() {
-                let sighting = Sighting {
+                let sighting = WrongExecution {
                     invocation: self.plan.invocation,
                     expected: show(traced.bits()),
                     got: show(bits),
@@ -255,7 +261,10 @@ impl Tracer for Replay<'_> {
     fn step(&mut self, step: &mut Step) {
         let site = step.site;
         let is_over = self.has_left_log || self.gross.is_some() && !self.runs_to_end;
-        let Some(instruction) = self.module.at(site).filter(|_| !is_over) else { return };
+        if is_over {
+            return;
+        }
+        let Some(instruction) = self.module.at(site) else { return };
         match (
             instruction.result().filter(|id| self.plan.logged.contains(id)),
             instruction.result_type(),

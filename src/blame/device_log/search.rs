@@ -8,7 +8,7 @@ use crate::blame::suspect::{Suspect, Suspects};
 use crate::interpreter::{Config, Interpretation, Location, Subgroups, Tracer};
 use crate::ir::spirv::{Decoration, Op};
 use crate::ir::{Instruction, Module};
-use crate::run::{Device, Limits, Run, Runner, resource_and_bit};
+use crate::run::{Device, Limits, ModuleRun, Runner, resource_and_bit};
 use crate::trace::{self, Invocation};
 use crate::workload::{
     BindingSettings, DeviceInfo, Inputs, Number, Result, Role, RunError, RunSettings, Values,
@@ -97,7 +97,7 @@ struct Found {
 }
 
 struct DeviceLog {
-    run: Run,
+    run: ModuleRun,
     /// The log's position among the run's resources.
     resource: usize,
     words: Vec<u32>,
@@ -270,7 +270,7 @@ mod tests {
     use crate::host::process::Cancel;
 
     #[test]
-    fn a_right_log_convicts_nothing_and_a_changed_word_does() {
+    fn a_right_log_blames_nothing_and_a_changed_word_does() {
         let module =
             Module::from_bytes(include_bytes!("../../../options/clusters.comp.spv")).unwrap();
         let (settings, device) = (RunSettings::default(), Device::interpreter());

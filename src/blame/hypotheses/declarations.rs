@@ -9,9 +9,9 @@ use crate::ir::spirv::{Decoration, Op};
 use crate::ir::{Id, IdSet, Instruction, Module, Site};
 
 /// What a decoration or an execution mode says something about: the id, the member and the kind.
-type Subject = (Id, Option<u32>, u16, u32);
+type Declared = (Id, Option<u32>, u16, u32);
 
-fn subject_of(declaration: &Instruction) -> Option<Subject> {
+fn subject_of(declaration: &Instruction) -> Option<Declared> {
     let (member, kind) = match declaration.op() {
         Op::Decorate | Op::ExecutionMode => (None, declaration.arg(1)),
         Op::MemberDecorate => (Some(declaration.arg(1)), declaration.arg(2)),
@@ -26,7 +26,7 @@ fn subject_of(declaration: &Instruction) -> Option<Subject> {
 /// One hypothesis for each decoration, execution mode or specialisation constant that differs.
 /// Both builds must be in one numbering.
 pub fn changed_declarations(good: &Module, bad: &Module) -> Vec<Hypothesis> {
-    let mut versions = BTreeMap::<Subject, [Option<(u32, &Instruction)>; 2]>::new();
+    let mut versions = BTreeMap::<Declared, [Option<(u32, &Instruction)>; 2]>::new();
     for (side, module) in [good, bad].into_iter().enumerate() {
         for (index, declaration) in (0..).zip(module.globals.instructions()) {
             if let Some(subject) = subject_of(declaration) {

@@ -7,7 +7,7 @@ use super::edit::Edit;
 use super::hypothesis::Hypothesis;
 use super::supply::{Proposer, operand_words};
 use super::term::Term;
-use crate::blame::alignment::{Role, Run, role_of};
+use crate::blame::alignment::{NumberedRun, Role, role_of};
 use crate::blame::suspect::Grounds;
 use crate::ir::spirv::Op;
 use crate::ir::{Instruction, Module};
@@ -254,7 +254,7 @@ impl Proposer<'_> {
     /// and where it was last loaded.
     pub(super) fn earlier_pairs(&self, difference: &Difference) -> Vec<[Cell; 2]> {
         let Some(&(cell, bad_cell)) = difference.cells.first() else { return Vec::new() };
-        let indexed_load = |run: &Run, cell: Cell| {
+        let indexed_load = |run: &NumberedRun, cell: Cell| {
             run.recording.copies(cell).take(MOST_STEPS).find(|&copy| {
                 let step = run.recording.moment_of(copy);
                 run.recording.instruction(step).is_some_and(Instruction::is_load)
@@ -276,7 +276,7 @@ impl Proposer<'_> {
             let same = operands.find(|&operand| good.number(operand) == good.number(result))?;
             Some(good.origin(same))
         };
-        let name_at = |run: &Run, cell: Cell| {
+        let name_at = |run: &NumberedRun, cell: Cell| {
             run.recording.instruction(run.recording.moment_of(cell)).map(Instruction::name)
         };
         let wanted = name_at(bad, bad.origin(bad_cell));

@@ -61,7 +61,9 @@ pub fn run(request: &Request, console: &Console) -> anyhow::Result<Status> {
         tools.optimizer()?;
         tools.parse_opt_flags(opt).context("--opt")?;
     }
-    if let Some(missing) = tools.validator().err().filter(|_| !arguments.no_validate) {
+    if !arguments.no_validate
+        && let Some(missing) = tools.validator().err()
+    {
         console.warning(&format!("nothing is validated: {missing}"));
     }
     let open = |output: &PathBuf| {
@@ -108,7 +110,10 @@ impl FolderReplay<'_> {
             }
             other => other?,
         };
-        notes.extend(plan.notes.into_iter().filter(|_| !plan.is_unmatched).chain(outcome.notes));
+        if !plan.is_unmatched {
+            notes.extend(plan.notes);
+        }
+        notes.extend(outcome.notes);
         if outcome.module.has_same_instructions(&original) {
             return Ok((ModuleOutcome::Unchanged, None));
         }

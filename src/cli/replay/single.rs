@@ -31,7 +31,9 @@ struct Replay<'a> {
 pub fn run(request: &Request, console: &Console) -> anyhow::Result<Status> {
     let Request { arguments, options, tools, .. } = request;
     let plan = request.plan(arguments.tools.source.open(arguments.input())?, arguments.input())?;
-    plan.notes.iter().for_each(|note| console.tell(note));
+    for note in &plan.notes {
+        console.tell(note);
+    }
     let entries = arguments.chosen(&plan);
     let steps: Vec<Step> = entries.iter().map(|entry| entry.step.clone()).collect();
     tools
@@ -62,7 +64,9 @@ pub fn run(request: &Request, console: &Console) -> anyhow::Result<Status> {
             Err(error) => return Err(options.mistake(&entry.place, message(&error)).into()),
         }
     }
-    if let Some(output) = arguments.output.as_ref().filter(|_| failure.is_none()) {
+    if failure.is_none()
+        && let Some(output) = arguments.output.as_ref()
+    {
         files::write_atomically(output, &module.to_bytes())?;
     }
     let Replay { steps, first_invalid_step, .. } = replay;
@@ -168,12 +172,10 @@ impl<'a> Replay<'a> {
         let diff = (self.arguments.diff || self.arguments.json)
             .then(|| step.diff(before, after).with_input(self.input));
         let changed = !before.has_same_instructions(after);
-        let validity = self
-            .validator
-            .as_ref()
-            .filter(|_| changed)
-            .map(|it| it.describe(after))
-            .or_else(|| self.validity.clone());
+        let validity = match &self.validator {
+            Some(validator) if changed => Some(validator.describe(after)),
+            _ => self.validity.clone(),
+        };
         let report = StepReport {
             index,
             name: step.pass_name().to_owned(),
@@ -207,10 +209,8 @@ impl<'a> Replay<'a> {
             .iter()
             .filter(|note| note.kind != NoteKind::Changed)
             .for_each(|note| self.console.tell(note));
-        if let Some(message) = validity
-            .as_ref()
-            .and_then(Validity::error)
-            .filter(|_| self.validity.as_ref().is_some_and(Validity::is_valid))
+        if self.validity.as_ref().is_some_and(Validity::is_valid)
+            && let Some(message) = validity.as_ref().and_then(Validity::error)
         {
             self.console
                 .error(&format!("step {index} ({step}) made a valid module invalid:\n{message}"));

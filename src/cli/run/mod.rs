@@ -129,7 +129,9 @@ fn attempt(arguments: &Arguments, console: &Console) -> anyhow::Result<Status> {
     let is_worth_telling =
         |note: &&Note| note.kind != NoteKind::Changed || applied.notes.len() <= 8;
     applied.notes.iter().filter(is_worth_telling).for_each(|note| console.tell(note));
-    conflicting_defaults(&applied.module).iter().for_each(|hint| console.warning(hint));
+    for hint in conflicting_defaults(&applied.module).iter() {
+        console.warning(hint);
+    }
     if arguments.search_inputs {
         return search(arguments, &applied.module, settings, console);
     }

@@ -4,21 +4,24 @@ use serde::Serialize;
 
 use crate::cli::status::Status;
 use crate::run::{
-    Cause, Check, Comparison, Determined, Doubt, Explanation, Limits, Run, Undefined,
+    Cause, Check, Comparison, Determined, Doubt, Explanation, Limits, ModuleRun, Undefined,
 };
 use crate::trace::name_inputs;
 use crate::workload::{DeviceInfo, Inputs, InputsSummary, ItemSummary, RunError, RunSettings};
 
 pub struct Runs {
-    pub reference: Run,
-    pub suspect: Option<Run>,
+    pub reference: ModuleRun,
+    pub suspect: Option<ModuleRun>,
     pub is_one_module: bool,
 }
 
 impl Runs {
     /// That of the module itself, on `--device` if it ran there.
-    pub fn shown(&self) -> &Run {
-        self.suspect.as_ref().filter(|_| self.is_one_module).unwrap_or(&self.reference)
+    pub fn shown(&self) -> &ModuleRun {
+        match &self.suspect {
+            Some(suspect) if self.is_one_module => suspect,
+            _ => &self.reference,
+        }
     }
 }
 
@@ -84,7 +87,7 @@ impl Report {
         let vetting = asked.vet.then(|| reference.vetting(limits)).transpose()?;
         let api_errors = [reference].into_iter().chain(suspect).map(|it| &it.outputs().api_errors);
         let api_errors = api_errors.chain(vetting.map(|it| &it.api_errors)).flatten().cloned();
-        let excuses = check.as_ref().map(Check::doubts).filter(|doubts| !doubts.is_empty());
+        let allowances = check.as_ref().map(Check::doubts).filter(|doubts| !doubts.is_empty());
         let mismatch =
             if let Some(Check::Differs(mismatch)) = &check { Some(mismatch) } else { None };
         let (mut undefined, mut not_finite, mut determined) = (None, Vec::new(), None);
@@ -112,8 +115,8 @@ impl Report {
             api_errors: asked.api_errors.then(|| api_errors.collect()),
             doubts: vetting
                 .map(|it| &it.doubts[..])
-                .filter(|it| !it.is_empty() || excuses.is_none())
-                .or(excuses)
+                .filter(|it| !it.is_empty() || allowances.is_none())
+                .or(allowances)
                 .map(<[_]>::to_vec),
             comparison: check.as_ref().map(|it| it.comparison().cloned().unwrap_or_default()),
             verdict: check.as_ref().map(Verdict::of),

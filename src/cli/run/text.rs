@@ -31,7 +31,9 @@ pub fn write_report(
     } else if !report.wrote_anything {
         writeln!(out, "\nthe shader changed nothing under these inputs")?;
     }
-    if let Some(determined) = report.determined.filter(|_| report.outputs.len() > 1) {
+    if report.outputs.len() > 1
+        && let Some(determined) = report.determined
+    {
         writeln!(out, "\nin all, it {determined}")?;
     }
     let undefined = report.undefined.as_deref().unwrap_or_default();

@@ -133,9 +133,13 @@ impl TraceFlags {
             })?;
         } else {
             console.print(|out| trace.write(out))?;
-            recording.undefined.iter().for_each(|it| console.warning(&it.to_string()));
+            for it in &recording.undefined {
+                console.warning(&it.to_string());
+            }
         }
-        cut_short.inspect(|why| console.warning(&format!("the trace is cut short: {why}")));
+        if let Some(why) = cut_short {
+            console.warning(&format!("the trace is cut short: {why}"));
+        }
         Ok(Status::Done)
     }
 }

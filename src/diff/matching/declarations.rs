@@ -59,7 +59,7 @@ impl<'a> Declarations<'a> {
                 let content = || contents.get(&id).copied().unwrap_or(0);
                 pairs.shared(side, id).map_or_else(content, keys::paired)
             };
-            let annotation = self.annotation(id).filter(|_| detail == Detail::Annotated);
+            let annotation = if detail == Detail::Annotated { self.annotation(id) } else { None };
             contents.insert(id, combine(rest, used.into_iter().map(part).chain(annotation)));
         }
         contents
@@ -93,7 +93,9 @@ pub fn link_unmistakable(declarations: &Sides<Declarations>, pairs: &mut Pairs, 
         pairs.link(before, after);
     }
     // Where only a decoration tells two apart, that decoration may be the very thing that changed.
-    by_content(pairs, Detail::Annotated).into_iter().for_each(|pair| votes.add(pair, DEFINITION));
+    for pair in by_content(pairs, Detail::Annotated) {
+        votes.add(pair, DEFINITION);
+    }
 }
 
 /// Settles the votes that code has cast, then pairs what no code uses.
@@ -149,7 +151,9 @@ fn settle(declarations: &Sides<Declarations>, pairs: &mut Pairs, mut votes: Vote
         if elected.is_empty() {
             return;
         }
-        elected.into_iter().for_each(|pair| vote_for_parts(declarations, pair, &mut votes));
+        for pair in elected {
+            vote_for_parts(declarations, pair, &mut votes);
+        }
     }
 }
 

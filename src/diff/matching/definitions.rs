@@ -5,7 +5,7 @@ use crate::ir::{Id, IdMap, Instruction, Module};
 
 /// A line of one of the listings. Listing 0 stands for none, 1 is the module scope.
 #[derive(Clone, Copy, Default)]
-struct Place {
+struct ListingLine {
     listing: u32,
     line: u32,
 }
@@ -16,8 +16,8 @@ const FIRST_FUNCTION: usize = 2;
 /// ids are indexed as far as the module's real size justifies, and only the rest are hashed.
 pub struct Definitions<'a> {
     listings: Vec<Listing<'a>>,
-    indexed: Vec<Place>,
-    hashed: IdMap<Place>,
+    indexed: Vec<ListingLine>,
+    hashed: IdMap<ListingLine>,
 }
 
 impl<'a> Definitions<'a> {
@@ -25,22 +25,23 @@ impl<'a> Definitions<'a> {
         let mut listings = vec![Listing::default(), Listing::of_scope(module)];
         listings.extend(module.functions.iter().map(|function| Listing::of_function(function)));
         let lines: usize = listings.iter().map(|listing| listing.len()).sum();
-        let mut indexed = vec![Place::default(); (4 * lines).min(module.header.bound as usize)];
-        let mut hashed = IdMap::<Place>::default();
+        let mut indexed =
+            vec![ListingLine::default(); (4 * lines).min(module.header.bound as usize)];
+        let mut hashed = IdMap::<ListingLine>::default();
         for (listing, instructions) in (0..).zip(&listings) {
             for (line, instruction) in (0..).zip(instructions.iter()) {
                 let Some(id) = instruction.result() else { continue };
                 let slot =
                     indexed.get_mut(id as usize).unwrap_or_else(|| hashed.entry(id).or_default());
                 if slot.listing == 0 {
-                    *slot = Place { listing, line };
+                    *slot = ListingLine { listing, line };
                 }
             }
         }
         Self { listings, indexed, hashed }
     }
 
-    fn place(&self, id: Id) -> Option<Place> {
+    fn place(&self, id: Id) -> Option<ListingLine> {
         let place = self.indexed.get(id as usize).or_else(|| self.hashed.get(&id));
         place.copied().filter(|place| place.listing != 0)
     }

@@ -96,7 +96,10 @@ impl Matcher<'_> {
         order.retain(|&id| {
             let is_new = !pairs.has(side, id) && !by_id.contains_key(&id);
             let found = self.graphs[side].position(id).zip(self.graphs[side].function(id));
-            let Some((position, function)) = found.filter(|_| is_new) else {
+            if !is_new {
+                return false;
+            }
+            let Some((position, function)) = found else {
                 return false;
             };
             let outer = |id| self.surroundings.key(pairs, side, id);

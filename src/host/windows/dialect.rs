@@ -23,10 +23,8 @@ const BUILT_IN: &str = "assoc break call cd chdir cls color copy date del dir ec
 
 pub fn command(line: &str) -> Command {
     // cmd would exit with 1, which is a verdict.
-    let ending = match lacks_program(line) {
-        true => format!(" & exit {}", NOT_STARTED[0]),
-        false => String::new(),
-    };
+    let ending =
+        if lacks_program(line) { format!(" & exit {}", NOT_STARTED[0]) } else { String::new() };
     // cmd cannot start in a network folder, but can map a drive to it.
     let here = std::env::current_dir().unwrap_or_default().display().to_string();
     let start =

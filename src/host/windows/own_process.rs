@@ -17,7 +17,9 @@ use super::handle::succeeded;
 pub fn on_interruption(prepare: fn()) -> io::Result<()> {
     static PREPARE: OnceLock<fn()> = OnceLock::new();
     extern "system" fn handle(_event: u32) -> i32 {
-        PREPARE.get().inspect(|prepare| prepare());
+        if let Some(prepare) = PREPARE.get() {
+            prepare();
+        }
         // Not handled, so the system's own handler ends the process.
         0
     }

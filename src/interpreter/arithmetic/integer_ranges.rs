@@ -28,7 +28,9 @@ impl IntegerOp {
         if absorbing.is_some_and(|bits| is(a, bits) || is(b, bits)) {
             return Value::exact(bits);
         }
-        if let Some(reason) = fault.filter(|_| !vaguest.is_undefined()) {
+        if !vaguest.is_undefined()
+            && let Some(reason) = fault
+        {
             let culprit =
                 if self.shifts() || reason == Reason::DivisionByZero { b } else { vaguest };
             if !culprit.is_unbounded() {

@@ -18,7 +18,7 @@ fn knowledge(op: IntegerOp, width: u8, a: &Value, b: &Value) -> Option<BitKnowle
     let both = BitKnowledge { defined: x.defined & y.defined, exact: x.exact & y.exact };
     let zeros = x.exact & !a.bits | y.exact & !b.bits;
     let ones = x.exact & a.bits | y.exact & b.bits;
-    let shift = || Some(b.bits as u32).filter(|_| b.is_exact() && b.bits < width.into());
+    let shift = || (b.is_exact() && b.bits < width.into()).then_some(b.bits as u32);
     let power = |value: &Value| {
         if value.is_exact() && value.bits.is_power_of_two() {
             value.bits.checked_ilog2()

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::lowering::Access;
 use super::pointer::{Base, Pointer, Space};
-use super::shape::{MatrixLayout, Shape};
+use super::shape::{MatrixLayout, TypeShape};
 use super::{Lowered, Lowering, Result, malformed, refuse};
 use crate::interpreter::arithmetic::Operation;
 use crate::interpreter::program::{self, Action, Part, Register, Registers, Target};
@@ -113,7 +113,7 @@ impl Lowering<'_> {
         } else if let Some(own) = self.variable_registers(pointer, count) {
             self.read(&own)
         } else if pointer.space == Space::Descriptors {
-            let Shape::Handle(_) = self.shape(type_id)? else {
+            let TypeShape::Handle(_) = self.shape(type_id)? else {
                 return Err(refuse("loads of whole descriptor arrays"));
             };
             Registers::from_elem(self.bind(pointer, self.non_uniform.contains(&id)), count)

@@ -1,7 +1,7 @@
 //! Access chains, and other arithmetic on pointers.
 
 use super::pointer::{Base, Pointer, Space};
-use super::shape::Shape;
+use super::shape::TypeShape;
 use super::{Lowering, Result, malformed, refuse};
 use crate::interpreter::arithmetic::IntegerOp;
 use crate::interpreter::program::{self, Action, Register};
@@ -43,7 +43,9 @@ impl Lowering<'_> {
         }
         let is_non_uniform =
             instruction.result().iter().chain(indices).any(|id| self.non_uniform.contains(id));
-        self.non_uniform.extend(instruction.result().filter(|_| is_non_uniform));
+        if is_non_uniform {
+            self.non_uniform.extend(instruction.result());
+        }
         for &index in indices {
             pointer = self.step(pointer, index)?;
             let is_buffer = pointer.class != StorageClass::UniformConstant;
@@ -60,7 +62,7 @@ impl Lowering<'_> {
     }
 
     fn heap_slot(&self, array: Id) -> Result<usize> {
-        let Shape::Array(element, _) = self.shape(array)? else {
+        let TypeShape::Array(element, _) = self.shape(array)? else {
             return Err(refuse("descriptor heaps that are not indexed as arrays"));
         };
         let slot = self.work.heap_slot(self.globals, element);
@@ -102,7 +104,7 @@ impl Lowering<'_> {
     }
 
     fn step(&mut self, pointer: Pointer, index: Id) -> Result<Pointer> {
-        if let Shape::Struct(members) = self.shape(pointer.pointee)? {
+        if let TypeShape::Struct(members) = self.shape(pointer.pointee)? {
             let member = members
                 .get(self.literal(index)? as usize)
                 .ok_or_else(|| malformed("it names no member"))?;
@@ -142,7 +144,7 @@ impl Lowering<'_> {
 
     fn descriptor_count(&self, type_id: Id) -> u32 {
         match self.shape(type_id) {
-            Ok(Shape::Array(element, length)) => {
+            Ok(TypeShape::Array(element, length)) => {
                 self.descriptor_count(element).saturating_mul(length.unwrap_or(1))
             }
             _ => 1,
@@ -153,7 +155,7 @@ impl Lowering<'_> {
         let skipped = usize::from(instruction.is(Op::UntypedArrayLengthKHR));
         let mut pointer = self.pointer(instruction.arg(skipped))?;
         let block = if skipped == 1 { instruction.arg(0) } else { pointer.pointee };
-        let Shape::Struct(members) = self.shape(block)? else {
+        let TypeShape::Struct(members) = self.shape(block)? else {
             return Err(malformed("it needs a block"));
         };
         let member = members

@@ -1,6 +1,6 @@
 //! Composites, which are only lists of registers.
 
-use super::shape::Shape;
+use super::shape::TypeShape;
 use super::{Lowered, Lowering, Result, malformed};
 use crate::interpreter::arithmetic::{IntegerOp, Operation};
 use crate::interpreter::program::{MatrixType, Register, Registers};
@@ -52,7 +52,7 @@ impl Lowering<'_> {
             (self.value(composite)?, self.type_of_value(composite)?, 0);
         let beyond = || malformed("its index is out of range");
         for &index in instruction.args_from(skipped + 1) {
-            if let Shape::Struct(members) = self.shape(type_id)? {
+            if let TypeShape::Struct(members) = self.shape(type_id)? {
                 let member = members.get(index as usize).ok_or_else(beyond)?;
                 (type_id, start) = (member.type_id, start + member.first as usize);
             } else if let Some(matrix) = self.as_matrix(type_id) {
@@ -149,7 +149,9 @@ impl Lowering<'_> {
                 chosen = self.compute(select, &[is_this, component, chosen]);
             }
         }
-        results.extend((!inserts).then_some(chosen));
+        if !inserts {
+            results.push(chosen);
+        }
         let is_within = self.integer_with(IntegerOp::ULess, 32, index, vector.len() as u64);
         results.iter().map(|&it| self.require(Reason::IndexOutOfRange, is_within, it)).collect()
     }

@@ -2,7 +2,7 @@
 //!
 //! Arithmetic and conversions on each element need nothing from here.
 
-use super::shape::Shape;
+use super::shape::TypeShape;
 use super::{Lowering, Result, malformed, refuse};
 use crate::interpreter::program::{
     Action, Integers, MatrixOp, MatrixProduct, MatrixType, Register,
@@ -13,12 +13,12 @@ use crate::ir::{Id, Instruction, SCALAR_LIMIT};
 use crate::workload::Launch;
 
 impl Lowering<'_> {
-    pub(super) fn cooperative_shape(&self, declaration: &Instruction) -> Result<Shape> {
+    pub(super) fn cooperative_shape(&self, declaration: &Instruction) -> Result<TypeShape> {
         let Some(matrix) = self.globals.cooperative_matrix(declaration.result().unwrap_or(0))
         else {
             return Err(malformed("its scope, size or use is no valid constant"));
         };
-        let Shape::Scalar(domain, _) = self.shape(matrix.component)? else {
+        let TypeShape::Scalar(domain, _) = self.shape(matrix.component)? else {
             return Err(malformed("its elements are no scalars"));
         };
         let (rows, columns) = (matrix.rows, matrix.columns);
@@ -36,13 +36,13 @@ impl Lowering<'_> {
             return Err(refuse("cooperative matrices in a stage without workgroups"));
         }
         let own = MatrixType { rows, columns, usage: matrix.usage, width: domain.width() };
-        Ok(Shape::Cooperative(matrix.component, own))
+        Ok(TypeShape::Cooperative(matrix.component, own))
     }
 
     /// `None` unless the type is a cooperative matrix.
     pub(super) fn as_matrix(&self, type_id: Id) -> Option<MatrixType> {
         match self.types.get(&type_id)?.shape {
-            Shape::Cooperative(_, matrix) => Some(matrix),
+            TypeShape::Cooperative(_, matrix) => Some(matrix),
             _ => None,
         }
     }

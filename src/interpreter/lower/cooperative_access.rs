@@ -3,7 +3,7 @@
 
 use super::lowering::Access;
 use super::pointer::{Pointer, Space};
-use super::shape::{Shape, size_of_scalar};
+use super::shape::{TypeShape, size_of_scalar};
 use super::{Lowering, Result, malformed, refuse};
 use crate::interpreter::program::{Action, Lines, MatrixOp, MatrixType, Part, Register, Registers};
 use crate::interpreter::value::Domain;
@@ -145,8 +145,8 @@ impl Lowering<'_> {
             return Ok((Domain::Integer(8), 1));
         };
         let scalars = match self.shape(pointee)? {
-            Shape::Scalar(..) => 1,
-            Shape::Vector(_, count) => count,
+            TypeShape::Scalar(..) => 1,
+            TypeShape::Vector(_, count) => count,
             _ => 0,
         };
         match self.component(pointee) {

@@ -19,7 +19,7 @@ impl Lowering<'_> {
 
     pub(super) fn constant(&mut self, value: Value) -> Register {
         let is_plain = value == Value::exact(value.bits);
-        if let Some(&register) = self.exact_constants.get(&value.bits).filter(|_| is_plain) {
+        if is_plain && let Some(&register) = self.exact_constants.get(&value.bits) {
             return register;
         }
         let register = self.known.len() as Register;
@@ -263,9 +263,10 @@ impl Lowering<'_> {
             return Err(malformed("its operands do not fit its result type"));
         }
         self.spend(registers.len())?;
-        let registers = match self.is_relaxed(instruction) {
-            true => self.relax_all(registers, type_id).as_slice().into(),
-            false => registers.into(),
+        let registers = if self.is_relaxed(instruction) {
+            self.relax_all(registers, type_id).as_slice().into()
+        } else {
+            registers.into()
         };
         self.values.insert(id, (type_id, Lowered::Registers(registers)));
         Ok(())

@@ -48,7 +48,9 @@ impl Lowering<'_> {
         self.declarations(
             &entry.interface.iter().filter(is_output).chain(&used).copied().collect(),
         )?;
-        self.program.ports.iter_mut().for_each(|port| port.is_used = used.contains(&port.id));
+        for port in &mut self.program.ports {
+            port.is_used = used.contains(&port.id);
+        }
         self.push(Action::Call(1), &[], &[]);
         self.push(Action::Return, &[], &[]);
         self.end_block(Block::default(), 0);
@@ -150,8 +152,9 @@ impl Lowering<'_> {
                 self.non_uniform.insert(id);
                 if !instruction.is_variable() {
                     instruction.for_each_use(|used| {
-                        self.non_uniform
-                            .extend(self.globals.definition(used).is_none().then_some(used));
+                        if self.globals.definition(used).is_none() {
+                            self.non_uniform.push(used);
+                        }
                     });
                 }
             }

@@ -1,6 +1,6 @@
 //! Vectors and matrices, by the formulas that Vulkan takes their precision from.
 
-use super::shape::Shape;
+use super::shape::TypeShape;
 use super::{Lowering, Result, malformed};
 use crate::interpreter::arithmetic::{Elementary, FloatOp, Relation};
 use crate::interpreter::program::{Register, Registers};
@@ -39,7 +39,7 @@ impl Lowering<'_> {
     fn matrix(&mut self, id: Id) -> Result<Matrix> {
         let cells = self.floats(id)?;
         let rows = match self.shape(self.type_of_value(id)?)? {
-            Shape::Matrix(_, columns) => cells.len() / columns as usize,
+            TypeShape::Matrix(_, columns) => cells.len() / columns as usize,
             _ => cells.len(),
         };
         Ok(Matrix { cells, rows })

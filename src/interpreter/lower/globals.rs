@@ -1,7 +1,7 @@
 //! Types, constants and variables at module scope.
 
 use super::pointer::{Base, Pointer, Space};
-use super::shape::{MatrixLayout, Shape};
+use super::shape::{MatrixLayout, TypeShape};
 use super::{Lowered, Lowering, Result, malformed, refuse};
 use crate::interpreter::program::{
     self, Action, Home, MemoryClass, Port, Position, Register, Shared, Target, Variable,
@@ -19,10 +19,13 @@ impl Lowering<'_> {
     pub(super) fn declarations(&mut self, used: &IdSet) -> Result<()> {
         for (index, instruction) in (0..).zip(self.globals.instructions()) {
             if instruction.is(Op::TypeForwardPointer) {
-                let pointer = self.measure(Shape::Pointer)?;
+                let pointer = self.measure(TypeShape::Pointer)?;
                 self.types.insert(instruction.arg(0), pointer);
             }
-            let Some(id) = instruction.result().filter(|_| !instruction.is_non_semantic()) else {
+            if instruction.is_non_semantic() {
+                continue;
+            }
+            let Some(id) = instruction.result() else {
                 continue;
             };
             if instruction.is_variable() && !used.contains(&id) {
@@ -140,14 +143,14 @@ impl Lowering<'_> {
                 if space == Space::Local { Home::Variable(target) } else { Home::Object(target) };
             let domains = self.domains(pointee)?;
             let element = match self.shape(pointee)? {
-                Shape::Array(element, _) => self.scalars(element)?,
+                TypeShape::Array(element, _) => self.scalars(element)?,
                 _ => domains.len(),
             };
             let (mut flat, mut relaxed) = (Vec::new(), Vec::new());
             if self.is_relaxed(instruction) {
                 relaxed.push(0..domains.len());
             }
-            if let Shape::Struct(members) = self.shape(pointee)? {
+            if let TypeShape::Struct(members) = self.shape(pointee)? {
                 for member in members.iter() {
                     let first = member.first as usize;
                     let scalars = first..first + self.scalars(member.type_id)?;
@@ -276,7 +279,7 @@ impl Lowering<'_> {
 
     pub(super) fn is_array_of_blocks(&self, type_id: Id) -> bool {
         match self.shape(type_id) {
-            Ok(Shape::Array(element, _)) => {
+            Ok(TypeShape::Array(element, _)) => {
                 self.is_block(element) || self.is_array_of_blocks(element)
             }
             _ => false,

@@ -1,7 +1,7 @@
 //! Image instructions.
 
 use super::pointer::Space;
-use super::shape::Shape;
+use super::shape::TypeShape;
 use super::{Lowering, Result, malformed, refuse};
 use crate::interpreter::arithmetic::{IntegerOp, Operation, Precision};
 use crate::interpreter::program::{Action, Detail, ImageOp, Lookup, Register, Registers};
@@ -178,7 +178,9 @@ impl Lowering<'_> {
         let sparse = without_sparse(instruction.op());
         let op = sparse.unwrap_or(instruction.op());
         let type_id = match self.shape(instruction.result_type().unwrap_or(0))? {
-            Shape::Struct(members) if sparse.is_some() && members.len() == 2 => members[1].type_id,
+            TypeShape::Struct(members) if sparse.is_some() && members.len() == 2 => {
+                members[1].type_id
+            }
             _ => instruction.result_type().unwrap_or(0),
         };
         let ((domain, signed), count) = (self.component(type_id)?, self.scalars(type_id)?);

@@ -16,7 +16,7 @@ pub const RAY_QUERY: [Domain; 15] = {
 };
 
 #[derive(Clone, Debug)]
-pub enum Shape {
+pub enum TypeShape {
     Void,
     /// With whether an integer is declared as signed.
     Scalar(Domain, bool),
@@ -44,7 +44,7 @@ pub struct Member {
 
 #[derive(Clone, Debug)]
 pub struct Type {
-    pub shape: Shape,
+    pub shape: TypeShape,
     /// Saturating, and without the elements of a runtime array.
     pub scalars: u32,
     /// The same, with composites and empty structs counted too.

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::shape::{Elements, MatrixLayout, Member, RAY_QUERY, Shape, Type, size_of_scalar};
+use super::shape::{Elements, MatrixLayout, Member, RAY_QUERY, Type, TypeShape, size_of_scalar};
 use super::{Lowering, Refusal, Result, malformed, refuse};
 use crate::interpreter::program::Part;
 use crate::interpreter::value::{Domain, Value};
@@ -14,20 +14,20 @@ impl Lowering<'_> {
     pub(super) fn declare_type(&mut self, instruction: &Instruction) -> Result<Type> {
         let (first, second) = (instruction.arg(0), instruction.arg(1));
         let shape = match (instruction.op(), instruction.args()) {
-            (Op::TypeVoid, _) => Shape::Void,
+            (Op::TypeVoid, _) => TypeShape::Void,
             (Op::TypeBool | Op::TypeInt | Op::TypeFloat, _) => match ScalarKind::of(instruction) {
-                ScalarKind::Bool => Shape::Scalar(Domain::BOOLEAN, false),
+                ScalarKind::Bool => TypeShape::Scalar(Domain::BOOLEAN, false),
                 ScalarKind::Integer { width: width @ (8 | 16 | 32 | 64), is_signed } => {
-                    Shape::Scalar(Domain::Integer(width), is_signed)
+                    TypeShape::Scalar(Domain::Integer(width), is_signed)
                 }
-                ScalarKind::Float { width } => Shape::Scalar(Domain::Float(width), true),
+                ScalarKind::Float { width } => TypeShape::Scalar(Domain::Float(width), true),
                 _ => {
                     let name = instruction.name();
                     return Err(refuse(format!("{name} of {first} bits in that encoding")));
                 }
             },
-            (Op::TypeVector, [_, 1..=1024]) => Shape::Vector(first, second),
-            (Op::TypeMatrix, [_, 2..=4]) => Shape::Matrix(first, second),
+            (Op::TypeVector, [_, 1..=1024]) => TypeShape::Vector(first, second),
+            (Op::TypeMatrix, [_, 2..=4]) => TypeShape::Matrix(first, second),
             (Op::TypeCooperativeMatrixKHR, _) => self.cooperative_shape(instruction)?,
             (Op::TypeArray, _) => {
                 // A length may be a remainder of negative constants, whose bits all devices agree on.
@@ -35,48 +35,52 @@ impl Lowering<'_> {
                 let Some(Value { bits: length, .. }) = self.known[register as usize] else {
                     return Err(refuse("arrays whose length the device chooses"));
                 };
-                Shape::Array(first, Some(length.try_into().unwrap_or(u32::MAX)))
+                TypeShape::Array(first, Some(length.try_into().unwrap_or(u32::MAX)))
             }
-            (Op::TypeRuntimeArray, _) => Shape::Array(first, None),
-            (Op::TypeStruct, _) => Shape::Struct(self.members(instruction)?),
-            (Op::TypePointer | Op::TypeUntypedPointerKHR, _) => Shape::Pointer,
+            (Op::TypeRuntimeArray, _) => TypeShape::Array(first, None),
+            (Op::TypeStruct, _) => TypeShape::Struct(self.members(instruction)?),
+            (Op::TypePointer | Op::TypeUntypedPointerKHR, _) => TypeShape::Pointer,
             (
                 Op::TypeImage
                 | Op::TypeSampler
                 | Op::TypeAccelerationStructureKHR
                 | Op::TypeBufferEXT,
                 _,
-            ) => Shape::Handle(&[Domain::Opaque]),
-            (Op::TypeSampledImage, _) => Shape::Handle(&[Domain::Opaque; 2]),
-            (Op::TypeRayQueryKHR, _) => Shape::Handle(&RAY_QUERY),
+            ) => TypeShape::Handle(&[Domain::Opaque]),
+            (Op::TypeSampledImage, _) => TypeShape::Handle(&[Domain::Opaque; 2]),
+            (Op::TypeRayQueryKHR, _) => TypeShape::Handle(&RAY_QUERY),
             _ => return Err(refuse(instruction.name())),
         };
         self.measure(shape)
     }
 
-    pub(super) fn measure(&self, shape: Shape) -> Result<Type> {
+    pub(super) fn measure(&self, shape: TypeShape) -> Result<Type> {
         let repeated = |element: Id, count: u32| {
             self.type_of(element).map(|it| {
                 (it.scalars.saturating_mul(count), it.nodes.saturating_mul(count), it.depth)
             })
         };
         let (scalars, nodes, depth) = match &shape {
-            Shape::Void => (0, 0, 0),
-            Shape::Scalar(..) | Shape::Pointer => (1, 0, 0),
-            Shape::Handle(domains) => (domains.len() as u32, 0, 0),
-            &Shape::Vector(element, count) | &Shape::Matrix(element, count) => {
+            TypeShape::Void => (0, 0, 0),
+            TypeShape::Scalar(..) | TypeShape::Pointer => (1, 0, 0),
+            TypeShape::Handle(domains) => (domains.len() as u32, 0, 0),
+            &TypeShape::Vector(element, count) | &TypeShape::Matrix(element, count) => {
                 repeated(element, count)?
             }
-            &Shape::Cooperative(element, matrix) => repeated(element, matrix.elements() as u32)?,
-            &Shape::Array(element, length) => repeated(element, length.unwrap_or(0))?,
-            Shape::Struct(members) => members.iter().try_fold((0u32, 0u32, 0), |sum, member| {
-                let own = self.type_of(member.type_id)?;
-                Ok::<_, Refusal>((
-                    sum.0.saturating_add(own.scalars),
-                    sum.1.saturating_add(own.nodes),
-                    own.depth.max(sum.2),
-                ))
-            })?,
+            &TypeShape::Cooperative(element, matrix) => {
+                repeated(element, matrix.elements() as u32)?
+            }
+            &TypeShape::Array(element, length) => repeated(element, length.unwrap_or(0))?,
+            TypeShape::Struct(members) => {
+                members.iter().try_fold((0u32, 0u32, 0), |sum, member| {
+                    let own = self.type_of(member.type_id)?;
+                    Ok::<_, Refusal>((
+                        sum.0.saturating_add(own.scalars),
+                        sum.1.saturating_add(own.nodes),
+                        own.depth.max(sum.2),
+                    ))
+                })?
+            }
         };
         if depth == NESTING_LIMIT {
             return Err(refuse(format!("types that nest more than {NESTING_LIMIT} deep")));
@@ -110,7 +114,7 @@ impl Lowering<'_> {
         self.types.get(&type_id).ok_or_else(|| self.missing(type_id))
     }
 
-    pub(super) fn shape(&self, type_id: Id) -> Result<Shape> {
+    pub(super) fn shape(&self, type_id: Id) -> Result<TypeShape> {
         Ok(self.type_of(type_id)?.shape.clone())
     }
 
@@ -126,11 +130,11 @@ impl Lowering<'_> {
     /// Of a scalar, or of the scalars of a vector or a matrix.
     pub(super) fn component(&self, type_id: Id) -> Result<(Domain, bool)> {
         match self.type_of(type_id)?.shape {
-            Shape::Scalar(domain, signed) => Ok((domain, signed)),
-            Shape::Pointer => Ok((Domain::Opaque, false)),
-            Shape::Vector(element, _)
-            | Shape::Matrix(element, _)
-            | Shape::Cooperative(element, _) => self.component(element),
+            TypeShape::Scalar(domain, signed) => Ok((domain, signed)),
+            TypeShape::Pointer => Ok((Domain::Opaque, false)),
+            TypeShape::Vector(element, _)
+            | TypeShape::Matrix(element, _)
+            | TypeShape::Cooperative(element, _) => self.component(element),
             _ => Err(malformed("it needs a scalar, a vector or a matrix")),
         }
     }
@@ -143,9 +147,11 @@ impl Lowering<'_> {
     pub(super) fn elements(&self, type_id: Id, layout: Option<MatrixLayout>) -> Result<Elements> {
         let shape = self.shape(type_id)?;
         let (element, length) = match shape {
-            Shape::Vector(element, count) | Shape::Matrix(element, count) => (element, Some(count)),
-            Shape::Cooperative(element, matrix) => (element, Some(matrix.elements() as u32)),
-            Shape::Array(element, length) => (element, length),
+            TypeShape::Vector(element, count) | TypeShape::Matrix(element, count) => {
+                (element, Some(count))
+            }
+            TypeShape::Cooperative(element, matrix) => (element, Some(matrix.elements() as u32)),
+            TypeShape::Array(element, length) => (element, length),
             _ => return Err(malformed("it indexes what has no elements")),
         };
         let Some(matrix) = layout else {
@@ -159,12 +165,12 @@ impl Lowering<'_> {
         };
         let packed = || Ok::<_, Refusal>(size_of_scalar(self.component(element)?.0).into());
         let stride = match shape {
-            Shape::Array(..) => {
+            TypeShape::Array(..) => {
                 self.decorated_number(type_id, Decoration::ArrayStride).unwrap_or(0)
             }
             // A column of a row-major matrix is a vector whose components lie apart.
-            Shape::Vector(..) if matrix.is_row_major => matrix.stride,
-            Shape::Matrix(..) if !matrix.is_row_major || matrix.stride == 0 => matrix.stride,
+            TypeShape::Vector(..) if matrix.is_row_major => matrix.stride,
+            TypeShape::Matrix(..) if !matrix.is_row_major || matrix.stride == 0 => matrix.stride,
             _ => packed()?,
         };
         if stride == 0 {
@@ -202,17 +208,17 @@ impl Lowering<'_> {
             domain,
         };
         match &self.type_of(type_id)?.shape {
-            Shape::Void => {}
-            Shape::Scalar(domain, _) => parts.push(part(offset, *domain)),
-            Shape::Pointer => parts.push(part(offset, Domain::Opaque)),
-            Shape::Handle(domains) => {
+            TypeShape::Void => {}
+            TypeShape::Scalar(domain, _) => parts.push(part(offset, *domain)),
+            TypeShape::Pointer => parts.push(part(offset, Domain::Opaque)),
+            TypeShape::Handle(domains) => {
                 parts.extend(
                     (0..)
                         .zip(*domains)
                         .map(|(at, &domain)| part(offset.saturating_add(at), domain)),
                 );
             }
-            Shape::Struct(members) => {
+            TypeShape::Struct(members) => {
                 for member in members.iter() {
                     let start = offset.saturating_add(member.start(layout.is_some())?);
                     self.add_parts(member.type_id, start, layout.map(|_| member.matrix), parts)?;

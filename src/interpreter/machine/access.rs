@@ -117,15 +117,17 @@ impl Machine<'_> {
             if let Some((_, other)) =
                 last_read.filter(|it| it.0 == pointer.bits && pointer.is_exact())
             {
-                op.results
-                    .iter()
-                    .for_each(|&result| warp.set(result, lane, *warp.get(result, other)));
+                for &result in &op.results {
+                    warp.set(result, lane, *warp.get(result, other));
+                }
                 continue;
             }
             let Some(object) = self.target(&pointer, is_physical, op.site)? else {
                 let nothing =
                     Value::because(0, Reason::OutOfBounds, op.site).depending_on(&pointer);
-                op.results.iter().for_each(|&result| warp.set(result, lane, nothing));
+                for &result in &op.results {
+                    warp.set(result, lane, nothing);
+                }
                 continue;
             };
             let is_constant = pointer.is_exact() && !self.memory.objects[object].is_mutable;
@@ -190,7 +192,7 @@ impl Machine<'_> {
         } else if !is_dropped && (fault.is_some() || other_offsets(pointer).is_none()) {
             self.smear(warp, lane, object.as_slice(), doubt.spread(0));
         }
-        Ok(object.filter(|_| fault.is_none()).map(|object| (object, offset)))
+        Ok(if fault.is_none() { object.map(|object| (object, offset)) } else { None })
     }
 
     /// The place must be in bounds.

@@ -44,7 +44,7 @@ impl Machine<'_> {
         self.next_check = self.spent + CHECK_INTERVAL;
         if setting.config.cancel.is_cancelled() {
             Err(Halt::Cancelled)
-        } else if setting.allowance.is_spent() {
+        } else if setting.allowance.is_out_of_budget() {
             Err(Halt::OutOfMemory)
         } else if self.speculation.as_ref().is_some_and(|it| self.spent >= it.limit) {
             Err(Halt::OutOfSteps(warp.block))
@@ -178,7 +178,9 @@ impl Machine<'_> {
         }
         self.fork(warp, op, unsure, target);
         self.note_ways(warp, |warp, lane| warp.get(op.operands[0], lane).bits);
-        ways.into_iter().for_each(|(block, mask)| self.wait(warp, block, mask));
+        for (block, mask) in ways {
+            self.wait(warp, block, mask);
+        }
         self.go_on(warp)
     }
 
@@ -197,11 +199,11 @@ impl Machine<'_> {
             let (block, depth) = (warp.block, warp.frames.len());
             let doubt = condition.spread(0).leaving(warp.ids[lane]);
             // A fork within another adds nothing to what is in doubt, but may add why.
-            let fork = match warp.forks[lane].filter(|_| warp.forked >> lane & 1 != 0) {
-                Some(outer) => Fork { condition: *outer.condition.vaguest(&doubt), ..outer },
-                None => {
-                    Fork { block, rejoin: program.region(block).rejoin, depth, condition: doubt }
+            let fork = match warp.forks[lane] {
+                Some(outer) if warp.forked >> lane & 1 != 0 => {
+                    Fork { condition: *outer.condition.vaguest(&doubt), ..outer }
                 }
+                _ => Fork { block, rejoin: program.region(block).rejoin, depth, condition: doubt },
             };
             warp.forks[lane] = Some(fork);
             warp.forked |= 1 << lane;

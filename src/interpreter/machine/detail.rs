@@ -50,13 +50,14 @@ pub fn from_gradients(
                 (parts.map(|it| it.low.max(-it.high).max(0.0)), parts.map(Span::size));
             let norm = |parts: [f64; 3]| parts.iter().map(|it| it * it).sum::<f64>().sqrt();
             let nominal = norm(parts.map(|it| it.nominal));
-            match is_accurate {
-                true => Span { nominal, low: norm(least), high: norm(most) },
-                false => Span {
+            if is_accurate {
+                Span { nominal, low: norm(least), high: norm(most) }
+            } else {
+                Span {
                     nominal,
                     low: least.into_iter().fold(0.0, f64::max),
                     high: SQRT_2 * most.iter().sum::<f64>(),
-                },
+                }
             }
         };
         let lengths = choices.iter().take(if is_accurate { 1 } else { usize::MAX }).map(length);

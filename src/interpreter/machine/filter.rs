@@ -145,9 +145,10 @@ pub fn estimate(texture: &Texture, request: &Request<'_>) -> Estimate {
     let is_cube = image.view == View::Cube;
     let faces = if is_cube { 6 } else { 1 };
     let last_layer = f64::from((image.size[2] / faces).max(1) - 1);
-    let layer = match image.arrayed {
-        true => request.coordinates[dimensions + usize::from(is_cube)],
-        false => Span::default(),
+    let layer = if image.arrayed {
+        request.coordinates[dimensions + usize::from(is_cube)]
+    } else {
+        Span::default()
     };
     // A half may be rounded either way.
     let [own_layer, first, last] =
@@ -293,7 +294,9 @@ fn turning_points(kernel: Kernel, span: Span) -> SmallVec<[f64; 8]> {
     let mut points = SmallVec::new();
     points.push(span.low);
     points.extend((1..=crossed).map(|step| first + step as f64 + shift));
-    points.extend((kernel == Kernel::Linear && span.high > span.low).then_some(span.high));
+    if kernel == Kernel::Linear && span.high > span.low {
+        points.push(span.high);
+    }
     points
 }
 

@@ -26,7 +26,7 @@ fn texel_number(image: &Image, [x, y, z]: [i128; 3]) -> Option<u32> {
 }
 
 /// The operands of a read or a write.
-struct Place<'a> {
+struct TexelAccess<'a> {
     object: usize,
     image: &'a Image,
     nominal: Option<u32>,
@@ -85,7 +85,7 @@ impl<'a> Machine<'a> {
     fn read_texel(
         &mut self,
         (warp, lane): (&Warp, usize),
-        place: &Place<'_>,
+        place: &TexelAccess<'_>,
         width: u8,
         site: Site,
     ) -> [Value; 4] {
@@ -131,7 +131,14 @@ impl<'a> Machine<'a> {
     }
 
     /// Vulkan drops a write to a texel that the image lacks.
-    fn write_texel(&mut self, warp: &Warp, op: &Op, lane: usize, place: &Place<'_>, width: u8) {
+    fn write_texel(
+        &mut self,
+        warp: &Warp,
+        op: &Op,
+        lane: usize,
+        place: &TexelAccess<'_>,
+        width: u8,
+    ) {
         let (doubt, handle) = (place.doubt, warp.get(op.operands[0], lane));
         let is_dropped = doubt.is_undefined() && doubt.cause().site() == op.site;
         if !doubt.is_exact() && !is_dropped && place.candidates.is_none() || !handle.is_exact() {
@@ -151,7 +158,9 @@ impl<'a> Machine<'a> {
                 value = value.depending_on(&Value::because(0, Reason::DeviceChoice, op.site));
             }
             let cell = |texel: u32| (texel * CHANNELS + number, 1);
-            if let Some(texel) = place.nominal.filter(|_| doubt.is_exact()) {
+            if doubt.is_exact()
+                && let Some(texel) = place.nominal
+            {
                 self.put((warp, lane), place.object, cell(texel), value, op.site);
             } else if !is_dropped {
                 let others = place
@@ -198,7 +207,7 @@ fn place<'a>(
     object: usize,
     levels: &'a [Texture],
     is_attachment: bool,
-) -> Place<'a> {
+) -> TexelAccess<'a> {
     let [x, y, z, level, sample] =
         [1, 2, 3, 4, 5].map(|position| warp.get(op.operands[position], lane));
     let own = levels.get(level.bits as usize);
@@ -229,5 +238,5 @@ fn place<'a>(
     let is_narrow =
         !doubt.is_exact() && !doubt.is_unbounded() && level.is_exact() && sample.is_exact();
     let candidates = if is_narrow { candidates() } else { None };
-    Place { object, image, nominal, is_exact, has_level_and_sample, doubt, candidates }
+    TexelAccess { object, image, nominal, is_exact, has_level_and_sample, doubt, candidates }
 }

@@ -43,7 +43,8 @@ pub fn derivative(
                 )
             }
         };
-        let doubt = warp.doubt_among(15 << quad).filter(|_| difference != Difference::Slope);
+        let doubt =
+            if difference != Difference::Slope { warp.doubt_among(15 << quad) } else { None };
         warp.set(op.results[0], lane, doubt.map_or(result, |doubt| result.depending_on(&doubt)));
     }
 }

@@ -45,7 +45,7 @@ impl Operands<'_> {
     fn span_in(&mut self, position: usize, lane: usize) -> Span {
         let value = self.warp.get(self.op.operands[position], lane);
         let nominal = decode(32, value.bits);
-        let range = value.float_range(32).filter(|_| nominal.is_finite());
+        let range = if nominal.is_finite() { value.float_range(32) } else { None };
         if range.is_none() {
             self.weaken(if value.is_unbounded() {
                 *value
@@ -72,7 +72,9 @@ impl Operands<'_> {
             Detail::Implicit => {
                 let (lane, quad) = (self.lane, 15 << (self.lane & !3));
                 let doubt = self.warp.doubt_among(quad);
-                doubt.into_iter().for_each(|doubt| self.weaken(doubt));
+                for doubt in doubt {
+                    self.weaken(doubt);
+                }
                 if self.warp.active & quad != quad {
                     self.weaken(doubt.unwrap_or(Value::because(
                         0,
@@ -83,11 +85,13 @@ impl Operands<'_> {
                 }
                 let [across, down] = [1, 2].map(|along| {
                     [lane, lane ^ 3].map(|lane| {
-                        [0, 1, 2].map(|axis| match axis < count {
-                            true => self
-                                .span_in(COORDINATES + axis, lane | along)
-                                .minus(self.span_in(COORDINATES + axis, lane & !along)),
-                            false => Span::default(),
+                        [0, 1, 2].map(|axis| {
+                            if axis < count {
+                                self.span_in(COORDINATES + axis, lane | along)
+                                    .minus(self.span_in(COORDINATES + axis, lane & !along))
+                            } else {
+                                Span::default()
+                            }
                         })
                     })
                 });

@@ -84,9 +84,9 @@ impl<'a> Machine<'a> {
     pub fn start_group(&mut self) {
         (self.spent, self.next_check) = (0, 0);
         self.memory.visibility.start_group();
-        self.memory.objects[self.setting.program.resource_count..]
-            .iter_mut()
-            .for_each(|it| it.clear());
+        for it in self.memory.objects[self.setting.program.resource_count..].iter_mut() {
+            it.clear();
+        }
     }
 
     #[inline]
@@ -117,9 +117,11 @@ impl<'a> Machine<'a> {
     /// Leaves whole objects in doubt, as a lane may have stored anywhere in them.
     pub fn smear(&mut self, warp: &Warp, lane: usize, objects: &[usize], doubt: Value) {
         let doubt = self.speculation.as_ref().map_or(doubt, |it| it.doubt);
-        for &object in objects.iter().filter(|_| warp.helpers >> lane & 1 == 0) {
-            let moment = self.moment(warp, lane, object);
-            self.memory.smear(object, doubt.leaving(warp.ids[lane]), moment);
+        if warp.helpers >> lane & 1 == 0 {
+            for &object in objects.iter() {
+                let moment = self.moment(warp, lane, object);
+                self.memory.smear(object, doubt.leaving(warp.ids[lane]), moment);
+            }
         }
     }
 

@@ -12,7 +12,7 @@ impl Allowance {
         Arc::new(Self(AtomicI64::new(bytes as i64)))
     }
 
-    pub fn is_spent(&self) -> bool {
+    pub fn is_out_of_budget(&self) -> bool {
         self.0.load(Ordering::Relaxed) < 0
     }
 }

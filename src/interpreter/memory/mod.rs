@@ -117,7 +117,9 @@ impl<'a> Memory<'a> {
                 }
             }
             history.note(access, is_ordered);
-            if let Some(moment) = after_read.filter(|_| access.touch == Touch::Write) {
+            if access.touch == Touch::Write
+                && let Some(moment) = after_read
+            {
                 self.note_awaited(place_at(moment), moment);
             }
             let place = place_at(access.moment);
@@ -203,9 +205,9 @@ impl<'a> Memory<'a> {
         let is_same = old.is_surely(&value) || old == value && !value.is_unbounded();
         let touch = if is_same { Touch::Rewrite } else { Touch::Write };
         let conflicts = self.touch(object, offset, size, Access { moment, touch, site });
-        match conflicts.race.or(conflicts.overwritten).filter(|_| !is_same) {
-            Some(other) => self.racing(object, value, site, other),
-            None => conflicts.weaken(value),
+        match conflicts.race.or(conflicts.overwritten) {
+            Some(other) if !is_same => self.racing(object, value, site, other),
+            _ => conflicts.weaken(value),
         }
     }
 

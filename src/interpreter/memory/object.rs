@@ -164,7 +164,9 @@ impl Object {
     }
 
     pub fn writer(&self, offset: u32) -> Option<[u32; 3]> {
-        if let Some(width) = self.target_width.filter(|_| self.pixel(offset).is_some()) {
+        if let Some(width) = self.target_width
+            && self.pixel(offset).is_some()
+        {
             return Some([offset / CHANNELS % width, offset / CHANNELS / width, 0]);
         }
         let [low, middle, high] =

@@ -160,16 +160,16 @@ pub struct Smear {
 }
 
 /// An object and a cell; and if it is shared, a workgroup and an epoch, which no race can leave.
-pub type Place = [u32; 4];
+pub type SharedCell = [u32; 4];
 
 #[derive(Debug)]
 pub struct Hazards {
     charge: Charge,
-    accesses: FxHashMap<Place, SmallVec<[Access; 2]>>,
+    accesses: FxHashMap<SharedCell, SmallVec<[Access; 2]>>,
     /// By object and workgroup.
     smears: FxHashMap<(u32, u32), SmallVec<[Smear; 2]>>,
     /// The loads that every store of one invocation to a place waits for.
-    awaited: FxHashMap<(Place, Moment), Loads>,
+    awaited: FxHashMap<(SharedCell, Moment), Loads>,
     /// Whether runs are to follow each loaded value, which is too slow to do without a reason.
     pub follows_loads: bool,
 }
@@ -187,7 +187,7 @@ impl Hazards {
     }
 
     /// Notes the loads that a store waits for, and returns whether it is news.
-    pub fn add_awaited(&mut self, store: (Place, Moment), loads: Loads) -> bool {
+    pub fn add_awaited(&mut self, store: (SharedCell, Moment), loads: Loads) -> bool {
         match self.awaited.entry(store) {
             Entry::Occupied(mut known) => {
                 let common = known.get().intersection(&loads);
@@ -201,7 +201,7 @@ impl Hazards {
         }
     }
 
-    pub fn awaited_by(&self, store: (Place, Moment)) -> Option<&Loads> {
+    pub fn awaited_by(&self, store: (SharedCell, Moment)) -> Option<&Loads> {
         self.awaited.get(&store)
     }
 
@@ -210,7 +210,7 @@ impl Hazards {
     }
 
     /// Returns whether it is news.
-    pub fn add(&mut self, place: Place, access: Access) -> bool {
+    pub fn add(&mut self, place: SharedCell, access: Access) -> bool {
         let known = self.accesses.entry(place).or_default();
         let alike = known
             .iter()
@@ -220,7 +220,7 @@ impl Hazards {
             && !alike.clone().any(|it| it.moment == access.moment);
         if is_news {
             // Tables and lists grow by doubling.
-            let entry = size_of::<(Place, SmallVec<[Access; 2]>)>();
+            let entry = size_of::<(SharedCell, SmallVec<[Access; 2]>)>();
             self.charge.add(2 * if known.is_empty() { entry } else { size_of::<Access>() });
             known.push(access);
         }
@@ -232,7 +232,9 @@ impl Hazards {
         let is_news = known.len() < HAZARDS_PER_PLACE
             && known.iter().filter(|it| is_alike(it.moment, smear.moment)).count() < 2
             && !known.iter().any(|it| it.moment == smear.moment);
-        known.extend(is_news.then_some(smear));
+        if is_news {
+            known.push(smear);
+        }
         is_news
     }
 
@@ -249,20 +251,24 @@ impl Hazards {
             has_news |= self.add_awaited(store, loads);
         }
         for (place, accesses) in std::mem::take(&mut found.accesses) {
-            accesses.into_iter().for_each(|access| has_news |= self.add(place, access));
+            for access in accesses {
+                has_news |= self.add(place, access);
+            }
         }
         for (object, smears) in std::mem::take(&mut found.smears) {
-            smears.into_iter().for_each(|smear| has_news |= self.add_smear(object, smear));
+            for smear in smears {
+                has_news |= self.add_smear(object, smear);
+            }
         }
         has_news
     }
 
-    pub fn against(&self, place: Place, moment: Moment) -> impl Iterator<Item = Access> {
+    pub fn against(&self, place: SharedCell, moment: Moment) -> impl Iterator<Item = Access> {
         let known = self.accesses.get(&place).map_or(&[][..], |known| known);
         let unordered = move |it: &Access| !it.moment.is_ordered_with(moment);
         let touch = Touch::PerhapsWrite(Reason::AtomicOrder);
         let unkept = known.get(HAZARDS_PER_PLACE - 1).map(|&last| Access { touch, ..last });
-        let unkept = unkept.filter(|_| !known.iter().any(unordered));
+        let unkept = if unkept.is_some() && known.iter().any(unordered) { None } else { unkept };
         known.iter().copied().filter(unordered).chain(unkept)
     }
 

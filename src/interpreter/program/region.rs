@@ -51,9 +51,12 @@ impl Program {
             pending.extend(&block.successors);
             targets.extend(&block.writes);
             // A callee's own registers are dead once it has returned.
-            let outlives = |register: &&Register| match block.function == function {
-                true => **register < self.first_temporary,
-                false => globals.contains(register),
+            let outlives = |register: &&Register| {
+                if block.function == function {
+                    **register < self.first_temporary
+                } else {
+                    globals.contains(register)
+                }
             };
             for op in &self.ops[block.ops.clone()] {
                 region.registers.extend(op.results.iter().filter(outlives));

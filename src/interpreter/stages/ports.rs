@@ -49,7 +49,7 @@ impl<'a> Ports<'a> {
                 required: wire.iter().flat_map(|wire| &wire.cells).map(is_required).collect(),
                 built_in: number(Decoration::BuiltIn).and_then(BuiltIn::from_u32),
                 is_flat: globals.decoration(port.id, Decoration::Flat).is_some(),
-                location: number(Decoration::Location).filter(|_| !is_second_source),
+                location: if is_second_source { None } else { number(Decoration::Location) },
                 component: number(Decoration::Component).unwrap_or(0),
                 stream: number(Decoration::Stream).unwrap_or(0),
             }

@@ -64,7 +64,9 @@ impl<'a> Launcher<'a> {
         );
         let mut is_mutable = vec![false; items.len()];
         is_mutable.resize(items.len() + program.shared.len(), true);
-        program.everything().objects.iter().for_each(|&object| is_mutable[object] = true);
+        for &object in program.everything().objects.iter() {
+            is_mutable[object] = true;
+        }
         Self {
             program,
             work,

@@ -68,10 +68,9 @@ pub fn run(
     let Launch::Geometry { max_vertices, .. } = launch else {
         while machine.run(warp)?.is_some() {}
         for lane in lanes(warp.launched) {
-            ports
-                .outputs
-                .iter()
-                .for_each(|output| output.emit(machine, (warp, lane), 0, first + lane, true));
+            for output in &ports.outputs {
+                output.emit(machine, (warp, lane), 0, first + lane, true);
+            }
         }
         return Ok(());
     };
@@ -97,12 +96,12 @@ pub fn run(
         lanes(warp.launched).map(|lane| (lane, warp.fates[lane])).filter(|it| !it.1.is_exact())
     {
         for row in (first + lane) * most..(first + lane + 1) * most {
-            ports.outputs.iter().for_each(|output| output.doubt(machine, row, fate));
-            ports
-                .wiring
-                .emitted
-                .into_iter()
-                .for_each(|cell| ports::weaken(machine, cell, row, fate));
+            for output in &ports.outputs {
+                output.doubt(machine, row, fate);
+            }
+            for cell in ports.wiring.emitted {
+                ports::weaken(machine, cell, row, fate);
+            }
         }
     }
     Ok(())

@@ -1,18 +1,18 @@
-use super::support::{Run, compile};
+use super::support::{TestRun, compile};
 use crate::interpreter::Reason;
 
 /// `map` is 4 by 4 texels, or has that size for each face or layer.
-fn run(declaration: &str, body: &str) -> Run {
+fn run(declaration: &str, body: &str) -> TestRun {
     let source = format!(
         "#version 460\n#extension GL_EXT_ray_query : enable\n{declaration};\nlayout(binding = 1) buffer B {{ vec4 v[4]; }};\nvoid main() {{ {body} }}"
     );
-    Run::with(&compile("comp", &source), r#""image_size": [4, 4]"#, |it| {
+    TestRun::with(&compile("comp", &source), r#""image_size": [4, 4]"#, |it| {
         it.sub_texel_bits = Some(8)
     })
     .unwrap()
 }
 
-fn texel(run: &Run, place: &str) -> f32 {
+fn texel(run: &TestRun, place: &str) -> f32 {
     run.shown(&format!("map({place}).r")).parse().unwrap()
 }
 

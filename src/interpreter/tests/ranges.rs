@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 
-use super::support::{Run, compute};
+use super::support::{TestRun, compute};
 use crate::interpreter::allowed::{Allowed, Determinacy};
 use crate::interpreter::arithmetic::{
     Elementary, FloatOp, IntegerOp, Operation, Precision, Relation, Rounding, Whole,
@@ -238,5 +238,5 @@ fn packed_fields_keep_their_own_ranges() {
 #[ignore = "needs glslang"]
 fn a_zero_times_a_huge_factor_may_have_met_an_infinity() {
     let body = "w[0] = floatBitsToUint(float(i) * 8.0 * 3.0e38);";
-    assert_eq!(Run::of(&compute(1, "", body)).doubt(".w[0]").1, Some(Reason::PossibleOverflow));
+    assert_eq!(TestRun::of(&compute(1, "", body)).doubt(".w[0]").1, Some(Reason::PossibleOverflow));
 }

@@ -1,8 +1,8 @@
-use super::support::{Run, compile};
+use super::support::{TestRun, compile};
 use crate::interpreter::{Determinacy, Reason};
 use crate::workload::Launch;
 
-fn run(stage: &str, source: &str) -> Run {
+fn run(stage: &str, source: &str) -> TestRun {
     let extension = if matches!(stage, "mesh" | "task") {
         "mesh_shader"
     } else {
@@ -10,7 +10,7 @@ fn run(stage: &str, source: &str) -> Run {
     };
     let source = format!("#version 460\n#extension GL_EXT_{extension} : enable\n{source}");
     let settings = if stage == "frag" { r#""image_size": [5, 4]"# } else { "" };
-    Run::with(&compile(stage, &source), settings, |_| {}).unwrap()
+    TestRun::with(&compile(stage, &source), settings, |_| {}).unwrap()
 }
 
 #[test]

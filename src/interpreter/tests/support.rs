@@ -47,12 +47,12 @@ pub fn config(cancel: &Cancel) -> Config<'_> {
     Config::new(Duration::from_secs(600), cancel)
 }
 
-pub struct Run {
+pub struct TestRun {
     pub inputs: Inputs,
     pub result: Interpretation,
 }
 
-impl Run {
+impl TestRun {
     pub fn of(module: &Module) -> Self {
         Self::with(module, "", |_| {}).unwrap()
     }
@@ -83,7 +83,9 @@ impl Run {
                         self.result.allowed(resource, leaf.offset, leaf.scalar),
                     ));
                 }
-                names.extend((leaf.offset == 0).then_some(name));
+                if leaf.offset == 0 {
+                    names.push(name);
+                }
             });
         }
         assert_eq!(found.len(), 1, "{place} among {names:?}");

@@ -54,16 +54,19 @@ fn is_written(value: Value) -> bool {
 impl Interpretation {
     /// What a resource holds afterwards; `None` if nothing was stored to it.
     pub fn bytes(&self, resource: usize) -> Option<Vec<u8>> {
-        let object = self.objects.get(resource).filter(|_| self.wrote(resource))?;
+        if !self.wrote(resource) {
+            return None;
+        }
+        let object = self.objects.get(resource)?;
         let (Contents::Bytes(given, _) | Contents::Texels(given, _)) = &object.contents else {
             return None;
         };
         let mut bytes = given.to_vec();
         object.overwrite(&mut bytes);
         if let Contents::Bytes(_, addresses) = &object.contents {
-            addresses.iter().for_each(|&at| {
+            for &at in addresses.iter() {
                 bytes.iter_mut().skip(at as usize).take(4).for_each(|byte| *byte = 0)
-            });
+            }
         }
         Some(bytes)
     }
@@ -197,7 +200,8 @@ impl Interpretation {
         for (resource, object) in suspect.objects.iter().enumerate().take(self.objects.len()) {
             let stored = object.all_stored().map(|(offset, size, _)| (offset, size));
             let own = self.objects[resource].all_stored().map(|(offset, size, _)| (offset, size));
-            for place in stored.chain(own.filter(|_| object.smear.is_some())) {
+            let smeared = object.smear.is_some().then_some(own);
+            for place in stored.chain(smeared.into_iter().flatten()) {
                 let value = object.held(place);
                 if !is_new(&value) {
                     continue;

@@ -11,5 +11,5 @@ pub use alternatives::{Alternatives, agree};
 pub use coverage::{Coverage, OneWay};
 pub use distributions::open_where_different;
 pub use interpretation::Interpretation;
-pub use report::{Explanation, Place, Reporter, Undefined};
+pub use report::{Explanation, InstructionLocation, Reporter, Undefined};
 pub use stopped::{StopReason, Stopped};

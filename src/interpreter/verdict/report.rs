@@ -12,7 +12,7 @@ use crate::ir::{Id, Instruction, Module, SourceMap};
 
 /// The names are the module's own: escape them before they reach a terminal.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
-pub struct Place {
+pub struct InstructionLocation {
     pub id: Option<Id>,
     pub opcode: String,
     /// The name of a variable.
@@ -23,7 +23,7 @@ pub struct Place {
     pub line: Option<u32>,
 }
 
-impl Place {
+impl InstructionLocation {
     /// Such as `%88 OpUDiv`, or a variable's name in backquotes.
     fn subject(&self) -> String {
         match (&self.name, self.id) {
@@ -47,7 +47,7 @@ impl Place {
     }
 }
 
-impl fmt::Display for Place {
+impl fmt::Display for InstructionLocation {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(&self.subject())?;
         self.location().map_or(Ok(()), |location| write!(formatter, " ({location})"))
@@ -59,7 +59,7 @@ impl fmt::Display for Place {
 pub struct Explanation {
     pub reason: Reason,
     #[serde(flatten)]
-    pub place: Place,
+    pub place: InstructionLocation,
     pub message: String,
 }
 
@@ -75,12 +75,12 @@ impl fmt::Display for Explanation {
 pub struct Undefined {
     pub kind: Reason,
     #[serde(flatten)]
-    pub place: Place,
+    pub place: InstructionLocation,
     /// The first that it happened in.
     pub invocation: [u32; 3],
     pub reaches: Reach,
     /// The variable that was never set, or the other side of a race.
-    pub origin: Option<Place>,
+    pub origin: Option<InstructionLocation>,
     pub message: String,
     /// The names of the made-up inputs that it follows from, where those have been looked for.
     pub inputs: Vec<String>,
@@ -140,12 +140,22 @@ impl Reporter {
         self.module.at(*self.positions.get(site as usize)?)
     }
 
-    pub fn place(&self, site: Site) -> Place {
-        let Some(instruction) = self.instruction(site) else { return Place::default() };
+    pub fn place(&self, site: Site) -> InstructionLocation {
+        let Some(instruction) = self.instruction(site) else {
+            return InstructionLocation::default();
+        };
         let (id, position) = (instruction.result(), self.positions[site as usize]);
-        let name =
-            id.filter(|_| instruction.is_variable()).and_then(|id| self.module.globals.name(id));
-        let mut place = Place { id, opcode: instruction.name(), name, ..Place::default() };
+        let name = if instruction.is_variable() {
+            id.and_then(|id| self.module.globals.name(id))
+        } else {
+            None
+        };
+        let mut place = InstructionLocation {
+            id,
+            opcode: instruction.name(),
+            name,
+            ..InstructionLocation::default()
+        };
         if let Some(function) = position.function {
             let sources = self.sources.get_or_init(|| SourceMap::of(&self.module));
             let location = sources

@@ -122,7 +122,9 @@ fn remove_dependent_notes(module: &mut Module, removed: &mut IdSet) {
     let mut surviving = |instructions: &[Instruction]| -> Vec<Instruction> {
         let mut survives = |instruction: &&Instruction| {
             let goes = is_note(instruction) && uses(instruction, removed);
-            removed.extend(instruction.result().filter(|_| goes));
+            if goes {
+                removed.extend(instruction.result());
+            }
             !goes
         };
         instructions.iter().filter(&mut survives).cloned().collect()

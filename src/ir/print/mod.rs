@@ -173,7 +173,7 @@ impl Printer {
     }
 
     fn print(&self, instruction: &Instruction, form: Form, line: &mut Line) {
-        let syntax = instruction.syntax().filter(|_| form != Form::Raw);
+        let syntax = if form != Form::Raw { instruction.syntax() } else { None };
         match syntax {
             Some(syntax) => {
                 if let Some(result) = instruction.result() {
@@ -200,9 +200,9 @@ impl Printer {
                     && self.literal(instruction, &operand, form, line).is_some() => {}
                 class => {
                     bare = true;
-                    words
-                        .iter()
-                        .for_each(|word| line.push(TokenKind::Number, &[&format!("!{word:#x}")]));
+                    for word in words.iter() {
+                        line.push(TokenKind::Number, &[&format!("!{word:#x}")]);
+                    }
                     if class == OperandClass::String {
                         comment = Some(escaped(&string_bytes(words)));
                     }

@@ -49,7 +49,7 @@ impl Readable {
         let mut line = Line::default();
         for (at, token) in plain.tokens.iter().enumerate() {
             let member = at.checked_sub(first_index).and_then(|index| members[index]);
-            let constant = token.id.filter(|_| token.kind == TokenKind::Id);
+            let constant = if token.kind == TokenKind::Id { token.id } else { None };
             match (member, constant.and_then(|id| constant_text(globals, id))) {
                 (Some(name), _) => line.push_token(TokenKind::Enumerant, token.id, &[name]),
                 (None, Some(value)) => line.push_token(TokenKind::Number, token.id, &[&value]),
@@ -72,9 +72,10 @@ impl Readable {
         };
         let name = |&word: &u32| {
             let is_fixed = globals.op_of(word) == Op::Constant;
-            let index = match are_ids {
-                true => globals.integer_value(word).filter(|_| is_fixed),
-                false => Some(word.into()),
+            let index = if are_ids {
+                if is_fixed { globals.integer_value(word) } else { None }
+            } else {
+                Some(word.into())
             };
             let (id, index) = (whole.take()?, index.and_then(|it| u32::try_from(it).ok()));
             let definition = globals.definition(id)?;
@@ -84,7 +85,11 @@ impl Readable {
             }
             whole = Some(definition.arg(0));
             let components = [".x", ".y", ".z", ".w"];
-            components.get(index? as usize).copied().filter(|_| definition.is(Op::TypeVector))
+            if definition.is(Op::TypeVector) {
+                components.get(index? as usize).copied()
+            } else {
+                None
+            }
         };
         instruction.args_from(first).iter().map(name).collect()
     }

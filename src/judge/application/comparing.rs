@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::difference::{absence, between};
 use super::starter::{Start, Starter};
 use crate::host::shell::COMPARE;
-use crate::judge::candidate::{Candidate, Side};
+use crate::judge::candidate::{Candidate, PipelineSide};
 use crate::judge::error::Result;
 use crate::judge::interface::{Attempt, Judge, Kind, Reliability, SavedFiles};
 use crate::judge::observation::{Observation, Signature, Symptom};
@@ -32,7 +32,7 @@ struct Comparing {
 
 impl Comparing {
     fn reference(&self, candidate: &Candidate, attempt: &Attempt) -> Result<Arc<Start>> {
-        let (starter, side) = (&self.starter, Side::Reference);
+        let (starter, side) = (&self.starter, PipelineSide::Reference);
         let run = || starter.run(candidate, side, attempt.timeout, attempt.cancel).map(Arc::new);
         if let Some(key) = Starter::key(candidate, side)? {
             return starter.known.get_or(&key, run);
@@ -55,7 +55,7 @@ impl Judge for Comparing {
             return Ok(Observation::BadReference(failure));
         }
         let suspect =
-            self.starter.run(candidate, Side::Suspect, attempt.timeout, attempt.cancel)?;
+            self.starter.run(candidate, PipelineSide::Suspect, attempt.timeout, attempt.cancel)?;
         if let Some(failure) = between(watch, self.tolerance, &reference, &suspect) {
             return Ok(Observation::Bad(failure));
         }

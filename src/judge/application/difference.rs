@@ -78,8 +78,10 @@ fn pictures(tolerance: Option<f64>, expected: &Picture, found: &Picture) -> Opti
     };
     let places = Vec::from_iter((0..expected.pixels.len().min(found.pixels.len())).filter(differs));
     let strays = if tolerance.is_some() { 0 } else { expected.pixels.len() / STRAY_PIXELS };
-    let (&first, width) =
-        (places.first().filter(|_| places.len() > strays)?, expected.width as usize);
+    if places.len() <= strays {
+        return None;
+    }
+    let (&first, width) = (places.first()?, expected.width as usize);
     Some(format!(
         "{} of the {size} pixels differ by more than {most} in 255\nthe first, at ({}, {}), is {:?} \
          and not {:?}",

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::difference::absence;
 use super::starter::Starter;
 use crate::host::process::End;
-use crate::judge::candidate::{Candidate, Side};
+use crate::judge::candidate::{Candidate, PipelineSide};
 use crate::judge::error::Result;
 use crate::judge::interface::{Attempt, Judge, Kind, Reliability, SavedFiles};
 use crate::judge::observation::{Observation, Signature, Symptom};
@@ -32,15 +32,15 @@ struct Ending(Arc<Starter>);
 impl Judge for Ending {
     fn observe(&self, candidate: &Candidate, attempt: &Attempt) -> Result<Observation> {
         // The run that dumped the shaders serves once, which saves a whole timeout on a hang.
-        let is_unchanged = Starter::key(candidate, Side::Suspect)?.is_none();
+        let is_unchanged = Starter::key(candidate, PipelineSide::Suspect)?.is_none();
         let surveyed = self.0.baseline.lock().take_if(|_| is_unchanged);
-        let run = || self.0.run(candidate, Side::Suspect, attempt.timeout, attempt.cancel);
+        let run = || self.0.run(candidate, PipelineSide::Suspect, attempt.timeout, attempt.cancel);
         let start = surveyed.map_or_else(|| run().map(Arc::new), Ok)?;
         let failed = start.failure(Symptom::TestFailed, Signature::ExitStatus);
         Ok(match (start.breakdown(), start.finished.end) {
             (Some(failure), _) => Observation::Bad(failure),
             (None, End::Exited(0)) => {
-                let unloaded = start.unloaded(candidate).filter(|_| !is_unchanged);
+                let unloaded = if !is_unchanged { start.unloaded(candidate) } else { None };
                 unloaded
                     .or(absence(&self.0.watch, &start))
                     .map_or(Observation::Good, Observation::Skip)

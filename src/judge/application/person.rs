@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::starter::Starter;
 use crate::app::Launcher;
-use crate::judge::candidate::{Candidate, Side};
+use crate::judge::candidate::{Candidate, PipelineSide};
 use crate::judge::error::{JudgeError, Result};
 use crate::judge::interface::{
     Answer, Attempt, Judge, Kind, ManualQuestion, Reliability, SavedFiles,
@@ -45,7 +45,13 @@ impl Judge for Person {
         let signals = [attempt.cancel, &answered];
         let (answer, start) = std::thread::scope(|scope| {
             let running = scope.spawn(|| {
-                self.0.start(Launcher::default(), candidate, Side::Suspect, Duration::MAX, signals)
+                self.0.start(
+                    Launcher::default(),
+                    candidate,
+                    PipelineSide::Suspect,
+                    Duration::MAX,
+                    signals,
+                )
             });
             let mut answer = None;
             while !running.is_finished() && began.elapsed() < GRACE {

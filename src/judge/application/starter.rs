@@ -15,7 +15,7 @@ use crate::host::recent::Recent;
 use crate::host::scratch::Scratch;
 use crate::host::shell::{in_subshell, shell_path, with_variables};
 use crate::ir::ShaderHash;
-use crate::judge::candidate::{Candidate, Side};
+use crate::judge::candidate::{Candidate, PipelineSide};
 use crate::judge::error::{JudgeError, Result, abort};
 use crate::judge::interface::JudgeOptions;
 use crate::judge::observation::{Failure, Signature, Symptom};
@@ -114,7 +114,7 @@ impl Starter {
     }
 
     /// `None` if every shader on this side is as the application has it.
-    pub(super) fn key(candidate: &Candidate, side: Side) -> Result<Option<Digest>> {
+    pub(super) fn key(candidate: &Candidate, side: PipelineSide) -> Result<Option<Digest>> {
         for shader in candidate.shaders() {
             if file_name(ShaderHash::of(&shader.on(side).bytes()?)) != shader.file {
                 return Ok(Some(candidate.digest(side)));
@@ -127,8 +127,13 @@ impl Starter {
     pub fn survey(&self, dump: &Path, timeout: Duration, cancel: &Cancel) -> Result<Arc<Start>> {
         let nothing = Candidate::Folder(Vec::new());
         let launcher = Launcher { dump: Some(dump), ..Launcher::default() };
-        let start =
-            Arc::new(self.start(launcher, &nothing, Side::Reference, timeout, [cancel; 2])?);
+        let start = Arc::new(self.start(
+            launcher,
+            &nothing,
+            PipelineSide::Reference,
+            timeout,
+            [cancel; 2],
+        )?);
         *self.baseline.lock() = Some(start.clone());
         Ok(start)
     }
@@ -136,7 +141,7 @@ impl Starter {
     pub fn run(
         &self,
         candidate: &Candidate,
-        side: Side,
+        side: PipelineSide,
         timeout: Duration,
         cancel: &Cancel,
     ) -> Result<Start> {
@@ -148,7 +153,7 @@ impl Starter {
         &self,
         launcher: Launcher,
         candidate: &Candidate,
-        side: Side,
+        side: PipelineSide,
         timeout: Duration,
         [cancel, end_early]: [&Cancel; 2],
     ) -> Result<Start> {
@@ -185,9 +190,10 @@ impl Starter {
         };
         if activity.devices.is_empty() {
             let ending = ending(&finished);
-            return abort(match finished.end.is_not_started() {
-                true => format!("the application could not be started: the shell {ending}"),
-                false => format!("{NEVER_REPORTED}. The application {ending}"),
+            return abort(if finished.end.is_not_started() {
+                format!("the application could not be started: the shell {ending}")
+            } else {
+                format!("{NEVER_REPORTED}. The application {ending}")
             });
         }
         let written = file.filter(|path| stamp(path).is_some_and(|now| Some(now) != stamp_before));

@@ -59,7 +59,7 @@ pub fn is_available(flow: &Flow, dominance: &Dominance, definition: usize, user:
 impl Blocks {
     pub fn of(code: &[Instruction]) -> Result<Self> {
         let flow = flow_of(code);
-        let Some(entry) = flow.blocks.first().filter(|_| flow.is_well_formed) else {
+        let (true, Some(entry)) = (flow.is_well_formed, flow.blocks.first()) else {
             return refuse("the function has no body, or its blocks are malformed");
         };
         let blocks = flow.blocks.iter().map(|it| code[it.code.clone()].to_vec()).collect();
@@ -167,18 +167,21 @@ impl Blocks {
                 let rest = std::mem::take(&mut self.blocks[next]);
                 let code = &mut self.blocks[first];
                 code.pop();
-                let merge = code.iter().rposition(Instruction::is_merge).filter(|_| heads_loop);
+                let merge =
+                    if heads_loop { code.iter().rposition(Instruction::is_merge) } else { None };
                 let merge = merge.map(|at| code.remove(at));
                 code.extend(rest.into_iter().skip(1));
                 code.splice(code.len() - 1..code.len() - 1, merge);
                 last = next;
             }
-            for &to in flow.blocks[last].successors.iter().filter(|_| last != first) {
-                rename_edge(
-                    &mut self.blocks[to],
-                    flow.blocks[last].label,
-                    flow.blocks[first].label,
-                );
+            if last != first {
+                for &to in flow.blocks[last].successors.iter() {
+                    rename_edge(
+                        &mut self.blocks[to],
+                        flow.blocks[last].label,
+                        flow.blocks[first].label,
+                    );
+                }
             }
         }
         self.blocks.retain(|block| !block.is_empty());

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::blocks::{Blocks, flow_of, is_available, label_of};
 use super::constants::{boolean, zero};
-use super::folding::{Decisions, Shape, fold};
+use super::folding::{Decisions, FlowSnapshot, fold};
 use super::reference::CodeRef;
 use super::rewriter::{Result, Rewriter, after_definition, refuse};
 use crate::ir::spirv::Op;
@@ -68,7 +68,7 @@ pub fn run_once(rewriter: &mut Rewriter, headers: &[Id]) -> Result<()> {
     for (function, labels) in by_function(rewriter, headers)? {
         let (mut blocks, mut decisions) =
             (Blocks::of(&rewriter.code[function])?, Decisions::default());
-        let shape = Shape::of(blocks.flow());
+        let shape = FlowSnapshot::of(blocks.flow());
         for label in labels {
             end_after_one_round(rewriter, &mut blocks, &shape, label, &mut decisions)?;
         }
@@ -82,7 +82,7 @@ pub fn run_once(rewriter: &mut Rewriter, headers: &[Id]) -> Result<()> {
 fn end_after_one_round(
     rewriter: &mut Rewriter,
     blocks: &mut Blocks,
-    shape: &Shape,
+    shape: &FlowSnapshot,
     label: Id,
     decisions: &mut Decisions,
 ) -> Result<()> {

@@ -50,9 +50,10 @@ impl Buffer {
     }
 
     pub fn for_writing(rewriter: &mut Rewriter, type_id: Id) -> Result<Self> {
-        let (class, kind) = match rewriter.input.version() < (1, 3) {
-            true => (StorageClass::Uniform, Decoration::BufferBlock),
-            false => (StorageClass::StorageBuffer, Decoration::Block),
+        let (class, kind) = if rewriter.input.version() < (1, 3) {
+            (StorageClass::Uniform, Decoration::BufferBlock)
+        } else {
+            (StorageClass::StorageBuffer, Decoration::Block)
         };
         Self::create(rewriter, free_binding(rewriter.globals, |_| false), &[type_id], class, kind)
     }
@@ -112,7 +113,9 @@ impl Buffer {
                 rewriter.editor.set_global(position, Vec::new());
             }
         }
-        [pointer, variable].into_iter().for_each(|it| rewriter.editor.declare(it.clone()));
+        for it in [pointer, variable] {
+            rewriter.editor.declare(it.clone());
+        }
         Ok(Self { variable: variable.result().unwrap_or(0), class, members })
     }
 

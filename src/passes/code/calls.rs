@@ -63,7 +63,9 @@ pub fn inline_in_place(rewriter: &mut Rewriter, function: Id) -> Result<()> {
     moved.blocks[last].extend(line.into_iter().chain(rest));
     blocks.blocks[block].push(Instruction::branch(label_of(&moved.blocks[0])));
     let (old, new) = (label_of(&blocks.blocks[block]), label_of(&moved.blocks[last]));
-    blocks.blocks.iter_mut().for_each(|code| rename_edge(code, old, new));
+    for code in &mut blocks.blocks {
+        rename_edge(code, old, new);
+    }
     blocks.blocks.splice(block + 1..block + 1, moved.blocks);
     rewriter.code[holder] = blocks.to_code();
     add_variables(&mut rewriter.code[holder], variables);

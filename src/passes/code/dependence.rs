@@ -69,8 +69,12 @@ impl<'a> Dependence<'a> {
         let mut access = self.memory.access(instruction);
         if instruction.is(Op::FunctionCall) {
             let callee = graph.function(instruction.arg(0)).filter(|it| it.has_body());
-            access.writes.extend(callee.is_none().then_some(self.memory.outside));
-            graph.position(instruction.arg(0)).inspect(|&it| self.callers[it].push(node));
+            if callee.is_none() {
+                access.writes.push(self.memory.outside);
+            }
+            if let Some(&it) = graph.position(instruction.arg(0)) {
+                self.callers[it].push(node);
+            }
             let parameters = callee.into_iter().flat_map(|it| it.parameters());
             for (parameter, argument) in parameters.zip(instruction.args_from(1)) {
                 if let Some(parameter) = parameter.result().and_then(|id| self.node(id)) {
@@ -79,7 +83,9 @@ impl<'a> Dependence<'a> {
             }
         }
         self.writes[node] = !access.writes.is_empty();
-        access.writes.into_iter().for_each(|region| self.writers[region].push(node));
+        for region in access.writes {
+            self.writers[region].push(node);
+        }
         self.reads[node] = access.reads.into();
     }
 
@@ -104,7 +110,11 @@ impl<'a> Dependence<'a> {
             }
             // A construct that stays keeps its breaks and its continues.
             for target in block.merge.into_iter().chain(block.continue_target) {
-                let from = flow.blocks[target].predecessors.iter().filter(|_| target != index);
+                let from = if target == index {
+                    [].iter()
+                } else {
+                    flow.blocks[target].predecessors.iter()
+                };
                 self.controls[end].extend(from.map(|&it| end_of(it)));
             }
         }

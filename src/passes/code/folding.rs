@@ -30,7 +30,7 @@ pub fn constant_target(globals: &Globals, terminator: &Instruction) -> Option<Id
 pub fn fold(blocks: &mut Blocks, decisions: &Decisions) -> Result<()> {
     loop {
         blocks.prune()?;
-        let shape = Shape::of(blocks.flow());
+        let shape = FlowSnapshot::of(blocks.flow());
         let mut has_changed = false;
         for index in (0..shape.flow.blocks.len()).filter(|&it| shape.dominance.is_reachable(it)) {
             has_changed |= shape.fold_block(blocks, index, decisions);
@@ -42,13 +42,13 @@ pub fn fold(blocks: &mut Blocks, decisions: &Decisions) -> Result<()> {
 }
 
 /// A function's control flow before a round of folding. Edges only go, so what it allows stays so.
-pub struct Shape {
+pub struct FlowSnapshot {
     pub flow: Flow,
     pub dominance: Dominance,
     pub headers: Vec<Option<usize>>,
 }
 
-impl Shape {
+impl FlowSnapshot {
     pub fn of(flow: Flow) -> Self {
         Self { dominance: Dominance::of(&flow), headers: enclosing_headers(&flow), flow }
     }
@@ -85,9 +85,14 @@ impl Shape {
         }
         let is_open =
             decisions.contains_key(&block.label) && !blocks.terminator(index).is(Op::Branch);
-        let Some(to) = self.target(index, decisions).filter(|_| is_open) else { return false };
+        if !is_open {
+            return false;
+        }
+        let Some(to) = self.target(index, decisions) else { return false };
         let label = self.flow.blocks[to].label;
-        if let Some(merge) = block.merge.filter(|_| block.continue_target.is_none()) {
+        if block.continue_target.is_none()
+            && let Some(merge) = block.merge
+        {
             if blocks.terminator(index).is(Op::Switch) && blocks.terminator(index).args().len() > 2
             {
                 let switch = blocks.terminator(index);
@@ -116,14 +121,20 @@ impl Shape {
             return false;
         };
         let latch = self.reached_from(header).find(|&it| self.dominance.dominates(header, it));
-        let continues = self.reached_from(continuing).filter(|_| continuing != header).collect();
+        let continues = if continuing == header {
+            Default::default()
+        } else {
+            self.reached_from(continuing).collect()
+        };
         let is_straight = latch.is_none_or(|it| self.target(it, decisions) == Some(merge))
             && (block.successors.len() == 1 || latch == Some(header))
             && self.is_plain_exit(header, self.reached_from(merge).collect(), latch)
             && self.is_plain_exit(header, continues, None);
         if is_straight {
             let exit = self.flow.blocks[merge].label;
-            latch.inspect(|&latch| blocks.set_terminator(latch, Instruction::branch(exit)));
+            if let Some(&latch) = latch {
+                blocks.set_terminator(latch, Instruction::branch(exit));
+            }
             blocks.blocks[header].retain(|it| !it.is_merge());
         }
         is_straight

@@ -43,17 +43,12 @@ pub fn reselect(
     argument: usize,
     index: u32,
 ) {
-    let word = match instruction.is_chain() {
-        true => {
-            let type_id = rewriter.index.type_of(instruction.arg(argument));
-            let wide = rewriter.globals.definition(type_id).is_some_and(|it| it.arg(0) > 32);
-            rewriter.editor.intern(
-                Op::Constant,
-                Some(type_id),
-                &[index, 0][..1 + usize::from(wide)],
-            )
-        }
-        false => index,
+    let word = if instruction.is_chain() {
+        let type_id = rewriter.index.type_of(instruction.arg(argument));
+        let wide = rewriter.globals.definition(type_id).is_some_and(|it| it.arg(0) > 32);
+        rewriter.editor.intern(Op::Constant, Some(type_id), &[index, 0][..1 + usize::from(wide)])
+    } else {
+        index
     };
     instruction.set_arg(argument, word);
 }
@@ -146,7 +141,9 @@ fn prune_structures(rewriter: &mut Rewriter, types: &[Id]) -> Result<()> {
             new = old.with_words(&Vec::from_iter(head.iter().copied().chain(parts)));
         }
         for Selection { composite, argument, index } in selections(rewriter, old) {
-            if let Some(index) = index.filter(|_| used.contains_key(&composite)) {
+            if used.contains_key(&composite)
+                && let Some(index) = index
+            {
                 reselect(rewriter, &mut new, argument, renumbered(composite, index)? as u32);
             }
         }

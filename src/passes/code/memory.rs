@@ -69,7 +69,9 @@ impl Memory {
                         .into_iter()
                         .any(|it| globals.decoration(own, it).is_some());
                     join(own, if is_shared { 0 } else { own });
-                    visible.extend(numbers.get(&own).filter(|_| !is_private));
+                    if !is_private {
+                        visible.extend(numbers.get(&own));
+                    }
                     join(instruction.arg(1), 0);
                 }
                 Op::FunctionParameter => {}

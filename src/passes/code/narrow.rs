@@ -27,7 +27,9 @@ pub fn narrow(rewriter: &mut Rewriter, types: &[Id], kept: &[u32]) -> Result<()>
     narrowing.declarations();
     for (position, function) in narrowing.rewriter.input.functions.iter().enumerate() {
         let mut code = Vec::new();
-        function.code().iter().for_each(|it| narrowing.instruction(it, &mut code));
+        for it in function.code().iter() {
+            narrowing.instruction(it, &mut code);
+        }
         narrowing.rewriter.code[position] = code;
     }
     Ok(())

@@ -30,8 +30,11 @@ fn pointers_into(module: &Module, index: &Index, function: &Function, id: Id) ->
             if user.is_chain() && !pointers.contains_key(&user.result()?) {
                 let mut longer = path.clone();
                 for &step in user.args_from(1) {
-                    let value =
-                        globals.integer_value(step).filter(|_| globals.op_of(step) == Op::Constant);
+                    let value = if globals.op_of(step) == Op::Constant {
+                        globals.integer_value(step)
+                    } else {
+                        None
+                    };
                     longer.push(value?.try_into().ok()?);
                 }
                 pending.push((user.result()?, longer));
@@ -123,12 +126,12 @@ impl Promotion<'_, '_> {
         for (block, code) in blocks.blocks.iter_mut().enumerate() {
             for instruction in std::mem::take(code) {
                 let is_access = instruction.is(Op::Load) || instruction.is(Op::Store);
-                match pointers.get(&instruction.arg(0)).filter(|_| is_access) {
-                    Some((variable, path)) => {
+                match pointers.get(&instruction.arg(0)) {
+                    Some((variable, path)) if is_access => {
                         self.access(code, block, &instruction, *variable, path)
                     }
-                    None if instruction.result().is_some_and(|id| pointers.contains_key(&id)) => {}
-                    None => code.push(instruction),
+                    _ if instruction.result().is_some_and(|id| pointers.contains_key(&id)) => {}
+                    _ => code.push(instruction),
                 }
             }
         }

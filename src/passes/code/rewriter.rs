@@ -116,7 +116,9 @@ impl<'a> Rewriter<'a> {
                 if instruction.is_non_semantic() {
                     instruction.for_each_use(|id| is_stale |= gone.contains(&id));
                 }
-                gone.extend(instruction.result().filter(|_| is_stale));
+                if is_stale {
+                    gone.extend(instruction.result());
+                }
                 !is_stale
             });
             let old = self.input.functions[position].code();
@@ -127,7 +129,9 @@ impl<'a> Rewriter<'a> {
                 self.editor.set_code(position, code);
             }
         }
-        gone.into_iter().for_each(|id| self.editor.remove(id));
+        for id in gone {
+            self.editor.remove(id);
+        }
         Ok(self.editor.finish()?)
     }
 }

@@ -96,9 +96,9 @@ pub fn strip(module: &Module, kept: &[DebugPart]) -> Result<Module> {
     let mut rewrite = |code: &[Instruction]| -> Vec<Instruction> {
         let one = |old: &Instruction| {
             let new = stripped(globals, kept, old);
-            gone.extend(
-                old.result().filter(|_| new.as_ref().is_none_or(|it| it.result().is_none())),
-            );
+            if new.as_ref().is_none_or(|it| it.result().is_none()) {
+                gone.extend(old.result());
+            }
             let new = new?;
             new.for_each_possible_use(|id| _ = used.insert(id));
             files.extend(match (new.op(), new.debug_info()) {
@@ -120,7 +120,10 @@ pub fn strip(module: &Module, kept: &[DebugPart]) -> Result<Module> {
     let (mut numbers, texts) = (1.., source_texts(globals));
     let has_columns = has_columns(module);
     for (position, string) in globals.instructions().iter().enumerate() {
-        let Some(id) = string.result().filter(|_| string.is(Op::String)) else { continue };
+        if !string.is(Op::String) {
+            continue;
+        }
+        let Some(id) = string.result() else { continue };
         if !used.contains(&id) {
             gone.push(id);
         } else if texts.contains(&id) && !kept.contains(&DebugPart::Source) {
@@ -133,6 +136,8 @@ pub fn strip(module: &Module, kept: &[DebugPart]) -> Result<Module> {
             editor.set_global(position, vec![with_text(string, &name)]);
         }
     }
-    gone.into_iter().for_each(|id| editor.remove(id));
+    for id in gone {
+        editor.remove(id);
+    }
     Ok(Module { trailer, ..editor.finish()? })
 }

@@ -74,10 +74,12 @@ fn tidy_function(
             let is_frame = it.is(Op::Label) || it.is_merge() || it.is_terminator();
             needed.next() == Some(&true) || is_frame || it.is_non_semantic()
         });
-        match block.merge.filter(|_| !is_needed[block.code.end - 1]) {
-            Some(merge) => blocks.go_straight(index, flow.blocks[merge].label),
-            None if kept.contains(&block.label) => {}
-            None => decisions.extend(
+        match block.merge {
+            Some(merge) if !is_needed[block.code.end - 1] => {
+                blocks.go_straight(index, flow.blocks[merge].label)
+            }
+            _ if kept.contains(&block.label) => {}
+            _ => decisions.extend(
                 constant_target(rewriter.globals, blocks.terminator(index))
                     .map(|to| (block.label, to)),
             ),

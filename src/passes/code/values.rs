@@ -20,7 +20,8 @@ fn value_type(rewriter: &mut Rewriter, id: Id) -> Result<Id> {
             | Op::SpecConstantOp
             | Op::Undef
     );
-    match definition.result_type().filter(|_| !definition.is(Op::Function)) {
+    match definition.result_type() {
+        _ if definition.is(Op::Function) => refuse(format!("%{id} is not a value")),
         Some(type_id) if site.function.is_some() || is_specialized => Ok(type_id),
         Some(_) if !definition.is_variable() => refuse(format!(
             "%{id} is a constant, which unrelated code may share; name a value made from it"

@@ -5,7 +5,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::draft::{Draft, phi};
+use super::draft::{CalleeDraft, phi};
 use super::refusal::Refusal;
 use crate::ir::spirv::{Op, StorageClass};
 use crate::ir::{Dominance, Flow, Id, IdMap, Instruction};
@@ -14,7 +14,7 @@ use crate::ir::{Dominance, Flow, Id, IdMap, Instruction};
 const LONGEST_CHAIN: usize = 200;
 
 struct Repair<'d, 'a, 'm> {
-    draft: &'d mut Draft<'a, 'm>,
+    draft: &'d mut CalleeDraft<'a, 'm>,
     flow: Flow,
     dominance: Dominance,
     /// Each value's block and instruction.
@@ -26,7 +26,7 @@ struct Repair<'d, 'a, 'm> {
 }
 
 /// `exit_edges` are the new edges, as pairs of labels.
-pub fn repair(draft: &mut Draft, exit_edges: &FxHashSet<(Id, Id)>) -> Result<(), Refusal> {
+pub fn repair(draft: &mut CalleeDraft, exit_edges: &FxHashSet<(Id, Id)>) -> Result<(), Refusal> {
     let flow = draft.flow();
     let mut definitions = IdMap::default();
     for (index, block) in draft.blocks.iter().enumerate() {

@@ -6,7 +6,7 @@ use crate::ir::{Editor, FIRST_PLACEHOLDER, Flow, Id, IdMap, Instruction, debug_i
 use crate::passes::variables::{local_variable, split_initializer};
 
 /// Its new ids are placeholders, which every copy renumbers anyway.
-pub struct Draft<'a, 'm> {
+pub struct CalleeDraft<'a, 'm> {
     pub editor: &'a mut Editor<'m>,
     pub is_structured: bool,
     /// Each from its label to its terminator.
@@ -18,7 +18,7 @@ pub struct Draft<'a, 'm> {
     next_placeholder: Id,
 }
 
-impl<'a, 'm> Draft<'a, 'm> {
+impl<'a, 'm> CalleeDraft<'a, 'm> {
     pub fn new(editor: &'a mut Editor<'m>, is_structured: bool) -> Self {
         Self {
             editor,
@@ -81,8 +81,8 @@ impl<'a, 'm> Draft<'a, 'm> {
     /// Clears the mentions of dropped labels and values; the latter are given with their types.
     fn forget(&mut self, dropped: &IdMap<Option<Id>>) {
         for instruction in self.blocks.iter_mut().flatten() {
-            if let Some((head, entries)) =
-                instruction.words().split_at_checked(2).filter(|_| instruction.is(Op::Phi))
+            if instruction.is(Op::Phi)
+                && let Some((head, entries)) = instruction.words().split_at_checked(2)
             {
                 let entries = entries
                     .as_chunks()

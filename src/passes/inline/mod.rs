@@ -116,8 +116,10 @@ fn expand_callers(
     let mut pending = VecDeque::from(callers);
     let mut changed = Vec::new();
     while let Some(caller) = pending.pop_front() {
-        let Some(position) = inliner.graph.position(caller).filter(|_| visited.insert(caller))
-        else {
+        if !visited.insert(caller) {
+            continue;
+        }
+        let Some(position) = inliner.graph.position(caller) else {
             continue;
         };
         inliner.check_growth(caller, inliner.growth_of(caller, false, sizes))?;

@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashSet;
 
 use super::dominance;
-use super::draft::{Draft, label, phi};
+use super::draft::{CalleeDraft, label, phi};
 use super::refusal::Refusal;
 use crate::ir::spirv::{Op, SelectionControl};
 use crate::ir::{Flow, Id, IdSet, Instruction, Nesting};
@@ -28,7 +28,7 @@ struct Landing {
 }
 
 struct Reshaping<'d, 'a, 'm> {
-    draft: &'d mut Draft<'a, 'm>,
+    draft: &'d mut CalleeDraft<'a, 'm>,
     flow: Flow,
     nesting: Vec<Nesting>,
     /// The type of the result, if it has to travel through phis.
@@ -38,12 +38,16 @@ struct Reshaping<'d, 'a, 'm> {
 }
 
 /// Returns the id of the result, as the exit block sees it.
-pub fn make(draft: &mut Draft, return_type: Id, in_continue: bool) -> Result<Option<Id>, Refusal> {
+pub fn make(
+    draft: &mut CalleeDraft,
+    return_type: Id,
+    in_continue: bool,
+) -> Result<Option<Id>, Refusal> {
     let flow = draft.flow();
     let nesting: Vec<Nesting> = flow
         .nesting()
         .into_iter()
-        .map(|it| it.filter(|_| draft.is_structured).unwrap_or_default())
+        .map(|it| if draft.is_structured { it.unwrap_or_default() } else { Nesting::default() })
         .collect();
     // Every path through a continue construct must reach its back edge.
     let leaves = |last: &Instruction| last.is_return() || in_continue && last.is(Op::Unreachable);
@@ -58,7 +62,7 @@ pub fn make(draft: &mut Draft, return_type: Id, in_continue: bool) -> Result<Opt
     let ever_returns = returns.iter().any(|&index| reached[index]);
     let is_void = draft.editor.globals.op_of(return_type) == Op::TypeVoid;
     let first_value = values.iter().flatten().next().copied();
-    let plain_result = |draft: &mut Draft| {
+    let plain_result = |draft: &mut CalleeDraft| {
         (!is_void).then(|| first_value.unwrap_or_else(|| draft.editor.undef(return_type)))
     };
 
@@ -123,7 +127,9 @@ impl Reshaping<'_, '_, '_> {
         }
         if self.draft.is_structured || !ever_returns {
             let wrapper = self.wrap(exit_label, ever_returns);
-            exits.extend((!ever_returns).then_some(Exit { from: wrapper, value: None }));
+            if !ever_returns {
+                exits.push(Exit { from: wrapper, value: None });
+            }
         }
         let mut exit_block = vec![label(exit_label)];
         let mut result = self.merge_result(&mut exit_block, &exits, &[])?.or(plain_result);
@@ -147,7 +153,9 @@ impl Reshaping<'_, '_, '_> {
     fn wrap(&mut self, exit: Id, ever_returns: bool) -> Id {
         let (wrapper, selector) = (self.draft.placeholder(), self.draft.editor.uint(0));
         let mut block = vec![label(wrapper)];
-        block.extend(self.draft.is_structured.then(|| selection_merge(exit)));
+        if self.draft.is_structured {
+            block.push(selection_merge(exit));
+        }
         let words = [selector, self.flow.blocks[0].label, 1, exit];
         block.push(Instruction::new(Op::Switch, &words[..if ever_returns { 2 } else { 4 }]));
         self.draft.blocks.insert(0, block);

@@ -10,7 +10,7 @@ use super::debug::{InlinedAt, Position};
 use super::draft::label;
 use super::inliner::Inliner;
 use super::refusal::{NESTING_LIMIT, Refusal};
-use super::template::{Place, Template, places};
+use super::template::{BlockContext, Template, places};
 use crate::ir::spirv::{Decoration, Op};
 use crate::ir::{Editor, Function, Id, IdMap, IdSet, Instruction, debug_info};
 use crate::passes::PassError;
@@ -19,12 +19,12 @@ use crate::passes::variables::{add_variables, end_of_variables};
 /// The caller's body or one copy, part of the way through.
 struct Frame {
     code: std::vec::IntoIter<Instruction>,
-    places: Rc<[Place]>,
+    places: Rc<[BlockContext]>,
     blocks_begun: usize,
     /// The label of the current block, as this frame's phis know it.
     label: Id,
     /// The place of the call that this is a copy for.
-    outer: Place,
+    outer: BlockContext,
     /// Where the source stood at that call; `None` for the caller itself.
     resume: Option<Position>,
     /// Set once the current block's `OpLoopMerge` has gone ahead, with its new continue target.
@@ -84,21 +84,21 @@ pub fn expand(
 }
 
 impl Frame {
-    fn new(code: Vec<Instruction>, places: Rc<[Place]>) -> Self {
+    fn new(code: Vec<Instruction>, places: Rc<[BlockContext]>) -> Self {
         Self {
             code: code.into_iter(),
             places,
             blocks_begun: 0,
             label: 0,
-            outer: Place::default(),
+            outer: BlockContext::default(),
             resume: None,
             moved_merge: None,
         }
     }
 
-    fn place(&self) -> Place {
+    fn place(&self) -> BlockContext {
         let own = self.places.get(self.blocks_begun.wrapping_sub(1)).copied().unwrap_or_default();
-        Place {
+        BlockContext {
             depth: own.depth + self.outer.depth,
             in_continue: own.in_continue || self.outer.in_continue,
             ..own
@@ -193,12 +193,16 @@ impl Splicer<'_, '_> {
             .map_or(0, |last| last + 1);
         let moved = self.code.split_off(header.start + phis);
         let mut after_phis = Position::default();
-        self.code[header.start..].iter().for_each(|it| after_phis.observe(it));
-        [header.merge, Instruction::branch(rest), label(rest)]
-            .into_iter()
-            .for_each(|it| self.emit(it));
+        for it in self.code[header.start..].iter() {
+            after_phis.observe(it);
+        }
+        for it in [header.merge, Instruction::branch(rest), label(rest)] {
+            self.emit(it);
+        }
         self.resume_at(&after_phis);
-        moved.into_iter().for_each(|it| self.emit(it));
+        for it in moved {
+            self.emit(it);
+        }
     }
 
     fn loop_merge(&mut self, top: usize, merge: Instruction) {
@@ -239,7 +243,11 @@ impl Splicer<'_, '_> {
         Ok(())
     }
 
-    fn template_for(&mut self, call: &Instruction, place: Place) -> Result<Rc<Template>, Refusal> {
+    fn template_for(
+        &mut self,
+        call: &Instruction,
+        place: BlockContext,
+    ) -> Result<Rc<Template>, Refusal> {
         let inliner = &mut *self.inliner;
         inliner.check_policy(call.arg(0))?;
         let callee = inliner.graph.function(call.arg(0)).ok_or(Refusal::NoBody)?;

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use super::draft::Draft;
+use super::draft::CalleeDraft;
 use super::refusal::Refusal;
 use super::single_exit;
 use crate::ir::spirv::{Capability, MemoryModel, Op};
@@ -13,7 +13,7 @@ use crate::passes::variables::is_variable_length_array;
 
 /// What the splicer must know about a block.
 #[derive(Clone, Copy, Default)]
-pub struct Place {
+pub struct BlockContext {
     pub depth: u32,
     pub in_continue: bool,
     pub is_loop_header: bool,
@@ -21,13 +21,13 @@ pub struct Place {
 }
 
 /// The place of each block, in order. A kernel's constructs are only hints, and set no rules.
-pub fn places(body: &[Instruction], is_structured: bool) -> Rc<[Place]> {
+pub fn places(body: &[Instruction], is_structured: bool) -> Rc<[BlockContext]> {
     let flow = Flow::of(body);
     let describe = |(index, (block, nesting)): (usize, (&Block, Option<Nesting>))| {
-        let nesting = nesting.filter(|_| is_structured).unwrap_or_default();
+        let nesting = if is_structured { nesting.unwrap_or_default() } else { Default::default() };
         let continues_itself = block.continue_target == Some(index);
         let is_single_block_loop = continues_itself && block.successors.contains(&index);
-        Place {
+        BlockContext {
             depth: nesting.depth + u32::from(is_structured && block.continue_target.is_some()),
             in_continue: nesting.in_continue
                 || is_structured && continues_itself && !is_single_block_loop,
@@ -45,7 +45,7 @@ pub struct Template {
     pub variables: Vec<Instruction>,
     /// Starts with the entry's label, and ends in the middle of the exit block.
     pub code: Vec<Instruction>,
-    pub places: Rc<[Place]>,
+    pub places: Rc<[BlockContext]>,
     pub result: Option<Id>,
     /// For ids made while reshaping, the id of the callee whose decorations they carry.
     pub stands_for: IdMap<Id>,
@@ -53,7 +53,7 @@ pub struct Template {
 }
 
 impl Template {
-    fn of(mut draft: Draft, callee: &Function, in_continue: bool) -> Result<Self, Refusal> {
+    fn of(mut draft: CalleeDraft, callee: &Function, in_continue: bool) -> Result<Self, Refusal> {
         draft.take_blocks(callee.body())?;
         let parameters =
             callee.parameters().map(|parameter| draft.bind(parameter)).collect::<Result<_, _>>()?;
@@ -98,7 +98,7 @@ impl Templates {
         let is_structured = self.is_structured;
         let build = || {
             check_copyable(callee)?;
-            Template::of(Draft::new(editor, is_structured), callee, in_continue).map(Rc::new)
+            Template::of(CalleeDraft::new(editor, is_structured), callee, in_continue).map(Rc::new)
         };
         self.made.entry((callee.id(), in_continue)).or_insert_with(build).clone()
     }

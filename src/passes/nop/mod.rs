@@ -49,7 +49,9 @@ pub fn nop(module: &Module, functions: &IdSet, stub: Stub) -> Result<Outcome, Pa
         let ending = duties
             .ending(values.editor, function.id())
             .unwrap_or_else(|| vec![values.returning(function.return_type())]);
-        findings.unusable_result.extend(values.made_unusable.then_some(function.id()));
+        if values.made_unusable {
+            findings.unusable_result.push(function.id());
+        }
         let code = [values.code, ending, vec![Instruction::new(Op::FunctionEnd, &[])]].concat();
         let kept: IdSet = code.iter().filter_map(Instruction::result).collect();
         function
@@ -108,7 +110,9 @@ fn write_outputs(
             any_unwritten |= is_output;
         }
     }
-    findings.unwritten_parameters.extend(any_unwritten.then_some(function.id()));
+    if any_unwritten {
+        findings.unwritten_parameters.push(function.id());
+    }
 }
 
 /// Initialises the variables that the stubs no longer write, or warns about them.
@@ -118,10 +122,10 @@ fn settle_globals(editor: &mut Editor, notes: &mut Notes, accesses: &Accesses, s
     let (mut zeroed, mut unwritten) = (Vec::new(), Vec::new());
     for (position, variable) in globals.instructions().iter().enumerate() {
         let &[pointer_type, id, class] = variable.words() else { continue };
-        let Some(pointee) = globals
-            .pointee(pointer_type)
-            .filter(|_| variable.is(Op::Variable) && accesses.written_globals.contains(&id))
-        else {
+        if !variable.is(Op::Variable) || !accesses.written_globals.contains(&id) {
+            continue;
+        }
+        let Some(pointee) = globals.pointee(pointer_type) else {
             continue;
         };
         let may_initialize = match StorageClass::from_u32(class) {

@@ -66,10 +66,10 @@ impl<'a, 'm> Values<'a, 'm> {
         let needs_building = (self.fill != StubValue::ZERO || !is_nullable)
             && depth <= DEEPEST_TYPE
             && !globals.is_opaque(type_id);
-        let built = globals
-            .definition(type_id)
-            .filter(|_| needs_building)
-            .and_then(|it| self.build(type_id, it, depth));
+        let built = match globals.definition(type_id) {
+            Some(definition) if needs_building => self.build(type_id, definition, depth),
+            _ => None,
+        };
         let value = built.unwrap_or_else(|| {
             self.made_unusable |= !is_nullable || globals.is_logical_pointer(type_id);
             if is_nullable { self.editor.null(type_id) } else { self.editor.undef(type_id) }

@@ -73,9 +73,12 @@ fn access(shader: &Shader, instruction: &Instruction) -> Option<Access> {
             Op::TypeVector | Op::TypeMatrix => Some(Length::Literal(composite.arg(1))),
             Op::TypeArray => Some(Length::Constant(composite.arg(1))),
             // An array of descriptors has no length in the module.
-            Op::TypeRuntimeArray => in_block
-                .filter(|_| has_length)
-                .map(|(block, member)| Length::OfBuffer { block, leading: position - 1, member }),
+            Op::TypeRuntimeArray if !has_length => None,
+            Op::TypeRuntimeArray => in_block.map(|(block, member)| Length::OfBuffer {
+                block,
+                leading: position - 1,
+                member,
+            }),
             _ => None,
         };
         if position >= inherited && globals.op_of(index) != Op::Constant {
@@ -148,7 +151,9 @@ impl Clamper<'_, '_> {
             Length::Literal(count) => self.editor.uint(count),
             Length::OfBuffer { block, leading, member } => {
                 let mut buffer = access.base;
-                if let Some(class) = self.shader.class_of(buffer).filter(|_| leading > 0) {
+                if leading > 0
+                    && let Some(class) = self.shader.class_of(buffer)
+                {
                     let pointer = self.editor.intern(Op::TypePointer, None, &[class as u32, block]);
                     let path = [&[buffer], &access.indices[..leading]].concat();
                     buffer = self.emit(Op::AccessChain, pointer, &path);

@@ -91,10 +91,14 @@ fn apply(shader: &Shader, targets: &[Target]) -> Result<Module, OutOfIds> {
         capabilities.extend(capability_for(shader, chain));
         ids.extend(undecorated(shader, chain));
     }
-    capabilities.into_iter().for_each(|capability| editor.require(capability));
+    for capability in capabilities {
+        editor.require(capability);
+    }
     if shader.module.version() < (1, 5) {
         editor.require_extension("SPV_EXT_descriptor_indexing");
     }
-    ids.into_iter().for_each(|id| decorate(&mut editor, id, Decoration::NonUniform));
+    for id in ids {
+        decorate(&mut editor, id, Decoration::NonUniform);
+    }
     editor.finish()
 }

@@ -42,7 +42,7 @@ fn targets(shader: &Shader) -> Vec<Target> {
     let is_vector = |id| shader.floats_in(shader.index.type_of(id)).is_some_and(|it| it.1 == 4);
     let stored_by = |whole: bool| {
         move |it: &Instruction| {
-            let target = it.write_target().filter(|_| !whole || is_vector(it.arg(1)));
+            let target = if !whole || is_vector(it.arg(1)) { it.write_target() } else { None };
             Vec::from_iter(target.map(|pointer| shader.root(pointer)))
         }
     };

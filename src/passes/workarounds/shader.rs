@@ -21,7 +21,7 @@ impl<'a> Shader<'a> {
     pub fn of(module: &'a Module) -> Self {
         let graph = CallGraph::of(module);
         let (mut code, mut entered) = (Vec::new(), IdSet::default());
-        let mut start_of = |id: Id| graph.position(id).filter(|_| entered.insert(id));
+        let mut start_of = |id: Id| if entered.insert(id) { graph.position(id) } else { None };
         for root in graph.roots() {
             let mut stack = Vec::from_iter(start_of(root).map(|function| (function, 0)));
             while let Some((function, index)) = stack.pop() {

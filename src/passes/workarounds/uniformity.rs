@@ -125,18 +125,22 @@ impl<'a, 'm> Uniformity<'a, 'm> {
                     }
                     Op::FunctionCall => {
                         self.call(instruction, is_divergent);
-                        instruction.result().filter(|_| differs)
+                        if differs { instruction.result() } else { None }
                     }
                     Op::ReturnValue => differs.then(|| blocks.function.id()),
                     Op::Phi => {
                         let follows_fork = inputs.iter().any(|id| self.forks.contains(id));
-                        instruction.result().filter(|_| differs || follows_fork)
+                        if differs || follows_fork { instruction.result() } else { None }
                     }
                     Op::Label | Op::Variable => None,
                     _ => {
-                        let target = instruction.write_target().filter(|_| differs);
+                        let target = if differs { instruction.write_target() } else { None };
                         self.divergent.extend(target.map(|pointer| self.shader.root(pointer)));
-                        instruction.result().filter(|_| differs || self.may_differ(instruction))
+                        if differs || self.may_differ(instruction) {
+                            instruction.result()
+                        } else {
+                            None
+                        }
                     }
                 };
                 self.divergent.extend(affected);

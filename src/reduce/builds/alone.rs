@@ -11,7 +11,7 @@ use crate::reduce::finishing;
 use crate::reduce::opportunities::Kind;
 use crate::reduce::reducer::{Change, Reducer};
 use crate::reduce::sweep::sweep;
-use crate::reduce::task::{Budget, Interface, Oracle, Sighting, Task};
+use crate::reduce::task::{Budget, BugShown, Interface, Oracle, Task};
 use crate::session::CodeEdit;
 
 /// These trials take no probes, so only their time is limited: to about half a minute of
@@ -32,13 +32,13 @@ impl Oracle for SameOutputs<'_> {
         Ok(true)
     }
 
-    fn judge(&self, candidate: &Candidate) -> Result<Option<Sighting>> {
+    fn judge(&self, candidate: &Candidate) -> Result<Option<BugShown>> {
         self.trials.set(self.trials.get() + 1);
         let outputs = self.pair.run(self.side, &candidate.module)?;
         let before = &self.pair.outputs[self.side];
         let is_same = outputs.is_some_and(|outputs| outputs.written == before.written);
         if is_same && self.pair.reducer.oracle.is_valid(candidate)? {
-            return Ok(Some(Sighting::default()));
+            return Ok(Some(BugShown::default()));
         }
         Ok(None)
     }
@@ -97,7 +97,7 @@ fn simplified(
         for kind in [Kind::RunOnce, Kind::Effect, Kind::StandIn(0), Kind::Operands] {
             sweep(reducer, kind)?;
         }
-        if reducer.progress == progress || reducer.is_spent() {
+        if reducer.progress == progress || reducer.is_out_of_budget() {
             break;
         }
     }

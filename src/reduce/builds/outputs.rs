@@ -15,7 +15,7 @@ const SLOWDOWN: u64 = 16;
 const LEAST_STEPS: u64 = 5_000;
 
 /// A resource of the run, and the bit in it at which a scalar starts.
-pub type Place = (usize, u64);
+pub type OutputScalar = (usize, u64);
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Written {
@@ -25,7 +25,7 @@ pub struct Written {
 }
 
 pub struct Outputs {
-    pub written: BTreeMap<Place, Written>,
+    pub written: BTreeMap<OutputScalar, Written>,
     interpretation: Interpretation,
 }
 
@@ -68,15 +68,15 @@ impl Outputs {
         Ok(Some(Self { written, interpretation }))
     }
 
-    pub fn at(&self, place: Place) -> Option<Written> {
+    pub fn at(&self, place: OutputScalar) -> Option<Written> {
         self.written.get(&place).copied()
     }
 
-    pub fn allowed(&self, (resource, bit): Place, scalar: Scalar) -> Allowed {
+    pub fn allowed(&self, (resource, bit): OutputScalar, scalar: Scalar) -> Allowed {
         self.interpretation.allowed(resource, bit, scalar)
     }
 
-    pub fn writer(&self, (resource, bit): Place) -> Option<[u32; 3]> {
+    pub fn writer(&self, (resource, bit): OutputScalar) -> Option<[u32; 3]> {
         self.interpretation.writer(resource, bit)
     }
 
@@ -85,7 +85,7 @@ impl Outputs {
         self.interpretation.steps
     }
 
-    pub fn places_differing_from(&self, other: &Self) -> BTreeSet<Place> {
+    pub fn places_differing_from(&self, other: &Self) -> BTreeSet<OutputScalar> {
         let places = self.written.keys().chain(other.written.keys()).copied();
         places.filter(|&place| self.at(place) != other.at(place)).collect()
     }

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashSet;
 
-use super::outputs::{Outputs, Place, Written};
+use super::outputs::{OutputScalar, Outputs, Written};
 use crate::ir::{Id, Module};
 use crate::judge::Result;
 use crate::reduce::agreement::Computed;
@@ -21,7 +21,7 @@ pub struct Pair<'a> {
     pub inputs: Inputs,
     pub outputs: Rc<[Outputs; 2]>,
     /// A place at which the builds differ, and the invocation that writes it.
-    pub wrong_place: Place,
+    pub wrong_place: OutputScalar,
     pub invocation: [u32; 3],
 }
 
@@ -52,7 +52,7 @@ fn wrong_values([good, bad]: &[Outputs; 2]) -> FxHashSet<[Option<Written>; 2]> {
 }
 
 /// The place that is likeliest to show the fault, and the invocation that writes it.
-fn focus([good, bad]: &[Outputs; 2], blamed: Option<[u32; 3]>) -> Option<(Place, [u32; 3])> {
+fn focus([good, bad]: &[Outputs; 2], blamed: Option<[u32; 3]>) -> Option<(OutputScalar, [u32; 3])> {
     let writer = |place| bad.writer(place).or_else(|| good.writer(place));
     let is_mere_rounding = |place| match (good.at(place), bad.at(place)) {
         (Some(expected), Some(found)) if !expected.is_undefined && !found.is_undefined => {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::outputs::Place;
+use super::outputs::OutputScalar;
 use super::pair::{Pair, Proposal, both};
 use crate::ir::Module;
 use crate::judge::Result;
@@ -44,8 +44,8 @@ pub fn keep_fewest(pair: &mut Pair) -> Result<()> {
 fn keeping(
     pair: &Pair,
     side: usize,
-    held: &BTreeSet<Place>,
-) -> Result<Option<(Candidate, BTreeSet<Place>)>> {
+    held: &BTreeSet<OutputScalar>,
+) -> Result<Option<(Candidate, BTreeSet<OutputScalar>)>> {
     let build = &pair.builds()[side];
     let before = &pair.outputs[side];
     let stores = output_stores(&build.module);

@@ -256,20 +256,20 @@ impl<'a> Explorer<'a> {
         };
         let mut changes = Vec::new();
         for Resource { role, is_parameter, has_integers, has_floats } in &knobs.resources {
-            changes.extend(has_integers.then_some((*is_parameter, *role, None)));
-            changes.extend(
-                floats
-                    .filter(|_| *has_floats && !narrow_floats.contains(role))
-                    .map(|it| (false, *role, Some(it))),
-            );
+            if has_integers {
+                changes.push((*is_parameter, *role, None));
+            }
+            if *has_floats && !narrow_floats.contains(role) {
+                changes.extend(floats.map(|it| (false, *role, Some(it))));
+            }
         }
         // Counts and strides seldom bear it, so they go last. A part that fails is tried by halves.
         changes.sort_by_key(|&(is_count, ..)| is_count);
         let (data, counts) = changes.split_at(changes.partition_point(|&(is_count, ..)| !is_count));
         let (mut pending, mut best) = (vec![counts, data], None::<Trial>);
         let (allowance, mut attempts, mut failed) = (self.spent + STEP_BUDGET / 6, 0, Vec::new());
-        while let Some(part) =
-            pending.pop().filter(|_| attempts < LEAST_WIDENINGS || self.spent < allowance)
+        while let Some(part) = pending.pop()
+            && (attempts < LEAST_WIDENINGS || self.spent < allowance)
         {
             if part.is_empty() {
                 continue;

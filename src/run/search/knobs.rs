@@ -1,6 +1,6 @@
 //! What can be changed in a set of inputs, and which changes are worth a try.
 
-use super::recipe::{Place, Recipe};
+use super::recipe::{InputScalar, Recipe};
 use crate::interpreter::OneWay;
 use crate::workload::{BindingSettings, Descriptor, Inputs, Kind, Number, Part, Role, Scalar};
 
@@ -21,7 +21,7 @@ pub struct Resource {
 }
 
 struct Knob {
-    place: Place,
+    place: InputScalar,
     scalar: Scalar,
     raw: u64,
     is_parameter: bool,
@@ -92,12 +92,11 @@ impl Knobs {
         for (held, wanted) in
             [(comparison.left, comparison.right), (comparison.right, comparison.left)]
         {
-            let holds = |knob: &&Knob| match operand.is_integer() {
-                true => {
+            let holds = |knob: &&Knob| {
+                if operand.is_integer() {
                     knob.scalar.is_integer()
                         && knob.scalar.sign_extended(knob.raw) == operand.sign_extended(held)
-                }
-                false => {
+                } else {
                     !knob.scalar.is_integer()
                         && knob.scalar.to_float(knob.raw) == operand.to_float(held)
                 }
@@ -126,7 +125,10 @@ impl Knobs {
             _ => rng.choice(integers).or(rng.choice(parameters)),
         };
         let Some(knob) = knob else { return self.change_range(recipe, constants, rng) };
-        let compared = constant(constants, knob.scalar.is_integer(), rng).filter(|_| rng.bool());
+        let compared = match constant(constants, knob.scalar.is_integer(), rng) {
+            Some(number) if rng.bool() => Some(number),
+            _ => None,
+        };
         let number = match (compared, knob.scalar.kind) {
             (Some(number), _) => Some(number),
             (_, Kind::Signed) if rng.u8(..6) == 0 => Some(Number::Signed(-1)),

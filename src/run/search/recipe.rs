@@ -5,14 +5,14 @@ use std::collections::BTreeMap;
 use crate::workload::{BindingSettings, Extent, Key, Number, Role, RunSettings, Values};
 
 /// One scalar of a resource, by the position of each member or element on the way to it.
-pub type Place = (Role, Vec<u32>);
+pub type InputScalar = (Role, Vec<u32>);
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Recipe {
     pub seed: u64,
     pub integers: BTreeMap<Role, [i64; 2]>,
     pub floats: BTreeMap<Role, [f64; 2]>,
-    pub values: BTreeMap<Place, Number>,
+    pub values: BTreeMap<InputScalar, Number>,
     pub buffer_words: Option<u32>,
     /// The number of workgroups along each of x and y.
     pub dispatch: Option<u32>,

@@ -13,9 +13,11 @@ pub fn wrapped(module: &Module) -> Option<Module> {
         use StorageClass::{PhysicalStorageBuffer, StorageBuffer, Uniform};
         let pointer = chain.is_chain().then(|| values.type_of(chain.arg(0)))?;
         let class = globals.storage_class(pointer)?;
-        globals
-            .pointee(pointer)
-            .filter(|_| !matches!(class, Uniform | StorageBuffer | PhysicalStorageBuffer))
+        if !matches!(class, Uniform | StorageBuffer | PhysicalStorageBuffer) {
+            globals.pointee(pointer)
+        } else {
+            None
+        }
     };
     Editor::new(module).rewrite(|editor, instruction, code| {
         let mut chain = instruction.clone();

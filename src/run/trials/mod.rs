@@ -68,7 +68,7 @@ impl Trials {
         Ok(trials)
     }
 
-    /// Excuses the values that changed in a trial.
+    /// Counts the values that changed in a trial as allowed differences.
     pub fn compare(
         &self,
         reference: &Outputs,
@@ -80,7 +80,7 @@ impl Trials {
             before.differences(after, |leaf, expected, found| {
                 match self.unsteady.contains(&(before.resource, leaf.offset)) {
                     _ if leaf.scalar.agree(expected, found, tolerance) => {}
-                    true => comparison.excuse(before, &leaf),
+                    true => comparison.allow(before, &leaf),
                     false => comparison.add(before, &leaf, expected, found),
                 }
             });
@@ -108,11 +108,9 @@ impl Trials {
                 }
             });
         }
-        self.doubts.extend((!evidence.is_same()).then_some(Doubt {
-            cause,
-            evidence,
-            grounds: Grounds::Trial,
-        }));
+        if !evidence.is_same() {
+            self.doubts.push(Doubt { cause, evidence, grounds: Grounds::Trial });
+        }
     }
 }
 

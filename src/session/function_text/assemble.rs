@@ -160,7 +160,7 @@ impl<'a> Numbering<'a> {
                 (None, None) => {
                     let others = named.keys().copied().filter(|&name| name != word.name);
                     let is_name = known(word.name).is_none() && word.name.parse::<Id>().is_err();
-                    let hint = nearest(word.name, others, 1).pop().filter(|_| is_name);
+                    let hint = if is_name { nearest(word.name, others, 1).pop() } else { None };
                     let hint =
                         hint.map(|name| format!("; did you mean %{name}?")).unwrap_or_default();
                     return Err(TextMistake::at(

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::mistake::OptionsText;
-use super::{Entry, Mistake, Place, Request, Rule, Trace, igc, write};
+use super::{Entry, FilePosition, Mistake, Request, Rule, Trace, igc, write};
 use crate::ir::Module;
 use crate::passes::Note;
 use crate::session::Step;
@@ -41,7 +41,7 @@ pub struct Chosen {
 
 impl Options {
     /// Reports something about a place in the file, such as a step that has failed.
-    pub fn mistake(&self, place: &Place, message: impl Into<String>) -> Mistake {
+    pub fn mistake(&self, place: &FilePosition, message: impl Into<String>) -> Mistake {
         self.source.mistake(place, message)
     }
 

@@ -4,7 +4,7 @@ use crate::session::Step;
 
 /// Where in its file something stands.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub enum Place {
+pub enum FilePosition {
     #[default]
     Nowhere,
     Line(usize),
@@ -29,11 +29,11 @@ impl Request {
 pub struct Entry<S> {
     pub step: S,
     pub is_on: bool,
-    pub place: Place,
+    pub place: FilePosition,
 }
 
 impl<S> Entry<S> {
     pub fn new(step: S) -> Self {
-        Self { step, is_on: true, place: Place::Nowhere }
+        Self { step, is_on: true, place: FilePosition::Nowhere }
     }
 }

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use super::Place;
+use super::FilePosition;
 use crate::session::syntax::yaml;
 
 /// How many characters of the line are quoted.
@@ -48,11 +48,11 @@ impl OptionsText {
         self.file.parent().unwrap_or(Path::new(""))
     }
 
-    pub fn mistake(&self, place: &Place, message: impl Into<String>) -> Mistake {
+    pub fn mistake(&self, place: &FilePosition, message: impl Into<String>) -> Mistake {
         let number = match place {
-            Place::Nowhere => None,
-            Place::Line(number) => Some(*number),
-            Place::Path(path) => yaml::line_of(&self.text, path),
+            FilePosition::Nowhere => None,
+            FilePosition::Line(number) => Some(*number),
+            FilePosition::Path(path) => yaml::line_of(&self.text, path),
         };
         let text_of = |number: usize| {
             self.text

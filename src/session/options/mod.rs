@@ -15,7 +15,7 @@ use std::path::Path;
 pub(super) use contents::Chosen;
 pub use contents::Options;
 pub use document::Document;
-pub use entry::{Entry, Place, Request};
+pub use entry::{Entry, FilePosition, Request};
 pub use igc::{Trace, options_txt, unread_variables};
 pub use mistake::Mistake;
 pub use rule::Rule;
@@ -43,7 +43,7 @@ impl Options {
             Self { source: OptionsText { file: file.to_owned(), text }, ..Self::default() };
         if crate::ir::has_magic(bytes) {
             return Err(options.mistake(
-                &Place::Nowhere,
+                &FilePosition::Nowhere,
                 "this is a SPIR-V module, not an options file; the options file comes first",
             ));
         }

@@ -2,7 +2,7 @@
 
 use super::rule::{Rule, parse_hash_range};
 use super::write::FORMAT_VERSION;
-use super::{Entry, Mistake, Options, Place, Request, steps};
+use super::{Entry, FilePosition, Mistake, Options, Request, steps};
 use crate::session::steps::{find_pass, read_driver_settings};
 use crate::session::syntax::located::{Fault, Located};
 use crate::session::syntax::yaml::{self, Node, SyntaxError};
@@ -16,10 +16,13 @@ fn read_text(options: &mut Options) -> Result<(), Mistake> {
     let root = yaml::parse(&options.source.text).map_err(|error| explain(options, error))?;
     let is_step = |name: &str| find_pass(name).is_some();
     read_file(options, &Located { node: &root, path: Vec::new(), is_step })
-        .map_err(|Fault(path, message)| options.mistake(&Place::Path(path), message))?;
+        .map_err(|Fault(path, message)| options.mistake(&FilePosition::Path(path), message))?;
     if root != Node::Null {
         let located = |error: SyntaxError| {
-            options.mistake(&error.line.map_or(Place::Nowhere, Place::Line), error.message)
+            options.mistake(
+                &error.line.map_or(FilePosition::Nowhere, FilePosition::Line),
+                error.message,
+            )
         };
         let mut run = yaml::run_section(&options.source.text).map_err(located)?;
         run.resolve_files(options.source.folder());
@@ -56,13 +59,13 @@ fn pasted_space(options: &Options, mistake: &Mistake) -> Option<Mistake> {
         })
     })?;
     let hint = "the line has a non-breaking space, as pasted from a web page; use ordinary spaces";
-    Some(options.mistake(&Place::Line(number), hint))
+    Some(options.mistake(&FilePosition::Line(number), hint))
 }
 
 /// YAML's own messages describe its grammar; these say what to type.
 fn explain(options: &Options, error: SyntaxError) -> Mistake {
-    let mut mistake =
-        options.mistake(&error.line.map_or(Place::Nowhere, Place::Line), error.message);
+    let mut mistake = options
+        .mistake(&error.line.map_or(FilePosition::Nowhere, FilePosition::Line), error.message);
     let line = mistake.line.as_ref().map_or("", |(_, text)| text);
     let starts_a_value = |sign| line.split([' ', '[', ',', '{']).any(|word| word.starts_with(sign));
     let hint =
@@ -134,7 +137,7 @@ fn read_file(options: &mut Options, root: &Located) -> Result<(), Fault> {
 
 fn read_driver(value: &Located) -> Result<Entry<Request>, Fault> {
     let step = Request::Step(Step::Driver(read_driver_settings(value)?));
-    Ok(Entry { place: Place::Path(value.path.clone()), ..Entry::new(step) })
+    Ok(Entry { place: FilePosition::Path(value.path.clone()), ..Entry::new(step) })
 }
 
 /// The key `driver` is a step. It stands before any outside tool, which would start the pipeline.

@@ -1,6 +1,6 @@
 //! Reads a list of steps.
 
-use super::{Entry, Place, Request};
+use super::{Entry, FilePosition, Request};
 use crate::host::wording::nearest;
 use crate::session::spirv_opt::normalize_flags;
 use crate::session::steps::find_pass;
@@ -51,7 +51,7 @@ fn read_entry(item: &Located) -> Result<Entry<Request>, Fault> {
     Ok(Entry {
         step: read_request(pass, &argument)?,
         is_on: true,
-        place: Place::Path(item.path.clone()),
+        place: FilePosition::Path(item.path.clone()),
     })
 }
 

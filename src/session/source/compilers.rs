@@ -38,9 +38,9 @@ impl Source<'_> {
             Language::Slang => (self.slangc()?, "-o"),
             Language::Glsl => (self.glslang(language)?, "-o"),
             // `-S` is glslang's flag, so with it the user has chosen.
-            Language::Hlsl => match tools::DXC.find(None).ok().filter(|_| !self.has_flag("-S")) {
-                Some(program) => (self.dxc(&program)?, "-Fo"),
-                None => (self.glslang(language)?, "-o"),
+            Language::Hlsl => match tools::DXC.find(None) {
+                Ok(program) if !self.has_flag("-S") => (self.dxc(&program)?, "-Fo"),
+                _ => (self.glslang(language)?, "-o"),
             },
         };
         command.arg(output_flag).arg(&output);
@@ -52,8 +52,8 @@ impl Source<'_> {
         let finished = process::run(&mut command, COMPILE_TIMEOUT, &Cancel::default())?;
         if !finished.succeeded() || !output.exists() {
             let mut message = format!("{}\n(it {})", finished.message(), finished.end);
-            if let Some(other) =
-                Language::suspected_in(self.text).filter(|_| language == Language::Glsl)
+            if language == Language::Glsl
+                && let Some(other) = Language::suspected_in(self.text)
             {
                 message += &format!("\nit does not look like GLSL; try --language {other}");
             }
@@ -104,8 +104,10 @@ impl Source<'_> {
 
     /// For dxc and slangc, which spell them alike.
     fn add_shifts(&self, command: &mut Command) {
-        for (register, _, first) in SHIFTS.into_iter().filter(|_| self.shifts_registers) {
-            command.args([&format!("-fvk-{register}-shift"), first, "all"]);
+        if self.shifts_registers {
+            for (register, _, first) in SHIFTS {
+                command.args([&format!("-fvk-{register}-shift"), first, "all"]);
+            }
         }
     }
 
@@ -119,8 +121,8 @@ impl Source<'_> {
         // Disassemblers state the version in a comment, which spirv-as ignores.
         let stated =
             self.text.lines().take(8).find_map(|line| line.trim().strip_prefix("; Version: 1."));
-        if let Some(minor @ ("0" | "1" | "2" | "3" | "4" | "5" | "6")) =
-            stated.filter(|_| !self.has_flag("--target-env"))
+        if !self.has_flag("--target-env")
+            && let Some(minor @ ("0" | "1" | "2" | "3" | "4" | "5" | "6")) = stated
         {
             command.args(["--target-env", &format!("spv1.{minor}")]);
         }
@@ -142,8 +144,10 @@ impl Source<'_> {
             if !self.has_flag("-e") {
                 command.args(["-e", "main"]);
             }
-            for (_, kind, first) in SHIFTS.into_iter().filter(|_| self.shifts_registers) {
-                command.args([&format!("--shift-{kind}-binding"), first, "--hlsl-iomap"]);
+            if self.shifts_registers {
+                for (_, kind, first) in SHIFTS {
+                    command.args([&format!("--shift-{kind}-binding"), first, "--hlsl-iomap"]);
+                }
             }
         } else if self
             .text

@@ -33,12 +33,14 @@ impl ExternalTools {
         // A pass may fail on the empty shader, as --struct-packing does, but then names no flag.
         let message = finished.message();
         let complaint = message.lines().find(|line| new.iter().any(|flag| is_about(line, flag)));
-        if let Some(line) = complaint.filter(|_| !finished.succeeded()) {
+        if !finished.succeeded()
+            && let Some(line) = complaint
+        {
             let cause = line.trim_start_matches("error: ").trim_start_matches("line 0: ");
             // A flag that lacks its argument takes the next word, which may be the input's path.
-            let cause = match cause.rsplit_once(": ").filter(|_| cause.ends_with(INPUT)) {
-                Some((start, _)) => format!("{start}: it needs one"),
-                None => cause.to_owned(),
+            let cause = match cause.rsplit_once(": ") {
+                Some((start, _)) if cause.ends_with(INPUT) => format!("{start}: it needs one"),
+                _ => cause.to_owned(),
             };
             return Err(StepError::RejectedFlags(cause));
         }

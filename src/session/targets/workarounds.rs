@@ -20,7 +20,9 @@ impl Targets<'_> {
         let stray = ids.iter().find(|&&id| {
             !functions.contains(&id.id) && !targets.iter().any(|target| target.name == id)
         });
-        if let Some(id) = stray.filter(|_| !self.tools.settings.skip_unmatched) {
+        if !self.tools.settings.skip_unmatched
+            && let Some(id) = stray
+        {
             return Err(StepError::BadTarget(format!(
                 "{id} is no {} that `{}` can act on",
                 kind.noun(),

@@ -190,7 +190,9 @@ impl Application {
             match news {
                 News::Layer(Event::Created(hash)) => created.push(file_name(hash)),
                 News::Layer(Event::Used(hash)) => {
-                    folder.uses.iter_mut().for_each(|uses| _ = uses.bound.insert(hash));
+                    for uses in &mut folder.uses {
+                        _ = uses.bound.insert(hash);
+                    }
                 }
                 News::Layer(Event::Problem(problem)) => dialog.say(Tone::Warning, problem),
                 News::Layer(Event::Complete) | News::Stopped => {}

@@ -154,8 +154,8 @@ impl Application {
 
     pub fn pick_typed(&mut self, shader: Option<ShaderHash>, typed: &str) -> Result<(), String> {
         let Invocation(invocation @ [x, y, _]) = typed.parse()?;
-        if let Some(Snapshot { picture, aim, .. }) =
-            self.snapshot.as_mut().filter(|_| shader.is_none())
+        if shader.is_none()
+            && let Some(Snapshot { picture, aim, .. }) = self.snapshot.as_mut()
         {
             if x >= picture.width || y >= picture.height {
                 return Err(format!(
@@ -176,7 +176,8 @@ impl Application {
         folder: &mut FolderScreen,
     ) -> bool {
         self.is_untouched = false;
-        if let Some(snapshot) = self.snapshot.as_mut().filter(|_| wheel.is_none())
+        if wheel.is_none()
+            && let Some(snapshot) = self.snapshot.as_mut()
             && let Some(pixel) = snapshot.pixel_at(position)
         {
             (snapshot.aim, self.focus) = (pixel, ApplicationPane::Picture);

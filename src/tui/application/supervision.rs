@@ -133,7 +133,9 @@ impl Start {
         let shared = (check.clone(), cancel.clone(), reporter.clone());
         let stepper =
             Arc::new(Stepper::new(move |stop| tell_stop(stop, &shared.0, &shared.1, &shared.2)));
-        self.hold_after.inspect(|&frame| stepper.hold_after(frame));
+        if let Some(&frame) = self.hold_after {
+            stepper.hold_after(frame);
+        }
         reporter.send(News::Started(stepper.clone()));
         let launcher = Launcher {
             rewriter: self.steps.as_ref().map(|steps| steps as &dyn Rewriter),

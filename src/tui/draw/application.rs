@@ -136,12 +136,12 @@ fn draw_shaders(
                 Span::raw(format!("{draws:>6}  ")),
                 cell(check, 9, style),
             ];
-            spans.extend(
-                (inside.width >= WITH_HASH).then(|| cell(format!(" {hash}"), 17, theme::QUIET)),
-            );
-            spans.extend(
-                (inside.width >= WITH_RULES).then(|| cell(format!(" {rules}"), 6, theme::SPECIAL)),
-            );
+            if inside.width >= WITH_HASH {
+                spans.push(cell(format!(" {hash}"), 17, theme::QUIET));
+            }
+            if inside.width >= WITH_RULES {
+                spans.push(cell(format!(" {rules}"), 6, theme::SPECIAL));
+            }
             spans
         };
     let titles = columns("stage", "draws", ("check".to_owned(), theme::PLAIN), "hash", "rules");
@@ -203,7 +203,9 @@ fn draw_picture(
         canvas.x + cell(*x, canvas.width, width),
         canvas.y + cell(*y, canvas.height, height),
     );
-    if let Some(cell) = buffer.cell_mut(aim).filter(|_| canvas.contains(aim)) {
+    if canvas.contains(aim)
+        && let Some(cell) = buffer.cell_mut(aim)
+    {
         cell.reset();
         cell.set_char('+').set_style(theme::STRONG.reversed());
     }

@@ -22,7 +22,9 @@ pub fn header(buffer: &mut Buffer, area: Rect, app: &App) {
     let launch = &app.project.launch;
     let mut right = vec![span(if app.is_working() { " working… " } else { " " }, theme::QUIET)];
     right.extend(launch.options_path.iter().map(|it| span(file_name(it) + " ", theme::PLAIN)));
-    right.extend(app.is_dirty().then(|| span("[modified] ", theme::WARNING)));
+    if app.is_dirty() {
+        right.push(span("[modified] ", theme::WARNING));
+    }
     let area = put_right(buffer, area, right);
     let (mut path, mut facts) = (&launch.input_path, Vec::new());
     match (&app.shader, &app.folder, &app.application) {
@@ -50,7 +52,9 @@ pub fn header(buffer: &mut Buffer, area: Rect, app: &App) {
     let mut used = width + 1;
     for (position, fact) in facts.into_iter().enumerate() {
         used += fact.width();
-        spans.extend((position == 0 || used <= room).then_some(fact));
+        if position == 0 || used <= room {
+            spans.push(fact);
+        }
     }
     put(buffer, area, spans);
 }
@@ -78,8 +82,11 @@ pub fn notice(app: &App) -> Remark {
     app.dialog.notice.clone().unwrap_or_else(|| match (&app.shader, &app.folder) {
         (Some(shader), _) if shader.focus == Pane::Steps => super::steps::describe(shader),
         (Some(shader), _) => {
-            let value =
-                super::values::describe(&shader.viewer).filter(|_| shader.focus == Pane::Code);
+            let value = if shader.focus == Pane::Code {
+                super::values::describe(&shader.viewer)
+            } else {
+                None
+            };
             value.unwrap_or_else(|| super::functions::describe(shader))
         }
         (None, Some(folder)) if app.hunt.is_none() => match &app.application {

@@ -72,7 +72,9 @@ fn place(area: Rect, viewer: &mut Viewer, page: &Page) -> Vec<(usize, Rect)> {
     let (mut rest, mut placed) = (area, Vec::new());
     for at in cursor.visible(page.lines.len()) {
         let (line, below) = parts::split_top(rest, height(at));
-        placed.extend((!line.is_empty()).then_some((at, line)));
+        if !line.is_empty() {
+            placed.push((at, line));
+        }
         rest = below;
     }
     (viewer.cursor, viewer.placed) = (cursor, placed.clone());
@@ -107,17 +109,19 @@ fn origin_width(name: &str, available: u16) -> usize {
 /// The bytes of a line that go on each row of the screen. It breaks between tokens.
 fn pieces(diff: &Diff, row: Row, side: Side, width: u16) -> Vec<Range<usize>> {
     let (line, width) = (diff.line(row, side), width.saturating_sub(SIGN_WIDTH));
-    let origin = diff.origin(row).filter(|_| side == Side::After);
+    let origin = if side == Side::After { diff.origin(row) } else { None };
     let mut room =
         usize::from(width).saturating_sub(origin.map_or(0, |it| origin_width(&it, width) + 1));
     let (mut pieces, mut start) = (Vec::new(), 0);
-    for Token { span, .. } in line.tokens.iter().filter(|_| row.kind != RowKind::Same) {
-        if pieces.len() + 1 == MOST_WRAPPED_ROWS {
-            break;
-        }
-        if span.start > start && line.text[start..span.end].width() > room {
-            pieces.push(start..span.start - 1);
-            (start, room) = (span.start, usize::from(width.saturating_sub(SIGN_WIDTH)));
+    if row.kind != RowKind::Same {
+        for Token { span, .. } in line.tokens.iter() {
+            if pieces.len() + 1 == MOST_WRAPPED_ROWS {
+                break;
+            }
+            if span.start > start && line.text[start..span.end].width() > room {
+                pieces.push(start..span.start - 1);
+                (start, room) = (span.start, usize::from(width.saturating_sub(SIGN_WIDTH)));
+            }
         }
     }
     pieces.push(start..line.text.len());
@@ -129,8 +133,11 @@ pub fn draw(buffer: &mut Buffer, area: Rect, viewer: &mut Viewer, has_focus: boo
     let (whole, (area, column)) = (area, values::split(area, viewer, &page));
     let rows = place(area, viewer, &page);
     viewer.cursor.area = whole;
-    viewer.placed.iter_mut().for_each(|(_, line)| line.width = whole.width);
-    let link = page.printed(viewer.cursor.row).filter(|_| has_focus).and_then(|line| {
+    for (_, line) in &mut viewer.placed {
+        line.width = whole.width;
+    }
+    let selected_line = if has_focus { page.printed(viewer.cursor.row) } else { None };
+    let link = selected_line.and_then(|line| {
         let token = *links(&line).get(viewer.link)?;
         let end =
             line.text[..line.tokens[token].span.end].width() + page.indent(viewer.cursor.row) + 2;
@@ -157,12 +164,13 @@ pub fn draw(buffer: &mut Buffer, area: Rect, viewer: &mut Viewer, has_focus: boo
                 line,
                 &page,
                 (position, page.indent(at)),
-                link.filter(|_| is_selected),
+                if is_selected { link } else { None },
             ),
             (PageLine::Folded(fold), _) => {
-                let (style, hint) = match viewer.holds_match(at) {
-                    true => (theme::MATCH, ", with a match: Enter opens them"),
-                    false => (theme::QUIET, ""),
+                let (style, hint) = if viewer.holds_match(at) {
+                    (theme::MATCH, ", with a match: Enter opens them")
+                } else {
+                    (theme::QUIET, "")
                 };
                 put(
                     painter.buffer,
@@ -198,13 +206,15 @@ impl Painter<'_> {
             }
             Entry::Fold(fold) => put(self.buffer, area, [span(fold.to_string(), theme::QUIET)]),
             Entry::Line(..) | Entry::Pair(_) => {
-                for line in area.rows().filter(|_| matches!(entry, Entry::Pair(_))) {
-                    let middle = parts::split_left(line, area.width.saturating_sub(1) / 2).1;
-                    put(self.buffer, middle, [span("│", theme::QUIET)]);
+                if matches!(entry, Entry::Pair(_)) {
+                    for line in area.rows() {
+                        let middle = parts::split_left(line, area.width.saturating_sub(1) / 2).1;
+                        put(self.buffer, middle, [span("│", theme::QUIET)]);
+                    }
                 }
-                halves(area, entry)
-                    .into_iter()
-                    .for_each(|(area, row, side)| self.side(area, diff, row, side));
+                for (area, row, side) in halves(area, entry) {
+                    self.side(area, diff, row, side);
+                }
             }
         }
     }
@@ -221,10 +231,12 @@ impl Painter<'_> {
         put(self.buffer, area, [span(row.sign(side), tint.bold())]);
         let mut pieces = pieces(diff, row, side, area.width);
         pieces.truncate(area.height.into());
-        pieces.last_mut().into_iter().for_each(|last| last.end = marked.line.text.len());
+        for last in pieces.last_mut() {
+            last.end = marked.line.text.len();
+        }
         for (piece, line) in pieces.into_iter().zip(parts::split_left(area, SIGN_WIDTH).1.rows()) {
             let line = match piece.start {
-                0 => self.origin(line, diff.origin(row).filter(|_| side == Side::After)),
+                0 => self.origin(line, if side == Side::After { diff.origin(row) } else { None }),
                 _ => parts::split_left(line, SIGN_WIDTH).1,
             };
             self.scrolled(line, self.tokens(&marked.line, piece, style));

@@ -69,7 +69,9 @@ fn draw_hints(buffer: &mut Buffer, area: Rect, screen: &DumpScreen) {
     let mut actions =
         vec![NextPane, Search, NextHunk, NextStep, HideUnchanged, Folds, DebugInstructions];
     actions.splice(..0, (!screen.query.is_empty()).then_some(NextMatch));
-    actions.extend(screen.has_shaders.then_some(Open));
+    if screen.has_shaders {
+        actions.push(Open);
+    }
     while Line::from(spans(&actions)).width() > area.width.into() {
         actions.pop();
     }
@@ -106,7 +108,8 @@ fn draw_list(buffer: &mut Buffer, area: Rect, screen: &mut DumpScreen) {
 fn draw_text(buffer: &mut Buffer, area: Rect, screen: &mut DumpScreen) {
     let (position, has_focus) = (screen.selected(), screen.is_text_focused);
     let dump = &screen.dumps[position];
-    let corner = match screen.counts[position].filter(|_| dump.previous.is_some()) {
+    let corner = match screen.counts[position] {
+        _ if dump.previous.is_none() => Vec::new(),
         Some([0, 0]) => vec![span("no change", theme::QUIET)],
         Some([added, removed]) => counts(added, removed),
         None => Vec::new(),
@@ -138,8 +141,8 @@ fn marked_line(side: Option<Side>, text: &str, screen: &DumpScreen) -> Vec<Span<
     let sign = side.map_or("  ", |side| if side == Side::Before { "- " } else { "+ " });
     let start = text.char_indices().nth(screen.first_column).map_or(text.len(), |(at, _)| at);
     let (mut spans, mut rest) = (vec![span(sign, style)], &text[start..]);
-    while let Some(at) =
-        field::find_all(rest, &screen.query).next().filter(|_| !screen.query.is_empty())
+    while !screen.query.is_empty()
+        && let Some(at) = field::find_all(rest, &screen.query).next()
     {
         let (before, found) = (&rest[..at], &rest[at..at + screen.query.len()]);
         spans.extend([span(before, style), span(found, theme::MATCH)]);

@@ -60,9 +60,10 @@ fn mark(
     let is_kept = || shader.kept.iter().any(|it| scene.table.matches(it).ids == [function.id]);
     let (text, style) = match scene.marks.get(&function.id) {
         _ if suspects.is_some_and(|it| it.contains(&function.id)) => {
-            match shader.suspects.iter().any(|it| it.is_final) {
-                true => ("BLAMED", theme::BAD.bold()),
-                false => ("?", theme::WARNING.bold()),
+            if shader.suspects.iter().any(|it| it.is_final) {
+                ("BLAMED", theme::BAD.bold())
+            } else {
+                ("?", theme::WARNING.bold())
             }
         }
         Some(Mark::Nop) => ("NOP", theme::BAD),
@@ -123,7 +124,7 @@ pub fn draw(buffer: &mut Buffer, area: Rect, shader: &mut ShaderScreen) {
     buffer.set_style(heading, theme::QUIET.fg(ratatui::style::Color::Reset));
 
     let count = shader.functions.rows.len();
-    let suspects = shader.suspects.as_ref().filter(|_| shader.has_ids_on_trial());
+    let suspects = if shader.has_ids_on_trial() { shader.suspects.as_ref() } else { None };
     let suspects = suspects.and_then(|it| it.functions.as_ref());
     for (at, line) in shader.functions.cursor.show(body, count) {
         let row = shader.functions.rows[at];

@@ -48,10 +48,12 @@ pub fn draw(
     let (status, mode) = (shader.status(shader.history.cursor()), shader.viewer.mode);
     let is_current = shader.is_current();
     let diff = shader.progress.scene.as_ref().and_then(|scene| scene.diff.as_ref());
-    let mut corner = match diff.filter(|_| status.has_module() && mode != Mode::Output) {
+    let mut corner = match diff {
         _ if !is_current => vec![span("…", theme::QUIET)],
-        Some(diff) => parts::counts(diff.added(), diff.removed()),
-        None => Vec::new(),
+        Some(diff) if status.has_module() && mode != Mode::Output => {
+            parts::counts(diff.added(), diff.removed())
+        }
+        _ => Vec::new(),
     };
     let values = &shader.viewer.values;
     if values.is_on && mode != Mode::Output && shader.progress.engine.replayed.is_none() {

@@ -74,13 +74,13 @@ pub fn draw(frame: &mut Frame, app: &mut App, is_coloured: bool) {
 
 fn finish(frame: &mut Frame, caret: Option<Position>, is_coloured: bool) {
     if !is_coloured {
-        frame
-            .buffer_mut()
-            .content
-            .iter_mut()
-            .for_each(|it| (it.fg, it.bg) = (Color::Reset, Color::Reset));
+        for it in frame.buffer_mut().content.iter_mut() {
+            (it.fg, it.bg) = (Color::Reset, Color::Reset);
+        }
     }
-    caret.into_iter().for_each(|caret| frame.set_cursor_position(caret));
+    for caret in caret {
+        frame.set_cursor_position(caret);
+    }
 }
 
 /// Returns what is left of the main pane.
@@ -89,12 +89,13 @@ fn draw_source(buffer: &mut Buffer, main: Rect, shader: &ShaderScreen) -> Rect {
     if !viewer.source.is_open || viewer.mode == Mode::Output || viewer.is_source() {
         return main;
     }
-    let (code, pane) = match main.width >= SOURCE_BESIDE {
-        true => parts::split_left(main, main.width * 3 / 5),
-        false => parts::split_top(
+    let (code, pane) = if main.width >= SOURCE_BESIDE {
+        parts::split_left(main, main.width * 3 / 5)
+    } else {
+        parts::split_top(
             main,
             usize::from(main.height - (main.height / 3).max(5).min(main.height / 2)),
-        ),
+        )
     };
     source::draw(buffer, pane, &shader.viewer);
     code

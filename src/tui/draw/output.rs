@@ -9,13 +9,13 @@ use super::theme;
 use crate::host::wording::counted;
 use crate::run::ComparedPictures;
 use crate::tui::overlay::{Remark, Tone};
-use crate::tui::shader::{Effect, Run, ShaderScreen};
+use crate::tui::shader::{Effect, ShaderScreen, StepOutput};
 use crate::workload::Picture;
 
 /// Without colour, brightness is shown by density.
 const SHADES: [char; 5] = [' ', '░', '▒', '▓', '█'];
 
-fn verdict(run: &Run) -> Vec<Remark> {
+fn verdict(run: &StepOutput) -> Vec<Remark> {
     let mut remarks = vec![match &run.effect {
         Effect::Failed(error) => return vec![Tone::Bad.says(error)],
         Effect::Differs => Tone::Warning
@@ -34,21 +34,25 @@ fn verdict(run: &Run) -> Vec<Remark> {
     remarks
 }
 
-fn values(run: &Run) -> Vec<Remark> {
+fn values(run: &StepOutput) -> Vec<Remark> {
     let mut remarks = vec![Tone::Quiet.says(&run.setup)];
     remarks.extend(run.comparison.first.iter().map(|it| Tone::Plain.says(it)));
     if let more @ 1.. = run.comparison.count - run.comparison.first.len() {
         remarks.push(Tone::Quiet.says(format!("and {more} more")));
     }
-    for item in run.items.iter().filter(|_| run.comparison.is_same()) {
-        remarks.push(Tone::Plain.says(format!("{}: {}", item.name, item.size)));
-        for member in item.members.iter().filter(|_| run.pictures.is_empty()) {
-            let more = if member.count > member.first.len() as u64 { " …" } else { "" };
-            remarks.push(Tone::Quiet.says(format!(
-                "  {} = {}{more}",
-                member.name,
-                member.first.join(" ")
-            )));
+    if run.comparison.is_same() {
+        for item in run.items.iter() {
+            remarks.push(Tone::Plain.says(format!("{}: {}", item.name, item.size)));
+            if run.pictures.is_empty() {
+                for member in item.members.iter() {
+                    let more = if member.count > member.first.len() as u64 { " …" } else { "" };
+                    remarks.push(Tone::Quiet.says(format!(
+                        "  {} = {}{more}",
+                        member.name,
+                        member.first.join(" ")
+                    )));
+                }
+            }
         }
     }
     remarks

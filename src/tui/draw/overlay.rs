@@ -182,7 +182,9 @@ fn draw_text(
 fn help(scope: Scope) -> Vec<Line<'static>> {
     let mut lines = Vec::new();
     for group in keys::groups(scope) {
-        lines.extend((!lines.is_empty()).then(Line::default));
+        if !lines.is_empty() {
+            lines.push(Line::default());
+        }
         lines.push(Line::styled(group.title, theme::HEADING));
         lines.extend(
             group

@@ -26,7 +26,9 @@ pub fn cell(text: impl AsRef<str>, width: usize, style: Style) -> Span<'static> 
     let mut text = span(text, style).content.into_owned();
     if text.width() > width {
         text.truncate(fitting(&text, width.saturating_sub(1)));
-        text.extend((width > 0).then_some('…'));
+        if width > 0 {
+            text.push('…');
+        }
     }
     let padding = " ".repeat(width.saturating_sub(text.width()));
     Span::styled(text + &padding, style)
@@ -144,7 +146,9 @@ pub fn frame(
     let mut top = split_top(area.inner(Margin::new(1, 0)), 1).0;
     if !corner.is_empty() {
         corner = [vec![Span::raw(" ")], corner, vec![Span::raw(" ")]].concat();
-        corner.iter_mut().for_each(|it| it.style = Style::reset().patch(it.style));
+        for it in corner.iter_mut() {
+            it.style = Style::reset().patch(it.style);
+        }
         top = put_right(buffer, top, corner);
     }
     let width = (span(title, heading).width() + 2).min(top.width.into());
@@ -154,8 +158,8 @@ pub fn frame(
 
 /// Writes into the bottom border of a pane.
 pub fn footnote(buffer: &mut Buffer, pane: Rect, text: &str, style: Style) {
-    if let Some(bottom) =
-        pane.inner(Margin::new(1, 0)).rows().next_back().filter(|_| !text.is_empty())
+    if !text.is_empty()
+        && let Some(bottom) = pane.inner(Margin::new(1, 0)).rows().next_back()
     {
         put_right(buffer, bottom, vec![span(format!(" {text} "), Style::reset().patch(style))]);
     }

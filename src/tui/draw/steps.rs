@@ -128,7 +128,9 @@ pub fn describe(shader: &ShaderScreen) -> Remark {
     let cursor = shader.history.cursor();
     let mut facts =
         vec![shader.history.selected().map_or("input".into(), |it| it.step.to_string())];
-    facts.extend((cursor > shader.history.pipeline_start()).then(|| "in the pipeline".to_owned()));
+    if cursor > shader.history.pipeline_start() {
+        facts.push("in the pipeline".to_owned());
+    }
     if let Status::Input | Status::Done(_) = shader.status(cursor) {
         facts.push(match shader.progress.validity(shader.progress.chain.numbers[cursor]) {
             Some(Validity::Valid { environment }) => format!("valid for {environment}"),

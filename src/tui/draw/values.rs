@@ -42,7 +42,7 @@ pub fn split(area: Rect, viewer: &mut Viewer, page: &Page) -> (Rect, Rect) {
 pub fn beside(viewer: &Viewer, page: &Page, line: usize) -> Option<Beside> {
     viewer.values.traces()?;
     let [before, after] = viewer.sites_on(line);
-    let twin = || page.scene.twin(Spot::after(after.filter(|_| page.subject.is_some())?));
+    let twin = || if page.subject.is_some() { page.scene.twin(Spot::after(after?)) } else { None };
     viewer.values.beside([before.or_else(twin), after])
 }
 
@@ -137,7 +137,9 @@ pub fn describe(viewer: &Viewer) -> Option<Remark> {
         facts.push(format!("round {} of {rounds}", round + 1));
     }
     let steps = recording.span();
-    if let Some(done) = moment.checked_sub(steps.start).filter(|_| !page.is_source) {
+    if !page.is_source
+        && let Some(done) = moment.checked_sub(steps.start)
+    {
         facts.push(format!("step {} of {}", done + 1, steps.len()));
     }
     facts.extend(recording.cut_short.clone());

@@ -222,7 +222,7 @@ impl FolderScreen {
     /// Every word of the query must match.
     fn relist(&mut self) {
         // The first row stays selected while the list fills.
-        let selected = self.selected().filter(|_| self.uses.is_none() || self.is_touched);
+        let selected = if self.uses.is_none() || self.is_touched { self.selected() } else { None };
         let is_listed =
             |&file: &usize| self.query.split_whitespace().all(|word| self.has_word(file, word));
         let mut rows: Vec<usize> = (0..self.details.len()).filter(is_listed).collect();
@@ -269,7 +269,9 @@ impl FolderScreen {
             Action::Nop => self.add(&[rules::stub()], dialog),
             Action::Remove => {
                 self.remember();
-                self.targets().iter().for_each(|file| drop(self.changes.remove(file)));
+                for file in self.targets().iter() {
+                    drop(self.changes.remove(file));
+                }
             }
             Action::Sort => {
                 let columns = [Column::File, Column::Hash, Column::Stage, Column::Size];
@@ -291,9 +293,10 @@ impl FolderScreen {
 
     /// The marked shaders, or else the selected one.
     fn targets(&self) -> Vec<usize> {
-        match self.marked.is_empty() {
-            true => self.selected().into_iter().collect(),
-            false => self.marked.iter().copied().collect(),
+        if self.marked.is_empty() {
+            self.selected().into_iter().collect()
+        } else {
+            self.marked.iter().copied().collect()
         }
     }
 
@@ -351,7 +354,7 @@ impl FolderScreen {
         }
     }
 
-    /// A mark alone stands for the commonest wish: to stub that shader.
+    /// A mark alone stands for what is most often wanted: to stub that shader.
     pub fn rules(&self) -> Rules {
         let mut changes = self.changes.clone();
         for &file in &self.marked {

@@ -61,7 +61,9 @@ impl Rules {
             anyhow::Ok(groups)
         });
         let groups = groups.try_reduce(Groups::default, |mut all, more| {
-            more.0.into_iter().for_each(|(parts, hashes)| all.add(parts, hashes));
+            for (parts, hashes) in more.0 {
+                all.add(parts, hashes);
+            }
             Ok(all)
         })?;
         let (mut steps, mut pipeline) = self.for_all(launch, tools)?;
@@ -77,7 +79,9 @@ impl Rules {
                 Some(own_pipeline[pipeline.len()..].to_vec()).filter(|it| !it.is_empty());
             let is_needed =
                 !rule.hashes.is_empty() && (!rule.steps.is_empty() || rule.pipeline.is_some());
-            rules.extend(is_needed.then_some(rule));
+            if is_needed {
+                rules.push(rule);
+            }
         }
         Ok(Document { steps, pipeline, rules, ..Document::default() })
     }

@@ -104,8 +104,11 @@ impl ShaderScreen {
         match action {
             Action::SetValue => {
                 let id = target.value()?;
-                let twin =
-                    target.scene.twin(target.spot).filter(|_| target.spot.side == Side::After);
+                let twin = if target.spot.side == Side::After {
+                    target.scene.twin(target.spot)
+                } else {
+                    None
+                };
                 let spots = twin.map(Spot::before).into_iter().chain([target.spot]);
                 let known = spots.filter_map(|it| self.viewer.values.reading(it)).next();
                 let suggestion = known.map_or("0".to_owned(), |it| it.numbers().join(", "));
@@ -140,7 +143,7 @@ impl ShaderScreen {
     /// The function that the cursor is in, or else the selected one.
     pub fn function_in_sight(&self) -> Result<Id, String> {
         let scene = self.progress.scene.as_deref().ok_or("there is no module yet")?;
-        let at_cursor = self.viewer.nearest_spot().filter(|_| self.focus == Pane::Code);
+        let at_cursor = if self.focus == Pane::Code { self.viewer.nearest_spot() } else { None };
         let id = at_cursor
             .and_then(|it| scene.subject_of(it))
             .or(self.functions.selected().map(|it| it.function));
@@ -178,10 +181,12 @@ impl ShaderScreen {
         self.edits.spawn(move |_| {
             let keeps_ids =
                 start < count && !chain.steps[start..count].iter().any(Step::may_renumber);
-            let is_older = site.filter(|_| keeps_ids).is_some_and(|site| {
-                let both = engine.module(&chain, start).ok().zip(engine.module(&chain, count).ok());
-                both.is_some_and(|(earlier, later)| has_counterpart(&earlier, &later, site))
-            });
+            let is_older = keeps_ids
+                && site.is_some_and(|site| {
+                    let both =
+                        engine.module(&chain, start).ok().zip(engine.module(&chain, count).ok());
+                    both.is_some_and(|(earlier, later)| has_counterpart(&earlier, &later, site))
+                });
             if is_older && attempt(&engine, &chain, start, &step).is_ok() {
                 return Edit::Prepare { step, count: start, has_moved: true };
             }

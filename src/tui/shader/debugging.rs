@@ -37,9 +37,11 @@ impl ShaderScreen {
                 let cursor = self.viewer.spot();
                 // After an edit it is the interpreter that says what is still wrong.
                 let fault = self.real.as_ref().and_then(|real| real.fault.clone());
-                match fault.filter(|_| self.scene_key().count == 0) {
-                    Some(fault) => self.viewer.values.seek(Goal::Fault(fault)),
-                    None => self.viewer.values.seek_problem(cursor),
+                match fault {
+                    Some(fault) if self.scene_key().count == 0 => {
+                        self.viewer.values.seek(Goal::Fault(fault))
+                    }
+                    _ => self.viewer.values.seek_problem(cursor),
                 }
             }
             Action::Forward | Action::Backward => return self.step_run(action == Action::Forward),
@@ -112,8 +114,9 @@ impl ShaderScreen {
         }
         self.viewer.values.follow(self.viewer.sites_on(self.viewer.cursor.row));
         // The source has every function, so the list follows the cursor through them.
-        if let Some(spot) =
-            self.viewer.spot().filter(|_| self.focus == Pane::Code && self.viewer.is_source())
+        if self.focus == Pane::Code
+            && self.viewer.is_source()
+            && let Some(spot) = self.viewer.spot()
         {
             self.jump(|viewer| scene.subject_of(spot).map(|it| viewer.subject = Some(it)));
         }
@@ -127,7 +130,9 @@ impl ShaderScreen {
     pub(super) fn go_to_moment(&mut self, side: Side, moment: Moment) {
         self.viewer.values.set(side, moment);
         let site = self.viewer.values.position().and_then(|(_, run, moment)| run.site(moment));
-        site.into_iter().for_each(|site| self.go_to(Spot { side, site }));
+        for site in site {
+            self.go_to(Spot { side, site });
+        }
     }
 
     fn position(&self) -> Result<(Side, &Recording, Moment), String> {
@@ -151,7 +156,7 @@ impl ShaderScreen {
         let (side, recording, now) = self.position()?;
         let is_idle =
             |it: &Instruction| it.is_variable() || matches!(it.op(), Op::Label | Op::Branch);
-        let scene = self.progress.scene.as_deref().filter(|_| self.viewer.is_source());
+        let scene = if self.viewer.is_source() { self.progress.scene.as_deref() } else { None };
         let listing = scene.and_then(|scene| scene.listing(side));
         let added = self.progress.engine.added_ids();
         let is_stop = |&moment: &Moment| {
@@ -200,7 +205,7 @@ impl ShaderScreen {
             dialog.say(Tone::Plain, format!("{} was logged on the device", scene.label_of(spot)));
             return Ok(());
         }
-        let chosen = self.viewer.linked_id().filter(|_| self.viewer.link > 0);
+        let chosen = if self.viewer.link > 0 { self.viewer.linked_id() } else { None };
         let declaration = |id: Id| recording.module.site_of(id).map(|site| Spot { side, site });
         match recording.origin(moment, chosen).ok_or("this has no operands")? {
             Origin::Step(moment) => {
@@ -235,11 +240,8 @@ impl ShaderScreen {
         let module = scene.module_on(side);
         let (linked, result) =
             (self.viewer.linked_id(), module.at(site).and_then(Instruction::result));
-        let id = linked
-            .filter(|_| self.viewer.link > 0)
-            .or(result)
-            .or(linked)
-            .ok_or("this line has no id")?;
+        let id = if self.viewer.link > 0 { linked.or(result) } else { result.or(linked) };
+        let id = id.ok_or("this line has no id")?;
         let uses = module.sites().filter(|(_, it)| {
             let mut is_used = false;
             it.for_each_use(|used| is_used |= used == id);

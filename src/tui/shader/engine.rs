@@ -40,7 +40,7 @@ pub enum Effect {
     Failed(RunError),
 }
 
-pub struct Run {
+pub struct StepOutput {
     pub effect: Effect,
     /// The inputs and the device.
     pub setup: String,
@@ -115,7 +115,7 @@ impl Engine {
 
     /// The good build is what the input, and every total, is compared with.
     pub fn good_for(&self, scene_key: SceneKey) -> Option<&Module> {
-        self.good.as_ref().filter(|_| scene_key.is_total || scene_key.count == 0)
+        if scene_key.is_total || scene_key.count == 0 { self.good.as_ref() } else { None }
     }
 
     pub fn runner(&self) -> Result<&Runner, RunError> {
@@ -187,8 +187,8 @@ impl Engine {
     }
 
     /// Runs both sides of a scene, and compares them.
-    pub fn run(&self, chain: &Chain, scene_key: SceneKey) -> Run {
-        self.compare(chain, scene_key).unwrap_or_else(|error| Run {
+    pub fn run(&self, chain: &Chain, scene_key: SceneKey) -> StepOutput {
+        self.compare(chain, scene_key).unwrap_or_else(|error| StepOutput {
             effect: Effect::Failed(error),
             setup: String::new(),
             pictures: Vec::new(),
@@ -198,7 +198,7 @@ impl Engine {
         })
     }
 
-    fn compare(&self, chain: &Chain, scene_key: SceneKey) -> Result<Run, RunError> {
+    fn compare(&self, chain: &Chain, scene_key: SceneKey) -> Result<StepOutput, RunError> {
         let (runner, count, good) = (self.runner()?, scene_key.count, self.good_for(scene_key));
         let earlier = if scene_key.is_total { 0 } else { count.saturating_sub(1) };
         let after = self.ran(chain, count, runner)?;
@@ -220,7 +220,7 @@ impl Engine {
             Ok(check) => check.doubts().iter().map(ToString::to_string).collect(),
             Err(error) => vec![format!("before this step: {error}")],
         };
-        Ok(Run {
+        Ok(StepOutput {
             setup: format!("ran {} on {}", runner.inputs().describe(), after.outputs().device.name),
             pictures: before.as_ref().unwrap_or(&after).pictures(&after, check.as_ref().ok()),
             items: after.outputs().summary(),

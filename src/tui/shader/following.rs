@@ -52,12 +52,12 @@ impl ShaderScreen {
         let origin = recording.trail(start).take(MOST_HIDDEN_STEPS).find(is_elsewhere);
         let is_logged =
             recording.site(start).is_some_and(|site| scene.is_logged(Spot { side, site }));
-        match origin.filter(|_| !is_logged) {
-            Some(origin) => {
+        match origin {
+            Some(origin) if !is_logged => {
                 self.viewer.remember();
                 self.go_to_moment(side, origin);
             }
-            None => {
+            _ => {
                 let site = recording.site(start).ok_or("this has not run")?;
                 let name = scene.label_of(Spot { side, site });
                 self.go_to_moment(side, start);

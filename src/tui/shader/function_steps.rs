@@ -136,7 +136,9 @@ impl ShaderScreen {
         let others = old.iter().filter(|it| scene.table.matches(it).ids != [function.id]);
         let mut keep: Vec<Selector> = others.cloned().collect();
         let is_kept = keep.len() == old.len();
-        keep.extend(is_kept.then(|| scene.table.selector_for(function.id)));
+        if is_kept {
+            keep.push(scene.table.selector_for(function.id));
+        }
         match at {
             Some(at) => self.history.replace(at, Step::FinalizeLinkage(Keep(keep))),
             None => self.kept = keep,

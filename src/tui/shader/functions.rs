@@ -106,7 +106,10 @@ impl FunctionList {
     }
 
     pub fn set_open(&mut self, is_open: bool, scene: &Scene) {
-        let Some(row) = self.selected().filter(|_| self.is_tree) else { return };
+        if !self.is_tree {
+            return;
+        }
+        let Some(row) = self.selected() else { return };
         if row.is_open == Some(!is_open) {
             self.toggled.insert(row.id(), is_open);
         } else if !is_open {
@@ -145,12 +148,13 @@ impl FunctionList {
             self.cursor.row = 0;
             return;
         }
-        self.rows = match self.is_tree {
-            true => self.tree(scene, &functions),
-            false => functions
+        self.rows = if self.is_tree {
+            self.tree(scene, &functions)
+        } else {
+            functions
                 .into_iter()
                 .flat_map(|it| [plain(it)].into_iter().chain(inlined(it).map(|it| it.0)))
-                .collect(),
+                .collect()
         };
         let last = self.rows.len().saturating_sub(1);
         let row = if self.first.is_some() { Some(0) } else { self.chosen_row(scene) };
@@ -161,8 +165,8 @@ impl FunctionList {
     fn chosen_row(&self, scene: &Scene) -> Option<usize> {
         let (chosen, name) = self.chosen.as_ref()?;
         let likeness = |row: &FunctionRow| {
-            let is_namesake = scene.table.get(row.function)?.full_name == *name;
-            is_namesake.then_some((
+            let has_same_name = scene.table.get(row.function)?.full_name == *name;
+            has_same_name.then_some((
                 row.inlined != chosen.inlined,
                 row.id() != chosen.id(),
                 row.function != chosen.function,
@@ -191,7 +195,8 @@ impl FunctionList {
                 let is_open = is_open && opened.insert(row.id());
                 row.is_open = (!calls.is_empty()).then_some(is_open);
                 rows.push(row);
-                stack.extend(calls.iter().rev().filter(|_| is_open).map(|call| FunctionRow {
+                let listed = if is_open { &calls[..] } else { &[] };
+                stack.extend(listed.iter().rev().map(|call| FunctionRow {
                     function: call.callee,
                     site: Some(CallSite {
                         caller: row.function,

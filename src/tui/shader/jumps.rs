@@ -1,7 +1,7 @@
 //! Going to another instruction and back, and opening what hides it.
 
 use super::folds::fold_at;
-use super::page::{PageLine, Subject};
+use super::page::{PageLine, PageSubject};
 use super::scene::Spot;
 use super::viewer::{Bookmark, CursorTarget, Mode, Viewer};
 use crate::diff::{Side, ViewOptions};
@@ -79,13 +79,13 @@ impl Viewer {
         } else {
             Mode::Listing
         };
-        self.subject = scene.subject_of(spot).or(self.subject.filter(|_| shows_diff));
+        self.subject = scene.subject_of(spot).or(if shows_diff { self.subject } else { None });
         self.move_to((!shows_diff).then_some(self.subject), CursorTarget::Spot(spot));
         Some(())
     }
 
     /// A page is laid out only if it is not the one that is shown. `listed` is `None` for the diff.
-    fn move_to(&mut self, listed: Option<Subject>, cursor_target: CursorTarget) {
+    fn move_to(&mut self, listed: Option<PageSubject>, cursor_target: CursorTarget) {
         let is_source = listed.is_some() && self.scene.iter().any(|it| self.lists_source(it));
         match self.page.clone().filter(|page| page.subject == listed && page.is_source == is_source)
         {
@@ -104,7 +104,9 @@ impl Viewer {
     }
 
     pub fn toggle_folds(&mut self) {
-        if let Some(page) = self.page.as_ref().filter(|_| self.is_listing()) {
+        if self.is_listing()
+            && let Some(page) = self.page.as_ref()
+        {
             let has_folds = page.lines.iter().any(|it| matches!(it, PageLine::Folded(_)));
             return self.options.folds.set_all(!has_folds);
         }

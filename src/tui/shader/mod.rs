@@ -32,7 +32,7 @@ use std::sync::Arc;
 
 use chain::{Chain, SceneKey};
 use engine::Engine;
-pub use engine::{Effect, Run};
+pub use engine::{Effect, StepOutput};
 use functions::FunctionList;
 pub use functions::{FunctionRow, Order};
 pub use page::{Page, PageLine};
@@ -114,7 +114,9 @@ impl ShaderScreen {
         if let Some(real) = &self.real {
             self.viewer.values.choose(real.invocation);
             self.focus = Pane::Code;
-            real.fault.clone().into_iter().for_each(|it| self.viewer.values.seek(Goal::Fault(it)));
+            for it in real.fault.clone() {
+                self.viewer.values.seek(Goal::Fault(it));
+            }
         } else if launch.good.is_some() && launch.step.is_none() && launch.function.is_none() {
             self.viewer.values.seek(Goal::Problem { first: Problem::Wrong, is_chosen: false });
             self.is_seeking_unasked = true;
@@ -132,7 +134,9 @@ impl ShaderScreen {
         if self.history.cursor() == 0 {
             self.viewer.values.seek(Goal::Fault(fault.clone()));
         }
-        self.real.iter_mut().for_each(|real| real.fault = Some(fault.clone()));
+        for real in &mut self.real {
+            real.fault = Some(fault.clone());
+        }
     }
 
     /// The user has begun to look around, and would be torn away by a late answer.
@@ -260,7 +264,9 @@ impl ShaderScreen {
         self.functions.rebuild(&scene);
         if self.real.is_some() && self.viewer.subject.is_none() {
             let entry = scene.module.globals.entry_points().first();
-            entry.inspect(|entry| self.functions.select(entry.function, &scene));
+            if let Some(entry) = entry {
+                self.functions.select(entry.function, &scene);
+            }
         }
         self.viewer.show(&scene, self.functions.selected().map(|row| row.function));
     }
@@ -284,7 +290,9 @@ impl ShaderScreen {
         let Some((id, scene)) = self.wanted_instruction.take().zip(self.scene()) else { return };
         let before = || scene.before.as_ref()?.0.site_of(id).map(Spot::before);
         let spot = scene.module.site_of(id).map(Spot::after).or_else(before);
-        spot.into_iter().for_each(|spot| self.go_to(spot));
+        for spot in spot {
+            self.go_to(spot);
+        }
     }
 
     pub fn is_searching(&self) -> bool {

@@ -96,13 +96,13 @@ impl ShaderScreen {
     }
 
     fn go_to_match(&mut self, is_forward: bool, dialog: &mut Dialog) {
-        match self.scene().filter(|_| self.focus != Pane::Code && self.is_searching()) {
-            Some(scene) => {
+        match self.scene() {
+            Some(scene) if self.focus != Pane::Code && self.is_searching() => {
                 self.functions.go_to_match(is_forward, &scene);
                 self.follow_function();
                 dialog.say(Tone::Plain, "n goes to the next match; after Esc it stubs a function");
             }
-            None => self.viewer.go_to_match(is_forward),
+            _ => self.viewer.go_to_match(is_forward),
         }
     }
 
@@ -174,9 +174,11 @@ impl ShaderScreen {
                 index: scene.inlined[&row.function][at].first as u32,
             })
         });
-        start
-            .filter(|_| self.viewer.is_listing())
-            .and_then(|site| self.viewer.go_to(Spot::after(site)));
+        if self.viewer.is_listing()
+            && let Some(site) = start
+        {
+            self.viewer.go_to(Spot::after(site));
+        }
     }
 
     fn relist(&mut self) {
@@ -192,12 +194,15 @@ impl ShaderScreen {
         match self.focus {
             Pane::Functions => {
                 self.functions.found.clear();
-                self.functions.selected().inspect(|row| self.viewer.list(row.function));
+                if let Some(row) = self.functions.selected() {
+                    self.viewer.list(row.function);
+                }
                 self.follow_function();
                 self.focus = Pane::Code;
                 let site = self.functions.selected().and_then(|row| row.site);
-                site.into_iter()
-                    .for_each(|site| self.jump(|viewer| viewer.go_to_definition(site.call)));
+                for site in site {
+                    self.jump(|viewer| viewer.go_to_definition(site.call));
+                }
             }
             Pane::Steps => self.open_step(project, dialog),
             Pane::Code if self.viewer.mode == Mode::Output => {}
@@ -243,7 +248,10 @@ impl ShaderScreen {
 
     /// From either list, a search is for a function.
     pub fn search(&mut self, query: &str) {
-        let Some(scene) = self.scene().filter(|_| self.focus != Pane::Code) else {
+        if self.focus == Pane::Code {
+            return self.viewer.search.look_for(query);
+        }
+        let Some(scene) = self.scene() else {
             return self.viewer.search.look_for(query);
         };
         if self.functions.query.is_empty() {
@@ -264,7 +272,10 @@ impl ShaderScreen {
     }
 
     pub fn accept_search(&mut self, dialog: &mut Dialog) {
-        let Some(scene) = self.scene().filter(|_| !self.functions.query.is_empty()) else { return };
+        if self.functions.query.is_empty() {
+            return;
+        }
+        let Some(scene) = self.scene() else { return };
         if self.functions.rows.is_empty() {
             dialog.say(Tone::Warning, format!("no function matches `{}`", self.functions.query));
         }
@@ -307,9 +318,9 @@ impl ShaderScreen {
             Some(rows) => self.go(pane, Motion::Rows(rows.signum())),
             None if pane == Pane::Code && self.viewer.mode == Mode::Output => {
                 self.focus = pane;
-                self.pixel_at(position)
-                    .into_iter()
-                    .for_each(|pixel| self.viewer.values.seek(pixel));
+                for pixel in self.pixel_at(position) {
+                    self.viewer.values.seek(pixel);
+                }
             }
             None => {
                 let had_focus = std::mem::replace(&mut self.focus, pane) == pane;

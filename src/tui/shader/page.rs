@@ -16,7 +16,7 @@ use crate::ir::{
 const DEEPEST_INDENT: u32 = 8;
 
 /// What a listing shows: a function, or with `None` the module scope.
-pub type Subject = Option<Id>;
+pub type PageSubject = Option<Id>;
 
 #[derive(Clone, Debug)]
 pub enum PageLine {
@@ -47,7 +47,7 @@ pub struct Page {
     /// Where each hunk or block starts.
     pub stops: Vec<usize>,
     /// `None` for a diff.
-    pub subject: Option<Subject>,
+    pub subject: Option<PageSubject>,
     /// Whether it lists the whole source in the place of its subject's IR.
     pub is_source: bool,
     /// For the listing of a function, its position in the module.
@@ -127,9 +127,11 @@ impl Page {
                 if hides_debug && is_debug_entry(diff, entry) {
                     continue;
                 }
-                match row_of(entry).filter(|_| options.has_source) {
-                    Some((row, side)) => push_source(&mut lines, &mut last, diff.source(row, side)),
-                    None => last = None,
+                match row_of(entry) {
+                    Some((row, side)) if options.has_source => {
+                        push_source(&mut lines, &mut last, diff.source(row, side))
+                    }
+                    _ => last = None,
                 }
                 if is_change(entry) && std::mem::take(&mut owes_stop) {
                     stops.push(lines.len());
@@ -148,7 +150,7 @@ impl Page {
         }
     }
 
-    fn source(scene: &Arc<Scene>, subject: Subject, listing: &SourceListing) -> Self {
+    fn source(scene: &Arc<Scene>, subject: PageSubject, listing: &SourceListing) -> Self {
         let (mut lines, mut headings) = (Vec::new(), Vec::new());
         for (position, line) in listing.lines.iter().enumerate() {
             let is_new_file = listing.lines[..position]
@@ -166,8 +168,10 @@ impl Page {
         Self { scene, lines, stops, subject, is_source: true, function: None, headings }
     }
 
-    pub fn listing(scene: &Arc<Scene>, subject: Subject, options: &PageOptions) -> Self {
-        if let Some((_, listing)) = scene.source().filter(|_| !options.prefers_ir) {
+    pub fn listing(scene: &Arc<Scene>, subject: PageSubject, options: &PageOptions) -> Self {
+        if !options.prefers_ir
+            && let Some((_, listing)) = scene.source()
+        {
             return Self::source(scene, subject, listing);
         }
         // Made now, perhaps in a job, rather than while drawing.
@@ -183,7 +187,7 @@ impl Page {
             function: function.map(|at| (at, Outline::of(&functions[at]))),
             headings: vec![],
         };
-        let map = function.filter(|_| options.has_source).map(|_| scene.sources());
+        let map = (function.is_some() && options.has_source).then(|| scene.sources());
         let sources = map.zip(function).map(|(map, at)| map.positions(&functions[at]));
         let closed =
             page.outlined().map(|(function, outline)| options.folds.closed(function, outline));
@@ -201,7 +205,9 @@ impl Page {
             {
                 let source = || map?.line((*sources.as_ref()?.get(position)?)?);
                 push_source(&mut lines, &mut last, source());
-                stops.extend(instruction.is(Op::Label).then_some(lines.len()));
+                if instruction.is(Op::Label) {
+                    stops.push(lines.len());
+                }
                 lines.push(PageLine::Code(position));
             }
             position += 1;
@@ -254,7 +260,7 @@ impl Page {
         match (self.lines.get(line), &self.scene.diff) {
             (Some(&PageLine::Code(position)), _) => [None, Some(self.site_at(position))],
             (Some(&PageLine::Diff(Entry::Line(row, own))), Some(diff)) => Side::BOTH.map(|side| {
-                diff.site(row, side).filter(|_| side == own || row.kind == RowKind::Same)
+                if side == own || row.kind == RowKind::Same { diff.site(row, side) } else { None }
             }),
             (Some(&PageLine::Diff(Entry::Pair(row))), Some(diff)) => {
                 Side::BOTH.map(|side| diff.site(row, side))
@@ -282,7 +288,7 @@ impl Page {
             return self.headings.get(self.scene.source_line(spot)?).copied();
         }
         let Spot { side, site } = spot;
-        let Some(diff) = self.scene.diff.as_ref().filter(|_| self.subject.is_none()) else {
+        let (Some(diff), None) = (&self.scene.diff, self.subject) else {
             let is_here = side == Side::After && site.function == self.site_at(0).function;
             return self.lines.iter().take_while(|_| is_here).position(|line| match line {
                 PageLine::Code(position) => *position >= site.index as usize,
@@ -301,7 +307,9 @@ impl Page {
 
     /// Where a function starts in the source, or its section in a diff.
     pub fn heading_of(&self, function: Id) -> Option<usize> {
-        if let Some((_, listing)) = self.scene.source().filter(|_| self.is_source) {
+        if self.is_source
+            && let Some((_, listing)) = self.scene.source()
+        {
             return self.headings.get(*listing.starts.get(&function)?).copied();
         }
         self.headings.get(*self.scene.sections.get(&function)?).copied()

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::chain::{Chain, SceneKey, StepsKey};
-use super::engine::{Counts, Effect, Engine, Run};
+use super::engine::{Counts, Effect, Engine, StepOutput};
 use super::scene::Scene;
 use crate::session::{StepError, Validity};
 use crate::tui::jobs::{Jobs, Waker};
@@ -24,7 +24,7 @@ enum JobQueue {
     /// A scene beyond the surveyed steps. It may hang, so it must not hold up the others.
     Ahead,
     Check,
-    Run,
+    StepOutput,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,7 +38,7 @@ enum TaskResult {
     Counts(Result<Counts, StepError>),
     Scene(Option<Arc<Scene>>),
     Validity(Validity),
-    Run(u64, SceneKey, Box<Run>),
+    StepOutput(u64, SceneKey, Box<StepOutput>),
 }
 
 /// What the screen needs now.
@@ -53,7 +53,7 @@ pub struct Progress {
     pub engine: Arc<Engine>,
     pub chain: Arc<Chain>,
     pub scene: Option<Arc<Scene>>,
-    pub run: Option<(SceneKey, Box<Run>)>,
+    pub run: Option<(SceneKey, Box<StepOutput>)>,
     counts: FxHashMap<StepsKey, Result<Counts, StepError>>,
     validities: FxHashMap<StepsKey, Validity>,
     effects: FxHashMap<StepsKey, Effect>,
@@ -119,7 +119,11 @@ impl Progress {
     }
 
     pub fn counts(&self, count: usize) -> Option<&Result<Counts, StepError>> {
-        self.counts.get(self.chain.keys.get(count).filter(|_| count <= self.chain.allowed)?)
+        if count <= self.chain.allowed {
+            self.counts.get(self.chain.keys.get(count)?)
+        } else {
+            None
+        }
     }
 
     /// A step that changed nothing is as valid as the one before it.
@@ -142,7 +146,7 @@ impl Progress {
         let is_quiet =
             |count: &usize| matches!(self.effect(*count), Some(Effect::Same | Effect::Ran));
         let count = (0..=self.surveyed()).find(|count| !is_quiet(count))?;
-        self.effect(count).filter(|_| count > 0).map(|_| count)
+        (count > 0 && self.effect(count).is_some()).then_some(count)
     }
 
     pub fn run_all(&mut self) {

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::chain::{Chain, SceneKey};
 use super::engine::Engine;
-use crate::diff::{Diff, Entry, Side, Subject};
+use crate::diff::{Diff, Entry, SectionSubject, Side};
 use crate::ir::spirv::Op;
 use crate::ir::{
     CallGraph, Function, FunctionSummary, Id, IdMap, InlinedCode, Module, Printer, Site,
@@ -108,7 +108,7 @@ impl Scene {
         let inlined = inlined.filter(|(_, all)| !all.is_empty()).collect();
         let sections = diff.iter().flat_map(|diff| diff.sections().iter().enumerate());
         let sections = sections.filter_map(|(position, section)| match section.subject {
-            Subject::Function { after, .. } => Some((after?, position)),
+            SectionSubject::Function { after, .. } => Some((after?, position)),
             _ => None,
         });
         let table = FunctionTable::of(&module);
@@ -199,7 +199,10 @@ impl Scene {
 
     /// With its own ids.
     pub fn module_on(&self, side: Side) -> &Module {
-        self.before.as_ref().filter(|_| side == Side::Before).map_or(&self.module, |it| &it.0)
+        match &self.before {
+            Some((before, _)) if side == Side::Before => before,
+            _ => &self.module,
+        }
     }
 
     /// With the ids of the later side.
@@ -220,7 +223,7 @@ impl Scene {
     pub fn index_ids(&self) -> &[IdMap<Site>; 2] {
         self.definitions.get_or_init(|| {
             Side::BOTH.map(|side| {
-                let sites = self.renumbered(side).sites().filter(|_| self.diff.is_some());
+                let sites = self.diff.iter().flat_map(|_| self.renumbered(side).sites());
                 sites.filter_map(|(site, it)| Some((it.result()?, site))).collect()
             })
         })
@@ -272,7 +275,9 @@ impl Scene {
 
     fn signatures_of_overloads(&self) -> IdMap<String> {
         let mut counts = FxHashMap::<&str, usize>::default();
-        self.table.functions().iter().for_each(|it| *counts.entry(&it.name).or_default() += 1);
+        for it in self.table.functions().iter() {
+            *counts.entry(&it.name).or_default() += 1;
+        }
         let is_overload = |id| self.table.get(id).is_some_and(|it| counts[&*it.name] > 1);
         let overloads = self.module.functions.iter().filter(|it| is_overload(it.id()));
         let name =

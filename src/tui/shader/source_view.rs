@@ -70,7 +70,10 @@ impl Viewer {
 
     /// The instructions of the cursor's statement, and the position of the selected one.
     pub fn parts(&self) -> Option<(Side, &[Site], usize)> {
-        let Spot { side, site } = self.spot().filter(|_| self.is_source())?;
+        if !self.is_source() {
+            return None;
+        }
+        let Spot { side, site } = self.spot()?;
         let sites = &self.scene.as_ref()?.listing(side)?.statement_of(site)?.sites;
         Some((side, sites, sites.binary_search(&site).ok()?))
     }

@@ -85,10 +85,10 @@ impl ShaderScreen {
                 let text = "Space switches this step off, x removes it, and u undoes.";
                 return vec![Tone::Bad.says(error), Tone::Quiet.says(text)];
             }
-            Status::Working | Status::Done(_) => {
-                let scene = self.progress.scene.iter().filter(|_| self.is_current());
-                scene.flat_map(|scene| &scene.notes).map(remark_of).collect()
-            }
+            Status::Working | Status::Done(_) => match &self.progress.scene {
+                Some(scene) if self.is_current() => scene.notes.iter().map(remark_of).collect(),
+                _ => Vec::new(),
+            },
         };
         let count = self.progress.chain.count_at(cursor);
         let earlier = count.checked_sub(1).and_then(|it| self.progress.validity(it));

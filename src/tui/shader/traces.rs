@@ -114,8 +114,10 @@ impl Tracing<'_> {
         match goal {
             &Goal::Problem { first, is_chosen } => {
                 let kinds = [first, first.next(), first.next().next()];
-                let within = kinds.iter().filter(|_| is_chosen).map(|&kind| (kind, true));
-                for (kind, stays) in within.chain(kinds.map(|kind| (kind, false))) {
+                let rounds: &[bool] = if is_chosen { &[true, false] } else { &[false] };
+                for (kind, stays) in
+                    rounds.iter().flat_map(|&stays| kinds.map(|kind| (kind, stays)))
+                {
                     if let found @ (_, Some(_)) = self.find(kind, &traces, stays)? {
                         return Ok(found);
                     }
@@ -185,7 +187,10 @@ impl Tracing<'_> {
             return Ok(Invocation([x, y, 0]));
         }
         let found = inputs.items.iter().enumerate().find_map(|(resource, item)| {
-            let picture = item.image.filter(|_| item.name == image)?;
+            if item.name != image {
+                return None;
+            }
+            let picture = item.image?;
             let texel = u64::from(y) * u64::from(picture.size[0]) + u64::from(x);
             Some((resource, texel * picture.format.texel_bits()))
         });
@@ -231,7 +236,8 @@ impl Tracing<'_> {
             let is_it =
                 |&&it: &&Moment| traces.after.reading(it).is_some_and(|it| it.is_undefined());
             let is_here = undefined.invocation == traces.invocation.0;
-            let moment = moments.iter().find(is_it).or(moments.first().filter(|_| is_here));
+            let moment =
+                moments.iter().find(is_it).or(if is_here { moments.first() } else { None });
             if let Some(&moment) =
                 moment.filter(|&&it| earliest.as_ref().is_none_or(|old| it < old.0))
             {
@@ -243,24 +249,32 @@ impl Tracing<'_> {
             // A store, a barrier or an output that is never written has no id to go to.
             let moment =
                 traces.after.first_where(Reading::is_undefined).or(traces.after.span().last());
-            let finding = moment
-                .filter(|_| !stays)
-                .and_then(|it| after(&traces, Problem::Undefined, it, first.to_string()));
+            let finding = match moment {
+                Some(moment) if !stays => {
+                    after(&traces, Problem::Undefined, moment, first.to_string())
+                }
+                _ => None,
+            };
             (traces, finding)
         }))
     }
 
     fn find_wrong(&self, known: &Arc<Traces>, stays: bool) -> Result<Traced, RunError> {
-        let Some((good, _)) = self.scene.before.clone().filter(|_| known.before.is_some()) else {
+        if known.before.is_none() {
+            return Ok((known.clone(), None));
+        }
+        let Some((good, _)) = self.scene.before.clone() else {
             return Ok((known.clone(), None));
         };
-        let builds = match self.scene.shares_ids {
-            true => Builds::across_pass(good, self.scene.module.clone()),
-            false => Builds::unrelated(good, self.scene.module.clone()),
+        let builds = if self.scene.shares_ids {
+            Builds::across_pass(good, self.scene.module.clone())
+        } else {
+            Builds::unrelated(good, self.scene.module.clone())
         };
-        let suspects = match stays {
-            true => blame::divergence_in(&builds, self.inputs()?, known.invocation, self.limits)?,
-            false => blame::first_divergence(&builds, self.inputs()?, self.limits)?,
+        let suspects = if stays {
+            blame::divergence_in(&builds, self.inputs()?, known.invocation, self.limits)?
+        } else {
+            blame::first_divergence(&builds, self.inputs()?, self.limits)?
         };
         let Some(Suspect { good, bad, grounds, rounds, sighting: Some(seen), .. }) =
             suspects.list.first()

@@ -49,7 +49,9 @@ impl ShaderScreen {
         self.suspects = suspects;
         if first != self.functions.first {
             self.functions.first = first;
-            self.scene().into_iter().for_each(|scene| self.functions.rebuild(&scene));
+            for scene in self.scene() {
+                self.functions.rebuild(&scene);
+            }
         }
     }
 
@@ -70,7 +72,9 @@ impl ShaderScreen {
             self.history.run_until(last);
             self.steps_changed();
         }
-        report.inspect(|report| self.seek_guilty_line(report));
+        if let Some(report) = report {
+            self.seek_guilty_line(report);
+        }
         self.set_suspects(Some(Suspects { is_final: true, steps, functions }));
         self.judged = Some(self.history.slots().to_vec());
     }
@@ -93,9 +97,9 @@ impl ShaderScreen {
         let has_two_sides = report.first_bad_pass.is_some()
             || self.progress.engine.good_for(self.scene_key()).is_some();
         self.viewer.values.choose(Invocation(invocation));
-        self.viewer.values.seek(match guilty.id.filter(|_| !has_two_sides) {
-            Some(id) => Goal::Blamed { id, expected: guilty.expected.clone() },
-            None => Goal::Problem { first: Problem::Wrong, is_chosen: true },
+        self.viewer.values.seek(match guilty.id {
+            Some(id) if !has_two_sides => Goal::Blamed { id, expected: guilty.expected.clone() },
+            _ => Goal::Problem { first: Problem::Wrong, is_chosen: true },
         });
     }
 

@@ -96,7 +96,9 @@ impl Values {
     }
 
     fn abandon_job(&mut self) {
-        self.job.take().inspect(|(_, cancel)| cancel.cancel());
+        if let Some((_, cancel)) = self.job.take() {
+            cancel.cancel();
+        }
     }
 
     fn forget(&mut self) {
@@ -211,7 +213,9 @@ impl Values {
         let Some(finding) = finding else { return goal.map(Arrival::Nothing) };
         self.marked = None;
         let side = finding.spot.side;
-        finding.moments[side as usize].inspect(|&moment| self.set(side, moment));
+        if let Some(&moment) = finding.moments[side as usize] {
+            self.set(side, moment);
+        }
         if let Some(moment) = finding.moments[side.other() as usize] {
             self.now.moments[side.other() as usize] = moment;
         }
@@ -245,7 +249,9 @@ impl Values {
         });
         self.now.moments[side as usize] = moment;
         self.now.is_led_by_before = side == Side::Before;
-        aligned.inspect(|&it| self.now.moments[side.other() as usize] = it);
+        if let Some(&it) = aligned {
+            self.now.moments[side.other() as usize] = it;
+        }
     }
 
     /// The execution of an instruction that belongs with the present moment.
@@ -263,7 +269,8 @@ impl Values {
         let is_there = self.position().is_some_and(|(side, recording, moment)| {
             sites[side as usize].is_some() && recording.site(moment) == sites[side as usize]
         });
-        let spot = sites[1].map(Spot::after).or(sites[0].map(Spot::before)).filter(|_| !is_there);
+        let spot =
+            if !is_there { sites[1].map(Spot::after).or(sites[0].map(Spot::before)) } else { None };
         match spot.and_then(|spot| Some((spot.side, self.execution(spot)?.1))) {
             Some((side, moment)) if moment == self.now.moments[side as usize] => {
                 self.now.is_led_by_before = side == Side::Before;
@@ -279,8 +286,11 @@ impl Values {
         let spot = after.map(Spot::after).or(before.map(Spot::before))?;
         let (recording, now) = (traces.on(spot.side)?, self.now.moments[spot.side as usize]);
         let value = self.reading(spot);
-        let was =
-            before.filter(|_| after.is_some()).and_then(|site| self.reading(Spot::before(site)));
+        let was = if after.is_some() {
+            before.and_then(|site| self.reading(Spot::before(site)))
+        } else {
+            None
+        };
         let is_marked =
             |&(_, it): &(Problem, Spot)| [before, after][it.side as usize] == Some(it.site);
         Some(Beside {

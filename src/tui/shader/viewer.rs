@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use ratatui::layout::Rect;
 
-use super::page::{Page, PageLine, PageOptions, Subject};
+use super::page::{Page, PageLine, PageOptions, PageSubject};
 use super::scene::{Scene, Spot};
 use super::search::Search;
 use super::source_pane::SourcePane;
@@ -33,7 +33,7 @@ pub enum Mode {
 pub(super) enum CursorTarget {
     Stay,
     /// The subject's section of a diff, or else the top.
-    Subject,
+    PageSubject,
     /// The folds that hide it are opened.
     Spot(Spot),
     /// Its line or its fold, at the same height on the screen.
@@ -43,7 +43,7 @@ pub(super) enum CursorTarget {
 /// Where a jump started.
 pub(super) struct Bookmark {
     pub mode: Mode,
-    pub subject: Subject,
+    pub subject: PageSubject,
     pub cursor: Cursor,
     pub link: usize,
     pub spot: Option<Spot>,
@@ -63,7 +63,7 @@ pub struct Viewer {
     pub link: usize,
     /// In the source, which of its line's instructions is selected, if not the line's result.
     pub(super) part: Option<Spot>,
-    pub subject: Subject,
+    pub subject: PageSubject,
     pub is_total: bool,
     pub options: PageOptions,
     /// In the output, which image is shown, and where its pictures were last drawn.
@@ -135,7 +135,7 @@ impl Viewer {
 
     /// The instruction under the cursor.
     pub fn spot(&self) -> Option<Spot> {
-        self.spot_on(self.cursor.row).filter(|_| self.mode != Mode::Output)
+        if self.mode != Mode::Output { self.spot_on(self.cursor.row) } else { None }
     }
 
     /// On a line that shows none, the first that it hides, the next, or else the one before.
@@ -155,7 +155,7 @@ impl Viewer {
     }
 
     /// Shows another module. A listing keeps its place, so that steps can be compared by eye.
-    pub fn show(&mut self, scene: &Arc<Scene>, subject: Subject) {
+    pub fn show(&mut self, scene: &Arc<Scene>, subject: PageSubject) {
         let is_same = self.is_listing() && self.subject == subject && self.lists(scene);
         (self.scene, self.subject) = (Some(scene.clone()), subject);
         self.options.diff.opened.clear();
@@ -175,7 +175,8 @@ impl Viewer {
         };
         match spot.and_then(|it| if was_listing { Some(it) } else { scene.nearest_after(it) }) {
             Some(spot) => {
-                self.subject = scene.subject_of(spot).or(self.subject.filter(|_| was_listing));
+                self.subject =
+                    scene.subject_of(spot).or(if was_listing { self.subject } else { None });
                 self.lay_out(CursorTarget::Spot(spot));
             }
             None => self.lay_out(CursorTarget::Subject),
@@ -205,9 +206,12 @@ impl Viewer {
             _ if scene.has_printer() => subject.map_or(0, length),
             _ => scene.module.instruction_count(),
         };
-        let make = move || match lists {
-            true => Page::listing(&scene, subject, &options),
-            false => Page::diff(&scene, &options),
+        let make = move || {
+            if lists {
+                Page::listing(&scene, subject, &options)
+            } else {
+                Page::diff(&scene, &options)
+            }
         };
         if lines < MOST_LINES_AT_ONCE {
             return self.land(Arc::new(make()), cursor_target);
@@ -363,8 +367,9 @@ impl Viewer {
 }
 
 fn neighbour(lines: &[usize], from: usize, is_forward: bool) -> Option<usize> {
-    match is_forward {
-        true => lines.get(lines.partition_point(|&it| it <= from)).copied(),
-        false => lines[..lines.partition_point(|&it| it < from)].last().copied(),
+    if is_forward {
+        lines.get(lines.partition_point(|&it| it <= from)).copied()
+    } else {
+        lines[..lines.partition_point(|&it| it < from)].last().copied()
     }
 }

@@ -138,7 +138,9 @@ impl User {
         };
         let (bell, wakes) = mpsc::channel();
         let mut app = App::new(launch, input, Arc::new(move || bell.send(()).unwrap_or_default()));
-        app.shader.iter_mut().for_each(|it| it.viewer.options.prefers_ir = prefers_ir);
+        for it in &mut app.shader {
+            it.viewer.options.prefers_ir = prefers_ir;
+        }
         let terminal = Terminal::new(TestBackend::new(120, 40)).unwrap();
         let mut user = Self { app, terminal, wakes, home, is_coloured: true };
         user.settle();

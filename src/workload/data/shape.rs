@@ -222,7 +222,9 @@ impl Shape {
     /// How many elements of an array that starts at `offset` lie whole in a buffer of `end` bits.
     fn fitting(&self, offset: u64, end: u64) -> u64 {
         let Form::Array { element, length, stride, .. } = &self.form else { return 0 };
-        if let Some(length) = length.filter(|_| offset.saturating_add(self.bits) <= end) {
+        if offset.saturating_add(self.bits) <= end
+            && let Some(length) = length
+        {
             return length;
         }
         let room = end.checked_sub(offset.saturating_add(element.bits));

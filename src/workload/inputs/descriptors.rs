@@ -75,9 +75,10 @@ impl Given<'_> {
         if let Some(fault) = given.iter().find_map(|(_, sampler)| sampler.fault()) {
             return Err(self.error(format!("sampler: {fault}")));
         }
-        let count = match given.iter().any(|(element, _)| element.is_some()) {
-            true => count.min(SAMPLER_LIMIT),
-            false => given.len().min(1) as u32,
+        let count = if given.iter().any(|(element, _)| element.is_some()) {
+            count.min(SAMPLER_LIMIT)
+        } else {
+            given.len().min(1) as u32
         };
         let of = |element| {
             given

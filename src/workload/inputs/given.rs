@@ -99,9 +99,11 @@ impl Given<'_> {
         let mut writer = Writer { end: bytes.len() as u64 * 8, bytes };
         for values in self.entries.iter().filter_map(|entry| entry.values.as_ref()) {
             let list = if let Values::List(list) = values { numbers(list) } else { None };
-            let written = match list.filter(|_| repeats) {
-                Some(list) => writer.write_scalars(shape, 0, &mut list.into_iter().cycle()),
-                None => writer.write(values, shape, 0),
+            let written = match list {
+                Some(list) if repeats => {
+                    writer.write_scalars(shape, 0, &mut list.into_iter().cycle())
+                }
+                _ => writer.write(values, shape, 0),
             };
             written.map_err(|cause| self.error(cause))?;
         }

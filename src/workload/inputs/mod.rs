@@ -79,11 +79,14 @@ impl Inputs {
     pub fn given_items(&self, module: &Module, settings: &RunSettings) -> Vec<bool> {
         let has_data = settings.bindings.iter().any(|it| it.file.is_some() || it.values.is_some());
         let mut is_given = vec![has_data; self.items.len()];
-        for seed in [1, 2, 3].into_iter().filter(|_| has_data) {
-            let items = Self::new(module, settings, seed).map(|it| it.items).unwrap_or_default();
-            for (position, item) in self.items.iter().enumerate() {
-                is_given[position] &=
-                    items.get(position).is_some_and(|other| other.bytes == item.bytes);
+        if has_data {
+            for seed in [1, 2, 3] {
+                let items =
+                    Self::new(module, settings, seed).map(|it| it.items).unwrap_or_default();
+                for (position, item) in self.items.iter().enumerate() {
+                    is_given[position] &=
+                        items.get(position).is_some_and(|other| other.bytes == item.bytes);
+                }
             }
         }
         is_given

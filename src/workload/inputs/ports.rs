@@ -85,7 +85,9 @@ impl Planner<'_> {
     fn add_port(&mut self, item: Item, port: Port) {
         let is_output = matches!(item.role, Role::Output(_));
         self.push(item, None, is_output);
-        self.work.resources.last_mut().into_iter().for_each(|it| it.port = Some(port));
+        for it in self.work.resources.last_mut() {
+            it.port = Some(port);
+        }
     }
 
     /// They come last, but their size is checked first, since making textures as large takes seconds.

@@ -129,7 +129,8 @@ impl Binding {
             .into_iter()
             .find(|shared| shared.serves(self.descriptor) && shared.serves(other.descriptor));
         let same_image = self.image.zip(other.image).is_none_or(|(one, other)| one == other);
-        self.descriptor = shared.filter(|_| same_image).ok_or_else(|| {
+        let fitting = if same_image { shared } else { None };
+        self.descriptor = fitting.ok_or_else(|| {
             refused(format!(
                 "`{}` and `{}` share set {} binding {}, and no one descriptor fits both; give HLSL's \
                  registers shifts, such as dxc's -fvk-t-shift",

@@ -133,7 +133,9 @@ impl Usage {
         });
         let first = instruction.arg(0);
         let result_type = instruction.result_type().unwrap_or(0);
-        self.leveled.extend(chooses_level(globals, instruction).then_some(first));
+        if chooses_level(globals, instruction) {
+            self.leveled.push(first);
+        }
         match instruction.op() {
             Store if self.sources.contains_key(&instruction.arg(1)) => {
                 self.sources.entry(first).or_default().push(instruction.arg(1));

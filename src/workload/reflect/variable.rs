@@ -26,7 +26,8 @@ impl Variable {
         let id = variable.result()?;
         let type_id = globals.pointee(variable.result_type()?).unwrap_or(variable.arg(1));
         let block = array_type(globals, type_id).map_or(type_id, |array| array.arg(0));
-        let block_name = globals.name(block).filter(|_| globals.op_of(block) == Op::TypeStruct);
+        let block_name =
+            if globals.op_of(block) == Op::TypeStruct { globals.name(block) } else { None };
         Some(Self {
             id,
             class: StorageClass::from_u32(variable.arg(0))?,

@@ -71,7 +71,7 @@ impl Varying {
         let rate =
             if is_payload { Rate::Invocation } else { rate(globals, stage, &variable, is_output) };
         let is_array = matches!(rate, Rate::PerVertex | Rate::PerPrimitive);
-        let array = array_type(globals, variable.type_id).filter(|_| is_array);
+        let array = if is_array { array_type(globals, variable.type_id) } else { None };
         let length = array.map(|array| stated_size(globals, array.arg(1))).transpose()?;
         let type_id = array.map_or(variable.type_id, |array| array.arg(0));
         let location = number(globals, variable.id, Decoration::Location).unwrap_or(0);
@@ -159,7 +159,7 @@ impl Splitter<'_> {
     fn split(&mut self, type_id: Id, name: &str, depth: usize) -> Result<()> {
         self.spend(1)?;
         let globals = self.globals;
-        let definition = globals.definition(type_id).filter(|_| depth < NESTING_LIMIT);
+        let definition = if depth < NESTING_LIMIT { globals.definition(type_id) } else { None };
         let definition = definition.ok_or_else(|| self.unfit())?;
         if let Some(port) = self.port(type_id)? {
             self.spend(u64::from(port.width) - 1)?;

@@ -66,7 +66,9 @@ impl<'a> Assembler<'a> {
         let pointer = self.editor.intern(Op::TypePointer, None, &[class as u32, type_id]);
         let id = self.editor.fresh_id();
         self.declare(Op::Variable, &[pointer, id, class as u32]);
-        self.interface.extend(self.editor.must_list(class).then_some(id));
+        if self.editor.must_list(class) {
+            self.interface.push(id);
+        }
         id
     }
 

@@ -48,7 +48,7 @@ impl Reader {
         let pieces = outputs.iter().flat_map(|it| &it.pieces).filter(|it| it.is_needed);
         let capabilities: Option<Vec<_>> = pieces.map(|it| capability(it.port.attribute)).collect();
         let (empty, globals) = (Module::empty(3), &*module.globals);
-        let capabilities = capabilities.filter(|_| may_use_geometry);
+        let capabilities = may_use_geometry.then_some(capabilities).into_iter().flatten();
         let is_geometry = capabilities.is_some();
         let mut assembler = Assembler::new(if is_geometry { &empty } else { module }, globals);
         let row = if is_geometry {
@@ -128,13 +128,14 @@ fn load(
     wiring: &Wiring,
     is_geometry: bool,
 ) -> Vec<(Cell, Vec<Id>)> {
-    let (class, variable, vertex): (_, _, &[u32]) = match is_geometry {
-        true => (StorageClass::Input, assembler.counterpart(output), &[0]),
-        false => (StorageClass::Output, output.variable.id, &[]),
+    let (class, variable, vertex): (_, _, &[u32]) = if is_geometry {
+        (StorageClass::Input, assembler.counterpart(output), &[0])
+    } else {
+        (StorageClass::Output, output.variable.id, &[])
     };
     let is_needed = output.pieces.iter().flat_map(|it| vec![it.is_needed; it.port.width as usize]);
     let cells = wiring.get(output.variable.id).into_iter().flat_map(|wire| &wire.cells);
-    let cells = cells.zip(is_needed).map(|(cell, is_needed)| cell.filter(|_| is_needed));
+    let cells = cells.zip(is_needed).map(|(cell, is_needed)| if is_needed { cell } else { None });
     let leaves = assembler.leaves(output).into_iter().zip(cells);
     let loaded = leaves.filter_map(|((path, scalar), cell)| {
         let cell = cell?;

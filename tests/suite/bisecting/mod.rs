@@ -2,7 +2,7 @@
 
 mod claims;
 mod drivers;
-mod excuses;
+mod allowed_differences;
 mod hidden_faults;
 mod instructions;
 mod journals;

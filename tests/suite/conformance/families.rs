@@ -1,4 +1,4 @@
-//! Random programs over each family of instructions, on which no driver may be convicted.
+//! Random programs over each family of instructions, on which no driver may be blamed.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -71,7 +71,7 @@ fn try_family(family: &str, device: Device) -> Tally {
     tally
 }
 
-fn no_family_convicts(device: Device, left_out: &[&str]) {
+fn no_family_blames(device: Device, left_out: &[&str]) {
     let mut complaints = Vec::new();
     for family in families().iter().filter(|it| !left_out.contains(&it.as_str())) {
         let Tally { ran, complaints: own, determined: [determined, all] } =
@@ -79,7 +79,7 @@ fn no_family_convicts(device: Device, left_out: &[&str]) {
         let share = 100.0 * determined as f64 / all.max(1) as f64;
         println!("{device:?}, {family}: {ran} ran, {} failed, {share:.1}% determined", own.len());
         complaints.extend(own);
-        // An interpreter that allowed anything would convict nobody.
+        // An interpreter that allowed anything would blame nobody.
         complaints.extend((share < 75.0).then(|| format!("{family}: {share:.1}% is determined")));
     }
     assert_none(complaints);
@@ -88,12 +88,12 @@ fn no_family_convicts(device: Device, left_out: &[&str]) {
 #[test]
 #[ignore = "needs glslang, spirv-opt and a recent lavapipe"]
 fn lavapipe_stays_within_the_ranges_with_recent_tools() {
-    no_family_convicts(Device::Lavapipe, &[]);
+    no_family_blames(Device::Lavapipe, &[]);
 }
 
 #[test]
 #[ignore = "needs glslang, spirv-opt and SwiftShader"]
 fn swiftshader_stays_within_the_ranges_with_recent_tools() {
     // It lacks variable pointers, and offers device addresses but crashes on any use of one.
-    no_family_convicts(Device::SwiftShader, &["pointers.spvasm", "addresses.comp"]);
+    no_family_blames(Device::SwiftShader, &["pointers.spvasm", "addresses.comp"]);
 }

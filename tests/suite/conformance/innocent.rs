@@ -1,4 +1,4 @@
-//! Shaders whose results may differ through no fault of a compiler. None may convict one.
+//! Shaders whose results may differ through no fault of a compiler. No compiler may be blamed for them.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -81,11 +81,11 @@ impl Case {
     }
 
     /// Tries the optimised shader on a device, against the interpreter on the shader as written.
-    pub fn conviction(&self, work: &Workspace, device: Device) -> Option<String> {
+    pub fn blame(&self, work: &Workspace, device: Device) -> Option<String> {
         let optimized = work.fresh("spv");
         run(command!["spirv-opt", self.module, "-o", optimized].args(self.opt_flags.split(' ')))
             .ok();
-        let convicts = |variant: &Path| {
+        let blames = |variant: &Path| {
             let mut trial = device.trial(&self.module);
             let report = report_of(trial.arg("--against").arg(variant).args(small_images(work)));
             let is_unsupported = report["message"].as_str().is_some_and(|it| it.contains("lacks"));
@@ -94,7 +94,7 @@ impl Case {
             let is_excused = is_own_crash || device == Device::SwiftShader && is_unsupported;
             objection(&report).filter(|_| !is_excused)
         };
-        convicts(&optimized).map(|text| format!("{} on {device:?}: {text}", self.name))
+        blames(&optimized).map(|text| format!("{} on {device:?}: {text}", self.name))
     }
 }
 
@@ -106,6 +106,6 @@ pub fn check_all(check: impl Fn(&Case, &Workspace) -> Vec<Option<String>> + Sync
 
 #[test]
 #[ignore = "needs glslang and spirv-opt"]
-fn each_undefined_line_is_named_and_the_optimiser_is_not_convicted_with_recent_tools() {
-    check_all(|case, work| vec![case.misreport(work), case.conviction(work, Device::Interpreter)]);
+fn each_undefined_line_is_named_and_the_optimiser_is_not_blamed_with_recent_tools() {
+    check_all(|case, work| vec![case.misreport(work), case.blame(work, Device::Interpreter)]);
 }

@@ -61,7 +61,7 @@ fn report_of(command: &mut Command) -> Value {
     serde_json::from_str(&stdout).unwrap_or_else(|_| serde_json::json!({"message": stderr}))
 }
 
-/// One line on why a trial was no acquittal, if it was not.
+/// One line on why a trial did not pass, if it did not.
 fn objection(report: &Value) -> Option<String> {
     match (report["outcome"].as_str(), report["verdict"].as_str()) {
         (Some("ran"), Some("differs")) => {

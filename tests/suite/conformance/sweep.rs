@@ -94,7 +94,7 @@ fn few_hunts_end_in_doubt_about_rounding() {
 
 #[test]
 #[ignore = "part of the sweep"]
-fn the_corpus_convicts_no_driver() {
+fn the_corpus_blames_no_driver() {
     let work = Workspace::new();
     let (shaders, mut complaints) = (application_shaders(&work), Vec::new());
     for device in [Device::Lavapipe, Device::SwiftShader] {
@@ -116,7 +116,7 @@ fn the_corpus_convicts_no_driver() {
         let mut compared = 0;
         for (name, seed, report) in trials.par_iter().map(try_one).collect::<Vec<_>>() {
             compared += usize::from(report["outcome"] == "ran");
-            // A shader that never ends on the interpreter convicts nobody.
+            // A shader that never ends on the interpreter blames nobody.
             let is_endless = report["outcome"] == "hung"
                 && report["message"].as_str().is_some_and(|it| it.contains("reference device"));
             // A real fault, which docs/interpreter.md lists.
@@ -189,7 +189,7 @@ fn is_visible((&before, &after): (&u32, &u32)) -> bool {
 
 #[test]
 #[ignore = "part of the sweep"]
-fn planted_changes_convict() {
+fn planted_changes_are_blamed() {
     let work = Workspace::new();
     let wanted = count_from("SPVSECT_PLANTED", 40) as usize;
     let steady = |module: PathBuf| {
@@ -203,13 +203,13 @@ fn planted_changes_convict() {
         let planted = another_operation(&fs::read(module).unwrap(), rng)?;
         let changed = work.write(&format!("planted/{attempt}.spv"), planted.bytes);
         before.iter().zip(&output_words(&work, &changed)?).any(is_visible).then_some(())?;
-        let convicts = [Device::Lavapipe, Device::Interpreter].map(|device| {
+        let blames = [Device::Lavapipe, Device::Interpreter].map(|device| {
             report_of(device.trial(module).arg("--against").arg(&changed))["verdict"] == "differs"
         });
-        if convicts != [true; 2] {
-            println!("{convicts:?}: change {attempt}, {}, {}", name(module), planted.description);
+        if blames != [true; 2] {
+            println!("{blames:?}: change {attempt}, {}, {}", name(module), planted.description);
         }
-        Some(convicts)
+        Some(blames)
     };
     let mut verdicts = Vec::new();
     for round in 0..wanted {
@@ -221,7 +221,7 @@ fn planted_changes_convict() {
     }
     let [driver, pass] =
         [0, 1].map(|side| verdicts.iter().take(wanted).filter(|it| it[side]).count());
-    println!("of {wanted} changes, {driver} convict on lavapipe and {pass} on the interpreter");
+    println!("of {wanted} changes, {driver} are blamed on lavapipe and {pass} on the interpreter");
     assert!(driver.min(pass) * 10 >= wanted * 9);
 }
 
@@ -283,9 +283,9 @@ fn no_hunt_finds_a_bug_in_an_innocent_shader() {
 
 #[test]
 #[ignore = "part of the sweep"]
-fn no_innocent_shader_convicts_a_driver() {
+fn no_innocent_shader_gets_a_driver_blamed() {
     let drivers = [Device::Lavapipe, Device::SwiftShader];
-    innocent::check_all(|case, work| drivers.map(|device| case.conviction(work, device)).to_vec());
+    innocent::check_all(|case, work| drivers.map(|device| case.blame(work, device)).to_vec());
 }
 
 #[test]

@@ -3,7 +3,7 @@
 
 mod comparing;
 mod compute;
-mod conscience;
+mod output_checker;
 mod fragment;
 mod requirements;
 mod samplers;

@@ -34,12 +34,12 @@ fn graft_of(prober: &Prober, findings: &Findings, id: Id, name: &str) -> Result<
     }
     let Ok(bad) = prober.output(&Probe::new(&[], &findings.passes))? else { return Ok(None) };
     let table = FunctionTable::of(&bad);
-    let Some(namesake) = table.functions().iter().find(|function| function.name == name) else {
+    let Some(same_name) = table.functions().iter().find(|function| function.name == name) else {
         return Ok(None);
     };
     let calls =
         |module: &Module, id: Id| module.function(id).map(|function| function.calls().len());
-    if calls(&bad, namesake.id) != calls(prober.module(), id) {
+    if calls(&bad, same_name.id) != calls(prober.module(), id) {
         return Ok(None);
     }
     let graft =

@@ -32,7 +32,11 @@ pub fn guilty_imports(
             Step::DefineImports(Stubs { functions: functions.clone(), stub }),
             Step::DontInline(functions),
         ];
-        findings.reproducer.then(steps.into_iter().filter(|_| items.len() < imports.len()))
+        if items.len() < imports.len() {
+            findings.reproducer.then(steps)
+        } else {
+            findings.reproducer.clone()
+        }
     };
     let judge = |items: &Vec<usize>| prober.verdict(&leaving(items), &findings.bug);
     if judge(&Vec::new())? != Verdict::Good {

@@ -177,7 +177,8 @@ impl Mixing<'_> {
         let others = Vec::from_iter(self.changed.iter().copied().filter(|&id| id != function));
         // A store that is taken away by itself may be missed by loads that the pass took away too.
         let only_removes = self.suspects(function, hunk).iter().all(|it| it.bad.is_none());
-        let alone = self.mixture(whole, function, |it| it == hunk).filter(|_| !only_removes);
+        let alone =
+            if !only_removes { self.mixture(whole, function, |it| it == hunk) } else { None };
         let trials = [
             (alone, Verdict::Bad, "Making only that change to the good side brings the bug."),
             (

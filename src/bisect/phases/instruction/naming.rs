@@ -141,9 +141,9 @@ impl Comparison {
             .iter()
             .map(|(site, line)| marked(Some(*site) == suspect.good, mark, line))
             .collect();
-        entry
-            .code_around
-            .extend(after.iter().filter(|_| is_changed).map(|line| marked(true, '+', line)));
+        if is_changed {
+            entry.code_around.extend(after.iter().map(|line| marked(true, '+', line)));
+        }
         entry
     }
 

@@ -1,6 +1,6 @@
 //! Decides whether to search by knockouts, and puts the answer among the findings.
 
-use super::search::{Answer, MOST_TRIALS, Search, Trials};
+use super::search::{Answer, KnockoutTrials, MOST_TRIALS, Search};
 use crate::bisect::findings::{Confidence, Findings, Reduction};
 use crate::bisect::guilty::{Grounds, GuiltyInstruction, MOST_INSTRUCTIONS};
 use crate::bisect::phases::announcement::announce_instruction;
@@ -68,7 +68,7 @@ fn search(prober: &Prober, findings: &Findings) -> Result<Option<Answer>> {
         None => (&findings.reproducer, &findings.bug),
     };
     let Ok(module) = prober.reference(&probe.steps)? else { return Ok(None) };
-    let trials = Trials { prober, bug, pipeline: &probe.pipeline };
+    let trials = KnockoutTrials { prober, bug, pipeline: &probe.pipeline };
     let (counterparts, culprits) = (Counterparts::new(prober.module()), findings.culprit_ids());
     let is_in_culprit = |site: Site| {
         prober.module().function_at(site).is_some_and(|function| culprits.contains(&function.id()))

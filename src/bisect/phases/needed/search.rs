@@ -58,13 +58,13 @@ impl Answer {
 }
 
 /// Asks the judge about edited modules.
-pub struct Trials<'a> {
+pub struct KnockoutTrials<'a> {
     pub prober: &'a Prober<'a>,
     pub bug: &'a Bug,
     pub pipeline: &'a [Step],
 }
 
-impl Trials<'_> {
+impl KnockoutTrials<'_> {
     pub fn verdict(&self, module: &Module, certainty: Certainty) -> Result<Verdict> {
         let probe = Probe::new(&[Step::Replace(self.prober.keep(module)?)], self.pipeline);
         match self.prober.observe_for(&probe, self.bug, certainty) {
@@ -88,13 +88,13 @@ pub fn cures(
     let Some(cured) = removal.and_then(|(_, removal)| with_removals(module, &[removal])) else {
         return Ok(false);
     };
-    let trials = Trials { prober, bug, pipeline };
+    let trials = KnockoutTrials { prober, bug, pipeline };
     Ok(trials.verdict(&cured, Certainty::Provisional)? == Verdict::Good
         && trials.verdict(&cured, Certainty::Confirmed)? == Verdict::Good)
 }
 
 pub struct Search<'a> {
-    trials: &'a Trials<'a>,
+    trials: &'a KnockoutTrials<'a>,
     counterparts: &'a Counterparts<'a>,
     /// It shows the bug.
     module: &'a Module,
@@ -113,7 +113,11 @@ pub struct Search<'a> {
 }
 
 impl<'a> Search<'a> {
-    pub fn new(trials: &'a Trials, counterparts: &'a Counterparts, module: &'a Module) -> Self {
+    pub fn new(
+        trials: &'a KnockoutTrials,
+        counterparts: &'a Counterparts,
+        module: &'a Module,
+    ) -> Self {
         Self {
             trials,
             counterparts,

@@ -9,7 +9,7 @@ use crate::bisect::progress::Phase;
 use crate::bisect::report;
 use crate::bisect::verdicts::Certainty;
 use crate::judge::{Failure, JudgeError, Observation, Result, Signature};
-use crate::reduce::{Candidate, Oracle, Sighting, size};
+use crate::reduce::{BugShown, Candidate, Oracle, size};
 use crate::run::resource_and_bit;
 use crate::session::Step;
 
@@ -28,9 +28,9 @@ pub struct HuntOracle<'a> {
     pub first_probe: usize,
 }
 
-pub fn sighting(failure: &Failure) -> Sighting {
-    let Signature::WrongAt(ranges) = &failure.signature else { return Sighting::default() };
-    Sighting { wrong_place: ranges.first().map(|&[place, _]| resource_and_bit(place)) }
+pub fn sighting(failure: &Failure) -> BugShown {
+    let Signature::WrongAt(ranges) = &failure.signature else { return BugShown::default() };
+    BugShown { wrong_place: ranges.first().map(|&[place, _]| resource_and_bit(place)) }
 }
 
 impl HuntOracle<'_> {
@@ -90,7 +90,7 @@ impl Oracle for HuntOracle<'_> {
         Ok(true)
     }
 
-    fn judge(&self, candidate: &Candidate) -> Result<Option<Sighting>> {
+    fn judge(&self, candidate: &Candidate) -> Result<Option<BugShown>> {
         let left = TYPICAL_PROBES.saturating_sub(self.probes()).max(5);
         self.prober.context.progress.enter(Phase::Reducing, left);
         let reduction = match self.reduction(candidate) {

@@ -33,7 +33,10 @@ pub fn find(prober: &Prober, mut findings: Findings) -> Result<Findings> {
         && !findings.is_unconditional
         && spare >= SHORTEST_SEARCH;
     let module = prober.reference(&findings.reproducer.steps)?.ok();
-    let Some(module) = module.filter(|_| reduces || searches) else { return Ok(findings) };
+    if !reduces && !searches {
+        return Ok(findings);
+    }
+    let Some(module) = module else { return Ok(findings) };
 
     let budget = if reduces {
         Budget::for_size(reduce::size(&module))
@@ -68,7 +71,9 @@ pub fn find(prober: &Prober, mut findings: Findings) -> Result<Findings> {
             let is_all = prober.context.settings.course == Course::ReduceOnly;
             let commentary = &mut findings.commentary;
             let remarks = if is_all { &mut commentary.doubts } else { &mut commentary.notes };
-            remarks.extend(reduces.then(|| format!("repro.spv was not reduced: {reason}")));
+            if reduces {
+                remarks.push(format!("repro.spv was not reduced: {reason}"));
+            }
         }
     }
     findings.reduction_probes = if reduces { probes } else { 0 };
@@ -98,15 +103,19 @@ fn task<'a>(
     if *pipeline != findings.pipeline && !findings.is_masked && oracle.saves {
         let shows =
             prober.observe_for(&whole, bug, Certainty::Provisional)?.shows(bug.failure.symptom);
-        oracle.conditions.extend(shows.then_some((&findings.pipeline[..], true)));
+        if shows {
+            oracle.conditions.push((&findings.pipeline[..], true));
+        }
     }
     let is_one_sided = bug
         .judge
         .as_ref()
         .is_some_and(|it| it.run_record().is_none() && !it.blames_only_the_pipeline());
-    oracle.conditions.extend((is_one_sided && !pipeline.is_empty()).then_some((&[][..], false)));
+    if is_one_sided && !pipeline.is_empty() {
+        oracle.conditions.push((&[][..], false));
+    }
     let record = bug.judge.as_ref().and_then(|it| it.run_record());
-    let first = findings.instructions.first().filter(|_| findings.is_instruction_decided);
+    let first = if findings.is_instruction_decided { findings.instructions.first() } else { None };
     Ok(Ok(Task {
         interface: match (&bug.judge, &record) {
             (None, _) => Interface::Unused,
@@ -119,7 +128,7 @@ fn task<'a>(
         is_validated: prober.validator.input_validity().is_valid(),
         is_wrong_result: bug.failure.symptom == Symptom::WrongResult,
         // With two builds, it has an id of the bad one.
-        suspect: first.and_then(|it| it.id).filter(|_| twin.is_none()),
+        suspect: if twin.is_none() { first.and_then(|it| it.id) } else { None },
         invocation: first.and_then(|it| it.invocation),
         sighting: sighting(&bug.failure),
         limits: prober.context.limits(),

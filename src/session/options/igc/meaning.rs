@@ -9,7 +9,7 @@ use crate::host::files;
 use crate::ir::{DriverSettings, Module};
 use crate::passes::{Note, Stub};
 use crate::session::options::mistake::OptionsText;
-use crate::session::options::{Entry, Place, Request};
+use crate::session::options::{Entry, FilePosition, Request};
 use crate::session::source::{self, OpenError};
 use crate::session::{FunctionTable, InlineTarget, Selector, Step, Stubs, WorkaroundStep};
 
@@ -82,7 +82,10 @@ impl<'a> InForce<'a> {
         settings.sort_by_key(|setting| setting.line);
         let step = |setting: &Setting| {
             let step = self.step_for(setting)?;
-            Some(Entry { place: Place::Line(setting.line), ..Entry::new(Request::Step(step)) })
+            Some(Entry {
+                place: FilePosition::Line(setting.line),
+                ..Entry::new(Request::Step(step))
+            })
         };
         settings.into_iter().filter_map(step).collect()
     }
@@ -124,7 +127,9 @@ impl<'a> InForce<'a> {
 
     fn entry(&self, key: IgcKey, step: Step) -> Entry<Request> {
         Entry {
-            place: self.get(key).map_or(Place::Nowhere, |setting| Place::Line(setting.line)),
+            place: self
+                .get(key)
+                .map_or(FilePosition::Nowhere, |setting| FilePosition::Line(setting.line)),
             ..Entry::new(Request::Step(step))
         }
     }

@@ -5,7 +5,7 @@ use super::{Scope, Setting};
 use crate::host::wording::nearest;
 use crate::session::options::mistake::OptionsText;
 use crate::session::options::rule::parse_hash_range;
-use crate::session::options::{Mistake, Place};
+use crate::session::options::{FilePosition, Mistake};
 
 const SCOPES: [&str; 5] = ["hash", "asmhash", "psohash", "pipelinehash", "entry_point"];
 /// A file of nothing but mistakes must not flood the terminal.
@@ -57,7 +57,9 @@ pub fn read(source: &OptionsText) -> Result<(Vec<Setting>, Vec<String>), Mistake
     }
     for (number, line) in (1..).zip(source.text.lines()) {
         reader.line = number;
-        reader.read_line(line).map_err(|message| source.mistake(&Place::Line(number), message))?;
+        reader
+            .read_line(line)
+            .map_err(|message| source.mistake(&FilePosition::Line(number), message))?;
     }
     let file = source.file.display();
     let mut warnings: Vec<_> = reader

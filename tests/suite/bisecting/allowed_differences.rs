@@ -37,7 +37,7 @@ fn an_unset_output_does_not_excuse_a_hang() {
 
 #[test]
 #[ignore = "needs glslang and Vulkan"]
-fn a_descriptor_out_of_range_convicts_no_driver_that_it_takes_down() {
+fn a_descriptor_out_of_range_blames_no_driver_that_it_takes_down() {
     let work = Workspace::new();
     let glsl = "#version 450\nlayout(binding = 1) uniform sampler2D maps[2];
         layout(push_constant) uniform Push { uint chosen; }; layout(location = 0) out vec4 colour;

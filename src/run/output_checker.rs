@@ -13,7 +13,7 @@ const LISTED_DOUBTS: usize = 8;
 /// Differences in no more than one of this many values of a picture are scattered.
 const SCATTERED: u64 = 1000;
 
-pub struct Conscience<'a> {
+pub struct OutputChecker<'a> {
     /// The reference module, under the choices of the suspect's device.
     pub allowed: &'a Interpretation,
     /// The reference module, under the choices of its own device.
@@ -30,27 +30,27 @@ pub struct Conscience<'a> {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Excuse {
+pub enum AllowedDifference {
     WrongReference,
     /// Each side is right under its own device's choices.
     OtherChoices,
-    Allowed(interpreter::Cause),
+    BySpecification(interpreter::Cause),
 }
 
 enum Ruling {
     /// Legal, and too small to speak of.
     Negligible,
-    Excused(Excuse),
+    Allowed(AllowedDifference),
     Forbidden {
         blames_device: bool,
     },
     MadeUndefined,
 }
 
-impl Conscience<'_> {
+impl OutputChecker<'_> {
     pub fn compare(&self, reference: &Outputs, suspect: &Outputs) -> Check {
         let undefined = self.suspect.map(|it| self.allowed.newly_undefined(it)).unwrap_or_default();
-        let (mut comparison, mut excuses) =
+        let (mut comparison, mut differences) =
             (Comparison::default(), BTreeMap::<_, Comparison>::new());
         let mut blames_only_device = !self.is_one_module && undefined.is_empty();
         for (before, after) in reference.outputs.iter().zip(&suspect.outputs) {
@@ -76,9 +76,12 @@ impl Conscience<'_> {
                 let leaf = Leaf { scalar, ..leaf };
                 match ruling {
                     Ruling::Negligible => {}
-                    Ruling::Excused(excuse) => {
-                        comparison.excuse(before, &leaf);
-                        excuses.entry(excuse).or_default().add(before, &leaf, expected, found);
+                    Ruling::Allowed(difference) => {
+                        comparison.allow(before, &leaf);
+                        differences
+                            .entry(difference)
+                            .or_default()
+                            .add(before, &leaf, expected, found);
                     }
                     Ruling::Forbidden { blames_device } => {
                         blames_only_device &= blames_device;
@@ -99,10 +102,10 @@ impl Conscience<'_> {
             Check::Differs(
                 Mismatch { comparison, undefined, blames_device: blames_only_device }.into(),
             )
-        } else if excuses.is_empty() {
+        } else if differences.is_empty() {
             Check::Same
         } else {
-            Check::Undetermined { comparison, doubts: doubts(self.allowed, excuses) }
+            Check::Undetermined { comparison, doubts: doubts(self.allowed, differences) }
         }
     }
 
@@ -157,7 +160,8 @@ impl Conscience<'_> {
         let is_invisible = allowed.cause().is_some_and(|it| {
             matches!(Cause::of(it.reason()), Cause::Rounding | Cause::FloatRange)
         }) && allowed.finds_close(expected, found, invisible);
-        let excused = |excuse| if is_small { Ruling::Negligible } else { Ruling::Excused(excuse) };
+        let tolerated =
+            |difference| if is_small { Ruling::Negligible } else { Ruling::Allowed(difference) };
         let is_module_right = self.is_one_module
             || interpreted.is_some_and(|value| match value {
                 Some(value) => allowed.permits(value),
@@ -173,11 +177,16 @@ impl Conscience<'_> {
                 let of_size = self.on_any_device.and_then(|it| allowed_by(it).cause());
                 let of_size = of_size
                     .filter(|it| it.reason() == Reason::SubgroupSize && !allowed.permits(expected));
-                excused(of_size.or(allowed.cause()).map_or(Excuse::OtherChoices, Excuse::Allowed))
+                tolerated(
+                    of_size.or(allowed.cause()).map_or(
+                        AllowedDifference::OtherChoices,
+                        AllowedDifference::BySpecification,
+                    ),
+                )
             }
-            (false, true) => excused(Excuse::WrongReference),
+            (false, true) => tolerated(AllowedDifference::WrongReference),
             // Where both runs are wrong, only the interpreter can show that the module is.
-            (false, false) if is_module_right => excused(Excuse::WrongReference),
+            (false, false) if is_module_right => tolerated(AllowedDifference::WrongReference),
             // Rearranged arithmetic has rounding errors of its own.
             (true, false) if is_module_right && is_allowed_to_suspect && is_small => {
                 Ruling::Negligible
@@ -208,19 +217,19 @@ fn invisible(before: &Output, after: &Output) -> Tolerance {
 /// The gravest first, and then those that touch the most values.
 pub fn doubts(
     interpretation: &Interpretation,
-    excuses: BTreeMap<Excuse, Comparison>,
+    differences: BTreeMap<AllowedDifference, Comparison>,
 ) -> Vec<Doubt> {
-    let doubt = |(excuse, evidence)| {
-        let (cause, explanation) = match excuse {
-            Excuse::WrongReference => (Cause::WrongReference, None),
-            Excuse::OtherChoices => (Cause::DeviceChoice, None),
-            Excuse::Allowed(cause) => {
+    let doubt = |(difference, evidence)| {
+        let (cause, explanation) = match difference {
+            AllowedDifference::WrongReference => (Cause::WrongReference, None),
+            AllowedDifference::OtherChoices => (Cause::DeviceChoice, None),
+            AllowedDifference::BySpecification(cause) => {
                 (Cause::of(cause.reason()), Some(interpretation.explain(cause)))
             }
         };
         Doubt { cause, evidence, grounds: Grounds::Interpreter { explanation } }
     };
-    let mut doubts: Vec<_> = excuses.into_iter().map(doubt).collect();
+    let mut doubts: Vec<_> = differences.into_iter().map(doubt).collect();
     doubts.sort_by_key(|doubt| (doubt.cause, usize::MAX - doubt.evidence.count));
     doubts.truncate(LISTED_DOUBTS);
     doubts
@@ -256,7 +265,7 @@ mod tests {
         };
         let compare = |reference: &Outputs, suspect: &Outputs| {
             let (allowed, suspect_module) = (&allowed, Some(&allowed));
-            Conscience {
+            OutputChecker {
                 allowed,
                 allowed_to_reference: allowed,
                 on_any_device: None,
@@ -268,7 +277,7 @@ mod tests {
             .compare(reference, suspect)
         };
         let Check::Differs(mismatch) = compare(&right, &with_alpha(5.0)) else {
-            panic!("not convicted")
+            panic!("not blamed")
         };
         assert!(mismatch.blames_device && mismatch.comparison.count == 1);
         for suspect in [right.clone(), with_alpha(6.0)] {

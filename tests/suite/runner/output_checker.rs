@@ -18,7 +18,7 @@ fn floats(body: &str) -> Shader {
 
 #[test]
 #[ignore = "needs glslang and Vulkan"]
-fn a_tiny_fault_convicts_and_legal_rounding_does_not() {
+fn a_tiny_fault_is_blamed_and_legal_rounding_is_not() {
     let (reference, wrong) = (floats("v[i] *= 0.0009"), floats("v[i] *= 0.00001"));
     let (quotient, product) = (floats("v[i] /= 7.0"), floats("v[i] *= 1.0 / 7.0"));
     for devices in DEVICES {
