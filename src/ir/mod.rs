@@ -28,6 +28,7 @@ mod module;
 mod operands;
 mod outline;
 mod print;
+mod questions;
 mod read;
 mod scalar_kind;
 mod scalars;

@@ -7,7 +7,7 @@ use crate::interpreter::{self, Config, Location, Step, StopReason, Tracer};
 use crate::ir::spirv::Op;
 use crate::ir::{Instruction, Module, ScalarKind, ScalarType, Site};
 use crate::run::Limits;
-use crate::workload::{Inputs, Result, RunError};
+use crate::workload::{Inputs, Launch, Result, RunError};
 
 struct NanWatch<'a> {
     module: &'a Module,
@@ -156,4 +156,31 @@ pub fn store_to(
     let config = Config { only_around: Some(writer.0), groups_around: 1, ..*config };
     run_traced(module, inputs, &config, &mut watch).ok()?.ok()?;
     watch.site
+}
+
+/// The invocation that gave a pixel of an output image its value.
+pub fn pixel_writer(
+    module: &Module,
+    inputs: &Inputs,
+    image: &str,
+    [x, y]: [u32; 2],
+    limits: Limits<'_>,
+) -> Result<Option<Invocation>> {
+    if matches!(inputs.work().launch, Launch::Fragment { .. }) {
+        return Ok(Some(Invocation([x, y, 0])));
+    }
+    for (resource, item) in inputs.items.iter().enumerate() {
+        if item.name == image
+            && let Some(picture) = item.image
+        {
+            let texel = u64::from(y) * u64::from(picture.size[0]) + u64::from(x);
+            return writer(
+                module,
+                inputs,
+                [(resource, texel * picture.format.texel_bits())],
+                limits,
+            );
+        }
+    }
+    Ok(None)
 }

@@ -1,34 +1,24 @@
-//! The state of the whole interface, and the routing of events to its parts.
+//! Carries out what the user has asked for, by a key or through an overlay.
 
-use std::collections::VecDeque;
 use std::path::PathBuf;
-use std::sync::Arc;
-use std::time::{Duration, Instant};
 
-use crossterm::event::{Event, KeyEvent, KeyEventKind, MouseButton, MouseEvent, MouseEventKind};
-use ratatui::layout::Position;
-
-use super::application::Application;
-use super::cursor::{Cursor, Motion};
+use super::answers::Reply;
+use super::cursor::Cursor;
+use super::drafts::FunctionEditor;
 use super::field::Field;
-use super::folder::FolderScreen;
+use super::file_jobs::{FileJobs, FileResult};
 use super::hunt::Hunt;
-use super::jobs::{Jobs, Waker};
-use super::keys::{self, Action, Scope};
-use super::overlay::{Dialog, Finding, Overlay, Purpose, Question, Remark, Then, Tone};
-use super::project::{Input, Launch, Project};
-use super::shader::ShaderScreen;
-use super::workarounds;
-use crate::check::Reproducer;
-use crate::ir::{Id, Module, ShaderHash};
-use crate::session::folder::Folder;
-use crate::session::options::Options;
-use crate::session::{ExternalTools, Plan, Step};
-use crate::workload::RunSettings;
-
-const WHEEL_ROWS: isize = 3;
-/// Until keys have waited this long, Esc is only one more of them.
-const TYPE_AHEAD_GRACE: Duration = Duration::from_millis(700);
+use super::invocations::open_in_application;
+use super::jobs::Waker;
+use super::keys::{self, Action, Binding, Scope};
+use super::overlay::{Choice, Dialog, Overlay, Pick, Purpose, Question, Then, Tone};
+use super::project::{Input, Launch};
+use super::saving::{Saving, typed_path};
+use super::screens::Screens;
+use super::shader::Spot;
+use super::{hunt_result, judges, workarounds};
+use crate::judge::JudgeChoice;
+use crate::session::{PassInfo, Step};
 
 /// Something that only the owner of the terminal can do.
 #[derive(Debug, PartialEq, Eq)]
@@ -39,411 +29,443 @@ pub enum TerminalRequest {
     Edit(PathBuf),
 }
 
-/// A function's text, which the user is editing.
-#[derive(Clone)]
-pub struct FunctionDraft {
-    pub path: PathBuf,
-    /// As it was first written.
-    pub text: String,
-    pub shader: PathBuf,
-    pub function: Id,
-    /// The steps that gave its module.
-    pub steps: u64,
-    pub is_open: bool,
-}
-
-/// What is kept while one invocation of an application is open.
-pub struct Visit {
-    /// The application's.
-    pub project: Project,
-    pub shader: ShaderHash,
-    /// It holds the files of the inputs.
-    pub reproducer: Arc<Reproducer>,
-}
-
-/// How a job on files has ended.
-pub enum FileResult {
-    Saved {
-        path: PathBuf,
-        options: Arc<Options>,
-        then: Then,
-    },
-    Written(String),
-    Reloaded {
-        launch: Box<Launch>,
-        tools: Arc<ExternalTools>,
-        plan: Option<Box<Plan>>,
-    },
-    Opened {
-        path: PathBuf,
-        module: Module,
-        plan: Box<Plan>,
-    },
-    Invocation {
-        launch: Box<Launch>,
-        plan: Box<Plan>,
-        shader: ShaderHash,
-        reproducer: Arc<Reproducer>,
-    },
-    Found {
-        plan: Box<Plan>,
-        run: Box<RunSettings>,
-        finding: Arc<Finding>,
-    },
-    Expanded(Vec<Step>),
-    Drafted(FunctionDraft),
-    /// For the module after so many steps.
-    DraftAccepted(Step, usize),
-    Ask(Question, Vec<Remark>),
-    Failed {
-        title: &'static str,
-        message: String,
-    },
-}
-
-/// There is always a folder or a shader. A folder's shader lies over it while it is open.
+/// The parts of the interface. Each owns its state, and this only passes work among them.
 pub struct App {
-    pub project: Project,
-    pub folder: Option<FolderScreen>,
-    pub shader: Option<ShaderScreen>,
-    pub hunt: Option<Hunt>,
-    pub application: Option<Application>,
-    pub(super) visit: Option<Visit>,
+    pub screens: Screens,
     pub dialog: Dialog,
+    pub hunt: Option<Hunt>,
+    pub files: FileJobs,
+    editor: FunctionEditor,
     pub terminal_request: Option<TerminalRequest>,
-    pub(super) file_jobs: Jobs<FileResult>,
-    pub(super) waker: Waker,
-    pub(super) draft: Option<FunctionDraft>,
-    /// Comes before the next key, and waits for jobs as a key does.
-    pub(super) chosen_action: Option<Action>,
-    /// Keys typed ahead of the job that they depend on.
-    backlog: VecDeque<Event>,
-    last_handled: Instant,
+    /// It comes before the next key, and waits for jobs as a key does.
+    pub chosen_action: Option<Action>,
+    /// Whether keys were typed ahead, and still wait for a job.
+    pub has_waiting_keys: bool,
 }
 
 impl App {
     pub fn new(launch: Launch, input: Input, waker: Waker) -> Self {
-        let tools = match &input {
-            Input::Shader { tools, .. } => tools.clone(),
-            Input::Folder(_) | Input::Application(_) => launch.tools(),
-        };
-        let (project, mut dialog) = (Project::new(launch, tools), Dialog::default());
-        let (mut folder, mut shader, mut application) = (None, None, None);
-        match input {
-            Input::Application(invocation) => {
-                let root = project.launch.input_path.clone();
-                let empty = Folder { root, files: Vec::new(), problems: Vec::new() };
-                let screen = folder.insert(FolderScreen::new(empty, &project, &waker));
-                application = Some(Application::start(invocation, screen, &project, &waker));
-            }
-            Input::Folder(found) => folder = Some(FolderScreen::new(found, &project, &waker)),
-            Input::Shader { module, plan, .. } => {
-                let path = project.launch.input_path.clone();
-                let mut screen = ShaderScreen::new(path, module, *plan, &project, &waker);
-                screen.start(&project, &mut dialog);
-                shader = Some(screen);
-            }
-        }
-        let (file_jobs, backlog) = (Jobs::new(&waker), VecDeque::new());
-        let mut app = Self {
-            project,
-            folder,
-            shader,
+        let (files, mut dialog) = (FileJobs::new(&waker), Dialog::default());
+        Self {
+            screens: Screens::new(launch, input, waker, &mut dialog),
             dialog,
             hunt: None,
-            application,
-            visit: None,
+            files,
+            editor: FunctionEditor::default(),
             terminal_request: None,
-            file_jobs,
-            waker,
-            draft: None,
             chosen_action: None,
-            backlog,
-            last_handled: Instant::now(),
-        };
-        app.tell_warnings();
-        app
+has_waiting_keys: false,
+        }
     }
 
     pub fn scope(&self) -> Scope {
-        match &self.shader {
+        match &self.screens.shader {
             _ if self.hunt.is_some() => Scope::Hunt,
             Some(_) => Scope::Shader,
-            None if self.application.is_some() => Scope::Application,
+            None if self.screens.application.is_some() => Scope::Application,
             None => Scope::Folder,
         }
     }
 
-    pub fn is_dirty(&self) -> bool {
-        self.project.has_new_inputs
-            || self.shader.as_ref().is_some_and(|shader| shader.history.is_dirty())
-            || self.folder.as_ref().is_some_and(FolderScreen::is_dirty)
-    }
-
     pub fn is_working(&self) -> bool {
-        self.file_jobs.is_busy()
+        self.files.is_busy()
             || self.hunt.as_ref().is_some_and(Hunt::is_working)
-            || self.shader.as_ref().is_some_and(ShaderScreen::is_working)
-            || self.folder.as_ref().is_some_and(FolderScreen::is_working)
+            || self.screens.is_working()
     }
 
-    pub fn has_backlog(&self) -> bool {
-        !self.backlog.is_empty()
-    }
-
-    pub fn receive(&mut self, event: Event) {
-        match event {
-            Event::Key(key) if key.kind == KeyEventKind::Release => return,
-            // These two must get through when a tool hangs.
-            Event::Key(key)
-                if self.has_backlog()
-                    && self.last_handled.elapsed() > TYPE_AHEAD_GRACE
-                    && matches!(keys::name_of(key).as_deref(), Some("Esc" | "^C")) =>
-            {
-                self.backlog.clear();
-                self.chosen_action = None;
-                self.dialog.say(Tone::Warning, "dropped the keys that were waiting");
-                if !key.code.is_esc() {
-                    self.act(Action::Quit);
-                }
-                return;
-            }
-            Event::Key(_) => {
-                self.shader.iter_mut().for_each(ShaderScreen::stop_seeking_unasked);
-                for it in &mut self.application {
-                    it.is_untouched = false;
-                }
-                self.backlog.push_back(event);
-            }
-            Event::Mouse(_) | Event::Paste(_) => self.backlog.push_back(event),
-            _ => return,
+    /// Takes in the results of finished jobs, and starts new jobs.
+    pub fn follow_jobs(&mut self) {
+        while let Some(result) = self.files.next() {
+            self.finish(result);
         }
-        self.advance();
+        if let Some(end) = self.hunt.as_mut().and_then(|hunt| hunt.follow(&mut self.screens))
+            && let Some(hunt) = self.hunt.take()
+        {
+            hunt_result::conclude(end, &hunt.settings, &mut self.screens, &mut self.dialog);
+        }
+        self.screens.advance(&mut self.dialog);
     }
 
-    /// Takes in finished jobs, handles the events that can be handled, and starts new jobs.
-    pub fn advance(&mut self) {
-        loop {
-            while let Some(result) = self.file_jobs.next() {
-                self.finish(result);
-            }
-            self.follow_hunt();
-            if let Some(folder) = &mut self.folder {
-                if let Some(application) = &mut self.application {
-                    let project = Self::lasting_project(&self.visit, &self.project);
-                    application.advance(folder, project, &mut self.dialog);
-                }
-                folder.advance();
-            }
-            self.follow_visit();
-            if let Some(shader) = &mut self.shader {
-                shader.follow_steps_with_inputs(&mut self.project, &self.waker);
-                shader.advance(&self.project, &mut self.dialog);
-                if let Some(bindings) = shader.new_bindings.take() {
-                    Arc::make_mut(&mut self.project.launch.options).run.bindings = bindings;
-                    self.project.has_new_inputs = true;
-                }
-            }
-            match self.chosen_action {
-                Some(action) if self.must_wait_for(action) => return,
-                Some(action) => {
-                    self.chosen_action = None;
-                    self.act(action);
-                    continue;
-                }
-                None => {}
-            }
-            if self.terminal_request.is_some()
-                || self.backlog.front().is_none_or(|it| self.must_wait(it))
-            {
-                return;
-            }
-            self.last_handled = Instant::now();
-            match self.backlog.pop_front() {
-                Some(Event::Key(key)) => self.press(key),
-                Some(Event::Mouse(mouse)) => self.point(mouse),
-                Some(Event::Paste(text)) => self.type_in(|field| field.paste(&text)),
-                _ => {}
-            }
+    fn saving(&mut self) -> Saving<'_> {
+        Saving { screens: &mut self.screens, jobs: &mut self.files, dialog: &mut self.dialog }
+    }
+
+    fn add(&mut self, steps: Vec<Step>) {
+        self.screens.add(steps, &mut self.dialog);
+    }
+
+    fn open_draft(&mut self) {
+        self.terminal_request = self.editor.open().map(TerminalRequest::Edit);
+    }
+
+    fn reload(&mut self) {
+        self.screens.end_visit(&mut self.dialog);
+        let Screens { project, shader, .. } = &self.screens;
+        match project.launch.options_path.clone() {
+            Some(path) => self.files.reload(path, project, shader.as_ref()),
+            None => self.dialog.say(Tone::Warning, "there is no options file yet; w saves one"),
         }
     }
 
-    fn must_wait(&self, event: &Event) -> bool {
-        let Event::Key(key) = event else { return false };
-        let action = if self.dialog.overlay.is_none() { self.action_of(*key) } else { None };
-        action.is_some_and(|action| self.must_wait_for(action))
+    fn start_hunt(&mut self, judge: JudgeChoice) {
+        self.hunt = Hunt::start(judge, &mut self.screens, &mut self.dialog);
     }
 
-    fn must_wait_for(&self, action: Action) -> bool {
-        // Leaving a folder's shader would lose the step that is on its way, or give it to another.
-        let left = self
-            .shader
-            .as_ref()
-            .filter(|it| action == Action::Escape && self.folder.is_some() && it.is_at_rest());
-        (!action.only_looks() || left.is_some()) && self.file_jobs.is_busy()
-            || left.is_some_and(ShaderScreen::is_editing)
-            || self.shader.as_ref().is_some_and(|shader| shader.must_wait(action))
+    fn bisect(&mut self) {
+        if !self.screens.shader.as_ref().is_some_and(|shader| shader.steps.offers_to_strip()) {
+            return self.bisect_as_it_is();
+        }
+        let text =
+            "The module is invalid, so tools may refuse it, but only its debug info is at fault.";
+        self.dialog.confirm(Question::StripDebug, vec![Tone::Plain.says(text)]);
     }
 
-    /// During any search, `n` and `N` mean what they do in a pager.
-    fn action_of(&self, key: KeyEvent) -> Option<Action> {
-        let is_searching = match &self.shader {
-            Some(shader) => shader.is_searching(),
-            None => self.folder.as_ref().is_some_and(FolderScreen::is_searching),
-        };
-        Some(match keys::action(key, self.scope())? {
-            Action::Nop if is_searching => Action::NextMatch,
-            Action::NopZeroing if is_searching => Action::PreviousMatch,
-            action => action,
-        })
-    }
-
-    fn press(&mut self, key: KeyEvent) {
-        self.dialog.notice = None;
-        let name = keys::name_of(key).unwrap_or_default();
-        let motion = match keys::action(key, Scope::Anywhere) {
-            Some(Action::Move(motion)) => Some(motion),
-            _ => None,
-        };
-        let takes_text = matches!(
-            self.dialog.overlay,
-            Some(Overlay::Prompt { .. } | Overlay::Picker { .. } | Overlay::Choices { .. })
-        );
-        match (self.dialog.overlay.is_some(), name.as_str(), motion) {
-            (false, ..) => self.action_of(key).into_iter().for_each(|it| self.act(it)),
-            (_, "Esc" | "^C", _) => self.dismiss(),
-            (_, "↑" | "↓" | "^N" | "^P" | "PgUp" | "PgDn", Some(motion)) => {
-                self.move_overlay(motion)
-            }
-            (_, "Enter", _) if takes_text => self.submit(),
-            (_, "Tab", _) if takes_text => {
-                if let Some(Overlay::Prompt { purpose: Purpose::Write { is_final }, .. }) =
-                    &mut self.dialog.overlay
-                {
-                    *is_final ^= true;
-                }
-            }
-            _ if takes_text => self.type_in(|field| field.press(key)),
-            (.., Some(motion)) => self.move_overlay(motion),
-            _ => self.answer(&name),
+    fn bisect_as_it_is(&mut self) {
+        match judges::given(&self.screens) {
+            Some(judge) => self.start_hunt(judge),
+            None => judges::ask(
+                "No pipeline is on trial (p adds spirv-opt's passes), so the bisect looks for the \
+                 function behind a bug in a driver.",
+                &mut self.dialog,
+            ),
         }
     }
 
-    pub(super) fn act(&mut self, action: Action) {
+    pub fn take_reply(&mut self, reply: Reply) {
+        match reply {
+            Reply::Search(query) => self.screens.search(&query),
+            Reply::AmongMatches(motion) => {
+                self.screens.move_among_matches(motion, &mut self.dialog)
+            }
+            Reply::Text(Purpose::Search, query) => match &mut self.screens.shader {
+                Some(shader) => shader.panes.accept_search(&mut self.dialog),
+                None => self.screens.search(&query),
+            },
+            Reply::Text(purpose, text) => self.accept(purpose, text.trim()),
+            Reply::Pass(pass) => self.pick(pass),
+            Reply::Choice(pick) => self.choose(pick),
+            Reply::Yes(question) => self.agree(question),
+            Reply::OtherKey(key) => self.answer_otherwise(&key),
+        }
+    }
+
+    fn agree(&mut self, question: Question) {
+        match question {
+            Question::Quit => self.terminal_request = Some(TerminalRequest::Quit),
+            Question::Save(path, then) => self.saving().save_to(path, then),
+            Question::Write { path, is_final } => self.saving().write_to(path, is_final),
+            Question::Judge => {}
+            Question::Reload => self.reload(),
+            Question::EditAgain => self.open_draft(),
+            Question::StripDebug => {
+                self.act(Action::StripDebug);
+                self.chosen_action = Some(Action::Bisect);
+            }
+            Question::OpenFinding(finding) => {
+                self.files.open_finding(
+                    finding,
+                    &self.screens.project,
+                    self.screens.shader.as_ref(),
+                );
+            }
+            Question::Allow(line) => {
+                self.screens.project.allow(line);
+                if let Some(shader) = &mut self.screens.shader {
+                    shader.steps.note_change();
+                }
+            }
+        }
+    }
+
+    /// Some questions have more answers than yes and no.
+    fn answer_otherwise(&mut self, key: &str) {
+        let Some(Overlay::Confirm { question, .. }) = &self.dialog.overlay else { return };
+        match (question, key, judges::with_key(&self.screens, key)) {
+            (Question::Judge, _, Some(kind)) => {
+                self.dialog.overlay = None;
+                if let Some(judge) = judges::choose(&self.screens, kind, &mut self.dialog) {
+                    self.start_hunt(judge);
+                }
+            }
+            (Question::StripDebug, "b", _) => {
+                self.dialog.overlay = None;
+                self.bisect_as_it_is();
+            }
+            (Question::Quit, "w", _) => {
+                self.dialog.overlay = None;
+                self.saving().save(Then::Quit);
+            }
+            _ => {}
+        }
+    }
+
+    pub fn act(&mut self, action: Action) {
         match action {
             Action::Help => self.dialog.overlay = Some(Overlay::Help { top: 0 }),
             Action::Actions => self.offer_actions(),
             Action::Redraw => self.terminal_request = Some(TerminalRequest::Redraw),
             Action::Suspend => self.terminal_request = Some(TerminalRequest::Suspend),
-            Action::Quit if self.is_dirty() => {
+            Action::Quit if self.screens.is_dirty() => {
                 let text = Tone::Plain
                     .says("The steps or the inputs have changed since they were last saved.");
                 self.dialog.confirm(Question::Quit, vec![text]);
             }
             Action::Quit => self.terminal_request = Some(TerminalRequest::Quit),
-            _ if self.hunt.is_some() => self.act_in_hunt(action),
-            Action::Bisect => self.bisect(),
-            Action::ChooseJudge => self.ask_for_judge("Who tells a good candidate from a bad one?"),
-            Action::Search => self.dialog.prompt(Purpose::Search, Field::default()),
-            Action::Save => self.save(Then::Stay),
-            Action::SaveAs => self.ask_where_to_save(Then::Stay),
-            Action::Write => self.ask_where_to_write(),
-            Action::Edit => self.edit(),
-            Action::EditFunction => {
-                let attempt = self.edit_function();
-                self.dialog.refuse(attempt);
+            _ if self.hunt.is_some() => {
+                if let Some(hunt) = &mut self.hunt {
+                    hunt.act(action, &mut self.screens, &mut self.dialog);
+                }
             }
-            Action::Reload if self.project.has_new_inputs => {
+            Action::Bisect => self.bisect(),
+            Action::ChooseJudge => {
+                judges::ask("Who tells a good candidate from a bad one?", &mut self.dialog)
+            }
+            Action::Search => self.dialog.prompt(Purpose::Search, Field::default()),
+            Action::Save => self.saving().save(Then::Stay),
+            Action::SaveAs => self.saving().ask_where_to_save(Then::Stay),
+            Action::Write => self.saving().ask_where_to_write(),
+            Action::Edit => self.edit(),
+            Action::EditFunction => match self.editor.begin(&self.screens, &mut self.files) {
+                Ok(file) => self.terminal_request = file.map(TerminalRequest::Edit),
+                Err(refusal) => self.dialog.say(Tone::Warning, refusal),
+            },
+            Action::Reload if self.screens.project.has_new_inputs => {
                 let text = Tone::Plain.says(
                     "Your changes to the inputs are not saved, and u cannot bring them back.",
                 );
                 self.dialog.confirm(Question::Reload, vec![text]);
             }
             Action::Reload => self.reload(),
-            Action::Restart => self.restart(),
+            Action::Restart => self.screens.restart(&mut self.dialog),
             Action::WorkAround => {
-                let sight = self.shader.as_ref().and_then(ShaderScreen::sight);
+                let sight = self.screens.shader.as_ref().and_then(|shader| shader.panes.sight());
                 self.dialog.offer("Workaround", workarounds::choices(sight));
             }
             Action::PickPass => {
                 let (field, cursor) = (Field::default(), Cursor::default());
                 self.dialog.overlay = Some(Overlay::Picker { field, cursor });
             }
-            _ => match (&mut self.shader, &mut self.folder) {
-                (Some(shader), Some(folder)) if action == Action::Escape && shader.is_at_rest() => {
-                    folder.keep(shader);
-                    shader.give_inputs_back(&mut self.project);
-                    self.end_visit();
-                    self.shader = None;
-                }
-                (Some(shader), _) => shader.act(action, &self.project, &mut self.dialog),
-                (None, _) => self.act_on_list(action),
+            Action::Escape if self.screens.can_leave_shader() => {
+                self.screens.leave_shader(&mut self.dialog)
+            }
+            _ => match &mut self.screens.shader {
+                Some(shader) => shader.act(action, &self.screens.project, &mut self.dialog),
+                None => self.act_on_list(action),
             },
         }
     }
 
     fn act_on_list(&mut self, action: Action) {
         let opens = matches!(action, Action::Open | Action::FirstProblem);
-        if opens && self.open_in_application(action == Action::FirstProblem) {
+        let wants_finding = action == Action::FirstProblem;
+        if opens
+            && open_in_application(&self.screens, wants_finding, &mut self.files, &mut self.dialog)
+        {
             return;
         }
-        let Some(folder) = &mut self.folder else { return };
-        let left = match &mut self.application {
+        let Some(folder) = &mut self.screens.folder else { return };
+        let left = match &mut self.screens.application {
             Some(application) => application.act(action, folder, &mut self.dialog),
             None => Some(action),
         };
         match left {
-            Some(Action::Open) => self.open_selected(),
+            Some(Action::Open) => {
+                if let Some(path) = folder.selected_path() {
+                    self.files.open(path, &self.screens.project);
+                }
+            }
             Some(action) => folder.act(action, &mut self.dialog),
             None => {}
         }
     }
 
-    fn restart(&mut self) {
-        self.end_visit();
-        let (Some(application), Some(folder)) = (&mut self.application, &mut self.folder) else {
-            return self.dialog.say(Tone::Warning, "this needs an application: spvsect -- APP");
+    fn offer_actions(&mut self) {
+        let choice = |it: &Binding| Choice {
+            name: it.keys.split(' ').next().unwrap_or_default().to_owned(),
+            detail: it.help.to_owned(),
+            pick: Pick::Action(it.action),
         };
-        for shader in &self.shader {
-            folder.keep(shader);
-        }
-        application.restart(folder, &self.project);
+        let bindings = keys::bindings(self.scope()).filter(|it| it.action != Action::Actions);
+        self.dialog.offer("Actions", bindings.map(choice).collect());
     }
 
-    fn point(&mut self, mouse: MouseEvent) {
-        let position = Position::new(mouse.column, mouse.row);
-        let wheel = match mouse.kind {
-            MouseEventKind::ScrollDown => Some(WHEEL_ROWS),
-            MouseEventKind::ScrollUp => Some(-WHEEL_ROWS),
-            MouseEventKind::Down(MouseButton::Left) => None,
-            _ => return,
+    fn choose(&mut self, pick: Pick) {
+        match (pick, &mut self.screens.shader) {
+            (Pick::Action(action), _) => self.chosen_action = Some(action),
+            (Pick::NewStep(step), _) => self.add(vec![step]),
+            (Pick::Step(step), Some(shader)) => {
+                self.dialog.refuse(shader.code_steps().edit_at_cursor(step))
+            }
+            (Pick::Input(place), Some(shader)) => shader.inputs.ask_about(*place, &mut self.dialog),
+            (Pick::Ingredient(side, moment), Some(shader)) => {
+                let attempt = shader.debugger().follow_ingredient(side, moment, &mut self.dialog);
+                self.dialog.refuse(attempt);
+            }
+            (Pick::Instruction(side, site), Some(shader)) => {
+                shader.panes.viewer.remember();
+                shader.panes.go_to(Spot { side, site });
+            }
+            (_, None) => {}
+        }
+    }
+
+    fn accept_for_shader(&mut self, purpose: Purpose, text: &str) {
+        let Some(shader) = &mut self.screens.shader else { return };
+        let attempt = match purpose {
+            Purpose::SetValue(id) => shader.code_steps().set_value(id, text),
+            Purpose::Input => shader.inputs.set(
+                &mut shader.steps,
+                text,
+                self.screens.project.launch.run_settings(),
+            ),
+            Purpose::GoodBuild => shader.code_steps().graft(&typed_path(text)),
+            _ => shader.panes.choose_invocation(text),
         };
-        match (&mut self.dialog.overlay, wheel) {
-            (Some(_), Some(rows)) => self.move_overlay(Motion::Rows(rows.signum())),
-            (Some(Overlay::Picker { cursor, .. } | Overlay::Choices { cursor, .. }), None) => {
-                match cursor.row_at(position) {
-                    Some(row) => {
-                        cursor.row = row;
-                        self.submit();
-                    }
-                    None => self.dismiss(),
+        self.dialog.refuse(attempt);
+    }
+
+    fn accept(&mut self, purpose: Purpose, text: &str) {
+        match purpose {
+            _ if text.is_empty() => {}
+            Purpose::Search => {}
+            Purpose::Save(then) => self.saving().save_as(text, then),
+            Purpose::Write { is_final } => self.saving().write_as(text, is_final),
+            Purpose::OptFlags => self.files.expand_flags(text, &self.screens.project),
+            Purpose::Judge(kind) => {
+                self.start_hunt(judges::with_command(&self.screens, kind, text))
+            }
+            Purpose::Invocation | Purpose::SetValue(_) | Purpose::Input | Purpose::GoodBuild => {
+                self.accept_for_shader(purpose, text)
+            }
+            Purpose::Pick(_) | Purpose::HoldAt => {
+                let (Some(application), Some(folder)) =
+                    (&mut self.screens.application, &mut self.screens.folder)
+                else {
+                    return;
+                };
+                let attempt = match purpose {
+                    Purpose::Pick(shader) => application.pick_typed(shader, text),
+                    _ => application.restart_until(text, folder, &self.screens.project),
+                };
+                self.dialog.refuse(attempt);
+            }
+            Purpose::Command => {
+                self.screens.project.allow(text.to_owned());
+                self.add(vec![Step::Command(text.to_owned())]);
+            }
+        }
+    }
+
+    fn pick(&mut self, pass: &PassInfo) {
+        match (pass.about.name, &mut self.screens.shader, &pass.bare) {
+            ("spirv-opt", ..) => self.dialog.prompt(Purpose::OptFlags, Field::suggesting("-O")),
+            ("command", ..) => self.dialog.prompt(Purpose::Command, Field::default()),
+            ("driver", ..) => {
+                let mut choices = workarounds::choices(None);
+                choices.retain(|choice| choice.name == pass.about.name);
+                self.dialog.offer("Driver setting", choices);
+            }
+            ("set-value", Some(_), _) => self.act(Action::SetValue),
+            ("force-branch", Some(_), _) => self.act(Action::ForceBranch),
+            ("return-at", Some(_), _) => self.act(Action::ReturnHere),
+            ("show-value", Some(_), _) => self.act(Action::ShowValue),
+            ("graft", Some(_), _) => self.act(Action::Graft),
+            ("edit", Some(_), _) => self.act(Action::EditFunction),
+            (_, Some(shader), _) => shader.function_steps().pick(pass, &mut self.dialog),
+            (_, None, Some(step)) => self.add(vec![step.clone()]),
+            ("nop", None, None) => self.act(Action::Nop),
+            (name, None, None) => {
+                self.dialog.say(Tone::Warning, format!("{name} needs a function: open a shader"));
+            }
+        }
+    }
+
+    pub fn finish(&mut self, result: FileResult) {
+        match result {
+            FileResult::Saved { path, options, then } => {
+                self.terminal_request = match then {
+                    Then::Stay => None,
+                    Then::Edit => Some(TerminalRequest::Edit(path.clone())),
+                    Then::Quit => Some(TerminalRequest::Quit),
+                };
+                self.saving().saved(path, options);
+            }
+            FileResult::Written(message) => self.dialog.say(Tone::Good, message),
+            FileResult::Expanded(steps) if steps.is_empty() => {
+                self.dialog.say(Tone::Warning, "those flags name no pass");
+            }
+            FileResult::Expanded(steps) => self.add(steps),
+            FileResult::Drafted(draft) => {
+                self.editor.draft = Some(draft);
+                self.open_draft();
+            }
+            FileResult::DraftAccepted(step, count) => {
+                self.editor.draft = None;
+                for it in &mut self.screens.shader {
+                    it.steps.try_step(step.clone(), count, None);
                 }
             }
-            (Some(Overlay::Help { .. } | Overlay::Text { .. }), None) => self.dismiss(),
-            (Some(_), None) => {}
-            (None, _) if self.hunt.is_some() => {}
-            (None, _) => {
-                let opens = match (&mut self.shader, &mut self.folder) {
-                    (Some(shader), _) => shader.point(position, wheel),
-                    (None, Some(folder)) => match &mut self.application {
-                        Some(application) => application.point(position, wheel, folder),
-                        None => folder.point(position, wheel),
-                    },
-                    (None, None) => false,
-                };
-                if opens && !self.file_jobs.is_busy() {
-                    self.act(Action::Open);
+            FileResult::Ask(question, remarks) => self.dialog.confirm(question, remarks),
+            FileResult::Failed { title, message } => {
+                self.dialog.show(title, vec![Tone::Bad.says(message)]);
+            }
+            FileResult::Opened { path, module, plan } => {
+                self.screens.open_shader(path, module, *plan, &mut self.dialog)
+            }
+            FileResult::Invocation { launch, plan, shader, reproducer } => {
+                let (path, module) = (launch.input_path.clone(), reproducer.module.clone());
+                self.screens.begin_visit(*launch, shader, reproducer);
+                self.finish(FileResult::Opened { path, module, plan });
+            }
+            FileResult::Found { plan, run, finding } => {
+                let culprit = finding.culprit.clone();
+                if let Some(shader) = &mut self.screens.shader {
+                    shader.open_finding(
+                        (*plan, *run),
+                        culprit,
+                        &mut self.screens.project,
+                        &self.screens.waker,
+                    );
                 }
+                let effect = if finding.is_cure { "cure" } else { "reproduce" };
+                self.dialog
+                    .say(Tone::Plain, format!("these steps {effect} the bug; u brings yours back"));
+            }
+            FileResult::Reloaded { launch, tools, plan } => {
+                self.screens.project.reloaded(*launch, tools);
+                for folder in &mut self.screens.folder {
+                    folder.reload(&self.screens.project);
+                }
+                if let Some((shader, plan)) = self.screens.shader.as_mut().zip(plan) {
+                    shader.reload(*plan, &self.screens.project, &self.screens.waker);
+                }
+                self.dialog.say(Tone::Good, "reloaded; u brings the earlier steps back");
+                self.screens.tell_warnings(&mut self.dialog);
+            }
+        }
+    }
+
+    /// Unsaved steps go into the file first, so that reloading it loses nothing.
+    fn edit(&mut self) {
+        self.screens.end_visit(&mut self.dialog);
+        match self.screens.project.launch.options_path.clone().filter(|path| path.exists()) {
+            Some(path) if !self.screens.is_dirty() => {
+                self.terminal_request = Some(TerminalRequest::Edit(path))
+            }
+            _ => self.saving().save(Then::Edit),
+        }
+    }
+
+    pub fn edited(&mut self, result: Result<(), String>) {
+        let was_draft = self.editor.close();
+        match result {
+            Ok(()) if was_draft => self.editor.check(&self.screens, &mut self.files),
+            Ok(()) => self.reload(),
+            Err(message) if was_draft => {
+                self.dialog.say(Tone::Bad, format!("{message}. E opens your text again"))
+            }
+            Err(message) => {
+                self.dialog.say(Tone::Bad, format!("{message}, or press R to reload anyway"))
             }
         }
     }

@@ -3,9 +3,10 @@
 
 use std::path::{Path, PathBuf};
 
-use super::app::{App, FileResult, FunctionDraft, TerminalRequest};
+use super::file_jobs::{FileJobs, FileResult, FunctionDraft};
 use super::overlay::{Question, Tone};
 use super::saving::{stem_of, unused_name};
+use super::screens::Screens;
 use crate::host::files;
 use crate::ir::MODULE_SIZE_LIMIT;
 use crate::session::Step;
@@ -26,25 +27,35 @@ fn with_complaint(text: &str, mistake: &TextMistake) -> String {
     lines.join("\n") + "\n"
 }
 
-impl App {
-    pub(super) fn edit_function(&mut self) -> Result<(), String> {
-        let Some((shader, scene)) = self.shader.as_ref().and_then(|it| Some((it, it.scene()?)))
+#[derive(Default)]
+pub struct FunctionEditor {
+    pub draft: Option<FunctionDraft>,
+}
+
+impl FunctionEditor {
+    /// Starts on the function in sight. It gives a file to open at once, if its draft is still there.
+    pub fn begin(
+        &mut self,
+        screens: &Screens,
+        jobs: &mut FileJobs,
+    ) -> Result<Option<PathBuf>, String> {
+        let Some((shader, scene)) =
+            screens.shader.as_ref().and_then(|it| Some((it, it.steps.scene()?)))
         else {
-            return Ok(());
+            return Ok(None);
         };
-        let (function, scene_key) = (shader.function_in_sight()?, scene.scene_key);
+        let (function, scene_key) = (shader.panes.function_in_sight()?, scene.scene_key);
         let is_same = |it: &FunctionDraft| {
             (&it.shader, it.function, it.steps) == (&shader.path, function, scene_key.key)
                 && it.path.exists()
         };
         if self.draft.as_ref().is_some_and(is_same) {
-            self.open_draft();
-            return Ok(());
+            return Ok(self.open());
         }
         let name = scene.module.globals.function_name(function);
         let name: String =
             name.chars().filter(|&it| it.is_ascii_alphanumeric() || it == '_').take(48).collect();
-        let folder = self
+        let folder = screens
             .project
             .launch
             .options_path
@@ -53,7 +64,7 @@ impl App {
             .unwrap_or(Path::new(""));
         let stem = folder.join(format!("{}.{name}", stem_of(&shader.path)));
         let shader = shader.path.clone();
-        self.spawn_file_job("Not edited", move || {
+        jobs.spawn("Not edited", move || {
             let path =
                 std::path::absolute(PathBuf::from(unused_name(&stem.to_string_lossy(), "spvasm")))?;
             let text = scene
@@ -71,25 +82,30 @@ impl App {
                 is_open: false,
             }))
         });
-        Ok(())
+        Ok(None)
     }
 
-    pub(super) fn open_draft(&mut self) {
-        if let Some(draft) = &mut self.draft {
-            draft.is_open = true;
-            self.terminal_request = Some(TerminalRequest::Edit(draft.path.clone()));
-        }
+    /// Gives the file that the user's editor is to open.
+    pub fn open(&mut self) -> Option<PathBuf> {
+        let draft = self.draft.as_mut()?;
+        draft.is_open = true;
+        Some(draft.path.clone())
+    }
+
+    /// Says whether the editor that has just closed was on the draft.
+    pub fn close(&mut self) -> bool {
+        self.draft.as_mut().is_some_and(|draft| std::mem::take(&mut draft.is_open))
     }
 
     /// For when the editor has closed.
-    pub(super) fn check_draft(&mut self) {
+    pub fn check(&self, screens: &Screens, jobs: &mut FileJobs) {
         let Some((draft, scene)) =
-            self.draft.clone().zip(self.shader.as_ref().and_then(|it| it.scene()))
+            self.draft.clone().zip(screens.shader.as_ref().and_then(|it| it.steps.scene()))
         else {
             return;
         };
-        let tools = self.project.tools.clone();
-        self.spawn_file_job("Not edited", move || {
+        let tools = screens.project.tools.clone();
+        jobs.spawn("Not edited", move || {
             let text = read_without_complaints(&draft.path)?;
             if text == draft.text {
                 std::fs::remove_file(&draft.path)?;

@@ -1,7 +1,14 @@
 //! The terminal interface.
 //!
-//! [`app::App`] holds the state and updates it on each event; `draw` only paints it. All work
-//! that can take long runs as a job on another thread, which wakes the loop when it is done.
+//! `events` queues keys and clicks, and turns each into an action. `App` carries the action out
+//! through one of its parts: the open `Screens`, the `Dialog` above them, a running `Hunt`, or the
+//! `FileJobs`. `draw` then paints that state, and changes nothing but where things lie.
+//!
+//! All work that can take long runs as a job on another thread, which wakes the loop when it is
+//! done. A key that depends on such a job waits for it, so typing ahead is safe.
+//!
+//! The interface knows no SPIR-V beyond the names of a few opcodes for its hints. It makes steps,
+//! and asks the layers below about modules and values.
 
 mod answers;
 mod app;
@@ -10,11 +17,12 @@ mod cursor;
 mod drafts;
 mod draw;
 mod dumps;
+mod events;
 mod field;
 mod file_jobs;
 mod folder;
 mod hunt;
-mod hunting;
+mod hunt_result;
 mod input_place;
 mod invocations;
 mod jobs;
@@ -24,6 +32,7 @@ mod overlay;
 mod project;
 mod real_inputs;
 mod saving;
+mod screens;
 mod shader;
 mod subject;
 mod terminal;
@@ -38,6 +47,7 @@ use crate::session::pass_dumps::PassDump;
 use dumps::{DumpScreen, Leaving};
 
 use app::{App, TerminalRequest};
+use events::EventQueue;
 pub use project::{Input, Invocation, Launch};
 pub use real_inputs::RealInputs;
 use terminal::Screen;
@@ -63,8 +73,9 @@ pub fn run_dumps(
 pub fn run(launch: Launch, input: Input, is_coloured: bool) -> io::Result<()> {
     let (mut screen, waker) = Screen::open()?;
     let mut app = App::new(launch, input, waker);
+    let mut events = EventQueue::new();
     loop {
-        app.advance();
+        events.advance(&mut app);
         match app.terminal_request.take() {
             Some(TerminalRequest::Quit) => return Ok(()),
             Some(TerminalRequest::Redraw) => screen.clear()?,
@@ -74,7 +85,7 @@ pub fn run(launch: Launch, input: Input, is_coloured: bool) -> io::Result<()> {
             Some(TerminalRequest::Edit(path)) => app.edited(screen.lend(|| terminal::edit(&path))?),
             None => {
                 screen.draw(|frame| draw::draw(frame, &mut app, is_coloured))?;
-                screen.wait(|event| app.receive(event))?;
+                screen.wait(|event| events.receive(event, &mut app))?;
             }
         }
     }

@@ -13,6 +13,9 @@ use crate::judge::Kind;
 use crate::session::{CATALOG, PassInfo, Step};
 use crate::trace::Moment;
 
+/// The error is a refusal, in words for the user.
+pub type Attempt = Result<(), String>;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Tone {
     Plain,
@@ -166,7 +169,7 @@ impl Dialog {
         self.overlay = Some(Overlay::Choices { title: title.into(), choices, field, cursor });
     }
 
-    pub fn refuse(&mut self, attempt: Result<(), String>) {
+    pub fn refuse(&mut self, attempt: Attempt) {
         attempt.unwrap_or_else(|refusal| self.say(Tone::Warning, refusal));
     }
 

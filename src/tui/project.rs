@@ -13,7 +13,7 @@ use crate::run::Device;
 use crate::session::folder::Folder;
 use crate::session::options::Options;
 use crate::session::{ExternalTools, Plan, PlanError, Step, ToolSettings};
-use crate::workload::RunSettings;
+use crate::workload::{BindingSettings, RunSettings};
 
 /// The command line, as far as the interface needs it.
 #[derive(Clone)]
@@ -119,6 +119,11 @@ impl Project {
         let differs = RunSettings { seed: run.seed, ..self.launch.options.run.clone() } != run;
         self.has_new_inputs |= differs;
         Arc::make_mut(&mut self.launch.options).run = run;
+    }
+
+    pub fn set_bindings(&mut self, bindings: Vec<BindingSettings>) {
+        Arc::make_mut(&mut self.launch.options).run.bindings = bindings;
+        self.has_new_inputs = true;
     }
 
     pub fn allow(&mut self, line: String) {

@@ -20,6 +20,19 @@ impl CodeRef {
         Self::all(module).map(|(reference, site, _)| (site, reference)).collect()
     }
 
+    pub fn at(module: &Module, site: Site) -> Option<Self> {
+        Self::all(module).find(|(_, own, _)| *own == site).map(|(reference, ..)| reference)
+    }
+
+    /// Whether an earlier module has the instruction that a later one has at a site.
+    pub fn is_in_both(earlier: &Module, later: &Module, site: Site) -> bool {
+        let wanted = Self::at(later, site);
+        let found = Self::all(earlier).find(|(reference, ..)| Some(*reference) == wanted);
+        found.is_some_and(|(reference, _, own)| {
+            reference.after == 0 || later.at(site).is_some_and(|other| other.op() == own.op())
+        })
+    }
+
     /// Every instruction that can be named, by the nearest id at or before it.
     pub fn all(module: &Module) -> impl Iterator<Item = (Self, Site, &Instruction)> {
         let mut last = Self::from(0);

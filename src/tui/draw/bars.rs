@@ -19,15 +19,15 @@ pub fn file_name(path: &Path) -> String {
 }
 
 pub fn header(buffer: &mut Buffer, area: Rect, app: &App) {
-    let launch = &app.project.launch;
+    let launch = &app.screens.project.launch;
     let mut right = vec![span(if app.is_working() { " working… " } else { " " }, theme::QUIET)];
     right.extend(launch.options_path.iter().map(|it| span(file_name(it) + " ", theme::PLAIN)));
-    if app.is_dirty() {
+    if app.screens.is_dirty() {
         right.push(span("[modified] ", theme::WARNING));
     }
     let area = put_right(buffer, area, right);
     let (mut path, mut facts) = (&launch.input_path, Vec::new());
-    match (&app.shader, &app.folder, &app.application) {
+    match (&app.screens.shader, &app.screens.folder, &app.screens.application) {
         (Some(shader), ..) => {
             let (major, minor) = shader.original.version();
             path = &shader.path;
@@ -67,7 +67,9 @@ fn inputs(shader: &ShaderScreen) -> Span<'static> {
         (Some(real), _) => (format!("real inputs: {}", real.moment), theme::GOOD),
         (None, None) => ("…".to_owned(), theme::QUIET),
         (None, Some(source)) => match source.warning() {
-            Some(warning) if shader.viewer.values.is_on => (warning.to_owned(), theme::WARNING),
+            Some(warning) if shader.panes.viewer.values.is_on => {
+                (warning.to_owned(), theme::WARNING)
+            }
             warning => (warning.unwrap_or("given inputs").to_owned(), theme::QUIET),
         },
     };
@@ -76,20 +78,20 @@ fn inputs(shader: &ShaderScreen) -> Span<'static> {
 
 /// The latest message, or else more about the selection.
 pub fn notice(app: &App) -> Remark {
-    if app.has_backlog() {
+    if app.has_waiting_keys {
         return Tone::Quiet.says("your keys wait for the work to finish; Esc drops them");
     }
-    app.dialog.notice.clone().unwrap_or_else(|| match (&app.shader, &app.folder) {
-        (Some(shader), _) if shader.focus == Pane::Steps => super::steps::describe(shader),
+    app.dialog.notice.clone().unwrap_or_else(|| match (&app.screens.shader, &app.screens.folder) {
+        (Some(shader), _) if shader.panes.focus == Pane::Steps => super::steps::describe(shader),
         (Some(shader), _) => {
-            let value = if shader.focus == Pane::Code {
-                super::values::describe(&shader.viewer)
+            let value = if shader.panes.focus == Pane::Code {
+                super::values::describe(&shader.panes.viewer)
             } else {
                 None
             };
             value.unwrap_or_else(|| super::functions::describe(shader))
         }
-        (None, Some(folder)) if app.hunt.is_none() => match &app.application {
+        (None, Some(folder)) if app.hunt.is_none() => match &app.screens.application {
             Some(application) => super::application::describe(application, folder),
             None => super::folder::describe(folder),
         },

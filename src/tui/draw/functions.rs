@@ -11,7 +11,7 @@ use crate::ir::{FunctionSummary, IdSet, InlineControl, Linkage};
 use crate::passes::name_list;
 use crate::tui::keys::Pane;
 use crate::tui::overlay::{Remark, Tone};
-use crate::tui::shader::{FunctionRow, Mark, Order, Scene, ShaderScreen};
+use crate::tui::shader::{FunctionRow, Mark, Order, Scene, ShaderScreen, has_ids_on_trial};
 
 /// What the other columns take when entry point and linkage share one, and what a second adds.
 const COLUMNS_WIDTH: usize = 25;
@@ -57,10 +57,11 @@ fn mark(
     suspects: Option<&IdSet>,
     function: &FunctionSummary,
 ) -> Span<'static> {
-    let is_kept = || shader.kept.iter().any(|it| scene.table.matches(it).ids == [function.id]);
+    let is_kept =
+        || shader.steps.kept.iter().any(|it| scene.table.matches(it).ids == [function.id]);
     let (text, style) = match scene.marks.get(&function.id) {
         _ if suspects.is_some_and(|it| it.contains(&function.id)) => {
-            if shader.suspects.iter().any(|it| it.is_final) {
+            if shader.trial.suspects.iter().any(|it| it.is_final) {
                 ("BLAMED", theme::BAD.bold())
             } else {
                 ("?", theme::WARNING.bold())
@@ -86,8 +87,8 @@ fn label(row: FunctionRow, name: String, is_tree: bool, width: usize) -> String 
 }
 
 pub fn draw(buffer: &mut Buffer, area: Rect, shader: &mut ShaderScreen) {
-    let (has_focus, list) = (shader.focus == Pane::Functions, &shader.functions);
-    let Some(scene) = shader.scene() else {
+    let (has_focus, list) = (shader.panes.focus == Pane::Functions, &shader.panes.functions);
+    let Some(scene) = shader.steps.scene() else {
         parts::frame(buffer, area, "Functions", Vec::new(), has_focus);
         return;
     };
@@ -123,15 +124,16 @@ pub fn draw(buffer: &mut Buffer, area: Rect, shader: &mut ShaderScreen) {
     put(buffer, names, [Span::raw(" mark   name")]);
     buffer.set_style(heading, theme::QUIET.fg(ratatui::style::Color::Reset));
 
-    let count = shader.functions.rows.len();
-    let suspects = if shader.has_ids_on_trial() { shader.suspects.as_ref() } else { None };
+    let count = shader.panes.functions.rows.len();
+    let suspects =
+        if has_ids_on_trial(&shader.steps) { shader.trial.suspects.as_ref() } else { None };
     let suspects = suspects.and_then(|it| it.functions.as_ref());
-    for (at, line) in shader.functions.cursor.show(body, count) {
-        let row = shader.functions.rows[at];
+    for (at, line) in shader.panes.functions.cursor.show(body, count) {
+        let row = shader.panes.functions.rows[at];
         let Some(function) = scene.table.get(row.function) else { continue };
         if let Some(code) = row.inlined.and_then(|at| scene.inlined.get(&row.function)?.get(at)) {
             let (is_selected, size) =
-                (at == shader.functions.cursor.row, code.instructions.to_string());
+                (at == shader.panes.functions.cursor.row, code.instructions.to_string());
             let left = parts::put_right(
                 buffer,
                 line,
@@ -154,10 +156,10 @@ pub fn draw(buffer: &mut Buffer, area: Rect, shader: &mut ShaderScreen) {
         let right = columns(&entry, linkage(function), &function.instructions.to_string(), &uses);
         let left = parts::put_right(buffer, line, right);
         let (is_selected, width) =
-            (at == shader.functions.cursor.row, usize::from(left.width).saturating_sub(8));
+            (at == shader.panes.functions.cursor.row, usize::from(left.width).saturating_sub(8));
         let changed = if scene.sections.contains_key(&function.id) { "•" } else { " " };
         let is_cleared =
-            shader.functions.first.as_ref().is_some_and(|it| !it.contains(&function.id));
+            shader.panes.functions.first.as_ref().is_some_and(|it| !it.contains(&function.id));
         let style = if function.dead || is_cleared { theme::QUIET } else { theme::PLAIN };
         let name = scene.function_label(function);
         let text = label(row, name.clone(), is_tree, width);
@@ -170,16 +172,17 @@ pub fn draw(buffer: &mut Buffer, area: Rect, shader: &mut ShaderScreen) {
             parts::highlight(buffer, line, has_focus);
         }
     }
-    parts::scrollbar(buffer, &shader.functions.cursor, count);
+    parts::scrollbar(buffer, &shader.panes.functions.cursor, count);
 }
 
 /// What the columns have no room for.
 pub fn describe(shader: &ShaderScreen) -> Remark {
-    let scene = shader.progress.scene.as_ref();
+    let scene = shader.steps.progress.scene.as_ref();
     let found =
-        scene.and_then(|it| Some((it, it.table.get(shader.functions.selected()?.function)?)));
+        scene.and_then(|it| Some((it, it.table.get(shader.panes.functions.selected()?.function)?)));
     let Some((scene, function)) = found else { return Tone::Quiet.says("") };
     let inlined = shader
+        .panes
         .functions
         .selected()
         .and_then(|row| scene.inlined.get(&row.function)?.get(row.inlined?));

@@ -12,7 +12,7 @@ use crate::tui::app::App;
 use crate::tui::application::{Application, ApplicationPane};
 use crate::tui::cursor::Motion;
 use crate::tui::keys::{self, Action, Pane};
-use crate::tui::shader::{Mode, PageLine, ShaderScreen};
+use crate::tui::shader::{Mode, PageLine, ShaderScreen, loaded_location};
 
 /// Even a wide screen offers no more.
 const MOST_HINTS: usize = 10;
@@ -26,7 +26,7 @@ fn those(offers: &[(Action, bool)]) -> Vec<Action> {
 
 fn in_code(shader: &ShaderScreen, has_good: bool) -> Vec<Action> {
     use Action::*;
-    let (viewer, scene) = (&shader.viewer, shader.progress.scene.as_deref());
+    let (viewer, scene) = (&shader.panes.viewer, shader.steps.progress.scene.as_deref());
     let spot = viewer.spot();
     let instruction = scene.zip(spot).and_then(|(scene, it)| scene.module_on(it.side).at(it.site));
     let is_any = |ops: &[Op]| instruction.is_some_and(|it| ops.contains(&it.op()));
@@ -46,7 +46,7 @@ fn in_code(shader: &ShaderScreen, has_good: bool) -> Vec<Action> {
         it.module.globals.entry_points().iter().any(|it| it.is(ExecutionModel::Fragment))
     });
     let has_source = scene.is_some_and(|it| it.source().is_some());
-    let is_replay = shader.progress.engine.replayed.is_some();
+    let is_replay = shader.steps.progress.engine.replayed.is_some();
     if viewer.is_source() {
         return those(&[
             (Values, !viewer.values.is_on),
@@ -62,7 +62,7 @@ fn in_code(shader: &ShaderScreen, has_good: bool) -> Vec<Action> {
             (ForceBranch, is_choice),
             (Nop, true),
             (Listing, scene.is_some_and(|it| it.diff.is_some())),
-            (ChangeInput, shader.loaded_location().is_some()),
+            (ChangeInput, loaded_location(&shader.panes).is_some()),
             (PickInvocation, viewer.values.is_on && !is_replay),
             (Search, true),
             (NextPane, true),
@@ -75,7 +75,7 @@ fn in_code(shader: &ShaderScreen, has_good: bool) -> Vec<Action> {
         (Graft, has_good),
         (NextHunk, !is_listing && !has_values),
         (Origin, execution.is_some()),
-        (ChangeInput, shader.loaded_location().is_some()),
+        (ChangeInput, loaded_location(&shader.panes).is_some()),
         (SetValue, is_value),
         (ForceBranch, is_choice),
         (EditFunction, true),
@@ -98,19 +98,19 @@ fn in_code(shader: &ShaderScreen, has_good: bool) -> Vec<Action> {
 /// Most useful first, since those at the end give way on a narrow screen.
 fn suggestions(app: &App, shader: &ShaderScreen) -> Vec<Action> {
     use Action::*;
-    let viewer = &shader.viewer;
-    let has_diff = shader.progress.scene.as_ref().is_some_and(|it| it.diff.is_some());
-    let is_step = shader.history.cursor() > 0;
-    if shader.focus != Pane::Code && shader.is_searching() {
+    let viewer = &shader.panes.viewer;
+    let has_diff = shader.steps.progress.scene.as_ref().is_some_and(|it| it.diff.is_some());
+    let is_step = shader.steps.history.cursor() > 0;
+    if shader.panes.focus != Pane::Code && shader.panes.is_searching() {
         return vec![Escape, NextMatch, Open, InlineNext, InlineEvery, Values, Search];
     }
     let mut actions = those(&[
         (NextMatch, viewer.search.is_active()),
-        (StripDebug, shader.offers_to_strip()),
-        (Step, shader.history.pending().next().is_some()),
-        (Save, app.is_dirty()),
+        (StripDebug, shader.steps.offers_to_strip()),
+        (Step, shader.steps.history.pending().next().is_some()),
+        (Save, app.screens.is_dirty()),
     ]);
-    actions.extend(match shader.focus {
+    actions.extend(match shader.panes.focus {
         _ if viewer.mode == Mode::Output => those(&[
             (FirstProblem, true),
             (Run, true),
@@ -144,7 +144,7 @@ fn suggestions(app: &App, shader: &ShaderScreen) -> Vec<Action> {
             (NextPane, true),
         ]),
         Pane::Code if !shader.shows_code() => vec![NextPane],
-        Pane::Code => in_code(shader, app.project.launch.good.is_some()),
+        Pane::Code => in_code(shader, app.screens.project.launch.good.is_some()),
     });
     let is_first = |&(at, action): &(usize, &Action)| !actions[..at].contains(action);
     actions.iter().enumerate().filter(is_first).map(|(_, &action)| action).collect()
@@ -172,10 +172,12 @@ fn for_application(application: &Application) -> Vec<Action> {
 /// Some keys are better named by what they do just now.
 fn hint(action: Action, app: &App) -> Option<(&'static str, &'static str)> {
     let (key, label) = keys::hint(action, app.scope())?;
-    Some(match (action, &app.shader, &app.application) {
-        (Action::SourceOrIr, Some(shader), _) if !shader.viewer.is_source() => (key, "source"),
-        (Action::NextMatch, Some(shader), _) if shader.is_searching() => ("n", "next match"),
-        (Action::Escape, Some(shader), _) if shader.is_searching() && app.hunt.is_none() => {
+    Some(match (action, &app.screens.shader, &app.screens.application) {
+        (Action::SourceOrIr, Some(shader), _) if !shader.panes.viewer.is_source() => {
+            (key, "source")
+        }
+        (Action::NextMatch, Some(shader), _) if shader.panes.is_searching() => ("n", "next match"),
+        (Action::Escape, Some(shader), _) if shader.panes.is_searching() && app.hunt.is_none() => {
             (key, "end search")
         }
         (Action::Hold, None, Some(application)) if application.is_held() => (key, "next frame"),
@@ -196,14 +198,14 @@ pub fn key_hints<'a>(hints: impl IntoIterator<Item = (&'a str, &'a str)>) -> Vec
 
 pub fn draw(buffer: &mut Buffer, area: Rect, app: &App) {
     use Action::*;
-    let mut actions = match (&app.shader, &app.application) {
+    let mut actions = match (&app.screens.shader, &app.screens.application) {
         (Some(shader), _) => suggestions(app, shader),
         (None, Some(application)) => for_application(application),
         (None, None) => {
             vec![Open, Search, Mark, MarkAll, Nop, PickPass, Save, Bisect, Undo, Remove, Sort]
         }
     };
-    if app.shader.is_some() && app.folder.is_some() && !actions.contains(&Escape) {
+    if app.screens.shader.is_some() && app.screens.folder.is_some() && !actions.contains(&Escape) {
         actions.insert(0, Escape);
     }
     if let Some(hunt) = &app.hunt {

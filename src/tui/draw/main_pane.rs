@@ -10,13 +10,13 @@ use crate::tui::keys::Pane;
 use crate::tui::shader::{Mode, ShaderScreen, Status};
 
 fn title(shader: &ShaderScreen, good: Option<&str>) -> String {
-    let (chain, viewer) = (&shader.progress.chain, &shader.viewer);
+    let (chain, viewer) = (&shader.steps.progress.chain, &shader.panes.viewer);
     let (number, all) =
-        (chain.numbers[shader.history.cursor()], chain.numbers[chain.numbers.len() - 1]);
-    let step = match shader.history.selected() {
+        (chain.numbers[shader.steps.history.cursor()], chain.numbers[chain.numbers.len() - 1]);
+    let step = match shader.steps.history.selected() {
         None => good.map_or("input".to_owned(), |good| format!("{good} → input")),
         Some(slot) if !slot.is_on => slot.step.to_string(),
-        Some(_) if viewer.is_total && viewer.mode != Mode::Listing => {
+        Some(_) if shader.steps.is_total && viewer.mode != Mode::Listing => {
             format!("total, {} → {number}/{all}", good.unwrap_or("input"))
         }
         Some(slot) => format!("{number}/{all} {}", slot.step),
@@ -30,7 +30,9 @@ fn title(shader: &ShaderScreen, good: Option<&str>) -> String {
             let name = file.rsplit(['/', '\\']).next().filter(|name| !name.is_empty());
             format!("{} · {step}", name.unwrap_or("source"))
         }
-        Some((page, subject)) if viewer.mode == Mode::Listing || shader.history.cursor() == 0 => {
+        Some((page, subject))
+            if viewer.mode == Mode::Listing || shader.steps.history.cursor() == 0 =>
+        {
             let name = subject.map(|id| page.scene.module.globals.function_name(id));
             format!("{} · {step}", name.as_deref().unwrap_or("module scope"))
         }
@@ -45,9 +47,10 @@ pub fn draw(
     good: Option<&str>,
     is_coloured: bool,
 ) {
-    let (status, mode) = (shader.status(shader.history.cursor()), shader.viewer.mode);
-    let is_current = shader.is_current();
-    let diff = shader.progress.scene.as_ref().and_then(|scene| scene.diff.as_ref());
+    let (status, mode) =
+        (shader.steps.status(shader.steps.history.cursor()), shader.panes.viewer.mode);
+    let is_current = shader.steps.is_current();
+    let diff = shader.steps.progress.scene.as_ref().and_then(|scene| scene.diff.as_ref());
     let mut corner = match diff {
         _ if !is_current => vec![span("…", theme::QUIET)],
         Some(diff) if status.has_module() && mode != Mode::Output => {
@@ -55,8 +58,8 @@ pub fn draw(
         }
         _ => Vec::new(),
     };
-    let values = &shader.viewer.values;
-    if values.is_on && mode != Mode::Output && shader.progress.engine.replayed.is_none() {
+    let values = &shader.panes.viewer.values;
+    if values.is_on && mode != Mode::Output && shader.steps.progress.engine.replayed.is_none() {
         let state = if values.is_working() { " …" } else { "" };
         let gap = if corner.is_empty() { "" } else { "  " };
         corner.insert(
@@ -66,30 +69,30 @@ pub fn draw(
     }
     let is_only_renumbered = matches!(status, Status::Done(counts) if counts.is_changed);
     let inside =
-        parts::frame(buffer, area, &title(shader, good), corner, shader.focus == Pane::Code);
+        parts::frame(buffer, area, &title(shader, good), corner, shader.panes.focus == Pane::Code);
     let shows_code = shader.shows_code();
     let inside = draw_remarks(buffer, inside, shader, shows_code);
-    shader.viewer.cursor.area = Rect::default();
+    shader.panes.viewer.cursor.area = Rect::default();
     if !shows_code {
         return;
     }
     if mode == Mode::Output {
         return output::draw(buffer, inside, shader, is_coloured);
     }
-    if shader.viewer.page.as_ref().is_some_and(|it| it.lines.is_empty()) && is_current {
-        let text = if is_only_renumbered && !shader.viewer.is_total {
+    if shader.panes.viewer.page.as_ref().is_some_and(|it| it.lines.is_empty()) && is_current {
+        let text = if is_only_renumbered && !shader.steps.is_total {
             " Only the numbering or the order changed."
         } else {
             " Nothing changed."
         };
         parts::put(buffer, inside, [span(text, theme::QUIET)]);
     }
-    code::draw(buffer, inside, &mut shader.viewer, shader.focus == Pane::Code);
+    code::draw(buffer, inside, &mut shader.panes.viewer, shader.panes.focus == Pane::Code);
     // What is still shown of an earlier step must not pass for the selected one.
     if !is_current {
         buffer.set_style(inside, theme::QUIET);
     }
-    parts::footnote(buffer, area, &code::position(&shader.viewer), theme::QUIET);
+    parts::footnote(buffer, area, &code::position(&shader.panes.viewer), theme::QUIET);
 }
 
 /// Returns the area that is left.

@@ -46,8 +46,8 @@ pub fn draw(frame: &mut Frame, app: &mut App, is_coloured: bool) {
         .map(|rows| if rows == 0 { Constraint::Fill(1) } else { Constraint::Length(rows) });
     let [header, body, notice_area, hints] = Layout::vertical(heights).areas(area);
     bars::header(buffer, header, app);
-    let good = app.project.launch.good.as_ref().map(|(path, _)| bars::file_name(path));
-    match (&mut app.shader, &mut app.folder) {
+    let good = app.screens.project.launch.good.as_ref().map(|(path, _)| bars::file_name(path));
+    match (&mut app.screens.shader, &mut app.screens.folder) {
         (Some(shader), _) => {
             let main = draw_lists(buffer, body, shader);
             match &app.hunt {
@@ -61,7 +61,7 @@ pub fn draw(frame: &mut Frame, app: &mut App, is_coloured: bool) {
         (None, _) if app.hunt.is_some() => {
             app.hunt.iter().for_each(|it| hunt::draw(buffer, body, it))
         }
-        (None, Some(screen)) => match &mut app.application {
+        (None, Some(screen)) => match &mut app.screens.application {
             Some(running) => application::draw(buffer, body, running, screen, is_coloured),
             None => folder::draw(buffer, body, screen),
         },
@@ -85,7 +85,7 @@ fn finish(frame: &mut Frame, caret: Option<Position>, is_coloured: bool) {
 
 /// Returns what is left of the main pane.
 fn draw_source(buffer: &mut Buffer, main: Rect, shader: &ShaderScreen) -> Rect {
-    let viewer = &shader.viewer;
+    let viewer = &shader.panes.viewer;
     if !viewer.source.is_open || viewer.mode == Mode::Output || viewer.is_source() {
         return main;
     }
@@ -97,31 +97,32 @@ fn draw_source(buffer: &mut Buffer, main: Rect, shader: &ShaderScreen) -> Rect {
             usize::from(main.height - (main.height / 3).max(5).min(main.height / 2)),
         )
     };
-    source::draw(buffer, pane, &shader.viewer);
+    source::draw(buffer, pane, &shader.panes.viewer);
     code
 }
 
 /// The areas of the function list, the step list and the main pane.
 fn arrange(area: Rect, shader: &ShaderScreen) -> [Rect; 3] {
     let is_narrow = area.width < SIDE_BY_SIDE;
-    if shader.is_zoomed || is_narrow && shader.focus == Pane::Code {
+    if shader.panes.is_zoomed || is_narrow && shader.panes.focus == Pane::Code {
         return [Rect::default(), Rect::default(), area];
     }
-    let function_count = shader.progress.scene.as_ref().map_or(0, |it| it.table.functions().len());
-    let for_functions = function_count.max(shader.functions.rows.len()) + 3;
-    let for_names = shader.progress.scene.as_deref().map_or(0, functions::wanted_width);
-    let (height, for_steps) = (usize::from(area.height), (shader.step_rows.len() + 2).max(6));
+    let function_count =
+        shader.steps.progress.scene.as_ref().map_or(0, |it| it.table.functions().len());
+    let for_functions = function_count.max(shader.panes.functions.rows.len()) + 3;
+    let for_names = shader.steps.progress.scene.as_deref().map_or(0, functions::wanted_width);
+    let (height, for_steps) = (usize::from(area.height), (shader.steps.rows.len() + 2).max(6));
     if is_narrow {
         let (lists, main) =
             parts::split_top(area, for_functions.max(for_steps).min((height * 3 / 7).max(4)));
         // The steps give way to long names for as long as there are none.
         let most =
-            if shader.step_rows.len() > 1 { lists.width * 3 / 5 } else { lists.width * 3 / 4 };
+            if shader.steps.rows.len() > 1 { lists.width * 3 / 5 } else { lists.width * 3 / 4 };
         let (functions, steps) = parts::split_left(lists, for_names.clamp(lists.width / 2, most));
         return [functions, steps, main];
     }
-    let share = if shader.viewer.values.is_on { area.width / 4 } else { area.width / 8 * 3 };
-    let most = if shader.viewer.values.is_on { area.width / 3 } else { area.width / 2 };
+    let share = if shader.panes.viewer.values.is_on { area.width / 4 } else { area.width / 8 * 3 };
+    let most = if shader.panes.viewer.values.is_on { area.width / 3 } else { area.width / 2 };
     let (lists, main) = parts::split_left(area, share.clamp(37, 64).max(for_names.min(most)));
     // Each list gets what it needs, and at least half if both want more.
     let most = height.saturating_sub(for_steps).max(height / 2);
@@ -132,7 +133,7 @@ fn arrange(area: Rect, shader: &ShaderScreen) -> [Rect; 3] {
 /// Returns the area of the main pane.
 fn draw_lists(buffer: &mut Buffer, area: Rect, shader: &mut ShaderScreen) -> Rect {
     let [upper, lower, main] = arrange(area, shader);
-    shader.panes = [(Pane::Functions, upper), (Pane::Steps, lower), (Pane::Code, main)];
+    shader.panes.areas = [(Pane::Functions, upper), (Pane::Steps, lower), (Pane::Code, main)];
     if !upper.is_empty() {
         functions::draw(buffer, upper, shader);
         steps::draw(buffer, lower, shader);

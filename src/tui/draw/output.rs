@@ -60,27 +60,27 @@ fn values(run: &StepOutput) -> Vec<Remark> {
 
 pub fn draw(buffer: &mut Buffer, area: Rect, shader: &mut ShaderScreen, is_coloured: bool) {
     let area = area.inner(Margin::new(1, 0));
-    shader.viewer.canvases.clear();
-    let Some((scene_key, run)) = &shader.progress.run else {
+    shader.panes.viewer.canvases.clear();
+    let Some((scene_key, run)) = &shader.steps.progress.run else {
         return parts::put(buffer, area, [span("Running…", theme::QUIET)]);
     };
-    let is_current = shader.is_current() && shader.progress.shows(*scene_key);
+    let is_current = shader.steps.is_current() && shader.steps.progress.shows(*scene_key);
     let mut lines = parts::wrap(&verdict(run), area.width);
     if !is_current {
         lines = parts::wrap(&[Tone::Quiet.says("Running…")], area.width);
     }
     let (top, mut rest) = parts::split_top(area, lines.len());
     parts::put_lines(buffer, top, lines);
-    if let Some(pictures) = run.pictures.get(shader.viewer.picture).or(run.pictures.first()) {
+    if let Some(pictures) = run.pictures.get(shader.panes.viewer.picture).or(run.pictures.first()) {
         let canvases =
             draw_pictures(buffer, rest, pictures, run.effect != Effect::Ran, is_coloured);
         let used = canvases.iter().map(|it| it.bottom().saturating_sub(rest.y)).max();
         rest = parts::split_top(rest, used.unwrap_or(0).into()).1;
-        shader.viewer.canvases = canvases;
+        shader.panes.viewer.canvases = canvases;
     }
     if is_current {
         let (lines, cursor) =
-            (parts::wrap(&values(run), area.width), &mut shader.viewer.output_text);
+            (parts::wrap(&values(run), area.width), &mut shader.panes.viewer.output_text);
         cursor.row = cursor.row.min(lines.len().saturating_sub(rest.height.into()));
         cursor.area = rest;
         parts::put_lines(buffer, rest, lines.into_iter().skip(cursor.row));

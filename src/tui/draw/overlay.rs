@@ -26,7 +26,7 @@ pub fn draw(buffer: &mut Buffer, body: Rect, bottom: Rect, app: &mut App) -> Opt
     if let Some(Overlay::Prompt { purpose, field }) = &app.dialog.overlay {
         return Some(draw_field(buffer, bottom, &prompt_label(*purpose, app), field));
     }
-    let judges = app.judges();
+    let judges = crate::tui::judges::menu(&app.screens);
     let offered: &[(&str, &str)] = match &mut app.dialog.overlay {
         Some(Overlay::Help { top }) => {
             draw_text(buffer, body, "Keys", help(scope), top);
@@ -105,8 +105,8 @@ fn answer_lines(answers: &[(&str, &str)], width: u16) -> Vec<Line<'static>> {
 }
 
 fn prompt_label(purpose: Purpose, app: &App) -> String {
-    match (purpose, &app.shader) {
-        (Purpose::Search, Some(shader)) if shader.focus != Pane::Code => {
+    match (purpose, &app.screens.shader) {
+        (Purpose::Search, Some(shader)) if shader.panes.focus != Pane::Code => {
             "Find a function: /".into()
         }
         (Purpose::Search, _) => "Search: /".into(),
@@ -126,7 +126,7 @@ fn prompt_label(purpose: Purpose, app: &App) -> String {
         (Purpose::Command, _) => "Command, with {input} and {output}: ".into(),
         (Purpose::Write { is_final }, shader) => {
             let [this, other] = [is_final, !is_final]
-                .map(|it| shader.as_ref().map_or(0, |shader| shader.steps_to_write(it)));
+                .map(|it| shader.as_ref().map_or(0, |shader| shader.steps.steps_to_write(it)));
             let choice = if this == other { String::new() } else { format!(" (Tab: {other})") };
             format!("Write the module after {}{choice} to: ", counted(this, "step"))
         }

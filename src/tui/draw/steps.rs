@@ -61,36 +61,37 @@ fn effect(effect: Option<&Effect>) -> Span<'static> {
 }
 
 pub fn draw(buffer: &mut Buffer, area: Rect, shader: &mut ShaderScreen) {
-    let (has_focus, count) = (shader.focus == Pane::Steps, shader.step_rows.len());
-    let hidden = shader.history.slots().len() + 1 - count;
+    let (has_focus, count) = (shader.panes.focus == Pane::Steps, shader.steps.rows.len());
+    let hidden = shader.steps.history.slots().len() + 1 - count;
     let suspects =
-        shader.suspects.iter().filter(|it| !it.is_final).find_map(|it| it.steps.as_ref());
+        shader.trial.suspects.iter().filter(|it| !it.is_final).find_map(|it| it.steps.as_ref());
     let corner = suspects
         .map(|it| counted(it.len(), "suspect"))
-        .or(shader.hides_unchanged.then(|| format!("{hidden} hidden")));
+        .or(shader.steps.hides_unchanged.then(|| format!("{hidden} hidden")));
     let corner = corner.map(|text| span(text, theme::QUIET));
-    let all = shader.progress.chain.numbers.last().copied().unwrap_or(0);
+    let all = shader.steps.progress.chain.numbers.last().copied().unwrap_or(0);
     let inside =
         parts::frame(buffer, area, &format!("Steps {all}"), Vec::from_iter(corner), has_focus);
-    for (row, line) in shader.step_cursor.show(inside, count) {
-        draw_row(buffer, line, shader, shader.step_rows[row], all.to_string().len());
-        if shader.step_rows[row] == shader.history.cursor() {
+    for (row, line) in shader.steps.cursor.show(inside, count) {
+        draw_row(buffer, line, shader, shader.steps.rows[row], all.to_string().len());
+        if shader.steps.rows[row] == shader.steps.history.cursor() {
             parts::highlight(buffer, line, has_focus);
         }
     }
-    parts::scrollbar(buffer, &shader.step_cursor, count);
-    if let Some(number) = shader.progress.first_change() {
+    parts::scrollbar(buffer, &shader.steps.cursor, count);
+    if let Some(number) = shader.steps.progress.first_change() {
         parts::footnote(buffer, area, &format!("output first changes at {number}"), theme::SPECIAL);
     }
 }
 
 fn draw_row(buffer: &mut Buffer, line: Rect, shader: &ShaderScreen, cursor: usize, digits: usize) {
-    let (progress, status) = (&shader.progress, shader.status(cursor));
+    let (progress, status) = (&shader.steps.progress, shader.steps.status(cursor));
     let number = progress.chain.numbers[cursor];
     let has_module = matches!(status, Status::Input | Status::Done(_));
     let has_remarks = matches!(status, Status::Done(counts) if counts.has_remarks);
     let mut right = vec![span(if has_remarks { " ! " } else { " " }, theme::WARNING)];
-    let suspects = shader.suspects.as_ref().and_then(|it| Some((it.is_final, it.steps.as_ref()?)));
+    let suspects =
+        shader.trial.suspects.as_ref().and_then(|it| Some((it.is_final, it.steps.as_ref()?)));
     let verdict =
         suspects.map(|(is_final, places)| (is_final, places.binary_search(&cursor).is_ok()));
     right.extend(match verdict {
@@ -111,12 +112,12 @@ fn draw_row(buffer: &mut Buffer, line: Rect, shader: &ShaderScreen, cursor: usiz
         Status::Done(counts) if !counts.is_changed => theme::QUIET,
         _ => theme::PLAIN,
     };
-    let slot = shader.history.slots().get(cursor.wrapping_sub(1));
+    let slot = shader.steps.history.slots().get(cursor.wrapping_sub(1));
     let label = slot.map_or("input".to_owned(), |slot| slot.step.to_string());
     let number = if matches!(status, Status::Off) { "-".to_owned() } else { number.to_string() };
-    let rail = if cursor > shader.history.pipeline_start() { "│" } else { " " };
+    let rail = if cursor > shader.steps.history.pipeline_start() { "│" } else { " " };
     let spans = [
-        parts::pointer(cursor == shader.history.cursor()),
+        parts::pointer(cursor == shader.steps.history.cursor()),
         span(format!("{number:>digits$}"), theme::QUIET),
         span(rail, theme::HEADING),
         parts::name_cell(&label, usize::from(left.width).saturating_sub(digits + 2), style),
@@ -125,19 +126,21 @@ fn draw_row(buffer: &mut Buffer, line: Rect, shader: &ShaderScreen, cursor: usiz
 }
 
 pub fn describe(shader: &ShaderScreen) -> Remark {
-    let cursor = shader.history.cursor();
+    let cursor = shader.steps.history.cursor();
     let mut facts =
-        vec![shader.history.selected().map_or("input".into(), |it| it.step.to_string())];
-    if cursor > shader.history.pipeline_start() {
+        vec![shader.steps.history.selected().map_or("input".into(), |it| it.step.to_string())];
+    if cursor > shader.steps.history.pipeline_start() {
         facts.push("in the pipeline".to_owned());
     }
-    if let Status::Input | Status::Done(_) = shader.status(cursor) {
-        facts.push(match shader.progress.validity(shader.progress.chain.numbers[cursor]) {
-            Some(Validity::Valid { environment }) => format!("valid for {environment}"),
-            Some(Validity::Invalid { .. }) => "invalid; Enter shows why".to_owned(),
-            Some(Validity::Unchecked { reason }) => format!("unchecked: {reason}"),
-            None => "validating…".to_owned(),
-        });
+    if let Status::Input | Status::Done(_) = shader.steps.status(cursor) {
+        facts.push(
+            match shader.steps.progress.validity(shader.steps.progress.chain.numbers[cursor]) {
+                Some(Validity::Valid { environment }) => format!("valid for {environment}"),
+                Some(Validity::Invalid { .. }) => "invalid; Enter shows why".to_owned(),
+                Some(Validity::Unchecked { reason }) => format!("unchecked: {reason}"),
+                None => "validating…".to_owned(),
+            },
+        );
     }
     Tone::Quiet.says(facts.join(" · "))
 }

@@ -338,9 +338,9 @@ impl FolderScreen {
     /// Remembers the steps of a shader that was open.
     pub fn keep(&mut self, shader: &ShaderScreen) {
         let Some(file) = self.file_of(shader) else { return };
-        if shader.history.is_dirty() {
+        if shader.steps.history.is_dirty() {
             self.remember();
-            let history = Some(shader.history.clone());
+            let history = Some(shader.steps.history.clone());
             self.changes.insert(file, Arc::new(Change { history, added: Vec::new() }));
         } else {
             self.changes.remove(&file);
@@ -349,8 +349,8 @@ impl FolderScreen {
 
     pub fn restore(&self, shader: &mut ShaderScreen) {
         if let Some(change) = self.file_of(shader).and_then(|file| self.changes.get(&file)) {
-            let history: History = std::mem::take(&mut shader.history);
-            shader.history = change.applied_to(history);
+            let history: History = std::mem::take(&mut shader.steps.history);
+            shader.steps.history = change.applied_to(history);
         }
     }
 

@@ -1,95 +1,93 @@
-//! The keys that move through an invocation's run.
+//! The keys that move through an invocation's run, and that follow a value to where it was made.
 
-use super::ShaderScreen;
-use super::editing::Attempt;
+use super::inputs::input_at;
+use super::panes::Panes;
 use super::scene::Spot;
+use super::step_list::StepList;
 use super::traces::Goal;
 use super::values::Arrival;
 use crate::diff::Side;
 use crate::interpreter::Location;
-use crate::ir::spirv::Op;
 use crate::ir::{Id, Instruction};
 use crate::trace::{Moment, Origin, Recording};
 use crate::tui::field::Field;
 use crate::tui::keys::{Action, Pane};
-use crate::tui::overlay::{Choice, Dialog, Pick, Purpose, Tone};
-
-use super::viewer::Mode;
+use crate::tui::overlay::{Attempt, Choice, Dialog, Pick, Purpose, Tone};
+use crate::tui::real_inputs::RealInputs;
 
 /// More uses than this are no list to choose from.
 const MOST_USES: usize = 5000;
+/// A value that comes through more instructions without a line is followed no further.
+const MOST_HIDDEN_STEPS: usize = 1000;
 
-impl ShaderScreen {
-    pub(super) fn debug(&mut self, action: Action, dialog: &mut Dialog) -> Attempt {
+/// It moves the panes, and only reads the steps.
+pub struct Debugger<'a> {
+    pub panes: &'a mut Panes,
+    pub steps: &'a StepList,
+    pub real: Option<&'a RealInputs>,
+}
+
+impl Debugger<'_> {
+    pub fn debug(&mut self, action: Action, dialog: &mut Dialog) -> Attempt {
         match action {
             Action::Values => {
-                self.viewer.values.toggle();
-                self.show_code();
+                self.panes.viewer.values.toggle();
+                self.panes.show_code();
             }
-            Action::PickInvocation if self.progress.engine.replayed.is_some() => {
+            Action::PickInvocation if self.steps.progress.engine.replayed.is_some() => {
                 return Err("only this invocation was logged".to_owned());
             }
             Action::PickInvocation => {
-                let typed = self.viewer.values.invocation.0.map(|it| it.to_string()).join(",");
+                let typed =
+                    self.panes.viewer.values.invocation.0.map(|it| it.to_string()).join(",");
                 dialog.prompt(Purpose::Invocation, Field::suggesting(typed));
             }
             Action::FirstProblem => {
-                let cursor = self.viewer.spot();
+                let cursor = self.panes.viewer.spot();
                 // After an edit it is the interpreter that says what is still wrong.
-                let fault = self.real.as_ref().and_then(|real| real.fault.clone());
+                let fault = self.real.and_then(|real| real.fault.clone());
                 match fault {
-                    Some(fault) if self.scene_key().count == 0 => {
-                        self.viewer.values.seek(Goal::Fault(fault))
+                    Some(fault) if self.steps.scene_key().count == 0 => {
+                        self.panes.viewer.values.seek(Goal::Fault(fault))
                     }
-                    _ => self.viewer.values.seek_problem(cursor),
+                    _ => self.panes.viewer.values.seek_problem(cursor),
                 }
             }
             Action::Forward | Action::Backward => return self.step_run(action == Action::Forward),
             Action::NextRound | Action::PreviousRound => {
                 return self.go_to_round(action == Action::NextRound);
             }
-            Action::Origin if self.viewer.is_source() => return self.follow_line(dialog),
+            Action::Origin if self.panes.viewer.is_source() => return self.follow_line(dialog),
             Action::Origin => return self.go_to_origin(dialog),
             _ => return self.list_uses(dialog),
         }
         Ok(())
     }
 
-    pub(super) fn show_code(&mut self) {
-        self.focus = Pane::Code;
-        if self.viewer.mode == Mode::Output {
-            self.viewer.set_mode(Mode::Diff);
-        }
-    }
-
-    pub fn choose_invocation(&mut self, typed: &str) -> Attempt {
-        self.viewer.values.choose(typed.parse()?);
-        self.show_code();
-        Ok(())
-    }
-
     /// Takes in the values, and moves their moment to the cursor.
-    pub(super) fn follow_values(&mut self, dialog: &mut Dialog) {
-        let (Some(scene), is_current) = (self.scene(), self.is_current()) else { return };
-        let engine = &self.progress.engine;
-        let side = self.viewer.nearest_spot().map_or(Side::After, |it| it.side);
-        self.viewer.source.advance(&scene, side, &engine.tools);
-        let arrival = self.viewer.values.advance(&scene, engine, is_current);
+    pub fn follow_values(&mut self, dialog: &mut Dialog) {
+        let (Some(scene), is_current) = (self.steps.scene(), self.steps.is_current()) else {
+            return;
+        };
+        let engine = &self.steps.progress.engine;
+        let side = self.panes.viewer.nearest_spot().map_or(Side::After, |it| it.side);
+        self.panes.viewer.source.advance(&scene, side, &engine.tools);
+        let arrival = self.panes.viewer.values.advance(&scene, engine, is_current);
         // Values that nobody asked for, and that show nothing, would only narrow the diff.
-        let was_unasked = arrival.is_some() && std::mem::take(&mut self.is_seeking_unasked);
+        let was_unasked = arrival.is_some() && std::mem::take(&mut self.panes.is_seeking_unasked);
         if was_unasked && !matches!(arrival, Some(Arrival::At(_))) {
-            self.viewer.values.toggle();
+            self.panes.viewer.values.toggle();
         }
         match arrival {
             Some(Arrival::At(finding)) => {
-                self.viewer.remember();
-                self.viewer.prefer_source();
+                self.panes.viewer.remember();
+                self.panes.viewer.prefer_source();
                 let has_line =
-                    |it: &Spot| self.viewer.is_source() && scene.source_line(*it).is_some();
+                    |it: &Spot| self.panes.viewer.is_source() && scene.source_line(*it).is_some();
                 let spot = finding.original.filter(has_line).unwrap_or(finding.spot);
-                self.go_to(spot);
+                self.panes.go_to(spot);
                 if let Some(problem) = finding.problem {
-                    self.viewer.values.mark(problem, spot);
+                    self.panes.viewer.values.mark(problem, spot);
                     if self.real.is_none() || scene.scene_key.count > 0 {
                         dialog.say(Tone::Warning, finding.message);
                     }
@@ -97,7 +95,7 @@ impl ShaderScreen {
             }
             Some(Arrival::Nothing(Goal::Problem { .. })) => {
                 let kinds = if scene.before.is_some() { "wrong, undefined" } else { "undefined" };
-                match self.viewer.values.traces().and_then(|it| it.refusal.as_ref()) {
+                match self.panes.viewer.values.traces().and_then(|it| it.refusal.as_ref()) {
                     Some(why) => dialog.say(
                         Tone::Warning,
                         format!("nothing was compared, as the other side does not run: {why}"),
@@ -108,35 +106,22 @@ impl ShaderScreen {
                     ),
                 }
             }
-            Some(Arrival::Nothing(_)) => self.show_code(),
+            Some(Arrival::Nothing(_)) => self.panes.show_code(),
             Some(Arrival::Failed(error)) => dialog.say(Tone::Bad, format!("no values: {error}")),
             None => {}
         }
-        self.viewer.values.follow(self.viewer.sites_on(self.viewer.cursor.row));
+        self.panes.viewer.values.follow(self.panes.viewer.sites_on(self.panes.viewer.cursor.row));
         // The source has every function, so the list follows the cursor through them.
-        if self.focus == Pane::Code
-            && self.viewer.is_source()
-            && let Some(spot) = self.viewer.spot()
+        if self.panes.focus == Pane::Code
+            && self.panes.viewer.is_source()
+            && let Some(spot) = self.panes.viewer.spot()
         {
-            self.jump(|viewer| scene.subject_of(spot).map(|it| viewer.subject = Some(it)));
-        }
-    }
-
-    pub fn go_to(&mut self, spot: Spot) {
-        self.focus = Pane::Code;
-        self.jump(|viewer| viewer.go_to(spot));
-    }
-
-    pub(super) fn go_to_moment(&mut self, side: Side, moment: Moment) {
-        self.viewer.values.set(side, moment);
-        let site = self.viewer.values.position().and_then(|(_, run, moment)| run.site(moment));
-        for site in site {
-            self.go_to(Spot { side, site });
+            self.panes.jump(|viewer| scene.subject_of(spot).map(|it| viewer.subject = Some(it)));
         }
     }
 
     fn position(&self) -> Result<(Side, &Recording, Moment), String> {
-        let values = &self.viewer.values;
+        let values = &self.panes.viewer.values;
         values.position().ok_or_else(|| match values.failure() {
             Some(error) => format!("no values: {error}"),
             None => "this needs values: V shows them".to_owned(),
@@ -144,28 +129,28 @@ impl ShaderScreen {
     }
 
     /// The execution that the cursor's line shows.
-    pub(super) fn shown_execution(&self) -> Result<(Side, &Recording, Moment), String> {
+    fn shown_execution(&self) -> Result<(Side, &Recording, Moment), String> {
         self.position()?;
-        let spot = self.viewer.spot().ok_or("the cursor is on no instruction")?;
+        let spot = self.panes.viewer.spot().ok_or("the cursor is on no instruction")?;
         let (recording, moment) =
-            self.viewer.values.execution(spot).ok_or("this has not run here")?;
+            self.panes.viewer.values.execution(spot).ok_or("this has not run here")?;
         Ok((spot.side, recording, moment))
     }
 
     fn step_run(&mut self, is_forward: bool) -> Attempt {
         let (side, recording, now) = self.position()?;
-        let is_idle =
-            |it: &Instruction| it.is_variable() || matches!(it.op(), Op::Label | Op::Branch);
-        let scene = if self.viewer.is_source() { self.progress.scene.as_deref() } else { None };
+
+        let scene =
+            if self.panes.viewer.is_source() { self.steps.progress.scene.as_deref() } else { None };
         let listing = scene.and_then(|scene| scene.listing(side));
-        let added = self.progress.engine.added_ids();
+        let added = self.steps.progress.engine.added_ids();
         let is_stop = |&moment: &Moment| {
             recording.site(moment).is_some_and(|site| match listing {
                 Some(listing) => listing.statement_of(site).is_some_and(|it| it.result == site),
                 None => recording
                     .module
                     .at(site)
-                    .is_some_and(|it| !is_idle(it) && !it.belongs_to(&added)),
+                    .is_some_and(|it| !it.is_idle() && !it.belongs_to(&added)),
             })
         };
         let next = match (is_forward, &recording.cut_short) {
@@ -177,14 +162,16 @@ impl ShaderScreen {
                 None => "the invocation ends here".to_owned(),
             }),
         }?;
-        self.go_to_moment(side, next);
+        self.panes.go_to_moment(side, next);
         Ok(())
     }
 
     fn go_to_round(&mut self, is_forward: bool) -> Attempt {
         self.position()?;
-        let Spot { side, site } = self.viewer.spot().ok_or("the cursor is on no instruction")?;
-        let (recording, now) = self.viewer.values.moment_on(side).ok_or("this side did not run")?;
+        let Spot { side, site } =
+            self.panes.viewer.spot().ok_or("the cursor is on no instruction")?;
+        let (recording, now) =
+            self.panes.viewer.values.moment_on(side).ok_or("this side did not run")?;
         let all = recording.moments(site);
         let next = match is_forward {
             _ if all.is_empty() => Err("this never runs in this invocation"),
@@ -193,37 +180,43 @@ impl ShaderScreen {
                 all[..all.partition_point(|&it| it < now)].last().ok_or("this has not run before")
             }
         };
-        self.go_to_moment(side, *next?);
+        self.panes.go_to_moment(side, *next?);
         Ok(())
     }
 
-    pub(super) fn go_to_origin(&mut self, dialog: &mut Dialog) -> Attempt {
+    fn go_to_origin(&mut self, dialog: &mut Dialog) -> Attempt {
         let (side, recording, moment) = self.shown_execution()?;
-        if let Some((scene, spot)) = self.scene().zip(self.viewer.spot())
+        if let Some((scene, spot)) = self.steps.scene().zip(self.panes.viewer.spot())
             && scene.is_logged(spot)
         {
             dialog.say(Tone::Plain, format!("{} was logged on the device", scene.label_of(spot)));
             return Ok(());
         }
-        let chosen = if self.viewer.link > 0 { self.viewer.linked_id() } else { None };
+        let chosen = if self.panes.viewer.link > 0 { self.panes.viewer.linked_id() } else { None };
         let declaration = |id: Id| recording.module.site_of(id).map(|site| Spot { side, site });
         match recording.origin(moment, chosen).ok_or("this has no operands")? {
             Origin::Step(moment) => {
-                self.viewer.remember();
-                self.go_to_moment(side, moment);
+                self.panes.viewer.remember();
+                self.panes.go_to_moment(side, moment);
             }
             Origin::Declaration(id) => {
                 let spot = declaration(id).ok_or("its operand is not defined")?;
-                let text = self.scene().and_then(|it| it.text_of(spot)).unwrap_or_default();
+                let text = self.steps.scene().and_then(|it| it.text_of(spot)).unwrap_or_default();
                 dialog.say(Tone::Plain, format!("it comes from {text}"));
             }
             Origin::Memory(location) => {
                 let place = match location {
                     Location::Variable { id, .. } => recording.module.globals.name(id),
-                    _ => self.input_at(location, 1).map(|it| it.label),
+                    _ => input_at(self.panes, &self.steps.progress.engine, location, 1)
+                        .map(|it| it.label),
                 };
                 let place = place.filter(|it| !it.is_empty()).unwrap_or("memory".to_owned());
-                let hint = if self.input_at(location, 1).is_some() { "; a changes it" } else { "" };
+                let hint =
+                    if input_at(self.panes, &self.steps.progress.engine, location, 1).is_some() {
+                        "; a changes it"
+                    } else {
+                        ""
+                    };
                 dialog.say(
                     Tone::Plain,
                     format!("it comes from {place}, which this invocation has not stored to{hint}"),
@@ -235,19 +228,18 @@ impl ShaderScreen {
 
     /// Of the id that was picked on the line, or else of the line's result.
     fn list_uses(&mut self, dialog: &mut Dialog) -> Attempt {
-        let (scene, Spot { side, site }) =
-            self.scene().zip(self.viewer.spot()).ok_or("put the cursor on an instruction first")?;
+        let (scene, Spot { side, site }) = self
+            .steps
+            .scene()
+            .zip(self.panes.viewer.spot())
+            .ok_or("put the cursor on an instruction first")?;
         let module = scene.module_on(side);
         let (linked, result) =
-            (self.viewer.linked_id(), module.at(site).and_then(Instruction::result));
-        let id = if self.viewer.link > 0 { linked.or(result) } else { result.or(linked) };
+            (self.panes.viewer.linked_id(), module.at(site).and_then(Instruction::result));
+        let id = if self.panes.viewer.link > 0 { linked.or(result) } else { result.or(linked) };
         let id = id.ok_or("this line has no id")?;
-        let uses = module.sites().filter(|(_, it)| {
-            let mut is_used = false;
-            it.for_each_use(|used| is_used |= used == id);
-            is_used && it.annotated_id().is_none() && !it.is_non_semantic()
-        });
-        let choice = |(site, _)| {
+        let uses = module.uses_of(id);
+        let choice = |site| {
             let holder = module.function_at(site).map(|it| module.globals.function_name(it.id()));
             let spot = Spot { side, site };
             Some(Choice {
@@ -262,6 +254,63 @@ impl ShaderScreen {
             return Err(format!("nothing uses %{name}"));
         }
         dialog.offer(format!("Uses of %{name}"), choices);
+        Ok(())
+    }
+
+    /// Asks which value to follow, if the line reads several.
+    pub(super) fn follow_line(&mut self, dialog: &mut Dialog) -> Attempt {
+        let (side, recording, moment) = self.shown_execution()?;
+        let scene = self.steps.progress.scene.as_deref().ok_or("there is no module yet")?;
+        let Some(listing) = scene.listing(side) else { return self.go_to_origin(dialog) };
+        let line = recording.site(moment).and_then(|site| listing.own_line(site));
+        let is_on_line = |site| listing.own_line(site) == line;
+        let is_logged = |site| scene.is_logged(Spot { side, site });
+        let mut choices = Vec::<Choice>::new();
+        for ingredient in recording.ingredients(moment, is_on_line, is_logged) {
+            let Some(site) = recording.site(ingredient) else { continue };
+            let name = scene.label_of(Spot { side, site });
+            let detail = recording.reading(ingredient).map(|it| it.to_string()).unwrap_or_default();
+            if !choices.iter().any(|known| known.name == name && known.detail == detail) {
+                choices.push(Choice { name, detail, pick: Pick::Ingredient(side, ingredient) });
+            }
+        }
+        match &choices[..] {
+            [] => Err("this line reads only constants".to_owned()),
+            &[Choice { pick: Pick::Ingredient(side, moment), .. }] => {
+                self.follow_ingredient(side, moment, dialog)
+            }
+            _ => {
+                dialog.offer("Follow which value?", choices);
+                Ok(())
+            }
+        }
+    }
+
+    pub fn follow_ingredient(&mut self, side: Side, start: Moment, dialog: &mut Dialog) -> Attempt {
+        let scene = self.steps.scene().ok_or("there is no module yet")?;
+        let listing = scene.listing(side).ok_or("this side has no source")?;
+        let (recording, now) =
+            self.panes.viewer.values.moment_on(side).ok_or("this side did not run")?;
+        let line_at = |moment| recording.site(moment).and_then(|site| listing.own_line(site));
+        let is_elsewhere = |&moment: &Moment| {
+            line_at(moment) != line_at(now)
+                && recording.site(moment).is_some_and(|site| listing.statement_of(site).is_some())
+        };
+        let origin = recording.trail(start).take(MOST_HIDDEN_STEPS).find(is_elsewhere);
+        let is_logged =
+            recording.site(start).is_some_and(|site| scene.is_logged(Spot { side, site }));
+        match origin {
+            Some(origin) if !is_logged => {
+                self.panes.viewer.remember();
+                self.panes.go_to_moment(side, origin);
+            }
+            _ => {
+                let site = recording.site(start).ok_or("this has not run")?;
+                let name = scene.label_of(Spot { side, site });
+                self.panes.go_to_moment(side, start);
+                dialog.say(Tone::Plain, format!("{name} comes from outside this invocation"));
+            }
+        }
         Ok(())
     }
 }

@@ -1,20 +1,26 @@
 //! The keys that make a step for the selected function.
 
-use super::ShaderScreen;
+use super::functions::FunctionList;
 use super::scene::{Mark, Scene};
-use crate::ir::{CallGraph, FunctionSummary};
+use super::step_list::{Edit, StepList};
+use crate::ir::{CallGraph, FunctionSummary, Module};
 use crate::passes::Stub;
 use crate::session::{FunctionTable, InlineTarget, Keep, PassInfo, Selector, Step, Stubs};
-use crate::tui::overlay::{Dialog, Tone};
+use crate::tui::overlay::{Attempt, Dialog, Tone};
 
-use super::editing::Attempt;
-use super::screen::Edit;
+/// It adds steps, and only reads the function list.
+pub struct FunctionSteps<'a> {
+    pub steps: &'a mut StepList,
+    pub functions: &'a FunctionList,
+    /// The module before any step.
+    pub original: &'a Module,
+}
 
-impl ShaderScreen {
+impl FunctionSteps<'_> {
     pub fn pick(&mut self, pass: &PassInfo, dialog: &mut Dialog) {
         let step = match (pass.about.name, &pass.bare) {
             (_, Some(Step::FinalizeLinkage(_))) => {
-                Ok(Some(Step::FinalizeLinkage(Keep(std::mem::take(&mut self.kept)))))
+                Ok(Some(Step::FinalizeLinkage(Keep(std::mem::take(&mut self.steps.kept)))))
             }
             (_, Some(step)) => Ok(Some(step.clone())),
 
@@ -28,7 +34,7 @@ impl ShaderScreen {
             _ => Err(format!("e edits the options file; there, write `{}`", pass.about.example)),
         };
         match step {
-            Ok(step) => step.into_iter().for_each(|step| self.insert(vec![step], dialog)),
+            Ok(step) => step.into_iter().for_each(|step| self.steps.insert(vec![step], dialog)),
             Err(refusal) => dialog.say(Tone::Warning, refusal),
         }
     }
@@ -41,13 +47,13 @@ impl ShaderScreen {
         if self.functions.selected().is_some_and(|row| row.inlined.is_some()) {
             return Err("this was inlined, so only its code is left; Enter goes there".to_owned());
         }
-        let scene = self.progress.scene.as_deref();
+        let scene = self.steps.progress.scene.as_deref();
         let found =
             scene.and_then(|it| Some((it, it.table.get(self.functions.selected()?.function)?)));
         found.ok_or_else(|| "no function is selected".to_owned())
     }
 
-    pub(super) fn nop(&mut self, stub: Stub, dialog: &mut Dialog) -> Attempt {
+    pub fn nop(&mut self, stub: Stub, dialog: &mut Dialog) -> Attempt {
         let (scene, function) = self.target()?;
         let name = &function.name;
         if !function.has_body {
@@ -58,14 +64,14 @@ impl ShaderScreen {
         }
         let nop = move |selector| Step::Nop(Stubs { functions: vec![selector], stub });
         let step = nop(scene.table.selector_for(function.id));
-        let (chain, shown) = (self.progress.chain.clone(), scene.scene_key.count);
-        let count = chain.count_at(self.history.place_for(&step));
+        let (chain, shown) = (self.steps.progress.chain.clone(), scene.scene_key.count);
+        let count = chain.count_at(self.steps.history.place_for(&step));
         if count >= shown {
-            self.insert(vec![step], dialog);
+            self.steps.insert(vec![step], dialog);
             return Ok(());
         }
-        let (engine, function) = (self.progress.engine.clone(), function.clone());
-        self.edits.spawn(move |_| {
+        let (engine, function) = (self.steps.progress.engine.clone(), function.clone());
+        self.steps.edits.spawn(move |_| {
             let module = engine.module(&chain, count).map_err(|error| error.to_string());
             let keeps_ids = !chain.steps[count..shown].iter().any(Step::may_renumber);
             let name = &function.name;
@@ -82,12 +88,12 @@ impl ShaderScreen {
         Ok(())
     }
 
-    pub(super) fn inline_next(&mut self, dialog: &mut Dialog) -> Attempt {
+    pub fn inline_next(&mut self, dialog: &mut Dialog) -> Attempt {
         let (scene, function) = self.target()?;
         let graph = CallGraph::of(&scene.module);
         let sites = graph.sites_of(function.id);
         // A call that is still there after its step was refused, and would be again.
-        let tried: Vec<_> = (self.progress.chain.steps[..scene.scene_key.count].iter().rev())
+        let tried: Vec<_> = (self.steps.progress.chain.steps[..scene.scene_key.count].iter().rev())
             .take_while(|step| !step.is_outside())
             .filter_map(|step| if let Step::Inline(target) = step { target.call } else { None })
             .collect();
@@ -102,22 +108,24 @@ impl ShaderScreen {
                 ));
             }
         };
-        self.insert(vec![Step::Inline(InlineTarget::of_site(site, &graph, &scene.table))], dialog);
+        self.steps
+            .insert(vec![Step::Inline(InlineTarget::of_site(site, &graph, &scene.table))], dialog);
         Ok(())
     }
 
-    pub(super) fn inline_every(&mut self, dialog: &mut Dialog) -> Attempt {
+    pub fn inline_every(&mut self, dialog: &mut Dialog) -> Attempt {
         let (scene, function) = self.target()?;
         if function.call_sites == 0 {
             return Err(format!("nothing calls {}", function.name));
         }
         let callees = vec![scene.table.selector_for(function.id)];
-        self.insert(vec![Step::Inline(InlineTarget { callees, ..Default::default() })], dialog);
+        self.steps
+            .insert(vec![Step::Inline(InlineTarget { callees, ..Default::default() })], dialog);
         Ok(())
     }
 
     /// Changes the list's `finalize-linkage` if it has one, and else the one yet to be picked.
-    pub(super) fn toggle_keep(&mut self, dialog: &mut Dialog) -> Attempt {
+    pub fn toggle_keep(&mut self, dialog: &mut Dialog) -> Attempt {
         let (scene, function) = self.target()?;
         let name = function.name.clone();
         if !self.original.globals.linkage(function.id).is_exported()
@@ -127,12 +135,12 @@ impl ShaderScreen {
                 "{name} is not an export, so finalize-linkage has nothing to keep"
             ));
         }
-        let mut slots = self.history.slots().iter().enumerate();
+        let mut slots = self.steps.history.slots().iter().enumerate();
         let found = slots.find_map(|(at, slot)| match &*slot.step {
             Step::FinalizeLinkage(Keep(keep)) if slot.is_on => Some((at, keep)),
             _ => None,
         });
-        let (at, old) = (found.map(|it| it.0), found.map_or(&self.kept, |it| it.1));
+        let (at, old) = (found.map(|it| it.0), found.map_or(&self.steps.kept, |it| it.1));
         let others = old.iter().filter(|it| scene.table.matches(it).ids != [function.id]);
         let mut keep: Vec<Selector> = others.cloned().collect();
         let is_kept = keep.len() == old.len();
@@ -140,8 +148,8 @@ impl ShaderScreen {
             keep.push(scene.table.selector_for(function.id));
         }
         match at {
-            Some(at) => self.history.replace(at, Step::FinalizeLinkage(Keep(keep))),
-            None => self.kept = keep,
+            Some(at) => self.steps.history.replace(at, Step::FinalizeLinkage(Keep(keep))),
+            None => self.steps.kept = keep,
         }
         let verb = if is_kept { "keeps" } else { "no longer keeps" };
         dialog.say(Tone::Plain, format!("finalize-linkage {verb} {name}"));

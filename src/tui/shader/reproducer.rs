@@ -1,52 +1,56 @@
-//! Opens a bisect's reproducer. Its inputs come and go with its steps, on undo and redo.
+//! A reproducer's inputs come and go with its steps, on undo and redo.
 
-use super::chain::Chain;
-use super::progress::Progress;
-use super::screen::{ShaderScreen, ShelvedInputs, WantedFunction};
-use crate::session::{Plan, Selector};
+use std::sync::Arc;
+
+use super::engine::Engine;
+use super::step_list::StepList;
+use crate::session::{Plan, Slot};
 use crate::tui::jobs::Waker;
 use crate::tui::project::Project;
 use crate::workload::RunSettings;
 
-impl ShaderScreen {
-    /// Takes the steps of a reproducer in place of the present ones, as one edit.
-    pub fn open_finding(
-        &mut self,
-        (plan, run): (Plan, RunSettings),
-        culprit: Option<String>,
-        project: &mut Project,
-        waker: &Waker,
-    ) {
-        let own_steps = self.history.slots().to_vec();
-        self.history.adopt(&plan);
-        self.shelved = (own_steps != self.history.slots()).then(|| ShelvedInputs {
-            steps: [own_steps, self.history.slots().to_vec()],
+/// The inputs that are not in use: the user's while a reproducer is open, or the reproducer's once
+/// it has been undone.
+pub struct InactiveInputs {
+    /// The user's, and the reproducer's.
+    steps: [Vec<Slot>; 2],
+    is_of_reproducer: bool,
+    run: RunSettings,
+    engine: Arc<Engine>,
+}
+
+impl InactiveInputs {
+    /// Puts a reproducer's steps in the place of the present ones, as one edit. It gives the user's
+    /// inputs, unless there is nothing to undo.
+    pub fn adopt(plan: &Plan, steps: &mut StepList, project: &Project) -> Option<Self> {
+        let own_steps = steps.history.slots().to_vec();
+        steps.history.adopt(plan);
+        if own_steps == steps.history.slots() {
+            return None;
+        }
+        Some(Self {
+            steps: [own_steps, steps.history.slots().to_vec()],
             is_of_reproducer: false,
             run: project.launch.options.run.clone(),
-            engine: self.progress.engine.clone(),
-        });
-        project.set_inputs(run);
-        self.restart(plan, project, waker);
-        self.wanted_function = culprit.map(Selector::new).map(WantedFunction::Culprit);
+            engine: steps.progress.engine.clone(),
+        })
     }
 
-    /// Brings the shelved inputs back once the steps are those that they belong to.
-    pub fn follow_steps_with_inputs(&mut self, project: &mut Project, waker: &Waker) {
-        let is_due = |it: &&mut ShelvedInputs| {
-            it.steps[usize::from(it.is_of_reproducer)] == self.history.slots()
-        };
-        let Some(shelved) = self.shelved.as_mut().filter(is_due) else { return };
-        shelved.is_of_reproducer ^= true;
-        project.set_inputs(std::mem::replace(&mut shelved.run, project.launch.options.run.clone()));
-        let engine = std::mem::replace(&mut shelved.engine, self.progress.engine.clone());
-        let engine = engine.with_settings(engine.settings.clone());
-        self.progress = Progress::new(engine, Chain::of(&self.history, project), waker);
+    /// Swaps these inputs with the active ones, once the steps are those that they belong to.
+    pub fn follow(&mut self, steps: &mut StepList, project: &mut Project, waker: &Waker) {
+        if self.steps[usize::from(self.is_of_reproducer)] != steps.history.slots() {
+            return;
+        }
+        self.is_of_reproducer ^= true;
+        project.set_inputs(std::mem::replace(&mut self.run, project.launch.options.run.clone()));
+        let engine = std::mem::replace(&mut self.engine, steps.progress.engine.clone());
+        steps.restart(engine.with_settings(engine.settings.clone()), project, waker);
     }
 
     /// A reproducer's inputs would not suit the other shaders of a folder.
-    pub fn give_inputs_back(&mut self, project: &mut Project) {
-        if let Some(shelved) = self.shelved.take().filter(|it| !it.is_of_reproducer) {
-            project.set_inputs(shelved.run);
+    pub fn give_back(self, project: &mut Project) {
+        if !self.is_of_reproducer {
+            project.set_inputs(self.run);
         }
     }
 }

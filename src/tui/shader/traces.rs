@@ -12,7 +12,7 @@ use crate::ir::{Id, Site};
 use crate::run::Limits;
 use crate::trace::{self, Invocation, Moment, Reading, Recording};
 use crate::tui::real_inputs::Fault;
-use crate::workload::{Inputs, Launch, RunError, Tolerance};
+use crate::workload::{Inputs, RunError, Tolerance};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Problem {
@@ -139,7 +139,7 @@ impl Tracing<'_> {
                     let mut moments = [None; 2];
                     moments[spot.side as usize] = traces
                         .on(spot.side)
-                        .and_then(|it| giving(it, spot.site, expected.as_deref()));
+                        .and_then(|it| it.first_giving(spot.site, expected.as_deref()));
                     Finding { problem: None, spot, original: None, moments, message: String::new() }
                 });
                 Ok((traces, finding))
@@ -156,7 +156,7 @@ impl Tracing<'_> {
         let (recording, site) = (&traces.after, fault.site_in(&self.scene.module)?);
         let is_bad = |moment: &Moment| recording.reading(*moment).is_some_and(|it| !it.is_finite());
         let first_bad = recording.moments(site).iter().copied().find(is_bad);
-        let moment = first_bad.or_else(|| giving(recording, site, fault.expected.as_deref()));
+        let moment = first_bad.or_else(|| recording.first_giving(site, fault.expected.as_deref()));
         let problem = match fault.kind {
             _ if !fault.is_decided => Problem::ProbablyWrong,
             FindingKind::WrongValue => Problem::Wrong,
@@ -182,23 +182,7 @@ impl Tracing<'_> {
     }
 
     fn writer(&self, image: &str, [x, y]: [u32; 2]) -> Result<Invocation, RunError> {
-        let inputs = self.inputs()?;
-        if matches!(inputs.work().launch, Launch::Fragment { .. }) {
-            return Ok(Invocation([x, y, 0]));
-        }
-        let found = inputs.items.iter().enumerate().find_map(|(resource, item)| {
-            if item.name != image {
-                return None;
-            }
-            let picture = item.image?;
-            let texel = u64::from(y) * u64::from(picture.size[0]) + u64::from(x);
-            Some((resource, texel * picture.format.texel_bits()))
-        });
-        let writer =
-            found.map(|place| trace::writer(&self.scene.module, inputs, [place], self.limits));
-        writer
-            .transpose()?
-            .flatten()
+        trace::pixel_writer(&self.scene.module, self.inputs()?, image, [x, y], self.limits)?
             .ok_or_else(|| RunError::Refused(format!("no invocation writes {image}({x}, {y})")))
     }
 
@@ -223,40 +207,19 @@ impl Tracing<'_> {
 
     /// Only what reaches an output, a branch or an address counts.
     fn find_undefined(&self, known: &Arc<Traces>, stays: bool) -> Result<Traced, RunError> {
-        let module = &self.scene.module;
-        let mut earliest: Option<(Moment, Traced)> = None;
         let Some(first) = known.after.undefined.first() else { return Ok((known.clone(), None)) };
-        let traces = self.in_invocation(
-            if stays { known.invocation } else { Invocation(first.invocation) },
-            known,
-        )?;
-        for undefined in &known.after.undefined {
-            let site = undefined.place.id.and_then(|id| module.site_of(id));
-            let moments = site.map_or(&[][..], |site| traces.after.moments(site));
-            let is_it =
-                |&&it: &&Moment| traces.after.reading(it).is_some_and(|it| it.is_undefined());
-            let is_here = undefined.invocation == traces.invocation.0;
-            let moment =
-                moments.iter().find(is_it).or(if is_here { moments.first() } else { None });
-            if let Some(&moment) =
-                moment.filter(|&&it| earliest.as_ref().is_none_or(|old| it < old.0))
-            {
-                let finding = after(&traces, Problem::Undefined, moment, undefined.to_string());
-                earliest = Some((moment, (traces.clone(), finding)));
-            }
-        }
-        Ok(earliest.map(|it| it.1).unwrap_or_else(|| {
+        let invocation = if stays { known.invocation } else { Invocation(first.invocation) };
+        let traces = self.in_invocation(invocation, known)?;
+        let mut found = traces.after.earliest_of(&known.after.undefined, invocation);
+        if found.is_none() && !stays {
             // A store, a barrier or an output that is never written has no id to go to.
-            let moment =
-                traces.after.first_where(Reading::is_undefined).or(traces.after.span().last());
-            let finding = match moment {
-                Some(moment) if !stays => {
-                    after(&traces, Problem::Undefined, moment, first.to_string())
-                }
-                _ => None,
-            };
-            (traces, finding)
-        }))
+            let moment = traces.after.first_where(Reading::is_undefined);
+            found = moment.or(traces.after.span().last()).map(|moment| (moment, first));
+        }
+        let finding = found.and_then(|(moment, undefined)| {
+            after(&traces, Problem::Undefined, moment, undefined.to_string())
+        });
+        Ok((traces, finding))
     }
 
     fn find_wrong(&self, known: &Arc<Traces>, stays: bool) -> Result<Traced, RunError> {
@@ -316,15 +279,4 @@ fn after(traces: &Traces, problem: Problem, moment: Moment, message: String) -> 
         moments: [None, Some(moment)],
         message,
     })
-}
-
-/// The first execution that gives a value, or else the first of all.
-fn giving(recording: &Recording, site: Site, value: Option<&str>) -> Option<Moment> {
-    let gives = |&&moment: &&Moment| {
-        recording
-            .reading(moment)
-            .is_some_and(|it| it.numbers().iter().any(|it| Some(&**it) == value))
-    };
-    let all = recording.moments(site);
-    all.iter().find(gives).or(all.first()).copied()
 }

@@ -64,7 +64,6 @@ pub struct Viewer {
     /// In the source, which of its line's instructions is selected, if not the line's result.
     pub(super) part: Option<Spot>,
     pub subject: PageSubject,
-    pub is_total: bool,
     pub options: PageOptions,
     /// In the output, which image is shown, and where its pictures were last drawn.
     pub picture: usize,
@@ -101,7 +100,6 @@ impl Viewer {
             link: 0,
             part: None,
             subject: None,
-            is_total: false,
             options: PageOptions::default(),
             picture: 0,
             canvases: Vec::new(),

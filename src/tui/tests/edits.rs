@@ -67,10 +67,11 @@ fn a_value_becomes_the_colour() {
             serde_json::from_str("4").unwrap();
     });
     user.go_to("OpFunctionCall %v3float %tap").press("V");
-    let shader = user.app.shader.as_ref().unwrap();
-    let value = shader.viewer.values.reading(shader.viewer.spot().unwrap()).unwrap().numbers();
+    let shader = user.app.screens.shader.as_ref().unwrap();
+    let value =
+        shader.panes.viewer.values.reading(shader.panes.viewer.spot().unwrap()).unwrap().numbers();
     user.press("C").sees("1/1 show-value").press("wr").sees("The output differs").replays_alike();
-    let run = &user.app.shader.as_ref().unwrap().progress.run.as_ref().unwrap().1;
+    let run = &user.app.screens.shader.as_ref().unwrap().steps.progress.run.as_ref().unwrap().1;
     assert_eq!(
         Vec::from_iter(run.items[0].members.iter().map(|it| it.first[0].clone()))[..3],
         value[..]
@@ -132,7 +133,8 @@ fn a_function_is_edited_by_hand_and_a_typo_is_shown_at_its_line() {
 #[ignore = "needs spirv-val"]
 fn a_module_whose_only_fault_is_its_debug_info_is_offered_a_cure() {
     let home = tempfile::tempdir().unwrap();
-    let (path, mut module) = (home.path().join("bad.spv"), rounds().app.shader.unwrap().original);
+    let (path, mut module) =
+        (home.path().join("bad.spv"), rounds().app.screens.shader.unwrap().original);
     let mut code = module.functions[0].code().to_vec();
     code.iter_mut().find(|it| it.is(Op::Line)).unwrap().set_arg(0, module.functions[0].id());
     module.functions[0] = module.functions[0].with_code(code).into();

@@ -51,7 +51,7 @@ fn the_reducer_is_watched() {
     user.type_ahead("b");
     while !user.shows("The smallest reproducer so far") && user.app.hunt.is_some() {
         user.wakes.recv().unwrap();
-        user.app.advance();
+        user.events.advance(&mut user.app);
         user.draw();
     }
     user.sees("reducing").sees("down to").sees("= OpFunction").press("\x1b");
@@ -123,11 +123,13 @@ pipeline: [command: \"spirv-dis --raw-id {input} | sed s/OpUMod/OpUDiv/ | spirv-
         launch.hunt.course = crate::bisect::Course::Whole;
         (launch.settings.spirv_val, launch.settings.allow_commands) = (None, true);
     });
-    let inputs = |user: &User| user.app.shader.as_ref().unwrap().progress.engine.settings.clone();
+    let inputs = |user: &User| {
+        user.app.screens.shader.as_ref().unwrap().steps.progress.engine.settings.clone()
+    };
     let own = inputs(&user);
     let reproducer = inputs(user.press("b").sees("Found").press("\n"));
     assert_ne!(reproducer, own);
     assert_eq!(inputs(user.press("u")), own);
-    assert_eq!(user.app.project.launch.options.run, own);
+    assert_eq!(user.app.screens.project.launch.options.run, own);
     assert_eq!(inputs(user.press("U")), reproducer);
 }

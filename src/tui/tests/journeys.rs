@@ -62,7 +62,7 @@ fn with_recent_tools_a_bisect_ends_on_the_wrong_value_and_one_edit_cures_it() {
 fn with_recent_tools_a_wrong_pixel_leads_to_its_first_wrong_value() {
     let mut user = optimised("debugging/alder.spv", None, Some(16));
     user.takes("run").sees("The output differs");
-    let canvas = user.app.shader.as_ref().unwrap().viewer.canvases[2];
+    let canvas = user.app.screens.shader.as_ref().unwrap().panes.viewer.canvases[2];
     let buffer = user.terminal.backend().buffer();
     let is_lit =
         |it: &ratatui::layout::Position| buffer[*it].fg != ratatui::style::Color::Rgb(0, 0, 0);

@@ -28,6 +28,7 @@ use ratatui::buffer::Cell;
 use tempfile::TempDir;
 
 use super::app::{App, TerminalRequest};
+use super::events::EventQueue;
 use super::{Input, Launch, draw};
 use crate::bisect::HuntSettings;
 use crate::judge::JudgeChoice;
@@ -95,6 +96,7 @@ fn plain_launch(input: &Path, home: &Path) -> Launch {
 
 struct User {
     app: App,
+    events: EventQueue,
     terminal: Terminal<TestBackend>,
     wakes: mpsc::Receiver<()>,
     home: TempDir,
@@ -138,11 +140,11 @@ impl User {
         };
         let (bell, wakes) = mpsc::channel();
         let mut app = App::new(launch, input, Arc::new(move || bell.send(()).unwrap_or_default()));
-        for it in &mut app.shader {
-            it.viewer.options.prefers_ir = prefers_ir;
+        if let Some(shader) = &mut app.screens.shader {
+            shader.panes.viewer.options.prefers_ir = prefers_ir;
         }
         let terminal = Terminal::new(TestBackend::new(120, 40)).unwrap();
-        let mut user = Self { app, terminal, wakes, home, is_coloured: true };
+        let mut user = Self { app, events: EventQueue::new(), terminal, wakes, home, is_coloured: true };
         user.settle();
         user
     }
@@ -157,7 +159,7 @@ impl User {
 
     fn settle(&mut self) -> &mut Self {
         loop {
-            self.app.advance();
+            self.events.advance(&mut self.app);
             self.draw();
             if !self.app.is_working() {
                 return self;
@@ -184,7 +186,7 @@ impl User {
                 }
                 _ => KeyCode::Char(key).into(),
             };
-            self.app.receive(Event::Key(event));
+            self.events.receive(Event::Key(event), &mut self.app);
         }
         self
     }
@@ -213,7 +215,7 @@ impl User {
 
     /// Checks that a replay of the saved file gives the bytes on the screen.
     fn replays_alike(&mut self) -> &mut Self {
-        let (written, launch) = (self.write_module("out.spv"), &self.app.project.launch);
+        let (written, launch) = (self.write_module("out.spv"), &self.app.screens.project.launch);
         assert!(
             written
                 == replay_with(
@@ -228,7 +230,8 @@ impl User {
 
     fn point(&mut self, kind: MouseEventKind, (column, row): (u16, u16)) -> &mut Self {
         let modifiers = KeyModifiers::NONE;
-        self.app.receive(Event::Mouse(MouseEvent { kind, column, row, modifiers }));
+        self.events
+            .receive(Event::Mouse(MouseEvent { kind, column, row, modifiers }), &mut self.app);
         self.settle()
     }
 

@@ -87,7 +87,7 @@ fn switching_between_diff_and_listing_keeps_the_place() {
 fn a_narrow_screen_gives_the_diff_every_column() {
     let mut user = User::open(&blur(), None);
     user.resize(80, 24).press("/tap\ni").sees("Functions").sees("Steps");
-    assert_eq!(user.app.shader.as_ref().unwrap().viewer.cursor.area.width, 78);
+    assert_eq!(user.app.screens.shader.as_ref().unwrap().panes.viewer.cursor.area.width, 78);
     user.press("3").misses("Functions").press("\x1b").sees("Functions");
 }
 

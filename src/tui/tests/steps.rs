@@ -126,7 +126,7 @@ fn the_screen_lives_on_while_a_tool_hangs() {
 #[ignore = "needs spirv-opt"]
 fn an_optimiser_is_walked_and_edited() {
     let mut user = User::launch(&blur(), None, |launch| launch.opt = vec!["-O".into()]);
-    let passes = user.app.shader.as_ref().unwrap().history.slots().len();
+    let passes = user.app.screens.shader.as_ref().unwrap().steps.history.slots().len();
     assert!(passes > 40);
     for number in 1..=passes {
         user.press(if number % 2 == 0 { "j" } else { "s" }).sees(&format!(" {number}/{passes} "));

@@ -83,7 +83,7 @@ fn an_input_is_changed_on_the_spot_and_saved() {
     user.press("ka").sees("Change an input").press("shift\n0, 8\n").go_to("%109 =").sees("│ 4.0");
     user.press("w").misses("[modified]");
     let text = std::fs::read_to_string(user.path("steps.yaml")).unwrap();
-    let mut again = User::open(&user.app.project.launch.input_path, Some(&text));
+    let mut again = User::open(&user.app.screens.project.launch.input_path, Some(&text));
     again.press("V").go_to("%56 =").sees("6 · round 1 of 7").go_to("%109 =").sees("│ 4.0");
 }
 
@@ -91,7 +91,7 @@ fn an_input_is_changed_on_the_spot_and_saved() {
 fn a_click_on_the_picture_picks_its_pixel() {
     let mut user = User::launch(&blur(), Some("run: {image_size: 8}"), on_the_interpreter);
     user.press("r").sees("Click a pixel");
-    let canvas = user.app.shader.as_ref().unwrap().viewer.canvases[0];
+    let canvas = user.app.screens.shader.as_ref().unwrap().panes.viewer.canvases[0];
     user.point(super::viewing::CLICK, (canvas.right() - 1, canvas.y)).sees("invocation (7,0,0)");
 }
 
