@@ -6,12 +6,12 @@ use std::path::PathBuf;
 use std::process::Command;
 
 fn main() -> Result<(), Box<dyn Error>> {
-    println!("cargo::rerun-if-changed=layer");
+    println!("cargo::rerun-if-changed=src/layer");
     let folder = PathBuf::from(env::var_os("OUT_DIR").ok_or("no OUT_DIR")?);
     let library = folder.join("layer.bin");
-    std::fs::write(folder.join("layer.messages"), std::fs::read("layer/protocol/messages.rs")?)?;
+    std::fs::write(folder.join("layer.messages"), std::fs::read("src/layer/protocol/messages.rs")?)?;
     let mut rustc = Command::new(env::var_os("RUSTC").unwrap_or("rustc".into()));
-    rustc.args(["layer/lib.rs", "--crate-name=spvsect_layer", "--crate-type=cdylib"]);
+    rustc.args(["src/layer/lib.rs", "--crate-name=spvsect_layer", "--crate-type=cdylib"]);
     rustc.args(["--edition=2024", "--cap-lints=allow", "-Cstrip=symbols"]);
     rustc.arg(if env::var("OPT_LEVEL")? == "0" { "-Copt-level=0" } else { "-Copt-level=2" });
     rustc.arg("--target").arg(env::var("TARGET")?).arg("-o").arg(&library);

@@ -1,4 +1,4 @@
-//! Isolates SPIR-V shader miscompiles: which shader, which function, which pass.
+//! Isolates SPIR-V shader bugs: which shader, which pass, which function and which line.
 //!
 //! spvsect is first of all a program. As a library it reads, prints and compares modules, and
 //! replays options files on them:

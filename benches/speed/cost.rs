@@ -48,7 +48,7 @@ fn time(command: &mut Command) -> f64 {
 fn once(work: &Workspace, command: &Command) -> Cost {
     let report = work.fresh("txt");
     let seconds = time(
-        command!["/usr/bin/time", "-f", "%M", "-o", report, command.get_program()]
+        command!["time", "-f", "%M", "-o", report, command.get_program()]
             .args(command.get_args()),
     );
     let kilobytes: f64 =

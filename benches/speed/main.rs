@@ -27,8 +27,6 @@ use std::process::Command;
 use cost::{BASELINE, Cost, measure};
 use support::{SPVSECT, Workspace, shapes};
 
-const LIBCLC: &str = "/usr/lib/clc/spirv64-mesa3d-.spv";
-
 fn replay(work: &Workspace, steps: &str, input: &Path, output: &Path) -> Cost {
     let options = work.write("steps.yaml", format!("steps: {steps}"));
     measure(work, command![SPVSECT, "replay", options, input, "--no-validate", "-o", output])
@@ -56,13 +54,13 @@ fn peers(work: &Workspace) {
     };
     row(
         "load and write libclc",
-        replay(work, "[]", Path::new(LIBCLC), &work.fresh("spv")),
-        optimize(Path::new(LIBCLC), &[]),
+        replay(work, "[]", &support::libclc(), &work.fresh("spv")),
+        optimize(&support::libclc(), &[]),
     );
     row(
         "`show` libclc",
-        measure(work, command![SPVSECT, "show", LIBCLC]),
-        command!["spirv-dis", LIBCLC],
+        measure(work, command![SPVSECT, "show", support::libclc()]),
+        command!["spirv-dis", support::libclc()],
     );
     for functions in [500, 2000] {
         let input = work.generate(functions, 1, &[]);

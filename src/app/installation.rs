@@ -13,7 +13,7 @@ use crate::vulkan::CACHES_OFF;
 
 const LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/layer.bin"));
 const LIBRARY_MESSAGES: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/layer.messages"));
-const OWN_MESSAGES: &[u8] = include_bytes!("../../layer/protocol/messages.rs");
+const OWN_MESSAGES: &[u8] = include_bytes!("../layer/protocol/messages.rs");
 // Cargo takes a git checkout never to change, so a reused target folder can keep an older layer.
 const _: () = assert!(
     matches!(LIBRARY_MESSAGES, OWN_MESSAGES),

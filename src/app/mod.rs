@@ -1,4 +1,4 @@
-//! Runs an application under the Vulkan layer of `layer/`.
+//! Runs an application under the Vulkan layer of `src/layer/`.
 
 mod activity;
 mod capture;
@@ -8,7 +8,7 @@ mod launcher;
 pub mod log;
 // Each end uses its own half of the transport.
 #[allow(dead_code, unused_imports)]
-#[path = "../../layer/protocol/mod.rs"]
+#[path = "../layer/protocol/mod.rs"]
 pub mod protocol;
 mod rewriters;
 mod serving;

@@ -17,7 +17,7 @@ use crate::ir::Module;
 use crate::judge::{Filling, JudgeOptions, Reliability, Watch};
 use crate::workload::{specialize_builds, unify_defaults};
 
-/// Find the shader, the pass and the function behind a bug, and write a small reproducer
+/// Find the shader, the pass and the line behind a bug, and write a small reproducer
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   spvsect bisect shader.spv --opt=-O

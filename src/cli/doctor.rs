@@ -38,15 +38,19 @@ struct ToolReport {
     name: &'static str,
     path: Option<String>,
     version: Option<String>,
+    /// Why that version will not do.
+    warning: Option<String>,
     purpose: &'static str,
     install: &'static str,
 }
 
 fn look_for(tool: Tool) -> ToolReport {
     let path = tool.find(None).ok();
+    let version = path.as_deref().and_then(tools::version);
     ToolReport {
         name: tool.name(),
-        version: path.as_deref().and_then(tools::version),
+        warning: version.as_deref().and_then(|version| tools::version_warning(tool, version)),
+        version,
         path: path.map(|path| path.display().to_string()),
         purpose: tool.purpose,
         install: tool.package,
@@ -86,12 +90,15 @@ fn write_report(out: &mut Out, report: &DoctorReport, bold: Style) -> io::Result
         "\n{bold}Built in{bold:#}\n  interpreter  runs shaders with no driver{is_default}"
     )?;
     writeln!(out, "\n{bold}Tools{bold:#}")?;
-    for ToolReport { name, path, version, purpose, install } in &report.tools {
+    for ToolReport { name, path, version, warning, purpose, install } in &report.tools {
         let found = match path {
             Some(path) => format!("{}, {path}", version.as_deref().unwrap_or("unknown version")),
             None => format!("missing; to {purpose}, install {install}"),
         };
-        writeln!(out, "  {name:<10} {}", printable(&found))?;
+        writeln!(out, "  {name:<11} {}", printable(&found))?;
+        if let Some(warning) = warning {
+            writeln!(out, "  {:<11} warning: {warning}", "")?;
+        }
     }
     Ok(())
 }

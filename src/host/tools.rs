@@ -41,6 +41,16 @@ pub const LLC: Tool = Tool {
     package: "LLVM 20 or later (the package llvm-22)",
 };
 
+/// The first release of LLVM in which SPIR-V is an official target.
+const OLDEST_LLVM: u32 = 20;
+
+/// Why a tool that prints this version cannot do its job, if that is so.
+pub fn version_warning(tool: Tool, version: &str) -> Option<String> {
+    let major: u32 = version.split_once("LLVM version ")?.1.split('.').next()?.parse().ok()?;
+    (tool == LLC && major < OLDEST_LLVM)
+        .then(|| format!("this is too old to {}; install {}", tool.purpose, tool.package))
+}
+
 pub const SPIRV_CROSS: Tool = Tool {
     names: &["spirv-cross"],
     purpose: "show a reproducer, or a module without source, as GLSL",
@@ -79,8 +89,11 @@ impl Tool {
 
 /// The first line of `--version` that holds a number. Some tools print it on standard error.
 pub fn version(program: &Path) -> Option<String> {
-    let flag =
-        if program.file_stem().is_some_and(|it| it == "slangc") { "-v" } else { "--version" };
+    let flag = match program.file_stem().and_then(|name| name.to_str()) {
+        Some("slangc") => "-v",
+        Some("spirv-cross") => "--revision",
+        _ => "--version",
+    };
     let finished =
         process::run(Command::new(program).arg(flag), Duration::from_secs(20), &Cancel::default())
             .ok()?;

@@ -113,7 +113,7 @@ impl SourceMap {
 
     fn file_named(&mut self, name: &str) -> u32 {
         *self.files_by_name.entry(shown(name)).or_insert_with_key(|name| {
-            self.files.push(name.clone());
+            self.files.push(if name.is_empty() { "(unnamed)".to_owned() } else { name.clone() });
             self.files.len() as u32 - 1
         })
     }

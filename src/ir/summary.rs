@@ -45,7 +45,11 @@ impl Globals {
 
     /// A function's short name, or `%ID` if it has none.
     pub fn function_name(&self, id: Id) -> String {
-        self.declared_function_name(id).map_or_else(|| format!("%{id}"), |name| short_name(&name))
+        match self.declared_function_name(id) {
+            // Messages of several lines name functions, and could not tell such a line break from theirs.
+            Some(name) => short_name(&name).replace('\n', "\\n"),
+            None => format!("%{id}"),
+        }
     }
 
     pub fn has_opaque_signature(&self, function: &Function) -> bool {

@@ -158,6 +158,7 @@ impl Saving<'_> {
         let (engine, all) =
             (shader.steps.progress.engine.clone(), shader.steps.history.enabled().len());
         self.jobs.spawn("Not written", move || {
+            crate::session::source::check_binary_name(&path)?;
             anyhow::ensure!(count <= chain.allowed, "a `command` step has not been allowed yet");
             let outcome = engine.snapshots.after(&chain.steps[..count])?;
             files::write_atomically(&path, &outcome.module.to_bytes())?;

@@ -184,6 +184,20 @@ fn no_folder_has_an_import_circle() {
     let files: Vec<_> = files_in(&root, "rs").into_iter().map(read).collect();
     let sources = files.iter().map(|(name, source)| (name.as_str(), source.as_str()));
     let sources: Vec<_> = sources.filter(|(name, _)| !name.contains("tests")).collect();
+    // The Vulkan layer is a crate of its own.
+    let sources: Vec<_> = sources.into_iter().filter(|(name, _)| !name.starts_with("layer")).collect();
     let circular = circular_imports(&sources);
     assert!(circular.is_empty(), "these imports form circles:\n{}", circular.join("\n"));
+}
+
+#[test]
+fn every_folder_opens_with_more_than_a_title() {
+    for file in files_in(&in_repository("src"), "rs") {
+        let is_root = file.ends_with("mod.rs") || file.ends_with("lib.rs");
+        if is_root && !file.with_file_name("").ends_with("tests") {
+            let source = fs::read_to_string(&file).unwrap();
+            let comment = source.lines().take_while(|line| line.starts_with("//!")).count();
+            assert!(comment >= 4, "{file:?} should say how its folder works");
+        }
+    }
 }

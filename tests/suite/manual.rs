@@ -58,12 +58,11 @@ fn stage() -> Workspace {
     let work = Workspace::new();
     let copies = [
         ("options", "options"),
-        ("examples", "examples"),
         ("tests/fixtures/debugging", "tests/fixtures/debugging"),
         ("options/clusters.comp.spv", "shader.spv"),
         ("options/blur.frag", "shader.frag"),
-        ("examples/clusters.bad.spv", "bad.spv"),
-        ("examples/clusters.good.spv", "good.spv"),
+        ("options/clusters.bad.spv", "bad.spv"),
+        ("options/clusters.good.spv", "good.spv"),
     ];
     fs::create_dir_all(work.path("tests/fixtures")).unwrap();
     for (from, to) in copies {

@@ -195,6 +195,57 @@ fn with_llvm_ir_opens_directly() {
 }
 
 #[test]
+#[ignore = "needs llc"]
+fn with_llvm_bitcode_for_clang_s_spir_target_opens_as_its_text_does() {
+    let work = Workspace::new();
+    let text = "target triple = \"spir64\"\ndefine spir_kernel void @idle() {\n  ret void\n}";
+    let bitcode = work.path("idle.bc");
+    run(&mut command!["llvm-as-22", work.write("idle.ll", text), "-o", bitcode]).ok();
+    assert_eq!(checks::functions(&bitcode)[0]["name"], "idle");
+}
+
+#[test]
+#[cfg_attr(windows, ignore = "needs sh")]
+fn the_doctor_asks_each_tool_in_its_own_way_and_warns_of_an_old_llc() {
+    let work = Workspace::new();
+    work.script("bin/llc", "echo 'Debian LLVM version 14.0.6'");
+    work.script("bin/spirv-cross", "test $1 = --revision && echo 'Git commit: 1a2b' || echo 'Usage: [0, w]'");
+    let doctor = run(command![SPVSECT, "doctor"].env("PATH", work.path("bin"))).ok();
+    doctor.says("too old to open LLVM IR").says("Git commit: 1a2b");
+}
+
+#[test]
+fn small_mistakes_are_named_in_plain_words() {
+    let (work, module) = (Workspace::new(), crate::support::in_repository("options/blur.frag.spv"));
+    let replay = |options: &str, flags: &[&str]| {
+        let mut command = command![SPVSECT, "replay", work.write("steps.yaml", options), module];
+        run(command.args(flags).current_dir(work.path(""))).exits(2)
+    };
+    replay("steps: []", &["-o", "out.ll"]).says("the output is a SPIR-V binary");
+    assert!(!work.path("out.ll").exists());
+    replay("steps: []", &["--opt=-O2"]).says("It has no levels");
+    replay("run: {seed: \"2\"}", &[]).says("write \"2\" without the quotes");
+    replay("run: {seed: two}", &[]).says("expected a whole number that is not negative, but found \"two\"");
+    replay("run: {vertices: 0}", &[]).says("expected a whole number above 0");
+    replay("run: [1]", &[]).says("but found");
+}
+
+#[test]
+#[ignore = "needs SPIRV-Tools"]
+fn a_line_break_in_a_name_and_a_file_without_one_are_shown_as_such() {
+    let work = Workspace::new();
+    let [bad, good] = ["bad", "good"].map(|side| {
+        let module = crate::support::in_repository(&format!("options/clusters.{side}.spv"));
+        let text = run(&mut command!["spirv-dis", "--raw-id", module]).ok().stdout;
+        let text = regex_lite::Regex::new("OpString \"[^\"]*\\.comp\"").unwrap().replace(&text, "OpString \"\"");
+        work.assemble(&text.replace("\"chainProbe", "\"chain\nProbe"), "spv1.5")
+    });
+    let ran = run(&mut command![SPVSECT, "bisect", bad, "--good", good, "--no-reduce", "-o", work.path("out")]);
+    let ran = ran.ok().says("(unnamed):59").says("culprit: chain\\nProbe");
+    assert!(!ran.stderr.contains("\nProbe)"), "{}", ran.stderr);
+}
+
+#[test]
 fn a_binary_is_known_by_its_magic_and_a_missing_compiler_is_named() {
     let work = Workspace::new();
     assert_eq!(

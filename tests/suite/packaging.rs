@@ -23,7 +23,7 @@ fn a_git_url_leads_to_one_package() {
 fn the_package_holds_the_layer() {
     let mut list = command![env!("CARGO"), "package", "--list", "--allow-dirty", "--offline"];
     let listed = run(list.current_dir(in_repository(""))).ok().stdout;
-    let sources = files_in(&in_repository("layer"), "rs");
+    let sources = files_in(&in_repository("src/layer"), "rs");
     assert!(sources.len() > 20);
     for source in sources.iter().chain([&in_repository("build.rs")]) {
         let relative = source.strip_prefix(in_repository("")).unwrap();

@@ -12,7 +12,6 @@ use crate::support::{
     SPVSECT, Workspace, checks, files_in, run, seeds, stem, variable, vkrun_program,
 };
 
-const LIBCLC: &str = "/usr/lib/clc/spirv64-mesa3d-.spv";
 
 fn check_module(work: &Workspace, module: &Path) {
     checks::round_trips(work, module);
@@ -30,7 +29,7 @@ fn the_corpus_survives_everything() {
 #[test]
 #[ignore = "part of the sweep"]
 fn libclc_survives_everything() {
-    check_module(&Workspace::new(), Path::new(LIBCLC));
+    check_module(&Workspace::new(), &crate::support::libclc());
 }
 
 #[test]
@@ -62,7 +61,7 @@ fn hunt(case: &Path, judge: &[&str]) {
         answer.lines().find_map(|line| line.strip_prefix(key)?.strip_prefix(": ")).unwrap()
     };
     let (work, input) = (Workspace::new(), case.join("shader.spv"));
-    let optimizer = work.script("counting-opt", "echo >> starts\nexec /usr/bin/spirv-opt \"$@\"");
+    let optimizer = work.script("counting-opt", "echo >> starts\nexec \"$SPIRV_OPT_2023_1\" \"$@\"");
     let mut bisect = command![
         SPVSECT,
         "bisect",

@@ -75,7 +75,7 @@ fn a_line_that_cannot_run_is_no_verdict() {
 fn the_interpreter_names_the_line_between_two_builds() {
     let (work, [bad, good]) = (
         Workspace::new(),
-        ["bad", "good"].map(|it| in_repository(&format!("examples/clusters.{it}.spv"))),
+        ["bad", "good"].map(|it| in_repository(&format!("options/clusters.{it}.spv"))),
     );
     let report = spvsect![
         "bisect",

@@ -1,7 +1,7 @@
 #![no_main]
 
 #[allow(dead_code, unused_imports, reason = "only the reader of requests is used")]
-#[path = "../../../layer/protocol/mod.rs"]
+#[path = "../../../src/layer/protocol/mod.rs"]
 mod protocol;
 
 use protocol::{Request, Wire};

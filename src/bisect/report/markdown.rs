@@ -30,7 +30,7 @@ fn block(language: &str, text: &str) -> String {
 }
 
 /// A sentence that may hold names, with nothing in it left to act as markup.
-fn prose(text: &str) -> String {
+pub fn prose(text: &str) -> String {
     let mut escaped = String::new();
     for character in printable(&text.split_whitespace().collect::<Vec<_>>().join(" ")).chars() {
         if "\\`*_[]<>#|~&!@$".contains(character) {

@@ -4,6 +4,7 @@ mod commands;
 mod excerpt;
 mod files;
 mod markdown;
+mod private_paths;
 mod remedies;
 mod reproducer;
 mod saved;

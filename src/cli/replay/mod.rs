@@ -15,6 +15,7 @@ pub fn run(arguments: &Arguments, console: &Console) -> anyhow::Result<Status> {
     let options = load_options(arguments.options(), console)?;
     let opt = if arguments.no_pipeline { Vec::new() } else { arguments.tools.opt_words()? };
     if let Some(output) = &arguments.output {
+        crate::session::source::check_binary_name(output)?;
         anyhow::ensure!(
             !arguments.options().is_some_and(|options| files::is_same(output, options)),
             "the output {} is the options file",

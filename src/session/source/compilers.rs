@@ -51,6 +51,14 @@ impl Source<'_> {
         }
         let finished = process::run(&mut command, COMPILE_TIMEOUT, &Cancel::default())?;
         if !finished.succeeded() || !output.exists() {
+            // Bitcode does not show its target as text, but llc names one that it lacks.
+            if language == Language::LlvmIr
+                && !self.has_triple()
+                && let Some(triple) = spirv_triple_for(&finished.message())
+            {
+                let flags = [self.flags, &[format!("-mtriple={triple}")]].concat();
+                return Source { flags: &flags, ..*self }.compile(language);
+            }
             let mut message = format!("{}\n(it {})", finished.message(), finished.end);
             if language == Language::Glsl
                 && let Some(other) = Language::suspected_in(self.text)
@@ -198,6 +206,10 @@ impl Source<'_> {
         Ok(command)
     }
 
+    fn has_triple(&self) -> bool {
+        self.has_flag("-mtriple") || self.has_flag("--mtriple")
+    }
+
     fn llc(&self) -> Result<Command, OpenError> {
         let mut command = Command::new(tools::LLC.find(None)?);
         command.arg("-filetype=obj");
@@ -207,8 +219,7 @@ impl Source<'_> {
         let is_bitcode = self.text.starts_with("BC");
         if !is_bitcode
             && !self.text.contains("target triple = \"spirv")
-            && !self.has_flag("-mtriple")
-            && !self.has_flag("--mtriple")
+            && !self.has_triple()
         {
             let is_narrow = self.text.contains("target triple = \"spir-");
             command.arg(if is_narrow {
@@ -218,6 +229,16 @@ impl Source<'_> {
             });
         }
         Ok(command)
+    }
+}
+
+/// The SPIR-V target to use, if llc has complained of one of Clang's two SPIR targets.
+fn spirv_triple_for(complaint: &str) -> Option<&'static str> {
+    let target = complaint.split_once("target for '")?.1.split(['-', '\'']).next()?;
+    match target {
+        "spir" => Some("spirv32-unknown-unknown"),
+        "spir64" => Some("spirv64-unknown-unknown"),
+        _ => None,
     }
 }
 

@@ -80,6 +80,12 @@ pub fn normalize_flags(words: &[String]) -> Result<Vec<String>, String> {
                      passes"
                 ));
             }
+            _ if word.trim_start_matches('-').starts_with('O') => {
+                return Err(format!(
+                    "`{word}` is not a spirv-opt flag. It has no levels: write -O for speed, or -Os \
+                     for size"
+                ));
+            }
             _ => {
                 return Err(format!(
                     "`{word}` is not a spirv-opt flag; write -O, -Os, or a pass such as --{}",

@@ -33,8 +33,44 @@ impl From<serde_yaml::Error> for SyntaxError {
             .next()
             .unwrap_or("")
             .replace("repetition limit exceeded", "its aliases expand too far");
-        Self { line: error.location().map(|it| it.line()), message }
+        Self { line: error.location().map(|it| it.line()), message: in_plain_words(&message) }
     }
+}
+
+/// serde says `invalid type: string "2", expected u64`. This puts that in the words of a YAML file.
+fn in_plain_words(message: &str) -> String {
+    let parts = message.split_once("invalid type: ").or_else(|| message.split_once("invalid value: "));
+    let Some((key, (found, expected))) =
+        parts.and_then(|(key, rest)| Some((key, rest.rsplit_once(", expected ")?)))
+    else {
+        return message.to_owned();
+    };
+    let expected = match expected {
+        "u8" | "u16" | "u32" | "u64" | "usize" => "a whole number that is not negative",
+        "i8" | "i16" | "i32" | "i64" => "a whole number",
+        "f32" | "f64" => "a number",
+        "a boolean" => "true or false",
+        "a sequence" => "a list",
+        "a string" | "path string" => "text",
+        _ if expected.starts_with("a nonzero") => "a whole number above 0",
+        _ if expected.starts_with("struct ") || expected == "a map" => "keys with values",
+        _ => expected,
+    };
+    let found = match found.split_once(' ') {
+        Some(("string", quoted)) if is_number_or_flag(quoted.trim_matches('"')) => {
+            return format!("{key}expected {expected}; write {quoted} without the quotes");
+        }
+        Some(("string" | "integer" | "boolean", value)) => value,
+        Some(("floating", value)) => value.trim_start_matches("point "),
+        _ if found == "sequence" => "a list",
+        _ if found == "map" => "keys with values",
+        _ => "nothing",
+    };
+    format!("{key}expected {expected}, but found {found}")
+}
+
+fn is_number_or_flag(text: &str) -> bool {
+    text.parse::<f64>().is_ok() || text.parse::<bool>().is_ok()
 }
 
 /// YAML would read the hash `12e4` as a float. Scalars can be asked for as text only once it is

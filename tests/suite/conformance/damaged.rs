@@ -66,7 +66,7 @@ fn shaders_that_ask_for_too_much_end_within_bounded_memory() {
              {declarations}\nvoid main() {{ {body} }}"
         );
         let (module, peak) = (work.compile("comp", &glsl, &[]), work.fresh("txt"));
-        let mut timed = command!["/usr/bin/time", "-f", "%M", "-o", peak, SPVSECT, "run", module];
+        let mut timed = command!["time", "-f", "%M", "-o", peak, SPVSECT, "run", module];
         let ran = run(timed.args(["--device", "interpreter", "--timeout", "1", "--json"]));
         assert!(ran.json()["outcome"].is_string() && matches!(ran.status, Some(0..=3)), "{ran:?}");
         let kilobytes: u64 =

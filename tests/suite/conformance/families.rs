@@ -27,14 +27,14 @@ fn write_program(family: &str, seed: u64) -> PathBuf {
     path
 }
 
-/// One program in three is optimised, for the phis and selects that glslang does not emit.
+/// Every other program is optimised, for the phis and selects that glslang does not emit.
 pub fn compile(work: &Workspace, family: &str, seed: u64) -> PathBuf {
     let source = fs::read_to_string(write_program(family, seed)).unwrap();
     let module = match family.rsplit('.').next().unwrap() {
         "spvasm" => return work.assemble(&source, "spv1.4"),
         stage => work.compile(stage, &source, &["-g"]),
     };
-    if seed % 3 == 2 {
+    if seed % 2 == 1 {
         run(&mut command!["spirv-opt", "-O", "--scalar-block-layout", module, "-o", module]).ok();
     }
     module

@@ -24,7 +24,7 @@ fn listings(work: &Workspace) -> [String; 2] {
 fn the_example_builds_reduce_to_the_loop_and_its_unrolled_copy() {
     let work = Workspace::new();
     let [bad, good] =
-        ["bad", "good"].map(|side| in_repository(&format!("examples/clusters.{side}.spv")));
+        ["bad", "good"].map(|side| in_repository(&format!("options/clusters.{side}.spv")));
     let report = bisect(&work, &bad, &good);
     assert!(report["repro_instructions"].as_u64().unwrap() <= 100, "{report:#}");
     let [good, bad] = listings(&work);

@@ -262,3 +262,8 @@ pub fn traps(prefix: &str) -> Vec<Trap> {
     assert!(!rows.is_empty(), "no trap starts with {prefix}");
     rows
 }
+
+/// A real library of 2,166 functions, from Debian's `libclc-15`.
+pub fn libclc() -> PathBuf {
+    format!("{}/usr/lib/clc/spirv64-mesa3d-.spv", variable("DEBIAN_ROOT")).into()
+}
