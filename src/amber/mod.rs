@@ -1,4 +1,11 @@
 //! Writes a run as a script for Amber, Khronos's shader test harness.
+//!
+//! `script` puts the parts together: what the device must offer, the resources with their data, the
+//! pipeline and the run. The expectations come from the interpreter, so they hold on any correct
+//! driver.
+//!
+//! Only values that the specification determines are expected. A run that Amber's language cannot
+//! express gets no script, and the caller is told why.
 
 mod expectations;
 mod features;

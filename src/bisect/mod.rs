@@ -1,4 +1,12 @@
 //! A hunt: proposes probes, asks a judge about each, and writes the report.
+//!
+//! A probe is a list of steps. The `prober` applies it, validates the result and passes it to the
+//! judge, and `verdicts` remembers and confirms the answers. The `phases` choose the probes, and
+//! each adds to the `findings`, from which `report` is written. `single`, `folder`, `application`
+//! and `command` are the ways to start.
+//!
+//! A search believes each verdict once, and only those that the answer rests on are repeated. One
+//! hunt follows one bug: a candidate that fails in another way is skipped.
 
 mod application;
 mod check;

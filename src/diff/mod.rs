@@ -2,6 +2,9 @@
 //!
 //! Both sides are first brought into one numbering, by a one-to-one matching of ids. A line is then
 //! unchanged only if its words are equal, so a poor matching makes a diff longer but hides nothing.
+//!
+//! `matching` pairs the ids, and each function then becomes a section of rows. The diff compares
+//! code, and says nothing about whether two modules compute the same.
 
 mod align;
 mod blocks;

@@ -1,4 +1,10 @@
 //! The machine that spvsect runs on: files, child processes, outside tools and the terminal's text.
+//!
+//! Everything that differs between systems is in `unix` and `windows`, which offer the same
+//! functions under the name `system`. The rest of spvsect has no conditional code for systems.
+//!
+//! Child processes start only in `process`, so that each has a time limit and none outlives
+//! spvsect. Nothing here knows of SPIR-V.
 
 pub mod allocator;
 pub mod digest;

@@ -1,6 +1,13 @@
 //! SPIR-V as it was read: words in, the same words out, and questions about them.
 //!
 //! Nothing here assumes that a module is valid. A missing operand reads as 0, which is never an id.
+//!
+//! A `Module` is its `Globals` and a list of `Function`s, and each is a list of `Instruction`s that
+//! keep their words. All else, such as the `Index` of ids, the `Flow` of blocks and the
+//! `SourceMap`, is worked out from those when it is asked for. A module never changes: `Editor`
+//! makes the next one.
+//!
+//! An instruction that the grammar does not know is kept as it is.
 
 mod calls;
 mod cooperative;

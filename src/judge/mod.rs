@@ -1,4 +1,10 @@
 //! Judges say whether one candidate shows the bug. Each is one file, and one line in `KINDS`.
+//!
+//! A `Judge` is given a `Candidate` and gives an `Observation`: good, bad with the signature of the
+//! failure, or no verdict with the reason. `test.rs` is the shortest example.
+//!
+//! A judge runs once for each call, and remembers nothing. Repeating, caching and searching are the
+//! hunt's work.
 
 pub mod application;
 mod candidate;

@@ -1,6 +1,13 @@
 //! spvsect's own passes. Each takes a module and explicit targets, and says what it did.
 //!
 //! Ids that survive a pass never change, and untouched functions stay shared with its input.
+//!
+//! A pass is a plain function from a `Module` and some ids to an `Outcome`. It knows nothing of
+//! names, files or options; `session::steps` connects it to those. What it cannot do, it leaves
+//! alone and explains in a note.
+//!
+//! A valid module should stay valid. An invalid one must not cause a panic, and nothing more is
+//! promised for it.
 
 mod call_arguments;
 pub mod code;

@@ -2,6 +2,10 @@
 //!
 //! The large cuts come first: one output, one invocation, and the earliest value that shows the
 //! bug. Sweeps of small edits then finish the work. Every edit is a step.
+//!
+//! It asks an oracle whether each candidate still shows the bug, and assumes that the answers are
+//! repeatable. It stops at a budget of questions, so the result is small but need not be the
+//! smallest.
 
 mod agreement;
 mod behaviour;

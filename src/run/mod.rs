@@ -1,4 +1,10 @@
 //! Runs a shader on the device that the user chose, and compares it with its variants.
+//!
+//! A `Runner` holds one set of inputs, and runs any variant of a module on them, through `vulkan`
+//! or `interpreter`. When two runs differ, `output_checker` asks the interpreter whether Vulkan
+//! allows each difference. Only one that it forbids counts as a fault.
+//!
+//! For a shader that the interpreter refuses, `trials` stands in for that, and can miss more.
 
 mod back_end;
 mod check;

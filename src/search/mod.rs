@@ -2,6 +2,9 @@
 //!
 //! A search is a pure function of the verdicts so far. A [`Machine`] holds those verdicts, so it
 //! can be driven by a script, a person or a journal alike, and can look ahead for parallel probes.
+//!
+//! A search assumes that the verdicts are consistent. It can work around skips, but repeating a
+//! doubtful verdict is the job of its caller.
 
 mod boundary;
 mod reduction;

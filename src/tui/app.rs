@@ -54,7 +54,7 @@ impl App {
             editor: FunctionEditor::default(),
             terminal_request: None,
             chosen_action: None,
-has_waiting_keys: false,
+            has_waiting_keys: false,
         }
     }
 

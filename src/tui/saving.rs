@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::file_jobs::{FileJobs, FileResult};
 use super::field::Field;
+use super::file_jobs::{FileJobs, FileResult};
 use super::overlay::{Dialog, Purpose, Question, Remark, Then, Tone};
 use super::screens::Screens;
 use crate::host::files;

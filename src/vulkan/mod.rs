@@ -1,5 +1,11 @@
 //! The Vulkan back end. A driver is loaded only in a child process, so that its crash or hang is
 //! an answer: `parent` starts the child, `job` is what they exchange, and the rest runs in it.
+//!
+//! `execute` is the course of one run: choose the features, check the limits, create the resources
+//! and the pipeline, submit, and read everything back. A module that asks for more than the device
+//! has is refused, since it would look like a bug in the driver.
+//!
+//! One run is one dispatch or one draw. Comparing the results is left to `run`.
 
 mod attachments;
 mod child;

@@ -2,6 +2,9 @@
 //!
 //! [`specialize`] the module and make [`Inputs`] from it once. They give the [`Work`] for it and
 //! for any variant of it, which a back end turns into [`Outputs`].
+//!
+//! `reflect` reads what the module needs, `inputs` fills that, and `data` holds the bytes. Nothing
+//! here runs a shader, and no Vulkan type appears.
 
 mod data;
 mod device;

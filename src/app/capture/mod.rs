@@ -2,6 +2,9 @@
 //!
 //! A dispatch becomes a `run:` section with copies of its resources. A draw becomes a module that
 //! replays the logs of some invocations, as does a dispatch whose resources cannot be copied.
+//!
+//! `collector` is the inspector that asks for the first few uses, and writes their files. An input
+//! that cannot be copied is named in a warning, and a later run makes it up.
 
 mod addresses;
 mod collector;

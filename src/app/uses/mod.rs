@@ -3,6 +3,9 @@
 //! An [`Inspector`] says which uses it wants logs or copies of. The [`Tracker`] turns that into the
 //! layer's terms, with `sampling` to share out the log buffer, and hands back what the layer sends.
 //! For the interface, a [`Stepper`] keeps the [`Timeline`], holds the application, and picks pixels.
+//!
+//! This decides nothing about right and wrong. It sees only what is submitted, and logs only a
+//! sample of the invocations.
 
 mod inspector;
 mod sampling;

@@ -1,4 +1,10 @@
 //! A hunt in a folder of dumped shaders: which shaders, and then on inside the first of them.
+//!
+//! If the judge runs a whole folder, `overrides` searches for the smallest set of shaders whose
+//! change matters. If it runs one shader at a time, `survey` tries each by itself. `hunt` then
+//! passes the first guilty shader to the ordinary phases.
+//!
+//! Only that first shader is looked into. Any others are only named.
 
 mod captures;
 mod cures;

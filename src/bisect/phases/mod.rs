@@ -1,4 +1,10 @@
 //! The course of a hunt in one module. A phase is a function from findings to findings.
+//!
+//! `course` lists the phases in their order: show the bug, find the first bad pass, the
+//! instruction, the functions and the call, then look for a workaround and reduce.
+//!
+//! A phase must give the same probes for the same verdicts. When a confirmation overturns a
+//! verdict, all the phases start again, and run from the journal up to that point.
 
 mod announcement;
 mod call_site;

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use super::private_paths::without_private_paths;
 use super::excerpt::Excerpt;
+use super::private_paths::without_private_paths;
 use super::reproducer::{self, Listing, Reproducer};
 use super::saved::{
     self, FINDING_FILE, Given, INPUT_FILE, OPTIONS_FILE, REPRO_FILE, RUN_FILE, SavedFinding,
@@ -13,7 +13,6 @@ use super::saved::{
 use super::schema::Report;
 use super::summary::{FolderFindings, summarize};
 use super::{commands, excerpt, markdown};
-use crate::host::shell::{COMMENT, local_files_in};
 use crate::bisect::context::Context;
 use crate::bisect::findings::{Findings, Outcome};
 use crate::bisect::probe::Probe;
@@ -21,6 +20,7 @@ use crate::bisect::prober::Prober;
 use crate::bisect::settings::HuntSettings;
 use crate::host::digest::Digest;
 use crate::host::scratch::Scratch;
+use crate::host::shell::{COMMENT, local_files_in};
 use crate::host::{files, text};
 use crate::ir::{MODULE_SIZE_LIMIT, Module, ShaderHash};
 use crate::judge::{Failure, JudgeError, JudgeOptions, PipelineSide, Result, RunRecord, abort};
@@ -33,7 +33,8 @@ use crate::workload::{RunSettings, specialize};
 /// Together these say which finding a folder holds.
 const IDENTIFYING: [&str; 4] = [INPUT_FILE, REPRO_FILE, OPTIONS_FILE, FINDING_FILE];
 const COMMANDS_FILE: &str = "commands.txt";
-const OTHERS: [&str; 6] = [COMMANDS_FILE, RUN_FILE, WORKAROUND_FILE, "Options.txt", "report.json", "report.md"];
+const OTHERS: [&str; 6] =
+    [COMMANDS_FILE, RUN_FILE, WORKAROUND_FILE, "Options.txt", "report.json", "report.md"];
 /// A command's own program or data is not copied if it is larger than this.
 const COMMAND_FILE_LIMIT: u64 = 16 << 20;
 
@@ -115,7 +116,10 @@ impl ReportDraft {
         let (exact, mut script) = (script.join("\n") + "\n", script.clone());
         if without_private_paths(&exact) != exact {
             output.write(Path::new(COMMANDS_FILE), exact.as_bytes())?;
-            script.insert(0, format!("{COMMENT} {COMMANDS_FILE} has these commands with their whole paths"));
+            script.insert(
+                0,
+                format!("{COMMENT} {COMMANDS_FILE} has these commands with their whole paths"),
+            );
         }
         let page = markdown::render(report, name, &script, excerpt.as_ref(), listings);
         let page = without_private_paths(&page);

@@ -18,7 +18,9 @@ pub fn without_private_paths(text: &str) -> String {
         let folder = folder.display().to_string();
         text = text.replace(&folder, HIDDEN).replace(&prose(&folder), HIDDEN);
     }
-    let Ok(pattern) = Regex::new(r#"(^|[\s"'`=(])(/[^\s/"`]+)(?:/[^\s/"`]+)*/"#) else { return text };
+    let Ok(pattern) = Regex::new(r#"(^|[\s"'`=(])(/[^\s/"`]+)(?:/[^\s/"`]+)*/"#) else {
+        return text;
+    };
     let hide = |found: &Captures| {
         // A shader may well divide by a variable called `usr`, but hardly with a second slash.
         if PathBuf::from(&found[2]).is_dir() && Path::new(&found[2]) != Path::new("/dev") {
@@ -38,7 +40,10 @@ mod tests {
     fn folders_go_and_code_stays() {
         let cases = [
             ("/usr/local/bin/spirv-opt -O a.spv", ".../spirv-opt -O a.spv"),
-            ("ICD=/usr/share/lvp.json '/tmp/x/app' >/dev/null", "ICD=.../lvp.json '.../app' >/dev/null"),
+            (
+                "ICD=/usr/share/lvp.json '/tmp/x/app' >/dev/null",
+                "ICD=.../lvp.json '.../app' >/dev/null",
+            ),
             ("x = a /b/ c; // see inputs/a.bin", "x = a /b/ c; // see inputs/a.bin"),
         ];
         for (text, public) in cases {

@@ -1,3 +1,11 @@
+//! `spvsect replay`: runs an options file on a module or on a folder.
+//!
+//! For one module, `single` runs one step at a time, so that each has a diff and a verdict from the
+//! validator. For a folder, `folder` runs all the steps of each module at once, and writes only the
+//! modules that changed.
+//!
+//! Nothing is run on a device, and nothing is judged.
+
 mod folder;
 mod report;
 mod request;

@@ -1,3 +1,10 @@
+//! `spvsect run`: runs one shader, or two to be compared, and prints what came out.
+//!
+//! `crate::run` does the work. `report` collects its results as the JSON has them, and `text`
+//! prints the same for people.
+//!
+//! It compares once, and does not search. To find where two runs part is a hunt's job.
+
 mod failure;
 mod report;
 mod text;

@@ -3,6 +3,9 @@
 //! The bounds are those of "Precision and Operation of SPIR-V Instructions" in the Vulkan
 //! specification. An instruction whose precision is inherited from a formula is lowered to that
 //! formula, and so has no operation here.
+//!
+//! Each operation takes the ranges of its operands, and gives a range that holds every allowed
+//! result. It assumes that the device keeps to those bounds, and knows no particular device.
 
 mod convert;
 mod elementary;

@@ -1,4 +1,10 @@
 //! What invocations share: resources and workgroup memory, with every access checked for races.
+//!
+//! An `object` holds the first contents of a resource, and pages of what has been stored since.
+//! Each access is noted in `races`. Two accesses race if one writes and `visibility` does not order
+//! them, and the value that is read is then undefined.
+//!
+//! Only the accesses of this run are seen. A race on a path that no invocation took is missed.
 
 mod allowance;
 mod causality;

@@ -2,6 +2,8 @@
 //!
 //! A composite is a list of registers, so building and taking one apart costs nothing. Vulkan
 //! forbids recursion, so every function has registers of its own and there is no stack.
+//!
+//! These are only the data types. `lower` builds them, and `machine` runs them.
 
 mod action;
 mod allocate;

@@ -1,4 +1,10 @@
 //! One scalar: the bits that an ordinary device computes, and what else a device may compute.
+//!
+//! A value is exact, lies within a range, is left open, or is undefined. Unless it is exact, it
+//! names the instruction and the reason that made it so. A report follows those back.
+//!
+//! A range may be wider than the truth, but must never be narrower. So a driver can be let off
+//! wrongly, and is never blamed wrongly.
 
 mod compact;
 mod encoding;

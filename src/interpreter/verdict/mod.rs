@@ -1,4 +1,11 @@
 //! What a run's values come to: what another run may give, and what to tell the user.
+//!
+//! An `Interpretation` holds the outputs of a finished run, and says for each scalar which values
+//! Vulkan allows. `report` turns the reasons that reached an output, an address or a branch into
+//! messages with a line.
+//!
+//! Undefined behaviour that reaches none of those is not reported. Comparing with a device is left
+//! to `run`.
 
 mod alternatives;
 mod coverage;

@@ -1,6 +1,12 @@
 //! The one way to edit SPIR-V: collect changes to a module, then build the next from them.
 //!
 //! Ids that survive never change, and untouched functions stay shared with the input.
+//!
+//! An `Editor` hands out placeholder ids while an edit is under way, and gives them their real
+//! numbers when it finishes. It reuses a type or a constant that the module already has, and puts
+//! each new declaration in its proper section.
+//!
+//! It does not validate. Whoever edits must keep the code valid.
 
 mod constants;
 mod layout;

@@ -1,4 +1,10 @@
 //! Disassembly: readable, safe on a terminal, and accepted by spirv-as.
+//!
+//! A `Printer` gives each instruction as a `Line` of tokens, which the command line and the
+//! interface colour in their own ways. Assembling the plain form gives back the same words. The
+//! readable form is only for people.
+//!
+//! There is no assembler here: spirv-as does that.
 
 mod line;
 mod names;

@@ -1,4 +1,11 @@
 //! Edits inside functions, and to the declarations that those leave unused.
+//!
+//! Most edits work on a `Rewriter`, which holds the code of every function. When it finishes, it
+//! also removes the names and decorations of the ids that went. `session::steps` makes a step of
+//! each edit.
+//!
+//! An edit that cannot be made is refused with a reason. Most edits change what the shader
+//! computes, and none checks that it stays defined: the reducer does that.
 
 mod blocks;
 pub mod branches;

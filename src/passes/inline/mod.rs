@@ -2,6 +2,9 @@
 //!
 //! A callee is first reshaped into a [`template`] with one exit. Copies of it are then spliced
 //! into the caller from the top down, so the work is in proportion to the result.
+//!
+//! A call that cannot be inlined legally stays, with a note that says why. Nothing is optimised
+//! afterwards.
 
 mod debug;
 mod dominance;

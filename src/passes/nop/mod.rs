@@ -1,4 +1,10 @@
 //! `nop`, after IGC's ForceFunctionsToNop: a function returns zero at once.
+//!
+//! The body gives way to one block that returns a value from `values`. The signature, the
+//! decorations and the callers stay as they are.
+//!
+//! Out-parameters and outputs are left unwritten unless the stub is asked to zero them. A stub can
+//! make a caller's loop endless, which is not detected here.
 
 mod number;
 mod stages;

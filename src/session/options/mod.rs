@@ -1,4 +1,10 @@
 //! Options files: spvsect's YAML, and IGC's Options.txt.
+//!
+//! Either syntax is read into `Options`, whose entries remember their lines. `contents` says which
+//! steps and rules apply to one module. A `Document` is the same on its way to a file.
+//!
+//! A file may come from anyone, so reading it runs nothing. The syntax of each step's argument is
+//! declared with the step, in `session::steps`.
 
 mod contents;
 mod document;

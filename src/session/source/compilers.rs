@@ -217,10 +217,7 @@ impl Source<'_> {
             command.arg("-O0");
         }
         let is_bitcode = self.text.starts_with("BC");
-        if !is_bitcode
-            && !self.text.contains("target triple = \"spirv")
-            && !self.has_triple()
-        {
+        if !is_bitcode && !self.text.contains("target triple = \"spirv") && !self.has_triple() {
             let is_narrow = self.text.contains("target triple = \"spir-");
             command.arg(if is_narrow {
                 "-mtriple=spirv32-unknown-unknown"

@@ -1,4 +1,10 @@
 //! spirv-opt's flags as steps, one for each pass.
+//!
+//! `flags` sorts the user's words, and `recipes` expands `-O` and its kin by asking the user's own
+//! spirv-opt. Each pass is then an `OptPass` that also carries the settings.
+//!
+//! No list of passes is built in, since it differs between versions. Passes that follow each other
+//! must run in one process to give spirv-opt's own bytes.
 
 mod check;
 mod flags;

@@ -39,7 +39,8 @@ impl From<serde_yaml::Error> for SyntaxError {
 
 /// serde says `invalid type: string "2", expected u64`. This puts that in the words of a YAML file.
 fn in_plain_words(message: &str) -> String {
-    let parts = message.split_once("invalid type: ").or_else(|| message.split_once("invalid value: "));
+    let parts =
+        message.split_once("invalid type: ").or_else(|| message.split_once("invalid value: "));
     let Some((key, (found, expected))) =
         parts.and_then(|(key, rest)| Some((key, rest.rsplit_once(", expected ")?)))
     else {

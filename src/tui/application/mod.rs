@@ -3,6 +3,9 @@
 //! Its shaders fill the folder screen as they come. Beside that list stand its findings, the picture
 //! of the frame at which it is held, and the invocations that were picked there. `supervision` runs
 //! it on another thread, and `steering` has the keys.
+//!
+//! The interface never waits for the application. Its findings last only as long as the interface
+//! does.
 
 mod steering;
 mod supervision;

@@ -1,4 +1,9 @@
 //! Paints the state. All that it changes there is where lists are scrolled to and drawn.
+//!
+//! `draw` divides the screen, and each file paints one pane into ratatui's buffer. Only the rows in
+//! sight are formatted, so a frame costs the same for any size of module.
+//!
+//! Nothing here starts a job or waits for one. What is not known yet is drawn as pending.
 
 mod application;
 mod bars;

@@ -144,7 +144,8 @@ impl User {
             shader.panes.viewer.options.prefers_ir = prefers_ir;
         }
         let terminal = Terminal::new(TestBackend::new(120, 40)).unwrap();
-        let mut user = Self { app, events: EventQueue::new(), terminal, wakes, home, is_coloured: true };
+        let mut user =
+            Self { app, events: EventQueue::new(), terminal, wakes, home, is_coloured: true };
         user.settle();
         user
     }

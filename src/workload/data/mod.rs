@@ -1,4 +1,10 @@
 //! Typed views of the bytes in buffers and images.
+//!
+//! An `Item` is the bytes of one resource, and its `Shape` says where each scalar lies in them.
+//! Walking the shape gives each scalar with its name, which is how values are made up, compared and
+//! printed.
+//!
+//! These types know no Vulkan and no module. `reflect` makes the shapes.
 
 mod format;
 mod image;

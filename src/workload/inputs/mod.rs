@@ -1,4 +1,10 @@
 //! Everything that a run is given, made once so that every variant of a module gets the same.
+//!
+//! `plan` lists the resources that the entry point uses. Each is filled from the user's `run:`
+//! section if that speaks of it, and is made up from a seed if not.
+//!
+//! Made-up values are only plausible. They know nothing of what the application would pass, so a
+//! report must say when it rests on them.
 
 mod descriptors;
 mod given;

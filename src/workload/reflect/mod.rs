@@ -1,4 +1,10 @@
 //! What a module asks of whoever runs it.
+//!
+//! `interface` collects an entry point's descriptors, push constants, inputs, outputs and sizes,
+//! from its types and decorations. `usage` finds which of them it reads and writes.
+//!
+//! This reads the module and runs nothing. What cannot be provided for is refused here, with the
+//! reason.
 
 mod bindings;
 mod constants;

@@ -1,4 +1,9 @@
 //! A connection that only one user can make. All that differs between systems is in this folder.
+//!
+//! spvsect listens, and the layer connects once for each request. `socket` and `pipe` offer the
+//! same types for that.
+//!
+//! It carries bytes, and trusts whoever can connect. The system's permissions keep other users out.
 
 #[cfg(windows)]
 #[allow(unsafe_code)]

@@ -1,4 +1,10 @@
 //! IGC's Options.txt: scope lines, and `Key=Value` lines that attach to them.
+//!
+//! `syntax` reads the lines into scopes and keys. For each module, `meaning` picks the keys whose
+//! scope matches, and turns them into ordinary steps. `writing` goes the other way.
+//!
+//! Only the keys that help to isolate a shader have a meaning. Any other is named in a warning, and
+//! no key may choose a path to write.
 
 mod filter;
 mod keys;
