@@ -9,7 +9,10 @@ fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=src/layer");
     let folder = PathBuf::from(env::var_os("OUT_DIR").ok_or("no OUT_DIR")?);
     let library = folder.join("layer.bin");
-    std::fs::write(folder.join("layer.messages"), std::fs::read("src/layer/protocol/messages.rs")?)?;
+    std::fs::write(
+        folder.join("layer.messages"),
+        std::fs::read("src/layer/protocol/messages.rs")?,
+    )?;
     let mut rustc = Command::new(env::var_os("RUSTC").unwrap_or("rustc".into()));
     rustc.args(["src/layer/lib.rs", "--crate-name=spvsect_layer", "--crate-type=cdylib"]);
     rustc.args(["--edition=2024", "--cap-lints=allow", "-Cstrip=symbols"]);

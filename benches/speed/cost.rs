@@ -48,8 +48,7 @@ fn time(command: &mut Command) -> f64 {
 fn once(work: &Workspace, command: &Command) -> Cost {
     let report = work.fresh("txt");
     let seconds = time(
-        command!["time", "-f", "%M", "-o", report, command.get_program()]
-            .args(command.get_args()),
+        command!["time", "-f", "%M", "-o", report, command.get_program()].args(command.get_args()),
     );
     let kilobytes: f64 =
         fs::read_to_string(report).unwrap().lines().last().unwrap().parse().unwrap();

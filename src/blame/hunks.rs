@@ -109,7 +109,7 @@ impl<'a> Hunks<'a> {
         let groups = hunks.group();
         let mut removes_only = vec![true; hunks.rows.len()];
         for (row, group) in hunks.rows.iter().zip(&groups) {
-            if let Some(&group) = group {
+            if let Some(group) = *group {
                 removes_only[group] &= row.bad.is_none();
             }
         }

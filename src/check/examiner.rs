@@ -124,7 +124,7 @@ impl<'a> Examiner<'a> {
         if (self.report)(suspicion) {
             self.reported.insert((variant.number, key));
             if is_wrong_value {
-                self.with_wrong_value.push(variant.shader());
+                self.with_wrong_value.insert(variant.shader());
             }
         }
         self.reporting += started.elapsed();

@@ -60,7 +60,7 @@ pub fn lookup(kind: OperandKind, word: u32) -> Rc<Enumerant> {
             parameters: parameters(kind, word),
         });
         if enumerant.name.is_some() {
-            known.push(((kind, word), enumerant.clone()));
+            known.insert((kind, word), enumerant.clone());
         }
         enumerant
     })

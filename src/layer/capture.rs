@@ -105,17 +105,17 @@ impl Plan {
         descriptors: &Descriptors,
         point: &BindPoint,
         dispatch: Dispatch,
-        capture_request: &CaptureRequest,
+        request: &CaptureRequest,
     ) -> Result<Self, String> {
-        let mut plan = Self { byte_limit: capture_request.byte_limit, ..Self::default() };
+        let mut plan = Self { byte_limit: request.byte_limit, ..Self::default() };
         plan.capture.push_constants = point.push_constants.clone();
         let indirect =
             dispatch.indirect.map(|it| plan.add_buffer(resources, it, false)).transpose()?;
         plan.capture.dispatch = Dispatch { indirect, ..dispatch };
-        for &[set, binding] in &capture_request.bindings {
+        for &[set, binding] in &request.bindings {
             plan.add_binding(resources, descriptors, point, set, binding)?;
         }
-        if capture_request.follows_addresses {
+        if request.follows_addresses {
             plan.add_addressed(resources);
         }
         Ok(plan)

@@ -68,7 +68,7 @@ pub fn functions(reducer: &mut Reducer) -> Result<()> {
             let progress = reducer.progress;
             reducer.attempt(copying(reducer, function))?;
             if reducer.progress == progress && reducer.anchor.is_none() {
-                reducer.refuted.push(edit);
+                reducer.refuted.insert(edit);
             }
         }
     }

@@ -20,7 +20,10 @@ fn joined(edits: &[CodeEdit]) -> Option<CodeEdit> {
             (RunOnce(all), RunOnce(next))
             | (PromoteVariables(all), PromoteVariables(next))
             | (RemoveMembers(all), RemoveMembers(next))
-            | (LoadValue { ids: all, .. }, LoadValue { ids: next, .. }) => all.extend(next),
+            | (
+                LoadValue(LoadedValues { ids: all, .. }),
+                LoadValue(LoadedValues { ids: next, .. }),
+            ) => all.extend(next),
             (RemoveCode(all), RemoveCode(next)) | (RemoveOperands(all), RemoveOperands(next)) => {
                 all.extend(next);
             }

@@ -401,7 +401,7 @@ impl App {
             }
             FileResult::DraftAccepted(step, count) => {
                 self.editor.draft = None;
-                for it in &mut self.screens.shader {
+                if let Some(it) = &mut self.screens.shader {
                     it.steps.try_step(step.clone(), count, None);
                 }
             }
@@ -433,7 +433,7 @@ impl App {
             }
             FileResult::Reloaded { launch, tools, plan } => {
                 self.screens.project.reloaded(*launch, tools);
-                for folder in &mut self.screens.folder {
+                if let Some(folder) = &mut self.screens.folder {
                     folder.reload(&self.screens.project);
                 }
                 if let Some((shader, plan)) = self.screens.shader.as_mut().zip(plan) {

@@ -72,7 +72,7 @@ impl Cursor {
 
     /// A click or a turn of the wheel. Says whether it was a click on the selected row.
     pub fn point(&mut self, position: Position, wheel: Option<isize>, len: usize) -> bool {
-        for rows in wheel {
+        if let Some(rows) = wheel {
             self.scroll(rows, len);
         }
         let clicked = self.row_at(position).filter(|&row| wheel.is_none() && row < len);

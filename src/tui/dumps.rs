@@ -271,7 +271,7 @@ impl DumpScreen {
         } else {
             starts.rfind(|&row| row < here)
         };
-        for row in found {
+        if let Some(row) = found {
             self.text.reveal(row);
         }
         self.is_text_focused = true;
@@ -292,7 +292,7 @@ impl DumpScreen {
         match order.find(holds) {
             Some(position) => {
                 self.select(position);
-                for row in self.rows.iter().position(is_match) {
+                if let Some(row) = self.rows.iter().position(is_match) {
                     self.text.reveal(row);
                 }
             }

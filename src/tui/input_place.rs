@@ -65,7 +65,7 @@ impl InputPlace {
             if places.last().is_none_or(|last| last.path != place.path) {
                 places.push(place);
             }
-            for it in places.last_mut() {
+            if let Some(it) = places.last_mut() {
                 it.add(item, &leaf, MOST_NUMBERS_SHOWN);
             }
         });

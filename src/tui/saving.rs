@@ -91,13 +91,13 @@ impl Saving<'_> {
 
     pub fn save_to(&mut self, path: PathBuf, then: Then) {
         let rules = self.screens.folder.as_mut().map(|folder| {
-            for shader in &self.screens.shader {
+            if let Some(shader) = &self.screens.shader {
                 folder.keep(shader);
             }
             folder.rules()
         });
         let (steps, pipeline) =
-            self.screens.shader.as_ref().map(|it| it.history.parts()).unwrap_or_default();
+            self.screens.shader.as_ref().map(|it| it.steps.history.parts()).unwrap_or_default();
         let (launch, tools) =
             (self.screens.project.launch.clone(), self.screens.project.tools.clone());
         self.jobs.spawn("Not saved", move || {
@@ -132,7 +132,7 @@ impl Saving<'_> {
         let launch = &mut self.screens.project.launch;
         (launch.options_path, launch.options, launch.opt) = (Some(path), options, Vec::new());
         (self.screens.project.has_saved, self.screens.project.has_new_inputs) = (true, false);
-        for folder in &mut self.screens.folder {
+        if let Some(folder) = &mut self.screens.folder {
             folder.mark_saved(&self.screens.project);
         }
     }

@@ -158,7 +158,7 @@ impl Screens {
         let (Some(application), Some(folder)) = (&mut self.application, &mut self.folder) else {
             return dialog.say(Tone::Warning, "this needs an application: spvsect -- APP");
         };
-        for shader in &self.shader {
+        if let Some(shader) = &self.shader {
             folder.keep(shader);
         }
         application.restart(folder, &self.project);
@@ -171,7 +171,7 @@ impl Screens {
                 for folder in folder.iter_mut() {
                     folder.search(query);
                 }
-                for it in &mut self.application {
+                if let Some(it) = &mut self.application {
                     it.focus = ApplicationPane::Shaders;
                 }
             }

@@ -185,7 +185,8 @@ fn no_folder_has_an_import_circle() {
     let sources = files.iter().map(|(name, source)| (name.as_str(), source.as_str()));
     let sources: Vec<_> = sources.filter(|(name, _)| !name.contains("tests")).collect();
     // The Vulkan layer is a crate of its own.
-    let sources: Vec<_> = sources.into_iter().filter(|(name, _)| !name.starts_with("layer")).collect();
+    let sources: Vec<_> =
+        sources.into_iter().filter(|(name, _)| !name.starts_with("layer")).collect();
     let circular = circular_imports(&sources);
     assert!(circular.is_empty(), "these imports form circles:\n{}", circular.join("\n"));
 }

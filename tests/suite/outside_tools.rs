@@ -209,7 +209,10 @@ fn with_llvm_bitcode_for_clang_s_spir_target_opens_as_its_text_does() {
 fn the_doctor_asks_each_tool_in_its_own_way_and_warns_of_an_old_llc() {
     let work = Workspace::new();
     work.script("bin/llc", "echo 'Debian LLVM version 14.0.6'");
-    work.script("bin/spirv-cross", "test $1 = --revision && echo 'Git commit: 1a2b' || echo 'Usage: [0, w]'");
+    work.script(
+        "bin/spirv-cross",
+        "test $1 = --revision && echo 'Git commit: 1a2b' || echo 'Usage: [0, w]'",
+    );
     let doctor = run(command![SPVSECT, "doctor"].env("PATH", work.path("bin"))).ok();
     doctor.says("too old to open LLVM IR").says("Git commit: 1a2b");
 }
@@ -225,7 +228,8 @@ fn small_mistakes_are_named_in_plain_words() {
     assert!(!work.path("out.ll").exists());
     replay("steps: []", &["--opt=-O2"]).says("It has no levels");
     replay("run: {seed: \"2\"}", &[]).says("write \"2\" without the quotes");
-    replay("run: {seed: two}", &[]).says("expected a whole number that is not negative, but found \"two\"");
+    replay("run: {seed: two}", &[])
+        .says("expected a whole number that is not negative, but found \"two\"");
     replay("run: {vertices: 0}", &[]).says("expected a whole number above 0");
     replay("run: [1]", &[]).says("but found");
 }
@@ -237,10 +241,21 @@ fn a_line_break_in_a_name_and_a_file_without_one_are_shown_as_such() {
     let [bad, good] = ["bad", "good"].map(|side| {
         let module = crate::support::in_repository(&format!("options/clusters.{side}.spv"));
         let text = run(&mut command!["spirv-dis", "--raw-id", module]).ok().stdout;
-        let text = regex_lite::Regex::new("OpString \"[^\"]*\\.comp\"").unwrap().replace(&text, "OpString \"\"");
+        let text = regex_lite::Regex::new("OpString \"[^\"]*\\.comp\"")
+            .unwrap()
+            .replace(&text, "OpString \"\"");
         work.assemble(&text.replace("\"chainProbe", "\"chain\nProbe"), "spv1.5")
     });
-    let ran = run(&mut command![SPVSECT, "bisect", bad, "--good", good, "--no-reduce", "-o", work.path("out")]);
+    let ran = run(&mut command![
+        SPVSECT,
+        "bisect",
+        bad,
+        "--good",
+        good,
+        "--no-reduce",
+        "-o",
+        work.path("out")
+    ]);
     let ran = ran.ok().says("(unnamed):59").says("culprit: chain\\nProbe");
     assert!(!ran.stderr.contains("\nProbe)"), "{}", ran.stderr);
 }

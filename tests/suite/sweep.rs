@@ -12,7 +12,6 @@ use crate::support::{
     SPVSECT, Workspace, checks, files_in, run, seeds, stem, variable, vkrun_program,
 };
 
-
 fn check_module(work: &Workspace, module: &Path) {
     checks::round_trips(work, module);
     checks::reassembles(work, module);
@@ -61,7 +60,8 @@ fn hunt(case: &Path, judge: &[&str]) {
         answer.lines().find_map(|line| line.strip_prefix(key)?.strip_prefix(": ")).unwrap()
     };
     let (work, input) = (Workspace::new(), case.join("shader.spv"));
-    let optimizer = work.script("counting-opt", "echo >> starts\nexec \"$SPIRV_OPT_2023_1\" \"$@\"");
+    let optimizer =
+        work.script("counting-opt", "echo >> starts\nexec \"$SPIRV_OPT_2023_1\" \"$@\"");
     let mut bisect = command![
         SPVSECT,
         "bisect",

@@ -124,7 +124,7 @@ pub fn prepare(module: &Module, entry: &EntryPoint) -> Result<Prepared, String> 
                     let target = [&[instruction.arg(0), value], &operands[..]].concat();
                     code.push(Instruction::new(Op::Store, &target));
                 }
-                None => code.push(instruction.clone()),
+                _ => code.push(instruction.clone()),
             }
         }
         if code.len() != function.code().len() {

@@ -120,7 +120,7 @@ impl Variations<'_> {
         let mut found = self.narrow(offered.len(), &options)?;
         // Together they may break the compiler, as skipping a lowering does.
         if offered.len() > 1 {
-            for switch in (0..offered.len()) {
+            for switch in 0..offered.len() {
                 if found.is_none() {
                     found = self.narrow(1, &|_| options(&[switch]))?.map(|_| vec![switch]);
                 }

@@ -4,7 +4,7 @@ use crate::bisect::findings::Tidying;
 use crate::ir::{CallGraph, Id, IdMap, IdSet, Module};
 use crate::passes::{Stub, StubValue};
 use crate::search::Reduction;
-use crate::session::{FunctionTable, Selector, Step, Stubs};
+use crate::session::{FunctionTable, Selector, Step};
 
 /// Stubs define their outputs: reading undefined memory would give false differences.
 pub const PROBE_STUB: Stub = Stub { zero_outputs: true, value: StubValue::ZERO };
@@ -76,8 +76,8 @@ impl<'a> Stubs<'a> {
 
     pub fn keeping(&self, kept: &[Id]) -> Vec<Step> {
         let functions = self.selectors(&self.stubbed(kept));
-        let nop =
-            (!functions.is_empty()).then_some(Step::Nop(Stubs { functions, stub: PROBE_STUB }));
+        let nop = (!functions.is_empty())
+            .then_some(Step::Nop(crate::session::Stubs { functions, stub: PROBE_STUB }));
         nop.into_iter().chain(tidying_steps(self.tidying)).collect()
     }
 }

@@ -201,7 +201,7 @@ pub fn save_progress(prober: &Prober, findings: &Findings) -> Result<()> {
         return Ok(());
     }
     if let Some(note) = contents.keep_earlier_finding(folder)? {
-        prober.context.progress.announce(note);
+        prober.context.progress.announce(&note);
     }
     let output = OverrideFolder::open(folder)?;
     contents.files.iter().try_for_each(|(path, bytes)| output.write(path, bytes))?;

@@ -136,7 +136,7 @@ fn assert_truthful(diff: &Diff, before: &Module) {
             let mut lines: Vec<_> =
                 section.rows(position, 0).filter_map(|it| it.position(side)).collect();
             // Blocks that moved are shown in their later order.
-            if section.subject == Subject::ModuleScope || side == Side::Before {
+            if section.subject == SectionSubject::ModuleScope || side == Side::Before {
                 lines.sort_unstable();
             }
             assert!(lines.is_sorted_by(|one, next| one < next));

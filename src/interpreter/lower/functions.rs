@@ -153,7 +153,7 @@ impl Lowering<'_> {
                 if !instruction.is_variable() {
                     instruction.for_each_use(|used| {
                         if self.globals.definition(used).is_none() {
-                            self.non_uniform.push(used);
+                            self.non_uniform.insert(used);
                         }
                     });
                 }

@@ -197,7 +197,9 @@ impl Lowering<'_> {
         let (floats, pointer) = (self.floats(instruction.arg(2))?, instruction.arg(3));
         let second_type = match (op, self.shape(instruction.result_type().unwrap_or(0))?) {
             (Modf | Frexp, _) => self.pointer(pointer)?.pointee,
-            (_, super::shape::Shape::Struct(members)) if members.len() == 2 => members[1].type_id,
+            (_, super::shape::TypeShape::Struct(members)) if members.len() == 2 => {
+                members[1].type_id
+            }
             _ => return Err(malformed("it needs a struct of two members")),
         };
         let width = self.component(second_type)?.0.width();

@@ -72,7 +72,7 @@ impl Operands<'_> {
             Detail::Implicit => {
                 let (lane, quad) = (self.lane, 15 << (self.lane & !3));
                 let doubt = self.warp.doubt_among(quad);
-                for doubt in doubt {
+                if let Some(doubt) = doubt {
                     self.weaken(doubt);
                 }
                 if self.warp.active & quad != quad {

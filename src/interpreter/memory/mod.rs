@@ -20,7 +20,7 @@ pub use object::{CHANNELS, Contents, Object};
 pub use races::{Hazards, Moment};
 pub use texels::{from_channel, to_channel};
 
-use self::races::{Access, Commuting, Place, Smear, Touch};
+use self::races::{Access, Commuting, SharedCell, Smear, Touch};
 use self::visibility::Visibility;
 use super::arithmetic::{FloatOp, Operation};
 use super::program::{Atomic, MemoryClass, Part, Traits};
@@ -78,7 +78,7 @@ impl<'a> Memory<'a> {
 
     /// For a store that an earlier read is unordered with.
     #[cold]
-    fn note_awaited(&mut self, place: Place, moment: Moment) {
+    fn note_awaited(&mut self, place: SharedCell, moment: Moment) {
         match &self.causality {
             Some(causality) => {
                 let loads = causality.awaited.get(causality.lane(moment.group, moment.invocation));
@@ -89,7 +89,7 @@ impl<'a> Memory<'a> {
     }
 
     /// Whether a later store cannot happen until the load that is running has its value.
-    fn is_awaited_by(&self, place: Place, reader: Moment, store: &Access) -> bool {
+    fn is_awaited_by(&self, place: SharedCell, reader: Moment, store: &Access) -> bool {
         let Some(causality) = &self.causality else { return false };
         let lane = causality.lane(reader.group, reader.invocation);
         let awaited = self.known.awaited_by((place, store.moment));
@@ -302,7 +302,7 @@ impl<'a> Memory<'a> {
 }
 
 #[inline]
-fn place(object: usize, class: MemoryClass, cell: usize, moment: Moment) -> Place {
+fn place(object: usize, class: MemoryClass, cell: usize, moment: Moment) -> SharedCell {
     let [group, epoch] =
         if class >= MemoryClass::Workgroup { [moment.group, moment.epoch] } else { [0; 2] };
     [object as u32, cell as u32, group, epoch]

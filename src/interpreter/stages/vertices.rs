@@ -99,7 +99,7 @@ pub fn run(
             for output in &ports.outputs {
                 output.doubt(machine, row, fate);
             }
-            for cell in ports.wiring.emitted {
+            if let Some(cell) = ports.wiring.emitted {
                 ports::weaken(machine, cell, row, fate);
             }
         }

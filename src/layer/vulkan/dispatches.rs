@@ -49,15 +49,15 @@ unsafe fn prepare_copy(
     device: &Device,
     commands: Handle,
     dispatch: Dispatch,
-    capture_request: &CaptureRequest,
+    request: &CaptureRequest,
 ) -> Result<(Arc<StagedCopy>, Staging), String> {
     let plan = device.track(|state| {
         let staged: u64 = state.copies.iter().map(|(_, staging)| staging.size).sum();
-        if staged > capture_request.byte_limit.saturating_mul(COPIES_AT_LIMIT) {
+        if staged > request.byte_limit.saturating_mul(COPIES_AT_LIMIT) {
             return Some(Err("too many copies are waiting in command buffers".to_owned()));
         }
         let point = state.recordings.get(&commands)?.points.get(&COMPUTE)?;
-        Some(Plan::new(&state.resources, &state.descriptors, point, dispatch, capture_request))
+        Some(Plan::new(&state.resources, &state.descriptors, point, dispatch, request))
     });
     let plan = plan.ok_or("the layer lost track of what is bound")??;
     let staging = Staging::new(device, plan.size)?;
@@ -81,15 +81,14 @@ unsafe fn follow(
         return run();
     };
     let Some(variant) = stage.variant else { return run() };
-    let (tag, capture_request) =
+    let (tag, request) =
         device.track(|state| (state.submissions.log.new_tag(), capture_request(state, variant)));
     if stage.has_log {
         set_log_word(device, commands, dispatch_tag(variant), tag);
     }
     let counts = dispatch.as_ref().map_or([0; 3], |dispatch| dispatch.workgroups);
     let workgroups = counts.into_iter().map(u64::from).fold(1, u64::saturating_mul);
-    let copy = capture_request
-        .map(|capture_request| prepare_copy(device, commands, dispatch?, &capture_request));
+    let copy = request.map(|request| prepare_copy(device, commands, dispatch?, &request));
     if let Some(Ok((copy, staging))) = &copy {
         let copier = Copier { device, commands, staging: *staging };
         copier.copy(&copy.plan, Moment::Before);

@@ -10,14 +10,7 @@ const WANTED_ADDRESS: u64 = 0x3f00_0000_0000;
 
 #[cfg(target_os = "linux")]
 unsafe extern "C" {
-    fn mmap(
-        capture_request: usize,
-        size: usize,
-        rights: i32,
-        flags: i32,
-        file: i32,
-        offset: isize,
-    ) -> usize;
+    fn mmap(hint: usize, size: usize, rights: i32, flags: i32, file: i32, offset: isize) -> usize;
     fn munmap(start: usize, size: usize) -> i32;
 }
 
@@ -25,8 +18,8 @@ unsafe extern "C" {
 pub unsafe fn reserve(size: u64) -> Option<usize> {
     const READ_AND_WRITE: i32 = 3;
     const PRIVATE_AND_ANONYMOUS: i32 = 0x22;
-    let capture_request = WANTED_ADDRESS as usize;
-    let start = mmap(capture_request, size as usize, READ_AND_WRITE, PRIVATE_AND_ANONYMOUS, -1, 0);
+    let hint = WANTED_ADDRESS as usize;
+    let start = mmap(hint, size as usize, READ_AND_WRITE, PRIVATE_AND_ANONYMOUS, -1, 0);
     (start != usize::MAX).then_some(start)
 }
 

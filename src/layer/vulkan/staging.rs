@@ -147,7 +147,7 @@ impl Copier<'_> {
             );
         }
         for staged in &plan.images {
-            if let Some(&offset) = staged.offset(moment) {
+            if let Some(offset) = staged.offset(moment) {
                 self.copy_image(&staged.source, offset);
             }
         }

@@ -72,7 +72,7 @@ impl<'a> Dependence<'a> {
             if callee.is_none() {
                 access.writes.push(self.memory.outside);
             }
-            if let Some(&it) = graph.position(instruction.arg(0)) {
+            if let Some(it) = graph.position(instruction.arg(0)) {
                 self.callers[it].push(node);
             }
             let parameters = callee.into_iter().flat_map(|it| it.parameters());

@@ -132,7 +132,7 @@ impl FlowSnapshot {
             && self.is_plain_exit(header, continues, None);
         if is_straight {
             let exit = self.flow.blocks[merge].label;
-            if let Some(&latch) = latch {
+            if let Some(latch) = latch {
                 blocks.set_terminator(latch, Instruction::branch(exit));
             }
             blocks.blocks[header].retain(|it| !it.is_merge());

@@ -256,7 +256,7 @@ impl<'a> Explorer<'a> {
         };
         let mut changes = Vec::new();
         for Resource { role, is_parameter, has_integers, has_floats } in &knobs.resources {
-            if has_integers {
+            if *has_integers {
                 changes.push((*is_parameter, *role, None));
             }
             if *has_floats && !narrow_floats.contains(role) {

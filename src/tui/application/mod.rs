@@ -193,7 +193,7 @@ impl Application {
             match news {
                 News::Layer(Event::Created(hash)) => created.push(file_name(hash)),
                 News::Layer(Event::Used(hash)) => {
-                    for uses in &mut folder.uses {
+                    if let Some(uses) = &mut folder.uses {
                         _ = uses.bound.insert(hash);
                     }
                 }

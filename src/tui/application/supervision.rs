@@ -133,7 +133,7 @@ impl Start {
         let shared = (check.clone(), cancel.clone(), reporter.clone());
         let stepper =
             Arc::new(Stepper::new(move |stop| tell_stop(stop, &shared.0, &shared.1, &shared.2)));
-        if let Some(&frame) = self.hold_after {
+        if let Some(frame) = self.hold_after {
             stepper.hold_after(frame);
         }
         reporter.send(News::Started(stepper.clone()));

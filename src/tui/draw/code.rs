@@ -231,7 +231,7 @@ impl Painter<'_> {
         put(self.buffer, area, [span(row.sign(side), tint.bold())]);
         let mut pieces = pieces(diff, row, side, area.width);
         pieces.truncate(area.height.into());
-        for last in pieces.last_mut() {
+        if let Some(last) = pieces.last_mut() {
             last.end = marked.line.text.len();
         }
         for (piece, line) in pieces.into_iter().zip(parts::split_left(area, SIGN_WIDTH).1.rows()) {

@@ -83,7 +83,7 @@ fn finish(frame: &mut Frame, caret: Option<Position>, is_coloured: bool) {
             (it.fg, it.bg) = (Color::Reset, Color::Reset);
         }
     }
-    for caret in caret {
+    if let Some(caret) = caret {
         frame.set_cursor_position(caret);
     }
 }

@@ -119,7 +119,7 @@ fn prompt_label(purpose: Purpose, app: &App) -> String {
         (Purpose::SetValue(id), _) => format!("Set %{id} to: "),
         (Purpose::GoodBuild, _) => "The good build's path: ".into(),
         (Purpose::Input, shader) => {
-            let place = shader.as_ref().and_then(|it| it.changing.as_ref());
+            let place = shader.as_ref().and_then(|it| it.inputs.changing.as_ref());
             format!("Set {} to: ", place.map_or("", |it| &it.label))
         }
         (Purpose::OptFlags, _) => "spirv-opt flags: ".into(),
@@ -237,12 +237,19 @@ fn draw_picker(buffer: &mut Buffer, body: Rect, field: &Field, cursor: &mut Curs
     let (top, rest) = parts::split_top(inside, 1);
     let (list, last) = parts::split_top(rest, usize::from(rest.height).saturating_sub(2));
     for (row, line) in cursor.show(list, passes.len()) {
-        let summary =
-            cell(passes[row].summary, usize::from(line.width).saturating_sub(23), theme::QUIET);
+        let summary = cell(
+            passes[row].about.summary,
+            usize::from(line.width).saturating_sub(23),
+            theme::QUIET,
+        );
         put(
             buffer,
             line,
-            [parts::pointer(row == cursor.row), cell(passes[row].name, 22, theme::PLAIN), summary],
+            [
+                parts::pointer(row == cursor.row),
+                cell(passes[row].about.name, 22, theme::PLAIN),
+                summary,
+            ],
         );
         if row == cursor.row {
             parts::highlight(buffer, line, true);

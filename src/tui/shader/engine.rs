@@ -51,7 +51,7 @@ pub struct StepOutput {
     pub doubts: Vec<String>,
 }
 
-type Ran = Result<Arc<run::Run>, RunError>;
+type Ran = Result<Arc<run::ModuleRun>, RunError>;
 
 pub struct Engine {
     pub input: Module,
@@ -155,7 +155,7 @@ impl Engine {
         let innocent = DebugPart::ALL.into_iter().filter(|&it| it != DebugPart::DebugInfo);
         let edits = [innocent.collect(), Vec::new()].map(|keep| CodeEdit::StripDebug(Keep(keep)));
         let cures = |edit: &CodeEdit| {
-            edit.apply(&self.input).is_ok_and(|it| self.validator.describe(&it.module).is_valid())
+            edit.edited(&self.input).is_ok_and(|module| self.validator.describe(&module).is_valid())
         };
         edits.into_iter().find(cures).map(Step::Code)
     }

@@ -107,7 +107,7 @@ impl Page {
             // Code comes first: the module scope mostly follows from it.
             let is_function = |entry: &Entry| match *entry {
                 Entry::Heading(at) => {
-                    matches!(diff.sections()[at].subject, diff::Subject::Function { .. })
+                    matches!(diff.sections()[at].subject, diff::SectionSubject::Function { .. })
                 }
                 _ => false,
             };

@@ -377,7 +377,7 @@ impl Panes {
     pub fn go_to_moment(&mut self, side: Side, moment: Moment) {
         self.viewer.values.set(side, moment);
         let site = self.viewer.values.position().and_then(|(_, run, moment)| run.site(moment));
-        for site in site {
+        if let Some(site) = site {
             self.go_to(Spot { side, site });
         }
     }
@@ -412,7 +412,7 @@ impl Panes {
         };
         let before = || scene.before.as_ref()?.0.site_of(id).map(Spot::before);
         let spot = scene.module.site_of(id).map(Spot::after).or_else(before);
-        for spot in spot {
+        if let Some(spot) = spot {
             self.go_to(spot);
         }
     }

@@ -24,7 +24,7 @@ enum JobQueue {
     /// A scene beyond the surveyed steps. It may hang, so it must not hold up the others.
     Ahead,
     Check,
-    StepOutput,
+    Run,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,7 +38,7 @@ enum TaskResult {
     Counts(Result<Counts, StepError>),
     Scene(Option<Arc<Scene>>),
     Validity(Validity),
-    StepOutput(u64, SceneKey, Box<StepOutput>),
+    Run(u64, SceneKey, Box<StepOutput>),
 }
 
 /// What the screen needs now.

@@ -213,7 +213,7 @@ impl Values {
         let Some(finding) = finding else { return goal.map(Arrival::Nothing) };
         self.marked = None;
         let side = finding.spot.side;
-        if let Some(&moment) = finding.moments[side as usize] {
+        if let Some(moment) = finding.moments[side as usize] {
             self.set(side, moment);
         }
         if let Some(moment) = finding.moments[side.other() as usize] {
@@ -249,7 +249,7 @@ impl Values {
         });
         self.now.moments[side as usize] = moment;
         self.now.is_led_by_before = side == Side::Before;
-        if let Some(&it) = aligned {
+        if let Some(it) = aligned {
             self.now.moments[side.other() as usize] = it;
         }
     }

@@ -33,7 +33,7 @@ pub enum Mode {
 pub(super) enum CursorTarget {
     Stay,
     /// The subject's section of a diff, or else the top.
-    PageSubject,
+    Subject,
     /// The folds that hide it are opened.
     Spot(Spot),
     /// Its line or its fold, at the same height on the screen.

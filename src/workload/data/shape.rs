@@ -225,7 +225,7 @@ impl Shape {
         if offset.saturating_add(self.bits) <= end
             && let Some(length) = length
         {
-            return length;
+            return *length;
         }
         let room = end.checked_sub(offset.saturating_add(element.bits));
         room.map_or(0, |room| room / stride + 1).min(length.unwrap_or(u64::MAX))

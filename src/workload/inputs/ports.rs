@@ -85,7 +85,7 @@ impl Planner<'_> {
     fn add_port(&mut self, item: Item, port: Port) {
         let is_output = matches!(item.role, Role::Output(_));
         self.push(item, None, is_output);
-        for it in self.work.resources.last_mut() {
+        if let Some(it) = self.work.resources.last_mut() {
             it.port = Some(port);
         }
     }

@@ -134,7 +134,7 @@ impl Usage {
         let first = instruction.arg(0);
         let result_type = instruction.result_type().unwrap_or(0);
         if chooses_level(globals, instruction) {
-            self.leveled.push(first);
+            self.leveled.insert(first);
         }
         match instruction.op() {
             Store if self.sources.contains_key(&instruction.arg(1)) => {

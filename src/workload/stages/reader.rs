@@ -48,7 +48,7 @@ impl Reader {
         let pieces = outputs.iter().flat_map(|it| &it.pieces).filter(|it| it.is_needed);
         let capabilities: Option<Vec<_>> = pieces.map(|it| capability(it.port.attribute)).collect();
         let (empty, globals) = (Module::empty(3), &*module.globals);
-        let capabilities = may_use_geometry.then_some(capabilities).into_iter().flatten();
+        let capabilities = if may_use_geometry { capabilities } else { None };
         let is_geometry = capabilities.is_some();
         let mut assembler = Assembler::new(if is_geometry { &empty } else { module }, globals);
         let row = if is_geometry {
@@ -135,7 +135,7 @@ fn load(
     };
     let is_needed = output.pieces.iter().flat_map(|it| vec![it.is_needed; it.port.width as usize]);
     let cells = wiring.get(output.variable.id).into_iter().flat_map(|wire| &wire.cells);
-    let cells = cells.zip(is_needed).map(|(cell, is_needed)| if is_needed { cell } else { None });
+    let cells = cells.zip(is_needed).map(|(cell, is_needed)| if is_needed { *cell } else { None });
     let leaves = assembler.leaves(output).into_iter().zip(cells);
     let loaded = leaves.filter_map(|((path, scalar), cell)| {
         let cell = cell?;

@@ -1,8 +1,8 @@
 //! `spvsect bisect` on one module, with faults that the tests inject.
 
+mod allowed_differences;
 mod claims;
 mod drivers;
-mod allowed_differences;
 mod hidden_faults;
 mod instructions;
 mod journals;

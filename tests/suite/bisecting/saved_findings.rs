@@ -23,7 +23,9 @@ fn follow_report(folder: &Path) -> Ran {
     let page = fs::read_to_string(folder.join("report.md")).unwrap();
     let script = page.split("```sh\n").nth(1).unwrap().split("```").next().unwrap();
     assert!(!page.contains(" /tmp/") && !page.contains("\"/tmp/"), "{page}");
-    let exact = script.contains("commands.txt").then(|| fs::read_to_string(folder.join("commands.txt")).unwrap());
+    let exact = script
+        .contains("commands.txt")
+        .then(|| fs::read_to_string(folder.join("commands.txt")).unwrap());
     let script = exact.as_deref().unwrap_or(script);
     let path = std::env::var("PATH").unwrap();
     let path = format!("{}:{path}", Path::new(SPVSECT).parent().unwrap().display());

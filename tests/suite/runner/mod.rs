@@ -3,8 +3,8 @@
 
 mod comparing;
 mod compute;
-mod output_checker;
 mod fragment;
+mod output_checker;
 mod requirements;
 mod samplers;
 mod searching;
