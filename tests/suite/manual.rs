@@ -119,8 +119,11 @@ fn every_link_leads_to_a_page_and_a_heading() {
                 .lines()
                 .filter(|it| it.starts_with('#'))
                 .map(|it| it.trim_start_matches(['#', ' ']));
-            let mut anchors = headings
-                .map(|it| it.to_lowercase().replace(['`', ':', ',', '\''], "").replace(' ', "-"));
+            let mut anchors = headings.map(|it| {
+                it.to_lowercase()
+                    .replace(['`', ':', ',', '\'', '.', '{', '}'], "")
+                    .replace(' ', "-")
+            });
             assert!(
                 found.get(2).is_none_or(|wanted| anchors.any(|it| it == wanted.as_str())),
                 "{path:?}: {}",

@@ -138,12 +138,14 @@ static void open_device(void) {
   } needs[] = {{"chained", "VK_KHR_push_descriptor"},
                {"library", "VK_KHR_pipeline_library"},
                {"library", "VK_EXT_graphics_pipeline_library", VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_GRAPHICS_PIPELINE_LIBRARY_FEATURES_EXT},
+               {"chained", "VK_KHR_pipeline_library"},
+               {"chained", "VK_EXT_graphics_pipeline_library", VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_GRAPHICS_PIPELINE_LIBRARY_FEATURES_EXT},
                {"present", "VK_KHR_swapchain"},
                {"object", "VK_EXT_shader_object", OBJECT_FEATURES},
                {"multi", "VK_EXT_multi_draw", VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MULTI_DRAW_FEATURES_EXT},
                {"mesh", "VK_EXT_mesh_shader", VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MESH_SHADER_FEATURES_EXT},
                {"buffered", "VK_EXT_descriptor_buffer", VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DESCRIPTOR_BUFFER_FEATURES_EXT}};
-  VkPhysicalDeviceMeshShaderFeaturesEXT features[8];
+  VkPhysicalDeviceMeshShaderFeaturesEXT features[sizeof needs / sizeof *needs];
   void *chain = NULL;
   uint32_t count = 0;
   for (size_t at = 0; at < sizeof needs / sizeof *needs; at++) {

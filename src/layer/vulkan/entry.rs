@@ -110,6 +110,20 @@ unsafe extern "system" fn get_instance_function(handle: Handle, name: *const c_c
     })
 }
 
+/// The manifests that the application's environment names. Its working folder may not be spvsect's,
+/// so a relative path is made absolute.
+fn chosen_drivers() -> Option<String> {
+    let list = ["VK_DRIVER_FILES", "VK_ICD_FILENAMES"].into_iter().find_map(std::env::var_os)?;
+    let manifests = std::env::split_paths(&list).map(|path| {
+        if path.is_relative() && path.exists() {
+            std::path::absolute(&path).unwrap_or(path)
+        } else {
+            path
+        }
+    });
+    std::env::join_paths(manifests).ok()?.into_string().ok()
+}
+
 /// A function that the configuration does not need is left unhooked, and so costs nothing.
 unsafe extern "system" fn get_device_function(handle: Handle, name: *const c_char) -> Function {
     let device = DEVICES.get(handle)?;
@@ -249,10 +263,9 @@ unsafe extern "system" fn create_device(
         subgroup_control,
         state: Mutex::default(),
     };
-    let variables = ["VK_DRIVER_FILES", "VK_ICD_FILENAMES"];
     let mut opened = OpenedDevice {
         name: text(properties.device_name.as_ptr()),
-        drivers: variables.into_iter().find_map(|name| std::env::var(name).ok()),
+        drivers: chosen_drivers(),
         has_robust_buffers,
         has_robust_images,
         subgroup_control: offered_control,

@@ -49,10 +49,13 @@ fn brief(cure: &Value) -> Value {
 }
 
 #[test]
-#[ignore = "needs glslang, SPIRV-Tools and Vulkan"]
-fn with_recent_tools_a_cure_has_its_line_and_blames_the_shader_only_where_the_interpreter_agrees() {
+#[ignore = "needs glslang, SPIRV-Tools and SwiftShader"]
+fn on_swiftshader_a_cure_has_its_line_and_blames_the_shader_only_where_the_interpreter_agrees() {
     let game = Game::with_overrun();
-    let report = game.cure(THREE_SHADERS, &[]);
+    // Lavapipe happens to clamp this index by itself.
+    let swiftshader = crate::support::variable("SWIFTSHADER_ICD");
+    let driver = ("VK_ICD_FILENAMES", swiftshader.as_str());
+    let report = game.cure(THREE_SHADERS, &[driver]);
     assert_eq!(
         brief(&report["workarounds"][0]),
         json!(["clamp-indices", "stepOf", 11, true]),
@@ -64,7 +67,7 @@ fn with_recent_tools_a_cure_has_its_line_and_blames_the_shader_only_where_the_in
     let script = THREE_SHADERS.replace("module", "module+base+shifted");
     let game = Game::with_overrun();
     game.expect(|at| if at < 32 { at } else { 12 });
-    let report = game.cure(&script, &[("MOCK_LACKS", "addresses")]);
+    let report = game.cure(&script, &[driver, ("MOCK_LACKS", "addresses")]);
     assert_eq!(
         brief(&report["workarounds"][0]),
         json!(["clamp-indices", "stepOf", 11, false]),

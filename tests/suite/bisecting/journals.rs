@@ -110,7 +110,8 @@ fn with_version_1_journal(judge: &str) -> Scene {
 fn a_person_s_answers_in_a_version_1_journal_all_stand() {
     let scene = with_version_1_journal("manual");
     // That release never asked whether the workarounds cure the bug, so one answer is new.
-    let answer = fs::File::open(scene.work.write("answers", "bad\n")).unwrap();
+    // The first is to the question whether the bug is still there.
+    let answer = fs::File::open(scene.work.write("answers", "bad\nbad\n")).unwrap();
     let first = run(scene.command(&["--manual"]).stdin(answer)).ok();
     assert_eq!(first.json()["culprits"], json!(["inner"]));
     for _ in 0..2 {
