@@ -101,3 +101,20 @@ fn with_recent_tools_the_picture_comes_from_the_real_screen() {
         fs::write(in_repository("docs/screen.svg"), svg).unwrap();
     }
 }
+
+#[test]
+#[ignore = "needs spirv-val"]
+fn the_readme_shows_the_real_first_screen() {
+    let options = fs::read_to_string(in_repository("options/blur.yaml")).unwrap();
+    let mut user = super::User::launch(&super::blur(), Some(&options), |launch| {
+        launch.settings.spirv_val = None;
+        launch.step = Some(2);
+    });
+    user.resize(112, 22);
+    let readme = fs::read_to_string(in_repository("README.md")).unwrap();
+    let screen = readme.split("```text\n").nth(1).unwrap().split("```").next().unwrap();
+    let cells = String::from_iter(user.terminal.backend().buffer().content.iter().map(Cell::symbol));
+    for line in screen.lines() {
+        assert!(cells.contains(line), "the screen lacks\n{line}");
+    }
+}
