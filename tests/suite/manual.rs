@@ -11,7 +11,10 @@ use crate::support::{SPVSECT, Workspace, files_in, in_repository, run, vkrun_pro
 /// These build, test or measure spvsect itself.
 const OWN_TOOLS: [&str; 4] = ["cargo ", "tests/", "source ", "benches/"];
 
-/// Any answer will do but "bad usage". The interface gets a terminal, and is told to quit.
+/// A command must exit with 0, unless its arguments start with one of these.
+const OTHER_STATUSES: [(&str, i32); 0] = [];
+
+/// The interface gets a terminal, and is told to quit.
 const PROLOGUE: &str = r#"set -e
 spvsect() {
   local status=0
@@ -22,7 +25,7 @@ spvsect() {
       timeout 60 script -qefc "stty cols 200 rows 40; exec \"\$SPVSECT\" ${*@Q}" screen >/dev/null || status=$?
     rm screen
   fi
-  [[ $status == [013] ]] || { echo "spvsect $* exited with $status" >&2; exit 1; }
+  echo "$status $*" >>"$STATUSES"
 }
 "#;
 
@@ -91,6 +94,7 @@ fn with_recent_tools_every_command_works_and_prints_what_is_shown() {
         let mut bash = command!["bash", work.write("page.sh", [PROLOGUE, &page.script].concat())];
         let ran = run(bash
             .envs([("SPVSECT", SPVSECT), ("SHELL", "/bin/bash")])
+            .env("STATUSES", work.write("statuses", ""))
             .current_dir(work.path("")))
         .ok();
         for piece in &page.shown {
@@ -100,9 +104,17 @@ fn with_recent_tools_every_command_works_and_prints_what_is_shown() {
                 ran.stdout
             );
         }
-        page.script.lines().count()
+        fs::read_to_string(work.path("statuses")).unwrap()
     });
-    assert!(commands.sum::<usize>() > 50);
+    let commands: String = commands.collect();
+    let is_unexpected = |line: &&str| {
+        let (status, arguments) = line.split_once(' ').unwrap();
+        let other = OTHER_STATUSES.iter().find(|(start, _)| arguments.starts_with(start));
+        status.parse::<i32>().unwrap() != other.map_or(0, |(_, status)| *status)
+    };
+    let unexpected = Vec::from_iter(commands.lines().filter(is_unexpected));
+    assert!(unexpected.is_empty(), "these ended with another status:\n{}", unexpected.join("\n"));
+    assert!(commands.lines().count() > 50);
 }
 
 #[test]
