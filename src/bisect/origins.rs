@@ -12,7 +12,7 @@ use similar::{Algorithm, DiffOp};
 use super::prober::Prober;
 use crate::ir::debug_info::Marker;
 use crate::ir::spirv::Op;
-use crate::ir::{Editor, Function, Id, Instruction, Module, Site, string_words};
+use crate::ir::{Editor, Function, Id, Instruction, Module, Site, string_words, words};
 use crate::judge::{Result, pipeline};
 use crate::session::Step;
 
@@ -104,7 +104,7 @@ fn tagged(module: &Module) -> Option<(Module, Vec<Site>)> {
     let string = module.globals.instructions().iter().find(|it| it.is(Op::String));
     let file: Id = string.and_then(Instruction::result).unwrap_or_else(|| {
         let id = editor.fresh_id();
-        editor.declare(Instruction::new(Op::String, &[&[id][..], &string_words("tags")].concat()));
+        editor.declare(Instruction::new(Op::String, &words![id, string_words("tags")]));
         id
     });
     for (position, function) in module.functions.iter().enumerate() {
@@ -126,7 +126,7 @@ fn tagged(module: &Module) -> Option<(Module, Vec<Site>)> {
                     function: Some(position as u32),
                     index: index + u32::from(instruction.is_merge()),
                 });
-                code.push(Instruction::new(Op::Line, &[file, sites.len() as u32, 0]));
+                code.push(Instruction::new(Op::Line, &words![file, sites.len() as u32, 0]));
             }
             code.push(instruction.clone());
         }

@@ -21,7 +21,7 @@ use crate::host::recent::Recent;
 use crate::host::scratch::Scratch;
 use crate::host::shell::programs_in;
 use crate::host::tools::file_stamp;
-use crate::ir::{Module, ShaderHash};
+use crate::ir::{Id, Module, ShaderHash};
 use crate::judge::{
     Candidate, Content, Judge, JudgeError, Observation, Reliability, Result, Shader, pipeline,
 };
@@ -215,7 +215,7 @@ impl<'a> Prober<'a> {
                 )));
             }
             let keeps_ids = !probe.pipeline.iter().any(Step::may_renumber);
-            let stable_ids = if keeps_ids { self.module().header.bound } else { 0 };
+            let stable_ids = Id(if keeps_ids { self.module().header.bound } else { 0 });
             let started = Instant::now();
             Ok(match self.run_pipeline(probe, &reference, timeout)? {
                 // Only its time matters, and the output of such a run can take minutes to validate.

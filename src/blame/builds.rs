@@ -33,14 +33,14 @@ fn identity(module: &Module, variable: &Instruction) -> Option<impl PartialEq + 
     let place = [DescriptorSet, Binding, Location, Component, BuiltIn]
         .map(|decoration| globals.decoration(id, decoration)?.first().copied());
     let size = globals.scalar_count(globals.pointee(variable.result_type()?)?);
-    Some((variable.arg(0), place, if place == [None; 5] { size } else { 0 }))
+    Some((variable.id(0), place, if place == [None; 5] { size } else { 0 }))
 }
 
 /// The diff leaves a variable unmatched if it is in any doubt. Here every load and store of it
 /// would then go unpaired, so what is left over is matched by its identity.
 fn with_variables_matched(good: &Module, bad: Module) -> Module {
     fn left_over<'a>(module: &'a Module, other: &Module) -> Vec<&'a Instruction> {
-        let is_in_other = |own: &Instruction| other.site_of(own.result().unwrap_or(0)).is_some();
+        let is_in_other = |own: &Instruction| other.site_of(own.result_id()).is_some();
         let declarations = module.globals.instructions().iter();
         declarations.filter(|own| own.is_variable() && !is_in_other(own)).collect()
     }

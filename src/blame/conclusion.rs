@@ -9,7 +9,7 @@ use super::normal_form::NormalBuilds;
 use super::suspect::{Grounds, Imitation, Suspect, Suspects, WrongExecution};
 use crate::interpreter::Config;
 use crate::ir::spirv::Op;
-use crate::ir::{Module, Printer, Site};
+use crate::ir::{Id, Module, Printer, Site};
 use crate::trace::{Cell, Moment, Recording, Value};
 
 /// A hypothesis that holds in one workgroup, with what a recording of it shows.
@@ -53,7 +53,7 @@ impl Upheld {
     /// Whether a decision of the good run could explain the bad run as well as this does. It must
     /// come before the value that goes wrong, and still be missing once this change is made.
     pub fn may_be_rivalled_by(&self, good: &Recording, decision: Moment) -> bool {
-        let condition = good.instruction(decision).map(|instruction| instruction.arg(0));
+        let condition = good.instruction(decision).map(|instruction| instruction.id(0));
         self.hypothesis.cells[0].is_none_or(|wrong| decision < good.moment_of(wrong))
             && condition.is_some_and(|id| self.remainder.missing_conditions.contains(&id))
     }
@@ -259,12 +259,15 @@ fn round_of(recording: &Recording, site: Site, cell: Cell) -> Option<usize> {
 /// The first scalar at which a changed build parts from the good one. They share their ids, so
 /// nothing has to be guessed here.
 fn first_change(good: &Recording, changed: &Recording) -> Option<(Cell, Value)> {
-    let own_ids = good.module.header.bound;
+    let own_ids = Id(good.module.header.bound);
     let results = |recording: &Recording| {
         let with_id = |step| {
             let instruction = recording.instruction(step)?;
-            let id =
-                if instruction.is(Op::BranchConditional) { 0 } else { instruction.result()? };
+            let id = if instruction.is(Op::BranchConditional) {
+                Id::INVALID
+            } else {
+                instruction.result()?
+            };
             Some((id, recording.cells(step)))
         };
         let steps = recording.span().filter_map(with_id);

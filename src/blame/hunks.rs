@@ -51,8 +51,8 @@ impl<'a> Row<'a> {
 
     fn changes_control(&self) -> bool {
         let targets = |it: Placed| match it.1.op() {
-            Op::Phi => it.1.args().iter().skip(1).step_by(2).copied().collect(),
-            Op::SelectionMerge | Op::LoopMerge => it.1.args().to_vec(),
+            Op::Phi => it.1.ids().iter().skip(1).step_by(2).copied().collect(),
+            Op::SelectionMerge | Op::LoopMerge => it.1.ids().to_vec(),
             _ => it.1.successors().to_vec(),
         };
         let is_frame = |it: &Instruction| it.is(Op::Label) || it.is_merge() || it.is_terminator();
@@ -75,7 +75,7 @@ fn has_effect(instruction: &Instruction) -> bool {
 fn identified(function: &Function) -> (Vec<Placed<'_>>, Vec<Identity>) {
     let code: Vec<Placed> =
         (0..).zip(function.code()).filter(|(_, it)| !it.is_non_semantic()).collect();
-    let mut block = 0;
+    let mut block = Id::INVALID;
     let identify = |&(_, instruction): &Placed| match instruction.result() {
         Some(id) => {
             block = if instruction.is(Op::Label) { id } else { block };
@@ -83,7 +83,7 @@ fn identified(function: &Function) -> (Vec<Placed<'_>>, Vec<Identity>) {
         }
         None if instruction.is_merge() => Identity::Merge { block },
         None if instruction.is_terminator() => Identity::Terminator { block },
-        None => Identity::Effect { opcode: instruction.opcode(), target: instruction.arg(0) },
+        None => Identity::Effect { opcode: instruction.opcode(), target: instruction.id(0) },
     };
     let identities = code.iter().map(identify).collect();
     (code, identities)
@@ -160,7 +160,7 @@ impl<'a> Hunks<'a> {
                 }
             }
         }
-        definitions.remove(&0);
+
         for (id, rows_of_id) in &definitions {
             let is_variable = rows[rows_of_id[0]].versions().any(Instruction::is_variable);
             if let [first, second] = rows_of_id[..] {
@@ -246,7 +246,7 @@ impl<'a> Hunks<'a> {
 
 fn align<'a>(good: &'a Function, bad: &'a Function) -> Vec<Row<'a>> {
     let ((good, good_keys), (bad, bad_keys)) = (identified(good), identified(bad));
-    let (mut rows, mut blocks) = (Vec::new(), [0; 2]);
+    let (mut rows, mut blocks) = (Vec::new(), [Id::INVALID; 2]);
     for step in similar::capture_diff_slices(Algorithm::Patience, &good_keys, &bad_keys) {
         for change in step.iter_changes(&good_keys, &bad_keys) {
             let sides =

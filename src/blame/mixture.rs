@@ -57,7 +57,7 @@ impl<'a> Mixer<'a> {
             |site: &Site| self.donor.at(*site).is_some_and(|it| it.op().is_constant());
         suspect.constant = self.donor.site_of(new).filter(is_constant);
         let sites = std::iter::successors(self.good.site_of(old), |&site| {
-            self.good.site_of(self.good.at(site).filter(|it| it.is(Op::CopyObject))?.arg(0))
+            self.good.site_of(self.good.at(site).filter(|it| it.is(Op::CopyObject))?.id(0))
         });
         let is_gone = |site: &Site| {
             let id = self.good.at(*site).and_then(Instruction::result);
@@ -111,7 +111,7 @@ fn set_apart(good: &Module, bad: &Module) -> Module {
         let is_same_variable =
             own.is_variable() && own.words().get(..3) == translated.words().get(..3);
         if *own != translated && !is_same_variable {
-            renamed.insert(id, next);
+            renamed.insert(id, Id(next));
             next = next.saturating_add(1);
         }
     }

@@ -5,7 +5,7 @@
 
 use super::builds::Builds;
 use crate::ir::spirv::{GlslStd450Op, Op};
-use crate::ir::{Editor, ExtSet, Id, Instruction, Module, Site};
+use crate::ir::{Editor, ExtSet, Id, Instruction, Module, Site, words};
 
 pub struct NormalForm {
     pub module: Module,
@@ -26,7 +26,7 @@ impl NormalBuilds {
         Self {
             good: NormalForm::of(&builds.good),
             bad: NormalForm::of(&builds.renumbered),
-            shared_ids: if builds.shares_ids { builds.good.header.bound } else { 0 },
+            shared_ids: Id(if builds.shares_ids { builds.good.header.bound } else { 0 }),
         }
     }
 
@@ -38,7 +38,7 @@ impl NormalBuilds {
 
 fn fused_operands(instruction: &Instruction) -> Option<[Id; 3]> {
     if instruction.extension() == Some((ExtSet::GLSL, GlslStd450Op::Fma as u32)) {
-        instruction.args_from(2).try_into().ok()
+        instruction.ids_from(2).try_into().ok()
     } else {
         None
     }
@@ -52,7 +52,7 @@ impl NormalForm {
             let mut code = Vec::with_capacity(function.code().len());
             let mut indices = Vec::with_capacity(function.code().len());
             for (index, instruction) in (0..).zip(function.code()) {
-                match (fused_operands(instruction), instruction.words()) {
+                match (fused_operands(instruction), Id::slice(instruction.words())) {
                     (Some(operands), &[type_id, id, ..]) => {
                         split(&mut editor, &mut code, type_id, id, operands);
                     }
@@ -89,12 +89,12 @@ fn split(
 ) {
     let previous = code.iter().rfind(|earlier| !earlier.is_non_semantic());
     let negation = previous.filter(|earlier| earlier.is(Op::FNegate));
-    let negated = negation.and_then(|negation| Some((negation.result()?, negation.arg(0))));
-    let mut product = |left| editor.emit(code, Op::FMul, type_id, &[left, right]);
+    let negated = negation.and_then(|negation| Some((negation.result()?, negation.id(0))));
+    let mut product = |left| editor.emit(code, Op::FMul, type_id, &words![left, right]);
     let (op, operands) = match negated {
         Some((result, operand)) if result == addend => (Op::FSub, [product(left), operand]),
         Some((result, operand)) if result == left => (Op::FSub, [addend, product(operand)]),
         _ => (Op::FAdd, [product(left), addend]),
     };
-    code.push(Instruction::new(op, &[type_id, id, operands[0], operands[1]]));
+    code.push(Instruction::new(op, &words![type_id, id, operands[0], operands[1]]));
 }

@@ -9,7 +9,7 @@ use super::{Builds, Grounds, Suspects, divergence_in, first_divergence};
 use crate::host::process::Cancel;
 use crate::interpreter::Config;
 use crate::ir::spirv::{GlslStd450Op, Op};
-use crate::ir::{Editor, Instruction, Module, Site};
+use crate::ir::{Editor, Instruction, Module, Site, words};
 use crate::run::Limits;
 use crate::session::CodeEdit;
 use crate::trace::{self, Invocation};
@@ -156,7 +156,7 @@ fn both_halves_of_a_fused_multiply_add_lead_back_to_it() {
         let &[type_id, id, left, right] = own.words() else { unreachable!() };
         vec![Instruction::new(
             Op::ExtInst,
-            &[type_id, id, set, GlslStd450Op::Fma as u32, left, right, left],
+            &words![type_id, id, set, GlslStd450Op::Fma as u32, left, right, left],
         )]
     });
     let form = NormalForm::of(&Module::from_bytes(&fused.to_bytes()).unwrap());

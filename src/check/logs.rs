@@ -378,7 +378,7 @@ impl Tracer for LogTracer<'_> {
             return;
         };
         let records = &shader.boundary.records;
-        let types = shader.module.globals.scalars(instruction.result_type().unwrap_or(0));
+        let types = shader.module.globals.scalars(instruction.type_id());
         // The record that the step belongs to, and how many of its values are then done.
         let done = match placeholder {
             Some(Placeholder::Start { record }) => {

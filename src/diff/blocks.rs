@@ -13,7 +13,7 @@ fn blocks(code: Listing) -> Vec<(Id, Range<usize>)> {
     for (line, instruction) in code.iter().enumerate() {
         if instruction.is(Op::Label) {
             let start = blocks.last().map_or(line, |(_, last)| last.end);
-            blocks.push((instruction.result().unwrap_or(0), start..line + 1));
+            blocks.push((instruction.result_id(), start..line + 1));
         } else if instruction.is_terminator()
             && let Some((_, last)) = blocks.last_mut()
         {

@@ -201,7 +201,7 @@ fn push_code(section: &mut Section, code: Sides<Listing>, markers: IdleMarkers) 
 type Likeness = fn(&Instruction) -> u64;
 
 fn same_result(instruction: &Instruction) -> u64 {
-    let subject = || (instruction.opcode(), instruction.arg(0));
+    let subject = || (instruction.opcode(), instruction.id(0));
     key_of(instruction.result().map_or_else(subject, |result| (0, result)))
 }
 

@@ -60,7 +60,7 @@ impl Diff {
         }
         let mut needed = IdSet::default();
         for instruction in module.globals.instructions() {
-            if instruction.is(Op::ExecutionModeId) && functions.contains(&instruction.arg(0)) {
+            if instruction.is(Op::ExecutionModeId) && functions.contains(&instruction.id(0)) {
                 instruction.for_each_use(|id| pending.push(id));
             }
         }
@@ -80,10 +80,10 @@ impl Diff {
 /// The ids that a module-scope instruction defines or says something about.
 fn described_ids(instruction: &Instruction) -> Vec<Id> {
     match instruction.op() {
-        Op::EntryPoint => vec![instruction.arg(1)],
-        Op::ExecutionMode | Op::ExecutionModeId => vec![instruction.arg(0)],
-        Op::GroupDecorate => instruction.args_from(1).to_vec(),
-        Op::GroupMemberDecorate => instruction.args_from(1).iter().step_by(2).copied().collect(),
+        Op::EntryPoint => vec![instruction.id(1)],
+        Op::ExecutionMode | Op::ExecutionModeId => vec![instruction.id(0)],
+        Op::GroupDecorate => instruction.ids_from(1).to_vec(),
+        Op::GroupMemberDecorate => instruction.ids_from(1).iter().step_by(2).copied().collect(),
         _ => instruction.result().or(instruction.annotated_id()).into_iter().collect(),
     }
 }

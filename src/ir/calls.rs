@@ -107,7 +107,7 @@ impl<'a> CallGraph<'a> {
         for function in &self.module.functions {
             graph.add_node(function.id());
         }
-        let outside = graph.add_node(0);
+        let outside = graph.add_node(Id::INVALID);
         let node = |id| self.position(id).map(NodeIndex::new);
         for (position, function) in self.module.functions.iter().enumerate() {
             graph.extend_with_edges(

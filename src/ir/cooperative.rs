@@ -23,9 +23,9 @@ impl Globals {
         if !declaration.is(Op::TypeCooperativeMatrixKHR) {
             return None;
         }
-        let number = |position| u32::try_from(self.evaluate(declaration.arg(position))?).ok();
+        let number = |position| u32::try_from(self.evaluate(declaration.id(position))?).ok();
         Some(CooperativeMatrix {
-            component: declaration.arg(0),
+            component: declaration.id(0),
             scope: Scope::from_u32(number(1)?)?,
             rows: number(2)?,
             columns: number(3)?,

@@ -127,13 +127,13 @@ impl Instruction {
             return None;
         }
         match self.op() {
-            Store | CopyMemory | CopyMemorySized | ImageWrite => Some(self.arg(0)),
+            Store | CopyMemory | CopyMemorySized | ImageWrite => Some(self.id(0)),
             CooperativeMatrixStoreKHR | CooperativeMatrixStoreNV | CooperativeVectorStoreNV => {
-                Some(self.arg(0))
+                Some(self.id(0))
             }
-            _ if self.is_atomic() => Some(self.arg(0)),
+            _ if self.is_atomic() => Some(self.id(0)),
             // Modf and Frexp give their second result through a pointer.
-            _ if matches!(self.extension(), Some((ExtSet::GLSL, _))) => Some(self.arg(3)),
+            _ if matches!(self.extension(), Some((ExtSet::GLSL, _))) => Some(self.id(3)),
             _ => None,
         }
     }
@@ -247,13 +247,14 @@ fn extended_effects(set: ExtSet, number: u32) -> Effects {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::ir::words;
 
     fn effects(op: Op) -> Effects {
-        Instruction::new(op, &[1, 2, 3, 4]).effects()
+        Instruction::new(op, &words![1, 2, 3, 4]).effects()
     }
 
     fn extended(set: ExtSet, number: u32) -> Instruction {
-        Instruction::new(Op::ExtInst, &[1, 2, 3, number, 5, 6]).with_context(set.0)
+        Instruction::new(Op::ExtInst, &words![1, 2, 3, number, 5, 6]).with_context(set.0)
     }
 
     #[test]
@@ -277,7 +278,7 @@ mod tests {
 
     #[test]
     fn an_extended_instruction_may_write_through_a_pointer() {
-        assert_eq!(extended(ExtSet::GLSL, GlslStd450Op::Modf as u32).write_target(), Some(6));
+        assert_eq!(extended(ExtSet::GLSL, GlslStd450Op::Modf as u32).write_target(), Some(Id(6)));
         assert!(extended(ExtSet::GLSL, GlslStd450Op::ModfStruct as u32).effects().is_pure());
         let vstoren = 172;
         assert!(extended(ExtSet::named("OpenCL.std"), vstoren).effects().writes_memory);

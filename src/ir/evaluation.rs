@@ -55,14 +55,14 @@ impl ConstantValues {
     }
 
     fn operation(&self, definitions: &Definitions, op: Op, operands: &[u32]) -> Option<u64> {
-        let operand = |index: usize| self.0.get(operands.get(index)?).copied();
+        let operand = |index: usize| self.0.get(Id::slice(operands).get(index)?).copied();
         if op == Op::CompositeExtract {
             let (&composite, indices) = operands.split_first()?;
-            let part = indices.iter().try_fold(composite, |id, &index| {
+            let part = indices.iter().try_fold(Id(composite), |id, &index| {
                 let composite = definitions.get(&id)?;
                 match composite.op() {
                     Op::ConstantComposite | Op::SpecConstantComposite => {
-                        Some(composite.arg(index as usize))
+                        Some(composite.id(index as usize))
                     }
                     _ => None,
                 }

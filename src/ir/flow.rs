@@ -47,7 +47,7 @@ impl Flow {
 
     pub fn of(body: &[Instruction]) -> Self {
         let starts: Vec<usize> = (0..body.len()).filter(|&at| body[at].is(Op::Label)).collect();
-        let label_at = |start: usize| body[start].result().unwrap_or(0);
+        let label_at = |start: usize| body[start].result_id();
         let indices: IdMap<usize> =
             starts.iter().enumerate().map(|(index, &start)| (label_at(start), index)).collect();
         let mut is_well_formed = indices.len() == starts.len();
@@ -74,8 +74,8 @@ impl Flow {
                 code: start..last + 1,
                 successors: body[last].successors().into_iter().filter_map(&mut resolve).collect(),
                 predecessors: Edges::new(),
-                merge: merge.and_then(|it| resolve(it.arg(0))),
-                continue_target: loop_merge.and_then(|it| resolve(it.arg(1))),
+                merge: merge.and_then(|it| resolve(it.id(0))),
+                continue_target: loop_merge.and_then(|it| resolve(it.id(1))),
                 is_breakable: loop_merge.is_some() || body[last].is(Op::Switch),
             });
             is_well_formed &= !has_stray_merge;

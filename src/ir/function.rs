@@ -30,18 +30,19 @@ impl Function {
         let mut indirect_references = Vec::new();
         for instruction in &code {
             if instruction.is(Op::FunctionCall) {
-                calls.push(Call {
-                    id: instruction.result().unwrap_or(0),
-                    callee: instruction.arg(0),
-                });
+                calls.push(Call { id: instruction.result_id(), callee: instruction.id(0) });
             } else if may_name_a_function(instruction) {
                 instruction.for_each_possible_use(|id| indirect_references.push(id));
             }
         }
         indirect_references.sort_unstable();
         indirect_references.dedup();
-        let highest_id =
-            preamble.iter().chain(&code).filter_map(Instruction::result).max().unwrap_or(0);
+        let highest_id = preamble
+            .iter()
+            .chain(&code)
+            .filter_map(Instruction::result)
+            .max()
+            .unwrap_or(Id::INVALID);
         Self {
             preamble,
             code,
@@ -66,11 +67,11 @@ impl Function {
     }
 
     pub fn id(&self) -> Id {
-        self.code.first().and_then(Instruction::result).unwrap_or(0)
+        self.code.first().and_then(Instruction::result).unwrap_or(Id::INVALID)
     }
 
     pub fn return_type(&self) -> Id {
-        self.code.first().and_then(Instruction::result_type).unwrap_or(0)
+        self.code.first().and_then(Instruction::result_type).unwrap_or(Id::INVALID)
     }
 
     pub fn control(&self) -> FunctionControl {

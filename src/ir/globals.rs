@@ -203,7 +203,7 @@ impl Globals {
         };
         let stating =
             self.instructions.iter().enumerate().filter(move |(_, it)| states_linkage(it));
-        stating.map(|(position, it)| (position, it.arg(0)))
+        stating.map(|(position, it)| (position, it.id(0)))
     }
 
     pub fn linkage(&self, id: Id) -> Linkage {
@@ -224,7 +224,7 @@ impl Globals {
 
 impl Lookup {
     fn add(&mut self, position: u32, instruction: &Instruction) {
-        let target = instruction.arg(0);
+        let target = instruction.id(0);
         match instruction.op() {
             Op::Name => {
                 self.names.entry(target).or_insert(position);
@@ -239,26 +239,26 @@ impl Lookup {
                     .push((position, Some(instruction.arg(1))));
             }
             Op::GroupDecorate => {
-                for &id in instruction.args_from(1) {
+                for &id in instruction.ids_from(1) {
                     self.groups.entry(id).or_default().push((target, None));
                 }
             }
             Op::GroupMemberDecorate => {
-                for &[id, member] in instruction.args_from(1).as_chunks().0 {
-                    self.groups.entry(id).or_default().push((target, Some(member)));
+                for &[id, member] in instruction.ids_from(1).as_chunks().0 {
+                    self.groups.entry(id).or_default().push((target, Some(member.word())));
                 }
             }
             Op::EntryPoint | Op::ConditionalEntryPointINTEL => {
                 let at = usize::from(instruction.is(Op::ConditionalEntryPointINTEL));
                 let (name, after) = instruction.string_arg(at + 2);
                 self.first_entry_points
-                    .entry(instruction.arg(at + 1))
+                    .entry(instruction.id(at + 1))
                     .or_insert(self.entry_points.len());
                 self.entry_points.push(EntryPoint {
                     model: instruction.arg(at),
-                    function: instruction.arg(at + 1),
+                    function: instruction.id(at + 1),
                     name,
-                    interface: instruction.args_from(after).to_vec(),
+                    interface: instruction.ids_from(after).to_vec(),
                 });
             }
             _ => {

@@ -42,7 +42,7 @@ impl<'a> Index<'a> {
 
     /// A value's type, or 0 if it has none.
     pub fn type_of(&self, id: Id) -> Id {
-        self.definition(id).and_then(Instruction::result_type).unwrap_or(0)
+        self.definition(id).and_then(Instruction::result_type).unwrap_or(Id::INVALID)
     }
 
     /// The instructions that use an id, once for each use. Naming or decorating it is no use, and

@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 
 use super::Id;
 use super::grammar::{self, ExtSet, OP_ABORT_KHR, Syntax};
+use super::words;
 
 const HAS_TYPE: u8 = 1;
 const HAS_RESULT: u8 = 2;
@@ -41,7 +42,7 @@ impl Instruction {
     }
 
     pub(crate) fn branch(target: Id) -> Self {
-        Self::new(Op::Branch, &[target])
+        Self::new(Op::Branch, &words![target])
     }
 
     pub(super) fn from_opcode(opcode: u16, words: &[u32]) -> Self {
@@ -51,7 +52,7 @@ impl Instruction {
                 | (u8::from(syntax.only_ids) * ONLY_IDS)
                 | (syntax.leading_ids << LEADING_IDS_SHIFT)
         });
-        Self { words: SmallVec::from_slice(words), origin: 0, opcode, shape, context: 1 }
+        Self { words: SmallVec::from_slice(words), origin: Id::INVALID, opcode, shape, context: 1 }
     }
 
     pub(super) fn with_context(mut self, context: u8) -> Self {
@@ -110,13 +111,23 @@ impl Instruction {
         &mut self.words
     }
 
+    /// For an instruction that has only ids, such as a phi.
+    pub fn words_as_ids_mut(&mut self) -> &mut [Id] {
+        bytemuck::cast_slice_mut(&mut self.words)
+    }
+
+    /// For an instruction that has a result type and a result.
+    pub fn set_result(&mut self, id: Id) {
+        self.words[1] = id.word();
+    }
+
     pub fn result_type(&self) -> Option<Id> {
-        if self.shape & HAS_TYPE != 0 { self.words.first().copied() } else { None }
+        if self.shape & HAS_TYPE != 0 { self.words.first().copied().map(Id) } else { None }
     }
 
     pub fn result(&self) -> Option<Id> {
         let position = usize::from(self.shape & HAS_TYPE);
-        if self.shape & HAS_RESULT != 0 { self.words.get(position).copied() } else { None }
+        if self.shape & HAS_RESULT != 0 { self.words.get(position).copied().map(Id) } else { None }
     }
 
     fn first_arg(&self) -> usize {
@@ -137,6 +148,34 @@ impl Instruction {
         self.words.get(self.first_arg() + index).copied().unwrap_or(0)
     }
 
+    /// One of [`Self::args`] that is an id.
+    pub fn id(&self, index: usize) -> Id {
+        Id(self.arg(index))
+    }
+
+    /// The arguments, for an instruction that has only ids.
+    pub fn ids(&self) -> &[Id] {
+        self.ids_from(0)
+    }
+
+    pub fn ids_from(&self, index: usize) -> &[Id] {
+        Id::slice(self.args_from(index))
+    }
+
+    /// The result of an instruction that is known to have one.
+    pub fn result_id(&self) -> Id {
+        self.result().unwrap_or(Id::INVALID)
+    }
+
+    /// The result type of an instruction that is known to have one.
+    pub fn type_id(&self) -> Id {
+        self.result_type().unwrap_or(Id::INVALID)
+    }
+
+    pub fn set_id(&mut self, index: usize, id: Id) {
+        self.set_arg(index, id.word());
+    }
+
     pub fn set_arg(&mut self, index: usize, word: u32) {
         let position = self.first_arg() + index;
         if let Some(slot) = self.words.get_mut(position) {
@@ -153,7 +192,7 @@ impl Instruction {
 
     /// The function that this instruction was inlined from. It is not part of the encoding.
     pub fn origin(&self) -> Option<Id> {
-        (self.origin != 0).then_some(self.origin)
+        (self.origin != Id::INVALID).then_some(self.origin)
     }
 
     /// Records where inlined code came from; code inlined twice keeps its first origin.
@@ -247,7 +286,7 @@ impl Instruction {
                 | MemberDecorateString
                 | MemberDecorateIdEXT
         )
-        .then(|| self.arg(0))
+        .then(|| self.id(0))
     }
 
     /// The instruction's first word. Longer instructions than it can describe are never built.

@@ -10,8 +10,8 @@ impl Module {
     /// `light.colour.x` for a load or a store, `shade()` for a call, or else the operation.
     pub(crate) fn label_of(&self, instruction: &Instruction) -> String {
         let place = match instruction.op() {
-            Op::Load | Op::Store => self.place_name(instruction.arg(0)),
-            Op::FunctionCall => Some(self.globals.function_name(instruction.arg(0)) + "()"),
+            Op::Load | Op::Store => self.place_name(instruction.id(0)),
+            Op::FunctionCall => Some(self.globals.function_name(instruction.id(0)) + "()"),
             Op::ReturnValue => Some("return".to_owned()),
             Op::BranchConditional | Op::Switch => Some("condition".to_owned()),
             _ => instruction.result().and_then(|id| self.globals.name(id)),
@@ -26,19 +26,19 @@ impl Module {
             if !base.is_chain() {
                 break;
             }
-            indices.splice(..0, base.args_from(1).iter().copied());
-            base = self.at(self.site_of(base.arg(0))?)?;
+            indices.splice(..0, base.ids_from(1).iter().copied());
+            base = self.at(self.site_of(base.id(0))?)?;
         }
         let globals = &self.globals;
         let mut name = self.variable_name(base.result()?).unwrap_or_default();
         let mut whole = globals.definition(globals.pointee(base.result_type()?)?)?;
         for index in indices {
             let number = globals.integer_value(index).map(|number| number as usize);
-            let mut part = whole.arg(0);
+            let mut part = whole.id(0);
             match (whole.op(), number) {
                 (Op::TypeStruct, Some(member)) => {
                     name += &format!(".{}", self.member_name(whole.result()?, member)?);
-                    part = whole.arg(member);
+                    part = whole.id(member);
                 }
                 (Op::TypeVector, Some(lane @ 0..4)) => name += [".x", ".y", ".z", ".w"][lane],
                 (_, Some(element)) => name += &format!("[{element}]"),
@@ -60,7 +60,7 @@ impl Module {
 
     fn member_name(&self, structure: Id, member: usize) -> Option<String> {
         let mut names = self.globals.instructions().iter().filter(|it| it.is(Op::MemberName));
-        let naming = names.find(|it| it.arg(0) == structure && it.arg(1) as usize == member)?;
+        let naming = names.find(|it| it.id(0) == structure && it.arg(1) as usize == member)?;
         Some(naming.string_arg(2).0)
     }
 }

@@ -34,10 +34,10 @@ impl Module {
             && self.functions.iter().any(|function| {
                 let index = Index::of_function(globals, function);
                 function.code().iter().any(|it| match it.op() {
-                    Op::Store => holds_resource(index.type_of(it.arg(1))),
+                    Op::Store => holds_resource(index.type_of(it.id(1))),
                     Op::ReturnValue => is_fixed_pointer(function.return_type()),
                     Op::FunctionCall => {
-                        it.args_from(1).iter().any(|&id| is_illegal_argument(&index, id))
+                        it.ids_from(1).iter().any(|&id| is_illegal_argument(&index, id))
                     }
                     _ => false,
                 })

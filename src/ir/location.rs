@@ -85,7 +85,7 @@ fn construct_joined_by(code: &[Instruction], phi: usize) -> Option<usize> {
     let mut rest_of_block = code[phi..].iter().take_while(|later| !later.is_terminator());
     match rest_of_block.position(|later| later.is(Op::LoopMerge)) {
         Some(distance) => Some(phi + distance),
-        None => code.iter().position(|other| other.is_merge() && other.arg(0) == label),
+        None => code.iter().position(|other| other.is_merge() && other.id(0) == label),
     }
 }
 
@@ -106,8 +106,8 @@ impl InlinedCode {
         for (index, instruction) in function.code().iter().enumerate() {
             match (instruction.marker(), current) {
                 (Some((Marker::Scope, Some(&[_, _, scope, _inlined_at]))), _) => {
-                    current = *of_scope.entry(scope).or_insert_with(|| {
-                        let name = function_of_scope(globals, scope)?;
+                    current = *of_scope.entry(Id(scope)).or_insert_with(|| {
+                        let name = function_of_scope(globals, Id(scope))?;
                         all.iter().position(|it| it.name == name).or_else(|| {
                             all.push(Self { name, first: index, instructions: 0 });
                             Some(all.len() - 1)
@@ -141,7 +141,7 @@ fn scopes(function: &Function) -> Vec<Option<Id>> {
             // spirv-opt ends the scope before a merge, though the branch still belongs to it.
             Some((Marker::Scope, None)) if code.get(index + 1).is_some_and(|it| it.is_merge()) => {}
             Some((Marker::Scope, operands)) => {
-                current = operands.and_then(|it| it.get(OPERANDS)).copied();
+                current = operands.and_then(|it| it.get(OPERANDS)).copied().map(Id);
             }
             _ => {}
         }
@@ -154,10 +154,10 @@ fn function_of_scope(globals: &Globals, mut scope: Id) -> Option<String> {
     for _ in 0..DEEPEST_SCOPE {
         let definition = globals.definition(scope)?;
         scope = match definition.debug_info()? {
-            debug_info::LEXICAL_BLOCK => definition.arg(OPERANDS + 3),
-            debug_info::LEXICAL_BLOCK_DISCRIMINATOR => definition.arg(OPERANDS + 2),
+            debug_info::LEXICAL_BLOCK => definition.id(OPERANDS + 3),
+            debug_info::LEXICAL_BLOCK_DISCRIMINATOR => definition.id(OPERANDS + 2),
             debug_info::FUNCTION => {
-                let name = globals.definition(definition.arg(OPERANDS))?.string_arg(0).0;
+                let name = globals.definition(definition.id(OPERANDS))?.string_arg(0).0;
                 return (!name.is_empty()).then(|| short_name(&name));
             }
             _ => return None,

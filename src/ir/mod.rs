@@ -1,6 +1,6 @@
 //! SPIR-V as it was read: words in, the same words out, and questions about them.
 //!
-//! Nothing here assumes that a module is valid. A missing operand reads as 0, which is never an id.
+//! Nothing here assumes that a module is valid. A missing operand reads as 0, or as `Id::INVALID`.
 //!
 //! A `Module` is its `Globals` and a list of `Function`s, and each is a list of `Instruction`s that
 //! keep their words. All else, such as the `Index` of ids, the `Flow` of blocks and the
@@ -25,6 +25,7 @@ mod function;
 mod globals;
 mod grammar;
 mod hash;
+mod id;
 mod index;
 mod instruction;
 mod labels;
@@ -57,6 +58,8 @@ pub use function::Function;
 pub use globals::{EntryPoint, Globals, Linkage};
 pub use grammar::ExtSet;
 pub use hash::ShaderHash;
+pub(crate) use id::words;
+pub use id::{Id, IdMap, IdSet, Words};
 pub use index::Index;
 pub use instruction::{Instruction, string_bytes, string_words};
 pub use location::{InlinedCode, SourceLocation};
@@ -73,9 +76,3 @@ pub use site::Site;
 pub use source::{SourceLine, SourceMap, SourcePosition};
 pub use source_listing::{SourceListing, Statement};
 pub use summary::{FunctionSummary, InlineControl, summarize};
-
-/// A SPIR-V `<id>`.
-pub type Id = u32;
-/// Ids are sparse and the header's bound is only a claim, so tables are hashed, never indexed.
-pub type IdMap<T> = rustc_hash::FxHashMap<Id, T>;
-pub type IdSet = rustc_hash::FxHashSet<Id>;

@@ -143,12 +143,12 @@ impl Instruction {
     /// Visits every id that this instruction uses, its result type included.
     pub fn for_each_use(&self, mut visit: impl FnMut(Id)) {
         if self.has_only_ids() {
-            self.result_type().into_iter().chain(self.args().iter().copied()).for_each(visit);
+            self.result_type().into_iter().chain(self.ids().iter().copied()).for_each(visit);
             return;
         }
         self.for_each_operand(|operand| {
             if operand.class == OperandClass::Id {
-                visit(self.words()[operand.words.start]);
+                visit(Id(self.words()[operand.words.start]));
             }
         });
     }
@@ -156,14 +156,14 @@ impl Instruction {
     /// Like [`Self::for_each_use`], but also visits the words that merely might be ids.
     pub fn for_each_possible_use(&self, mut visit: impl FnMut(Id)) {
         self.for_each_use(&mut visit);
-        self.unknown_words().iter().copied().for_each(visit);
+        self.unknown_words().iter().copied().map(Id).for_each(visit);
     }
 
     /// Rewrites every id, the result included. [`Self::unknown_words`] stay as they are.
     pub fn map_ids(&mut self, mut map: impl FnMut(Id) -> Id) {
         if self.has_only_ids() {
             for word in self.words_mut().iter_mut() {
-                *word = map(*word);
+                *word = map(Id(*word)).word();
             }
             return;
         }
@@ -175,7 +175,7 @@ impl Instruction {
         });
         let words = self.words_mut();
         for position in positions {
-            words[position] = map(words[position]);
+            words[position] = map(Id(words[position])).word();
         }
     }
 
@@ -195,10 +195,10 @@ impl Instruction {
     /// The labels that a terminator branches to, repeats included.
     pub fn successors(&self) -> SmallVec<[Id; 2]> {
         match self.op() {
-            Op::Branch => self.args().iter().take(1).copied().collect(),
-            Op::BranchConditional => self.args_from(1).iter().take(2).copied().collect(),
+            Op::Branch => self.ids().iter().take(1).copied().collect(),
+            Op::BranchConditional => self.ids_from(1).iter().take(2).copied().collect(),
             Op::Switch => {
-                self.args_from(1).iter().step_by(self.case_literal_words() + 1).copied().collect()
+                self.ids_from(1).iter().step_by(self.case_literal_words() + 1).copied().collect()
             }
             _ => SmallVec::new(),
         }
@@ -208,7 +208,7 @@ impl Instruction {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::ir::ExtSet;
+    use crate::ir::{ExtSet, words};
 
     fn uses(instruction: &Instruction) -> Vec<Id> {
         let mut ids = Vec::new();
@@ -219,22 +219,22 @@ mod tests {
     #[test]
     fn mask_parameters_follow_bit_order() {
         let aligned_and_visible = 0x2 | 0x10;
-        let load = Instruction::new(Op::Load, &[1, 2, 3, aligned_and_visible, 16, 9]);
-        assert_eq!(uses(&load), [1, 3, 9]);
+        let load = Instruction::new(Op::Load, &words![1, 2, 3, aligned_and_visible, 16, 9]);
+        assert_eq!(uses(&load), [1, 3, 9].map(Id));
     }
 
     #[test]
     fn literal_operands_of_extended_instructions_are_not_ids() {
-        let vloadn = Instruction::new(Op::ExtInst, &[1, 2, 3, 171, 5, 6, 4])
+        let vloadn = Instruction::new(Op::ExtInst, &words![1, 2, 3, 171, 5, 6, 4])
             .with_context(ExtSet::named("OpenCL.std").0);
-        assert_eq!(uses(&vloadn), [1, 3, 5, 6]);
+        assert_eq!(uses(&vloadn), [1, 3, 5, 6].map(Id));
     }
 
     #[test]
     fn wide_case_literals_are_skipped() {
-        let switch = Instruction::new(Op::Switch, &[1, 2, 7, 7, 3]).with_context(2);
-        assert_eq!(uses(&switch), [1, 2, 3]);
-        assert_eq!(switch.successors().as_slice(), [2, 3]);
+        let switch = Instruction::new(Op::Switch, &words![1, 2, 7, 7, 3]).with_context(2);
+        assert_eq!(uses(&switch), [1, 2, 3].map(Id));
+        assert_eq!(switch.successors().as_slice(), [2, 3].map(Id));
     }
 
     #[test]

@@ -5,7 +5,7 @@ use super::{Id, Index, Instruction, Module, Site};
 
 impl Module {
     /// The instructions that use an id, without its names, decorations and debug info.
-    pub fn uses_of(&self, id: Id) -> impl Iterator<Item = Site> {
+    pub(crate) fn uses_of(&self, id: Id) -> impl Iterator<Item = Site> {
         self.sites().filter_map(move |(site, instruction)| {
             let mut is_used = false;
             instruction.for_each_use(|used| is_used |= used == id);
@@ -16,11 +16,11 @@ impl Module {
 
     /// The value that an instruction stands for: what it stores, returns or branches on, or else
     /// its result. A constant does not count as the former.
-    pub fn value_at(&self, site: Site) -> Option<Id> {
+    pub(crate) fn value_at(&self, site: Site) -> Option<Id> {
         let instruction = self.at(site)?;
         let passed_on = match instruction.op() {
-            Op::Store => Some(instruction.arg(1)),
-            Op::ReturnValue | Op::BranchConditional => Some(instruction.arg(0)),
+            Op::Store => Some(instruction.id(1)),
+            Op::ReturnValue | Op::BranchConditional => Some(instruction.id(0)),
             _ => None,
         };
         if let Some(id) = passed_on
@@ -36,7 +36,7 @@ impl Module {
 
     /// The label of the block that holds a site, and each block that it may branch to, with a name
     /// such as `true` or `case 3`. `None` if the block has no choice.
-    pub fn ways_out(&self, site: Site) -> Option<(Id, Vec<(String, Id)>)> {
+    pub(crate) fn ways_out(&self, site: Site) -> Option<(Id, Vec<(String, Id)>)> {
         let (before, after) =
             self.function_at(site)?.code().split_at_checked(site.index as usize)?;
         let label = before.iter().chain(after.first()).rfind(|it| it.is(Op::Label))?.result()?;
@@ -54,7 +54,7 @@ impl Module {
     }
 
     fn case_names(&self, switch: &Instruction) -> Vec<String> {
-        let selector_type = self.globals.definition(Index::of(self).type_of(switch.arg(0)));
+        let selector_type = self.globals.definition(Index::of(self).type_of(switch.id(0)));
         let is_signed = selector_type.is_some_and(|integer| integer.arg(1) == 1);
         let mut names = vec!["default".to_owned()];
         for case in switch.args_from(2).chunks_exact(switch.case_literal_words() + 1) {

@@ -176,9 +176,9 @@ impl Layout {
             }
         }
         let context = if instruction.extension().is_some() {
-            self.sets.get(&instruction.arg(0)).unwrap_or(&ExtSet::UNKNOWN).0
+            self.sets.get(&instruction.id(0)).unwrap_or(&ExtSet::UNKNOWN).0
         } else if instruction.is(Op::Switch) {
-            self.wide_integers.get(&instruction.arg(0)).copied().unwrap_or(1)
+            self.wide_integers.get(&instruction.id(0)).copied().unwrap_or(1)
         } else {
             return instruction;
         };

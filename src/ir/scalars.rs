@@ -30,7 +30,7 @@ pub struct ScalarType {
     pub kind: ScalarKind,
 }
 
-const UNDECLARED: ScalarType = ScalarType { id: 0, kind: ScalarKind::Opaque };
+const UNDECLARED: ScalarType = ScalarType { id: Id::INVALID, kind: ScalarKind::Opaque };
 
 #[derive(Debug)]
 enum Parts {
@@ -64,7 +64,7 @@ impl FlatTypes {
         let mut room = MODULE_SCALAR_LIMIT;
         for declaration in globals {
             let id = match declaration.result() {
-                _ if declaration.is(Op::TypeForwardPointer) => declaration.arg(0),
+                _ if declaration.is(Op::TypeForwardPointer) => declaration.id(0),
                 Some(id) if declaration.op().is_type() => id,
                 _ => continue,
             };
@@ -83,7 +83,7 @@ impl FlatTypes {
 
     fn composite(&self, constants: &ConstantValues, declaration: &Instruction) -> Option<FlatType> {
         let repeated = |length: u64| {
-            let (element, length) = (declaration.arg(0), usize::try_from(length).ok()?);
+            let (element, length) = (declaration.id(0), usize::try_from(length).ok()?);
             let &FlatType { count, depth, .. } = self.0.get(&element)?;
             let parts = Parts::Repeated { element, length };
             Some(FlatType::new(parts, count.checked_mul(length)?, depth + 1))
@@ -91,16 +91,16 @@ impl FlatTypes {
         let flat = match declaration.op() {
             Op::TypeVoid => FlatType::new(Parts::Members(Vec::new()), 0, 0),
             Op::TypeVector | Op::TypeMatrix => repeated(declaration.arg(1).into())?,
-            Op::TypeArray => repeated(constants.get(declaration.arg(1))?)?,
+            Op::TypeArray => repeated(constants.get(declaration.id(1))?)?,
             Op::TypeCooperativeMatrixKHR => {
-                let [rows, columns] = [2, 3].map(|side| constants.get(declaration.arg(side)));
+                let [rows, columns] = [2, 3].map(|side| constants.get(declaration.id(side)));
                 let count = usize::try_from(rows?.checked_mul(columns?)?).ok()?;
-                let Parts::Scalar(_) = self.0.get(&declaration.arg(0))?.parts else { return None };
-                FlatType::new(Parts::Cooperative(declaration.arg(0)), count, 1)
+                let Parts::Scalar(_) = self.0.get(&declaration.id(0))?.parts else { return None };
+                FlatType::new(Parts::Cooperative(declaration.id(0)), count, 1)
             }
             Op::TypeStruct => {
-                let mut flat = FlatType::new(Parts::Members(declaration.args().to_vec()), 0, 1);
-                for &member in declaration.args() {
+                let mut flat = FlatType::new(Parts::Members(declaration.ids().to_vec()), 0, 1);
+                for &member in declaration.ids() {
                     let &FlatType { count, depth, .. } = self.0.get(&member)?;
                     flat.count = flat.count.checked_add(count)?;
                     flat.depth = flat.depth.max(depth + 1);
@@ -159,7 +159,7 @@ impl FlatTypes {
     pub(super) fn parts(&self, type_id: Id) -> Option<impl ExactSizeIterator<Item = Id>> {
         let (members, element, length): (&[Id], _, _) = match &self.0.get(&type_id)?.parts {
             Parts::Scalar(_) | Parts::Cooperative(_) => return None,
-            Parts::Members(members) => (members, 0, members.len()),
+            Parts::Members(members) => (members, Id::INVALID, members.len()),
             &Parts::Repeated { element, length } => (&[], element, length),
         };
         Some((0..length).map(move |index| members.get(index).copied().unwrap_or(element)))
@@ -223,8 +223,8 @@ mod tests {
     use crate::ir::Globals;
 
     const INT: ScalarType =
-        ScalarType { id: 1, kind: ScalarKind::Integer { width: 32, is_signed: true } };
-    const HALF: ScalarType = ScalarType { id: 2, kind: ScalarKind::Float { width: 16 } };
+        ScalarType { id: Id(1), kind: ScalarKind::Integer { width: 32, is_signed: true } };
+    const HALF: ScalarType = ScalarType { id: Id(2), kind: ScalarKind::Float { width: 16 } };
 
     fn globals(more: &[(Op, &[u32])]) -> Globals {
         let basics: [(Op, &[u32]); 2] = [(Op::TypeInt, &[1, 32, 1]), (Op::TypeFloat, &[2, 16])];
@@ -244,17 +244,17 @@ mod tests {
             (Op::TypeSampler, &[8]),
             (Op::TypeStruct, &[9, 1, 7, 6, 8]),
         ]);
-        let sampler = ScalarType { id: 8, kind: ScalarKind::Opaque };
-        assert_eq!(globals.scalars(9), [INT, HALF, HALF, HALF, HALF, sampler]);
-        assert_eq!(globals.scalar_path(9, 3), Some((vec![2, 1, 0], 2)));
-        assert_eq!(globals.scalar_offset(9, &[2, 1]), Some((3, 3)));
-        for (offset, scalar) in globals.scalars(9).iter().enumerate() {
-            let (path, _) = globals.scalar_path(9, offset).unwrap();
-            assert_eq!(globals.scalar_offset(9, &path), Some((offset, scalar.id)));
+        let sampler = ScalarType { id: Id(8), kind: ScalarKind::Opaque };
+        assert_eq!(globals.scalars(Id(9)), [INT, HALF, HALF, HALF, HALF, sampler]);
+        assert_eq!(globals.scalar_path(Id(9), 3), Some((vec![2, 1, 0], Id(2))));
+        assert_eq!(globals.scalar_offset(Id(9), &[2, 1]), Some((3, Id(3))));
+        for (offset, scalar) in globals.scalars(Id(9)).iter().enumerate() {
+            let (path, _) = globals.scalar_path(Id(9), offset).unwrap();
+            assert_eq!(globals.scalar_offset(Id(9), &path), Some((offset, scalar.id)));
         }
-        assert_eq!(globals.scalar_path(9, 6), None);
-        assert_eq!(globals.scalar_offset(9, &[2, 2]), None);
-        assert_eq!(globals.scalar_offset(9, &[0, 0]), None);
+        assert_eq!(globals.scalar_path(Id(9), 6), None);
+        assert_eq!(globals.scalar_offset(Id(9), &[2, 2]), None);
+        assert_eq!(globals.scalar_offset(Id(9), &[0, 0]), None);
     }
 
     #[test]
@@ -265,10 +265,10 @@ mod tests {
             (Op::TypeStruct, &[5, 1, 5]),
             (Op::TypeVector, &[6, 1, 2]),
         ]);
-        for id in [4, 5] {
+        for id in [4, 5].map(Id) {
             assert_eq!(globals.scalars(id), [ScalarType { id, kind: ScalarKind::Opaque }]);
         }
-        assert_eq!(globals.scalars(6), [INT, INT]);
-        assert_eq!(globals.scalars(99), [UNDECLARED]);
+        assert_eq!(globals.scalars(Id(6)), [INT, INT]);
+        assert_eq!(globals.scalars(Id(99)), [UNDECLARED]);
     }
 }

@@ -80,7 +80,7 @@ impl SourceMap {
         // Each string is taken once, however many instructions name it.
         let mut strings = IdMap::<&[u32]>::default();
         for instruction in globals.instructions() {
-            let result = instruction.result().unwrap_or(0);
+            let result = instruction.result_id();
             let (file, piece) = match (instruction.op(), instruction.debug_info()) {
                 (Op::String, _) => {
                     let file = self.file_named(&instruction.string_arg(0).0);
@@ -88,16 +88,16 @@ impl SourceMap {
                     strings.insert(result, instruction.args());
                     continue;
                 }
-                (Op::Source, _) => (Some(instruction.arg(2)), Some(instruction.args_from(3))),
+                (Op::Source, _) => (Some(instruction.id(2)), Some(instruction.args_from(3))),
                 (Op::SourceContinued, _) => (None, Some(instruction.args())),
                 (_, Some(debug_info::SOURCE)) => {
-                    if let Some(&file) = self.files_by_id.get(&instruction.arg(2)) {
+                    if let Some(&file) = self.files_by_id.get(&instruction.id(2)) {
                         self.files_by_id.insert(result, file);
                     }
-                    (Some(instruction.arg(2)), strings.remove(&instruction.arg(3)))
+                    (Some(instruction.id(2)), strings.remove(&instruction.id(3)))
                 }
                 (_, Some(debug_info::SOURCE_CONTINUED)) => {
-                    (None, strings.remove(&instruction.arg(2)))
+                    (None, strings.remove(&instruction.id(2)))
                 }
                 _ => continue,
             };
@@ -167,11 +167,11 @@ impl SourceMap {
         };
         match instruction.debug_info() {
             Some(debug_info::LINE) => {
-                let line = self.globals.integer_value(instruction.arg(3));
-                Some(line.and_then(|line| at(instruction.arg(2), line.try_into().ok()?)))
+                let line = self.globals.integer_value(instruction.id(3));
+                Some(line.and_then(|line| at(instruction.id(2), line.try_into().ok()?)))
             }
             Some(debug_info::NO_LINE) => Some(None),
-            _ if instruction.is(Op::Line) => Some(at(instruction.arg(0), instruction.arg(1))),
+            _ if instruction.is(Op::Line) => Some(at(instruction.id(0), instruction.arg(1))),
             _ => instruction.is(Op::NoLine).then_some(None),
         }
     }

@@ -42,7 +42,7 @@ pub struct SourceListing {
 impl Instruction {
     /// Whether it gives one of some ids, or stores through one.
     pub(crate) fn belongs_to(&self, ids: &Range<Id>) -> bool {
-        let id = if self.is(Op::Store) { Some(self.arg(0)) } else { self.result() };
+        let id = if self.is(Op::Store) { Some(self.id(0)) } else { self.result() };
         id.is_some_and(|id| ids.contains(&id))
     }
 }

@@ -63,15 +63,15 @@ impl Globals {
     /// A cooperative matrix is made from one part, which all its elements get.
     pub fn part_types(&self, composite: &Instruction, most: u64) -> Option<Vec<Id>> {
         let count = match composite.op() {
-            Op::TypeStruct => return Some(composite.args().to_vec()),
+            Op::TypeStruct => return Some(composite.ids().to_vec()),
             Op::TypeVector | Op::TypeMatrix => composite.arg(1).into(),
             Op::TypeCooperativeMatrixKHR => 1,
-            Op::TypeArray if self.op_of(composite.arg(1)) == Op::Constant => {
-                self.integer_value(composite.arg(1))?
+            Op::TypeArray if self.op_of(composite.id(1)) == Op::Constant => {
+                self.integer_value(composite.id(1))?
             }
             _ => return None,
         };
-        (count <= most).then(|| vec![composite.arg(0); count as usize])
+        (count <= most).then(|| vec![composite.id(0); count as usize])
     }
 
     /// The storage class of a typed or untyped pointer type.
@@ -109,7 +109,7 @@ impl Globals {
     }
 
     pub fn pointee(&self, pointer_type: Id) -> Option<Id> {
-        self.definition(pointer_type).filter(|it| it.is(Op::TypePointer)).map(|it| it.arg(1))
+        self.definition(pointer_type).filter(|it| it.is(Op::TypePointer)).map(|it| it.id(1))
     }
 
     /// Whether a type, or any that it holds, passes a test. Pointees count if `through_pointers`.
@@ -127,11 +127,11 @@ impl Globals {
             }
             let Some(definition) = self.definition(id) else { continue };
             let parts = match definition.op() {
-                Op::TypeStruct => definition.args(),
+                Op::TypeStruct => definition.ids(),
                 Op::TypeArray | Op::TypeRuntimeArray | Op::TypeVector | Op::TypeMatrix => {
-                    definition.args().get(..1).unwrap_or_default()
+                    definition.ids().get(..1).unwrap_or_default()
                 }
-                Op::TypePointer if through_pointers => definition.args_from(1),
+                Op::TypePointer if through_pointers => definition.ids_from(1),
                 _ => &[],
             };
             // Buffer references can make a type refer to itself.

@@ -19,7 +19,7 @@ pub fn process(
         StepError::Tool(tool) => {
             let (symptom, signature) = match tool.fault {
                 ToolFault::Crashed => (Symptom::Crash, Signature::Signal),
-                ToolFault::Refused => (Symptom::Crash, complaint(&tool.output, 0)),
+                ToolFault::Refused => (Symptom::Crash, complaint(&tool.output, Id::INVALID)),
                 ToolFault::Hung => (Symptom::Hang, Signature::TimedOut),
                 ToolFault::Unreadable => (Symptom::InvalidOutput, Signature::Unreadable),
             };
@@ -75,7 +75,10 @@ mod tests {
     #[test]
     fn one_bug_is_the_same_complaint_about_the_same_instruction() {
         let seen = |error: &str, instruction: &str| {
-            invalid_output(format!("error: line {}: {error}\n  {instruction}", error.len()), 100)
+            invalid_output(
+                format!("error: line {}: {error}\n  {instruction}", error.len()),
+                Id(100),
+            )
         };
         let bug = seen("ID '12[%x]' has not been defined", "%9 = OpIAdd %uint %x %y");
         let undefined = "ID '400[%400]' has not been defined";

@@ -11,6 +11,7 @@ use crate::host::wording::counted;
 use crate::ir::spirv::{Op, StorageClass};
 use crate::ir::{
     CallGraph, CallSite, Editor, Function, Globals, Id, IdMap, IdSet, Index, Instruction, Module,
+    words,
 };
 
 enum Remedy {
@@ -72,11 +73,8 @@ fn diagnose(module: &Module) -> Vec<(CallSite, Remedy)> {
     for function in module.functions.iter().filter(|it| !it.calls().is_empty()) {
         let caller = Caller::of(&module.globals, function);
         for call in function.body().iter().filter(|it| it.is(Op::FunctionCall)) {
-            let site = CallSite {
-                caller: function.id(),
-                callee: call.arg(0),
-                call: call.result().unwrap_or(0),
-            };
+            let site =
+                CallSite { caller: function.id(), callee: call.id(0), call: call.result_id() };
             remedies.extend(caller.remedy(call, &accesses).map(|remedy| (site, remedy)));
         }
     }
@@ -120,8 +118,8 @@ impl<'a> Caller<'a> {
     }
 
     fn remedy(&self, call: &Instruction, accesses: &Accesses) -> Option<Remedy> {
-        let arguments = call.args_from(1);
-        let access = |index| accesses.parameter(call.arg(0), index);
+        let arguments = call.ids_from(1);
+        let access = |index| accesses.parameter(call.id(0), index);
         let illegal: Vec<usize> =
             (0..arguments.len()).filter(|&index| !self.is_legal(arguments[index])).collect();
         let obstacle = |&index: &usize| {
@@ -170,7 +168,7 @@ impl<'a> Caller<'a> {
             let definition = self.index.definition(pointer)?;
             match definition.op() {
                 Op::AccessChain | Op::InBoundsAccessChain | Op::CopyObject => {
-                    indices.extend(definition.args_from(1).iter().rev())
+                    indices.extend(definition.ids_from(1).iter().rev())
                 }
                 Op::Variable | Op::FunctionParameter => {
                     return Some((definition, indices.into_iter().rev().collect()));
@@ -228,14 +226,14 @@ fn add_temporaries(editor: &mut Editor, notes: &mut Notes, remedies: Vec<(CallSi
             for &(index, is_written) in
                 instruction.result().and_then(|id| copies.get(&id)).into_iter().flatten()
             {
-                let argument = call.arg(index + 1);
+                let argument = call.id(index + 1);
                 let (pointer_type, temporary) = (caller.index.type_of(argument), editor.fresh_id());
-                let pointee = editor.globals.pointee(pointer_type).unwrap_or(0);
+                let pointee = editor.globals.pointee(pointer_type).unwrap_or(Id::INVALID);
                 let mut copy = |from, to| {
                     let value = editor.fresh_id();
                     [
-                        Instruction::new(Op::Load, &[pointee, value, from]),
-                        Instruction::new(Op::Store, &[to, value]),
+                        Instruction::new(Op::Load, &words![pointee, value, from]),
+                        Instruction::new(Op::Store, &words![to, value]),
                     ]
                 };
                 code.extend(copy(argument, temporary));
@@ -243,7 +241,7 @@ fn add_temporaries(editor: &mut Editor, notes: &mut Notes, remedies: Vec<(CallSi
                     write_backs.extend(copy(temporary, argument));
                 }
                 temporaries.push(local_variable(pointer_type, temporary));
-                call.set_arg(index + 1, temporary);
+                call.set_id(index + 1, temporary);
             }
             code.push(call);
             code.extend(write_backs);

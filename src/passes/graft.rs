@@ -1,7 +1,7 @@
 //! Moves functions from one build of a module into another.
 
 use crate::ir::spirv::{Op, StorageClass};
-use crate::ir::{CallGraph, Editor, Function, Id, IdMap, IdSet, Instruction, Module};
+use crate::ir::{CallGraph, Editor, Function, Id, IdMap, IdSet, Instruction, Module, words};
 use crate::passes::{PassError, name_list};
 
 struct Graft<'a> {
@@ -172,7 +172,7 @@ impl Graft<'_> {
         for (position, entry_point) in entry_points {
             self.editor.set_global(
                 position,
-                vec![entry_point.with_words(&[entry_point.words(), &self.new_variables].concat())],
+                vec![entry_point.with_words(&words![entry_point.words(), self.new_variables])],
             );
         }
     }

@@ -3,7 +3,7 @@
 
 use super::words::Emitter;
 use crate::ir::spirv::{BuiltIn, Decoration, ExecutionModel, Op, StorageClass};
-use crate::ir::{Editor, EntryPoint, Id, Instruction, Module, OutOfIds};
+use crate::ir::{Editor, EntryPoint, Id, Instruction, Module, OutOfIds, Words, words};
 
 /// Adds code to one entry point, and lists the variables that it declares for that.
 pub struct EntryEditor<'a> {
@@ -18,19 +18,19 @@ impl<'a> EntryEditor<'a> {
     }
 
     pub fn decorate(&mut self, id: Id, decoration: Decoration, operands: &[u32]) {
-        let words = [&[id, decoration as u32], operands].concat();
+        let words = words![id, decoration as u32, operands];
         self.out.editor.declare(Instruction::new(Op::Decorate, &words));
     }
 
     pub fn pointer_type(&mut self, class: StorageClass, pointee: Id) -> Id {
-        self.out.editor.intern(Op::TypePointer, None, &[class as u32, pointee])
+        self.out.editor.intern(Op::TypePointer, None, &words![class as u32, pointee])
     }
 
     pub fn variable(&mut self, class: StorageClass, type_id: Id, initial: Option<Id>) -> Id {
         let pointer = self.pointer_type(class, type_id);
         let editor = &mut self.out.editor;
         let id = editor.fresh_id();
-        let words = [&[pointer, id, class as u32], initial.as_slice()].concat();
+        let words = words![pointer, id, class as u32, initial];
         editor.declare(Instruction::new(Op::Variable, &words));
         if editor.must_list(class) {
             self.interface.push(id);
@@ -50,11 +50,11 @@ impl<'a> EntryEditor<'a> {
         let length = length.map(|length| editor.uint(length));
         let [array, block] = [(); 2].map(|()| editor.fresh_id());
         editor.declare(match length {
-            Some(length) => Instruction::new(Op::TypeArray, &[array, *uint, length]),
-            None => Instruction::new(Op::TypeRuntimeArray, &[array, *uint]),
+            Some(length) => Instruction::new(Op::TypeArray, &words![array, *uint, length]),
+            None => Instruction::new(Op::TypeRuntimeArray, &words![array, *uint]),
         });
-        editor.declare(Instruction::new(Op::TypeStruct, &[block, array]));
-        let offset = [block, 0, Decoration::Offset as u32, 0];
+        editor.declare(Instruction::new(Op::TypeStruct, &words![block, array]));
+        let offset = words![block, 0, Decoration::Offset as u32, 0];
         editor.declare(Instruction::new(Op::MemberDecorate, &offset));
         self.decorate(array, Decoration::ArrayStride, &[4]);
         self.decorate(block, decoration, &[]);
@@ -83,7 +83,7 @@ impl<'a> EntryEditor<'a> {
     pub fn word_in(&mut self, buffer: Id, index: Id) -> Id {
         let pointer = self.pointer_type(self.buffer_class().0, self.out.uint);
         let member = self.out.editor.uint(0);
-        self.out.emit(Op::AccessChain, pointer, &[buffer, member, index])
+        self.out.emit(Op::AccessChain, pointer, &words![buffer, member, index])
     }
 
     /// Loads the module's own variable for a built-in, or a new one, as a value of a given type.
@@ -100,8 +100,12 @@ impl<'a> EntryEditor<'a> {
             self.decorate(variable, Decoration::BuiltIn, &[built_in as u32]);
             (variable, type_id)
         });
-        let value = self.out.emit(Op::Load, own_type, &[variable]);
-        if own_type == type_id { value } else { self.out.emit(Op::Bitcast, type_id, &[value]) }
+        let value = self.out.emit(Op::Load, own_type, &words![variable]);
+        if own_type == type_id {
+            value
+        } else {
+            self.out.emit(Op::Bitcast, type_id, &words![value])
+        }
     }
 
     /// The words that name the running invocation: its pixel, its vertex and instance, its place
@@ -114,16 +118,19 @@ impl<'a> EntryEditor<'a> {
                 let triple = self.out.vector_type(uint, 3);
                 let id = self.built_in(BuiltIn::GlobalInvocationId, triple);
                 return Some(
-                    [0, 1, 2].map(|axis| self.out.word(Op::CompositeExtract, &[id, axis])).into(),
+                    [0, 1, 2]
+                        .map(|axis| self.out.word(Op::CompositeExtract, &words![id, axis]))
+                        .into(),
                 );
             }
             Fragment => {
-                let float = self.out.editor.intern(Op::TypeFloat, None, &[32]);
+                let float = self.out.editor.intern(Op::TypeFloat, None, &words![32]);
                 let vector = self.out.vector_type(float, 4);
                 let position = self.built_in(BuiltIn::FragCoord, vector);
                 let pixel = [0, 1].map(|axis| {
-                    let centre = self.out.emit(Op::CompositeExtract, float, &[position, axis]);
-                    self.out.word(Op::ConvertFToU, &[centre])
+                    let centre =
+                        self.out.emit(Op::CompositeExtract, float, &words![position, axis]);
+                    self.out.word(Op::ConvertFToU, &words![centre])
                 });
                 return Some(pixel.into());
             }
@@ -139,12 +146,12 @@ impl<'a> EntryEditor<'a> {
     pub fn begin_function(&mut self, parameter_count: usize) -> (Id, Vec<Id>) {
         let Emitter { uint, void, .. } = self.out;
         let types = Vec::from_iter([void].into_iter().chain(vec![uint; parameter_count]));
-        let signature = self.out.editor.intern(Op::TypeFunction, None, &types);
-        let function = self.out.emit(Op::Function, void, &[0, signature]);
+        let signature = self.out.editor.intern(Op::TypeFunction, None, types.as_words());
+        let function = self.out.emit(Op::Function, void, &words![0, signature]);
         let parameters = (0..parameter_count).map(|_| self.out.word(Op::FunctionParameter, &[]));
         let parameters = parameters.collect();
         let label = self.out.editor.fresh_id();
-        self.out.push(Op::Label, &[label]);
+        self.out.push(Op::Label, &words![label]);
         (function, parameters)
     }
 
@@ -155,7 +162,7 @@ impl<'a> EntryEditor<'a> {
     }
 
     pub fn call(&mut self, function: Id, arguments: &[Id]) {
-        self.out.emit(Op::FunctionCall, self.out.void, &[&[function], arguments].concat());
+        self.out.emit(Op::FunctionCall, self.out.void, &words![function, arguments]);
     }
 
     /// `start` is the function that the entry point is to begin with from now on.
@@ -163,14 +170,13 @@ impl<'a> EntryEditor<'a> {
         let Self { out: Emitter { mut editor, .. }, entry, interface } = self;
         for (position, declaration) in editor.globals.instructions().iter().enumerate() {
             let is_mode = declaration.is(Op::ExecutionMode) || declaration.is(Op::ExecutionModeId);
-            if declaration.is(Op::EntryPoint) && declaration.arg(1) == entry.function {
-                let mut longer =
-                    declaration.with_words(&[declaration.words(), &interface].concat());
-                longer.set_arg(1, start);
+            if declaration.is(Op::EntryPoint) && declaration.id(1) == entry.function {
+                let mut longer = declaration.with_words(&words![declaration.words(), interface]);
+                longer.set_id(1, start);
                 editor.set_global(position, vec![longer]);
-            } else if is_mode && declaration.arg(0) == entry.function {
+            } else if is_mode && declaration.id(0) == entry.function {
                 let mut moved = declaration.clone();
-                moved.set_arg(0, start);
+                moved.set_id(0, start);
                 editor.set_global(position, vec![moved]);
             }
         }

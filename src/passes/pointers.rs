@@ -40,8 +40,8 @@ pub fn base_pointer(instruction: &Instruction) -> Option<Id> {
         | InBoundsPtrAccessChain
         | CopyObject
         | Bitcast
-        | PtrCastToGeneric => Some(instruction.arg(0)),
-        UntypedAccessChainKHR | UntypedInBoundsAccessChainKHR => Some(instruction.arg(1)),
+        | PtrCastToGeneric => Some(instruction.id(0)),
+        UntypedAccessChainKHR | UntypedInBoundsAccessChainKHR => Some(instruction.id(1)),
         _ => None,
     }
 }
@@ -86,7 +86,7 @@ impl Accesses {
     }
 
     fn add(&mut self, globals: &Globals, function: &Function) {
-        let parameters = || function.parameters().map(|it| it.result().unwrap_or(0));
+        let parameters = || function.parameters().map(|it| it.result_id());
         let mut roots: IdMap<Id> = parameters().map(|id| (id, id)).collect();
         let mut accesses = IdMap::<Access>::default();
         for instruction in function.body().iter().filter(|it| !it.is_non_semantic()) {
@@ -123,7 +123,7 @@ impl Accesses {
             // modf, frexp and their kin return a second value through a pointer.
             (Op::ExtInst, 2..) if instruction.effects().writes_memory => Access::WRITE,
             (Op::ExtInst, 2..) => Access::READ,
-            (Op::FunctionCall, 1..) => self.parameter(instruction.arg(0), argument - 1),
+            (Op::FunctionCall, 1..) => self.parameter(instruction.id(0), argument - 1),
             (Op::ExtInst | Op::LifetimeStart | Op::LifetimeStop, _) => Access::default(),
             _ => Access::ADDRESS,
         }
@@ -136,7 +136,7 @@ fn for_each_pointer_candidate(instruction: &Instruction, mut visit: impl FnMut(u
     instruction.for_each_operand(|operand| {
         if matches!(operand.class, OperandClass::Id | OperandClass::Unknown) {
             let arguments = operand.words.filter_map(|at| at.checked_sub(first));
-            arguments.for_each(|index| visit(index, instruction.arg(index)));
+            arguments.for_each(|index| visit(index, instruction.id(index)));
         }
     });
 }

@@ -3,7 +3,7 @@
 use super::code::{after_definition, components};
 use super::outcome::{Note, Outcome};
 use crate::ir::spirv::{Decoration, ExecutionModel, Op, StorageClass};
-use crate::ir::{Editor, EntryPoint, Globals, Id, Instruction, Module, OutOfIds};
+use crate::ir::{Editor, EntryPoint, Globals, Id, Instruction, Module, OutOfIds, Words, words};
 
 #[derive(Debug, thiserror::Error)]
 pub enum CannotShow {
@@ -37,7 +37,7 @@ impl<'a> Numbers<'a> {
     }
 
     fn scalar_id(&self) -> Id {
-        self.scalar.result().unwrap_or(0)
+        self.scalar.result_id()
     }
 }
 
@@ -57,7 +57,7 @@ fn colour_output<'a>(globals: &'a Globals, entry: &EntryPoint) -> Option<(Id, Nu
     let (_, variable, pointer) = outputs.min()?;
     let held = globals.definition(globals.pointee(pointer)?)?;
     let is_array = held.is(Op::TypeArray);
-    let colour = Numbers::of(globals, if is_array { held.arg(0) } else { held.result()? })?;
+    let colour = Numbers::of(globals, if is_array { held.id(0) } else { held.result()? })?;
     Some((variable, colour, is_array))
 }
 
@@ -93,18 +93,18 @@ impl Converter<'_, '_> {
             _ if from == to => return value,
             (Op::TypeBool, _) => {
                 let args = [value, self.level(true), self.level(false)];
-                return self.emit(Op::Select, type_id, &args);
+                return self.emit(Op::Select, type_id, args.as_words());
             }
             (Op::TypeFloat, Op::TypeFloat) => Op::FConvert,
             (Op::TypeFloat, _) if is_signed(to) => Op::ConvertFToS,
             (Op::TypeFloat, _) => Op::ConvertFToU,
             (_, Op::TypeFloat) if is_signed(from) => Op::ConvertSToF,
             (_, Op::TypeFloat) => Op::ConvertUToF,
-            _ if from.arg(0) == to.arg(0) => Op::Bitcast,
+            _ if from.id(0) == to.id(0) => Op::Bitcast,
             _ if is_signed(to) => Op::SConvert,
             _ => Op::UConvert,
         };
-        self.emit(op, type_id, &[value])
+        self.emit(op, type_id, &words![value])
     }
 
     /// A scalar is grey. What a vector lacks is 0, but alpha is 1.
@@ -117,7 +117,7 @@ impl Converter<'_, '_> {
                 (count, _) if index >= count => self.level(index == 3),
                 _ => {
                     let part =
-                        self.emit(Op::CompositeExtract, numbers.scalar_id(), &[value, index]);
+                        self.emit(Op::CompositeExtract, numbers.scalar_id(), &words![value, index]);
                     self.channel(part, numbers.scalar)
                 }
             };
@@ -125,7 +125,7 @@ impl Converter<'_, '_> {
         }
         match channels[..] {
             [only] => only,
-            _ => self.emit(Op::CompositeConstruct, self.colour.type_id, &channels),
+            _ => self.emit(Op::CompositeConstruct, self.colour.type_id, channels.as_words()),
         }
     }
 }
@@ -150,7 +150,7 @@ pub fn show_value(module: &Module, id: Id) -> Result<Outcome, CannotShow> {
 
     let mut editor = Editor::new(module);
     let pointer_in = |editor: &mut Editor, class: StorageClass| {
-        editor.intern(Op::TypePointer, None, &[class as u32, colour.type_id])
+        editor.intern(Op::TypePointer, None, &words![class as u32, colour.type_id])
     };
     let (pointer, black) =
         (pointer_in(&mut editor, StorageClass::Private), editor.null(colour.type_id));
@@ -158,7 +158,7 @@ pub fn show_value(module: &Module, id: Id) -> Result<Outcome, CannotShow> {
 
     let mut converter = Converter { editor: &mut editor, colour, code: Vec::new() };
     let shown = converter.colour_of(id, numbers);
-    converter.code.push(Instruction::new(Op::Store, &[kept, shown]));
+    converter.code.push(Instruction::new(Op::Store, &words![kept, shown]));
     let (at, mut code) = (after_definition(code, site.index as usize), code.to_vec());
     code.splice(at..at, converter.code);
     editor.set_code(site.function.unwrap_or(0) as usize, code);
@@ -172,11 +172,11 @@ pub fn show_value(module: &Module, id: Id) -> Result<Outcome, CannotShow> {
                 is_array.then(|| (pointer_in(&mut editor, StorageClass::Output), editor.uint(0)));
             let mut ending = Converter { editor: &mut editor, colour, code };
             let target = element.map_or(output, |(pointer, zero)| {
-                ending.emit(Op::AccessChain, pointer, &[output, zero])
+                ending.emit(Op::AccessChain, pointer, &words![output, zero])
             });
-            let value = ending.emit(Op::Load, colour.type_id, &[kept]);
+            let value = ending.emit(Op::Load, colour.type_id, &words![kept]);
             code = ending.code;
-            code.push(Instruction::new(Op::Store, &[target, value]));
+            code.push(Instruction::new(Op::Store, &words![target, value]));
         }
         code.push(instruction);
     }

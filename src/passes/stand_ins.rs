@@ -2,7 +2,7 @@
 
 use super::{Outcome, PassError, Stub, nop};
 use crate::ir::spirv::{FunctionControl, Op};
-use crate::ir::{Editor, Id, IdMap, IdSet, Instruction, Module};
+use crate::ir::{Editor, Id, IdMap, IdSet, Instruction, Module, words};
 
 /// Sends a function's result through a call that cannot be inlined, which hides it from an
 /// optimiser and changes nothing else. `None` if there is no plain result to hide.
@@ -20,16 +20,16 @@ pub fn hide_result(module: &Module, function: Id) -> Result<Option<Module>, Pass
     {
         return Ok(None);
     }
-    let signature = editor.intern(Op::TypeFunction, None, &[type_id, type_id]);
+    let signature = editor.intern(Op::TypeFunction, None, &words![type_id, type_id]);
     let [identity, parameter, label] = [(); 3].map(|()| editor.fresh_id());
     editor.add_function(vec![
         Instruction::new(
             Op::Function,
-            &[type_id, identity, FunctionControl::DONT_INLINE.bits(), signature],
+            &words![type_id, identity, FunctionControl::DONT_INLINE.bits(), signature],
         ),
-        Instruction::new(Op::FunctionParameter, &[type_id, parameter]),
-        Instruction::new(Op::Label, &[label]),
-        Instruction::new(Op::ReturnValue, &[parameter]),
+        Instruction::new(Op::FunctionParameter, &words![type_id, parameter]),
+        Instruction::new(Op::Label, &words![label]),
+        Instruction::new(Op::ReturnValue, &words![parameter]),
         Instruction::new(Op::FunctionEnd, &[]),
     ]);
     let mut code = Vec::new();
@@ -38,9 +38,9 @@ pub fn hide_result(module: &Module, function: Id) -> Result<Option<Module>, Pass
             let hidden = editor.fresh_id();
             code.push(Instruction::new(
                 Op::FunctionCall,
-                &[type_id, hidden, identity, instruction.arg(0)],
+                &words![type_id, hidden, identity, instruction.id(0)],
             ));
-            instruction.set_arg(0, hidden);
+            instruction.set_id(0, hidden);
         }
         code.push(instruction);
     }
@@ -85,7 +85,7 @@ pub fn stub_calls(
         let mut code = caller.code().to_vec();
         code.iter_mut()
             .filter(|it| it.result().is_some_and(is_chosen))
-            .for_each(|call| call.set_arg(0, twin));
+            .for_each(|call| call.set_id(0, twin));
         editor.set_code(position, code);
     }
     nop(&editor.finish()?, &IdSet::from_iter([twin]), stub)
@@ -101,7 +101,7 @@ pub fn define_imports(module: &Module, imports: &IdSet, stub: Stub) -> Result<Ou
         module.functions.iter().enumerate().filter(|(_, it)| imports.contains(&it.id()))
     {
         let body = [
-            Instruction::new(Op::Label, &[editor.fresh_id()]),
+            Instruction::new(Op::Label, &words![editor.fresh_id()]),
             Instruction::new(Op::Unreachable, &[]),
             Instruction::new(Op::FunctionEnd, &[]),
         ];

@@ -46,7 +46,7 @@ pub(super) fn needed_ids(
         }
         match listed.next() {
             None => return needed,
-            Some(it) if it.is(Op::GroupDecorate) => pending.push(it.arg(0)),
+            Some(it) if it.is(Op::GroupDecorate) => pending.push(it.id(0)),
             Some(it) if it.annotated_id().is_some() || it.is(Op::EntryPoint) || !stays(it) => {}
             Some(it) => {
                 pending.extend(it.result());

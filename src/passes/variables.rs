@@ -1,10 +1,10 @@
 //! The local variables of a function, which must open its first block.
 
 use crate::ir::spirv::{Decoration, Op, StorageClass};
-use crate::ir::{Globals, Id, Instruction};
+use crate::ir::{Globals, Id, Instruction, words};
 
 pub fn local_variable(pointer_type: Id, id: Id) -> Instruction {
-    Instruction::new(Op::Variable, &[pointer_type, id, StorageClass::Function as u32])
+    Instruction::new(Op::Variable, &words![pointer_type, id, StorageClass::Function as u32])
 }
 
 /// The position after the variables that open the first block of a function's code.
@@ -29,13 +29,13 @@ pub fn split_initializer(
     globals: &Globals,
     variable: &Instruction,
 ) -> (Instruction, Option<Instruction>) {
-    let id = variable.result().unwrap_or(0);
+    let id = variable.result_id();
     let initializer = if variable.is(Op::Variable) { 1 } else { 2 };
-    match variable.args_from(initializer) {
+    match variable.ids_from(initializer) {
         // A read-only variable may not be stored to, and one initialisation serves it for good.
         &[value] if globals.decoration(id, Decoration::NonWritable).is_none() => {
             let bare = variable.with_words(&variable.words()[..variable.words().len() - 1]);
-            (bare, Some(Instruction::new(Op::Store, &[id, value])))
+            (bare, Some(Instruction::new(Op::Store, &words![id, value])))
         }
         _ => (variable.clone(), None),
     }

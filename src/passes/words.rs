@@ -5,7 +5,7 @@
 //! neither a Boolean nor a number takes no word.
 
 use crate::ir::spirv::Op;
-use crate::ir::{Editor, Globals, Id, Instruction, ScalarKind};
+use crate::ir::{Editor, Globals, Id, Instruction, ScalarKind, Words, words};
 
 /// How many words one scalar takes.
 pub fn words_of(kind: ScalarKind) -> usize {
@@ -61,26 +61,26 @@ impl<'a> Emitter<'a> {
     }
 
     /// An operation that gives a word.
-    pub fn word(&mut self, op: Op, operands: &[Id]) -> Id {
-        self.emit(op, self.uint, operands)
+    pub fn word(&mut self, op: Op, operands: &[u32]) -> Id {
+        self.emit(op, self.uint, &words![operands])
     }
 
     /// An operation on a word and a constant that gives a word.
     pub fn with_constant(&mut self, op: Op, value: Id, constant: u32) -> Id {
         let constant = self.editor.uint(constant);
-        self.word(op, &[value, constant])
+        self.word(op, &words![value, constant])
     }
 
     /// An operation that gives a Boolean.
     pub fn test(&mut self, op: Op, operands: &[Id]) -> Id {
-        self.emit(op, self.boolean, operands)
+        self.emit(op, self.boolean, &words![operands])
     }
 
     pub fn vector_type(&mut self, component: Id, count: u32) -> Id {
         if count == 1 {
             return component;
         }
-        self.editor.intern(Op::TypeVector, None, &[component, count])
+        self.editor.intern(Op::TypeVector, None, &words![component, count])
     }
 
     /// The type of each member, element, column or component. A scalar has none.
@@ -95,12 +95,12 @@ impl<'a> Emitter<'a> {
         let globals = self.editor.globals;
         let definition = globals.definition(type_id)?;
         let (component, count) = match definition.op() {
-            Op::TypeVector => (definition.arg(0), definition.arg(1)),
+            Op::TypeVector => (definition.id(0), definition.arg(1)),
             _ => (type_id, 1),
         };
         match globals.scalar_kind(component) {
             ScalarKind::Float { width: ..32 } => {
-                Some((Op::FConvert, self.editor.intern(Op::TypeFloat, None, &[32]), count))
+                Some((Op::FConvert, self.editor.intern(Op::TypeFloat, None, &words![32]), count))
             }
             ScalarKind::Integer { width: ..32, is_signed } => {
                 Some((if is_signed { Op::SConvert } else { Op::UConvert }, self.uint, count))
@@ -110,7 +110,7 @@ impl<'a> Emitter<'a> {
     }
 
     fn cast(&mut self, value: Id, from: Id, to: Id) -> Id {
-        if from == to { value } else { self.emit(Op::Bitcast, to, &[value]) }
+        if from == to { value } else { self.emit(Op::Bitcast, to, &words![value]) }
     }
 
     fn components(&mut self, vector: Id, component: Id, count: u32) -> Vec<Id> {
@@ -118,7 +118,7 @@ impl<'a> Emitter<'a> {
             return vec![vector];
         }
         (0..count)
-            .map(|index| self.emit(Op::CompositeExtract, component, &[vector, index]))
+            .map(|index| self.emit(Op::CompositeExtract, component, &words![vector, index]))
             .collect()
     }
 
@@ -126,7 +126,7 @@ impl<'a> Emitter<'a> {
         let uint = self.uint;
         if let Some((conversion, wide, count)) = self.widening(type_id) {
             let wide_vector = self.vector_type(wide, count);
-            let widened = self.emit(conversion, wide_vector, &[value]);
+            let widened = self.emit(conversion, wide_vector, &words![value]);
             let components = self.components(widened, wide, count);
             return components.into_iter().map(|part| self.cast(part, wide, uint)).collect();
         }
@@ -135,7 +135,8 @@ impl<'a> Emitter<'a> {
                 let mut words = Vec::new();
                 for (index, part_type) in (0..).zip(self.parts(type_id)) {
                     if word_count(self.editor.globals, part_type) > 0 {
-                        let part = self.emit(Op::CompositeExtract, part_type, &[value, index]);
+                        let part =
+                            self.emit(Op::CompositeExtract, part_type, &words![value, index]);
                         words.extend(self.split(part, part_type));
                     }
                 }
@@ -143,11 +144,11 @@ impl<'a> Emitter<'a> {
             }
             ScalarKind::Bool => {
                 let [yes, no] = [1, 0].map(|number| self.editor.uint(number));
-                vec![self.word(Op::Select, &[value, yes, no])]
+                vec![self.word(Op::Select, &words![value, yes, no])]
             }
             kind if words_of(kind) == 2 => {
                 let pair = self.vector_type(uint, 2);
-                let halves = self.emit(Op::Bitcast, pair, &[value]);
+                let halves = self.emit(Op::Bitcast, pair, &words![value]);
                 self.components(halves, uint, 2)
             }
             _ => vec![self.cast(value, type_id, uint)],
@@ -166,24 +167,24 @@ impl<'a> Emitter<'a> {
             let wide_vector = self.vector_type(wide, count);
             let widened = match components[..] {
                 [only] => only,
-                _ => self.emit(Op::CompositeConstruct, wide_vector, &components),
+                _ => self.emit(Op::CompositeConstruct, wide_vector, components.as_words()),
             };
-            return self.emit(conversion, type_id, &[widened]);
+            return self.emit(conversion, type_id, &words![widened]);
         }
         match self.editor.globals.scalar_kind(type_id) {
             ScalarKind::Opaque => {
                 let parts = self.parts(type_id).into_iter().map(|part| self.join(part, next));
                 let parts = Vec::from_iter(parts);
-                self.emit(Op::CompositeConstruct, type_id, &parts)
+                self.emit(Op::CompositeConstruct, type_id, parts.as_words())
             }
             ScalarKind::Bool => {
                 let operands = [next(), self.editor.uint(0)];
-                self.emit(Op::INotEqual, type_id, &operands)
+                self.emit(Op::INotEqual, type_id, operands.as_words())
             }
             kind if words_of(kind) == 2 => {
                 let (halves, pair) = ([next(), next()], self.vector_type(uint, 2));
-                let both = self.emit(Op::CompositeConstruct, pair, &halves);
-                self.emit(Op::Bitcast, type_id, &[both])
+                let both = self.emit(Op::CompositeConstruct, pair, halves.as_words());
+                self.emit(Op::Bitcast, type_id, &words![both])
             }
             _ => {
                 let word = next();

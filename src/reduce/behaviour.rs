@@ -109,7 +109,7 @@ impl Path {
             Err(_) => return Ok(path),
         };
         // The block that each function is in.
-        let mut blocks = vec![0; module.functions.len()];
+        let mut blocks = vec![Id::INVALID; module.functions.len()];
         for moment in 0..recording.span().end {
             let Some(instruction) = recording.instruction(moment) else { continue };
             let Some(id) = instruction.result() else { continue };

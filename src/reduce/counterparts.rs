@@ -88,7 +88,7 @@ impl<'a> Counterparts<'a> {
             (
                 other.line != located.line,
                 other.instruction.words() != instruction.words(),
-                other.instruction.arg(0) != instruction.arg(0),
+                other.instruction.id(0) != instruction.id(0),
                 Some(other.site) <= previous,
             )
         };

@@ -32,7 +32,7 @@ struct Descent<'a> {
 }
 
 fn stored_value(store: &Instruction) -> Id {
-    store.arg(if store.is(Op::ImageWrite) { 2 } else { 1 })
+    store.id(if store.is(Op::ImageWrite) { 2 } else { 1 })
 }
 
 pub fn descend(reducer: &mut Reducer) -> Result<()> {
@@ -117,7 +117,7 @@ impl Descent<'_> {
 
     /// Whether a value shows the bug; `None` if it cannot be judged.
     fn show(&mut self, reducer: &mut Reducer, node: Node) -> Result<Option<bool>> {
-        let id = self.dependence.instructions[node].1.result().unwrap_or(0);
+        let id = self.dependence.instructions[node].1.result_id();
         let change = self.sending(reducer, id).map(Change::growing);
         let trial = reducer.try_out(change)?;
         self.trials += usize::from(!matches!(trial, Trial::Unfit));

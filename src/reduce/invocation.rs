@@ -32,7 +32,7 @@ pub fn loading(reducer: &Reducer, ids: Vec<Id>) -> Result<Option<Change>> {
 
 /// Whether a result depends on which invocation computes it, or on the others.
 fn tells_invocations_apart(module: &Module, index: &Index, instruction: &Instruction) -> bool {
-    let class = module.globals.storage_class(index.type_of(instruction.arg(0)));
+    let class = module.globals.storage_class(index.type_of(instruction.id(0)));
     instruction.is(Op::Load) && matches!(class, Some(StorageClass::Input | StorageClass::Workgroup))
         || instruction.effects().exchanges_values && !instruction.effects().reads_memory
 }

@@ -71,7 +71,7 @@ impl Finder<'_> {
                 let targets = block.successors.iter().map(|&it| flow.blocks[it].label);
                 let mut taken =
                     targets.clone().filter(|&to| self.path.edges.contains(&(block.label, to)));
-                let condition = function.code()[block.code.end - 1].arg(0);
+                let condition = function.code()[block.code.end - 1].id(0);
                 let is_fixed = self
                     .dependence
                     .node(condition)

@@ -42,7 +42,7 @@ impl Safety {
 pub fn outputs(reducer: &Reducer, module: &Module, dependence: &Dependence) -> Vec<(Node, bool)> {
     let (safety, index) = (Safety::of(reducer, dependence), Index::of(module));
     let may_go = |node: Node| {
-        let pointer = dependence.instructions[node].1.arg(0);
+        let pointer = dependence.instructions[node].1.id(0);
         let is_staged =
             module.globals.storage_class(index.type_of(pointer)) == Some(StorageClass::Output);
         let is_sole = module.globals.definition(pointer).is_some()

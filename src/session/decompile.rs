@@ -9,7 +9,7 @@ use super::external_tools::ExternalTools;
 use crate::host::scratch::Scratch;
 use crate::host::{process, tools};
 use crate::ir::spirv::Op;
-use crate::ir::{Editor, Instruction, Module, Site, string_words};
+use crate::ir::{Editor, Instruction, Module, Site, string_words, words};
 
 /// The file that our own line markers name.
 const MARKED_FILE: &str = "instruction";
@@ -57,7 +57,7 @@ impl Decompiled {
 fn with_markers(module: &Module) -> anyhow::Result<(Module, Vec<Site>)> {
     let (mut editor, mut sites) = (Editor::new(module), Vec::new());
     let file = editor.fresh_id();
-    editor.declare(Instruction::new(Op::String, &[vec![file], string_words(MARKED_FILE)].concat()));
+    editor.declare(Instruction::new(Op::String, &words![vec![file], string_words(MARKED_FILE)]));
     for (position, function) in module.functions.iter().enumerate() {
         let mut code: Vec<Instruction> = Vec::with_capacity(2 * function.code().len());
         let body = function.signature().len()..function.code().len().saturating_sub(1);
@@ -68,7 +68,7 @@ fn with_markers(module: &Module) -> anyhow::Result<(Module, Vec<Site>)> {
             let is_fixed = instruction.is(Op::Label) || code.last().is_some_and(|it| it.is_merge());
             if body.contains(&index) && !is_fixed && !instruction.is(Op::Phi) {
                 sites.push(Site { function: Some(position as u32), index: index as u32 });
-                code.push(Instruction::new(Op::Line, &[file, sites.len() as u32, 0]));
+                code.push(Instruction::new(Op::Line, &words![file, sites.len() as u32, 0]));
             }
             code.push(instruction.clone());
         }

@@ -365,10 +365,11 @@ mod tests {
 
     #[test]
     fn only_calls_without_a_fixed_name_can_be_retargeted() {
-        let calls = [inline(Some(1), Some(7)), inline(Some(2), None), inline(Some(1), Some(100))];
+        let calls =
+            [inline(Some(1), Some(Id(7))), inline(Some(2), None), inline(Some(1), Some(Id(100)))];
         let mut history = history([nop("f")].into_iter().chain(calls));
-        assert!(history.retargeted(100).is_empty());
+        assert!(history.retargeted(Id(100)).is_empty());
         history.toggle(0);
-        assert_eq!(history.retargeted(100), [2, 3]);
+        assert_eq!(history.retargeted(Id(100)), [2, 3]);
     }
 }

@@ -31,8 +31,8 @@ impl Control {
         if self.frames.last().is_none_or(|frame| frame.site.function != site.function) {
             self.frames.push(Frame {
                 site,
-                block: 0,
-                previous_block: 0,
+                block: Id::INVALID,
+                previous_block: Id::INVALID,
                 previous_guard: None,
                 branches: Vec::new(),
             });

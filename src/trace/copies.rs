@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::recording::{Cell, Moment, Recording};
-use crate::ir::Instruction;
 use crate::ir::spirv::Op;
+use crate::ir::{Instruction, words};
 
 /// The source of one scalar of a step, given the steps of its operands. Loads are not answered
 /// here, since their source is a store and no operand.
@@ -30,8 +30,8 @@ pub fn source_of(
     };
     let literal_offset = |composite: usize| {
         let type_id = recording.instruction(*operands.get(composite)?)?.result_type()?;
-        let indices = instruction.args_from(composite + 1);
-        Some(recording.module.globals.scalar_offset(type_id, indices)?.0)
+        let indices = instruction.ids_from(composite + 1);
+        Some(recording.module.globals.scalar_offset(type_id, &words![indices])?.0)
     };
     let bits = |mut cells: Range<Cell>, lane: usize| Some(recording.value(cells.nth(lane)?).bits);
     let inserted = |mut whole: Range<Cell>, mut part: Range<Cell>, offset: usize| {

@@ -63,11 +63,11 @@ fn causes(recording: &Recording, index: &Index<'_>, undefined: &Undefined) -> Ve
     match undefined.kind {
         Reason::UnwrittenOutput => recording.branches_around_stores(
             index,
-            result_at(site).unwrap_or(0),
+            result_at(site).unwrap_or(Id::INVALID),
             recording.span().end,
         ),
         Reason::Uninitialized => {
-            let variable = origin.and_then(result_at).unwrap_or(0);
+            let variable = origin.and_then(result_at).unwrap_or(Id::INVALID);
             let branches = recording.branches_around_stores(
                 index,
                 variable,
@@ -146,7 +146,7 @@ impl<'a> Names<'a> {
                 if recording.cells(moment).is_empty() {
                     steps.extend(recording.operands(moment));
                     let load = recording.instruction(moment).filter(|it| it.is(Op::Load));
-                    names.extend(load.and_then(|load| self.of_image(load.arg(0))));
+                    names.extend(load.and_then(|load| self.of_image(load.id(0))));
                 }
             } else {
                 return names.into_iter().collect();

@@ -39,7 +39,7 @@ impl Recording {
         });
         // Each way runs up to the next, and the last to the merge block.
         let merge = code[..site.index as usize].last().filter(|it| it.is(Op::SelectionMerge));
-        starts.extend(merge.and_then(|merge| position(merge.arg(0))));
+        starts.extend(merge.and_then(|merge| position(merge.id(0))));
         starts.sort_unstable();
         let mut skipped = Vec::new();
         for way in starts.windows(2).map(|ends| ends[0]..ends[1]) {
@@ -66,18 +66,18 @@ impl Recording {
                 index
                     .definition(id)
                     .filter(|it| it.is(Op::AccessChain) || it.is(Op::InBoundsAccessChain))
-                    .map(|it| it.arg(0))
+                    .map(|it| it.id(0))
             });
             bases.take(64).any(|base| base == variable)
         };
-        let stores = |it: &Instruction| it.is_store() && leads_there(it.arg(0));
+        let stores = |it: &Instruction| it.is_store() && leads_there(it.id(0));
         if !instruction.is(Op::FunctionCall) {
             return stores(instruction);
         }
-        instruction.args_from(1).iter().copied().any(leads_there)
+        instruction.ids_from(1).iter().copied().any(leads_there)
             || self
                 .module
-                .function(instruction.arg(0))
+                .function(instruction.id(0))
                 .is_some_and(|callee| callee.code().iter().any(stores))
     }
 }

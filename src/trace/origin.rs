@@ -104,7 +104,8 @@ impl Recording {
             return Some(self.moment_of(stored));
         }
         let last = *self.operands(load).last()?;
-        let uses_result = self.instruction(load)?.args().contains(&self.result(last).unwrap_or(0));
+        let uses_result =
+            self.instruction(load)?.ids().contains(&self.result(last).unwrap_or(Id::INVALID));
         if self.instruction(last)?.is_atomic() && !uses_result { Some(last) } else { None }
     }
 

@@ -48,10 +48,10 @@ fn shapes_by_slot(module: &Module) -> Vec<&[ScalarType]> {
     let (index, globals) = (Index::of(module), &module.globals);
     let shape = |instruction: &Instruction| {
         let type_id = match instruction.op() {
-            _ if instruction.is_store() => Some(index.type_of(instruction.arg(1))),
-            Op::CopyMemory => globals.pointee(index.type_of(instruction.arg(0))),
+            _ if instruction.is_store() => Some(index.type_of(instruction.id(1))),
+            Op::CopyMemory => globals.pointee(index.type_of(instruction.id(0))),
             Op::ReturnValue | Op::BranchConditional | Op::Switch => {
-                Some(index.type_of(instruction.arg(0)))
+                Some(index.type_of(instruction.id(0)))
             }
             _ => instruction.result_type(),
         };
@@ -68,7 +68,7 @@ impl Recorder<'_> {
             _ if step.site.function.is_none() => {}
             Op::Phi => {
                 let parent = self.control.came_from().map(|(block, _)| block);
-                let mut pairs = instruction.args().as_chunks().0.iter();
+                let mut pairs = instruction.ids().as_chunks().0.iter();
                 if let Some(&[value, _]) = pairs.find(|[_, block]| Some(*block) == parent) {
                     add(value);
                 }
@@ -78,7 +78,7 @@ impl Recorder<'_> {
                     function.parameters().position(|parameter| parameter == instruction)
                 });
                 if let (Some(position), Some(call)) = (position, self.control.call(self.module)) {
-                    add(call.arg(1 + position));
+                    add(call.id(1 + position));
                 }
             }
             Op::FunctionCall => operands.extend(self.now().checked_sub(1)),

@@ -120,7 +120,7 @@ impl Product {
         }
         let globals = index.globals();
         let operand =
-            |position| globals.cooperative_matrix(index.type_of(instruction.arg(position)));
+            |position| globals.cooperative_matrix(index.type_of(instruction.id(position)));
         let [a, b, c] = [operand(0)?, operand(1)?, operand(2)?];
         let result = globals.cooperative_matrix(instruction.result_type()?)?;
         let flags = Flags::from_bits_retain(instruction.arg(3));

@@ -46,7 +46,7 @@ fn is_subgroup_operation(instruction: &Instruction) -> bool {
 
 fn component_of(globals: &Globals, type_id: Id) -> Option<Scalar> {
     let vector = globals.definition(type_id).filter(|it| it.is(Op::TypeVector));
-    scalar_type(globals, vector.map_or(type_id, |it| it.arg(0)))
+    scalar_type(globals, vector.map_or(type_id, |it| it.id(0)))
 }
 
 /// With the words that complete "which ... needs".
@@ -72,7 +72,7 @@ pub fn need_of(
             return feature(*requirements::fused_multiply_add().get(usize::from(bits / 32))?);
         }
         Op::ReadClockKHR => {
-            let is_device = globals.integer_value(instruction.arg(0)) == Some(Scope::Device as u64);
+            let is_device = globals.integer_value(instruction.id(0)) == Some(Scope::Device as u64);
             return feature(requirements::CLOCKS[usize::from(is_device)]);
         }
         Op::Variable
@@ -81,7 +81,7 @@ pub fn need_of(
             return feature(requirements::ZEROED_WORKGROUP_MEMORY);
         }
         _ if is_subgroup_operation(instruction) => {
-            let types = [instruction.result_type()?, index.type_of(instruction.arg(1))];
+            let types = [instruction.result_type()?, index.type_of(instruction.id(1))];
             let is_extended = |it: Scalar| it.bits < 32 || it.bits > 32 && it.kind != Kind::Float;
             types
                 .into_iter()
@@ -91,10 +91,10 @@ pub fn need_of(
         }
         _ => return None,
     };
-    let class = globals.storage_class(index.type_of(instruction.arg(0)))?;
+    let class = globals.storage_class(index.type_of(instruction.id(0)))?;
     let scalar = scalar_type(
         globals,
-        instruction.result_type().unwrap_or(index.type_of(instruction.arg(3))),
+        instruction.result_type().unwrap_or(index.type_of(instruction.id(3))),
     )?;
     let place = enumerant_name(OperandKind::StorageClass, class as u32)?;
     let user = format!("{} on {} bits of {place}", instruction.name(), scalar.bits);
@@ -118,7 +118,7 @@ fn check_offsets(
                 ImageOperands::CONST_OFFSET | ImageOperands::OFFSET | ImageOperands::CONST_OFFSETS,
             );
             if has_offset {
-                offsets.extend(words.get(1 + earlier as usize));
+                offsets.extend(words.get(1 + earlier as usize).copied().map(Id));
             }
         }
     });
@@ -126,7 +126,7 @@ fn check_offsets(
     for _ in 0..2 {
         let parts = |id: &Id| match globals.definition(*id) {
             Some(composite) if composite.is(Op::ConstantComposite) => {
-                composite.args().iter().take(4).copied().collect()
+                composite.ids().iter().take(4).copied().collect()
             }
             _ => vec![*id],
         };

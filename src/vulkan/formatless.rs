@@ -27,7 +27,7 @@ pub fn require(features: &mut Features<'_>, module: &Module, work: &Work) -> Res
         if features.enable(feature) {
             continue;
         }
-        let binding = binding_of(&index, instruction.arg(0));
+        let binding = binding_of(&index, instruction.id(0));
         let may_be_accessed =
             |slot: &&Slot| binding.is_none_or(|it| it == [slot.set, slot.binding]);
         for slot in work.slots.iter().filter(|slot| !slot.has_fixed_format).filter(may_be_accessed)
@@ -57,7 +57,7 @@ fn binding_of(index: &Index<'_>, mut id: Id) -> Option<[u32; 2]> {
         let definition = index.definition(id)?;
         match definition.op() {
             Op::Load | Op::CopyObject | Op::AccessChain | Op::InBoundsAccessChain => {
-                id = definition.arg(0);
+                id = definition.id(0);
             }
             _ => break,
         }

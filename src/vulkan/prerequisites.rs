@@ -78,21 +78,21 @@ fn has_scalar_layout(globals: &Globals) -> bool {
         let of = |part| alignments.get(&part).copied().unwrap_or(1);
         let alignment = match declared.op() {
             Op::TypeInt | Op::TypeFloat => (declared.arg(0) / 8).clamp(1, 8),
-            Op::TypeVector if declared.arg(1) == 2 => of(declared.arg(0)).min(8) * 2,
-            Op::TypeVector => of(declared.arg(0)).min(8) * 4,
+            Op::TypeVector if declared.arg(1) == 2 => of(declared.id(0)).min(8) * 2,
+            Op::TypeVector => of(declared.id(0)).min(8) * 4,
             Op::TypeArray | Op::TypeRuntimeArray => {
                 let stride = globals.decoration(id, Decoration::ArrayStride).unwrap_or_default();
-                if stride.iter().any(|stride| stride % of(declared.arg(0)) != 0) {
+                if stride.iter().any(|stride| stride % of(declared.id(0)) != 0) {
                     return true;
                 }
-                of(declared.arg(0))
+                of(declared.id(0))
             }
             Op::TypeStruct => {
-                for (&member, layout) in declared.args().iter().zip(globals.member_layouts(id)) {
+                for (&member, layout) in declared.ids().iter().zip(globals.member_layouts(id)) {
                     let Some(offset) = layout.offset else { continue };
                     let is_misplaced = match globals.definition(member) {
                         Some(vector) if vector.is(Op::TypeVector) => {
-                            let size = of(vector.arg(0)) * vector.arg(1).min(4);
+                            let size = of(vector.id(0)) * vector.arg(1).min(4);
                             offset % 16 != 0 && offset % 16 + size > 16
                         }
                         _ => offset % of(member) != 0,
@@ -103,7 +103,7 @@ fn has_scalar_layout(globals: &Globals) -> bool {
                         return true;
                     }
                 }
-                declared.args().iter().map(|&member| of(member)).max().unwrap_or(1)
+                declared.ids().iter().map(|&member| of(member)).max().unwrap_or(1)
             }
             _ => continue,
         };

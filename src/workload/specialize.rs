@@ -8,7 +8,7 @@ use super::error::{Result, RunError};
 use super::reflect::{scalar_type, spec_id};
 use super::settings::{Key, RunSettings};
 use crate::ir::spirv::Op;
-use crate::ir::{Editor, Globals, Id, Instruction, Module, ScalarKind};
+use crate::ir::{Editor, Globals, Id, Instruction, Module, ScalarKind, words};
 
 /// Apply it to the original module, before any step and before making [`super::Inputs`].
 pub fn specialize(module: &Module, settings: &RunSettings) -> Result<Module> {
@@ -162,19 +162,18 @@ fn with_default(
     constant: &Instruction,
     number: Number,
 ) -> Result<Instruction, String> {
-    let (type_id, id): (Id, Id) =
-        (constant.result_type().unwrap_or(0), constant.result().unwrap_or(0));
+    let (type_id, id): (Id, Id) = (constant.type_id(), constant.result_id());
     if globals.op_of(type_id) == Op::TypeBool {
         return match number {
             Number::Bool(true) | Number::Unsigned(1) => Ok(Op::SpecConstantTrue),
             Number::Bool(false) | Number::Unsigned(0) => Ok(Op::SpecConstantFalse),
             _ => Err(format!("{number} is neither true nor false")),
         }
-        .map(|op| Instruction::new(op, &[type_id, id]));
+        .map(|op| Instruction::new(op, &words![type_id, id]));
     }
     let scalar = scalar_type(globals, type_id).ok_or("the constant is not a number")?;
     let raw = scalar.encode(number)?;
     let kind = ScalarKind::Integer { width: scalar.bits, is_signed: scalar.kind == Kind::Signed };
     let (_, literal) = kind.encode(raw).ok_or("the constant is not a number")?;
-    Ok(Instruction::new(Op::SpecConstant, &[&[type_id, id], &literal[..]].concat()))
+    Ok(Instruction::new(Op::SpecConstant, &words![type_id, id, literal]))
 }

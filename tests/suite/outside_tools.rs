@@ -205,9 +205,11 @@ fn with_llvm_bitcode_for_clang_s_spir_target_opens_as_its_text_does() {
 }
 
 #[test]
-#[cfg_attr(windows, ignore = "needs sh")]
+#[cfg(unix)]
 fn the_doctor_asks_each_tool_in_its_own_way_and_warns_of_an_old_llc() {
     let work = Workspace::new();
+    std::fs::create_dir(work.path("bin")).unwrap();
+    std::os::unix::fs::symlink(which::which("dirname").unwrap(), work.path("bin/dirname")).unwrap();
     work.script("bin/llc", "echo 'Debian LLVM version 14.0.6'");
     work.script(
         "bin/spirv-cross",

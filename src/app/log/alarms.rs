@@ -5,7 +5,7 @@
 use super::boundary::{Boundary, Destination, Role};
 use crate::app::protocol::log_layout::DOMAIN_ALARMS;
 use crate::ir::spirv::{GlslStd450Op, Op};
-use crate::ir::{ExtSet, Id, Index, Instruction, Module, ScalarKind, Site};
+use crate::ir::{ExtSet, Id, Index, Instruction, Module, ScalarKind, Site, Words, words};
 use crate::passes::words::{Emitter, words_of};
 
 /// What puts an operand outside an instruction's domain, or at a pole.
@@ -23,17 +23,17 @@ fn danger(module: &Module, instruction: &Instruction) -> Option<Danger> {
     use GlslStd450Op::*;
     let danger = match instruction.extension() {
         Some((ExtSet::GLSL, number)) => {
-            let first = instruction.arg(2);
+            let first = instruction.id(2);
             match GlslStd450Op::from_u32(number)? {
                 Sqrt | Pow => Danger::Negative(first),
                 InverseSqrt | Log | Log2 => Danger::NotPositive(first),
                 Asin | Acos => Danger::BeyondOne(first),
-                Atan2 => Danger::BothZero(first, instruction.arg(3)),
+                Atan2 => Danger::BothZero(first, instruction.id(3)),
                 Normalize => Danger::ZeroVector(first),
                 _ => return None,
             }
         }
-        _ if instruction.is_within(Op::UDiv, Op::FMod) => Danger::Zero(instruction.arg(1)),
+        _ if instruction.is_within(Op::UDiv, Op::FMod) => Danger::Zero(instruction.id(1)),
         _ => return None,
     };
     let (Danger::Zero(id) | Danger::Negative(id) | Danger::NotPositive(id)) = danger else {
@@ -61,7 +61,7 @@ impl Boundary {
     pub fn has_constant_that_is_not_finite(&self) -> bool {
         let globals = &self.module.globals;
         globals.instructions().iter().any(|constant| {
-            let kind = globals.scalar_kind(constant.result_type().unwrap_or(0));
+            let kind = globals.scalar_kind(constant.type_id());
             let is_number = constant.is(Op::Constant) || constant.is(Op::SpecConstant);
             let (word, exponent) = match kind {
                 ScalarKind::Float { width: 16 } => (constant.arg(0), 0x7c00),
@@ -95,26 +95,26 @@ pub fn domain_test(out: &mut Emitter, index: &Index, instruction: &Instruction) 
     let equals = if let ScalarKind::Float { .. } = kind { Op::FOrdEqual } else { Op::IEqual };
     let mut fold = Op::Any;
     let each = match danger {
-        Danger::Zero(_) => out.emit(equals, booleans, &[operand, zero]),
+        Danger::Zero(_) => out.emit(equals, booleans, &words![operand, zero]),
         Danger::ZeroVector(_) => {
             fold = Op::All;
-            out.emit(equals, booleans, &[operand, zero])
+            out.emit(equals, booleans, &words![operand, zero])
         }
         Danger::BothZero(_, other) => {
-            let both = [operand, other].map(|it| out.emit(equals, booleans, &[it, zero]));
-            out.emit(Op::LogicalAnd, booleans, &both)
+            let both = [operand, other].map(|it| out.emit(equals, booleans, &words![it, zero]));
+            out.emit(Op::LogicalAnd, booleans, both.as_words())
         }
-        Danger::Negative(_) => out.emit(Op::FOrdLessThan, booleans, &[operand, zero]),
-        Danger::NotPositive(_) => out.emit(Op::FOrdLessThanEqual, booleans, &[operand, zero]),
+        Danger::Negative(_) => out.emit(Op::FOrdLessThan, booleans, &words![operand, zero]),
+        Danger::NotPositive(_) => out.emit(Op::FOrdLessThanEqual, booleans, &words![operand, zero]),
         Danger::BeyondOne(_) => {
             let [above, below] =
                 [(1.0, Op::FOrdGreaterThan), (-1.0, Op::FOrdLessThan)].map(|(end, op)| {
                     let end = out
                         .editor
                         .constant(type_id, &vec![kind.nearest_float(end)?; scalars.len()])?;
-                    Some(out.emit(op, booleans, &[operand, end]))
+                    Some(out.emit(op, booleans, &words![operand, end]))
                 });
-            out.emit(Op::LogicalOr, booleans, &[above?, below?])
+            out.emit(Op::LogicalOr, booleans, &words![above?, below?])
         }
     };
     Some(if count == 1 { each } else { out.test(fold, &[each]) })
@@ -148,8 +148,8 @@ pub fn float_in_disguise(index: &Index, instruction: &Instruction) -> Option<(Id
     };
     let is_glsl = |op: GlslStd450Op| instruction.extension() == Some((ExtSet::GLSL, op as u32));
     let operand = match instruction.op() {
-        Op::Bitcast => instruction.arg(0),
-        _ if is_glsl(PackHalf2x16) || is_glsl(UnpackHalf2x16) => instruction.arg(2),
+        Op::Bitcast => instruction.id(0),
+        _ if is_glsl(PackHalf2x16) || is_glsl(UnpackHalf2x16) => instruction.id(2),
         _ => return None,
     };
     let output = Destination::Output { is_sure_to_be_read: true };

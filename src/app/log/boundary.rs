@@ -149,7 +149,7 @@ impl<'a> Sides<'a> {
         }
         match instruction.op() {
             Phi | Select | CopyLogical | CompositeConstruct | CompositeInsert | Variable => false,
-            Load | Store => !self.is_own_pointer(instruction.arg(0)),
+            Load | Store => !self.is_own_pointer(instruction.id(0)),
             ImageSparseTexelsResident => true,
             ExtInst if effects.writes_memory => {
                 !instruction.write_target().is_some_and(|target| self.is_own_pointer(target))
@@ -176,11 +176,11 @@ impl<'a> Sides<'a> {
     fn destination(&self, instruction: &Instruction, operand: Id) -> Destination {
         let output = Destination::Output { is_sure_to_be_read: true };
         let operands = Self::operands(instruction);
-        let first_type = operands.first().map_or(0, |&first| self.index.type_of(first));
+        let first_type = operands.first().map_or(Id::INVALID, |&first| self.index.type_of(first));
         let is_on_image =
             matches!(self.globals.op_of(first_type), Op::TypeImage | Op::TypeSampledImage);
         if instruction.is(Op::Store) || instruction.is_atomic() {
-            return match self.class_of(instruction.arg(0)) {
+            return match self.class_of(instruction.id(0)) {
                 Some(StorageClass::Workgroup | StorageClass::TaskPayloadWorkgroupEXT) => {
                     Destination::Elsewhere
                 }
@@ -189,7 +189,7 @@ impl<'a> Sides<'a> {
             };
         }
         match instruction.op() {
-            Op::ImageWrite if operand == instruction.arg(2) => output,
+            Op::ImageWrite if operand == instruction.id(2) => output,
             Op::SetMeshOutputsEXT | Op::EmitMeshTasksEXT => output,
             _ if is_on_image => Destination::Address,
             _ => Destination::Elsewhere,
@@ -205,15 +205,15 @@ impl<'a> Sides<'a> {
                 break;
             }
             chains.push(chain);
-            pointer = chain.arg(0);
+            pointer = chain.id(0);
         }
         let mut indices = Vec::new();
         // The buffer and its member, while the indices so far lead to a member of a buffer.
         let (mut member, mut is_at_start) = (None, self.globals.definition(pointer).is_some());
         for chain in chains.into_iter().rev() {
-            let base_type = self.index.type_of(chain.arg(0));
+            let base_type = self.index.type_of(chain.id(0));
             let mut type_id = if chain.is_chain() { self.globals.pointee(base_type) } else { None };
-            for &index in chain.args_from(1) {
+            for &index in chain.ids_from(1) {
                 let composite = type_id.and_then(|type_id| self.globals.definition(type_id));
                 if self.is_logged(index) {
                     let bound = composite.and_then(|it| self.bound(it, base_type, member));
@@ -222,11 +222,11 @@ impl<'a> Sides<'a> {
                 member = None;
                 type_id = composite.map(|composite| {
                     if !composite.is(Op::TypeStruct) {
-                        return composite.arg(0);
+                        return composite.id(0);
                     }
                     let number = self.globals.integer_value(index).unwrap_or(0) as u32;
                     member = is_at_start.then_some((pointer, number));
-                    composite.arg(number as usize)
+                    composite.id(number as usize)
                 });
                 is_at_start = false;
             }
@@ -246,7 +246,7 @@ impl<'a> Sides<'a> {
             Op::TypeVector | Op::TypeMatrix => Length::Fixed(composite.arg(1)),
             // Front ends declare an array of one element where they do not know the length.
             Op::TypeArray => {
-                let length = u32::try_from(self.globals.evaluate(composite.arg(1))?).ok()?;
+                let length = u32::try_from(self.globals.evaluate(composite.id(1))?).ok()?;
                 Length::Fixed(Some(length).filter(|&length| length > 1)?)
             }
             Op::TypeRuntimeArray => {
@@ -256,7 +256,7 @@ impl<'a> Sides<'a> {
         };
         let holds_descriptors = [Decoration::Block, Decoration::BufferBlock]
             .into_iter()
-            .any(|block| self.globals.decoration(composite.arg(0), block).is_some());
+            .any(|block| self.globals.decoration(composite.id(0), block).is_some());
         let is_in_buffer = matches!(class, Uniform | StorageBuffer) && !holds_descriptors;
         Some(Bound { length, is_in_buffer })
     }
@@ -289,12 +289,12 @@ impl<'a> Sides<'a> {
                 && self.globals.storage_class(part).is_none()
                 && !self.globals.is_handle(part)
         };
-        let base_type = self.index.type_of(instruction.arg(0));
-        let is_own_chain = instruction.is_chain() && self.is_own_pointer(instruction.arg(0));
+        let base_type = self.index.type_of(instruction.id(0));
+        let is_own_chain = instruction.is_chain() && self.is_own_pointer(instruction.id(0));
         let reaches_element = is_own_chain
             && self.globals.type_contains(base_type, true, is_matrix)
             && instruction.result_type().is_some_and(|result| {
-                let pointee = self.globals.pointee(result).unwrap_or(0);
+                let pointee = self.globals.pointee(result).unwrap_or(Id::INVALID);
                 self.globals.scalar_kind(pointee) != ScalarKind::Opaque
             });
         if reaches_element {

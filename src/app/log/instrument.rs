@@ -8,7 +8,7 @@ use super::alarms::{alarm_bit, domain_test, float_in_disguise, not_finite_words}
 use super::boundary::{Bound, Boundary, Destination, Length, Record, Role};
 use super::slots::Slots;
 use crate::ir::spirv::{AddressingModel, Capability, Op};
-use crate::ir::{Id, Index, Instruction, Module, Site};
+use crate::ir::{Id, Index, Instruction, Module, Site, words};
 use crate::passes::EntryEditor;
 
 /// A function may have only so many parameters, so a long record takes several calls.
@@ -99,7 +99,7 @@ impl Instrumenter<'_> {
     fn raise_if(&mut self, condition: Id, site: Site) {
         let out = &mut self.slots.shader.out;
         let [bit, zero] = [alarm_bit(site), 0].map(|word| out.editor.uint(word));
-        let raised = out.word(Op::Select, &[condition, bit, zero]);
+        let raised = out.word(Op::Select, &words![condition, bit, zero]);
         self.slots.merge_into(self.slots.alarms, &[raised]);
     }
 
@@ -126,7 +126,7 @@ impl Instrumenter<'_> {
                 let length = match length {
                     Length::Fixed(length) => out.editor.uint(length),
                     Length::OfBuffer { buffer, member } => {
-                        let length = out.word(Op::ArrayLength, &[buffer, member]);
+                        let length = out.word(Op::ArrayLength, &words![buffer, member]);
                         words.push(length);
                         length
                     }

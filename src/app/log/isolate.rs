@@ -12,7 +12,9 @@ use crate::ir::spirv::{
     AddressingModel, Capability, Decoration, ExecutionMode, ExecutionModel, MemoryModel, Op,
     StorageClass,
 };
-use crate::ir::{Editor, Globals, Id, IdMap, Instruction, Module, OutOfIds, Site, string_words};
+use crate::ir::{
+    Editor, Globals, Id, IdMap, Instruction, Module, OutOfIds, Site, string_words, words,
+};
 use crate::passes::code::DebugPart;
 use crate::passes::remove_unused_globals;
 use crate::session::{CodeEdit, Keep};
@@ -75,9 +77,9 @@ impl Isolated {
     pub fn as_stage(&self, model: ExecutionModel, width: u32) -> Result<Module, OutOfIds> {
         let mut editor = Editor::new(&self.module);
         let variables = self.module.globals.instructions().iter().filter(|it| it.is_variable());
-        let mut words = [&[model as u32, self.entry], &string_words("main")[..]].concat();
+        let mut words = words![model as u32, self.entry, string_words("main")];
         if editor.must_list(StorageClass::Private) {
-            words.extend(variables.filter_map(Instruction::result));
+            words.extend(variables.filter_map(Instruction::result).map(Id::word));
         }
         editor.declare(Instruction::new(Op::EntryPoint, &words));
         let mode: &[u32] = match model {
@@ -85,7 +87,7 @@ impl Isolated {
             ExecutionModel::Fragment => &[ExecutionMode::OriginUpperLeft as u32],
             _ => &[ExecutionMode::LocalSize as u32, width, 1, 1],
         };
-        editor.declare(Instruction::new(Op::ExecutionMode, &[&[self.entry], mode].concat()));
+        editor.declare(Instruction::new(Op::ExecutionMode, &words![self.entry, mode]));
         editor.finish()
     }
 }
@@ -113,20 +115,21 @@ fn with_placeholders(
             }
             if let Some(&(record, logged)) = records.peek().filter(|(_, it)| it.first <= site) {
                 if logged.first == site {
-                    let start = editor.emit(&mut code, Op::CopyObject, uint, &[zero]);
+                    let start = editor.emit(&mut code, Op::CopyObject, uint, &words![zero]);
                     placeholders.insert(start, Placeholder::Start { record });
                 }
                 let here = logged.values.iter().enumerate().filter(|(_, it)| it.site == site);
                 for (number, value) in here {
                     let is_incoming = value.role == Role::Incoming;
                     let source = if is_incoming { editor.undef(value.type_id) } else { value.id };
-                    let copy = editor.emit(&mut code, Op::CopyObject, value.type_id, &[source]);
+                    let copy =
+                        editor.emit(&mut code, Op::CopyObject, value.type_id, &words![source]);
                     placeholders.insert(copy, Placeholder::Value { record, value: number });
                     // The result's own decorations then apply to what is supplied.
                     if is_incoming {
                         code.push(Instruction::new(
                             Op::CopyObject,
-                            &[value.type_id, value.id, copy],
+                            &words![value.type_id, value.id, copy],
                         ));
                     }
                 }
@@ -146,7 +149,7 @@ fn with_placeholders(
                 }
                 (Some(type_id), Some(id)) if is_cut => {
                     if !is_supplied && sides.globals.op_of(type_id) != Op::TypeVoid {
-                        editor.declare(Instruction::new(Op::ConstantNull, &[type_id, id]));
+                        editor.declare(Instruction::new(Op::ConstantNull, &words![type_id, id]));
                     }
                 }
                 _ if is_cut
@@ -154,12 +157,12 @@ fn with_placeholders(
                     && !instruction.is(Op::DemoteToHelperInvocation) => {}
                 _ if is_note(instruction) => {}
                 _ if instruction.is(Op::BranchConditional) || instruction.is(Op::Switch) => {
-                    let (merge, condition) = (code.pop_if(|it| it.is_merge()), instruction.arg(0));
+                    let (merge, condition) = (code.pop_if(|it| it.is_merge()), instruction.id(0));
                     let type_id = sides.index.type_of(condition);
-                    let copy = editor.emit(&mut code, Op::CopyObject, type_id, &[condition]);
+                    let copy = editor.emit(&mut code, Op::CopyObject, type_id, &words![condition]);
                     placeholders.insert(copy, Placeholder::Condition);
                     let mut branch = instruction.clone();
-                    branch.set_arg(0, copy);
+                    branch.set_id(0, copy);
                     code.extend(merge.into_iter().chain([branch]));
                 }
                 _ => code.push(instruction.clone()),
@@ -215,12 +218,12 @@ fn is_about_arithmetic(instruction: &Instruction) -> bool {
 fn inner_globals(globals: &Globals, sides: &Sides, uint: Id) -> Vec<Instruction> {
     let (mut head, mut declarations) = (Vec::new(), Vec::new());
     let mut stand_ins = Vec::from_iter(globals.definition(uint).cloned());
-    let shader = Instruction::new(Op::Capability, &[Capability::Shader as u32]);
+    let shader = Instruction::new(Op::Capability, &words![Capability::Shader as u32]);
     if !globals.instructions().contains(&shader) {
         head.push(shader);
     }
     for global in globals.instructions() {
-        let (op, id) = (global.op(), global.result().unwrap_or(0));
+        let (op, id) = (global.op(), global.result_id());
         let is_output = global.arg(0) == StorageClass::Output as u32;
         match op {
             _ if id == uint || is_note(global) => {}
@@ -248,11 +251,11 @@ fn inner_globals(globals: &Globals, sides: &Sides, uint: Id) -> Vec<Instruction>
             }
             _ if op.is_debug() && !global.is_line() => head.push(global.clone()),
             _ if op.is_type() && sides.is_outside_type(id) => {
-                stand_ins.push(Instruction::new(Op::TypeStruct, &[id, uint]));
+                stand_ins.push(Instruction::new(Op::TypeStruct, &words![id, uint]));
             }
             _ if sides.gives_outside_value(global) => {
-                let type_id = global.result_type().unwrap_or(0);
-                declarations.push(Instruction::new(Op::ConstantNull, &[type_id, id]));
+                let type_id = global.type_id();
+                declarations.push(Instruction::new(Op::ConstantNull, &words![type_id, id]));
             }
             Op::TypePointer | Op::Variable if is_output => {
                 let mut private = global.clone();

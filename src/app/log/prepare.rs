@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::ir::spirv::{BuiltIn, Decoration, ExecutionModel, Op, StorageClass};
-use crate::ir::{Editor, EntryPoint, Globals, Id, IdMap, Index, Instruction, Module};
+use crate::ir::{Editor, EntryPoint, Globals, Id, IdMap, Index, Instruction, Module, Words, words};
 use crate::passes::remove_dead_functions;
 
 pub struct Prepared {
@@ -24,7 +24,7 @@ fn with_one_entry_point(module: &Module, entry: &EntryPoint) -> Result<Module, S
     for (position, global) in module.globals.instructions().iter().enumerate() {
         let is_for_another = match global.op() {
             Op::EntryPoint => global.arg(0) != entry.model || global.string_arg(2).0 != entry.name,
-            Op::ExecutionMode | Op::ExecutionModeId => global.arg(0) != entry.function,
+            Op::ExecutionMode | Op::ExecutionModeId => global.id(0) != entry.function,
             _ => false,
         };
         if is_for_another {
@@ -53,7 +53,7 @@ fn used_outputs(module: &Module, entry: &EntryPoint) -> BTreeMap<Id, BTreeSet<Op
             if is_output(id) {
                 let is_block = globals.op_of(pointee_of(globals, id)) == Op::TypeStruct;
                 let selects = is_block && instruction.is_chain() && instruction.args().len() > 1;
-                used.entry(id).or_default().insert(selects.then(|| instruction.arg(1)));
+                used.entry(id).or_default().insert(selects.then(|| instruction.id(1)));
             }
         });
     }
@@ -62,7 +62,7 @@ fn used_outputs(module: &Module, entry: &EntryPoint) -> BTreeMap<Id, BTreeSet<Op
 
 fn pointee_of(globals: &Globals, variable: Id) -> Id {
     let pointer_type = globals.definition(variable).and_then(Instruction::result_type);
-    pointer_type.and_then(|it| globals.pointee(it)).unwrap_or(0)
+    pointer_type.and_then(|it| globals.pointee(it)).unwrap_or(Id::INVALID)
 }
 
 /// Loads an output, or the member that a constant selects. Gives the load, and whether the output
@@ -80,15 +80,15 @@ fn load_output(
         (decorated, member) = (type_id, Some(globals.integer_value(selector)? as u32));
         type_id = globals.scalar_offset(type_id, member.as_slice())?.1;
         let class = StorageClass::Output as u32;
-        let pointer_type = editor.intern(Op::TypePointer, None, &[class, type_id]);
-        pointer = editor.emit(code, Op::AccessChain, pointer_type, &[variable, selector]);
+        let pointer_type = editor.intern(Op::TypePointer, None, &words![class, type_id]);
+        pointer = editor.emit(code, Op::AccessChain, pointer_type, &words![variable, selector]);
     }
     let is_position = globals.decorations(decorated).any(|it| {
         it.member == member
             && it.decoration == Decoration::BuiltIn as u32
             && it.parameters == [BuiltIn::Position as u32]
     });
-    let load = editor.emit(code, Op::Load, type_id, &[pointer]);
+    let load = editor.emit(code, Op::Load, type_id, &words![pointer]);
     Some((load, is_position || entry.is(ExecutionModel::Fragment)))
 }
 
@@ -113,16 +113,16 @@ pub fn prepare(module: &Module, entry: &EntryPoint) -> Result<Prepared, String> 
                     }
                 }
             }
-            let source_type = index.type_of(instruction.arg(1));
+            let source_type = index.type_of(instruction.id(1));
             match module.globals.pointee(source_type) {
                 // The first memory operands are for both sides, unless a second set follows them.
                 Some(copied) if instruction.is(Op::CopyMemory) => {
                     let alignment = instruction.args_from(2).get(..2).filter(|it| it[0] & 2 != 0);
                     let operands = alignment.map_or(Vec::new(), |it| vec![2, it[1]]);
-                    let source = [&[instruction.arg(1)], &operands[..]].concat();
-                    let value = editor.emit(&mut code, Op::Load, copied, &source);
-                    let target = [&[instruction.arg(0), value], &operands[..]].concat();
-                    code.push(Instruction::new(Op::Store, &target));
+                    let source = words![instruction.id(1), operands];
+                    let value = editor.emit(&mut code, Op::Load, copied, source.as_words());
+                    let target = words![instruction.id(0), value, operands];
+                    code.push(Instruction::new(Op::Store, target.as_words()));
                 }
                 _ => code.push(instruction.clone()),
             }

@@ -11,7 +11,7 @@ use super::boundary::{Boundary, Length, LoggedValue, Role};
 use super::isolate::{Isolated, Placeholder};
 use crate::host::files::{self, FileError};
 use crate::ir::spirv::{Decoration, ExecutionModel, Op};
-use crate::ir::{Id, IdMap, Instruction, Module, Site};
+use crate::ir::{Id, IdMap, Instruction, Module, Site, words};
 use crate::passes::words::{word_count, words_of};
 use crate::passes::{EntryEditor, remove_unused_globals};
 use crate::workload::{BindingSettings, Extent, Number, RunSettings, Values, resource_needs};
@@ -157,13 +157,13 @@ impl Builder<'_> {
         let counter = (self.layout.rounds[record] > 1).then(|| self.shader.private_word());
         let out = &mut self.shader.out;
         let round = counter.map(|counter| {
-            let round = out.word(Op::Load, &[counter]);
+            let round = out.word(Op::Load, &words![counter]);
             let next = out.with_constant(Op::IAdd, round, 1);
             let next = out.with_constant(Op::UMod, next, self.layout.rounds[record]);
-            out.push(Op::Store, &[counter, next]);
+            out.push(Op::Store, &words![counter, next]);
             round
         });
-        let row = out.word(Op::Load, &[self.row]);
+        let row = out.word(Op::Load, &words![self.row]);
         for side in [INCOMING, OUTGOING] {
             let span = self.layout.spans[record][side];
             if span.stride == 0 {
@@ -172,7 +172,7 @@ impl Builder<'_> {
             let mut start = out.with_constant(Op::IMul, row, self.layout.row_words[side]);
             if let Some(round) = round {
                 let offset = out.with_constant(Op::IMul, round, span.stride);
-                start = out.word(Op::IAdd, &[start, offset]);
+                start = out.word(Op::IAdd, &words![start, offset]);
             }
             self.positions[side] = (start, span.start);
         }
@@ -187,7 +187,7 @@ impl Builder<'_> {
 
     fn read(&mut self) -> Id {
         let pointer = self.next_word(INCOMING);
-        self.shader.out.word(Op::Load, &[pointer])
+        self.shader.out.word(Op::Load, &words![pointer])
     }
 
     fn condition(&mut self, placeholder: &Instruction, branches: &IdMap<u64>) {
@@ -196,7 +196,7 @@ impl Builder<'_> {
             && let Some(constant) =
                 branches.get(&id).and_then(|&bits| out.editor.constant(type_id, &[bits]))
         {
-            copy.set_arg(0, constant);
+            copy.set_id(0, constant);
         }
         out.code.push(copy);
     }
@@ -205,9 +205,10 @@ impl Builder<'_> {
         if value.role == Role::Incoming {
             let count = word_count(self.shader.out.editor.globals, value.type_id);
             let mut words = Vec::from_iter((0..count).map(|_| self.read())).into_iter();
-            let built = self.shader.out.join(value.type_id, &mut || words.next().unwrap_or(0));
+            let built =
+                self.shader.out.join(value.type_id, &mut || words.next().unwrap_or(Id::INVALID));
             let mut copy = placeholder.clone();
-            copy.set_arg(0, built);
+            copy.set_id(0, built);
             return self.shader.out.code.push(copy);
         }
         let words = self.shader.out.split(value.id, value.type_id);
@@ -222,11 +223,11 @@ impl Builder<'_> {
             let is_inside = out.test(Op::ULessThan, &[index, length]);
             let inside = out.with_constant(Op::IAdd, start, offset - words.len() as u32);
             let outside = out.editor.uint(FAR_INDEX);
-            let place = out.word(Op::Select, &[is_inside, inside, outside]);
+            let place = out.word(Op::Select, &words![is_inside, inside, outside]);
             *pointer = self.shader.word_in(self.buffers[OUTGOING], place);
         }
         for (pointer, word) in pointers.into_iter().zip(words) {
-            self.shader.out.push(Op::Store, &[pointer, word]);
+            self.shader.out.push(Op::Store, &words![pointer, word]);
         }
     }
 }
@@ -255,7 +256,8 @@ impl Replay {
         });
         shader.decorate(buffers[INCOMING], Decoration::NonWritable, &[]);
         let row = shader.private_word();
-        let mut builder = Builder { shader, layout: &layout, buffers, row, positions: [(0, 0); 2] };
+        let mut builder =
+            Builder { shader, layout: &layout, buffers, row, positions: [(Id::INVALID, 0); 2] };
         for (position, function) in staged.functions.iter().enumerate() {
             let mut needs_row = function.id() == entry.function;
             for instruction in function.code() {
@@ -265,7 +267,7 @@ impl Replay {
                 if needs_row && !leads_function {
                     let coordinates =
                         builder.shader.coordinates().ok_or("its stage cannot be run")?;
-                    builder.shader.out.push(Op::Store, &[row, coordinates[0]]);
+                    builder.shader.out.push(Op::Store, &words![row, coordinates[0]]);
                     needs_row = false;
                 }
                 match instruction.result().and_then(|id| isolated.placeholders.get(&id)) {

@@ -2,10 +2,10 @@
 //! fills it. `log_layout` describes the buffer.
 
 use crate::app::protocol::log_layout::{self as layout, region, slot};
-use crate::ir::Id;
 use crate::ir::spirv::{
     Capability, Decoration, ExecutionModel, MemoryAccess, Op, Scope, StorageClass,
 };
+use crate::ir::{Id, Words, words};
 use crate::passes::EntryEditor;
 
 const ALIGNED: [u32; 2] = [MemoryAccess::ALIGNED.bits(), 4];
@@ -43,7 +43,7 @@ impl<'a> Slots<'a> {
         let halves = [address as u32, (address >> 32) as u32].map(|half| out.editor.uint(half));
         let pair = out.vector_type(out.uint, 2);
         Self {
-            address: out.editor.intern(Op::ConstantComposite, Some(pair), &halves),
+            address: out.editor.intern(Op::ConstantComposite, Some(pair), halves.as_words()),
             buffer_pointer_type: shader.pointer_type(class, block),
             word_pointer_type: shader.pointer_type(class, shader.out.uint),
             alarms: shader.private_word(),
@@ -62,11 +62,11 @@ impl<'a> Slots<'a> {
     }
 
     fn get(&mut self, variable: Id) -> Id {
-        self.shader.out.word(Op::Load, &[variable])
+        self.shader.out.word(Op::Load, &words![variable])
     }
 
     fn set(&mut self, variable: Id, value: Id) {
-        self.shader.out.push(Op::Store, &[variable, value]);
+        self.shader.out.push(Op::Store, &words![variable, value]);
     }
 
     fn constant(&mut self, word: u32) -> Id {
@@ -74,7 +74,7 @@ impl<'a> Slots<'a> {
     }
 
     fn op(&mut self, op: Op, first: Id, second: Id) -> Id {
-        self.shader.out.word(op, &[first, second])
+        self.shader.out.word(op, &words![first, second])
     }
 
     fn op_with(&mut self, op: Op, first: Id, second: u32) -> Id {
@@ -98,18 +98,18 @@ impl<'a> Slots<'a> {
     fn pointer(&mut self, position: Id, offset: u32) -> Id {
         let index = if offset == 0 { position } else { self.op_with(Op::IAdd, position, offset) };
         let (member, out) = (self.constant(0), &mut self.shader.out);
-        let buffer = out.emit(Op::Bitcast, self.buffer_pointer_type, &[self.address]);
-        out.emit(Op::AccessChain, self.word_pointer_type, &[buffer, member, index])
+        let buffer = out.emit(Op::Bitcast, self.buffer_pointer_type, &words![self.address]);
+        out.emit(Op::AccessChain, self.word_pointer_type, &words![buffer, member, index])
     }
 
     fn read(&mut self, position: Id, offset: u32) -> Id {
         let pointer = self.pointer(position, offset);
-        self.shader.out.word(Op::Load, &[pointer, ALIGNED[0], ALIGNED[1]])
+        self.shader.out.word(Op::Load, &words![pointer, ALIGNED[0], ALIGNED[1]])
     }
 
     fn write(&mut self, position: Id, offset: u32, word: Id) {
         let pointer = self.pointer(position, offset);
-        self.shader.out.push(Op::Store, &[pointer, word, ALIGNED[0], ALIGNED[1]]);
+        self.shader.out.push(Op::Store, &words![pointer, word, ALIGNED[0], ALIGNED[1]]);
     }
 
     fn atomic(&mut self, op: Op, position: Id, offset: u32, operands: &[Id]) -> Id {
@@ -118,17 +118,17 @@ impl<'a> Slots<'a> {
         let scope =
             self.constant(if has_model { Scope::QueueFamily } else { Scope::Device } as u32);
         let (pointer, relaxed) = (self.pointer(position, offset), self.constant(0));
-        self.shader.out.word(op, &[&[pointer, scope, relaxed], operands].concat())
+        self.shader.out.word(op, &words![pointer, scope, relaxed, operands])
     }
 
     fn only_if(&mut self, condition: Id, body: impl FnOnce(&mut Self)) {
         let [inside, after] = [(); 2].map(|()| self.shader.out.editor.fresh_id());
-        self.shader.out.push(Op::SelectionMerge, &[after, 0]);
-        self.shader.out.push(Op::BranchConditional, &[condition, inside, after]);
-        self.shader.out.push(Op::Label, &[inside]);
+        self.shader.out.push(Op::SelectionMerge, &words![after, 0]);
+        self.shader.out.push(Op::BranchConditional, &words![condition, inside, after]);
+        self.shader.out.push(Op::Label, &words![inside]);
         body(self);
-        self.shader.out.push(Op::Branch, &[after]);
-        self.shader.out.push(Op::Label, &[after]);
+        self.shader.out.push(Op::Branch, &words![after]);
+        self.shader.out.push(Op::Label, &words![after]);
     }
 
     /// Every bit of the result depends on every bit of the words.
@@ -158,9 +158,9 @@ impl<'a> Slots<'a> {
         let has_variant = self.test_with(Op::IEqual, own_variant, variant);
         let is_open = self.test_with(Op::INotEqual, own_tag, 0);
         let idle = self.constant(layout::IDLE_REGION);
-        [has_tag, has_variant, is_open]
-            .into_iter()
-            .fold(start, |start, holds| self.shader.out.word(Op::Select, &[holds, start, idle]))
+        [has_tag, has_variant, is_open].into_iter().fold(start, |start, holds| {
+            self.shader.out.word(Op::Select, &words![holds, start, idle])
+        })
     }
 
     /// Finds the invocation's tile, and gives whether that is watched.
@@ -204,14 +204,14 @@ impl<'a> Slots<'a> {
         let halvings = self.op(Op::UDiv, claims, per_halving);
         let is_few = self.test_with(Op::ULessThan, halvings, 31);
         let most = self.constant(31);
-        let halvings = self.shader.out.word(Op::Select, &[is_few, halvings, most]);
+        let halvings = self.shader.out.word(Op::Select, &words![is_few, halvings, most]);
         let threshold = self.op(Op::ShiftRightLogical, threshold, halvings);
         self.shader.out.test(Op::ULessThan, &[lot, threshold])
     }
 
     fn claim(&mut self, region: Id, is_drawn: Id) {
         let [zero, one] = [0, 1].map(|word| self.constant(word));
-        let pool = self.shader.out.word(Op::Select, &[is_drawn, zero, one]);
+        let pool = self.shader.out.word(Op::Select, &words![is_drawn, zero, one]);
         let of_pool = self.op(Op::IAdd, region, pool);
         let claim = self.atomic(Op::AtomicIIncrement, of_pool, region::CLAIMS, &[]);
         let [count, first_count] = [of_pool, region].map(|at| self.read(at, region::SLOT_COUNTS));
@@ -223,7 +223,7 @@ impl<'a> Slots<'a> {
         start = self.op_with(Op::IAdd, start, region::SLOTS);
         let end = self.op(Op::IAdd, start, slot_words);
         let has_slot = self.shader.out.test(Op::ULessThan, &[claim, count]);
-        let limit = self.shader.out.word(Op::Select, &[has_slot, end, zero]);
+        let limit = self.shader.out.word(Op::Select, &words![has_slot, end, zero]);
         self.set(self.limit, limit);
         let log_start = self.op_with(Op::IAdd, start, slot::LOG);
         for variable in [self.log_start, self.cursor, self.written] {
@@ -263,7 +263,7 @@ impl<'a> Slots<'a> {
             // A compiler may give an undefined word another value at each use, so that the checksum
             // fails. A mask that it cannot see through settles the word. This one is all ones.
             let zero = slots.op_with(Op::ShiftRightArithmetic, limit, 31);
-            let mask = slots.shader.out.word(Op::Not, &[zero]);
+            let mask = slots.shader.out.word(Op::Not, &words![zero]);
             for (offset, word) in (0..).zip(words) {
                 let word = slots.op(Op::BitwiseAnd, word, mask);
                 slots.write(cursor, offset, word);
@@ -284,7 +284,7 @@ impl<'a> Slots<'a> {
             [self.took_not_finite, self.gave_not_finite, self.alarms, self.silenced, self.limit]
                 .map(|variable| self.get(variable));
         let coordinates = self.coordinates.map(|variable| self.get(variable));
-        let took_none = self.shader.out.word(Op::Not, &[took]);
+        let took_none = self.shader.out.word(Op::Not, &words![took]);
         let made = self.op(Op::BitwiseAnd, gave, took_none);
         let made = self.op_with(Op::BitwiseAnd, made, layout::NOT_FINITE_ALARM);
         let alarms = self.op(Op::BitwiseOr, alarms, made);
@@ -304,7 +304,7 @@ impl<'a> Slots<'a> {
                 slots.write(start, offset, coordinate);
             }
         });
-        let audible = self.shader.out.word(Op::Not, &[silenced]);
+        let audible = self.shader.out.word(Op::Not, &words![silenced]);
         let news = self.op(Op::BitwiseAnd, alarms, audible);
         let has_news = self.test_with(Op::INotEqual, news, 0);
         self.only_if(has_news, |slots| {

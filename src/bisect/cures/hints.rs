@@ -91,5 +91,5 @@ impl Hint {
 
 fn uses(module: &Module, user: Id, used: Id) -> bool {
     let instruction = module.site_of(user).and_then(|site| module.at(site));
-    instruction.is_some_and(|it| it.is_load() && it.arg(0) == used)
+    instruction.is_some_and(|it| it.is_load() && it.id(0) == used)
 }

@@ -59,7 +59,7 @@ impl Alignment<'_> {
             unpaired: sites(unpaired),
             misplaced: sites(self.on_other_lines()).len(),
             missing_conditions: (self.good.unpaired_steps(&[Role::Decision]))
-                .filter_map(|step| Some(self.good.recording.instruction(step)?.arg(0)))
+                .filter_map(|step| Some(self.good.recording.instruction(step)?.id(0)))
                 .collect(),
         }
     }

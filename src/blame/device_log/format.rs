@@ -34,7 +34,7 @@ pub fn is_worth_logging(instruction: &Instruction, module: &Module, index: &Inde
         matches!(class, Some(StorageClass::Function | StorageClass::Private))
     };
     match instruction.op() {
-        Load => !is_own(instruction.arg(0)),
+        Load => !is_own(instruction.id(0)),
         Phi | CopyObject | CopyLogical | CompositeConstruct | CompositeExtract
         | CompositeInsert | VectorShuffle | Function | FunctionParameter | FunctionCall | Undef => {
             false

@@ -2,7 +2,7 @@
 
 use super::format::{CHECKPOINTS, DISCARD, HASH_FACTOR, LogPlan, WINDOW};
 use crate::ir::spirv::Op;
-use crate::ir::{EntryPoint, Id, Module};
+use crate::ir::{EntryPoint, Id, Module, words};
 use crate::passes::EntryEditor;
 
 struct Logger<'a> {
@@ -38,7 +38,7 @@ pub fn instrumented(
                     logger.choose(plan.invocation)?;
                 }
                 if plan.logged.contains(&label) {
-                    let word = logger.shader.out.editor.uint(label);
+                    let word = logger.shader.out.editor.uint(label.word());
                     logger.shader.call(hash_and_log, &[word]);
                 }
                 if plan.checkpoints.contains(&label) {
@@ -67,30 +67,30 @@ impl Logger<'_> {
     /// Stores a word at an index below `limit`, plus `base`, if this is the invocation that logs.
     fn write(&mut self, index: Id, limit: u32, base: u32, word: Id) {
         let out = &mut self.shader.out;
-        let chosen = out.word(Op::Load, &[self.is_chosen]);
+        let chosen = out.word(Op::Load, &words![self.is_chosen]);
         let limit = out.with_constant(Op::IMul, chosen, limit);
         let is_wanted = out.test(Op::ULessThan, &[index, limit]);
         let place = out.with_constant(Op::IAdd, index, base);
         let discard = out.editor.uint(DISCARD);
-        let place = out.word(Op::Select, &[is_wanted, place, discard]);
+        let place = out.word(Op::Select, &words![is_wanted, place, discard]);
         let pointer = self.shader.word_in(self.buffer, place);
-        self.shader.out.push(Op::Store, &[pointer, word]);
+        self.shader.out.push(Op::Store, &words![pointer, word]);
     }
 
     fn log_function(&mut self, start: u32, is_hashed: bool) -> Id {
         let (function, parameters) = self.shader.begin_function(1);
         let (out, word) = (&mut self.shader.out, parameters[0]);
-        let length = out.word(Op::Load, &[self.length]);
+        let length = out.word(Op::Load, &words![self.length]);
         let longer = out.with_constant(Op::IAdd, length, 1);
-        out.push(Op::Store, &[self.length, longer]);
+        out.push(Op::Store, &words![self.length, longer]);
         let index = out.with_constant(Op::ISub, length, start);
         self.write(index, WINDOW, 0, word);
         if is_hashed {
             let out = &mut self.shader.out;
-            let hash = out.word(Op::Load, &[self.hash]);
+            let hash = out.word(Op::Load, &words![self.hash]);
             let hash = out.with_constant(Op::IMul, hash, HASH_FACTOR);
-            let hash = out.word(Op::IAdd, &[hash, word]);
-            out.push(Op::Store, &[self.hash, hash]);
+            let hash = out.word(Op::IAdd, &words![hash, word]);
+            out.push(Op::Store, &words![self.hash, hash]);
         }
         self.shader.end_function();
         function
@@ -98,7 +98,7 @@ impl Logger<'_> {
 
     fn checkpoint(&mut self) {
         let out = &mut self.shader.out;
-        let [length, hash] = [self.length, self.hash].map(|it| out.word(Op::Load, &[it]));
+        let [length, hash] = [self.length, self.hash].map(|it| out.word(Op::Load, &words![it]));
         let window = out.with_constant(Op::UDiv, length, WINDOW);
         self.write(window, CHECKPOINTS, WINDOW, hash);
     }
@@ -111,9 +111,9 @@ impl Logger<'_> {
         for (coordinate, wanted) in coordinates.into_iter().zip(invocation) {
             let wanted = out.editor.uint(wanted);
             let is_equal = out.test(Op::IEqual, &[coordinate, wanted]);
-            chosen = out.word(Op::Select, &[is_equal, chosen, zero]);
+            chosen = out.word(Op::Select, &words![is_equal, chosen, zero]);
         }
-        out.push(Op::Store, &[self.is_chosen, chosen]);
+        out.push(Op::Store, &words![self.is_chosen, chosen]);
         Some(())
     }
 }

@@ -35,7 +35,7 @@ impl<'a> Survey<'a> {
     pub fn new(module: &'a Module, invocation: [u32; 3], is_light: bool) -> Self {
         let index = Index::of(module);
         let plan = LogPlan { invocation, ..LogPlan::default() };
-        Self { module, index, is_light, plan, inexact: IdSet::default(), block: 0 }
+        Self { module, index, is_light, plan, inexact: IdSet::default(), block: Id::INVALID }
     }
 
     pub fn finish(mut self) -> LogPlan {
@@ -171,7 +171,7 @@ impl<'a> Replay<'a> {
     }
 
     fn enter(&mut self, label: Id) {
-        let logged = self.next(label, true).filter(|&logged| logged != label);
+        let logged = self.next(label.word(), true).map(Id).filter(|&logged| logged != label);
         self.has_left_log |= logged.is_some();
         if self.gross.is_none()
             && let Some((other, site)) = logged.zip(self.last_branch)

@@ -13,7 +13,7 @@ use super::term::Term;
 use crate::blame::alignment::{Departure, Role, role_of};
 use crate::blame::suspect::Grounds;
 use crate::ir::spirv::Op;
-use crate::ir::{Instruction, Site};
+use crate::ir::{Instruction, Site, words};
 use crate::trace::{Cell, Moment, Recording};
 
 /// How many earlier pairs of steps are examined for one departure.
@@ -98,7 +98,7 @@ impl Proposer<'_> {
         let mut code = (0..).zip(function.code());
         code.any(|(index, user)| {
             user.is(Op::BranchConditional)
-                && user.arg(0) == id
+                && user.id(0) == id
                 && LoopExit::at(module, Site { index, ..site }).is_some()
         })
     }
@@ -225,9 +225,9 @@ impl Proposer<'_> {
         let literal_of = |case: &[u32]| case[..case.len() - 1].to_vec();
         let kept = Vec::from_iter(other.args_from(2).chunks(width.max(1)).map(literal_of));
         let mut words = own.words().get(..2)?.to_vec();
-        for case in own.args_from(2).chunks(width.max(1)) {
-            if kept.contains(&literal_of(case)) {
-                words.extend_from_slice(case);
+        for case in own.ids_from(2).chunks(width.max(1)) {
+            if kept.contains(&literal_of(&words![case])) {
+                words.extend_from_slice(&words![case]);
             }
         }
         let site = self.good.site(step)?;

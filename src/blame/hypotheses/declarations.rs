@@ -20,7 +20,7 @@ fn subject_of(declaration: &Instruction) -> Option<Declared> {
     // These two answer one question.
     let is_row_major = member.is_some() && kind == Decoration::RowMajor as u32;
     let kind = if is_row_major { Decoration::ColMajor as u32 } else { kind };
-    Some((declaration.arg(0), member, declaration.opcode(), kind))
+    Some((declaration.id(0), member, declaration.opcode(), kind))
 }
 
 /// One hypothesis for each decoration, execution mode or specialisation constant that differs.

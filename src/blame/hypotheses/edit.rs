@@ -4,7 +4,7 @@ use super::loops::LoopExit;
 use super::term::{Term, insert_before};
 use crate::host::wording::counted;
 use crate::ir::spirv::Op;
-use crate::ir::{Editor, Globals, Instruction, Module, Printer, Site};
+use crate::ir::{Editor, Globals, Instruction, Module, Printer, Site, Words};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Edit {
@@ -53,7 +53,7 @@ impl Edit {
         let index = site.index + if is_shifted { added as u32 } else { 0 };
         let mut shown = changed.at(Site { index, ..site })?;
         if matches!(self, Self::Result(..)) {
-            shown = changed.at(changed.site_of(shown.arg(0))?)?;
+            shown = changed.at(changed.site_of(shown.id(0))?)?;
         }
         let line = printer.line(shown).text;
         Some(line.split_once(" = ").map_or(line.trim(), |(_, operation)| operation).to_owned())
@@ -85,20 +85,20 @@ impl Edit {
             Self::Result(_, term) => {
                 let value = term.emit(&mut editor, bad, &mut new)?;
                 let words = [code[index].result_type()?, code[index].result()?, value];
-                new.push(Instruction::new(Op::CopyObject, &words));
+                new.push(Instruction::new(Op::CopyObject, words.as_words()));
                 code.splice(index..=index, new);
             }
             Self::Operands { words, term, .. } => {
                 let value = term.emit(&mut editor, bad, &mut new)?;
                 for (user, word) in words {
-                    *code.get_mut(user.index as usize)?.words_mut().get_mut(*word)? = value;
+                    *code.get_mut(user.index as usize)?.words_mut().get_mut(*word)? = value.word();
                 }
                 insert_before(&mut code, index, new);
             }
             Self::Branch(_, is_true) => {
                 let boolean = editor.intern(Op::TypeBool, None, &[]);
                 let op = if *is_true { Op::ConstantTrue } else { Op::ConstantFalse };
-                code[index].set_arg(0, editor.intern(op, Some(boolean), &[]));
+                code[index].set_id(0, editor.intern(op, Some(boolean), &[]));
             }
             Self::Rounds(exit, rounds) => exit.count_rounds(&mut editor, &mut code, *rounds)?,
         }

@@ -8,7 +8,7 @@ use super::term::Term;
 use crate::blame::alignment::{Role, role_of};
 use crate::blame::suspect::Grounds;
 use crate::ir::spirv::Op;
-use crate::ir::{Id, Instruction, Site};
+use crate::ir::{Id, Instruction, Site, words};
 use crate::trace::{Cell, Moment};
 
 /// How far from its own an index is moved. It covers every component of a vector or a matrix.
@@ -69,14 +69,15 @@ impl Proposer<'_> {
                 let whole = self.type_of(*operands.last()?)?;
                 for position in operands.len()..own.args().len() {
                     let outer = &own.args()[operands.len()..position];
-                    let (_, composite) = self.good.module.globals.scalar_offset(whole, outer)?;
+                    let (_, composite) =
+                        self.good.module.globals.scalar_offset(whole, &words![outer])?;
                     let others = self.other_parts(composite, own.arg(position));
                     edits.extend(others.into_iter().map(|other| with_arg(position, other)));
                 }
             }
             Op::VectorShuffle => {
                 let sizes = operands.iter().map(|&operand| self.good.cells(operand).len());
-                let count = if own.arg(0) == own.arg(1) { sizes.max()? } else { sizes.sum() };
+                let count = if own.id(0) == own.id(1) { sizes.max()? } else { sizes.sum() };
                 let positions = wanted.map_or(2..own.args().len(), |(lane, _)| lane + 2..lane + 3);
                 for position in positions {
                     let others = (0..count as u32).filter(|&other| {
@@ -119,7 +120,7 @@ impl Proposer<'_> {
             }
             let declaration = globals.definition(composite)?;
             let member = if declaration.is(Op::TypeStruct) { value as usize } else { 0 };
-            composite = declaration.arg(member);
+            composite = declaration.id(member);
         }
         Some(edits)
     }
@@ -133,7 +134,7 @@ impl Proposer<'_> {
         let start = before.iter().rposition(ends_statement).map_or(0, |index| index + 1);
         let end = before.len() + after.iter().position(ends_statement)?;
         let is_equal =
-            |&index: &usize| code[index].is_chain() && code[index].args() == after[0].args();
+            |&index: &usize| code[index].is_chain() && code[index].ids() == after[0].ids();
         Some(
             (start..end)
                 .filter(is_equal)
@@ -153,7 +154,7 @@ impl Proposer<'_> {
         let callee = self.good.module.function_at(self.good.site(parameter)?)?.id();
         (parameter..self.good.span().end).find(|&later| {
             let instruction = self.good.instruction(later);
-            instruction.is_some_and(|call| call.is(Op::FunctionCall) && call.arg(0) == callee)
+            instruction.is_some_and(|call| call.is(Op::FunctionCall) && call.id(0) == callee)
         })
     }
 
@@ -163,7 +164,9 @@ impl Proposer<'_> {
         let module = &self.good.module;
         let index = crate::ir::Index::of_function(&module.globals, module.function_at(site)?);
         let words = Vec::from_iter(2 + usize::from(own.is(Op::FunctionCall))..own.words().len());
-        Some(exchanges(site, own, &words, |one, other| index.type_of(one) == index.type_of(other)))
+        Some(exchanges(site, own, &words, |one, other| {
+            index.type_of(Id(one)) == index.type_of(Id(other))
+        }))
     }
 }
 

@@ -45,7 +45,7 @@ pub fn operand_words(recording: &Recording, moment: Moment) -> Vec<(usize, Momen
         let word = operand.words.start;
         let gave_it = |&step: &Moment| {
             recording.instruction(step).and_then(|own| own.result())
-                == instruction.words().get(word).copied()
+                == instruction.words().get(word).copied().map(Id)
         };
         if operand.class == OperandClass::Id
             && let Some(step) = operands.next_if(gave_it)

@@ -1,7 +1,7 @@
 //! A value that the good build can be given, and the code that gives it.
 
 use crate::ir::spirv::{Op, StorageClass};
-use crate::ir::{Editor, Globals, Id, Instruction};
+use crate::ir::{Editor, Globals, Id, Instruction, Words, words};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Term {
@@ -56,24 +56,25 @@ impl Term {
                 }
             }
             Self::Part { whole, class: None, path, type_id } => {
-                let operands = [&[*whole][..], path].concat();
+                let operands = words![*whole, path];
                 editor.emit(code, Op::CompositeExtract, *type_id, &operands)
             }
             Self::Part { whole, class: Some(class), path, type_id } => {
-                let pointer_type = editor.intern(Op::TypePointer, None, &[*class as u32, *type_id]);
+                let pointer_type =
+                    editor.intern(Op::TypePointer, None, &words![*class as u32, *type_id]);
                 let mut operands = vec![*whole];
                 operands.extend(path.iter().map(|&index| editor.uint(index)));
-                let pointer = editor.emit(code, Op::AccessChain, pointer_type, &operands);
-                editor.emit(code, Op::Load, *type_id, &[pointer])
+                let pointer = editor.emit(code, Op::AccessChain, pointer_type, operands.as_words());
+                editor.emit(code, Op::Load, *type_id, &words![pointer])
             }
             Self::Borrowed { instruction, operands } => {
                 let mut words = instruction.words().to_vec();
                 for (word, operand) in operands {
-                    *words.get_mut(*word)? = operand.emit(editor, bad, code)?;
+                    *words.get_mut(*word)? = operand.emit(editor, bad, code)?.word();
                 }
                 let id = editor.fresh_id();
                 let type_id = import_type(editor, bad, instruction.result_type()?)?;
-                words.get_mut(..2)?.copy_from_slice(&[type_id, id]);
+                words.get_mut(..2)?.copy_from_slice(&words![type_id, id]);
                 code.push(instruction.with_words(&words));
                 id
             }
@@ -88,7 +89,7 @@ fn import_type(editor: &mut Editor, bad: &Globals, type_id: Id) -> Option<Id> {
     // A damaged module may declare a type that holds itself, so parts must be of a simpler kind.
     let is_simpler =
         |part: Id| bad.definition(part).is_some_and(|part| part.opcode() < declaration.opcode());
-    let mut args = declaration.args().to_vec();
+    let mut args = declaration.ids().to_vec();
     let part = match declaration.op() {
         Op::TypeBool | Op::TypeInt | Op::TypeFloat => None,
         Op::TypeVector | Op::TypeMatrix | Op::TypeSampledImage => Some(args.get_mut(0)?),
@@ -102,7 +103,7 @@ fn import_type(editor: &mut Editor, bad: &Globals, type_id: Id) -> Option<Id> {
         }
         *part = import_type(editor, bad, *part)?;
     }
-    Some(editor.intern(declaration.op(), None, &args))
+    Some(editor.intern(declaration.op(), None, args.as_words()))
 }
 
 /// Inserts code before an instruction, or before the merge instruction that must stay next to it.

@@ -35,7 +35,7 @@ impl<'a> Declarations<'a> {
             }
             let (mut key, ids) = split(instruction);
             if instruction.is(Op::EntryPoint) {
-                key = key_of((instruction.arg(0), instruction.string_arg(2).0));
+                key = key_of((instruction.id(0), instruction.string_arg(2).0));
             }
             for (position, id) in ids.into_iter().enumerate() {
                 // A sum, because neither annotations nor an interface have an order.

@@ -31,8 +31,9 @@ impl<'a> Definitions<'a> {
         for (listing, instructions) in (0..).zip(&listings) {
             for (line, instruction) in (0..).zip(instructions.iter()) {
                 let Some(id) = instruction.result() else { continue };
-                let slot =
-                    indexed.get_mut(id as usize).unwrap_or_else(|| hashed.entry(id).or_default());
+                let slot = indexed
+                    .get_mut(id.word() as usize)
+                    .unwrap_or_else(|| hashed.entry(id).or_default());
                 if slot.listing == 0 {
                     *slot = ListingLine { listing, line };
                 }
@@ -42,7 +43,7 @@ impl<'a> Definitions<'a> {
     }
 
     fn place(&self, id: Id) -> Option<ListingLine> {
-        let place = self.indexed.get(id as usize).or_else(|| self.hashed.get(&id));
+        let place = self.indexed.get(id.word() as usize).or_else(|| self.hashed.get(&id));
         place.copied().filter(|place| place.listing != 0)
     }
 

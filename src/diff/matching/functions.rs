@@ -116,7 +116,7 @@ impl Matcher<'_> {
                 code,
                 shape: lines.whole_key(|id| pairs.key(side, id)),
                 opcodes: combine(0, function.code().iter().map(|it| it.opcode().into())),
-                signature: function.code().first().map_or(0, |it| outer(it.arg(1))),
+                signature: function.code().first().map_or(0, |it| outer(it.id(1))),
             };
             by_id.insert(id, fingerprint);
             true

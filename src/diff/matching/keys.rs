@@ -15,7 +15,7 @@ pub fn split(instruction: &Instruction) -> (u64, SmallVec<[Id; 8]>) {
         return (key_of((instruction.opcode(), length)), ids);
     }
     let mut blank = instruction.clone();
-    blank.map_ids(|_| 0);
+    blank.map_ids(|_| Id::INVALID);
     (key_of(&blank), ids)
 }
 

@@ -135,8 +135,8 @@ impl<'a> Comparison<'a> {
         })
     }
 
-    /// Pairs the lines that define ids; the ids in the result are positions.
-    fn elect(&self, facing: &[Link]) -> Pairs {
+    /// Pairs the lines that define ids, by their positions.
+    fn elect(&self, facing: &[Link]) -> Pairs<u32> {
         let mut votes = Votes::default();
         for &(old, new) in facing {
             let (before, after) =
@@ -158,7 +158,7 @@ impl<'a> Comparison<'a> {
     }
 
     /// Whether every line faces one with the same local operands, so that nothing is left to gain.
-    fn agree(&self, facing: &[Link], lines: &Pairs) -> bool {
+    fn agree(&self, facing: &[Link], lines: &Pairs<u32>) -> bool {
         let agree = |uses| match uses {
             (Use::Local(old), Use::Local(new)) => lines.shared(Side::Before, old) == Some(new),
             _ => true,
@@ -168,7 +168,7 @@ impl<'a> Comparison<'a> {
     }
 
     /// A moved line faces nothing, and has no votes if nothing uses it.
-    fn link_moved(&self, keys: &Keys, lines: &mut Pairs) {
+    fn link_moved(&self, keys: &Keys, lines: &mut Pairs<u32>) {
         let defining = Sides::of(|side| {
             let all = (0..).zip(self.code[side].listing.iter());
             all.filter_map(|(line, it)| it.result().map(|_| line)).collect()

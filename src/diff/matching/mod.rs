@@ -39,7 +39,7 @@ fn match_ids(modules: Sides<&Module>, definitions: &Sides<Definitions>) -> Pairs
     // These words cannot be renumbered, so an id that they may name must keep its number.
     for instruction in modules.before.instructions().filter(|it| !has_only_literals_left(it)) {
         for &word in instruction.unknown_words() {
-            pairs.link(word, word);
+            pairs.link(Id(word), Id(word));
         }
     }
     let declarations = Sides::of(|side| Declarations::of(modules[side]));

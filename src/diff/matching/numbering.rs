@@ -32,8 +32,10 @@ pub fn new_ids(
     clashing.sort_unstable();
     clashing.dedup();
     let bound = modules.before.header.bound.max(modules.after.header.bound).max(1);
-    let unused =
-        (bound..Id::MAX).chain(1..bound).filter(|&id| !ids.before.has(id) && !ids.after.has(id));
+    let unused = (bound..u32::MAX)
+        .chain(1..bound)
+        .map(Id)
+        .filter(|&id| !ids.before.has(id) && !ids.after.has(id));
     new_ids.extend(clashing.into_iter().zip(unused));
     new_ids
 }

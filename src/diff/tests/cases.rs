@@ -1,7 +1,7 @@
 //! Small modules, built for one behaviour each.
 
 use super::*;
-use crate::ir::{Function, string_words};
+use crate::ir::{Function, Id, string_words, words};
 
 fn op(op: Op, words: &[u32]) -> Instruction {
     Instruction::new(op, words)
@@ -56,8 +56,8 @@ fn an_added_line_does_not_take_the_name_of_what_had_its_id() {
     let [product, sum] = [Op::IMul, Op::IAdd].map(|it| vec![op(it, &[1, 20, 3, 4])]);
     let before = program(&[with_text(Op::Name, &[20], "area")], std::slice::from_ref(&product));
     let names = |body: Vec<Instruction>| crate::ir::Names::of_both(&before, &program(&[], &[body]));
-    assert_eq!(names(sum)[1].get(20), None);
-    assert_eq!(names(product)[1].get(20), Some("area"));
+    assert_eq!(names(sum)[1].get(Id(20)), None);
+    assert_eq!(names(product)[1].get(Id(20)), Some("area"));
 }
 
 #[test]
@@ -101,7 +101,7 @@ fn inlined_code_names_a_function_that_only_the_input_has() {
     let before = program(&[], &[vec![]]);
     let mut after = before.clone();
     let mut code = before.functions[0].code().to_vec();
-    code.insert(2, op(Op::SNegate, &[1, 20, 3]).inlined_from(11));
+    code.insert(2, op(Op::SNegate, &[1, 20, 3]).inlined_from(Id(11)));
     after.functions[0] = Arc::new(Function::new(Vec::new(), code));
     let diff = Diff::of_edit(&before, &after).with_input(&input);
     assert!(text(&diff).contains("+ %20 = OpSNegate %uint %uint_5  ; from tap\n"));
@@ -143,8 +143,11 @@ fn switch(order: [u32; 3], edited: Id) -> Module {
         vec![op(Op::SelectionMerge, &[90, 0]), op(Op::Switch, &[3, 90, 0, 20, 1, 30, 2, 40])];
     for label in order {
         body.extend([op(Op::Label, &[label]), op(Op::IAdd, &[1, label + 1, 3, 3])]);
-        let operand = if label == 30 { edited } else { 3 };
-        body.extend([op(Op::IMul, &[1, label + 2, label + 1, operand]), op(Op::Branch, &[90])]);
+        let operand = if label == 30 { edited } else { Id(3) };
+        body.extend([
+            op(Op::IMul, &words![1, label + 2, label + 1, operand]),
+            op(Op::Branch, &[90]),
+        ]);
     }
     body.extend([
         op(Op::Label, &[90]),
@@ -155,11 +158,11 @@ fn switch(order: [u32; 3], edited: Id) -> Module {
 
 #[test]
 fn blocks_that_only_moved_are_no_difference() {
-    let (before, mut random) = (switch([20, 30, 40], 3), Rng::with_seed(1));
+    let (before, mut random) = (switch([20, 30, 40], Id(3)), Rng::with_seed(1));
     for order in [[40, 30, 20], [30, 40, 20], [20, 40, 30]] {
-        assert!(Diff::of_edit(&before, &switch(order, 3)).is_empty());
-        assert!(Diff::between(&before, &disguised(&switch(order, 3), &mut random)).is_empty());
-        let edited = Diff::between(&before, &switch(order, 4));
+        assert!(Diff::of_edit(&before, &switch(order, Id(3))).is_empty());
+        assert!(Diff::between(&before, &disguised(&switch(order, Id(3)), &mut random)).is_empty());
+        let edited = Diff::between(&before, &switch(order, Id(4)));
         assert_eq!((edited.added(), edited.removed()), (1, 1), "{order:?}");
     }
 }

@@ -73,7 +73,7 @@ fn disguised(module: &Module, random: &mut Rng) -> Module {
         ids.extend(instruction.result());
         instruction.for_each_use(|id| ids.extend([id]));
     }
-    let mut new_ids: Vec<Id> = (1..=ids.len() as Id).collect();
+    let mut new_ids: Vec<Id> = (1..=ids.len() as u32).map(Id).collect();
     random.shuffle(&mut new_ids);
     matching::apply(&module, &ids.into_iter().zip(new_ids).collect())
 }
@@ -106,14 +106,14 @@ fn mutated(module: &Module, random: &mut Rng) -> Option<Module> {
         }
         2 if is_code => {
             let word = random.choice(uses)?;
-            let used = all.iter().find(|it| it.result() == Some(original.words()[word]))?;
+            let used = all.iter().find(|it| it.result() == Some(Id(original.words()[word])))?;
             let visible = module.globals.instructions().iter().chain(&all[function..end]);
             let functions = all.iter().filter(|it| it.is(Op::Function));
             let similar = visible.chain(functions).filter(|it| {
                 (it.opcode(), it.result_type()) == (used.opcode(), used.result_type())
             });
             let other = random.choice(similar.collect::<Vec<_>>())?.result()?;
-            all[position].words_mut()[word] = other;
+            all[position].words_mut()[word] = other.word();
         }
         3 if is_code && function < position && position < end && !original.is(Op::Label) => {
             let moved = all.remove(position);

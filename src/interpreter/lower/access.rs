@@ -24,7 +24,7 @@ impl Lowering<'_> {
     fn computed(&self, register: Register, type_id: Id) -> Result<Pointer> {
         let class =
             self.globals.storage_class(type_id).ok_or_else(|| malformed("it needs a pointer"))?;
-        let pointee = self.globals.pointee(type_id).unwrap_or(0);
+        let pointee = self.globals.pointee(type_id).unwrap_or(Id::INVALID);
         let (space, matrix) = (self.space(class, pointee)?, MatrixLayout::default());
         Ok(Pointer {
             base: Base::Computed(register),
@@ -65,8 +65,7 @@ impl Lowering<'_> {
         pointer: Pointer,
         source: Id,
     ) {
-        let (type_id, id) =
-            (instruction.result_type().unwrap_or(0), instruction.result().unwrap_or(0));
+        let (type_id, id) = (instruction.type_id(), instruction.result_id());
         self.values.insert(id, (type_id, Lowered::Pointer(pointer)));
         self.inherit_roots(instruction, source);
     }
@@ -184,9 +183,10 @@ impl Lowering<'_> {
     }
 
     pub(super) fn copy_memory(&mut self, instruction: &Instruction) -> Result<()> {
-        let (to, from) = (instruction.arg(0), instruction.arg(1));
+        let (to, from) = (instruction.id(0), instruction.id(1));
         let types = [self.pointer(to)?.pointee, self.pointer(from)?.pointee];
-        let either = |own: usize| if types[own] == 0 { types[1 - own] } else { types[own] };
+        let either =
+            |own: usize| if types[own] == Id::INVALID { types[1 - own] } else { types[own] };
         let value = self.load(from, either(1))?;
         self.store(to, either(0), &value)
     }

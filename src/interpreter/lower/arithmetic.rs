@@ -84,8 +84,8 @@ impl Lowering<'_> {
         count: usize,
         each: impl FnMut(&mut Self, &[Register]) -> Register,
     ) -> Result<Registers> {
-        self.follow_float(instruction, self.type_of_value(instruction.arg(0))?)?;
-        let operands = self.operands(instruction.args(), count)?;
+        self.follow_float(instruction, self.type_of_value(instruction.id(0))?)?;
+        let operands = self.operands(instruction.ids(), count)?;
         self.componentwise(&operands, each)
     }
 
@@ -105,8 +105,8 @@ impl Lowering<'_> {
     }
 
     fn conversion(&mut self, instruction: &Instruction) -> Result<Registers> {
-        let (op, source) = (instruction.op(), self.type_of_value(instruction.arg(0))?);
-        let target = instruction.result_type().unwrap_or(0);
+        let (op, source) = (instruction.op(), self.type_of_value(instruction.id(0))?);
+        let target = instruction.type_id();
         let (from, to) = (self.component(source)?.0.width(), self.component(target)?.0.width());
         let signed = matches!(op, Op::ConvertFToS | Op::ConvertSToF | Op::SConvert);
         let operation = match op {
@@ -125,7 +125,7 @@ impl Lowering<'_> {
                 Operation::FloatToFloat { from, to: self.precision }
             }
         };
-        let operands = self.operands(instruction.args(), 1)?;
+        let operands = self.operands(instruction.ids(), 1)?;
         self.componentwise(&operands, |it, x| match op {
             Op::QuantizeToF16 => {
                 let half = it.compute(Operation::FloatToFloat { from, to: Precision::of(16) }, x);

@@ -29,8 +29,8 @@ impl Lowering<'_> {
 
     pub(super) fn barrier(&mut self, instruction: &Instruction) -> Result<()> {
         let is_control = instruction.is(Op::ControlBarrier);
-        let semantics = self.semantics(instruction.arg(1 + usize::from(is_control)))?;
-        let scope = Scope::from_u32(self.literal(instruction.arg(is_control.into()))? as u32);
+        let semantics = self.semantics(instruction.id(1 + usize::from(is_control)))?;
+        let scope = Scope::from_u32(self.literal(instruction.id(is_control.into()))? as u32);
         if semantics.intersects(RESOURCES) {
             self.program.traits.fences_resources |=
                 matches!(scope, Some(Scope::Device | Scope::QueueFamily));
@@ -43,7 +43,7 @@ impl Lowering<'_> {
         if !is_control {
             return Ok(());
         }
-        if self.literal(instruction.arg(0))? == Scope::Subgroup as u64 {
+        if self.literal(instruction.id(0))? == Scope::Subgroup as u64 {
             self.program.traits.subgroup_site.get_or_insert(self.site);
             self.push(Action::SubgroupBarrier, &[], &[]);
         } else {
@@ -60,7 +60,7 @@ impl Lowering<'_> {
 
     /// A memory barrier with no control barrier after it may be a release or an acquire for an atomic.
     pub(super) fn lone_fence(&mut self, instruction: &Instruction) -> Result<()> {
-        let semantics = self.semantics(instruction.arg(1))?;
+        let semantics = self.semantics(instruction.id(1))?;
         let traits = &mut self.program.traits;
         traits.fences_shared |= semantics.contains(MemorySemantics::WORKGROUP_MEMORY);
         traits.fences_resources |= semantics.intersects(RESOURCES);
@@ -69,14 +69,14 @@ impl Lowering<'_> {
 
     pub(super) fn atomic(&mut self, instruction: &Instruction) -> Result<()> {
         use Op::*;
-        let (op, id) = (instruction.op(), instruction.arg(0));
+        let (op, id) = (instruction.op(), instruction.id(0));
         let pointer = self.pointer(id)?;
         if matches!(pointer.space, Space::Local | Space::Descriptors) {
             return Err(refuse(format!("atomics in the storage class {:?}", pointer.class)));
         }
         let type_id = match instruction.result_type() {
             Some(type_id) => type_id,
-            None => self.type_of_value(instruction.arg(3))?,
+            None => self.type_of_value(instruction.id(3))?,
         };
         let &[part] = &*self.parts_behind(pointer, type_id)? else {
             return Err(refuse("atomics on vectors"));
@@ -113,15 +113,15 @@ impl Lowering<'_> {
             AtomicLoad => (zero, zero),
             AtomicIIncrement | AtomicIDecrement => (one, zero),
             _ if atomic == Atomic::CompareExchange => {
-                (self.scalar(instruction.arg(4))?, self.scalar(instruction.arg(5))?)
+                (self.scalar(instruction.id(4))?, self.scalar(instruction.id(5))?)
             }
-            _ => (self.scalar(instruction.arg(3))?, zero),
+            _ => (self.scalar(instruction.id(3))?, zero),
         };
         // As a sum, a difference commutes with other sums.
         if matches!(op, AtomicIDecrement | AtomicISub) {
             value = self.integer(IntegerOp::Subtract, width, &[zero, value]);
         }
-        let orders = self.semantics(instruction.arg(2))?.intersects(ORDERING);
+        let orders = self.semantics(instruction.id(2))?.intersects(ORDERING);
         let traits = &mut self.program.traits;
         traits.has_atomics = true;
         traits.fences_resources |= orders;

@@ -17,11 +17,11 @@ impl Lowering<'_> {
             op,
             AccessChain | InBoundsAccessChain | PtrAccessChain | InBoundsPtrAccessChain
         );
-        let base = instruction.arg(is_untyped.into());
-        let mut indices = instruction.args_from(1 + usize::from(is_untyped));
+        let base = instruction.id(is_untyped.into());
+        let mut indices = instruction.ids_from(1 + usize::from(is_untyped));
         let mut pointer = self.pointer(base)?;
         if is_untyped {
-            pointer.pointee = instruction.arg(0);
+            pointer.pointee = instruction.id(0);
         }
         let is_heap = pointer.space == Space::Descriptors
             && matches!(pointer.base, Base::Static(bits) if program::pointer_parts(bits).0 == self.work.slots.len());
@@ -57,7 +57,7 @@ impl Lowering<'_> {
                 pointer = Pointer { base, offset: 0, space: Space::Bytes, ..pointer };
             }
         }
-        self.define_pointer(instruction, pointer, if is_heap { 0 } else { base });
+        self.define_pointer(instruction, pointer, if is_heap { Id::INVALID } else { base });
         Ok(())
     }
 
@@ -70,7 +70,7 @@ impl Lowering<'_> {
     }
 
     pub(super) fn buffer_pointer(&mut self, instruction: &Instruction) -> Result<()> {
-        let descriptor = self.pointer(instruction.arg(0))?;
+        let descriptor = self.pointer(instruction.id(0))?;
         let buffer = self.bind(descriptor, true);
         self.define(instruction, &[buffer])
     }
@@ -153,8 +153,8 @@ impl Lowering<'_> {
 
     pub(super) fn array_length(&mut self, instruction: &Instruction) -> Result<()> {
         let skipped = usize::from(instruction.is(Op::UntypedArrayLengthKHR));
-        let mut pointer = self.pointer(instruction.arg(skipped))?;
-        let block = if skipped == 1 { instruction.arg(0) } else { pointer.pointee };
+        let mut pointer = self.pointer(instruction.id(skipped))?;
+        let block = if skipped == 1 { instruction.id(0) } else { pointer.pointee };
         let TypeShape::Struct(members) = self.shape(block)? else {
             return Err(malformed("it needs a block"));
         };
@@ -165,19 +165,19 @@ impl Lowering<'_> {
         let stride = self.elements(member.type_id, Some(member.matrix))?.stride;
         let start = self.pointer_register(pointer);
         let length = self.emit_one(Action::Length { stride }, &[start]);
-        let width = self.component(instruction.result_type().unwrap_or(0))?.0.width();
+        let width = self.component(instruction.type_id())?.0.width();
         let length = self.resize(length, 32, width, false);
         self.define(instruction, &[length])
     }
 
     pub(super) fn pointer_difference(&mut self, instruction: &Instruction) -> Result<()> {
-        let (first, second) = (instruction.arg(0), instruction.arg(1));
+        let (first, second) = (instruction.id(0), instruction.id(1));
         let pointer = self.pointer(first)?;
         let stride = self.pointer_stride(pointer, self.type_of_value(first)?)?;
         let operands = [self.scalar(first)?, self.scalar(second)?];
         let distance = self.integer(IntegerOp::Subtract, 64, &operands);
         let count = self.integer_with(IntegerOp::SDivide, 64, distance, stride.into());
-        let width = self.component(instruction.result_type().unwrap_or(0))?.0.width();
+        let width = self.component(instruction.type_id())?.0.width();
         let count = self.resize(count, 64, width, true);
         self.define(instruction, &[count])
     }

@@ -10,7 +10,7 @@ use crate::ir::spirv::Op;
 
 impl Lowering<'_> {
     pub(super) fn copy(&mut self, instruction: &Instruction) -> Result<()> {
-        let source = instruction.arg(0);
+        let source = instruction.id(0);
         if self.non_uniform.contains(&source) {
             self.non_uniform.extend(instruction.result());
         }
@@ -24,11 +24,11 @@ impl Lowering<'_> {
     }
 
     pub(super) fn construct(&mut self, instruction: &Instruction) -> Result<()> {
-        if self.as_matrix(instruction.result_type().unwrap_or(0)).is_some() {
+        if self.as_matrix(instruction.type_id()).is_some() {
             return self.replicate(instruction);
         }
         let mut registers = Registers::new();
-        for &part in instruction.args() {
+        for &part in instruction.ids() {
             let value = self.value(part)?;
             self.spend(value.len())?;
             registers.extend_from_slice(&value);
@@ -37,17 +37,14 @@ impl Lowering<'_> {
     }
 
     pub(super) fn replicate(&mut self, instruction: &Instruction) -> Result<()> {
-        let (part, count) = (
-            self.value(instruction.arg(0))?,
-            self.scalars(instruction.result_type().unwrap_or(0))?,
-        );
+        let (part, count) = (self.value(instruction.id(0))?, self.scalars(instruction.type_id())?);
         let registers: Registers = part.iter().copied().cycle().take(count).collect();
         self.define(instruction, &registers)
     }
 
     pub(super) fn extract_or_insert(&mut self, instruction: &Instruction) -> Result<()> {
         let skipped = usize::from(instruction.is(Op::CompositeInsert));
-        let composite = instruction.arg(skipped);
+        let composite = instruction.id(skipped);
         let (whole, mut type_id, mut start) =
             (self.value(composite)?, self.type_of_value(composite)?, 0);
         let beyond = || malformed("its index is out of range");
@@ -70,7 +67,7 @@ impl Lowering<'_> {
             return self.define(instruction, part);
         }
         let mut changed = whole.to_vec();
-        changed[range].copy_from_slice(&self.sized(instruction.arg(0), part.len())?);
+        changed[range].copy_from_slice(&self.sized(instruction.id(0), part.len())?);
         self.define(instruction, &changed)
     }
 
@@ -89,12 +86,12 @@ impl Lowering<'_> {
         let index = self.bits(index.into());
         let position = self.element_position(matrix, index);
         if instruction.is(Op::CompositeExtract) {
-            let domain = self.component(instruction.result_type().unwrap_or(0))?.0;
+            let domain = self.component(instruction.type_id())?.0;
             let element = self.component_at(elements, domain, position, None);
             return self.define(instruction, &element);
         }
-        let domain = self.component(self.type_of_value(instruction.arg(0))?)?.0;
-        let inserted = self.scalar(instruction.arg(0))?;
+        let domain = self.component(self.type_of_value(instruction.id(0))?)?.0;
+        let inserted = self.scalar(instruction.id(0))?;
         let mut changed = whole.to_vec();
         changed[range].copy_from_slice(&self.component_at(
             elements,
@@ -106,7 +103,7 @@ impl Lowering<'_> {
     }
 
     pub(super) fn shuffle(&mut self, instruction: &Instruction) -> Result<()> {
-        let (first, second) = (self.value(instruction.arg(0))?, self.value(instruction.arg(1))?);
+        let (first, second) = (self.value(instruction.id(0))?, self.value(instruction.id(1))?);
         let mut registers = Registers::new();
         for &index in instruction.args_from(2) {
             registers.push(match first.iter().chain(second.iter()).nth(index as usize) {
@@ -122,10 +119,10 @@ impl Lowering<'_> {
 
     pub(super) fn dynamic_component(&mut self, instruction: &Instruction) -> Result<()> {
         let inserts = instruction.is(Op::VectorInsertDynamic);
-        let vector = self.value(instruction.arg(0))?;
-        let domain = self.component(self.type_of_value(instruction.arg(0))?)?.0;
-        let index = self.word(instruction.arg(1 + usize::from(inserts)))?;
-        let inserted = if inserts { Some(self.scalar(instruction.arg(1))?) } else { None };
+        let vector = self.value(instruction.id(0))?;
+        let domain = self.component(self.type_of_value(instruction.id(0))?)?.0;
+        let index = self.word(instruction.id(1 + usize::from(inserts)))?;
+        let inserted = if inserts { Some(self.scalar(instruction.id(1))?) } else { None };
         let results = self.component_at(&vector, domain, index, inserted);
         self.define(instruction, &results)
     }
@@ -157,11 +154,11 @@ impl Lowering<'_> {
     }
 
     pub(super) fn select(&mut self, instruction: &Instruction) -> Result<()> {
-        let domains: Vec<Domain> = self.domains(instruction.result_type().unwrap_or(0))?;
-        let conditions = self.value(instruction.arg(0))?;
+        let domains: Vec<Domain> = self.domains(instruction.type_id())?;
+        let conditions = self.value(instruction.id(0))?;
         let (yes, no) = (
-            self.sized(instruction.arg(1), domains.len())?,
-            self.sized(instruction.arg(2), domains.len())?,
+            self.sized(instruction.id(1), domains.len())?,
+            self.sized(instruction.id(2), domains.len())?,
         );
         let scalars = domains.into_iter().zip(conditions.iter().cycle()).enumerate();
         let results: Registers = scalars

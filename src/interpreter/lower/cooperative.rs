@@ -14,8 +14,7 @@ use crate::workload::Launch;
 
 impl Lowering<'_> {
     pub(super) fn cooperative_shape(&self, declaration: &Instruction) -> Result<TypeShape> {
-        let Some(matrix) = self.globals.cooperative_matrix(declaration.result().unwrap_or(0))
-        else {
+        let Some(matrix) = self.globals.cooperative_matrix(declaration.result_id()) else {
             return Err(malformed("its scope, size or use is no valid constant"));
         };
         let TypeShape::Scalar(domain, _) = self.shape(matrix.component)? else {
@@ -53,7 +52,7 @@ impl Lowering<'_> {
     }
 
     pub(super) fn matrix_length(&mut self, instruction: &Instruction) -> Result<()> {
-        let matrix = self.matrix_type(instruction.arg(0))?;
+        let matrix = self.matrix_type(instruction.id(0))?;
         self.program.traits.matrix_element_site.get_or_insert(self.site);
         let length = self.emit_one(Action::Matrix(MatrixOp::Length(matrix)), &[]);
         self.define(instruction, &[length])
@@ -66,8 +65,8 @@ impl Lowering<'_> {
     }
 
     pub(super) fn matrix_multiply_add(&mut self, instruction: &Instruction) -> Result<()> {
-        let result_type = instruction.result_type().unwrap_or(0);
-        let type_of = |position| self.type_of_value(instruction.arg(position));
+        let result_type = instruction.type_id();
+        let type_of = |position| self.type_of_value(instruction.id(position));
         let type_ids = [type_of(0)?, type_of(1)?, type_of(2)?, result_type];
         let [a, b, c, result] = type_ids.map(|type_id| self.matrix_type(type_id));
         let [a, b, c, result] = [a?, b?, c?, result?];
@@ -81,7 +80,7 @@ impl Lowering<'_> {
             [false, false, false, false] => integer_product(instruction, [a, b, c], result),
             _ => return Err(refuse("products of matrices that mix integers and floats")),
         };
-        let operands = Vec::from_iter(self.operands(instruction.args(), 3)?.into_iter().flatten());
+        let operands = Vec::from_iter(self.operands(instruction.ids(), 3)?.into_iter().flatten());
         // The machine looks at the clock only between blocks.
         self.spend(operands.len() + a.elements() * b.columns as usize / 16)?;
         let action = Action::Matrix(MatrixOp::MultiplyAdd(Box::new(([a, b, c], product))));

@@ -53,9 +53,9 @@ impl Placement {
 
 impl Lowering<'_> {
     pub(super) fn matrix_load(&mut self, instruction: &Instruction) -> Result<()> {
-        let type_id = instruction.result_type().unwrap_or(0);
+        let type_id = instruction.type_id();
         let placement =
-            self.placement(instruction.arg(0), type_id, instruction.args_from(1), true)?;
+            self.placement(instruction.id(0), type_id, instruction.ids_from(1), true)?;
         let is_physical = placement.pointer.is_physical();
         let mut lines = Vec::new();
         for &start in &placement.starts {
@@ -69,9 +69,9 @@ impl Lowering<'_> {
     }
 
     pub(super) fn matrix_store(&mut self, instruction: &Instruction) -> Result<()> {
-        let (target, object) = (instruction.arg(0), instruction.arg(1));
+        let (target, object) = (instruction.id(0), instruction.id(1));
         let type_id = self.type_of_value(object)?;
-        let placement = self.placement(target, type_id, instruction.args_from(2), false)?;
+        let placement = self.placement(target, type_id, instruction.ids_from(2), false)?;
         let (pointer, matrix) = (placement.pointer, placement.matrix);
         let own = self.sized(object, matrix.elements())?;
         let elements = self.emit(Action::Matrix(MatrixOp::Gather(matrix)), own.len(), &own);
@@ -100,7 +100,7 @@ impl Lowering<'_> {
     ) -> Result<Placement> {
         let (pointer, matrix) = (self.pointer(pointer_id)?, self.matrix_type(type_id)?);
         self.spend(matrix.elements())?;
-        let layout = self.literal(operands.first().copied().unwrap_or(0))?;
+        let layout = self.literal(operands.first().copied().unwrap_or(Id::INVALID))?;
         let is_row_major = layout == CooperativeMatrixLayout::RowMajorKHR as u64;
         if !is_row_major && layout != CooperativeMatrixLayout::ColumnMajorKHR as u64 {
             return Err(refuse(format!("the cooperative matrix layout {layout}")));

@@ -52,13 +52,13 @@ impl Lowering<'_> {
         instruction: &Instruction,
         op: GlslStd450Op,
     ) -> Result<Registers> {
-        let (input, type_id) = (instruction.arg(2), instruction.result_type().unwrap_or(0));
+        let (input, type_id) = (instruction.id(2), instruction.type_id());
         let centre = self.load(input, type_id)?;
         if op == InterpolateAtCentroid {
             return Ok(centre);
         }
         if op == InterpolateAtSample {
-            let sample = self.word(instruction.arg(3))?;
+            let sample = self.word(instruction.id(3))?;
             let is_first = self.integer_with(IntegerOp::Equal, 32, sample, 0);
             return Ok(centre
                 .iter()
@@ -69,11 +69,10 @@ impl Lowering<'_> {
         let pointer = self.pointer(input)?;
         let own = self.variable_registers(pointer, centre.len());
         let own = own.ok_or_else(|| refuse("InterpolateAtOffset through a computed index"))?;
-        let Domain::Float(width) = self.component(self.type_of_value(instruction.arg(3))?)?.0
-        else {
+        let Domain::Float(width) = self.component(self.type_of_value(instruction.id(3))?)?.0 else {
             return Err(malformed("it needs floats"));
         };
-        let (offset, step) = (self.sized(instruction.arg(3), 2)?, self.number(OFFSET_STEP));
+        let (offset, step) = (self.sized(instruction.id(3), 2)?, self.number(OFFSET_STEP));
         let offset = [offset[0], offset[1]].map(|along| {
             let along = self.in_own_width(along, width);
             self.float(FloatOp::Widen(Reason::Interpolation), &[along, step])

@@ -76,7 +76,7 @@ impl Lowering<'_> {
         let result = registers(function.return_type())?;
         let mut parameters = Vec::new();
         for parameter in function.parameters() {
-            let registers = registers(parameter.result_type().unwrap_or(0))?;
+            let registers = registers(parameter.type_id())?;
             parameters.push(Parameter { registers, roots: Some(Vec::new()) });
         }
         self.signatures.insert(function.id(), Signature { number, parameters, result });
@@ -171,7 +171,7 @@ impl Lowering<'_> {
             else {
                 break;
             };
-            let (registers, id) = (parameter.registers.clone(), instruction.result().unwrap_or(0));
+            let (registers, id) = (parameter.registers.clone(), instruction.result_id());
             self.roots.extend(parameter.roots.as_deref().map(|roots| (id, Rc::from(roots))));
             // Its caller's decorations are out of sight.
             self.non_uniform.insert(id);
@@ -182,11 +182,10 @@ impl Lowering<'_> {
         }
         let code = order.iter().flat_map(|&block| &body.code[body.flow.blocks[block].code.clone()]);
         for phi in code.filter(|it| it.is(Op::Phi)) {
-            let (id, count) =
-                (phi.result().unwrap_or(0), self.scalars(phi.result_type().unwrap_or(0))?);
+            let (id, count) = (phi.result_id(), self.scalars(phi.type_id())?);
             self.spend(count)?;
             body.arriving.insert(id, self.fresh(count));
-            for &[value, from] in phi.args().as_chunks().0 {
+            for &[value, from] in phi.ids().as_chunks().0 {
                 body.leaving.entry(from).or_default().push((id, value));
             }
         }
@@ -215,7 +214,7 @@ impl Lowering<'_> {
                 match instruction.op() {
                     Op::Label | Op::SelectionMerge | Op::LoopMerge => Ok(()),
                     Op::Phi => {
-                        let arriving = &body.arriving[&instruction.result().unwrap_or(0)];
+                        let arriving = &body.arriving[&instruction.result_id()];
                         let copies = it.emit(Action::Copy, arriving.len(), arriving);
                         it.define(instruction, &copies)
                     }
@@ -236,7 +235,7 @@ impl Lowering<'_> {
     }
 
     fn call(&mut self, instruction: &Instruction) -> Result<()> {
-        let (callee, arguments) = (instruction.arg(0), instruction.args_from(1));
+        let (callee, arguments) = (instruction.id(0), instruction.ids_from(1));
         let mut signature = self.signatures.remove(&callee).ok_or_else(|| self.missing(callee))?;
         if arguments.len() != signature.parameters.len() {
             return Err(malformed("it has the wrong number of arguments"));
@@ -270,11 +269,11 @@ impl Lowering<'_> {
         let block = |label: Id| {
             body.numbers.get(&label).copied().ok_or_else(|| malformed("it names no block"))
         };
-        let first = instruction.arg(0);
+        let first = instruction.id(0);
         let (action, operand) = match instruction.op() {
             Op::Branch => (Action::Jump(block(first)?), None),
             Op::BranchConditional => (
-                Action::Branch(block(instruction.arg(1))?, block(instruction.arg(2))?),
+                Action::Branch(block(instruction.id(1))?, block(instruction.id(2))?),
                 Some(self.scalar(first)?),
             ),
             Op::Switch => {
@@ -288,13 +287,13 @@ impl Lowering<'_> {
                         } else {
                             case[0].into()
                         };
-                        Ok((value & mask(bits), block(case[case.len() - 1])?))
+                        Ok((value & mask(bits), block(Id(case[case.len() - 1]))?))
                     });
                 let mut cases = cases.collect::<Result<Box<[_]>>>()?;
                 cases.sort_unstable();
                 let selector = Scalar { kind: Kind::Unsigned, bits };
                 (
-                    Action::Switch(selector, block(instruction.arg(1))?, cases),
+                    Action::Switch(selector, block(instruction.id(1))?, cases),
                     Some(self.scalar(first)?),
                 )
             }
@@ -312,8 +311,8 @@ impl Lowering<'_> {
             Op::EmitMeshTasksEXT => {
                 let counts = [
                     self.word(first)?,
-                    self.word(instruction.arg(1))?,
-                    self.word(instruction.arg(2))?,
+                    self.word(instruction.id(1))?,
+                    self.word(instruction.id(2))?,
                 ];
                 self.push(Action::Pause(Event::EmitMeshTasks), &[], &counts);
                 (Action::Kill, None)

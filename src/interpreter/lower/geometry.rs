@@ -46,12 +46,12 @@ impl Lowering<'_> {
     }
 
     pub(super) fn linear_algebra(&mut self, instruction: &Instruction) -> Result<()> {
-        self.follow_float(instruction, instruction.result_type().unwrap_or(0))?;
-        let left = self.matrix(instruction.arg(0))?;
+        self.follow_float(instruction, instruction.type_id())?;
+        let left = self.matrix(instruction.id(0))?;
         if instruction.is(Op::Transpose) {
             return self.define(instruction, &left.transposed().cells);
         }
-        let right = self.matrix(instruction.arg(1))?;
+        let right = self.matrix(instruction.id(1))?;
         // Each result is the product of a column of the one and a column of the other.
         let (left, right) = match instruction.op() {
             Op::Dot | Op::VectorTimesMatrix => (left, right),

@@ -8,7 +8,7 @@ use crate::interpreter::program::{
 };
 use crate::interpreter::value::{Value, mask};
 use crate::ir::spirv::{Decoration, Op, StorageClass};
-use crate::ir::{Id, IdSet, Instruction};
+use crate::ir::{Id, IdSet, Instruction, Words};
 use crate::workload::{Launch, Role};
 
 /// What the interpreter says that any descriptor in a heap takes.
@@ -20,7 +20,7 @@ impl Lowering<'_> {
         for (index, instruction) in (0..).zip(self.globals.instructions()) {
             if instruction.is(Op::TypeForwardPointer) {
                 let pointer = self.measure(TypeShape::Pointer)?;
-                self.types.insert(instruction.arg(0), pointer);
+                self.types.insert(instruction.id(0), pointer);
             }
             if instruction.is_non_semantic() {
                 continue;
@@ -71,9 +71,9 @@ impl Lowering<'_> {
             Op::SpecConstantOp => {
                 let op = Op::from_u32(instruction.arg(0))
                     .ok_or_else(|| refuse("that OpSpecConstantOp"))?;
-                let words = [&[type_id, id], instruction.args_from(1)].concat();
+                let words = [&[type_id, id], instruction.ids_from(1)].concat();
                 let first = self.program.ops.len();
-                let lowered = self.instruction(&Instruction::new(op, &words));
+                let lowered = self.instruction(&Instruction::new(op, words.as_words()));
                 // What follows from the length of a cooperative matrix is computed as the run starts.
                 let is_late = self.program.traits.matrix_element_site.is_some();
                 if !is_late && self.program.ops.drain(first..).count() > 0 {
@@ -90,23 +90,21 @@ impl Lowering<'_> {
     }
 
     pub(super) fn undefined(&mut self, instruction: &Instruction) -> Result<()> {
-        let (type_id, id) =
-            (instruction.result_type().unwrap_or(0), instruction.result().unwrap_or(0));
+        let (type_id, id) = (instruction.type_id(), instruction.result_id());
         self.values.insert(id, (type_id, Lowered::Undefined(self.site)));
         Ok(())
     }
 
     pub(super) fn variable(&mut self, instruction: &Instruction, is_global: bool) -> Result<()> {
         use StorageClass::*;
-        let (id, pointer_type) =
-            (instruction.result().unwrap_or(0), instruction.result_type().unwrap_or(0));
+        let (id, pointer_type) = (instruction.result_id(), instruction.type_id());
         let is_untyped = instruction.is(Op::UntypedVariableKHR);
         let pointee = if is_untyped {
-            instruction.arg(1)
+            instruction.id(1)
         } else {
-            self.globals.pointee(pointer_type).unwrap_or(0)
+            self.globals.pointee(pointer_type).unwrap_or(Id::INVALID)
         };
-        let initializer = instruction.args().get(1 + usize::from(is_untyped)).copied();
+        let initializer = instruction.ids().get(1 + usize::from(is_untyped)).copied();
         let class = StorageClass::from_u32(instruction.arg(0))
             .ok_or_else(|| refuse("that storage class"))?;
         let space = self.space(class, pointee)?;

@@ -65,8 +65,8 @@ fn packing(op: GlslStd450Op) -> Packing {
 impl Lowering<'_> {
     pub(super) fn glsl(&mut self, instruction: &Instruction, number: u32) -> Result<()> {
         let op = GlslStd450Op::from_u32(number).ok_or_else(|| refuse(instruction.name()))?;
-        let (ids, first) = (instruction.args_from(2), instruction.arg(2));
-        let result_type = instruction.result_type().unwrap_or(0);
+        let (ids, first) = (instruction.ids_from(2), instruction.id(2));
+        let result_type = instruction.type_id();
         let results = match op {
             SAbs | SSign | UMin | SMin | UMax | SMax | UClamp | SClamp | FindILsb | FindSMsb
             | FindUMsb => self.integer_function(instruction, op)?,
@@ -106,8 +106,7 @@ impl Lowering<'_> {
             }
             Modf | ModfStruct | Frexp | FrexpStruct => return self.take_apart(instruction, op),
             Ldexp => {
-                let (operands, width) =
-                    (self.operands(ids, 2)?, self.width_of(instruction.arg(3))?);
+                let (operands, width) = (self.operands(ids, 2)?, self.width_of(instruction.id(3))?);
                 return self.componentwise(&operands, |it, x| {
                     let exponent = it.resize(x[1], width, 32, true);
                     it.float(FloatOp::Ldexp, &[x[0], exponent])
@@ -194,8 +193,8 @@ impl Lowering<'_> {
 
     /// The two parts of Modf or Frexp. The second may go through a pointer.
     fn take_apart(&mut self, instruction: &Instruction, op: GlslStd450Op) -> Result<Registers> {
-        let (floats, pointer) = (self.floats(instruction.arg(2))?, instruction.arg(3));
-        let second_type = match (op, self.shape(instruction.result_type().unwrap_or(0))?) {
+        let (floats, pointer) = (self.floats(instruction.id(2))?, instruction.id(3));
+        let second_type = match (op, self.shape(instruction.type_id())?) {
             (Modf | Frexp, _) => self.pointer(pointer)?.pointee,
             (_, super::shape::TypeShape::Struct(members)) if members.len() == 2 => {
                 members[1].type_id

@@ -18,9 +18,9 @@ impl Lowering<'_> {
             UClamp | SClamp => 3,
             _ => 1,
         };
-        let width = self.width_of(instruction.arg(2))?;
-        let to = self.component(instruction.result_type().unwrap_or(0))?.0.width();
-        let operands = self.integer_operands(instruction, instruction.args_from(2), count)?;
+        let width = self.width_of(instruction.id(2))?;
+        let to = self.component(instruction.type_id())?.0.width();
+        let operands = self.integer_operands(instruction, instruction.ids_from(2), count)?;
         let (min, max, ordered) = match op {
             UMin | UMax | UClamp => (IntegerOp::UMin, IntegerOp::UMax, IntegerOp::ULessOrEqual),
             _ => (IntegerOp::SMin, IntegerOp::SMax, IntegerOp::SLessOrEqual),
@@ -67,14 +67,14 @@ impl Lowering<'_> {
     pub(super) fn trinary(&mut self, instruction: &Instruction, number: u32) -> Result<()> {
         let number =
             number.checked_sub(1).filter(|&it| it < 9).ok_or_else(|| refuse(instruction.name()))?;
-        let width = self.width_of(instruction.arg(2))?;
+        let width = self.width_of(instruction.id(2))?;
         self.set_precision(instruction, width);
         let [min, max] = match number % 3 {
             0 => [FloatOp::Min, FloatOp::Max].map(|op| Operation::Float(op, self.precision)),
             1 => [IntegerOp::UMin, IntegerOp::UMax].map(|op| Operation::Integer(op, width)),
             _ => [IntegerOp::SMin, IntegerOp::SMax].map(|op| Operation::Integer(op, width)),
         };
-        let operands = self.operands(instruction.args_from(2), 3)?;
+        let operands = self.operands(instruction.ids_from(2), 3)?;
         let results = self.componentwise(&operands, |it, x| {
             let [low, high] = [min, max].map(|operation| it.compute(operation, &x[..2]));
             match number / 3 {

@@ -26,7 +26,7 @@ impl Extras {
     /// `words` start with the mask.
     fn read(words: &[u32]) -> Self {
         let mask = ImageOperands::from_bits_retain(words.first().copied().unwrap_or(0));
-        let mut ids = words.iter().copied().skip(1);
+        let mut ids = words.iter().copied().skip(1).map(Id);
         let mut take = |flag| mask.contains(flag).then(|| ids.next()).flatten();
         let bias = take(ImageOperands::BIAS);
         let level = take(ImageOperands::LOD);
@@ -66,9 +66,9 @@ fn without_sparse(op: Op) -> Option<Op> {
 
 impl Lowering<'_> {
     pub(super) fn image(&mut self, instruction: &Instruction) -> Result<()> {
-        let first = instruction.arg(0);
+        let first = instruction.id(0);
         let results: Registers = match instruction.op() {
-            Op::SampledImage => [self.value(first)?, self.value(instruction.arg(1))?]
+            Op::SampledImage => [self.value(first)?, self.value(instruction.id(1))?]
                 .iter()
                 .filter_map(|it| it.last().copied())
                 .collect(),
@@ -79,12 +79,12 @@ impl Lowering<'_> {
             Op::ImageWrite => return self.write_texel(instruction),
             Op::ImageTexelPointer | Op::UntypedImageTexelPointerEXT => {
                 let skipped = usize::from(instruction.is(Op::UntypedImageTexelPointerEXT));
-                let first = instruction.arg(skipped);
+                let first = instruction.id(skipped);
                 let pointer = self.pointer(first)?;
                 let image = self.bind(pointer, self.non_uniform.contains(&first));
                 let extras =
-                    Extras { sample: Some(instruction.arg(skipped + 2)), ..Extras::default() };
-                let operands = self.texel_operands(image, instruction.arg(skipped + 1), &extras)?;
+                    Extras { sample: Some(instruction.id(skipped + 2)), ..Extras::default() };
+                let operands = self.texel_operands(image, instruction.id(skipped + 1), &extras)?;
                 self.inherit_roots(instruction, first);
                 self.emit(Action::Image(ImageOp::Pointer), 1, &operands)
             }
@@ -103,7 +103,7 @@ impl Lowering<'_> {
     fn image_type(&self, id: Id) -> Result<&Instruction> {
         let own = self.globals.definition(self.type_of_value(id)?);
         let own = own.and_then(|it| {
-            if it.is(Op::TypeSampledImage) { self.globals.definition(it.arg(0)) } else { Some(it) }
+            if it.is(Op::TypeSampledImage) { self.globals.definition(it.id(0)) } else { Some(it) }
         });
         own.filter(|it| it.is(Op::TypeImage)).ok_or_else(|| malformed("it needs an image"))
     }
@@ -157,19 +157,16 @@ impl Lowering<'_> {
     }
 
     fn write_texel(&mut self, instruction: &Instruction) -> Result<()> {
-        let (image, texel) = (self.scalar(instruction.arg(0))?, instruction.arg(2));
-        let mut operands = self.texel_operands(
-            image,
-            instruction.arg(1),
-            &Extras::read(instruction.args_from(3)),
-        )?;
+        let (image, texel) = (self.scalar(instruction.id(0))?, instruction.id(2));
+        let mut operands =
+            self.texel_operands(image, instruction.id(1), &Extras::read(instruction.args_from(3)))?;
         let (domain, signed) = self.component(self.type_of_value(texel)?)?;
         let width = channel_width(domain);
         for &channel in self.value(texel)?.iter().take(4) {
             operands.push(self.convert_channel(channel, domain, width, signed));
         }
         operands.resize(10, self.constant(Value::because(0, Reason::UndefinedValue, self.site)));
-        self.note_write(instruction.arg(0), StorageClass::Image, Space::Cells);
+        self.note_write(instruction.id(0), StorageClass::Image, Space::Cells);
         self.push(Action::Image(ImageOp::Write { width }), &[], &operands);
         Ok(())
     }
@@ -177,22 +174,22 @@ impl Lowering<'_> {
     fn texels(&mut self, instruction: &Instruction) -> Result<Registers> {
         let sparse = without_sparse(instruction.op());
         let op = sparse.unwrap_or(instruction.op());
-        let type_id = match self.shape(instruction.result_type().unwrap_or(0))? {
+        let type_id = match self.shape(instruction.type_id())? {
             TypeShape::Struct(members) if sparse.is_some() && members.len() == 2 => {
                 members[1].type_id
             }
-            _ => instruction.result_type().unwrap_or(0),
+            _ => instruction.type_id(),
         };
         let ((domain, signed), count) = (self.component(type_id)?, self.scalars(type_id)?);
         let width = channel_width(domain);
         let channels = match op {
             Op::ImageFetch | Op::ImageRead => {
-                let image = self.scalar(instruction.arg(0))?;
+                let image = self.scalar(instruction.id(0))?;
                 let is_attachment =
-                    self.image_type(instruction.arg(0))?.arg(1) == Dim::DimSubpassData as u32;
+                    self.image_type(instruction.id(0))?.arg(1) == Dim::DimSubpassData as u32;
                 let operands = self.texel_operands(
                     image,
-                    instruction.arg(1),
+                    instruction.id(1),
                     &Extras::read(instruction.args_from(2)),
                 )?;
                 self.emit(Action::Image(ImageOp::Read { width, is_attachment }), 4, &operands)
@@ -224,22 +221,22 @@ impl Lowering<'_> {
                 | ImageDrefGather
         );
         let gather = match op {
-            ImageGather => Some(self.literal(instruction.arg(2))?.min(3) as u8),
+            ImageGather => Some(self.literal(instruction.id(2))?.min(3) as u8),
             ImageDrefGather => Some(0),
             _ => None,
         };
         let extras =
             Extras::read(instruction.args_from(2 + usize::from(compares || gather.is_some())));
-        let mut place = self.padded(Some(instruction.arg(1)), 4)?;
-        place.extend(self.padded(compares.then(|| instruction.arg(2)), 1)?);
+        let mut place = self.padded(Some(instruction.id(1)), 4)?;
+        place.extend(self.padded(compares.then(|| instruction.id(2)), 1)?);
         if projects {
-            let dimensions = (self.image_type(instruction.arg(0))?.arg(1) as usize + 1).min(3);
+            let dimensions = (self.image_type(instruction.id(0))?.arg(1) as usize + 1).min(3);
             self.precision = Precision::of(32);
             for position in (0..dimensions).chain(compares.then_some(4)) {
                 place[position] = self.divide(place[position], place[dimensions]);
             }
         }
-        let handles = self.sized(instruction.arg(0), 2)?;
+        let handles = self.sized(instruction.id(0), 2)?;
         let detail = match (extras.level, extras.gradients[0]) {
             (Some(_), _) => Detail::Stated,
             (_, Some(_)) => Detail::Gradients,
@@ -272,18 +269,18 @@ impl Lowering<'_> {
     }
 
     fn query(&mut self, instruction: &Instruction) -> Result<Registers> {
-        let type_id = instruction.result_type().unwrap_or(0);
+        let type_id = instruction.type_id();
         let (width, count) = (self.component(type_id)?.0.width(), self.scalars(type_id)?);
         Ok(match instruction.op() {
             Op::ImageQueryLevels => {
-                let image = self.scalar(instruction.arg(0))?;
+                let image = self.scalar(instruction.id(0))?;
                 let levels = self.emit_one(Action::Image(ImageOp::Levels), &[image]);
                 [self.resize(levels, 32, width, false)][..].into()
             }
             Op::ImageQuerySamples => [self.bits(SAMPLES.into())][..].into(),
             _ => {
-                let mut operands = self.padded(instruction.args().get(1).copied(), 1)?;
-                operands.insert(0, self.scalar(instruction.arg(0))?);
+                let mut operands = self.padded(instruction.ids().get(1).copied(), 1)?;
+                operands.insert(0, self.scalar(instruction.id(0))?);
                 let sizes = self.emit(Action::Image(ImageOp::Size), 3, &operands);
                 sizes.into_iter().take(count).map(|it| self.resize(it, 32, width, false)).collect()
             }

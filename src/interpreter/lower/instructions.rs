@@ -11,7 +11,7 @@ use crate::ir::{ExtSet, Instruction};
 impl Lowering<'_> {
     pub(super) fn instruction(&mut self, instruction: &Instruction) -> Result<()> {
         use Op::*;
-        let (first, op) = (instruction.arg(0), instruction.op());
+        let (first, op) = (instruction.id(0), instruction.op());
         let is_between = |first, last| instruction.is_within(first, last);
         match op {
             Nop if instruction.opcode() != 0 => Err(refuse(instruction.name())),
@@ -21,7 +21,7 @@ impl Lowering<'_> {
             Undef => self.undefined(instruction),
             Variable | UntypedVariableKHR => self.variable(instruction, false),
             Load => {
-                let loaded = self.load(first, instruction.result_type().unwrap_or(0))?;
+                let loaded = self.load(first, instruction.type_id())?;
                 if self.pointer(first)?.space == Space::Descriptors {
                     self.inherit_roots(instruction, first);
                 }
@@ -29,7 +29,7 @@ impl Lowering<'_> {
             }
             Store => {
                 let (value, type_id) =
-                    (self.value(instruction.arg(1))?, self.type_of_value(instruction.arg(1))?);
+                    (self.value(instruction.id(1))?, self.type_of_value(instruction.id(1))?);
                 self.store(first, type_id, &value)
             }
             CopyMemory => self.copy_memory(instruction),
@@ -46,7 +46,7 @@ impl Lowering<'_> {
             PtrDiff => self.pointer_difference(instruction),
             PtrEqual | PtrNotEqual => {
                 let op = if op == PtrEqual { IntegerOp::Equal } else { IntegerOp::NotEqual };
-                let operands = [self.scalar(first)?, self.scalar(instruction.arg(1))?];
+                let operands = [self.scalar(first)?, self.scalar(instruction.id(1))?];
                 let answer = self.integer(op, 64, &operands);
                 self.define(instruction, &[answer])
             }
@@ -107,7 +107,7 @@ impl Lowering<'_> {
             }
             ReadClockKHR => {
                 let time = self.constant(Value::because(0, Reason::DeviceChoice, self.site));
-                let count = self.scalars(instruction.result_type().unwrap_or(0))?;
+                let count = self.scalars(instruction.type_id())?;
                 self.define(instruction, &vec![time; count])
             }
             _ => self.arithmetic(instruction),
@@ -117,7 +117,7 @@ impl Lowering<'_> {
     fn emission(&mut self, instruction: &Instruction) -> Result<()> {
         let zero = self.bits(0);
         let mut operands = [zero; 3];
-        for (operand, &id) in operands.iter_mut().zip(instruction.args()) {
+        for (operand, &id) in operands.iter_mut().zip(instruction.ids()) {
             *operand = self.word(id)?;
         }
         let event = match instruction.op() {

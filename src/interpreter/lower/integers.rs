@@ -4,8 +4,8 @@ use super::{Lowering, Result, malformed, refuse};
 use crate::interpreter::arithmetic::{IntegerOp, Operation};
 use crate::interpreter::program::{Register, Registers};
 use crate::interpreter::value::{Domain, Reason, mask};
-use crate::ir::Instruction;
 use crate::ir::spirv::{Decoration, Op};
+use crate::ir::{Id, Instruction};
 use crate::workload::Kind;
 
 /// The operation, and whether its operands are swapped.
@@ -53,8 +53,8 @@ impl Lowering<'_> {
             _ if binary(op).is_some() => 2,
             _ => return Err(refuse(instruction.name())),
         };
-        let width = self.width_of(instruction.arg(0))?;
-        let mut operands = self.integer_operands(instruction, instruction.args(), count)?;
+        let width = self.width_of(instruction.id(0))?;
+        let mut operands = self.integer_operands(instruction, instruction.ids(), count)?;
         match op {
             SNegate => {
                 let zero = self.bits(0);
@@ -69,7 +69,7 @@ impl Lowering<'_> {
                 self.componentwise(&operands, |it, x| it.integer(IntegerOp::Reverse, width, x))
             }
             BitCount => {
-                let to = self.component(instruction.result_type().unwrap_or(0))?.0.width();
+                let to = self.component(instruction.type_id())?.0.width();
                 self.componentwise(&operands, |it, x| {
                     let count = it.integer(IntegerOp::Count, width, x);
                     it.resize(count, width, to, false)
@@ -91,7 +91,7 @@ impl Lowering<'_> {
                 for (position, operand) in
                     operands.iter_mut().enumerate().take(count).skip(count - 2)
                 {
-                    let word = self.word(instruction.arg(position))?;
+                    let word = self.word(instruction.id(position))?;
                     let small = self.integer_with(IntegerOp::UMin, 32, word, 127);
                     *operand = [self.resize(small, 32, width, false)][..].into();
                 }
@@ -107,7 +107,7 @@ impl Lowering<'_> {
     pub(super) fn integer_operands(
         &mut self,
         instruction: &Instruction,
-        ids: &[u32],
+        ids: &[Id],
         count: usize,
     ) -> Result<Vec<Registers>> {
         let mut operands = self.operands(ids, count)?;
@@ -127,7 +127,7 @@ impl Lowering<'_> {
     ) -> Result<Registers> {
         let (op, is_swapped) =
             binary(instruction.op()).ok_or_else(|| refuse(instruction.name()))?;
-        let second_width = self.width_of(instruction.arg(1))?;
+        let second_width = self.width_of(instruction.id(1))?;
         self.componentwise(operands, |it, x| {
             let second = it.saturate(x[1], second_width, width);
             let x = if is_swapped { [second, x[0]] } else { [x[0], second] };
@@ -150,7 +150,7 @@ impl Lowering<'_> {
         x: &[Register],
     ) -> Register {
         let mut result = self.integer(op, width, x);
-        for decorated in self.globals.decorations(instruction.result().unwrap_or(0)) {
+        for decorated in self.globals.decorations(instruction.result_id()) {
             let (signed, reason) = match Decoration::from_u32(decorated.decoration) {
                 Some(Decoration::NoSignedWrap) => (true, Reason::SignedOverflow),
                 Some(Decoration::NoUnsignedWrap) => (false, Reason::UnsignedOverflow),
@@ -221,7 +221,7 @@ impl Lowering<'_> {
     ) -> Result<Registers> {
         use IntegerOp::*;
         let op = instruction.op();
-        let to = self.component(instruction.result_type().unwrap_or(0))?.0.width();
+        let to = self.component(instruction.type_id())?.0.width();
         let signs =
             [!matches!(op, Op::UDot | Op::UDotAccSat), matches!(op, Op::SDot | Op::SDotAccSat)];
         let widened = [0, 1].map(|side| {

@@ -78,7 +78,7 @@ impl Modes {
         };
         let is_mode = |it: &&Instruction| it.is(Op::ExecutionMode) || it.is(Op::ExecutionModeId);
         for mode in
-            globals.instructions().iter().filter(is_mode).filter(|it| it.arg(0) == entry.function)
+            globals.instructions().iter().filter(is_mode).filter(|it| it.id(0) == entry.function)
         {
             let precision = &mut modes.defaults[position(mode.arg(2))];
             match ExecutionMode::from_u32(mode.arg(1)) {
@@ -87,8 +87,8 @@ impl Modes {
                 Some(ExecutionMode::RoundingModeRTE) => precision.rounding = Rounding::Nearest,
                 Some(ExecutionMode::RoundingModeRTZ) => precision.rounding = Rounding::Zero,
                 Some(ExecutionMode::FPFastMathDefault) => {
-                    let width = globals.definition(mode.arg(2)).map_or(32, |float| float.arg(0));
-                    let flags = globals.integer_value(mode.arg(3)).unwrap_or(u64::MAX);
+                    let width = globals.definition(mode.id(2)).map_or(32, |float| float.arg(0));
+                    let flags = globals.integer_value(mode.id(3)).unwrap_or(u64::MAX);
                     apply_flags(&mut modes.defaults[position(width)], flags as u32);
                 }
                 Some(ExecutionMode::DerivativeGroupQuadsKHR) => modes.has_square_quads = true,

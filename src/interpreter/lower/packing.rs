@@ -4,7 +4,7 @@ use super::{Lowered, Lowering, Result, malformed};
 use crate::interpreter::arithmetic::{FloatOp, IntegerOp, Operation, Precision, Whole};
 use crate::interpreter::program::{Register, Registers};
 use crate::interpreter::value::{Domain, mask};
-use crate::ir::Instruction;
+use crate::ir::{Id, Instruction};
 
 /// How a float is held in a field.
 #[derive(Clone, Copy)]
@@ -24,14 +24,13 @@ impl Packing {
 
 impl Lowering<'_> {
     pub(super) fn bitcast(&mut self, instruction: &Instruction) -> Result<()> {
-        let source = instruction.arg(0);
+        let source = instruction.id(0);
         let from = self.component(self.type_of_value(source)?)?.0;
-        let to = self.component(instruction.result_type().unwrap_or(0))?.0;
+        let to = self.component(instruction.type_id())?.0;
         if let (Some(&(_, Lowered::Pointer(mut pointer))), Domain::Opaque) =
             (self.values.get(&source), to)
         {
-            pointer.pointee =
-                self.globals.pointee(instruction.result_type().unwrap_or(0)).unwrap_or(0);
+            pointer.pointee = self.globals.pointee(instruction.type_id()).unwrap_or(Id::INVALID);
             self.define_pointer(instruction, pointer, source);
             return Ok(());
         }

@@ -16,7 +16,7 @@ impl Lowering<'_> {
     /// Sets the precision of the float operations that an instruction becomes.
     pub(super) fn set_precision(&mut self, instruction: &Instruction, width: u8) {
         let mut precision = self.modes.defaults[position(width.into())];
-        for decorated in self.globals.decorations(instruction.result().unwrap_or(0)) {
+        for decorated in self.globals.decorations(instruction.result_id()) {
             let parameter = decorated.parameters.first().copied().unwrap_or(0);
             match Decoration::from_u32(decorated.decoration) {
                 Some(Decoration::RelaxedPrecision) => precision.is_relaxed = width == 32,

@@ -31,7 +31,7 @@ const WILL_HIT: usize = 14;
 impl Lowering<'_> {
     pub(super) fn ray_query(&mut self, instruction: &Instruction) -> Result<()> {
         use Op::*;
-        let (op, query) = (instruction.op(), instruction.arg(0));
+        let (op, query) = (instruction.op(), instruction.id(0));
         let type_id = self.pointer(query)?.pointee;
         if self.scalars(type_id)? != RAY_QUERY.len() {
             return Err(super::malformed("it needs a ray query"));
@@ -80,7 +80,7 @@ impl Lowering<'_> {
         };
         // These ask about an intersection, which only a committed hit can be.
         if instruction.args().len() == 2 && op != RayQueryGetIntersectionTypeKHR {
-            let exists = if self.literal(instruction.arg(1))? == 1 { state[HAS_HIT] } else { zero };
+            let exists = if self.literal(instruction.id(1))? == 1 { state[HAS_HIT] } else { zero };
             results =
                 results.iter().map(|&it| self.require(Reason::OutsideDomain, exists, it)).collect();
         }
@@ -100,10 +100,10 @@ impl Lowering<'_> {
 
     fn traverse(&mut self, instruction: &Instruction) -> Result<Registers> {
         let [flags, cull_mask, nearest, farthest] =
-            [2, 3, 5, 7].map(|position| self.scalar(instruction.arg(position)));
+            [2, 3, 5, 7].map(|position| self.scalar(instruction.id(position)));
         let (flags, cull_mask, nearest, farthest) = (flags?, cull_mask?, nearest?, farthest?);
         let (origin, direction) =
-            (self.sized(instruction.arg(4), 3)?, self.sized(instruction.arg(6), 3)?);
+            (self.sized(instruction.id(4), 3)?, self.sized(instruction.id(6), 3)?);
         if self
             .exact_value(flags)
             .is_some_and(|flags| flags as u32 & RayFlags::NO_OPAQUE_KHR.bits() != 0)

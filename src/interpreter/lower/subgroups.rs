@@ -57,7 +57,7 @@ impl Lowering<'_> {
         let op = instruction.op();
         let has_scope =
             op == GroupNonUniformRotateKHR || op as u32 <= GroupNonUniformQuadSwap as u32;
-        let arg = |position: usize| instruction.arg(position + usize::from(has_scope));
+        let operand = |position: usize| instruction.id(position + usize::from(has_scope));
         self.program.traits.subgroup_site.get_or_insert(self.site);
         let one = |register| Registers::from_elem(register, 1);
         let results = match op {
@@ -71,15 +71,15 @@ impl Lowering<'_> {
                 let is_all =
                     matches!(op, GroupNonUniformAll | SubgroupAllKHR | GroupNonUniformQuadAllKHR);
                 let is_quad = matches!(op, GroupNonUniformQuadAllKHR | GroupNonUniformQuadAnyKHR);
-                let condition = self.scalar(arg(0))?;
+                let condition = self.scalar(operand(0))?;
                 let op = if is_all { IntegerOp::And } else { IntegerOp::Or };
                 one(self.vote(op, if is_quad { Scan::Quad } else { Scan::Whole }, condition))
             }
             GroupNonUniformAllEqual | SubgroupAllEqualKHR => {
-                one(self.all_equal(instruction, arg(0))?)
+                one(self.all_equal(instruction, operand(0))?)
             }
             GroupNonUniformBallot | SubgroupBallotKHR => {
-                let condition = self.scalar(arg(0))?;
+                let condition = self.scalar(operand(0))?;
                 let ballot = self.across(SubgroupOp::Ballot, &[condition]);
                 let mut words = self.split(ballot, 64, 32);
                 words.resize(4, self.bits(0));
@@ -91,22 +91,33 @@ impl Lowering<'_> {
             | GroupNonUniformBallotFindLSB
             | GroupNonUniformBallotFindMSB => one(self.read_ballot(instruction)?),
             GroupNonUniformBroadcastFirst | SubgroupFirstInvocationKHR => {
-                self.shuffled(LaneChoice::First, arg(0), None)?
+                self.shuffled(LaneChoice::First, operand(0), None)?
             }
             GroupNonUniformBroadcast | SubgroupReadInvocationKHR => {
-                self.shuffled(LaneChoice::Broadcast, arg(0), Some(arg(1)))?
+                self.shuffled(LaneChoice::Broadcast, operand(0), Some(operand(1)))?
             }
-            GroupNonUniformShuffle => self.shuffled(LaneChoice::Lane, arg(0), Some(arg(1)))?,
-            GroupNonUniformShuffleXor => self.shuffled(LaneChoice::Xor, arg(0), Some(arg(1)))?,
-            GroupNonUniformShuffleUp => self.shuffled(LaneChoice::Up, arg(0), Some(arg(1)))?,
-            GroupNonUniformShuffleDown => self.shuffled(LaneChoice::Down, arg(0), Some(arg(1)))?,
+            GroupNonUniformShuffle => {
+                self.shuffled(LaneChoice::Lane, operand(0), Some(operand(1)))?
+            }
+            GroupNonUniformShuffleXor => {
+                self.shuffled(LaneChoice::Xor, operand(0), Some(operand(1)))?
+            }
+            GroupNonUniformShuffleUp => {
+                self.shuffled(LaneChoice::Up, operand(0), Some(operand(1)))?
+            }
+            GroupNonUniformShuffleDown => {
+                self.shuffled(LaneChoice::Down, operand(0), Some(operand(1)))?
+            }
             GroupNonUniformQuadBroadcast => {
-                self.shuffled(LaneChoice::QuadLane, arg(0), Some(arg(1)))?
+                self.shuffled(LaneChoice::QuadLane, operand(0), Some(operand(1)))?
             }
-            GroupNonUniformQuadSwap => self.shuffled(LaneChoice::QuadSwap, arg(0), Some(arg(1)))?,
+            GroupNonUniformQuadSwap => {
+                self.shuffled(LaneChoice::QuadSwap, operand(0), Some(operand(1)))?
+            }
             GroupNonUniformRotateKHR => {
-                let cluster = (arg(2) != 0).then(|| self.cluster(arg(2))).transpose()?;
-                self.shuffled(LaneChoice::Rotate { cluster }, arg(0), Some(arg(1)))?
+                let cluster =
+                    (operand(2) != Id::INVALID).then(|| self.cluster(operand(2))).transpose()?;
+                self.shuffled(LaneChoice::Rotate { cluster }, operand(0), Some(operand(1)))?
             }
             _ => self.reduction(instruction)?,
         };
@@ -157,7 +168,7 @@ impl Lowering<'_> {
         use IntegerOp::*;
         let op = instruction.op();
         let words = self
-            .sized(instruction.arg(1 + usize::from(op == Op::GroupNonUniformBallotBitCount)), 4)?;
+            .sized(instruction.id(1 + usize::from(op == Op::GroupNonUniformBallotBitCount)), 4)?;
         let ballot = self.regroup(&words[..2], 32, 64)[0];
         let [size, lane] = [SubgroupOp::Size, SubgroupOp::Lane].map(|op| {
             let word = self.across(op, &[]);
@@ -185,9 +196,9 @@ impl Lowering<'_> {
             _ => {
                 let index = match op {
                     Op::GroupNonUniformInverseBallot => lane,
-                    _ => self
-                        .word(instruction.arg(2))
-                        .map(|word| self.resize(word, 32, 64, false))?,
+                    _ => {
+                        self.word(instruction.id(2)).map(|word| self.resize(word, 32, 64, false))?
+                    }
                 };
                 let (shifted, is_within) = (
                     self.integer(ShiftRight, 64, &[bits, index]),
@@ -197,13 +208,13 @@ impl Lowering<'_> {
                 self.require(Reason::IndexOutOfRange, is_within, bit)
             }
         };
-        let width = self.component(instruction.result_type().unwrap_or(0))?.0.width();
+        let width = self.component(instruction.type_id())?.0.width();
         Ok(self.resize(result, 64, width, false))
     }
 
     fn reduction(&mut self, instruction: &Instruction) -> Result<Registers> {
         use Op::*;
-        let type_id = instruction.result_type().unwrap_or(0);
+        let type_id = instruction.type_id();
         let width = self.component(type_id)?.0.width();
         self.set_precision(instruction, width);
         let precision = self.precision;
@@ -233,12 +244,12 @@ impl Lowering<'_> {
             Some(GroupOperation::InclusiveScan) => Scan::Inclusive,
             Some(GroupOperation::ExclusiveScan) => Scan::Exclusive,
             Some(GroupOperation::ClusteredReduce) => {
-                Scan::Cluster(self.cluster(instruction.arg(3))?)
+                Scan::Cluster(self.cluster(instruction.id(3))?)
             }
             _ => return Err(refuse("partitioned subgroup operations")),
         };
         let (operands, identity) =
-            (self.operands(instruction.args_from(2), 1)?, self.bits(identity));
+            (self.operands(instruction.ids_from(2), 1)?, self.bits(identity));
         self.componentwise(&operands, |it, x| {
             it.across(SubgroupOp::Reduce(operation, scan), &[x[0], identity])
         })

@@ -39,7 +39,7 @@ impl Lowering<'_> {
                 Op::BranchConditional | Op::Switch | Op::ReturnValue
             ) =>
             {
-                let value = self.value(instruction.arg(0))?;
+                let value = self.value(instruction.id(0))?;
                 own(self, &value)
             }
             _ => Registers::new(),

@@ -12,7 +12,7 @@ use crate::workload::NESTING_LIMIT;
 
 impl Lowering<'_> {
     pub(super) fn declare_type(&mut self, instruction: &Instruction) -> Result<Type> {
-        let (first, second) = (instruction.arg(0), instruction.arg(1));
+        let (first, second) = (instruction.id(0), instruction.arg(1));
         let shape = match (instruction.op(), instruction.args()) {
             (Op::TypeVoid, _) => TypeShape::Void,
             (Op::TypeBool | Op::TypeInt | Op::TypeFloat, _) => match ScalarKind::of(instruction) {
@@ -31,7 +31,7 @@ impl Lowering<'_> {
             (Op::TypeCooperativeMatrixKHR, _) => self.cooperative_shape(instruction)?,
             (Op::TypeArray, _) => {
                 // A length may be a remainder of negative constants, whose bits all devices agree on.
-                let register = self.scalar(second)?;
+                let register = self.scalar(instruction.id(1))?;
                 let Some(Value { bits: length, .. }) = self.known[register as usize] else {
                     return Err(refuse("arrays whose length the device chooses"));
                 };
@@ -91,13 +91,13 @@ impl Lowering<'_> {
     fn members(&self, instruction: &Instruction) -> Result<Rc<[Member]>> {
         let mut members = Vec::new();
         let mut first = 0u32;
-        let layouts = self.globals.member_layouts(instruction.result().unwrap_or(0));
+        let layouts = self.globals.member_layouts(instruction.result().unwrap_or(Id::INVALID));
         let layouts = layouts.into_iter().chain(std::iter::repeat(MemberLayout::default()));
-        for (&type_id, MemberLayout { offset, matrix }) in instruction.args().iter().zip(layouts) {
+        for (&type_id, MemberLayout { offset, matrix }) in instruction.ids().iter().zip(layouts) {
             members.push(Member { type_id, first, offset, matrix, ..Member::default() });
             first = first.saturating_add(self.type_of(type_id)?.scalars);
         }
-        for decorated in self.globals.decorations(instruction.result().unwrap_or(0)) {
+        for decorated in self.globals.decorations(instruction.result().unwrap_or(Id::INVALID)) {
             let Some(member) = decorated.member.and_then(|it| members.get_mut(it as usize)) else {
                 continue;
             };

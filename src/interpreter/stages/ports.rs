@@ -33,8 +33,7 @@ pub struct Ports<'a> {
 impl<'a> Ports<'a> {
     pub fn new(globals: &Globals, program: &'a Program, work: &Work, wiring: &'a Wiring) -> Self {
         let instructions = globals.instructions().iter();
-        let modes =
-            instructions.filter(|it| it.is(Op::ExecutionMode) && it.arg(0) == program.entry);
+        let modes = instructions.filter(|it| it.is(Op::ExecutionMode) && it.id(0) == program.entry);
         let modes: Vec<_> = modes.filter_map(|mode| ExecutionMode::from_u32(mode.arg(1))).collect();
         let connect = |port: &'a Port| {
             let number = |decoration| globals.decoration(port.id, decoration)?.first().copied();

@@ -43,7 +43,8 @@ impl Coverage {
                     right,
                 }));
             } else if outcomes.seen != 3 {
-                let id = reporter.instruction(op.site).and_then(|it| it.result()).unwrap_or(0);
+                let id =
+                    reporter.instruction(op.site).and_then(|it| it.result()).unwrap_or(Id::INVALID);
                 one_way.push(OneWay { id, kind, bits, left, right });
             }
         }

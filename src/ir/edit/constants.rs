@@ -2,7 +2,7 @@
 
 use super::Editor;
 use crate::ir::spirv::Op;
-use crate::ir::{Globals, Id, ScalarKind};
+use crate::ir::{Globals, Id, ScalarKind, words};
 
 /// The most constituents that fit in one instruction.
 const PART_LIMIT: usize = 65_532;
@@ -37,7 +37,7 @@ impl Editor<'_> {
             return None;
         }
         let element = self.constant(matrix.component, &[first])?;
-        Some(self.intern(Op::ConstantComposite, Some(type_id), &[element]))
+        Some(self.intern(Op::ConstantComposite, Some(type_id), &words![element]))
     }
 
     /// The opcode and operands of such a constant, for declaring it under an id of the caller's.
@@ -64,7 +64,7 @@ impl Editor<'_> {
             let (op, operands) = self.constituents(part, bits)?;
             constituents.push(self.intern(op, Some(part), &operands));
         }
-        Some((Op::ConstantComposite, constituents))
+        Some((Op::ConstantComposite, constituents.into_iter().map(Id::word).collect()))
     }
 }
 
@@ -78,14 +78,14 @@ mod tests {
     fn a_struct_gets_each_of_its_scalars_in_its_own_encoding() {
         let empty = Module::empty(3);
         let mut editor = Editor::new(&empty);
-        editor.declare(Instruction::new(Op::Capability, &[Capability::Int16 as u32]));
+        editor.declare(Instruction::new(Op::Capability, &words![Capability::Int16 as u32]));
         let boolean = editor.intern(Op::TypeBool, None, &[]);
-        let short = editor.intern(Op::TypeInt, None, &[16, 1]);
+        let short = editor.intern(Op::TypeInt, None, &words![16, 1]);
         let long = editor.uint_type(64);
-        let pair = editor.intern(Op::TypeVector, None, &[short, 2]);
-        let record = editor.intern(Op::TypeStruct, None, &[boolean, pair, long]);
+        let pair = editor.intern(Op::TypeVector, None, &words![short, 2]);
+        let record = editor.intern(Op::TypeStruct, None, &words![boolean, pair, long]);
         let sampler = editor.intern(Op::TypeSampler, None, &[]);
-        let half = editor.intern(Op::TypeFloat, None, &[16]);
+        let half = editor.intern(Op::TypeFloat, None, &words![16]);
         let module = editor.finish().unwrap();
 
         let mut editor = Editor::new(&module);
@@ -98,7 +98,7 @@ mod tests {
         let globals = editor.finish().unwrap().globals;
         let at = |path: &[usize]| {
             let whole = globals.definition(id).unwrap();
-            path.iter().fold(whole, |outer, &index| globals.definition(outer.arg(index)).unwrap())
+            path.iter().fold(whole, |outer, &index| globals.definition(outer.id(index)).unwrap())
         };
         assert!(at(&[0]).is(Op::ConstantTrue));
         assert_eq!(at(&[1, 0]).args(), [0xffff_fffe]);

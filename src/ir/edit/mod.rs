@@ -21,6 +21,7 @@ use super::spirv::{Capability, Op, StorageClass};
 use super::{
     Function, Globals, ID_BOUND_LIMIT, Id, IdMap, IdSet, Instruction, Module, string_words,
 };
+use crate::ir::words;
 use layout::Section;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -31,13 +32,13 @@ use layout::Section;
 pub struct OutOfIds;
 
 /// Ids from here up are never given out, so an edit may use them as placeholders.
-pub const FIRST_PLACEHOLDER: Id = 1 << 31;
+pub const FIRST_PLACEHOLDER: Id = Id(1 << 31);
 
 /// Questions about [`Self::globals`] see the input, not what has been added since.
 pub struct Editor<'a> {
     pub input: &'a Module,
     pub globals: &'a Globals,
-    first_id: Id,
+    first_id: u32,
     /// Counted apart from the ids, which saturate when a module claims the largest bound.
     fresh_ids: u64,
     /// New module-scope instructions, for the end of each section.
@@ -66,9 +67,14 @@ impl<'a> Editor<'a> {
             .iter()
             .chain(input.trailer.iter())
             .filter_map(Instruction::result);
-        let highest =
-            input.functions.iter().map(|it| it.highest_id()).chain(outside).max().unwrap_or(0);
-        let first_id = input.header.bound.max(highest.saturating_add(1));
+        let highest = input
+            .functions
+            .iter()
+            .map(|it| it.highest_id())
+            .chain(outside)
+            .max()
+            .unwrap_or(Id::INVALID);
+        let first_id = input.header.bound.max(highest.word().saturating_add(1));
         Self {
             input,
             globals: &input.globals,
@@ -88,18 +94,19 @@ impl<'a> Editor<'a> {
 
     /// Running out is reported by [`Self::finish`].
     pub fn fresh_id(&mut self) -> Id {
-        let id = self.bound();
+        let id = Id(self.bound());
         self.fresh_ids += 1;
         id
     }
 
-    fn bound(&self) -> Id {
-        Id::try_from(u64::from(self.first_id) + self.fresh_ids).unwrap_or(Id::MAX)
+    fn bound(&self) -> u32 {
+        u32::try_from(u64::from(self.first_id) + self.fresh_ids).unwrap_or(u32::MAX)
     }
 
     pub fn check_ids(&self) -> Result<(), OutOfIds> {
         // Whoever made a module that is already past the limit has raised it.
-        let limit = if self.first_id > ID_BOUND_LIMIT { FIRST_PLACEHOLDER } else { ID_BOUND_LIMIT };
+        let limit =
+            if self.first_id > ID_BOUND_LIMIT { FIRST_PLACEHOLDER.word() } else { ID_BOUND_LIMIT };
         if self.fresh_ids > 0 && self.bound() > limit { Err(OutOfIds) } else { Ok(()) }
     }
 
@@ -122,7 +129,7 @@ impl<'a> Editor<'a> {
 
     /// The id of a type or constant, declaring it unless the module has it.
     pub fn intern(&mut self, op: Op, result_type: Option<Id>, args: &[u32]) -> Id {
-        let build = |id| Instruction::new(op, &[result_type.as_slice(), &[id], args].concat());
+        let build = |id| Instruction::new(op, &words![result_type, id, args]);
         let globals = self.globals;
         let known = self.interned.get_or_insert_with(|| reusable_declarations(globals));
         let here = self.insert_before.unwrap_or(usize::MAX);
@@ -131,7 +138,7 @@ impl<'a> Editor<'a> {
         }
         let id = self.fresh_id();
         self.interned.get_or_insert_default().insert(build(0), (id, here));
-        self.declare(build(id));
+        self.declare(build(id.word()));
         id
     }
 
@@ -148,7 +155,7 @@ impl<'a> Editor<'a> {
     /// Appends an instruction with a new id, and gives that.
     pub fn emit(&mut self, code: &mut Vec<Instruction>, op: Op, type_id: Id, args: &[u32]) -> Id {
         let id = self.fresh_id();
-        code.push(Instruction::new(op, &[&[type_id, id], args].concat()));
+        code.push(Instruction::new(op, &words![type_id, id, args]));
         id
     }
 
@@ -161,20 +168,17 @@ impl<'a> Editor<'a> {
     /// Declares a module-scope variable that every entry point may use.
     pub fn add_global(&mut self, class: StorageClass, pointer: Id, initial: Option<Id>) -> Id {
         let (id, input) = (self.fresh_id(), self.input);
-        self.declare(Instruction::new(
-            Op::Variable,
-            &[&[pointer, id, class as u32], initial.as_slice()].concat(),
-        ));
+        self.declare(Instruction::new(Op::Variable, &words![pointer, id, class as u32, initial]));
         for (position, entry) in input.globals.instructions().iter().enumerate() {
             if entry.is(Op::EntryPoint) && self.must_list(class) {
-                self.set_global(position, vec![entry.with_words(&[entry.words(), &[id]].concat())]);
+                self.set_global(position, vec![entry.with_words(&words![entry.words(), id])]);
             }
         }
         id
     }
 
     pub fn require(&mut self, capability: Capability) {
-        self.declare_once(Instruction::new(Op::Capability, &[capability as u32]));
+        self.declare_once(Instruction::new(Op::Capability, &words![capability as u32]));
     }
 
     pub fn require_extension(&mut self, name: &str) {
@@ -188,16 +192,16 @@ impl<'a> Editor<'a> {
     }
 
     pub fn name(&mut self, id: Id, name: &str) {
-        self.declare(Instruction::new(Op::Name, &[&[id], &string_words(name)[..]].concat()));
+        self.declare(Instruction::new(Op::Name, &words![id, string_words(name)]));
     }
 
     pub fn uint_type(&mut self, width: u32) -> Id {
-        self.intern(Op::TypeInt, None, &[width, 0])
+        self.intern(Op::TypeInt, None, &words![width, 0])
     }
 
     pub fn uint(&mut self, value: u32) -> Id {
         let uint = self.uint_type(32);
-        self.intern(Op::Constant, Some(uint), &[value])
+        self.intern(Op::Constant, Some(uint), &words![value])
     }
 
     pub fn null(&mut self, type_id: Id) -> Id {
@@ -228,13 +232,13 @@ impl<'a> Editor<'a> {
     /// Repeats a decorating instruction for another target.
     pub fn decorate_as(&mut self, decoration: &Instruction, target: Id) {
         let mut copy = decoration.clone();
-        copy.set_arg(0, target);
+        copy.set_id(0, target);
         self.declare(copy);
     }
 
     pub fn copy_name(&mut self, from: Id, to: Id) {
         if let Some(mut name) = self.globals.naming(from).cloned() {
-            name.set_arg(0, to);
+            name.set_id(0, to);
             self.declare(name);
         }
     }

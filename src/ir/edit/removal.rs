@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::ir::spirv::Op;
-use crate::ir::{Function, Globals, Id, IdMap, IdSet, Instruction, Module, debug_info};
+use crate::ir::{Function, Globals, Id, IdMap, IdSet, Instruction, Module, debug_info, words};
 
 pub fn remove(module: &mut Module, mut removed: IdSet, mut fresh_id: impl FnMut() -> Id) {
     if removed.is_empty() {
@@ -29,16 +29,16 @@ pub fn remove(module: &mut Module, mut removed: IdSet, mut fresh_id: impl FnMut(
             if let (Some(debug_info::INFO_NONE), Some(id)) =
                 (instruction.debug_info(), instruction.result())
             {
-                nothing.insert(instruction.arg(0), id);
+                nothing.insert(instruction.id(0), id);
             }
             globals.push(instruction.clone());
         } else if is_list(instruction) {
             globals.extend(shortened(instruction, &removed));
         } else if instruction.debug_info().is_some() && !defines(instruction, &removed) {
-            let (void, set) = (instruction.result_type().unwrap_or(0), instruction.arg(0));
+            let (void, set) = (instruction.type_id(), instruction.id(0));
             let none = *nothing.entry(set).or_insert_with(|| {
                 let id = fresh_id();
-                globals.push(instruction.with_words(&[void, id, set, debug_info::INFO_NONE]));
+                globals.push(instruction.with_words(&words![void, id, set, debug_info::INFO_NONE]));
                 id
             });
             let mut kept = instruction.clone();
@@ -55,7 +55,7 @@ fn defines(instruction: &Instruction, ids: &IdSet) -> bool {
 
 fn uses(instruction: &Instruction, ids: &IdSet) -> bool {
     if instruction.is(Op::Name) {
-        return ids.contains(&instruction.arg(0));
+        return ids.contains(&instruction.id(0));
     }
     let mut found = false;
     instruction.for_each_use(|id| found |= ids.contains(&id));
@@ -73,8 +73,8 @@ fn shortened(list: &Instruction, removed: &IdSet) -> Option<Instruction> {
     let (head, items) = list.words().split_at_checked(start)?;
     let items = items.chunks(if list.is(Op::GroupMemberDecorate) { 2 } else { 1 });
     let kept: Vec<u32> =
-        items.filter(|item| !removed.contains(&item[0])).flatten().copied().collect();
-    (is_entry_point || !kept.is_empty()).then(|| list.with_words(&[head, &kept].concat()))
+        items.filter(|item| !removed.contains(&Id(item[0]))).flatten().copied().collect();
+    (is_entry_point || !kept.is_empty()).then(|| list.with_words(&words![head, kept]))
 }
 
 /// Non-semantic instructions that stood before a removed function pass to the next one.

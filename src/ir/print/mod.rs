@@ -200,7 +200,7 @@ impl Printer {
             match operand.class {
                 OperandClass::Result if syntax.is_some() => {}
                 OperandClass::Result | OperandClass::Id => {
-                    self.id(self.kind_of_use(instruction, &operand), words[0], line)
+                    self.id(self.kind_of_use(instruction, &operand), Id(words[0]), line)
                 }
                 _ if !(bare && form != Form::Display)
                     && self.literal(instruction, &operand, form, line).is_some() => {}
@@ -227,7 +227,7 @@ impl Printer {
 
     fn id(&self, kind: TokenKind, id: Id, line: &mut Line) {
         let mut digits = itoa::Buffer::new();
-        line.push_id(kind, id, self.names.get(id).unwrap_or_else(|| digits.format(id)));
+        line.push_id(kind, id, self.names.get(id).unwrap_or_else(|| digits.format(id.word())));
     }
 
     /// Prints an operand that is not an id, unless spirv-as would read that back as other words.
@@ -277,17 +277,17 @@ impl Printer {
     fn number_type(&self, instruction: &Instruction) -> Option<NumberType> {
         let type_id = instruction
             .result_type()
-            .or_else(|| self.selector_types().get(&instruction.arg(0)).copied())?;
+            .or_else(|| self.selector_types().get(&instruction.id(0)).copied())?;
         NumberType::of(self.module.globals.definition(type_id)?)
     }
 
     fn selector_types(&self) -> &IdMap<Id> {
         self.selector_types.get_or_init(|| {
             let switches = self.module.instructions().filter(|it| it.is(Op::Switch));
-            let mut types: IdMap<Id> = switches.map(|switch| (switch.arg(0), 0)).collect();
+            let mut types: IdMap<Id> = switches.map(|switch| (switch.id(0), Id::INVALID)).collect();
             for instruction in self.module.instructions() {
                 if let Some(slot) = instruction.result().and_then(|id| types.get_mut(&id)) {
-                    *slot = instruction.result_type().unwrap_or(0);
+                    *slot = instruction.type_id();
                 }
             }
             types

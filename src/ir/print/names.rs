@@ -34,7 +34,7 @@ impl Names {
         };
         for (lender, module) in [first, second].into_iter().enumerate() {
             let named = module.globals.instructions().iter().filter(|it| it.is(Op::Name));
-            for id in named.map(|it| it.arg(0)) {
+            for id in named.map(|it| it.id(0)) {
                 if both[1 - lender].get(id).is_none()
                     && let Some(name) = both[lender].0.get(&id).cloned()
                     && is_alike(id)
@@ -57,7 +57,7 @@ impl Names {
         }
         for instruction in globals.instructions() {
             if instruction.is(Op::Name) {
-                names.suggest(instruction.arg(0), &instruction.string_arg(1).0);
+                names.suggest(instruction.id(0), &instruction.string_arg(1).0);
             } else if let Some(id) = instruction.result().filter(|id| !names.0.contains_key(id))
                 && let Some(name) = names.describe(id, instruction, globals)
             {
@@ -68,7 +68,7 @@ impl Names {
         module
             .instructions()
             .flat_map(Instruction::unknown_words)
-            .for_each(|id| drop(names.0.remove(id)));
+            .for_each(|&word| drop(names.0.remove(&Id(word))));
         names
     }
 
@@ -93,7 +93,7 @@ impl Names {
 
     fn describe(&self, id: Id, instruction: &Instruction, globals: &Globals) -> Option<String> {
         let (first, second) = (instruction.arg(0), instruction.arg(1));
-        let type_name = || self.or_number(instruction.result_type().unwrap_or(0));
+        let type_name = || self.or_number(instruction.type_id());
         let storage = || enumerant_name(OperandKind::StorageClass, first);
         Some(match instruction.op() {
             Op::TypeVoid => "void".to_owned(),
@@ -106,11 +106,13 @@ impl Names {
                 (64, 1) => "double".to_owned(),
                 _ => enumerant_name(OperandKind::FPEncoding, second)?,
             },
-            Op::TypeVector => format!("v{second}{}", self.or_number(first)),
-            Op::TypeMatrix => format!("mat{second}{}", self.or_number(first)),
-            Op::TypeArray => format!("_arr_{}_{}", self.or_number(first), self.or_number(second)),
-            Op::TypeRuntimeArray => format!("_runtimearr_{}", self.or_number(first)),
-            Op::TypePointer => format!("_ptr_{}_{}", storage()?, self.or_number(second)),
+            Op::TypeVector => format!("v{second}{}", self.or_number(Id(first))),
+            Op::TypeMatrix => format!("mat{second}{}", self.or_number(Id(first))),
+            Op::TypeArray => {
+                format!("_arr_{}_{}", self.or_number(Id(first)), self.or_number(Id(second)))
+            }
+            Op::TypeRuntimeArray => format!("_runtimearr_{}", self.or_number(Id(first))),
+            Op::TypePointer => format!("_ptr_{}_{}", storage()?, self.or_number(Id(second))),
             Op::TypeUntypedPointerKHR => format!("_ptr_{}", storage()?),
             Op::TypeStruct => format!("_struct_{id}"),
             Op::ConstantTrue => "true".to_owned(),

@@ -34,7 +34,7 @@ impl Readable {
         let members = named.filter_map(|it| {
             let name: String = it.string_arg(2).0.chars().take(LONGEST_MEMBER).collect();
             let name = format!(".{}", text::printable(&name));
-            (name.len() > 1).then(|| ((it.arg(0), it.arg(1)), name))
+            (name.len() > 1).then(|| ((it.id(0), it.arg(1)), name))
         });
         Self {
             types: typed.filter(|it| wholes.contains(&it.1)).collect(),
@@ -61,7 +61,7 @@ impl Readable {
 
     /// For each of the indices that end an instruction, the name of the part that it picks.
     fn members_of(&self, globals: &Globals, instruction: &Instruction) -> Vec<Option<&str>> {
-        let type_of = |argument| self.types.get(&instruction.arg(argument)).copied();
+        let type_of = |argument| self.types.get(&instruction.id(argument)).copied();
         let pointee = || globals.pointee(type_of(0)?);
         let (mut whole, first, are_ids) = match instruction.op() {
             Op::AccessChain | Op::InBoundsAccessChain => (pointee(), 1, true),
@@ -71,19 +71,19 @@ impl Readable {
             _ => return Vec::new(),
         };
         let name = |&word: &u32| {
-            let is_fixed = globals.op_of(word) == Op::Constant;
+            let is_fixed = globals.op_of(Id(word)) == Op::Constant;
             let index = if are_ids {
-                if is_fixed { globals.integer_value(word) } else { None }
+                if is_fixed { globals.integer_value(Id(word)) } else { None }
             } else {
                 Some(word.into())
             };
             let (id, index) = (whole.take()?, index.and_then(|it| u32::try_from(it).ok()));
             let definition = globals.definition(id)?;
             if definition.is(Op::TypeStruct) {
-                whole = Some(definition.arg(index? as usize));
+                whole = Some(definition.id(index? as usize));
                 return self.members.get(&(id, index?)).map(String::as_str);
             }
-            whole = Some(definition.arg(0));
+            whole = Some(definition.id(0));
             let components = [".x", ".y", ".z", ".w"];
             if definition.is(Op::TypeVector) {
                 components.get(index? as usize).copied()
@@ -101,7 +101,7 @@ fn constant_text(globals: &Globals, id: Id) -> Option<String> {
     if !constant.is(Op::ConstantComposite) || constant.args().len() > MOST_SCALARS {
         return scalar_text(globals, constant);
     }
-    let parts = constant.args().iter().map(|&id| scalar_text(globals, globals.definition(id)?));
+    let parts = constant.ids().iter().map(|&id| scalar_text(globals, globals.definition(id)?));
     Some(format!("({})", parts.collect::<Option<Vec<_>>>()?.join(", ")))
 }
 

@@ -2,7 +2,7 @@
 
 use super::rewriter::{Result, refuse};
 use crate::ir::spirv::Op;
-use crate::ir::{Dominance, Flow, Id, IdSet, Instruction};
+use crate::ir::{Dominance, Flow, Id, IdSet, Instruction, words};
 
 pub struct Blocks {
     signature: Vec<Instruction>,
@@ -11,7 +11,7 @@ pub struct Blocks {
 }
 
 pub fn label_of(block: &[Instruction]) -> Id {
-    block.first().and_then(Instruction::result).unwrap_or(0)
+    block.first().and_then(Instruction::result).unwrap_or(Id::INVALID)
 }
 
 /// The flow of a function's whole code, so that its positions are those of the code.
@@ -134,13 +134,13 @@ impl Blocks {
             };
             for phi in code.iter_mut().filter(|it| it.is(Op::Phi)) {
                 let reached: IdSet = labels(true).collect();
-                let pairs = phi.args().as_chunks::<2>().0.iter();
+                let pairs = phi.ids().as_chunks::<2>().0.iter();
                 let mut pairs: Vec<_> =
                     pairs.filter(|it| reached.contains(&it[1])).copied().collect();
-                let any = pairs.first().map_or(0, |[value, _]| *value);
+                let any = pairs.first().map_or(Id::INVALID, |[value, _]| *value);
                 pairs.extend(labels(false).map(|label| [any, label]));
                 let head = &phi.words()[..phi.words().len().min(2)];
-                *phi = phi.with_words(&[head, pairs.as_flattened()].concat());
+                *phi = phi.with_words(&words![head, pairs.as_flattened()]);
             }
         }
     }

@@ -8,7 +8,7 @@ use super::folding::{Decisions, FlowSnapshot, fold};
 use super::reference::CodeRef;
 use super::rewriter::{Result, Rewriter, after_definition, refuse};
 use crate::ir::spirv::Op;
-use crate::ir::{CallGraph, Dominance, Id, IdMap, Instruction, debug_info};
+use crate::ir::{CallGraph, Dominance, Id, IdMap, Instruction, debug_info, words};
 use crate::passes::StubValue;
 use crate::passes::nop::{StageDuties, Values};
 
@@ -29,11 +29,11 @@ fn decide(rewriter: &mut Rewriter, terminator: &Instruction, to: Id) -> Result<I
     let mut decided = terminator.clone();
     match terminator.op() {
         Op::BranchConditional => {
-            decided.set_arg(0, boolean(&mut rewriter.editor, terminator.arg(1) == to));
+            decided.set_id(0, boolean(&mut rewriter.editor, terminator.id(1) == to));
         }
         Op::Switch => {
-            let selector = zero(&mut rewriter.editor, rewriter.index.type_of(terminator.arg(0)))?;
-            decided = terminator.with_words(&[selector, to]);
+            let selector = zero(&mut rewriter.editor, rewriter.index.type_of(terminator.id(0)))?;
+            decided = terminator.with_words(&words![selector, to]);
         }
         _ => {}
     }
@@ -106,13 +106,13 @@ fn end_after_one_round(
     let never = boolean(&mut rewriter.editor, false);
     blocks.set_terminator(
         latch,
-        Instruction::new(Op::BranchConditional, &[never, label, all[merge].label]),
+        Instruction::new(Op::BranchConditional, &words![never, label, all[merge].label]),
     );
     decisions.insert(all[latch].label, all[merge].label);
     let is_new_edge = !all[latch].successors.contains(&merge);
     for phi in blocks.blocks[merge].iter_mut().filter(|it| it.is(Op::Phi) && is_new_edge) {
-        let value = zero(&mut rewriter.editor, phi.result_type().unwrap_or(0))?;
-        *phi = phi.with_words(&[phi.words(), &[value, all[latch].label]].concat());
+        let value = zero(&mut rewriter.editor, phi.type_id())?;
+        *phi = phi.with_words(&words![phi.words(), value, all[latch].label]);
     }
     Ok(())
 }

@@ -3,7 +3,7 @@
 use super::constants::components;
 use super::rewriter::{Result, Rewriter, refuse};
 use crate::ir::spirv::{Capability, Decoration, Op, StorageClass};
-use crate::ir::{Globals, Id, Instruction};
+use crate::ir::{Globals, Id, Instruction, Words, words};
 
 /// SPIR-V, "Universal Limits".
 const MOST_MEMBERS: usize = 16_383;
@@ -14,7 +14,7 @@ pub type Binding = u32;
 fn variable_at(globals: &Globals, binding: Binding) -> Option<&Instruction> {
     globals.instructions().iter().filter(|it| it.is_variable()).find(|variable| {
         let has = |decoration, value| {
-            globals.decoration(variable.result().unwrap_or(0), decoration) == Some(&[value])
+            globals.decoration(variable.result_id(), decoration) == Some(&[value])
         };
         has(Decoration::DescriptorSet, 0) && has(Decoration::Binding, binding)
     })
@@ -72,9 +72,9 @@ impl Buffer {
         let members = declare_block(rewriter, block, &[], 0, types)?;
         let variable = rewriter.add_global(class, block, None);
         for words in [
-            &[block, kind as u32][..],
-            &[variable, Decoration::DescriptorSet as u32, 0],
-            &[variable, Decoration::Binding as u32, binding],
+            &words![block, kind as u32],
+            &words![variable, Decoration::DescriptorSet as u32, 0],
+            &words![variable, Decoration::Binding as u32, binding],
         ] {
             rewriter.editor.declare(Instruction::new(Op::Decorate, words));
         }
@@ -85,11 +85,11 @@ impl Buffer {
         let globals = rewriter.globals;
         let describe = || {
             let pointer = globals.definition(variable.result_type()?)?;
-            let block = globals.definition(pointer.arg(1)).filter(|it| it.is(Op::TypeStruct))?;
+            let block = globals.definition(pointer.id(1)).filter(|it| it.is(Op::TypeStruct))?;
             let mut end = 0;
             for offset in globals.decorations(block.result()?) {
                 if offset.decoration == Decoration::Offset as u32 {
-                    let member = *block.args().get(offset.member? as usize)?;
+                    let member = *block.ids().get(offset.member? as usize)?;
                     end = offset
                         .parameters
                         .first()?
@@ -106,8 +106,7 @@ impl Buffer {
             return refuse("the binding is taken by something else than a buffer of single values");
         };
         // They move to the end, since the new members' types may be declared after them.
-        let members =
-            declare_block(rewriter, block.result().unwrap_or(0), block.args(), end, types)?;
+        let members = declare_block(rewriter, block.result_id(), block.ids(), end, types)?;
         for (position, declaration) in globals.instructions().iter().enumerate() {
             if [block, pointer, variable].contains(&declaration) {
                 rewriter.editor.set_global(position, Vec::new());
@@ -116,7 +115,7 @@ impl Buffer {
         for it in [pointer, variable] {
             rewriter.editor.declare(it.clone());
         }
-        Ok(Self { variable: variable.result().unwrap_or(0), class, members })
+        Ok(Self { variable: variable.result_id(), class, members })
     }
 
     fn address(&self, rewriter: &mut Rewriter, code: &mut Vec<Instruction>, member: usize) -> Id {
@@ -125,10 +124,10 @@ impl Buffer {
         // glslang indexes with signed integers, so such a constant may be there already.
         let is_signed = |it: &&Instruction| it.is(Op::TypeInt) && it.args() == [32, 1];
         let index = match rewriter.globals.instructions().iter().find(is_signed) {
-            Some(int) => rewriter.editor.intern(Op::Constant, int.result(), &[index]),
+            Some(int) => rewriter.editor.intern(Op::Constant, int.result(), &words![index]),
             None => rewriter.editor.uint(index),
         };
-        rewriter.emit(code, Op::AccessChain, pointer, &[self.variable, index])
+        rewriter.emit(code, Op::AccessChain, pointer, &words![self.variable, index])
     }
 
     pub fn load(
@@ -139,14 +138,14 @@ impl Buffer {
     ) -> Result<Id> {
         let Member { value_type, stored_type, .. } = self.members[member];
         let address = self.address(rewriter, code, member);
-        let stored = rewriter.emit(code, Op::Load, stored_type, &[address]);
+        let stored = rewriter.emit(code, Op::Load, stored_type, &words![address]);
         Ok(match cast(rewriter.globals, value_type) {
             None => stored,
             Some(Op::Select) => {
                 let nothing = rewriter.editor.null(stored_type);
-                rewriter.emit(code, Op::INotEqual, value_type, &[stored, nothing])
+                rewriter.emit(code, Op::INotEqual, value_type, &words![stored, nothing])
             }
-            Some(op) => rewriter.emit(code, op, value_type, &[stored]),
+            Some(op) => rewriter.emit(code, op, value_type, &words![stored]),
         })
     }
 
@@ -165,12 +164,12 @@ impl Buffer {
             }
             Some(Op::Select) => {
                 let choices = [value, rewriter.editor.uint(1), rewriter.editor.uint(0)];
-                rewriter.emit(code, Op::Select, stored_type, &choices)
+                rewriter.emit(code, Op::Select, stored_type, choices.as_words())
             }
-            Some(op) => rewriter.emit(code, op, stored_type, &[value]),
+            Some(op) => rewriter.emit(code, op, stored_type, &words![value]),
         };
         let address = self.address(rewriter, code, 0);
-        code.push(Instruction::new(Op::Store, &[address, stored]));
+        code.push(Instruction::new(Op::Store, &words![address, stored]));
         Ok(())
     }
 }
@@ -210,14 +209,14 @@ fn declare_block(
         };
         let mut stored_type = match (cast(globals, value_type), scalar.op()) {
             (None, _) => value_type,
-            (_, Op::TypeFloat) => editor.intern(Op::TypeFloat, None, &[32]),
-            _ => editor.intern(Op::TypeInt, None, &[32, scalar.arg(1)]),
+            (_, Op::TypeFloat) => editor.intern(Op::TypeFloat, None, &words![32]),
+            _ => editor.intern(Op::TypeInt, None, &words![32, scalar.id(1)]),
         };
         if stored_type != value_type && count > 1 {
-            stored_type = editor.intern(Op::TypeVector, None, &[stored_type, count]);
+            stored_type = editor.intern(Op::TypeVector, None, &words![stored_type, count]);
         }
         let offset = end.checked_next_multiple_of(alignment).unwrap_or(end);
-        let words = [block, index, Decoration::Offset as u32, offset];
+        let words = words![block, index, Decoration::Offset as u32, offset];
         editor.declare(Instruction::new(Op::MemberDecorate, &words));
         end = offset.saturating_add(size);
         members.push(Member { index, value_type, stored_type });
@@ -227,7 +226,7 @@ fn declare_block(
     }
     let added = members.iter().map(|it| it.stored_type);
     let words: Vec<u32> =
-        [block].into_iter().chain(existing.iter().copied()).chain(added).collect();
+        [block].into_iter().chain(existing.iter().copied()).chain(added).map(Id::word).collect();
     editor.declare(Instruction::new(Op::TypeStruct, &words));
     Ok(members)
 }

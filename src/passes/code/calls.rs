@@ -3,7 +3,7 @@
 use super::blocks::{Blocks, label_of, rename_edge};
 use super::rewriter::{Result, Rewriter, refuse};
 use crate::ir::spirv::{FunctionParameterAttribute, Op};
-use crate::ir::{CallGraph, Id, Instruction, debug_info};
+use crate::ir::{CallGraph, Id, Instruction, Words, debug_info, words};
 use crate::passes::variables::{add_variables, split_initializer};
 
 /// Moves a function to its only call. Unlike a copy, the code keeps its ids.
@@ -42,11 +42,11 @@ pub fn inline_in_place(rewriter: &mut Rewriter, function: Id) -> Result<()> {
 
     let mut rest = blocks.blocks[block].split_off(at);
     let call = rest.remove(0);
-    for (parameter, &argument) in callee.parameters().zip(call.args_from(1)) {
-        rewriter.substitute(parameter.result().unwrap_or(0), argument);
+    for (parameter, &argument) in callee.parameters().zip(call.ids_from(1)) {
+        rewriter.substitute(parameter.result_id(), argument);
     }
     if moved.terminator(last).is(Op::ReturnValue) {
-        rewriter.substitute(site.call, moved.terminator(last).arg(0));
+        rewriter.substitute(site.call, moved.terminator(last).id(0));
     }
     let mut variables = Vec::new();
     for instruction in std::mem::take(&mut moved.blocks[0]) {
@@ -81,8 +81,7 @@ pub fn remove_parameters(rewriter: &mut Rewriter) {
         let (id, sites) = (function.id(), graph.sites_of(function.id()));
         let uses =
             |id: Id| rewriter.index.users(id).iter().filter(|it| !it.is_non_semantic()).count();
-        let is_kept: Vec<bool> =
-            function.parameters().map(|it| uses(it.result().unwrap_or(0)) > 0).collect();
+        let is_kept: Vec<bool> = function.parameters().map(|it| uses(it.result_id()) > 0).collect();
         let loses_result = rewriter.globals.op_of(function.return_type()) != Op::TypeVoid
             && sites.iter().all(|site| uses(site.call) == 0);
         let is_private = function.has_body() && !roots.contains(&id) && uses(id) == sites.len();
@@ -96,19 +95,21 @@ pub fn remove_parameters(rewriter: &mut Rewriter) {
         let returned = void.unwrap_or(function.return_type());
         let types = Vec::from_iter(function.parameters().filter_map(Instruction::result_type));
         let signature = [vec![returned], kept(&types)].concat();
-        let type_id = rewriter.editor.intern(Op::TypeFunction, None, &signature);
+        let type_id = rewriter.editor.intern(Op::TypeFunction, None, signature.as_words());
         let (code, mut parameters) = (&mut rewriter.code[position], is_kept.iter());
-        code[0] =
-            Instruction::new(Op::Function, &[returned, id, function.control().bits(), type_id]);
+        code[0] = Instruction::new(
+            Op::Function,
+            &words![returned, id, function.control().bits(), type_id],
+        );
         code.retain(|it| !it.is(Op::FunctionParameter) || parameters.next() == Some(&true));
         for returning in code.iter_mut().filter(|it| it.is(Op::ReturnValue) && loses_result) {
             *returning = Instruction::new(Op::Return, &[]);
         }
         for caller in graph.callers(id).into_iter().filter_map(|it| graph.position(it)) {
             let calls = rewriter.code[caller].iter_mut();
-            for call in calls.filter(|it| it.is(Op::FunctionCall) && it.arg(0) == id) {
-                let head = vec![returned, call.result().unwrap_or(0), id];
-                *call = call.with_words(&[head, kept(call.args_from(1))].concat());
+            for call in calls.filter(|it| it.is(Op::FunctionCall) && it.id(0) == id) {
+                let head = vec![returned, call.result_id(), id];
+                *call = call.with_words(&words![head, kept(call.ids_from(1))]);
             }
         }
     }

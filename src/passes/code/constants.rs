@@ -102,7 +102,7 @@ pub fn scalar_types(globals: &Globals, type_id: Id) -> Option<Vec<&Instruction>>
     // A constant would no longer fit such an array once the module is specialised.
     let has_open_length = |part: Id| {
         globals.definition(part).is_some_and(|declaration| {
-            declaration.is(Op::TypeArray) && globals.op_of(declaration.arg(1)) != Op::Constant
+            declaration.is(Op::TypeArray) && globals.op_of(declaration.id(1)) != Op::Constant
         })
     };
     if globals.scalar_count(type_id) > MOST_SCALARS
@@ -150,7 +150,7 @@ pub fn boolean(editor: &mut Editor, value: bool) -> Id {
 pub fn components(globals: &Globals, type_id: Id) -> Option<(&Instruction, u32)> {
     let definition = globals.definition(type_id)?;
     let (scalar, count) = match definition.op() {
-        Op::TypeVector => (globals.definition(definition.arg(0))?, definition.arg(1)),
+        Op::TypeVector => (globals.definition(definition.id(0))?, definition.arg(1)),
         _ => (definition, 1),
     };
     let is_plain = matches!(scalar.op(), Op::TypeBool | Op::TypeInt | Op::TypeFloat);
@@ -161,7 +161,7 @@ pub fn components(globals: &Globals, type_id: Id) -> Option<(&Instruction, u32)>
 pub fn part_type(globals: &Globals, composite: Id, index: Option<u64>) -> Option<Id> {
     let definition = globals.definition(composite)?;
     match definition.op() {
-        Op::TypeStruct => definition.args().get(usize::try_from(index?).ok()?).copied(),
-        _ => Some(definition.arg(0)),
+        Op::TypeStruct => definition.ids().get(usize::try_from(index?).ok()?).copied(),
+        _ => Some(definition.id(0)),
     }
 }

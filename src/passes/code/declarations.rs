@@ -4,7 +4,7 @@ use rspirv::grammar::OperandKind;
 
 use super::rewriter::{Result, Rewriter, refuse};
 use crate::ir::spirv::{BuiltIn, Decoration, ExecutionMode, Op};
-use crate::ir::{Id, IdSet, Instruction, Module, enumerant_name};
+use crate::ir::{Id, IdSet, Instruction, Module, enumerant_name, words};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum DeclarationKind {
@@ -66,10 +66,10 @@ pub fn remove(rewriter: &mut Rewriter, targets: &[(DeclarationKind, String)]) ->
     let goes = |it: &Instruction| declaration(it).is_some_and(|it| targets.contains(&it));
     let all = rewriter.globals.instructions();
     let entered: IdSet =
-        all.iter().filter(|it| it.is(Op::EntryPoint) && !goes(it)).map(|it| it.arg(1)).collect();
+        all.iter().filter(|it| it.is(Op::EntryPoint) && !goes(it)).map(|it| it.id(1)).collect();
     for (position, instruction) in all.iter().enumerate() {
         let is_mode = matches!(instruction.op(), Op::ExecutionMode | Op::ExecutionModeId);
-        if goes(instruction) || is_mode && !entered.contains(&instruction.arg(0)) {
+        if goes(instruction) || is_mode && !entered.contains(&instruction.id(0)) {
             rewriter.editor.set_global(position, Vec::new());
         }
     }
@@ -80,16 +80,14 @@ pub fn remove(rewriter: &mut Rewriter, targets: &[(DeclarationKind, String)]) ->
 pub fn set_workgroup_size(rewriter: &mut Rewriter, size: [u32; 3]) -> Result<()> {
     let sizes = [ExecutionMode::LocalSize as u32, ExecutionMode::LocalSizeId as u32];
     let built_in = [Decoration::BuiltIn as u32, BuiltIn::WorkgroupSize as u32];
-    let mode = |function: Id| {
-        Instruction::new(Op::ExecutionMode, &[&[function, sizes[0]][..], &size].concat())
-    };
+    let mode =
+        |function: Id| Instruction::new(Op::ExecutionMode, &words![function, sizes[0], size]);
     let mut has_size = false;
     for (position, it) in rewriter.globals.instructions().iter().enumerate() {
-        let is_constant =
-            rewriter.globals.definition(it.arg(0)).is_some_and(|it| !it.is_variable());
+        let is_constant = rewriter.globals.definition(it.id(0)).is_some_and(|it| !it.is_variable());
         match it.op() {
             Op::ExecutionMode | Op::ExecutionModeId if sizes.contains(&it.arg(1)) => {
-                rewriter.editor.set_global(position, vec![mode(it.arg(0))]);
+                rewriter.editor.set_global(position, vec![mode(it.id(0))]);
                 has_size = true;
             }
             Op::Decorate if it.args_from(1) == built_in && is_constant => {

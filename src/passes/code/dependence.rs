@@ -68,15 +68,15 @@ impl<'a> Dependence<'a> {
         });
         let mut access = self.memory.access(instruction);
         if instruction.is(Op::FunctionCall) {
-            let callee = graph.function(instruction.arg(0)).filter(|it| it.has_body());
+            let callee = graph.function(instruction.id(0)).filter(|it| it.has_body());
             if callee.is_none() {
                 access.writes.push(self.memory.outside);
             }
-            if let Some(it) = graph.position(instruction.arg(0)) {
+            if let Some(it) = graph.position(instruction.id(0)) {
                 self.callers[it].push(node);
             }
             let parameters = callee.into_iter().flat_map(|it| it.parameters());
-            for (parameter, argument) in parameters.zip(instruction.args_from(1)) {
+            for (parameter, argument) in parameters.zip(instruction.ids_from(1)) {
                 if let Some(parameter) = parameter.result().and_then(|id| self.node(id)) {
                     self.inputs[parameter].extend(self.nodes.get(argument).copied());
                 }

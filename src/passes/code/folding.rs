@@ -3,7 +3,7 @@
 use super::blocks::{Blocks, enclosing_headers};
 use super::rewriter::Result;
 use crate::ir::spirv::Op;
-use crate::ir::{Dominance, Flow, Globals, Id, IdMap, Instruction};
+use crate::ir::{Dominance, Flow, Globals, Id, IdMap, Instruction, words};
 
 /// For some blocks, by label, the one successor that is taken.
 pub type Decisions = IdMap<Id>;
@@ -11,14 +11,14 @@ pub type Decisions = IdMap<Id>;
 /// Where a branch on a constant goes.
 pub fn constant_target(globals: &Globals, terminator: &Instruction) -> Option<Id> {
     let targets = terminator.successors();
-    match (terminator.op(), globals.op_of(terminator.arg(0))) {
+    match (terminator.op(), globals.op_of(terminator.id(0))) {
         (Op::Branch, _) => None,
         _ if targets.iter().all(|it| *it == targets[0]) => targets.first().copied(),
         (Op::BranchConditional, Op::ConstantTrue) => targets.first().copied(),
         (Op::BranchConditional, Op::ConstantFalse | Op::ConstantNull) => targets.get(1).copied(),
         (Op::Switch, Op::Constant) => {
-            let value = globals.definition(terminator.arg(0))?.args();
-            let mut cases = terminator.args_from(2).chunks_exact(value.len() + 1);
+            let value = globals.definition(terminator.id(0))?.ids();
+            let mut cases = terminator.ids_from(2).chunks_exact(value.len() + 1);
             Some(cases.find(|it| it.starts_with(value)).map_or(targets[0], |it| it[value.len()]))
         }
         _ => None,
@@ -96,7 +96,7 @@ impl FlowSnapshot {
             if blocks.terminator(index).is(Op::Switch) && blocks.terminator(index).args().len() > 2
             {
                 let switch = blocks.terminator(index);
-                blocks.set_terminator(index, switch.with_words(&[switch.arg(0), label]));
+                blocks.set_terminator(index, switch.with_words(&words![switch.id(0), label]));
                 return true;
             }
             let is_taken = |&it: &usize| to != merge && self.dominance.dominates(to, it);

@@ -17,7 +17,7 @@ pub struct Selection {
 }
 
 pub fn selections(rewriter: &Rewriter, instruction: &Instruction) -> Vec<Selection> {
-    let (globals, type_of) = (rewriter.globals, |at| rewriter.index.type_of(instruction.arg(at)));
+    let (globals, type_of) = (rewriter.globals, |at| rewriter.index.type_of(instruction.id(at)));
     let (mut composite, first) = match instruction.op() {
         Op::CompositeExtract => (Some(type_of(0)), 1),
         Op::CompositeInsert => (Some(type_of(1)), 2),
@@ -26,8 +26,11 @@ pub fn selections(rewriter: &Rewriter, instruction: &Instruction) -> Vec<Selecti
         _ => (None, 0),
     };
     let select = |(argument, &word): (usize, &u32)| {
-        let index =
-            if instruction.is_chain() { globals.integer_value(word) } else { Some(word.into()) };
+        let index = if instruction.is_chain() {
+            globals.integer_value(Id(word))
+        } else {
+            Some(word.into())
+        };
         let selection =
             Selection { composite: composite?, argument, index: index.map(|it| it as u32) };
         composite = part_type(globals, selection.composite, index);
@@ -44,9 +47,12 @@ pub fn reselect(
     index: u32,
 ) {
     let word = if instruction.is_chain() {
-        let type_id = rewriter.index.type_of(instruction.arg(argument));
+        let type_id = rewriter.index.type_of(instruction.id(argument));
         let wide = rewriter.globals.definition(type_id).is_some_and(|it| it.arg(0) > 32);
-        rewriter.editor.intern(Op::Constant, Some(type_id), &[index, 0][..1 + usize::from(wide)])
+        rewriter
+            .editor
+            .intern(Op::Constant, Some(type_id), &[index, 0][..1 + usize::from(wide)])
+            .word()
     } else {
         index
     };
@@ -83,7 +89,7 @@ fn unwrap_arrays(rewriter: &mut Rewriter, types: &[Id]) -> Result<()> {
     }
     for (position, old) in rewriter.globals.instructions().iter().enumerate() {
         if let Some(id) = old.result().filter(|it| types.contains(it)) {
-            rewriter.substitute(id, old.arg(0));
+            rewriter.substitute(id, old.id(0));
             rewriter.editor.remove(id);
         } else if old.result().is_some() {
             let new = rewriter.with_substitutes(old);
@@ -119,7 +125,7 @@ fn prune_structures(rewriter: &mut Rewriter, types: &[Id]) -> Result<()> {
         }
     }
     used.values_mut().filter(|it| it.is_empty()).for_each(|it| _ = it.insert(0));
-    let renumbered = |composite, index| used[&composite].iter().position(|it| *it == index);
+    let renumbered = |composite, index: u32| used[&composite].iter().position(|it| *it == index);
     let rewrite = |rewriter: &mut Rewriter, old: &Instruction| -> Option<Instruction> {
         let mut new = old.clone();
         let whole = match old.op() {
@@ -128,9 +134,9 @@ fn prune_structures(rewriter: &mut Rewriter, types: &[Id]) -> Result<()> {
                 old.result_type()
             }
             Op::MemberName | Op::MemberDecorate | Op::MemberDecorateString
-                if used.contains_key(&old.arg(0)) =>
+                if used.contains_key(&old.id(0)) =>
             {
-                new.set_arg(1, renumbered(old.arg(0), old.arg(1))? as u32);
+                new.set_arg(1, renumbered(old.id(0), old.arg(1))? as u32);
                 None
             }
             _ => None,

@@ -51,10 +51,13 @@ impl Memory {
             sets.union(first, second);
         };
         for function in graph.roots().into_iter().filter_map(|id| graph.function(id)) {
-            function.parameters().filter_map(Instruction::result).for_each(|id| join(id, 0));
+            function
+                .parameters()
+                .filter_map(Instruction::result)
+                .for_each(|id| join(id, Id::INVALID));
         }
         for instruction in module.instructions().filter(|it| !it.is_non_semantic()) {
-            let own = instruction.result().unwrap_or(0);
+            let own = instruction.result_id();
             match instruction.op() {
                 Op::Variable => {
                     let is_private = matches!(
@@ -68,35 +71,35 @@ impl Memory {
                     let is_shared = [Decoration::LinkageAttributes, Decoration::Aliased]
                         .into_iter()
                         .any(|it| globals.decoration(own, it).is_some());
-                    join(own, if is_shared { 0 } else { own });
+                    join(own, if is_shared { Id::INVALID } else { own });
                     if !is_private {
                         visible.extend(numbers.get(&own));
                     }
-                    join(instruction.arg(1), 0);
+                    join(instruction.id(1), Id::INVALID);
                 }
                 Op::FunctionParameter => {}
-                Op::Store => join(instruction.arg(1), 0),
-                Op::Load => join(own, 0),
+                Op::Store => join(instruction.id(1), Id::INVALID),
+                Op::Load => join(own, Id::INVALID),
                 Op::FunctionCall => {
-                    let callee = graph.function(instruction.arg(0)).filter(|it| it.has_body());
+                    let callee = graph.function(instruction.id(0)).filter(|it| it.has_body());
                     let mut parameters = callee.into_iter().flat_map(|it| it.parameters());
-                    for &argument in instruction.args_from(1) {
+                    for &argument in instruction.ids_from(1) {
                         join(
                             argument,
-                            parameters.next().and_then(Instruction::result).unwrap_or(0),
+                            parameters.next().and_then(Instruction::result).unwrap_or(Id::INVALID),
                         );
                     }
-                    join(own, 0);
+                    join(own, Id::INVALID);
                 }
-                _ if derives_pointer(instruction) => join(own, instruction.arg(0)),
+                _ if derives_pointer(instruction) => join(own, instruction.id(0)),
                 op if numbers.contains_key(&own)
                     || matches!(op, Op::ReturnValue | Op::ConvertPtrToU | Op::Bitcast)
                     || globals.type_contains(index.type_of(own), false, |it| {
                         globals.storage_class(it).is_some() && op != Op::Function
                     }) =>
                 {
-                    join(own, 0);
-                    instruction.for_each_possible_use(|id| join(id, 0));
+                    join(own, Id::INVALID);
+                    instruction.for_each_possible_use(|id| join(id, Id::INVALID));
                 }
                 _ => {}
             }
@@ -112,7 +115,7 @@ impl Memory {
 
     /// A call's own accesses are those of its callee's instructions, and are left out.
     pub fn access(&self, instruction: &Instruction) -> Access {
-        let region = |operand| vec![self.region(instruction.arg(operand)).unwrap_or(self.outside)];
+        let region = |operand| vec![self.region(instruction.id(operand)).unwrap_or(self.outside)];
         let gives_pointer = instruction.result().is_some_and(|id| self.region(id).is_some());
         match instruction.op() {
             Op::Load | Op::AtomicLoad | Op::ArrayLength => {

@@ -4,7 +4,7 @@ use super::constants::components;
 use super::members::{reselect, selections};
 use super::rewriter::{Result, Rewriter, refuse};
 use crate::ir::spirv::Op;
-use crate::ir::{Id, IdSet, Instruction};
+use crate::ir::{Id, IdSet, Instruction, Words, words};
 
 struct Narrowing<'a, 'm> {
     rewriter: &'a mut Rewriter<'m>,
@@ -54,17 +54,17 @@ impl Narrowing<'_, '_> {
             if old.is(Op::TypeVector) {
                 self.types.contains(&id).then(|| new.set_arg(1, self.kept.len() as u32));
                 // A vector type may be declared only once.
-                let twin = vectors.iter().find(|it| it.args() == new.args());
+                let twin = vectors.iter().find(|it| it.ids() == new.ids());
                 same = if new.arg(1) == 1 {
-                    Some(old.arg(0))
+                    Some(old.id(0))
                 } else {
                     twin.and_then(Instruction::result)
                 };
                 vectors.push(new.clone());
             } else if is_listing && self.is_narrowed(id) {
-                let parts: Vec<Id> = self.kept.iter().map(|&it| old.arg(it as usize)).collect();
+                let parts: Vec<Id> = self.kept.iter().map(|&it| old.id(it as usize)).collect();
                 same = (parts.len() == 1).then(|| parts[0]);
-                new = old.with_words(&[&old.words()[..2], &parts].concat());
+                new = old.with_words(&words![old.words()[..2], parts]);
             }
             if let Some(same) = same {
                 self.rewriter.substitute(id, same);
@@ -82,10 +82,10 @@ impl Narrowing<'_, '_> {
         if self.is_narrowed(value) {
             (component, count) = (self.position(component), self.kept.len() as u32);
         }
-        let scalar = scalar.result().unwrap_or(0);
+        let scalar = scalar.result_id();
         match count {
             1 => value,
-            _ => self.rewriter.emit(code, Op::CompositeExtract, scalar, &[value, component]),
+            _ => self.rewriter.emit(code, Op::CompositeExtract, scalar, &words![value, component]),
         }
     }
 
@@ -99,16 +99,16 @@ impl Narrowing<'_, '_> {
         };
         let all = |values: &[Id]| Vec::from_iter(values.iter().flat_map(spread));
         let (operands, sources) = match instruction.op() {
-            Op::CompositeConstruct => (instruction.args(), all(instruction.args())),
+            Op::CompositeConstruct => (instruction.ids(), all(instruction.ids())),
             Op::VectorShuffle => {
-                let operands = instruction.args().get(..2)?;
+                let operands = instruction.ids().get(..2)?;
                 let both = all(operands);
                 let chosen = |&it: &u32| both.get(it as usize).copied().unwrap_or(both[0]);
                 (operands, instruction.args_from(2).iter().map(chosen).collect())
             }
             Op::CompositeInsert => {
-                let mut sources = all(&[instruction.arg(1)]);
-                *sources.get_mut(instruction.arg(2) as usize)? = (instruction.arg(0), 0);
+                let mut sources = all(&[instruction.id(1)]);
+                *sources.get_mut(instruction.arg(2) as usize)? = (instruction.id(0), 0);
                 (&[][..], sources)
             }
             _ => return None,
@@ -121,21 +121,22 @@ impl Narrowing<'_, '_> {
 
     fn instruction(&mut self, old: &Instruction, code: &mut Vec<Instruction>) {
         let head = &old.words()[..old.words().len() - old.args().len()];
-        let rebuilt = |op, args: &[u32]| Instruction::new(op, &[head, args].concat());
+        let rebuilt = |op, args: &[u32]| Instruction::new(op, &words![head, args]);
         if let Some(sources) = self.sources(old) {
             let parts: Vec<Id> =
                 sources.into_iter().map(|(it, at)| self.component(it, at, code)).collect();
             let op = if parts.len() == 1 { Op::CopyObject } else { Op::CompositeConstruct };
-            return code.push(rebuilt(op, &parts));
+            return code.push(rebuilt(op, parts.as_words()));
         }
         let (mut new, is_scalar) = (old.clone(), self.kept.len() == 1);
         let last = selections(self.rewriter, old).pop();
         match (last.filter(|it| self.types.contains(&it.composite)), old.op()) {
             (Some(last), _) if is_scalar => {
-                let args = &old.args()[..last.argument];
+                let args = &old.ids()[..last.argument];
                 let selects_nothing =
                     args.len() == 1 && (old.is_chain() || old.is(Op::CompositeExtract));
-                new = rebuilt(if selects_nothing { Op::CopyObject } else { old.op() }, args);
+                new =
+                    rebuilt(if selects_nothing { Op::CopyObject } else { old.op() }, &words![args]);
             }
             (Some(last), _) => {
                 reselect(
@@ -145,7 +146,7 @@ impl Narrowing<'_, '_> {
                     self.position(last.index.unwrap_or(0)),
                 );
             }
-            _ if !is_scalar || !self.is_narrowed(old.arg(0)) => {}
+            _ if !is_scalar || !self.is_narrowed(old.id(0)) => {}
             (None, Op::VectorTimesScalar | Op::Dot) => new = rebuilt(Op::FMul, old.args()),
             (None, Op::Any | Op::All | Op::VectorExtractDynamic) => {
                 new = rebuilt(Op::CopyObject, &[old.arg(0)]);

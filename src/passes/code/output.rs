@@ -6,7 +6,7 @@ use super::constants::{Literal, components, constant, zero};
 use super::reference::CodeRef;
 use super::rewriter::{Result, Rewriter, after_definition, refuse};
 use crate::ir::spirv::{Op, StorageClass};
-use crate::ir::{Dominance, Id, Instruction};
+use crate::ir::{Dominance, Id, Instruction, Words, words};
 
 /// With no `store` to take it, the value goes to a new buffer.
 pub fn output(rewriter: &mut Rewriter, id: Id, store: Option<CodeRef>) -> Result<()> {
@@ -28,7 +28,7 @@ pub fn output(rewriter: &mut Rewriter, id: Id, store: Option<CodeRef>) -> Result
         Op::ReturnValue => 0,
         _ => return refuse(format!("{store} is not a store, an image write or a return")),
     };
-    let (wanted, mut late) = (rewriter.index.type_of(writer.arg(operand)), Vec::new());
+    let (wanted, mut late) = (rewriter.index.type_of(writer.id(operand)), Vec::new());
     let flow = flow_of(&rewriter.code[function]);
     let value = if holder == function && is_available(&flow, &Dominance::of(&flow), at, position) {
         convert(rewriter, &mut late, id, wanted)?
@@ -36,10 +36,10 @@ pub fn output(rewriter: &mut Rewriter, id: Id, store: Option<CodeRef>) -> Result
         let initial = zero(&mut rewriter.editor, wanted)?;
         let variable = rewriter.add_global(StorageClass::Private, wanted, Some(initial));
         let converted = convert(rewriter, &mut early, id, wanted)?;
-        early.push(Instruction::new(Op::Store, &[variable, converted]));
-        rewriter.emit(&mut late, Op::Load, wanted, &[variable])
+        early.push(Instruction::new(Op::Store, &words![variable, converted]));
+        rewriter.emit(&mut late, Op::Load, wanted, &words![variable])
     };
-    rewriter.code[holder][position].set_arg(operand, value);
+    rewriter.code[holder][position].set_id(operand, value);
     let mut insertions = [(function, after, early), (holder, position, late)];
     insertions.sort_by_key(|(_, at, _)| *at);
     for (function, at, code) in insertions.into_iter().rev() {
@@ -59,22 +59,22 @@ fn convert(rewriter: &mut Rewriter, code: &mut Vec<Instruction>, id: Id, wanted:
     else {
         return refuse("what is stored there is not a number or a vector of numbers");
     };
-    let [from_type, to_type] = [from, to].map(|it| it.result().unwrap_or(0));
+    let [from_type, to_type] = [from, to].map(|it| it.result_id());
     let mut sum = None;
     for component in 0..count {
         let part = match count {
             1 => id,
-            _ => rewriter.emit(code, Op::CompositeExtract, from_type, &[id, component]),
+            _ => rewriter.emit(code, Op::CompositeExtract, from_type, &words![id, component]),
         };
         let part = convert_scalar(rewriter, code, part, from, to)?;
         let add = if to.is(Op::TypeFloat) { Op::FAdd } else { Op::IAdd };
-        sum = Some(sum.map_or(part, |sum| rewriter.emit(code, add, to_type, &[sum, part])));
+        sum = Some(sum.map_or(part, |sum| rewriter.emit(code, add, to_type, &words![sum, part])));
     }
     let parts = vec![sum.unwrap_or(id); width as usize];
     Ok(if width == 1 {
         parts[0]
     } else {
-        rewriter.emit(code, Op::CompositeConstruct, wanted, &parts)
+        rewriter.emit(code, Op::CompositeConstruct, wanted, parts.as_words())
     })
 }
 
@@ -85,20 +85,20 @@ fn convert_scalar(
     from: &Instruction,
     to: &Instruction,
 ) -> Result<Id> {
-    let wanted = to.result().unwrap_or(0);
+    let wanted = to.result_id();
     let op = match (from.op(), to.op()) {
         _ if from == to => return Ok(id),
         (Op::TypeBool, _) => {
             let one = constant(&mut rewriter.editor, wanted, &[Literal::ONE])?;
             let choices = [id, one, zero(&mut rewriter.editor, wanted)?];
-            return Ok(rewriter.emit(code, Op::Select, wanted, &choices));
+            return Ok(rewriter.emit(code, Op::Select, wanted, choices.as_words()));
         }
         (Op::TypeInt, Op::TypeFloat) if from.arg(1) == 0 => Op::ConvertUToF,
         (Op::TypeInt, Op::TypeFloat) => Op::ConvertSToF,
         (Op::TypeFloat, Op::TypeFloat) => Op::FConvert,
-        _ if from.arg(0) == to.arg(0) => Op::Bitcast,
+        _ if from.id(0) == to.id(0) => Op::Bitcast,
         (Op::TypeFloat, _) => Op::ConvertFToS,
         _ => Op::SConvert,
     };
-    Ok(rewriter.emit(code, op, wanted, &[id]))
+    Ok(rewriter.emit(code, op, wanted, &words![id]))
 }

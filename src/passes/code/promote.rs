@@ -7,7 +7,7 @@ use super::constants::{scalar_types, zero};
 use super::rewriter::{Result, Rewriter, refuse};
 use crate::ir::spirv::{Op, StorageClass};
 use crate::ir::{
-    CallGraph, FIRST_PLACEHOLDER, Flow, Function, Id, IdMap, Index, Instruction, Module,
+    CallGraph, FIRST_PLACEHOLDER, Flow, Function, Id, IdMap, Index, Instruction, Module, words,
 };
 
 /// A variable, and the constant indices that lead to a part of it.
@@ -24,12 +24,12 @@ fn pointers_into(module: &Module, index: &Index, function: &Function, id: Id) ->
             if user.is(Op::EntryPoint) || user.is_non_semantic() {
                 continue;
             }
-            if !code.contains(&std::ptr::from_ref(user)) || user.arg(0) != pointer {
+            if !code.contains(&std::ptr::from_ref(user)) || user.id(0) != pointer {
                 return None;
             }
             if user.is_chain() && !pointers.contains_key(&user.result()?) {
                 let mut longer = path.clone();
-                for &step in user.args_from(1) {
+                for &step in user.ids_from(1) {
                     let value = if globals.op_of(step) == Op::Constant {
                         globals.integer_value(step)
                     } else {
@@ -109,7 +109,7 @@ struct Promotion<'a, 'm> {
 
 impl Promotion<'_, '_> {
     fn type_in(&self, variable: Id) -> Id {
-        self.rewriter.globals.pointee(self.rewriter.index.type_of(variable)).unwrap_or(0)
+        self.rewriter.globals.pointee(self.rewriter.index.type_of(variable)).unwrap_or(Id::INVALID)
     }
 
     fn current(&mut self, block: usize, variable: Id) -> Id {
@@ -117,7 +117,7 @@ impl Promotion<'_, '_> {
         self.at_end.get(&key).copied().unwrap_or_else(|| {
             *self.at_start.entry(key).or_insert_with(|| {
                 self.phis.push(Phi { block, variable, values: Vec::new() });
-                FIRST_PLACEHOLDER + self.phis.len() as u32 - 1
+                FIRST_PLACEHOLDER.plus(self.phis.len() - 1)
             })
         })
     }
@@ -126,7 +126,7 @@ impl Promotion<'_, '_> {
         for (block, code) in blocks.blocks.iter_mut().enumerate() {
             for instruction in std::mem::take(code) {
                 let is_access = instruction.is(Op::Load) || instruction.is(Op::Store);
-                match pointers.get(&instruction.arg(0)) {
+                match pointers.get(&instruction.id(0)) {
                     Some((variable, path)) if is_access => {
                         self.access(code, block, &instruction, *variable, path)
                     }
@@ -146,7 +146,7 @@ impl Promotion<'_, '_> {
                 .zip(from)
                 .flat_map(|(&it, &from)| [it, self.flow.blocks[from].label]);
             let words: Vec<u32> =
-                [self.type_in(phi.variable), id].into_iter().chain(pairs).collect();
+                [self.type_in(phi.variable), id].into_iter().chain(pairs).map(Id::word).collect();
             blocks.blocks[phi.block].insert(1, Instruction::new(Op::Phi, &words));
         }
         // The next function uses the same placeholders.
@@ -169,12 +169,12 @@ impl Promotion<'_, '_> {
                 self.rewriter.substitute(id, value);
             }
             (Some(_), _) => {
-                let words = [&access.words()[..2], &[self.current(block, variable)], path].concat();
+                let words = words![access.words()[..2], self.current(block, variable), path];
                 code.push(Instruction::new(Op::CompositeExtract, &words));
             }
-            (None, []) => _ = self.at_end.insert((block, variable), access.arg(1)),
+            (None, []) => _ = self.at_end.insert((block, variable), access.id(1)),
             (None, _) => {
-                let args = [&[access.arg(1), self.current(block, variable)], path].concat();
+                let args = words![access.id(1), self.current(block, variable), path];
                 let whole =
                     self.rewriter.emit(code, Op::CompositeInsert, self.type_in(variable), &args);
                 self.at_end.insert((block, variable), whole);
@@ -186,11 +186,11 @@ impl Promotion<'_, '_> {
     fn link_phis(&mut self) -> Result<()> {
         let mut next = 0;
         while let Some(&Phi { block, variable, .. }) = self.phis.get(next) {
-            let own = FIRST_PLACEHOLDER + next as u32;
+            let own = FIRST_PLACEHOLDER.plus(next);
             self.phis[next].values = if block == 0 || !self.reached[block] {
                 let (type_id, declared) =
                     (self.type_in(variable), self.rewriter.index.definition(variable));
-                let initial = declared.and_then(|it| it.args().get(1).copied());
+                let initial = declared.and_then(|it| it.ids().get(1).copied());
                 vec![initial.map_or_else(|| zero(&mut self.rewriter.editor, type_id), Ok)?]
             } else {
                 let from = self.flow.blocks[block].predecessors.clone().into_iter();
@@ -204,7 +204,10 @@ impl Promotion<'_, '_> {
 
     /// Those that choose between several values. The others give way to their one value.
     fn needed_phis(&mut self) -> Vec<(Id, Phi)> {
-        let mut phis: Vec<_> = (FIRST_PLACEHOLDER..).zip(std::mem::take(&mut self.phis)).collect();
+        let mut phis: Vec<_> = (0..)
+            .map(|count| FIRST_PLACEHOLDER.plus(count))
+            .zip(std::mem::take(&mut self.phis))
+            .collect();
         phis.sort_by_key(|(_, phi)| phi.block);
         loop {
             let count = phis.len();

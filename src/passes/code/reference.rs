@@ -35,7 +35,7 @@ impl CodeRef {
 
     /// Every instruction that can be named, by the nearest id at or before it.
     pub fn all(module: &Module) -> impl Iterator<Item = (Self, Site, &Instruction)> {
-        let mut last = Self::from(0);
+        let mut last = Self::from(Id::INVALID);
         module.sites().filter_map(move |(site, instruction)| {
             last = match instruction.result() {
                 Some(id) if instruction.is_non_semantic() => {

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::reference::CodeRef;
 use crate::ir::spirv::{Op, StorageClass};
-use crate::ir::{Editor, Globals, Id, IdMap, IdSet, Index, Instruction, Module, Site};
+use crate::ir::{Editor, Globals, Id, IdMap, IdSet, Index, Instruction, Module, Site, words};
 use crate::passes::PassError;
 
 pub type Result<T> = std::result::Result<T, PassError>;
@@ -88,9 +88,9 @@ impl<'a> Rewriter<'a> {
     }
 
     pub fn pointer_type(&mut self, class: StorageClass, pointee: Id) -> Id {
-        let args = [class as u32, pointee];
+        let args = words![class as u32, pointee];
         let declared = self.globals.instructions().iter();
-        let known = declared.filter(|it| it.is(Op::TypePointer)).find(|it| it.args() == args);
+        let known = declared.filter(|it| it.is(Op::TypePointer)).find(|it| it.args() == &args[..]);
         (known.and_then(Instruction::result))
             .unwrap_or_else(|| self.editor.intern(Op::TypePointer, None, &args))
     }

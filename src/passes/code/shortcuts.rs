@@ -33,7 +33,7 @@ fn merge_early(blocks: &mut Blocks) {
         if let Some(&arm) = header.successors.iter().find(leads_on)
             && let Some(declaration) = blocks.blocks[index].iter_mut().rfind(|it| it.is_merge())
         {
-            declaration.set_arg(0, flow.blocks[arm].label);
+            declaration.set_id(0, flow.blocks[arm].label);
         }
     }
 }

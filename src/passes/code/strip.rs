@@ -6,7 +6,7 @@ use super::rewriter::Result;
 use crate::ir::debug_info::{self, Marker, OPERANDS};
 use crate::ir::spirv::Op;
 use crate::ir::{
-    DriverSettings, Editor, ExtSet, Globals, IdSet, Instruction, Module, string_words,
+    DriverSettings, Editor, ExtSet, Globals, IdSet, Instruction, Module, string_words, words,
 };
 
 /// DebugBuildIdentifier, DebugStoragePath and DebugEntryPoint, which holds the command line.
@@ -59,9 +59,9 @@ fn stripped(globals: &Globals, kept: &[DebugPart], old: &Instruction) -> Option<
             return match number {
                 debug_info::NO_LINE => Some(Instruction::new(Op::NoLine, &[])),
                 debug_info::LINE => {
-                    let file = globals.definition(old.arg(OPERANDS))?.arg(OPERANDS);
-                    let line = globals.integer_value(old.arg(OPERANDS + 1))?;
-                    Some(Instruction::new(Op::Line, &[file, line as u32, 0]))
+                    let file = globals.definition(old.id(OPERANDS))?.arg(OPERANDS);
+                    let line = globals.integer_value(old.id(OPERANDS + 1))?;
+                    Some(Instruction::new(Op::Line, &words![file, line as u32, 0]))
                 }
                 _ => None,
             };
@@ -72,14 +72,14 @@ fn stripped(globals: &Globals, kept: &[DebugPart], old: &Instruction) -> Option<
 }
 
 fn with_text(string: &Instruction, text: &str) -> Instruction {
-    string.with_words(&Vec::from_iter(string.result().into_iter().chain(string_words(text))))
+    string.with_words(&words![string.result(), string_words(text)])
 }
 
 /// The strings in which the debug info holds source text.
 fn source_texts(globals: &Globals) -> IdSet {
     let text = |it: &Instruction| match it.debug_info()? {
-        debug_info::SOURCE => Some(it.arg(OPERANDS + 1)),
-        debug_info::SOURCE_CONTINUED => Some(it.arg(OPERANDS)),
+        debug_info::SOURCE => Some(it.id(OPERANDS + 1)),
+        debug_info::SOURCE_CONTINUED => Some(it.id(OPERANDS)),
         _ => None,
     };
     globals.instructions().iter().filter_map(text).collect()
@@ -87,7 +87,7 @@ fn source_texts(globals: &Globals) -> IdSet {
 
 fn has_columns(module: &Module) -> bool {
     let mut lines = module.instructions().filter(|it| it.debug_info() == Some(debug_info::LINE));
-    lines.any(|it| module.globals.integer_value(it.arg(OPERANDS + 4)) != Some(0))
+    lines.any(|it| module.globals.integer_value(it.id(OPERANDS + 4)) != Some(0))
 }
 
 pub fn strip(module: &Module, kept: &[DebugPart]) -> Result<Module> {
@@ -102,8 +102,8 @@ pub fn strip(module: &Module, kept: &[DebugPart]) -> Result<Module> {
             let new = new?;
             new.for_each_possible_use(|id| _ = used.insert(id));
             files.extend(match (new.op(), new.debug_info()) {
-                (Op::Line, _) => Some(new.arg(0)),
-                (Op::Source, _) | (_, Some(debug_info::SOURCE)) => Some(new.arg(2)),
+                (Op::Line, _) => Some(new.id(0)),
+                (Op::Source, _) | (_, Some(debug_info::SOURCE)) => Some(new.id(2)),
                 _ => None,
             });
             Some(new)

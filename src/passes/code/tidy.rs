@@ -107,7 +107,7 @@ fn forward_copy(rewriter: &mut Rewriter, instruction: &Instruction, kept: &IdSet
     if !is_copy && !instruction.is(Op::Phi) {
         return false;
     }
-    let values = instruction.args().iter().step_by(2).map(|&it| rewriter.resolve(it));
+    let values = instruction.ids().iter().step_by(2).map(|&it| rewriter.resolve(it));
     let mut values = values.filter(|&it| it != id);
     let only = values.next().filter(|&first| values.all(|it| it == first));
     only.inspect(|&value| rewriter.substitute(id, value)).is_some()

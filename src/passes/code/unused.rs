@@ -6,7 +6,7 @@ use crate::ir::{Editor, Globals, IdSet, Instruction, Module};
 use crate::passes::unused_globals::needed_ids;
 
 fn is_visible(globals: &Globals, declaration: &Instruction, keeps_interface: bool) -> bool {
-    let id = declaration.result().unwrap_or(0);
+    let id = declaration.result_id();
     let is_private = [StorageClass::Private, StorageClass::Workgroup]
         .iter()
         .any(|&class| declaration.arg(0) == class as u32);
@@ -31,8 +31,8 @@ pub fn remove_unused(module: &Module, keeps_interface: bool, kept: &IdSet) -> Re
     for (position, instruction) in declarations.iter().enumerate() {
         let covers_nothing = |next: &Instruction| next.is_line() || is_unused(next);
         if is_unused(instruction) {
-            editor.remove(instruction.result().unwrap_or(0));
-        } else if instruction.is(Op::TypeForwardPointer) && !used.contains(&instruction.arg(0))
+            editor.remove(instruction.result_id());
+        } else if instruction.is(Op::TypeForwardPointer) && !used.contains(&instruction.id(0))
             || instruction.is_line() && declarations.get(position + 1).is_some_and(covers_nothing)
         {
             editor.set_global(position, Vec::new());

@@ -5,7 +5,7 @@ use super::buffers::{Binding, Buffer};
 use super::constants::{Literal, constant};
 use super::rewriter::{Result, Rewriter, after_definition, refuse};
 use crate::ir::spirv::Op;
-use crate::ir::{Dominance, Flow, Id, IdMap, Site};
+use crate::ir::{Dominance, Flow, Id, Site};
 use crate::passes::PassError;
 
 /// The type of an id whose uses may be given another value.
@@ -49,7 +49,7 @@ pub fn set(rewriter: &mut Rewriter, values: &[(Id, Vec<Literal>)]) -> Result<()>
 }
 
 pub fn replace(rewriter: &mut Rewriter, pairs: &[(Id, Id)]) -> Result<()> {
-    let mut shapes = IdMap::<(Flow, Dominance)>::default();
+    let mut shapes = rustc_hash::FxHashMap::<u32, (Flow, Dominance)>::default();
     let mut is_any_global = false;
     for &(id, with) in pairs {
         let type_id = value_type(rewriter, id)?;

@@ -2,7 +2,7 @@
 
 use crate::ir::debug_info::{INLINED_AT, Marker, NO_LINE, NO_SCOPE, OPERANDS};
 use crate::ir::spirv::Op;
-use crate::ir::{Editor, ExtSet, Id, IdMap, Instruction};
+use crate::ir::{Editor, ExtSet, Id, IdMap, Instruction, words};
 
 /// The markers in force at some point. Each ends with its block.
 #[derive(Clone, Default)]
@@ -36,13 +36,13 @@ impl Position {
             (&self.debug_line, &current.debug_line, NO_LINE),
         ] {
             let (model, words) = match (wanted, current) {
-                (Some(wanted), Some(current)) if wanted.args() == current.args() => continue,
+                (Some(wanted), Some(current)) if wanted.ids() == current.ids() => continue,
                 (Some(wanted), _) => (wanted, wanted.args().to_vec()),
                 (None, Some(current)) => (current, vec![current.arg(0), clear]),
                 (None, None) => continue,
             };
-            let head = [model.result_type().unwrap_or(0), editor.fresh_id()];
-            markers.push(model.with_words(&[&head[..], &words].concat()));
+            let head = [model.type_id(), editor.fresh_id()];
+            markers.push(model.with_words(&words![head, words]));
         }
         if self.line != current.line {
             markers.push(self.line.clone().unwrap_or_else(|| Instruction::new(Op::NoLine, &[])));
@@ -70,7 +70,7 @@ impl<'a> InlinedAt<'a> {
             return;
         };
         let mut links = Vec::new();
-        let mut next = scope.arg(OPERANDS + 1);
+        let mut next = scope.id(OPERANDS + 1);
         // Bounded, because an invalid module can make a chain circular.
         while !self.chains.contains_key(&next) && links.len() <= editor.globals.instructions().len()
         {
@@ -80,21 +80,22 @@ impl<'a> InlinedAt<'a> {
                 break;
             };
             links.push((next, link));
-            next = link.arg(OPERANDS + 2);
+            next = link.id(OPERANDS + 2);
         }
-        let mut chain = match self.chains.get(&next).or(self.chains.get(&0)) {
+        let mut chain = match self.chains.get(&next).or(self.chains.get(&Id::INVALID)) {
             Some(&known) => known,
             None => {
                 let line = self.line_operand(outer, editor);
-                let site = declare(outer, &[&[line], outer.args_from(OPERANDS)].concat(), editor);
-                *self.chains.entry(0).or_insert(site)
+                let site = declare(outer, &words![line, outer.ids_from(OPERANDS)], editor);
+                *self.chains.entry(Id::INVALID).or_insert(site)
             }
         };
         for (old, link) in links.into_iter().rev() {
-            chain = declare(outer, &[link.arg(OPERANDS), link.arg(OPERANDS + 1), chain], editor);
+            chain =
+                declare(outer, &words![link.arg(OPERANDS), link.arg(OPERANDS + 1), chain], editor);
             self.chains.insert(old, chain);
         }
-        *scope = scope.with_words(&[head, &[chain]].concat());
+        *scope = scope.with_words(&words![head, chain]);
     }
 
     /// The shader set takes a constant where the others take a literal.
@@ -102,7 +103,7 @@ impl<'a> InlinedAt<'a> {
         let literal = self.call.line.as_ref().map_or(0, |line| line.arg(1));
         match (&self.call.debug_line, scope.extension()) {
             (Some(line), _) => line.arg(OPERANDS + 1),
-            (None, Some((ExtSet::SHADER_DEBUG, _))) => editor.uint(literal),
+            (None, Some((ExtSet::SHADER_DEBUG, _))) => editor.uint(literal).word(),
             (None, _) => literal,
         }
     }
@@ -111,7 +112,7 @@ impl<'a> InlinedAt<'a> {
 /// A `DebugInlinedAt` in the same set as `model`.
 fn declare(model: &Instruction, operands: &[u32], editor: &mut Editor) -> Id {
     let id = editor.fresh_id();
-    let head = [model.result_type().unwrap_or(0), id, model.arg(0), INLINED_AT];
-    editor.declare(model.with_words(&[&head, &operands[..operands.len().min(3)]].concat()));
+    let head = words![model.type_id(), id, model.id(0), INLINED_AT];
+    editor.declare(model.with_words(&words![head, operands[..operands.len().min(3)]]));
     id
 }

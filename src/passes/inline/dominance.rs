@@ -66,12 +66,14 @@ impl Repair<'_, '_, '_> {
         for mut instruction in std::mem::take(&mut self.draft.blocks[block]) {
             if instruction.is(Op::Phi) {
                 // A phi uses each value at the end of the block that it comes from.
-                for [value, from] in instruction.words_mut().as_chunks_mut().0.iter_mut().skip(1) {
+                for [value, from] in
+                    instruction.words_as_ids_mut().as_chunks_mut().0.iter_mut().skip(1)
+                {
                     *value = indices.get(from).map_or(*value, |&from| self.merged(*value, from));
                 }
             } else if instruction.is_non_semantic()
                 && instruction
-                    .args()
+                    .ids()
                     .iter()
                     .any(|&id| !instruction.is_line() && self.is_out_of_reach(id, block))
             {
@@ -117,7 +119,7 @@ impl Repair<'_, '_, '_> {
             return Ok(known);
         }
         let mut definition = self.definitions[&value].1.clone();
-        let type_id = definition.result_type().unwrap_or(0);
+        let type_id = definition.type_id();
         // Even where a phi could take a pointer, it would put it under the rules for variable
         // pointers.
         let is_repeatable = depth < LONGEST_CHAIN && self.is_repeatable(&definition);
@@ -128,7 +130,7 @@ impl Repair<'_, '_, '_> {
         } else if is_repeatable {
             self.mend_uses(&mut definition, block, code, depth + 1)?;
             let id = self.placeholder_for(value);
-            definition.words_mut()[1] = id;
+            definition.set_result(id);
             code.push(definition);
             id
         } else {
@@ -156,7 +158,7 @@ impl Repair<'_, '_, '_> {
             | Undef
             | ConvertUToAccelerationStructureKHR => true,
             Load => {
-                let pointer = instruction.arg(0);
+                let pointer = instruction.id(0);
                 let pointer_type =
                     self.draft.parameter_types.get(&pointer).copied().or_else(|| {
                         self.definitions
@@ -180,7 +182,7 @@ impl Repair<'_, '_, '_> {
     }
 
     fn undef_like(&mut self, value: Id) -> Id {
-        self.draft.editor.undef(self.definitions[&value].1.result_type().unwrap_or(0))
+        self.draft.editor.undef(self.definitions[&value].1.type_id())
     }
 
     /// The value as a block sees it, through a phi where paths with and without it join.
@@ -217,7 +219,7 @@ impl Repair<'_, '_, '_> {
                     edge.0,
                 ]);
             }
-            let type_id = self.definitions[&value].1.result_type().unwrap_or(0);
+            let type_id = self.definitions[&value].1.type_id();
             self.draft.blocks[block].insert(1, phi(type_id, id, entries)?);
         }
         Ok(())

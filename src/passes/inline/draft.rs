@@ -2,7 +2,7 @@
 
 use super::refusal::Refusal;
 use crate::ir::spirv::{Decoration, FunctionParameterAttribute, Op, StorageClass};
-use crate::ir::{Editor, FIRST_PLACEHOLDER, Flow, Id, IdMap, Instruction, debug_info};
+use crate::ir::{Editor, FIRST_PLACEHOLDER, Flow, Id, IdMap, Instruction, debug_info, words};
 use crate::passes::variables::{local_variable, split_initializer};
 
 /// Its new ids are placeholders, which every copy renumbers anyway.
@@ -33,7 +33,7 @@ impl<'a, 'm> CalleeDraft<'a, 'm> {
     }
 
     pub fn placeholder(&mut self) -> Id {
-        self.next_placeholder += 1;
+        self.next_placeholder = self.next_placeholder.plus(1);
         self.next_placeholder
     }
 
@@ -88,7 +88,7 @@ impl<'a, 'm> CalleeDraft<'a, 'm> {
                     .as_chunks()
                     .0
                     .iter()
-                    .filter(|[_, parent]| !dropped.contains_key(parent));
+                    .filter(|[_, parent]| !dropped.contains_key(&Id(*parent)));
                 *instruction = instruction
                     .with_words(&head.iter().chain(entries.flatten()).copied().collect::<Vec<_>>());
             }
@@ -102,7 +102,7 @@ impl<'a, 'm> CalleeDraft<'a, 'm> {
     /// becomes a local copy of it.
     pub fn bind(&mut self, parameter: &Instruction) -> Result<Id, Refusal> {
         let globals = self.editor.globals;
-        let &[type_id, id] = parameter.words() else { return Err(Refusal::Malformed) };
+        let &[type_id, id] = Id::slice(parameter.words()) else { return Err(Refusal::Malformed) };
         self.parameter_types.insert(id, type_id);
         let argument = self.placeholder();
         let copy = if globals.has_attribute(id, FunctionParameterAttribute::ByVal) {
@@ -112,11 +112,11 @@ impl<'a, 'm> CalleeDraft<'a, 'm> {
                 return Err(Refusal::UncopyableParameter);
             }
             self.variables.push(local_variable(type_id, id));
-            Instruction::new(Op::CopyMemory, &[id, argument])
+            Instruction::new(Op::CopyMemory, &words![id, argument])
         } else if globals.decoration(id, Decoration::NonUniform).is_some()
             && globals.storage_class(type_id).is_none()
         {
-            Instruction::new(Op::CopyObject, &[type_id, id, argument])
+            Instruction::new(Op::CopyObject, &words![type_id, id, argument])
         } else {
             return Ok(id);
         };
@@ -143,7 +143,8 @@ pub fn phi(
     id: Id,
     entries: impl IntoIterator<Item = [Id; 2]>,
 ) -> Result<Instruction, Refusal> {
-    let words: Vec<u32> = [type_id, id].into_iter().chain(entries.into_iter().flatten()).collect();
+    let words: Vec<u32> =
+        [type_id, id].into_iter().chain(entries.into_iter().flatten()).map(Id::word).collect();
     if words.len() < usize::from(u16::MAX) {
         Ok(Instruction::new(Op::Phi, &words))
     } else {
@@ -152,5 +153,5 @@ pub fn phi(
 }
 
 pub fn label(id: Id) -> Instruction {
-    Instruction::new(Op::Label, &[id])
+    Instruction::new(Op::Label, &words![id])
 }

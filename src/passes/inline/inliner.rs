@@ -49,14 +49,14 @@ impl<'a> Inliner<'a> {
     pub fn is_selected(&self, call: &Instruction, is_nested: bool) -> bool {
         match self.selection {
             Selection::Passing { pointers, .. } if is_nested => {
-                call.args_from(1).iter().any(|id| pointers.contains(id))
+                call.ids_from(1).iter().any(|id| pointers.contains(id))
             }
             Selection::Sites(_) | Selection::Passing { .. } => {
                 !is_nested && call.result().is_some_and(|id| self.named_calls.contains(&id))
             }
-            Selection::Callees(callees) => callees.contains(&call.arg(0)),
+            Selection::Callees(callees) => callees.contains(&call.id(0)),
             Selection::All => true,
-            Selection::Opaque => self.opaque_functions.contains(&call.arg(0)),
+            Selection::Opaque => self.opaque_functions.contains(&call.id(0)),
         }
     }
 
@@ -76,7 +76,7 @@ impl<'a> Inliner<'a> {
 
     pub fn growth_of(&self, function: Id, is_nested: bool, sizes: &IdMap<u64>) -> u64 {
         let calls = self.calls_in(function).filter(|call| {
-            self.is_selected(call, is_nested) && self.check_policy(call.arg(0)).is_ok()
+            self.is_selected(call, is_nested) && self.check_policy(call.id(0)).is_ok()
         });
         let size = |callee| {
             sizes
@@ -84,7 +84,7 @@ impl<'a> Inliner<'a> {
                 .copied()
                 .or_else(|| Some(self.graph.function(callee)?.code().len() as u64))
         };
-        calls.filter_map(|call| size(call.arg(0))).fold(0, u64::saturating_add)
+        calls.filter_map(|call| size(call.id(0))).fold(0, u64::saturating_add)
     }
 
     /// How many instructions a copy of each function brings, with the calls inside it inlined too.

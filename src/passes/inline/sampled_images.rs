@@ -18,7 +18,7 @@ pub fn recreate(code: Vec<Instruction>, editor: &mut Editor) -> Vec<Instruction>
         }
         let model = match instruction.op() {
             Op::SampledImage => Some(instruction.clone()),
-            Op::CopyObject => combinations.get(&instruction.arg(0)).cloned(),
+            Op::CopyObject => combinations.get(&instruction.id(0)).cloned(),
             _ => None,
         };
         if !instruction.is(Op::Phi) {
@@ -28,7 +28,7 @@ pub fn recreate(code: Vec<Instruction>, editor: &mut Editor) -> Vec<Instruction>
                     let fresh = editor.fresh_id();
                     editor.copy_decorations(id, fresh);
                     let mut again = combination.clone();
-                    again.words_mut()[1] = fresh;
+                    again.set_result(fresh);
                     mended.push(again);
                     fresh
                 })

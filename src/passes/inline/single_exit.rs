@@ -12,7 +12,7 @@ use super::dominance;
 use super::draft::{CalleeDraft, label, phi};
 use super::refusal::Refusal;
 use crate::ir::spirv::{Op, SelectionControl};
-use crate::ir::{Flow, Id, IdSet, Instruction, Nesting};
+use crate::ir::{Flow, Id, IdSet, Instruction, Nesting, words};
 
 /// An edge that is taken only on the way out: the block that it leaves, and the result so far.
 #[derive(Clone, Copy)]
@@ -56,7 +56,7 @@ pub fn make(
         .collect();
     let values: Vec<Option<Id>> = returns
         .iter()
-        .map(|&index| draft.blocks[index].pop().and_then(|it| it.args().first().copied()))
+        .map(|&index| draft.blocks[index].pop().and_then(|it| it.ids().first().copied()))
         .collect();
     let reached = flow.reachable(|_| false);
     let ever_returns = returns.iter().any(|&index| reached[index]);
@@ -134,7 +134,7 @@ impl Reshaping<'_, '_, '_> {
         let mut exit_block = vec![label(exit_label)];
         let mut result = self.merge_result(&mut exit_block, &exits, &[])?.or(plain_result);
         // For the time being the exit returns, so that its result is repaired like any other use.
-        exit_block.push(Instruction::new(Op::ReturnValue, result.as_slice()));
+        exit_block.push(Instruction::new(Op::ReturnValue, &words![result.as_slice()]));
         self.draft.blocks.push(exit_block);
         if has_guards {
             self.sort_blocks();
@@ -143,7 +143,7 @@ impl Reshaping<'_, '_, '_> {
             dominance::repair(self.draft, &exit_edges)?;
         }
         if let Some(last) = self.draft.blocks.last_mut().and_then(Vec::pop) {
-            result = last.args().first().copied();
+            result = last.ids().first().copied();
         }
         Ok(result)
     }
@@ -156,8 +156,9 @@ impl Reshaping<'_, '_, '_> {
         if self.draft.is_structured {
             block.push(selection_merge(exit));
         }
-        let words = [selector, self.flow.blocks[0].label, 1, exit];
-        block.push(Instruction::new(Op::Switch, &words[..if ever_returns { 2 } else { 4 }]));
+        let words = words![selector, self.flow.blocks[0].label, 1, exit];
+        block
+            .push(Instruction::new(Op::Switch, &words![words[..if ever_returns { 2 } else { 4 }]]));
         self.draft.blocks.insert(0, block);
         wrapper
     }
@@ -229,7 +230,10 @@ impl Reshaping<'_, '_, '_> {
         let further_out = self.leave(header, guard.label, value);
         block.extend([
             selection_merge(merge_label),
-            Instruction::new(Op::BranchConditional, &[has_returned, further_out, merge_label]),
+            Instruction::new(
+                Op::BranchConditional,
+                &words![has_returned, further_out, merge_label],
+            ),
         ]);
         self.draft.blocks.push(block);
         Ok(())
@@ -245,12 +249,14 @@ impl Reshaping<'_, '_, '_> {
     ) -> Result<(), Refusal> {
         let stays: IdSet = stays.iter().copied().collect();
         for instruction in std::mem::take(&mut self.draft.blocks[merge]) {
-            let (true, &[type_id, id, ..]) = (instruction.is(Op::Phi), instruction.words()) else {
+            let (true, &[type_id, id, ..]) =
+                (instruction.is(Op::Phi), Id::slice(instruction.words()))
+            else {
                 self.draft.blocks[merge].push(instruction);
                 continue;
             };
             let (moved, kept): (Vec<[Id; 2]>, Vec<[Id; 2]>) =
-                instruction.args().as_chunks().0.iter().partition(|[_, from]| stays.contains(from));
+                instruction.ids().as_chunks().0.iter().partition(|[_, from]| stays.contains(from));
             let mut chosen = id;
             if !kept.is_empty() {
                 chosen = self.draft.placeholder();
@@ -273,5 +279,5 @@ impl Reshaping<'_, '_, '_> {
 }
 
 fn selection_merge(merge: Id) -> Instruction {
-    Instruction::new(Op::SelectionMerge, &[merge, SelectionControl::NONE.bits()])
+    Instruction::new(Op::SelectionMerge, &words![merge, SelectionControl::NONE.bits()])
 }

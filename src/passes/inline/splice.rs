@@ -12,7 +12,7 @@ use super::inliner::Inliner;
 use super::refusal::{NESTING_LIMIT, Refusal};
 use super::template::{BlockContext, Template, places};
 use crate::ir::spirv::{Decoration, Op};
-use crate::ir::{Editor, Function, Id, IdMap, IdSet, Instruction, debug_info};
+use crate::ir::{Editor, Function, Id, IdMap, IdSet, Instruction, debug_info, words};
 use crate::passes::PassError;
 use crate::passes::variables::{add_variables, end_of_variables};
 
@@ -74,7 +74,7 @@ pub fn expand(
         code: caller.signature().to_vec(),
         variables: Vec::new(),
         memory_objects: objects.filter_map(Instruction::result).collect(),
-        current_label: 0,
+        current_label: Id::INVALID,
         position: Position::default(),
         open_header: None,
         last_parts: IdMap::default(),
@@ -89,7 +89,7 @@ impl Frame {
             code: code.into_iter(),
             places,
             blocks_begun: 0,
-            label: 0,
+            label: Id::INVALID,
             outer: BlockContext::default(),
             resume: None,
             moved_merge: None,
@@ -127,7 +127,7 @@ impl Splicer<'_, '_> {
 
     fn emit(&mut self, instruction: Instruction) {
         if instruction.is(Op::Label) {
-            self.current_label = instruction.result().unwrap_or(0);
+            self.current_label = instruction.result_id();
             self.open_header = None;
         }
         self.position.observe(&instruction);
@@ -142,7 +142,7 @@ impl Splicer<'_, '_> {
 
     fn begin_block(&mut self, top: usize, instruction: Instruction) {
         let frame = &mut self.frames[top];
-        let previous = std::mem::replace(&mut frame.label, instruction.result().unwrap_or(0));
+        let previous = std::mem::replace(&mut frame.label, instruction.result_id());
         frame.blocks_begun += 1;
         let (is_entry, place) = (frame.blocks_begun == 1, frame.place());
         if is_entry && top > 0 {
@@ -185,7 +185,7 @@ impl Splicer<'_, '_> {
         let editor = &mut self.inliner.editor;
         let rest = editor.fresh_id();
         let continue_target = header.is_single_block.then(|| editor.fresh_id());
-        header.merge.set_arg(1, continue_target.unwrap_or(header.merge.arg(1)));
+        header.merge.set_id(1, continue_target.unwrap_or(header.merge.id(1)));
         self.frames[header.frame].moved_merge = Some(continue_target);
         let phis = self.code[header.start..]
             .iter()
@@ -223,7 +223,7 @@ impl Splicer<'_, '_> {
         let template = match self.template_for(&call, place) {
             Ok(template) => template,
             Err(reason) => {
-                self.inliner.refusals.add(self.caller, call.arg(0), reason);
+                self.inliner.refusals.add(self.caller, call.id(0), reason);
                 self.emit(call);
                 return Ok(());
             }
@@ -249,9 +249,9 @@ impl Splicer<'_, '_> {
         place: BlockContext,
     ) -> Result<Rc<Template>, Refusal> {
         let inliner = &mut *self.inliner;
-        inliner.check_policy(call.arg(0))?;
-        let callee = inliner.graph.function(call.arg(0)).ok_or(Refusal::NoBody)?;
-        if callee.parameters().count() != call.args_from(1).len() {
+        inliner.check_policy(call.id(0))?;
+        let callee = inliner.graph.function(call.id(0)).ok_or(Refusal::NoBody)?;
+        if callee.parameters().count() != call.ids_from(1).len() {
             return Err(Refusal::ArgumentMismatch);
         }
         if place.in_continue && callee.body().iter().any(Instruction::ends_invocation) {
@@ -268,9 +268,9 @@ impl Splicer<'_, '_> {
     /// A copy with fresh ids. The call's own id lives on as its result, so no use of it changes.
     fn instantiate(&mut self, template: &Template, call: &Instruction) -> Vec<Instruction> {
         let editor = &mut self.inliner.editor;
-        let (callee, call_id) = (call.arg(0), call.result().unwrap_or(0));
+        let (callee, call_id) = (call.id(0), call.result_id());
         let mut ids: IdMap<Id> =
-            template.parameters.iter().copied().zip(call.args_from(1).iter().copied()).collect();
+            template.parameters.iter().copied().zip(call.ids_from(1).iter().copied()).collect();
         for instruction in template.variables.iter().chain(&template.code) {
             let Some(old) = instruction.result() else { continue };
             // A nested call must not take over the id by which a saved step knows this one.
@@ -293,14 +293,14 @@ impl Splicer<'_, '_> {
         let mut inlined_at = InlinedAt::new(&self.position);
         let mut code = Vec::with_capacity(template.code.len() + 1);
         for mut instruction in template.code.iter().map(copy) {
-            let declared = instruction.arg(debug_info::OPERANDS + 1);
+            let declared = instruction.id(debug_info::OPERANDS + 1);
             match instruction.debug_info() {
                 Some(debug_info::SCOPE) => inlined_at.extend(&mut instruction, editor),
                 Some(debug_info::DECLARE)
                     if !self.memory_objects.contains(&declared)
                         && !is_declarable(editor, declared) =>
                 {
-                    editor.remove(instruction.result().unwrap_or(0));
+                    editor.remove(instruction.result_id());
                     continue;
                 }
                 _ => {}
@@ -310,11 +310,8 @@ impl Splicer<'_, '_> {
         match template.result.map(renumber) {
             Some(result) if result == call_id => {}
             Some(result) => code.push(
-                Instruction::new(
-                    Op::CopyObject,
-                    &[call.result_type().unwrap_or(0), call_id, result],
-                )
-                .inlined_from(callee),
+                Instruction::new(Op::CopyObject, &words![call.type_id(), call_id, result])
+                    .inlined_from(callee),
             ),
             None => editor.remove(call_id),
         }
@@ -323,7 +320,7 @@ impl Splicer<'_, '_> {
 
     fn finish(mut self) -> Vec<Instruction> {
         for phi in self.code.iter_mut().filter(|it| it.is(Op::Phi)) {
-            for [_, from] in phi.words_mut().as_chunks_mut().0.iter_mut().skip(1) {
+            for [_, from] in phi.words_as_ids_mut().as_chunks_mut().0.iter_mut().skip(1) {
                 *from = self.last_parts.get(from).copied().unwrap_or(*from);
             }
         }
@@ -341,7 +338,7 @@ fn is_declarable(editor: &Editor, id: Id) -> bool {
 }
 
 fn copy_annotations(editor: &mut Editor, template: &Template, original: &Instruction, new: Id) {
-    let old = original.result().unwrap_or(0);
+    let old = original.result_id();
     if original.is_variable() {
         editor.copy_name(old, new);
     }

@@ -109,7 +109,8 @@ fn check_copyable(callee: &Function) -> Result<(), Refusal> {
         let unknown = instruction.unknown_words();
         // With an unknown opcode, any word could be a result that a second copy would define again.
         let is_wholly_unknown = unknown.len() == instruction.words().len();
-        if unknown.iter().any(|word| is_wholly_unknown || callee.defined_ids().contains(word)) {
+        if unknown.iter().any(|word| is_wholly_unknown || callee.defined_ids().contains(&Id(*word)))
+        {
             return Err(Refusal::UnknownInstruction(instruction.opcode()));
         }
     }

@@ -14,7 +14,7 @@ use super::pointers::Accesses;
 use super::{Note, Notes, Outcome, PassError};
 use crate::host::wording::counted;
 use crate::ir::spirv::{Decoration, ExecutionModel, FunctionParameterAttribute, Op, StorageClass};
-use crate::ir::{CallGraph, Editor, Function, Id, IdSet, Instruction, Module, debug_info};
+use crate::ir::{CallGraph, Editor, Function, Id, IdSet, Instruction, Module, debug_info, words};
 pub use number::StubValue;
 pub(super) use stages::StageDuties;
 pub(super) use values::Values;
@@ -103,15 +103,14 @@ fn write_outputs(
     let globals = values.editor.globals;
     let mut any_unwritten = false;
     for (index, parameter) in function.parameters().enumerate() {
-        let (id, pointer_type) =
-            (parameter.result().unwrap_or(0), parameter.result_type().unwrap_or(0));
+        let (id, pointer_type) = (parameter.result_id(), parameter.type_id());
         let Some(pointee) = globals.pointee(pointer_type) else { continue };
         let is_output = globals.storage_class(pointer_type) == Some(StorageClass::Function)
             && accesses.parameter(function.id(), index).is_output();
         let is_result = globals.has_attribute(id, FunctionParameterAttribute::Sret);
         if (is_result || is_output && stub.zero_outputs) && !globals.is_opaque(pointee) {
             let value = values.of(pointee);
-            values.code.push(Instruction::new(Op::Store, &[id, value]));
+            values.code.push(Instruction::new(Op::Store, &words![id, value]));
         } else {
             any_unwritten |= is_output;
         }
@@ -128,6 +127,7 @@ fn settle_globals(editor: &mut Editor, notes: &mut Notes, accesses: &Accesses, s
     let (mut zeroed, mut unwritten) = (Vec::new(), Vec::new());
     for (position, variable) in globals.instructions().iter().enumerate() {
         let &[pointer_type, id, class] = variable.words() else { continue };
+        let (pointer_type, id) = (Id(pointer_type), Id(id));
         if !variable.is(Op::Variable) || !accesses.written_globals.contains(&id) {
             continue;
         }
@@ -147,8 +147,8 @@ fn settle_globals(editor: &mut Editor, notes: &mut Notes, accesses: &Accesses, s
             // Declared here, since a constant must come before the variable that it initialises.
             let zero = editor.fresh_id();
             let declarations = vec![
-                Instruction::new(Op::ConstantNull, &[pointee, zero]),
-                variable.with_words(&[pointer_type, id, class, zero]),
+                Instruction::new(Op::ConstantNull, &words![pointee, zero]),
+                variable.with_words(&words![pointer_type, id, class, zero]),
             ];
             editor.set_global(position, declarations);
             zeroed.push(id);

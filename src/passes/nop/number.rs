@@ -65,11 +65,11 @@ impl fmt::Debug for StubValue {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::ir::Instruction;
     use crate::ir::spirv::Op;
+    use crate::ir::{Instruction, words};
 
     fn literal(text: &str, op: Op, args: &[u32]) -> Vec<u32> {
-        let scalar = Instruction::new(op, &[&[1], args].concat());
+        let scalar = Instruction::new(op, &words![1, args]);
         let kind = ScalarKind::of(&scalar);
         kind.encode(text.parse::<StubValue>().unwrap().bits(kind).unwrap()).unwrap().1
     }

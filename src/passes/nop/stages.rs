@@ -1,7 +1,7 @@
 //! What task and mesh shaders must still do when stubbed. spirv-val does not check it.
 
 use crate::ir::spirv::{ExecutionModel, Op, StorageClass};
-use crate::ir::{CallGraph, Editor, Flow, Function, Id, IdMap, IdSet, Instruction, Module};
+use crate::ir::{CallGraph, Editor, Flow, Function, Id, IdMap, IdSet, Instruction, Module, words};
 
 pub struct StageDuties {
     /// The functions that end a task shader, each with its entry point's payload.
@@ -42,14 +42,11 @@ impl StageDuties {
     pub fn ending(&self, editor: &mut Editor, function: Id) -> Option<Vec<Instruction>> {
         if let Some(payload) = self.launchers.get(&function) {
             let counts = [editor.uint(0); 3];
-            return Some(vec![Instruction::new(
-                Op::EmitMeshTasksEXT,
-                &[&counts, payload.as_slice()].concat(),
-            )]);
+            return Some(vec![Instruction::new(Op::EmitMeshTasksEXT, &words![counts, payload])]);
         }
         self.mesh_entry_points.contains(&function).then(|| {
             vec![
-                Instruction::new(Op::SetMeshOutputsEXT, &[editor.uint(0); 2]),
+                Instruction::new(Op::SetMeshOutputsEXT, &words![[editor.uint(0); 2]]),
                 Instruction::new(Op::Return, &[]),
             ]
         })
@@ -61,8 +58,8 @@ fn always_launches(function: &Function, launchers: &IdMap<Option<Id>>) -> Option
     let body = function.body();
     let launch_in = |code: &[Instruction]| {
         code.iter().find_map(|instruction| match instruction.op() {
-            Op::EmitMeshTasksEXT => Some(instruction.args().get(3).copied()),
-            Op::FunctionCall => launchers.get(&instruction.arg(0)).copied(),
+            Op::EmitMeshTasksEXT => Some(instruction.ids().get(3).copied()),
+            Op::FunctionCall => launchers.get(&instruction.id(0)).copied(),
             _ => None,
         })
     };

@@ -2,7 +2,7 @@
 
 use super::number::StubValue;
 use crate::ir::spirv::{Capability, Op, StorageClass};
-use crate::ir::{Editor, Globals, Id, IdMap, Instruction};
+use crate::ir::{Editor, Globals, Id, IdMap, Instruction, Words, words};
 
 /// SPIR-V's own limit on nested structures.
 const DEEPEST_TYPE: usize = 255;
@@ -50,7 +50,7 @@ impl<'a, 'm> Values<'a, 'm> {
         if self.editor.globals.op_of(return_type) == Op::TypeVoid {
             return Instruction::new(Op::Return, &[]);
         }
-        Instruction::new(Op::ReturnValue, &[self.of(return_type)])
+        Instruction::new(Op::ReturnValue, &words![self.of(return_type)])
     }
 
     pub fn of(&mut self, type_id: Id) -> Id {
@@ -92,7 +92,11 @@ impl<'a, 'm> Values<'a, 'm> {
         let parts: Vec<Id> =
             part_types.into_iter().map(|part| self.nested(part, depth + 1)).collect();
         if has_null(globals, type_id) {
-            return Some(self.editor.intern(Op::ConstantComposite, Some(type_id), &parts));
+            return Some(self.editor.intern(
+                Op::ConstantComposite,
+                Some(type_id),
+                parts.as_words(),
+            ));
         }
         Some(self.compute(
             Op::CompositeConstruct,
@@ -117,12 +121,12 @@ impl<'a, 'm> Values<'a, 'm> {
             };
             if parts.is_empty() {
                 let zero = self.narrow_zero(type_id)?;
-                self.code.push(Instruction::new(Op::Store, &[pointer, zero]));
+                self.code.push(Instruction::new(Op::Store, &words![pointer, zero]));
             } else if self.code.len() + parts.len() > MOST_PARTS as usize {
                 return None;
             }
             for (index, part) in (0..).zip(parts) {
-                let part_pointer = self.editor.intern(Op::TypePointer, None, &[class, part]);
+                let part_pointer = self.editor.intern(Op::TypePointer, None, &words![class, part]);
                 let index = self.editor.uint(index);
                 pending
                     .push((self.compute(Op::AccessChain, part_pointer, &[pointer, index]), part));
@@ -137,15 +141,15 @@ impl<'a, 'm> Values<'a, 'm> {
             return Some(self.editor.null(type_id));
         }
         let vector = globals.definition(type_id).filter(|it| it.is(Op::TypeVector));
-        let scalar = globals.definition(vector.map_or(type_id, |it| it.arg(0)))?;
+        let scalar = globals.definition(vector.map_or(type_id, |it| it.id(0)))?;
         let (cast, mut wide) = match scalar.op() {
-            Op::TypeFloat => (Op::FConvert, self.editor.intern(Op::TypeFloat, None, &[32])),
+            Op::TypeFloat => (Op::FConvert, self.editor.intern(Op::TypeFloat, None, &words![32])),
             Op::TypeInt if scalar.arg(1) == 0 => (Op::UConvert, self.editor.uint_type(32)),
             Op::TypeInt => (Op::SConvert, self.editor.uint_type(32)),
             _ => return None,
         };
         if let Some(vector) = vector {
-            wide = self.editor.intern(Op::TypeVector, None, &[wide, vector.arg(1)]);
+            wide = self.editor.intern(Op::TypeVector, None, &words![wide, vector.id(1)]);
         }
         let zero = self.editor.null(wide);
         Some(self.compute(cast, type_id, &[zero]))
@@ -157,13 +161,13 @@ impl<'a, 'm> Values<'a, 'm> {
             (Op::ConvertUToPtr, self.editor.uint_type(64))
         } else {
             let uint = self.editor.uint_type(32);
-            (Op::Bitcast, self.editor.intern(Op::TypeVector, None, &[uint, 2]))
+            (Op::Bitcast, self.editor.intern(Op::TypeVector, None, &words![uint, 2]))
         };
         let zero = self.editor.null(source_type);
         self.compute(cast, pointer_type, &[zero])
     }
 
     fn compute(&mut self, op: Op, type_id: Id, operands: &[Id]) -> Id {
-        self.editor.emit(&mut self.code, op, type_id, operands)
+        self.editor.emit(&mut self.code, op, type_id, &words![operands])
     }
 }

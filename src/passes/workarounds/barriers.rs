@@ -10,7 +10,7 @@ use super::shader::{Shader, operands};
 use super::target::Target;
 use super::uniformity::Uniformity;
 use crate::ir::spirv::{MemorySemantics, Op, Scope, StorageClass};
-use crate::ir::{Editor, IdMap, Instruction, Module, OutOfIds, Site};
+use crate::ir::{Editor, IdMap, Instruction, Module, OutOfIds, Site, words};
 use crate::passes::code::CodeRef;
 
 pub const DEFINITION: Definition = Definition {
@@ -27,7 +27,7 @@ pub const DEFINITION: Definition = Definition {
 pub fn workgroup_barrier(editor: &mut Editor) -> Instruction {
     let scope = editor.uint(Scope::Workgroup as u32);
     let semantics = MemorySemantics::ACQUIRE_RELEASE | MemorySemantics::WORKGROUP_MEMORY;
-    Instruction::new(Op::ControlBarrier, &[scope, scope, editor.uint(semantics.bits())])
+    Instruction::new(Op::ControlBarrier, &words![scope, scope, editor.uint(semantics.bits())])
 }
 
 fn touches_shared_memory(shader: &Shader, instruction: &Instruction) -> bool {
@@ -47,7 +47,7 @@ impl<'a, 'm> Placer<'a, 'm> {
     fn new(shader: &'a Shader<'m>) -> Self {
         let mut calls = IdMap::<Vec<Site>>::default();
         for (site, call) in shader.code.iter().filter(|(_, it)| it.is(Op::FunctionCall)) {
-            calls.entry(call.arg(0)).or_default().push(*site);
+            calls.entry(call.id(0)).or_default().push(*site);
         }
         Self { shader, uniformity: Uniformity::of(shader), calls }
     }

@@ -4,7 +4,7 @@ use super::definition::Definition;
 use super::shader::{Shader, decorate, ids_of};
 use super::target::Target;
 use crate::ir::spirv::{Capability, Decoration, FPFastMathMode, GlslStd450Op, Op};
-use crate::ir::{Editor, ExtSet, Id, Instruction, Module, OutOfIds};
+use crate::ir::{Editor, ExtSet, Id, Instruction, Module, OutOfIds, words};
 
 pub const DEFINITION: Definition = Definition {
     key: "no-contraction",
@@ -49,7 +49,7 @@ fn apply(shader: &Shader, targets: &[Target]) -> Result<Module, OutOfIds> {
     let fast_math = Decoration::FPFastMathMode;
     for (position, global) in shader.globals.instructions().iter().enumerate() {
         if global.is(Op::Decorate)
-            && chosen.contains(&global.arg(0))
+            && chosen.contains(&global.id(0))
             && global.arg(1) == fast_math as u32
         {
             let mut strict = global.clone();
@@ -59,7 +59,7 @@ fn apply(shader: &Shader, targets: &[Target]) -> Result<Module, OutOfIds> {
     }
     for id in targets.iter().map(|target| target.name.id).filter(|&id| !shader.has(id, fast_math)) {
         if shader.globals.declares(Capability::FloatControls2) {
-            editor.declare(Instruction::new(Op::Decorate, &[id, fast_math as u32, 0]));
+            editor.declare(Instruction::new(Op::Decorate, &words![id, fast_math as u32, 0]));
         } else {
             decorate(&mut editor, id, Decoration::NoContraction);
         }

@@ -7,7 +7,9 @@
 use super::contraction::is_arithmetic;
 use super::shader::{Shader, operands, vector_of, with_operands};
 use crate::ir::spirv::{Capability, Decoration, GlslStd450Op, Op, StorageClass};
-use crate::ir::{Editor, ExtSet, Id, IdMap, IdSet, Instruction, Module, OutOfIds, ScalarKind};
+use crate::ir::{
+    Editor, ExtSet, Id, IdMap, IdSet, Instruction, Module, OutOfIds, ScalarKind, words,
+};
 
 /// The number of components of a half or a vector of halves.
 fn halves_in(shader: &Shader, type_id: Id) -> Option<u32> {
@@ -35,7 +37,7 @@ fn is_widenable_operation(instruction: &Instruction) -> bool {
 fn is_only_accessed(shader: &Shader, pointer: Id, may_narrow: bool) -> bool {
     shader.index.users(pointer).iter().all(|user| match user.op() {
         Op::Load | Op::EntryPoint => true,
-        Op::Store => user.arg(1) != pointer,
+        Op::Store => user.id(1) != pointer,
         _ if user.is_chain() => {
             may_narrow && user.result().is_some_and(|id| is_only_accessed(shader, id, false))
         }
@@ -62,7 +64,7 @@ pub fn can_widen(shader: &Shader, id: Id) -> bool {
     let values = operands(instruction).into_iter().chain([id]);
     let types = Vec::from_iter(values.map(|value| shader.index.type_of(value)));
     let is_plain = |&type_id: &Id| {
-        type_id == 0
+        type_id == Id::INVALID
             || globals.op_of(type_id) == Op::TypeVector
             || globals.scalar_kind(type_id) != ScalarKind::Opaque
     };
@@ -106,9 +108,9 @@ impl<'a, 'm> Widener<'a, 'm> {
         let (mut pointers, mut twins) = (variables.clone(), IdMap::default());
         let code = || shader.module.functions.iter().flat_map(|function| function.code());
         for (instruction, id) in code().filter_map(|it| Some((it, it.result()?))) {
-            if pointers.contains(&instruction.arg(0)) && instruction.is_chain() {
+            if pointers.contains(&instruction.id(0)) && instruction.is_chain() {
                 pointers.insert(id);
-            } else if pointers.contains(&instruction.arg(0)) && instruction.is(Op::Load) {
+            } else if pointers.contains(&instruction.id(0)) && instruction.is(Op::Load) {
                 operations.insert(id);
             }
             if operations.contains(&id) && halves_in(shader, shader.index.type_of(id)).is_some() {
@@ -118,19 +120,27 @@ impl<'a, 'm> Widener<'a, 'm> {
         let mut for_phis = IdMap::<Vec<(Id, Id)>>::default();
         let is_widened = |it: &&Instruction| it.result().is_some_and(|id| twins.contains_key(&id));
         for phi in code().filter(|it| it.is(Op::Phi)).filter(is_widened) {
-            for &[value, label] in phi.args().as_chunks().0 {
+            for &[value, label] in phi.ids().as_chunks().0 {
                 if !twins.contains_key(&value) {
                     for_phis.entry(label).or_default().push((value, editor.fresh_id()));
                 }
             }
         }
-        Self { shader, operations, pointers, twins, for_phis, after_phis: Vec::new(), label: 0 }
+        Self {
+            shader,
+            operations,
+            pointers,
+            twins,
+            for_phis,
+            after_phis: Vec::new(),
+            label: Id::INVALID,
+        }
     }
 
     /// `None` for a type that is not of halves.
     fn wide_type(&self, editor: &mut Editor, type_id: Id) -> Option<Id> {
         let count = halves_in(self.shader, type_id)?;
-        let float = editor.intern(Op::TypeFloat, None, &[32]);
+        let float = editor.intern(Op::TypeFloat, None, &words![32]);
         Some(vector_of(editor, float, count))
     }
 
@@ -140,7 +150,8 @@ impl<'a, 'm> Widener<'a, 'm> {
             && let Some((class, pointee)) = self.shader.class_of(id).zip(self.shader.pointee_of(id))
             && let Some(wide) = self.wide_type(editor, pointee)
         {
-            retyped.words_mut()[0] = editor.intern(Op::TypePointer, None, &[class as u32, wide]);
+            retyped.words_mut()[0] =
+                editor.intern(Op::TypePointer, None, &words![class as u32, wide]).word();
         }
         retyped
     }
@@ -150,7 +161,7 @@ impl<'a, 'm> Widener<'a, 'm> {
             return twin;
         }
         match self.wide_type(editor, self.shader.index.type_of(value)) {
-            Some(wide) => editor.emit(code, Op::FConvert, wide, &[value]),
+            Some(wide) => editor.emit(code, Op::FConvert, wide, &words![value]),
             None => value,
         }
     }
@@ -171,9 +182,9 @@ impl<'a, 'm> Widener<'a, 'm> {
             Some(id) if self.operations.contains(&id) => {
                 self.operate(editor, instruction, id, code)
             }
-            None if instruction.is(Op::Store) && self.pointers.contains(&instruction.arg(0)) => {
+            None if instruction.is(Op::Store) && self.pointers.contains(&instruction.id(0)) => {
                 let mut store = instruction.clone();
-                store.set_arg(1, self.wide_value(editor, code, instruction.arg(1)));
+                store.set_id(1, self.wide_value(editor, code, instruction.id(1)));
                 code.push(store);
             }
             _ => code.push(instruction.clone()),
@@ -183,19 +194,19 @@ impl<'a, 'm> Widener<'a, 'm> {
     fn convert_for_phis(&mut self, editor: &mut Editor, code: &mut Vec<Instruction>) {
         for &(value, id) in self.for_phis.get(&self.label).into_iter().flatten() {
             let wide = self.wide_type(editor, self.shader.index.type_of(value));
-            code.extend(wide.map(|wide| Instruction::new(Op::FConvert, &[wide, id, value])));
+            code.extend(wide.map(|wide| Instruction::new(Op::FConvert, &words![wide, id, value])));
         }
         // A merge instruction and its branch both end the block.
-        self.label = 0;
+        self.label = Id::INVALID;
     }
 
     fn wide_phi(&self, phi: &Instruction) -> Instruction {
         let mut wide = phi.clone();
-        for (pair, &[value, label]) in phi.args().as_chunks().0.iter().enumerate() {
+        for (pair, &[value, label]) in phi.ids().as_chunks().0.iter().enumerate() {
             let converted =
                 self.for_phis.get(&label).into_iter().flatten().find(|it| it.0 == value);
             let twin = self.twins.get(&value).or(converted.map(|(_, id)| id));
-            wide.set_arg(pair * 2, twin.copied().unwrap_or(value));
+            wide.set_id(pair * 2, twin.copied().unwrap_or(value));
         }
         wide
     }
@@ -214,17 +225,17 @@ impl<'a, 'm> Widener<'a, 'm> {
         };
         let (shader, type_id) = (self.shader, self.shader.index.type_of(id));
         let is_double = |it| shader.floats_in(shader.index.type_of(it)).is_some_and(|it| it.0 > 32);
-        if instruction.is(Op::FConvert) && !is_double(id) && !is_double(instruction.arg(0)) {
+        if instruction.is(Op::FConvert) && !is_double(id) && !is_double(instruction.id(0)) {
             wide = Instruction::new(Op::CopyObject, wide.words());
         }
         let Some((&twin, wide_type)) = self.twins.get(&id).zip(self.wide_type(editor, type_id))
         else {
             return code.push(wide);
         };
-        wide.words_mut()[..2].copy_from_slice(&[wide_type, twin]);
+        wide.words_mut()[..2].copy_from_slice(&words![wide_type, twin]);
         editor.copy_decorations(id, twin);
         code.push(wide);
-        let rounded = Instruction::new(Op::FConvert, &[type_id, id, twin]);
+        let rounded = Instruction::new(Op::FConvert, &words![type_id, id, twin]);
         if instruction.is(Op::Phi) { self.after_phis.push(rounded) } else { code.push(rounded) }
     }
 }

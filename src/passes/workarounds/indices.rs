@@ -4,7 +4,7 @@ use super::definition::Definition;
 use super::shader::{LONGEST_CHAIN, Shader, decorate, ids_of};
 use super::target::Target;
 use crate::ir::spirv::{Decoration, Op, StorageClass};
-use crate::ir::{Editor, Id, Instruction, Module, OutOfIds, ScalarKind};
+use crate::ir::{Editor, Id, Instruction, Module, OutOfIds, ScalarKind, Words, words};
 
 pub const DEFINITION: Definition = Definition {
     key: "clamp-indices",
@@ -44,7 +44,7 @@ fn access(shader: &Shader, instruction: &Instruction) -> Option<Access> {
     let globals = shader.globals;
     let first_argument = if instruction.is(Op::VectorInsertDynamic) { 2 } else { 1 };
     let (mut base, mut indices) =
-        (instruction.arg(0), instruction.args_from(first_argument).to_vec());
+        (instruction.id(0), instruction.ids_from(first_argument).to_vec());
     let own = indices.len();
     let mut type_id = shader.index.type_of(base);
     if instruction.is_chain() {
@@ -54,7 +54,7 @@ fn access(shader: &Shader, instruction: &Instruction) -> Option<Access> {
             let Some(outer) = shader.index.definition(base).filter(|it| it.is_chain()) else {
                 break;
             };
-            (base, indices) = (outer.arg(0), [outer.args_from(1), &indices].concat());
+            (base, indices) = (outer.id(0), [outer.ids_from(1), &indices].concat());
         }
         type_id = shader.pointee_of(base)?;
     } else if !matches!(instruction.op(), Op::VectorExtractDynamic | Op::VectorInsertDynamic) {
@@ -67,11 +67,11 @@ fn access(shader: &Shader, instruction: &Instruction) -> Option<Access> {
         let length = match composite.op() {
             Op::TypeStruct => {
                 in_block = Some((type_id, constant? as u32));
-                type_id = composite.arg(constant? as usize);
+                type_id = composite.id(constant? as usize);
                 continue;
             }
             Op::TypeVector | Op::TypeMatrix => Some(Length::Literal(composite.arg(1))),
-            Op::TypeArray => Some(Length::Constant(composite.arg(1))),
+            Op::TypeArray => Some(Length::Constant(composite.id(1))),
             // An array of descriptors has no length in the module.
             Op::TypeRuntimeArray if !has_length => None,
             Op::TypeRuntimeArray => in_block.map(|(block, member)| Length::OfBuffer {
@@ -84,7 +84,7 @@ fn access(shader: &Shader, instruction: &Instruction) -> Option<Access> {
         if position >= inherited && globals.op_of(index) != Op::Constant {
             limits.extend(length.map(|length| (position, length)));
         }
-        (type_id, in_block) = (composite.arg(0), None);
+        (type_id, in_block) = (composite.id(0), None);
     }
     (!limits.is_empty()).then_some(Access { base, indices, inherited, first_argument, limits })
 }
@@ -105,7 +105,7 @@ fn apply(shader: &Shader, targets: &[Target]) -> Result<Module, OutOfIds> {
                 let mut clamper = Clamper { shader, editor, code, is_non_uniform };
                 let index = clamper.clamp(access.indices[position], &length, &access);
                 access.indices[position] = index;
-                clamped.set_arg(access.first_argument + position - access.inherited, index);
+                clamped.set_id(access.first_argument + position - access.inherited, index);
             }
         }
         code.push(clamped);
@@ -121,8 +121,8 @@ struct Clamper<'a, 'm> {
 }
 
 impl Clamper<'_, '_> {
-    fn emit(&mut self, op: Op, type_id: Id, operands: &[Id]) -> Id {
-        self.editor.emit(self.code, op, type_id, operands)
+    fn emit(&mut self, op: Op, type_id: Id, operands: &[u32]) -> Id {
+        self.editor.emit(self.code, op, type_id, &words![operands])
     }
 
     fn width_of(&self, value: Id) -> u32 {
@@ -136,9 +136,9 @@ impl Clamper<'_, '_> {
     fn unsigned(&mut self, value: Id, width: u32) -> Id {
         let type_id = self.editor.uint_type(width);
         if self.width_of(value) != width {
-            self.emit(Op::SConvert, type_id, &[value])
+            self.emit(Op::SConvert, type_id, &words![value])
         } else if self.shader.index.type_of(value) != type_id {
-            self.emit(Op::Bitcast, type_id, &[value])
+            self.emit(Op::Bitcast, type_id, &words![value])
         } else {
             value
         }
@@ -154,18 +154,19 @@ impl Clamper<'_, '_> {
                 if leading > 0
                     && let Some(class) = self.shader.class_of(buffer)
                 {
-                    let pointer = self.editor.intern(Op::TypePointer, None, &[class as u32, block]);
+                    let pointer =
+                        self.editor.intern(Op::TypePointer, None, &words![class as u32, block]);
                     let path = [&[buffer], &access.indices[..leading]].concat();
-                    buffer = self.emit(Op::AccessChain, pointer, &path);
+                    buffer = self.emit(Op::AccessChain, pointer, path.as_words());
                     if self.is_non_uniform {
                         decorate(self.editor, buffer, Decoration::NonUniform);
                     }
                 }
-                self.emit(Op::ArrayLength, uint, &[buffer, member])
+                self.emit(Op::ArrayLength, uint, &words![buffer, member])
             }
         };
         let type_id = self.editor.uint_type(width);
-        if width == 32 { narrow } else { self.emit(Op::UConvert, type_id, &[narrow]) }
+        if width == 32 { narrow } else { self.emit(Op::UConvert, type_id, &words![narrow]) }
     }
 
     /// SPIR-V takes every index as signed, so one that has wrapped below zero becomes zero.
@@ -178,11 +179,11 @@ impl Clamper<'_, '_> {
             self.editor.intern(Op::Constant, Some(number), words)
         });
         let (value, length) = (self.unsigned(index, width), self.length(length, access, width));
-        let last = self.emit(Op::ISub, number, &[length, one]);
-        let is_negative = self.emit(Op::SLessThan, boolean, &[value, zero]);
-        let raised = self.emit(Op::Select, number, &[is_negative, zero, value]);
-        let is_past = self.emit(Op::UGreaterThan, boolean, &[raised, last]);
-        let clamped = self.emit(Op::Select, number, &[is_past, last, raised]);
+        let last = self.emit(Op::ISub, number, &words![length, one]);
+        let is_negative = self.emit(Op::SLessThan, boolean, &words![value, zero]);
+        let raised = self.emit(Op::Select, number, &words![is_negative, zero, value]);
+        let is_past = self.emit(Op::UGreaterThan, boolean, &words![raised, last]);
+        let clamped = self.emit(Op::Select, number, &words![is_past, last, raised]);
         if self.shader.has(index, Decoration::NonUniform) {
             decorate(self.editor, clamped, Decoration::NonUniform);
         }

@@ -8,7 +8,7 @@ use super::definition::Definition;
 use super::shader::{Shader, vector_of, with_operands};
 use super::target::Target;
 use crate::ir::spirv::{Decoration, ExecutionMode, FPFastMathMode, Op};
-use crate::ir::{Editor, ExtSet, Id, IdMap, Instruction, Module, OutOfIds};
+use crate::ir::{Editor, ExtSet, Id, IdMap, Instruction, Module, OutOfIds, Words, words};
 
 pub const DEFINITION: Definition = Definition {
     key: "flush-nans",
@@ -28,8 +28,8 @@ fn preserved_widths(shader: &Shader) -> Vec<u32> {
     let modes = modes.filter(|it| it.is(Op::ExecutionMode) || it.is(Op::ExecutionModeId));
     let width = |mode: &Instruction| match ExecutionMode::from_u32(mode.arg(1))? {
         ExecutionMode::SignedZeroInfNanPreserve => Some(mode.arg(2)),
-        ExecutionMode::FPFastMathDefault if keeps_nans(globals.evaluate(mode.arg(3))? as u32) => {
-            Some(shader.floats_in(mode.arg(2))?.0)
+        ExecutionMode::FPFastMathDefault if keeps_nans(globals.evaluate(mode.id(3))? as u32) => {
+            Some(shader.floats_in(mode.id(2))?.0)
         }
         _ => None,
     };
@@ -70,9 +70,9 @@ fn apply(shader: &Shader, targets: &[Target]) -> Result<Module, OutOfIds> {
         {
             let boolean = editor.intern(Op::TypeBool, None, &[]);
             let booleans = vector_of(editor, boolean, count);
-            let is_nan = editor.emit(code, Op::IsNan, booleans, &[id]);
+            let is_nan = editor.emit(code, Op::IsNan, booleans, &words![id]);
             let words = [type_id, replacement, is_nan, editor.null(type_id), id];
-            code.push(Instruction::new(Op::Select, &words));
+            code.push(Instruction::new(Op::Select, words.as_words()));
         }
     });
     editor.finish()

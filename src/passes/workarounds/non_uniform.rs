@@ -25,8 +25,8 @@ pub const DEFINITION: Definition = Definition {
 /// For a chain that picks a descriptor by a dynamic index: the capability that lets that diverge.
 fn capability_for(shader: &Shader, chain: &Instruction) -> Option<Capability> {
     use Capability::*;
-    let (globals, variable) = (shader.globals, chain.arg(0));
-    let is_dynamic = chain.args().len() > 1 && globals.definition(chain.arg(1)).is_none();
+    let (globals, variable) = (shader.globals, chain.id(0));
+    let is_dynamic = chain.args().len() > 1 && globals.definition(chain.id(1)).is_none();
     if !chain.is_chain() || !is_dynamic || !shader.has(variable, Decoration::Binding) {
         return None;
     }
@@ -34,12 +34,12 @@ fn capability_for(shader: &Shader, chain: &Instruction) -> Option<Capability> {
     if !matches!(array.op(), Op::TypeArray | Op::TypeRuntimeArray) {
         return None;
     }
-    let mut element = globals.definition(array.arg(0))?;
+    let mut element = globals.definition(array.id(0))?;
     if element.is(Op::TypeSampledImage) {
-        element = globals.definition(element.arg(0))?;
+        element = globals.definition(element.id(0))?;
     }
     let is_storage = shader.class_of(variable) == Some(StorageClass::StorageBuffer)
-        || shader.has(array.arg(0), Decoration::BufferBlock);
+        || shader.has(array.id(0), Decoration::BufferBlock);
     Some(match element.op() {
         Op::TypeStruct if is_storage => StorageBufferArrayNonUniformIndexing,
         Op::TypeStruct => UniformBufferArrayNonUniformIndexing,
@@ -57,16 +57,15 @@ fn capability_for(shader: &Shader, chain: &Instruction) -> Option<Capability> {
 
 /// The index, the chain, and the pointers and handles that are made from it.
 fn undecorated(shader: &Shader, chain: &Instruction) -> BTreeSet<Id> {
-    let (mut ids, mut pending) = (BTreeSet::from([chain.arg(1)]), Vec::from_iter(chain.result()));
+    let (mut ids, mut pending) = (BTreeSet::from([chain.id(1)]), Vec::from_iter(chain.result()));
     while let Some(id) = pending.pop() {
         if !ids.insert(id) {
             continue;
         }
         for user in shader.index.users(id) {
             if user.is(Op::FunctionCall) {
-                let callee = shader.graph.function(user.arg(0));
-                let pairs =
-                    callee.into_iter().flat_map(|it| it.parameters()).zip(user.args_from(1));
+                let callee = shader.graph.function(user.id(0));
+                let pairs = callee.into_iter().flat_map(|it| it.parameters()).zip(user.ids_from(1));
                 pending
                     .extend(pairs.filter(|(_, it)| **it == id).filter_map(|(it, _)| it.result()));
             } else if let Some(type_id) = user.result_type()

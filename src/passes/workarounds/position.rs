@@ -4,7 +4,7 @@ use super::definition::Definition;
 use super::shader::{Shader, decorate};
 use super::target::Target;
 use crate::ir::spirv::{BuiltIn, Decoration, Op, StorageClass};
-use crate::ir::{Editor, Id, IdSet, Instruction, Module, OutOfIds};
+use crate::ir::{Editor, Id, IdSet, Instruction, Module, OutOfIds, words};
 
 pub const DEFINITION: Definition = Definition {
     key: "invariant-position",
@@ -24,7 +24,7 @@ fn position_in(shader: &Shader, variable: Id) -> Option<(Id, Option<u32>)> {
     shader.class_of(variable).filter(|&class| class == StorageClass::Output)?;
     let mut block = shader.pointee_of(variable)?;
     if globals.op_of(block) == Op::TypeArray {
-        block = globals.definition(block)?.arg(0);
+        block = globals.definition(block)?.id(0);
     }
     [variable, block].into_iter().find_map(|id| {
         let position = globals.decorations(id).find(|it| {
@@ -42,7 +42,7 @@ fn targets(shader: &Shader) -> Vec<Target> {
     let is_vector = |id| shader.floats_in(shader.index.type_of(id)).is_some_and(|it| it.1 == 4);
     let stored_by = |whole: bool| {
         move |it: &Instruction| {
-            let target = if !whole || is_vector(it.arg(1)) { it.write_target() } else { None };
+            let target = if !whole || is_vector(it.id(1)) { it.write_target() } else { None };
             Vec::from_iter(target.map(|pointer| shader.root(pointer)))
         }
     };
@@ -62,7 +62,7 @@ fn apply(shader: &Shader, targets: &[Target]) -> Result<Module, OutOfIds> {
     for (id, member) in positions.filter(|(id, _)| done.insert(*id)) {
         match member {
             Some(member) => {
-                let words = [id, member, Decoration::Invariant as u32];
+                let words = words![id, member, Decoration::Invariant as u32];
                 editor.declare(Instruction::new(Op::MemberDecorate, &words));
             }
             None => decorate(&mut editor, id, Decoration::Invariant),

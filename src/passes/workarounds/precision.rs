@@ -42,14 +42,14 @@ fn apply(shader: &Shader, targets: &[Target]) -> Result<Module, OutOfIds> {
     let decorations = chosen.iter().flat_map(|&id| shader.globals.decorations(id));
     // A decoration that is given through a group goes for the whole group.
     let holders: IdSet =
-        decorations.filter(|it| it.decoration == relaxed).map(|it| it.instruction.arg(0)).collect();
+        decorations.filter(|it| it.decoration == relaxed).map(|it| it.instruction.id(0)).collect();
     for (position, global) in shader.globals.instructions().iter().enumerate() {
         let is_relaxing = match global.op() {
             Op::Decorate => global.arg(1) == relaxed,
             Op::MemberDecorate => global.arg(2) == relaxed,
             _ => false,
         };
-        if is_relaxing && holders.contains(&global.arg(0)) {
+        if is_relaxing && holders.contains(&global.id(0)) {
             editor.set_global(position, Vec::new());
         }
     }

@@ -2,7 +2,7 @@
 
 use super::target::Target;
 use crate::ir::spirv::{Decoration, Op, StorageClass};
-use crate::ir::{CallGraph, Editor, Globals, Id, IdSet, Index, Instruction, Module, Site};
+use crate::ir::{CallGraph, Editor, Globals, Id, IdSet, Index, Instruction, Module, Site, words};
 use crate::passes::pointers::base_pointer;
 
 /// Access chains of a damaged module can form a circle.
@@ -34,7 +34,7 @@ impl<'a> Shader<'a> {
                     code.push((site, instruction));
                 }
                 if instruction.is(Op::FunctionCall) {
-                    stack.extend(start_of(instruction.arg(0)).map(|callee| (callee, 0)));
+                    stack.extend(start_of(instruction.id(0)).map(|callee| (callee, 0)));
                 }
             }
         }
@@ -89,7 +89,7 @@ impl<'a> Shader<'a> {
     pub fn floats_in(&self, type_id: Id) -> Option<(u32, u32)> {
         let definition = self.globals.definition(type_id)?;
         let (scalar, count) = match definition.op() {
-            Op::TypeVector => (self.globals.definition(definition.arg(0))?, definition.arg(1)),
+            Op::TypeVector => (self.globals.definition(definition.id(0))?, definition.arg(1)),
             _ => (definition, 1),
         };
         // A second operand names another encoding than IEEE 754's.
@@ -130,16 +130,16 @@ pub fn operands(instruction: &Instruction) -> Vec<Id> {
 pub fn with_operands(instruction: &Instruction, map: impl FnMut(Id) -> Id) -> Instruction {
     let mut copy = instruction.clone();
     let head = instruction.words().len() - instruction.args().len();
-    let (mut map, own) = (map, &instruction.words()[..head]);
+    let (mut map, own) = (map, Id::slice(&instruction.words()[..head]));
     copy.map_ids(|id| if own.contains(&id) { id } else { map(id) });
     copy
 }
 
 pub fn decorate(editor: &mut Editor, id: Id, decoration: Decoration) {
-    editor.declare(Instruction::new(Op::Decorate, &[id, decoration as u32]));
+    editor.declare(Instruction::new(Op::Decorate, &words![id, decoration as u32]));
 }
 
 /// A scalar type, or a vector of it.
 pub fn vector_of(editor: &mut Editor, scalar: Id, count: u32) -> Id {
-    if count == 1 { scalar } else { editor.intern(Op::TypeVector, None, &[scalar, count]) }
+    if count == 1 { scalar } else { editor.intern(Op::TypeVector, None, &words![scalar, count]) }
 }

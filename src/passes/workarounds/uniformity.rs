@@ -85,9 +85,9 @@ impl<'a, 'm> Uniformity<'a, 'm> {
     fn waits(&self, instruction: &Instruction) -> bool {
         match instruction.op() {
             Op::ControlBarrier => {
-                self.shader.globals.evaluate(instruction.arg(0)) == Some(Scope::Workgroup as u64)
+                self.shader.globals.evaluate(instruction.id(0)) == Some(Scope::Workgroup as u64)
             }
-            Op::FunctionCall => self.waiting.contains(&instruction.arg(0)),
+            Op::FunctionCall => self.waiting.contains(&instruction.id(0)),
             _ => false,
         }
     }
@@ -118,7 +118,7 @@ impl<'a, 'm> Uniformity<'a, 'm> {
                 let differs = is_divergent || has_divergent_input;
                 let affected = match instruction.op() {
                     Op::BranchConditional | Op::Switch => {
-                        if self.divergent.contains(&instruction.arg(0)) {
+                        if self.divergent.contains(&instruction.id(0)) {
                             self.fork(blocks, position);
                         }
                         None
@@ -151,23 +151,23 @@ impl<'a, 'm> Uniformity<'a, 'm> {
     /// Whether its result may differ between invocations although its operands do not.
     fn may_differ(&self, instruction: &Instruction) -> bool {
         if instruction.is(Op::Load) {
-            let source = self.shader.index.definition(self.shader.root(instruction.arg(0)));
+            let source = self.shader.index.definition(self.shader.root(instruction.id(0)));
             let is_known = |it: &Instruction| it.is(Op::Variable) || it.is(Op::FunctionParameter);
             return !source.is_some_and(is_known)
-                || self.shader.class_of(instruction.arg(0))
+                || self.shader.class_of(instruction.id(0))
                     == Some(StorageClass::PhysicalStorageBuffer);
         }
         !instruction.effects().is_pure()
     }
 
     fn call(&mut self, call: &Instruction, is_divergent: bool) {
-        let Some(callee) = self.shader.graph.function(call.arg(0)) else { return };
+        let Some(callee) = self.shader.graph.function(call.id(0)) else { return };
         if is_divergent {
             let labels = callee.body().iter().filter(|it| it.is(Op::Label));
             self.divergent.extend(labels.filter_map(Instruction::result));
         }
         let parameters = callee.parameters().filter_map(Instruction::result);
-        for (parameter, &argument) in parameters.zip(call.args_from(1)) {
+        for (parameter, &argument) in parameters.zip(call.ids_from(1)) {
             if self.divergent.contains(&argument) {
                 self.divergent.insert(parameter);
             }

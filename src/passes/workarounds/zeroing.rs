@@ -9,7 +9,9 @@ use super::target::Target;
 use crate::ir::spirv::{
     BuiltIn, Capability, Decoration, ExecutionModel, MemoryAccess, Op, Scope, StorageClass,
 };
-use crate::ir::{Editor, EntryPoint, Globals, Id, IdSet, Instruction, Module, OutOfIds};
+use crate::ir::{
+    Editor, EntryPoint, Globals, Id, IdSet, Instruction, Module, OutOfIds, Words, words,
+};
 use crate::passes::EntryEditor;
 use crate::passes::pointers::base_pointer;
 use crate::passes::variables::end_of_variables;
@@ -63,10 +65,10 @@ fn is_unset(shader: &Shader, id: Id) -> bool {
 fn targets(shader: &Shader) -> Vec<Target> {
     let read_by = |instruction: &Instruction| match instruction.op() {
         Op::Store => {
-            let target = shader.root(instruction.arg(0));
+            let target = shader.root(instruction.id(0));
             // An output is read by whatever comes after the stage.
             let is_output = shader.class_of(target) == Some(StorageClass::Output);
-            Vec::from_iter([instruction.arg(1)].into_iter().chain(is_output.then_some(target)))
+            Vec::from_iter([instruction.id(1)].into_iter().chain(is_output.then_some(target)))
         }
         _ if base_pointer(instruction).is_some()
             && instruction.result().and_then(|id| shader.class_of(id)).is_some() =>
@@ -87,12 +89,12 @@ fn apply(shader: &Shader, targets: &[Target]) -> Result<Module, OutOfIds> {
         let type_id = instruction.result_type()?;
         Some(match shader.pointee_of(id) {
             Some(pointee) => {
-                instruction.with_words(&[instruction.words(), &[editor.null(pointee)]].concat())
+                instruction.with_words(&words![instruction.words(), editor.null(pointee)])
             }
             None if shader.globals.definition(id).is_some() => {
-                Instruction::new(Op::ConstantNull, &[type_id, id])
+                Instruction::new(Op::ConstantNull, &words![type_id, id])
             }
-            None => Instruction::new(Op::CopyObject, &[type_id, id, editor.null(type_id)]),
+            None => Instruction::new(Op::CopyObject, &words![type_id, id, editor.null(type_id)]),
         })
     };
     for (position, global) in shader.globals.instructions().iter().enumerate() {
@@ -138,21 +140,21 @@ fn clear_on_entry(
     let [storing, merge] = [(); 2].map(|()| out.editor.fresh_id());
     let first = out.editor.uint(0);
     let is_first = out.test(Op::IEqual, &[invocation, first]);
-    out.push(Op::SelectionMerge, &[merge, 0]);
-    out.push(Op::BranchConditional, &[is_first, storing, merge]);
-    out.push(Op::Label, &[storing]);
+    out.push(Op::SelectionMerge, &words![merge, 0]);
+    out.push(Op::BranchConditional, &words![is_first, storing, merge]);
+    out.push(Op::Label, &words![storing]);
     for &variable in variables {
         let pointer = globals.definition(variable).and_then(Instruction::result_type);
         let Some(pointee) = pointer.and_then(|it| globals.pointee(it)) else { continue };
-        let mut store = vec![variable, out.editor.null(pointee)];
+        let mut store = words![variable, out.editor.null(pointee)];
         if globals.declares(Capability::VulkanMemoryModel) {
             let access = MemoryAccess::MAKE_POINTER_AVAILABLE | MemoryAccess::NON_PRIVATE_POINTER;
-            store.extend([access.bits(), out.editor.uint(Scope::Workgroup as u32)]);
+            store.extend([access.bits(), out.editor.uint(Scope::Workgroup as u32).word()]);
         }
-        out.push(Op::Store, &store);
+        out.push(Op::Store, store.as_words());
     }
-    out.push(Op::Branch, &[merge]);
-    out.push(Op::Label, &[merge]);
+    out.push(Op::Branch, &words![merge]);
+    out.push(Op::Label, &words![merge]);
     let barrier = workgroup_barrier(&mut out.editor);
     out.code.push(barrier);
     shader.end_function();

@@ -214,7 +214,7 @@ fn send(pair: &mut Pair, couple: [&Number; 2]) -> Result<bool> {
     let stores = modules.each_ref().map(|module| {
         let [store] = output_stores(module)[..] else { return None };
         let (.., instruction) = CodeRef::all(module).find(|(reference, ..)| *reference == store)?;
-        let stored = instruction.arg(if instruction.is(Op::ImageWrite) { 2 } else { 1 });
+        let stored = instruction.id(if instruction.is(Op::ImageWrite) { 2 } else { 1 });
         let scalars = module.globals.scalars(Index::of(module).type_of(stored));
         Some((store, stored, Vec::from_iter(scalars.iter().map(|scalar| scalar.kind))))
     });

@@ -54,7 +54,7 @@ fn with_results_of_round(module: &Module, header: Id) -> Option<Module> {
     let header = block_of(header)?;
     let mut next_values = IdMap::default();
     for phi in code[flow.blocks[header].code.clone()].iter().filter(|own| own.is(Op::Phi)) {
-        for &[value, from] in phi.args().as_chunks().0 {
+        for &[value, from] in phi.ids().as_chunks().0 {
             if dominance.dominates(header, block_of(from)?) {
                 next_values.insert(phi.result()?, value);
             }

@@ -52,7 +52,7 @@ fn with_constant_inputs(
         let id = instruction.result()?;
         let value = path.value(id)?;
         let mut is_shared = value.iter().map(|&scalar| other.has_scalar(scalar));
-        let class = module.globals.storage_class(index.type_of(instruction.arg(0)));
+        let class = module.globals.storage_class(index.type_of(instruction.id(0)));
         let may_be_constant = match (instruction.op(), class) {
             _ if anchor == Some(id) => false,
             // The other build may load only the components that it uses.

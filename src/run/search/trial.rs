@@ -29,7 +29,7 @@ struct Comparison {
 
 impl Comparisons {
     pub fn of(module: &Module) -> Self {
-        let (mut found, mut block) = (IdMap::default(), 0);
+        let (mut found, mut block) = (IdMap::default(), Id::INVALID);
         for instruction in module.functions.iter().flat_map(|it| it.body()) {
             let Some(id) = instruction.result() else { continue };
             let is_among = |first, last| instruction.is_within(first, last);

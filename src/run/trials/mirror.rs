@@ -4,7 +4,7 @@
 use rspirv::grammar::OperandKind;
 
 use crate::ir::spirv::{BuiltIn, Op};
-use crate::ir::{Editor, Globals, Id, IdMap, Instruction, Module, enumerant_name};
+use crate::ir::{Editor, Globals, Id, IdMap, Instruction, Module, enumerant_name, words};
 use crate::workload::Variable;
 
 /// A pointer to an invocation's id, or to one component of it.
@@ -42,16 +42,16 @@ pub fn mirrored(module: &Module, dispatch: [u32; 3], workgroup: [u32; 3]) -> Opt
     }
     Editor::new(module).rewrite(|editor, instruction, code| {
         let mut instruction = instruction.clone();
-        match (instruction.op(), pointers.get(&instruction.arg(0)).copied()) {
+        match (instruction.op(), pointers.get(&instruction.id(0)).copied()) {
             (Op::Load, Some(pointer)) => {
                 let (type_id, result) = (instruction.result_type()?, instruction.result()?);
                 let (last, own) = (last_id(editor, globals, type_id, pointer)?, editor.fresh_id());
-                instruction.words_mut()[1] = own;
+                instruction.set_result(own);
                 code.push(instruction);
-                instruction = Instruction::new(Op::ISub, &[type_id, result, last, own]);
+                instruction = Instruction::new(Op::ISub, &words![type_id, result, last, own]);
             }
             (Op::AccessChain | Op::InBoundsAccessChain, Some(pointer)) => {
-                let index = globals.definition(instruction.arg(1)).filter(|it| it.is(Op::Constant));
+                let index = globals.definition(instruction.id(1)).filter(|it| it.is(Op::Constant));
                 let component = index?.arg(0) as usize;
                 pointers.insert(instruction.result()?, IdPointer { component, ..pointer });
             }

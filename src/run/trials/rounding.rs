@@ -2,7 +2,7 @@
 //! fuses it. What then moves past the tolerance, as hash noise does, cannot be judged.
 
 use crate::ir::spirv::{Decoration, GlslStd450Op, Op};
-use crate::ir::{Editor, ExtSet, Globals, Instruction, Module};
+use crate::ir::{Editor, ExtSet, Globals, Id, Instruction, Module, words};
 
 /// A result moves by as many units in the last place as its two lowest groups of this many bits
 /// say. So a round one, such as a small whole number, 0 or infinity, stays as it is. The two
@@ -18,29 +18,33 @@ pub fn nudged(module: &Module, up: bool) -> Option<Module> {
         let mut instruction = instruction.clone();
         if let Some(lanes) = rounded_lanes(globals, &instruction) {
             let (float, result) = (instruction.result_type()?, instruction.result()?);
-            let scalar = editor.intern(Op::TypeInt, None, &[32, 0]);
+            let scalar = editor.intern(Op::TypeInt, None, &words![32, 0]);
             let mut word = scalar;
             let mut constants = [group, (1 << group) - 1]
-                .map(|it| editor.intern(Op::Constant, Some(scalar), &[it]));
+                .map(|it| editor.intern(Op::Constant, Some(scalar), &words![it]));
             if lanes > 1 {
-                word = editor.intern(Op::TypeVector, None, &[scalar, lanes]);
-                let splat = |it| {
-                    editor.intern(Op::ConstantComposite, Some(word), &vec![it; lanes as usize])
+                word = editor.intern(Op::TypeVector, None, &words![scalar, lanes]);
+                let splat = |it: Id| {
+                    editor.intern(
+                        Op::ConstantComposite,
+                        Some(word),
+                        &words![vec![it; lanes as usize]],
+                    )
                 };
                 constants = constants.map(splat);
             }
             let [shift, mask] = constants;
             let [own, bits, shifted, both, low, moved] = [(); 6].map(|()| editor.fresh_id());
-            instruction.words_mut()[1] = own;
+            instruction.set_result(own);
             code.extend([
                 instruction,
-                Instruction::new(Op::Bitcast, &[word, bits, own]),
-                Instruction::new(Op::ShiftRightLogical, &[word, shifted, bits, shift]),
-                Instruction::new(Op::BitwiseOr, &[word, both, bits, shifted]),
-                Instruction::new(Op::BitwiseAnd, &[word, low, both, mask]),
-                Instruction::new(step, &[word, moved, bits, low]),
+                Instruction::new(Op::Bitcast, &words![word, bits, own]),
+                Instruction::new(Op::ShiftRightLogical, &words![word, shifted, bits, shift]),
+                Instruction::new(Op::BitwiseOr, &words![word, both, bits, shifted]),
+                Instruction::new(Op::BitwiseAnd, &words![word, low, both, mask]),
+                Instruction::new(step, &words![word, moved, bits, low]),
             ]);
-            instruction = Instruction::new(Op::Bitcast, &[float, result, moved]);
+            instruction = Instruction::new(Op::Bitcast, &words![float, result, moved]);
         }
         code.push(instruction);
         Some(())
@@ -72,7 +76,7 @@ fn rounded_lanes(globals: &Globals, instruction: &Instruction) -> Option<u32> {
     }
     let result_type = globals.definition(instruction.result_type()?)?;
     let (scalar, lanes) = match result_type.op() {
-        Op::TypeVector => (globals.definition(result_type.arg(0))?, result_type.arg(1)),
+        Op::TypeVector => (globals.definition(result_type.id(0))?, result_type.arg(1)),
         _ => (result_type, 1),
     };
     (scalar.is(Op::TypeFloat) && scalar.args() == [32] && lanes <= 4).then_some(lanes)

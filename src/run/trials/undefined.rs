@@ -2,7 +2,7 @@
 //! initialiser, and `OpUndef`. Any value is legal there; drivers mostly pick 0, so this does not.
 
 use crate::ir::spirv::{Op, StorageClass};
-use crate::ir::{Editor, Globals, Id, Instruction, Module, ScalarType};
+use crate::ir::{Editor, Globals, Id, Instruction, Module, ScalarType, words};
 
 /// Larger values are left alone, as their constants would be slow to compile.
 const SCALAR_LIMIT: usize = 16 * 1024;
@@ -33,16 +33,16 @@ fn define(editor: &mut Editor, instruction: &Instruction, is_global: bool) -> Op
         {
             let pointee = globals.pointee(type_id)?;
             let value = editor.constant(pointee, &preset_bits(globals, pointee)?)?;
-            Some(Instruction::new(Op::Variable, &[type_id, id, class, value]))
+            Some(Instruction::new(Op::Variable, &words![type_id, id, class, value]))
         }
         (Op::Undef, _) if is_global => {
             let bits = preset_bits(globals, type_id)?;
             let (op, operands) = editor.constant_definition(type_id, &bits)?;
-            Some(Instruction::new(op, &[&[type_id, id], &operands[..]].concat()))
+            Some(Instruction::new(op, &words![type_id, id, operands]))
         }
         (Op::Undef, _) => {
             let value = editor.constant(type_id, &preset_bits(globals, type_id)?)?;
-            Some(Instruction::new(Op::CopyObject, &[type_id, id, value]))
+            Some(Instruction::new(Op::CopyObject, &words![type_id, id, value]))
         }
         _ => None,
     }

@@ -8,7 +8,7 @@ use crate::host::scratch::Scratch;
 use crate::ir::spirv::{
     AddressingModel, Capability, ExecutionMode, ExecutionModel, MemoryModel, Op,
 };
-use crate::ir::{Editor, Instruction, Module, string_words};
+use crate::ir::{Editor, Instruction, Module, string_words, words};
 use crate::passes::PassError;
 use crate::session::{ExternalTools, StepError};
 
@@ -72,21 +72,20 @@ pub fn empty_shader() -> Result<Module, PassError> {
     let empty = Module::empty(0);
     let mut editor = Editor::new(&empty);
     let [main, label] = [(); 2].map(|()| editor.fresh_id());
-    let entry_point =
-        [&[ExecutionModel::GLCompute as u32, main][..], &string_words("main")].concat();
+    let entry_point = words![ExecutionModel::GLCompute as u32, main, string_words("main")];
     for (op, words) in [
         (Op::Capability, &[Capability::Shader as u32][..]),
         (Op::MemoryModel, &[AddressingModel::Logical as u32, MemoryModel::GLSL450 as u32]),
         (Op::EntryPoint, &entry_point),
-        (Op::ExecutionMode, &[main, ExecutionMode::LocalSize as u32, 1, 1, 1]),
+        (Op::ExecutionMode, &words![main, ExecutionMode::LocalSize as u32, 1, 1, 1]),
     ] {
         editor.declare(Instruction::new(op, words));
     }
     let void = editor.intern(Op::TypeVoid, None, &[]);
-    let signature = editor.intern(Op::TypeFunction, None, &[void]);
+    let signature = editor.intern(Op::TypeFunction, None, &words![void]);
     editor.add_function(vec![
-        Instruction::new(Op::Function, &[void, main, 0, signature]),
-        Instruction::new(Op::Label, &[label]),
+        Instruction::new(Op::Function, &words![void, main, 0, signature]),
+        Instruction::new(Op::Label, &words![label]),
         Instruction::new(Op::Return, &[]),
         Instruction::new(Op::FunctionEnd, &[]),
     ]);

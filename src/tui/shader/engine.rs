@@ -138,7 +138,9 @@ impl Engine {
 
     /// The ids of the code by which a replay reads its log and writes its results.
     pub fn added_ids(&self) -> Range<Id> {
-        self.replayed.as_ref().map_or(0..0, |shader| shader.header.bound..self.input.header.bound)
+        self.replayed.as_ref().map_or(Id::INVALID..Id::INVALID, |shader| {
+            Id(shader.header.bound)..Id(self.input.header.bound)
+        })
     }
 
     pub fn tolerance(&self) -> Tolerance {

@@ -25,7 +25,7 @@ impl Viewer {
             let sites = listing.statement_of(site)?.sites.iter().rfind(|&&it| {
                 it <= site && module.at(it).is_some_and(|it| it.is(Op::FunctionCall))
             });
-            let callee = module.site_of(module.at(*sites?)?.arg(0))?;
+            let callee = module.site_of(module.at(*sites?)?.id(0))?;
             self.remember();
             return self.go_to(Spot { side, site: callee });
         }

@@ -182,7 +182,7 @@ impl Scene {
     pub fn is_logged(&self, Spot { side, site }: Spot) -> bool {
         self.module_on(side).at(site).is_some_and(|instruction| {
             instruction.is(Op::CopyObject)
-                && self.added_ids.contains(&instruction.arg(0))
+                && self.added_ids.contains(&instruction.id(0))
                 && instruction.result().is_some_and(|id| !self.added_ids.contains(&id))
         })
     }

@@ -8,7 +8,7 @@ use super::progress::{Demand, Progress};
 use super::scene::Scene;
 use super::status::Status;
 use crate::host::text::printable;
-use crate::ir::Site;
+use crate::ir::{Id, Site};
 use crate::passes::code::CodeRef;
 use crate::session::{History, InlineTarget, Plan, Selector, Step, apply_all, single_sites};
 use crate::tui::cursor::{Cursor, Motion};
@@ -316,7 +316,7 @@ impl StepList {
     }
 
     fn warn_of_retargeting(&self, dialog: &mut Dialog) {
-        let loose = self.history.retargeted(self.first_new_id);
+        let loose = self.history.retargeted(Id(self.first_new_id));
         let Some(&first) = loose.first() else { return };
         let more =
             if loose.len() > 1 { format!(" and {} more", loose.len() - 1) } else { String::new() };

@@ -136,7 +136,7 @@ fn a_module_whose_only_fault_is_its_debug_info_is_offered_a_cure() {
     let (path, mut module) =
         (home.path().join("bad.spv"), rounds().app.screens.shader.unwrap().original);
     let mut code = module.functions[0].code().to_vec();
-    code.iter_mut().find(|it| it.is(Op::Line)).unwrap().set_arg(0, module.functions[0].id());
+    code.iter_mut().find(|it| it.is(Op::Line)).unwrap().set_id(0, module.functions[0].id());
     module.functions[0] = module.functions[0].with_code(code).into();
     fs::write(&path, module.to_bytes()).unwrap();
     let mut user = User::launch(&path, Some("pipeline: [inline-all]"), |it| {

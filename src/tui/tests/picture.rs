@@ -113,7 +113,8 @@ fn the_readme_shows_the_real_first_screen() {
     user.resize(112, 22);
     let readme = fs::read_to_string(in_repository("README.md")).unwrap();
     let screen = readme.split("```text\n").nth(1).unwrap().split("```").next().unwrap();
-    let cells = String::from_iter(user.terminal.backend().buffer().content.iter().map(Cell::symbol));
+    let cells =
+        String::from_iter(user.terminal.backend().buffer().content.iter().map(Cell::symbol));
     for line in screen.lines() {
         assert!(cells.contains(line), "the screen lacks\n{line}");
     }

@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::usage::Usage;
 use super::{NESTING_LIMIT, Variable, array_type, scalar_type, stated_size};
-use crate::ir::Globals;
 use crate::ir::spirv::{Decoration, Dim, Op, StorageClass};
+use crate::ir::{Globals, Id};
 use crate::workload::data::{Compare, Filter, Format, Image, Sampler, Scalar, View};
 use crate::workload::error::{Result, refused};
 
@@ -82,10 +82,10 @@ impl Binding {
         let (mut count, mut is_array) = (Some(1u32), false);
         for _ in 0..NESTING_LIMIT {
             let Some(array) = array_type(globals, variable.type_id) else { break };
-            let length = array.args().get(1).map(|&id| stated_size(globals, id)).transpose()?;
+            let length = array.ids().get(1).map(|&id| stated_size(globals, id)).transpose()?;
             let length = length.map(|length| u32::try_from(length).unwrap_or(u32::MAX).max(1));
             count = count.zip(length).map(|(count, length)| count.saturating_mul(length));
-            (variable.type_id, is_array) = (array.arg(0), true);
+            (variable.type_id, is_array) = (array.id(0), true);
         }
         let compared = usage.compared.contains(&id);
         let (descriptor, image) = classify(globals, &variable, compared).ok_or_else(|| {
@@ -174,7 +174,7 @@ fn classify(
         }
         Op::TypeSampler => return Some((Descriptor::Sampler, None)),
         Op::TypeAccelerationStructureKHR => return Some((Descriptor::AccelerationStructure, None)),
-        Op::TypeSampledImage => globals.definition(definition.arg(0))?,
+        Op::TypeSampledImage => globals.definition(definition.id(0))?,
         Op::TypeImage => definition,
         _ => return None,
     };
@@ -202,7 +202,7 @@ fn classify(
         Dim::DimBuffer => View::Buffer,
         _ => return None,
     };
-    let texel = scalar_type(globals, texel_type)?;
+    let texel = scalar_type(globals, Id(texel_type))?;
     let format = match Format::declared(format) {
         _ if compared => Format::DEPTH,
         Some(declared) if descriptor.is_storage() || texel.is_integer() || view == View::Buffer => {

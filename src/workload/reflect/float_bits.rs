@@ -77,13 +77,13 @@ fn overlap(first: &[Option<u32>], second: &[Option<u32>]) -> bool {
 /// The operand that an instruction reads as floats, and their width.
 fn float_operand(module: &Module, instruction: &Instruction) -> Option<(Id, u8)> {
     if instruction.extension() == Some((ExtSet::GLSL, GlslStd450Op::UnpackHalf2x16 as u32)) {
-        return Some((instruction.arg(2), 16));
+        return Some((instruction.id(2), 16));
     }
     if !instruction.is(Op::Bitcast) {
         return None;
     }
     match module.globals.scalars(instruction.result_type()?).first()?.kind {
-        ScalarKind::Float { width } => Some((instruction.arg(0), width)),
+        ScalarKind::Float { width } => Some((instruction.id(0), width)),
         _ => None,
     }
 }
@@ -91,17 +91,17 @@ fn float_operand(module: &Module, instruction: &Instruction) -> Option<(Id, u8)>
 /// Whether a cast keeps each scalar in its place, as one that changes only signedness does.
 fn keeps_scalars(index: &Index, cast: &Instruction) -> bool {
     let count = |type_id| index.globals().scalar_count(type_id);
-    count(cast.result_type().unwrap_or(0)) == count(index.type_of(cast.arg(0)))
+    count(cast.type_id()) == count(index.type_of(cast.id(0)))
 }
 
 /// The operands that an instruction hands on or inspects, without computing from their bits.
 fn moved_operands<'a>(index: &Index, instruction: &'a Instruction) -> &'a [Id] {
     use Op::*;
-    let first = |count: usize| instruction.args().get(..count).unwrap_or_default();
+    let first = |count: usize| instruction.ids().get(..count).unwrap_or_default();
     match instruction.op() {
-        Phi | FunctionCall | CompositeConstruct | ReturnValue | Variable => instruction.args(),
+        Phi | FunctionCall | CompositeConstruct | ReturnValue | Variable => instruction.ids(),
         Store | CompositeInsert | VectorShuffle | SampledImage => first(2),
-        Select => instruction.args_from(1),
+        Select => instruction.ids_from(1),
         Bitcast if keeps_scalars(index, instruction) => first(1),
         Load
         | AccessChain
@@ -145,21 +145,21 @@ impl<'a> Walk<'a> {
         for function in &module.functions {
             for instruction in function.code() {
                 if instruction.is(Op::ReturnValue) {
-                    walk.supplies.entry(function.id()).or_default().push(instruction.arg(0));
+                    walk.supplies.entry(function.id()).or_default().push(instruction.id(0));
                 } else if instruction.is(Op::FunctionCall)
-                    && let Some(callee) = graph.function(instruction.arg(0))
+                    && let Some(callee) = graph.function(instruction.id(0))
                 {
                     let parameters = callee.parameters().filter_map(Instruction::result);
-                    for (parameter, &argument) in parameters.zip(instruction.args_from(1)) {
+                    for (parameter, &argument) in parameters.zip(instruction.ids_from(1)) {
                         walk.supplies.entry(parameter).or_default().push(argument);
                     }
                 }
             }
         }
         for store in module.instructions().filter(|instruction| instruction.is(Op::Store)) {
-            if walk.may_hold_integers(store.arg(1)) {
-                for (variable, path) in walk.places(store.arg(0)) {
-                    walk.stores.entry(variable).or_default().push((path, store.arg(1)));
+            if walk.may_hold_integers(store.id(1)) {
+                for (variable, path) in walk.places(store.id(0)) {
+                    walk.stores.entry(variable).or_default().push((path, store.id(1)));
                 }
             }
         }
@@ -176,7 +176,7 @@ impl<'a> Walk<'a> {
 
     fn indices_of(&self, chain: &Instruction) -> impl Iterator<Item = Option<u32>> {
         let globals = self.index.globals();
-        chain.args_from(1).iter().map(|&index| globals.evaluate(index).map(|index| index as u32))
+        chain.ids_from(1).iter().map(|&index| globals.evaluate(index).map(|index| index as u32))
     }
 
     /// The variables that a pointer may lead into, and the part of each.
@@ -191,8 +191,7 @@ impl<'a> Walk<'a> {
             } else if !seen.insert(id) {
                 continue;
             } else if definition.is_chain() {
-                pending
-                    .push((definition.arg(0), self.indices_of(definition).chain(path).collect()));
+                pending.push((definition.id(0), self.indices_of(definition).chain(path).collect()));
             } else {
                 let arguments = self.supplies.get(&id).into_iter().flatten();
                 pending.extend(arguments.map(|&argument| (argument, path.clone())));
@@ -230,8 +229,8 @@ impl<'a> Walk<'a> {
 
     /// Where a part of a result comes from. The part of a pointer is that of its pointee.
     fn sources(&self, definition: &Instruction, path: &Path) -> Vec<(Id, Path)> {
-        let id = definition.result().unwrap_or(0);
-        let first = definition.arg(0);
+        let id = definition.result_id();
+        let first = definition.id(0);
         let literals = |from: usize| definition.args_from(from).iter().map(|&index| Some(index));
         let below = |depth: usize| Path::from_slice(path.get(depth..).unwrap_or_default());
         let each = |ids: &[Id]| Vec::from_iter(ids.iter().map(|&id| (id, path.clone())));
@@ -248,15 +247,15 @@ impl<'a> Walk<'a> {
             Op::CompositeExtract => vec![(first, literals(1).chain(path.clone()).collect())],
             Op::CompositeInsert => {
                 let part: Path = literals(2).collect();
-                let mut sources = each(&[definition.arg(1)]);
+                let mut sources = each(&[definition.id(1)]);
                 if overlap(&part, path) {
                     sources.push((first, below(part.len())));
                 }
                 sources
             }
             Op::CompositeConstruct | Op::VectorShuffle => self.constituents(definition, path),
-            Op::Phi => each(&Vec::from_iter(definition.args().iter().step_by(2).copied())),
-            Op::Select => each(definition.args_from(1)),
+            Op::Phi => each(&Vec::from_iter(definition.ids().iter().step_by(2).copied())),
+            Op::Select => each(definition.ids_from(1)),
             Op::ArrayLength | Op::ImageQuerySize | Op::ImageQuerySizeLod | Op::ImageQueryLevels => {
                 Vec::new()
             }
@@ -269,9 +268,9 @@ impl<'a> Walk<'a> {
     fn constituents(&self, definition: &Instruction, path: &Path) -> Vec<(Id, Path)> {
         let globals = self.index.globals();
         let is_wanted = |position: usize| overlap(&[Some(position as u32)], path);
-        if globals.op_of(definition.result_type().unwrap_or(0)) != Op::TypeVector {
+        if globals.op_of(definition.type_id()) != Op::TypeVector {
             let rest = Path::from_slice(path.get(1..).unwrap_or_default());
-            let parts = definition.args().iter().enumerate();
+            let parts = definition.ids().iter().enumerate();
             let parts = parts.filter(|&(position, _)| is_wanted(position));
             return parts.map(|(_, &part)| (part, rest.clone())).collect();
         }

@@ -23,7 +23,7 @@ pub fn heap_binding(globals: &Globals, element_type: Id) -> Option<u32> {
             Some(2 + u32::from(class == StorageClass::StorageBuffer as u32))
         }
         (Op::TypeImage, &[texel, dim, _, arrayed, multisampled, sampled, format, ..]) => {
-            let kind = scalar_type(globals, texel)?.kind as u32;
+            let kind = scalar_type(globals, Id(texel))?.kind as u32;
             let digits = [
                 (format, 64),
                 (kind, 4),
@@ -44,25 +44,25 @@ pub fn heap_binding(globals: &Globals, element_type: Id) -> Option<u32> {
 
 /// A stand-in variable for each place that takes an element from a heap.
 pub(super) fn heap_variables(globals: &Globals, usage: &Usage) -> Result<Vec<Variable>> {
-    let chains = usage.untyped_chains.iter().filter(|chain| is_heap(globals, chain.arg(1)));
+    let chains = usage.untyped_chains.iter().filter(|chain| is_heap(globals, chain.id(1)));
     let variables = chains.map(|chain| {
-        let id = chain.result().unwrap_or(0);
-        let element = globals.definition(chain.arg(0)).map_or(0, |array| array.arg(0));
+        let id = chain.result_id();
+        let element = globals.definition(chain.id(0)).map_or(Id::INVALID, |array| array.id(0));
         let binding = heap_binding(globals, element).ok_or_else(|| {
             refused(format!("%{id} takes something other than a descriptor from a heap"))
         })?;
         let buffer = globals.definition(element).filter(|it| it.is(Op::TypeBufferEXT));
         let pointer = usage.buffer_pointers.get(&id);
         let block = pointer.and_then(|pointer| {
-            let into = usage.untyped_chains.iter().find(|it| Some(it.arg(1)) == pointer.result());
-            globals.pointee(pointer.result_type()?).or(into.map(|it| it.arg(0)))
+            let into = usage.untyped_chains.iter().find(|it| Some(it.id(1)) == pointer.result());
+            globals.pointee(pointer.result_type()?).or(into.map(|it| it.id(0)))
         });
         let class = buffer.and_then(|buffer| StorageClass::from_u32(buffer.arg(0)));
         Ok(Variable {
             id,
             class: class.unwrap_or(StorageClass::UniformConstant),
             type_id: block.filter(|&it| globals.op_of(it) == Op::TypeStruct).unwrap_or(element),
-            names: vec![globals.name(chain.arg(1)).unwrap_or_else(|| "heap".to_owned())],
+            names: vec![globals.name(chain.id(1)).unwrap_or_else(|| "heap".to_owned())],
             set: Some(HEAP_SET),
             binding: Some(binding),
         })

@@ -148,10 +148,10 @@ impl Interface {
         let name = output.name();
         let unfit = || refused(format!("no render target fits the output `{name}`"));
         let array = array_type(globals, output.type_id);
-        let count = array.map_or(Ok(1), |array| stated_size(globals, array.arg(1)))?;
-        let element = array.map_or(output.type_id, |array| array.arg(0));
+        let count = array.map_or(Ok(1), |array| stated_size(globals, array.id(1)))?;
+        let element = array.map_or(output.type_id, |array| array.id(0));
         let vector = globals.definition(element).filter(|it| it.is(Op::TypeVector));
-        let (component_type, width) = vector.map_or((element, 1), |it| (it.arg(0), it.arg(1)));
+        let (component_type, width) = vector.map_or((element, 1), |it| (it.id(0), it.arg(1)));
         let scalar = scalar_type(globals, component_type).ok_or_else(unfit)?;
         let first = decoration(Decoration::Location).ok_or_else(unfit)?;
         let component = decoration(Decoration::Component).unwrap_or(0);

@@ -20,7 +20,7 @@ pub struct Layouts<'a> {
 impl<'a> Layouts<'a> {
     pub fn new(globals: &'a Globals) -> Self {
         let namings = globals.instructions().iter().filter(|it| it.is(Op::MemberName));
-        let member_names = namings.map(|it| ((it.arg(0), it.arg(1)), it)).collect();
+        let member_names = namings.map(|it| ((it.id(0), it.arg(1)), it)).collect();
         Self { globals, member_names, known: FxHashMap::default() }
     }
 
@@ -61,7 +61,7 @@ impl<'a> Layouts<'a> {
         let unfit = || refused(format!("a buffer holds the type %{type_id}, which has no layout"));
         let globals = self.globals;
         let definition = globals.definition(type_id).ok_or_else(unfit)?;
-        let (part, count) = (definition.arg(0), u64::from(definition.arg(1)));
+        let (part, count) = (definition.id(0), u64::from(definition.arg(1)));
         Ok(match definition.op() {
             Op::TypePointer | Op::TypeUntypedPointerKHR => Shape::address(type_id),
             Op::TypeBufferEXT => Shape::array(Shape::scalar(Scalar::WORD), None, 32),
@@ -71,7 +71,7 @@ impl<'a> Layouts<'a> {
             }
             Op::TypeMatrix => {
                 let column = globals.definition(part).ok_or_else(unfit)?;
-                let scalar = scalar_type(globals, column.arg(0)).ok_or_else(unfit)?;
+                let scalar = scalar_type(globals, column.id(0)).ok_or_else(unfit)?;
                 let (down, across) = match (u64::from(matrix.stride) * 8, u64::from(scalar.bits)) {
                     (0, _) => return Err(unfit()),
                     (stride, packed) if matrix.is_row_major => (stride, packed),
@@ -81,7 +81,7 @@ impl<'a> Layouts<'a> {
                 Shape::matrix(Shape::array(Shape::scalar(scalar), rows, down), count, across)
             }
             Op::TypeArray | Op::TypeRuntimeArray => {
-                let length = definition.args().get(1).map(|&id| stated_size(self.globals, id));
+                let length = definition.ids().get(1).map(|&id| stated_size(self.globals, id));
                 let stride = self.array_stride(type_id).ok_or_else(unfit)?;
                 let element = self.shape(part, matrix, depth)?;
                 if element.open_stride().is_some() || stride < element.bits {
@@ -89,7 +89,7 @@ impl<'a> Layouts<'a> {
                 }
                 Shape::array(element, length.transpose()?, stride)
             }
-            Op::TypeStruct => self.structure(type_id, definition.args(), depth)?,
+            Op::TypeStruct => self.structure(type_id, definition.ids(), depth)?,
             _ => Shape::scalar(scalar_type(globals, type_id).ok_or_else(unfit)?),
         })
     }

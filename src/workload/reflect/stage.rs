@@ -23,7 +23,7 @@ impl Stage {
         let mode = |mode: ExecutionMode| {
             let mut modes = globals.instructions().iter().filter(|it| it.is(Op::ExecutionMode));
             modes
-                .find(|it| it.arg(0) == entry.function && it.arg(1) == mode as u32)
+                .find(|it| it.id(0) == entry.function && it.arg(1) == mode as u32)
                 .map(|it| it.arg(2))
         };
         let required = |wanted| {

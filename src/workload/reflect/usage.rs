@@ -109,13 +109,13 @@ impl Usage {
         }
         let mut derive = |id, source| self.sources.entry(id).or_default().push(source);
         if instruction.is(Op::ReturnValue) {
-            derive(function.id(), instruction.arg(0));
+            derive(function.id(), instruction.id(0));
         } else if instruction.is(Op::FunctionCall)
-            && let Some(callee) = graph.function(instruction.arg(0))
+            && let Some(callee) = graph.function(instruction.id(0))
         {
-            for (parameter, &argument) in callee.parameters().zip(instruction.args_from(1)) {
+            for (parameter, &argument) in callee.parameters().zip(instruction.ids_from(1)) {
                 if parameter.result_type().is_some_and(is_reference) {
-                    derive(parameter.result().unwrap_or(0), argument);
+                    derive(parameter.result_id(), argument);
                 }
             }
         }
@@ -127,18 +127,19 @@ impl Usage {
             if globals.definition(id).is_some_and(Instruction::is_variable) {
                 self.used.insert(id);
                 let is_chain = instruction.is_chain();
-                let indices = [1, 2].map(|it| if is_chain { instruction.arg(it) } else { 0 });
+                let indices =
+                    [1, 2].map(|it| if is_chain { instruction.id(it) } else { Id::INVALID });
                 self.chains.entry(id).or_default().insert(indices);
             }
         });
-        let first = instruction.arg(0);
-        let result_type = instruction.result_type().unwrap_or(0);
+        let first = instruction.id(0);
+        let result_type = instruction.type_id();
         if chooses_level(globals, instruction) {
             self.leveled.insert(first);
         }
         match instruction.op() {
-            Store if self.sources.contains_key(&instruction.arg(1)) => {
-                self.sources.entry(first).or_default().push(instruction.arg(1));
+            Store if self.sources.contains_key(&instruction.id(1)) => {
+                self.sources.entry(first).or_default().push(instruction.id(1));
             }
             _ if instruction.write_target().is_some() => {
                 self.written.extend(instruction.write_target())
@@ -152,10 +153,10 @@ impl Usage {
             | ImageSparseSampleDrefExplicitLod
             | ImageSparseDrefGather => self.compared.extend([first]),
             SampledImage => {
-                self.sampled_through.insert([first, instruction.arg(1)]);
-                let part = |id| globals.definition(id).map_or(0, |it| it.arg(0));
+                self.sampled_through.insert([first, instruction.id(1)]);
+                let part = |id| globals.definition(id).map_or(Id::INVALID, |it| it.id(0));
                 if scalar_type(globals, part(part(result_type))).is_some_and(|it| it.is_integer()) {
-                    self.unfiltered.insert(instruction.arg(1));
+                    self.unfiltered.insert(instruction.id(1));
                 }
             }
             UntypedAccessChainKHR | UntypedInBoundsAccessChainKHR => {
@@ -182,7 +183,7 @@ fn chooses_level(globals: &Globals, instruction: &Instruction) -> bool {
     };
     let mut chooses = match instruction.op() {
         Op::ImageQueryLevels | Op::ImageQueryLod => true,
-        Op::ImageQuerySizeLod => !is_zero(instruction.arg(1)),
+        Op::ImageQuerySizeLod => !is_zero(instruction.id(1)),
         _ => false,
     };
     instruction.for_each_operand(|operand| {
@@ -191,7 +192,7 @@ fn chooses_level(globals: &Globals, instruction: &Instruction) -> bool {
         {
             let mask = ImageOperands::from_bits_retain(mask);
             chooses |= mask.intersects(ImageOperands::GRAD | ImageOperands::MIN_LOD)
-                || mask.intersects(ImageOperands::BIAS | ImageOperands::LOD) && !is_zero(first);
+                || mask.intersects(ImageOperands::BIAS | ImageOperands::LOD) && !is_zero(Id(first));
         }
     });
     chooses

@@ -24,8 +24,8 @@ impl Variable {
 
     fn read(globals: &Globals, variable: &Instruction) -> Option<Self> {
         let id = variable.result()?;
-        let type_id = globals.pointee(variable.result_type()?).unwrap_or(variable.arg(1));
-        let block = array_type(globals, type_id).map_or(type_id, |array| array.arg(0));
+        let type_id = globals.pointee(variable.result_type()?).unwrap_or(variable.id(1));
+        let block = array_type(globals, type_id).map_or(type_id, |array| array.id(0));
         let block_name =
             if globals.op_of(block) == Op::TypeStruct { globals.name(block) } else { None };
         Some(Self {

@@ -72,8 +72,8 @@ impl Varying {
             if is_payload { Rate::Invocation } else { rate(globals, stage, &variable, is_output) };
         let is_array = matches!(rate, Rate::PerVertex | Rate::PerPrimitive);
         let array = if is_array { array_type(globals, variable.type_id) } else { None };
-        let length = array.map(|array| stated_size(globals, array.arg(1))).transpose()?;
-        let type_id = array.map_or(variable.type_id, |array| array.arg(0));
+        let length = array.map(|array| stated_size(globals, array.id(1))).transpose()?;
+        let type_id = array.map_or(variable.type_id, |array| array.id(0));
         let location = number(globals, variable.id, Decoration::Location).unwrap_or(0);
         let component = number(globals, variable.id, Decoration::Component).unwrap_or(0);
         let next = match built_in {
@@ -102,7 +102,7 @@ impl Varying {
 
 fn rate(globals: &Globals, stage: Stage, variable: &Variable, is_output: bool) -> Rate {
     use BuiltIn::*;
-    let block = array_type(globals, variable.type_id).map_or(variable.type_id, |it| it.arg(0));
+    let block = array_type(globals, variable.type_id).map_or(variable.type_id, |it| it.id(0));
     let has = |wanted: Decoration| {
         let mut decorations = globals.decorations(variable.id).chain(globals.decorations(block));
         decorations.any(|it| it.decoration == wanted as u32)
@@ -181,7 +181,7 @@ impl Splitter<'_> {
             Some((element, count)) => (0..count)
                 .try_for_each(|index| self.split(element, &format!("{name}[{index}]"), depth + 1)),
             None if definition.is(Op::TypeStruct) => {
-                self.split_members(type_id, definition.args(), name, depth)
+                self.split_members(type_id, definition.ids(), name, depth)
             }
             None => Err(self.unfit()),
         }
@@ -190,10 +190,8 @@ impl Splitter<'_> {
     fn repetition(&self, type_id: Id) -> Result<Option<(Id, u64)>> {
         let Some(definition) = self.globals.definition(type_id) else { return Ok(None) };
         Ok(match definition.op() {
-            Op::TypeVector | Op::TypeMatrix => Some((definition.arg(0), definition.arg(1).into())),
-            Op::TypeArray => {
-                Some((definition.arg(0), stated_size(self.globals, definition.arg(1))?))
-            }
+            Op::TypeVector | Op::TypeMatrix => Some((definition.id(0), definition.arg(1).into())),
+            Op::TypeArray => Some((definition.id(0), stated_size(self.globals, definition.id(1))?)),
             _ => None,
         })
     }
@@ -231,10 +229,8 @@ impl Splitter<'_> {
         depth: usize,
     ) -> Result<()> {
         let globals = self.globals;
-        let namings = globals
-            .instructions()
-            .iter()
-            .filter(|it| it.is(Op::MemberName) && it.arg(0) == type_id);
+        let namings =
+            globals.instructions().iter().filter(|it| it.is(Op::MemberName) && it.id(0) == type_id);
         let namings: Vec<_> = namings.collect();
         for (index, &member) in (0..).zip(members) {
             let decoration = |wanted: Decoration| {

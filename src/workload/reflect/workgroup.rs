@@ -14,19 +14,19 @@ pub fn workgroup_size(globals: &Globals, entry: Id) -> Result<[u32; 3]> {
         |id| number(globals, id, Decoration::BuiltIn) == Some(BuiltIn::WorkgroupSize as u32);
     let mut size = Vec::new();
     for instruction in globals.instructions() {
-        let sets = |mode| instruction.arg(0) == entry && instruction.arg(1) == mode as u32;
+        let sets = |mode| instruction.id(0) == entry && instruction.arg(1) == mode as u32;
         // Constants come after execution modes, so the built-in wins, as it must.
         size = match instruction.op() {
             Op::ExecutionMode if sets(ExecutionMode::LocalSize) => {
                 instruction.args_from(2).to_vec()
             }
             Op::ExecutionModeId if sets(ExecutionMode::LocalSizeId) => {
-                from_ids(instruction.args_from(2))?
+                from_ids(instruction.ids_from(2))?
             }
             Op::ConstantComposite | Op::SpecConstantComposite
                 if instruction.result().is_some_and(is_built_in) =>
             {
-                from_ids(instruction.args())?
+                from_ids(instruction.ids())?
             }
             _ => continue,
         };
@@ -41,11 +41,11 @@ pub fn shared_bytes(globals: &Globals, used: &IdSet) -> u64 {
     for definition in globals.instructions() {
         let Some(id) = definition.result() else { continue };
         let size_of = |part: &Id| sizes.get(part).copied().unwrap_or(0);
-        let repeated = |count| size_of(&definition.arg(0)).saturating_mul(count);
+        let repeated = |count| size_of(&definition.id(0)).saturating_mul(count);
         let size = match definition.op() {
             Op::TypeVector | Op::TypeMatrix => repeated(definition.arg(1).into()),
-            Op::TypeArray => repeated(globals.evaluate(definition.arg(1)).unwrap_or(1)),
-            Op::TypeStruct => definition.args().iter().map(size_of).fold(0, u64::saturating_add),
+            Op::TypeArray => repeated(globals.evaluate(definition.id(1)).unwrap_or(1)),
+            Op::TypeStruct => definition.ids().iter().map(size_of).fold(0, u64::saturating_add),
             _ => scalar_type(globals, id).map_or(0, |scalar| u64::from(scalar.bits) / 8),
         };
         sizes.insert(id, size);

@@ -3,7 +3,7 @@
 use crate::ir::spirv::{
     AddressingModel, BuiltIn, Capability, Decoration, ExecutionModel, MemoryModel, Op, StorageClass,
 };
-use crate::ir::{Editor, Globals, Id, Instruction, Module, string_words};
+use crate::ir::{Editor, Globals, Id, Instruction, Module, string_words, words};
 use crate::workload::data::{Kind, Scalar};
 use crate::workload::error::{Result, refused};
 use crate::workload::reflect::{Varying, array_type, scalar_type};
@@ -41,8 +41,8 @@ impl<'a> Assembler<'a> {
         self.editor.declare(Instruction::new(op, words));
     }
 
-    pub fn compute(&mut self, op: Op, type_id: Id, operands: &[Id]) -> Id {
-        self.editor.emit(&mut self.code, op, type_id, operands)
+    pub fn compute(&mut self, op: Op, type_id: Id, operands: &[u32]) -> Id {
+        self.editor.emit(&mut self.code, op, type_id, &words![operands])
     }
 
     pub fn scalar(&mut self, scalar: Scalar) -> Id {
@@ -53,7 +53,7 @@ impl<'a> Assembler<'a> {
             _ => {}
         }
         match scalar.kind {
-            Kind::Float => self.editor.intern(Op::TypeFloat, None, &[scalar.bits.into()]),
+            Kind::Float => self.editor.intern(Op::TypeFloat, None, &words![u32::from(scalar.bits)]),
             kind => self.editor.intern(
                 Op::TypeInt,
                 None,
@@ -63,9 +63,9 @@ impl<'a> Assembler<'a> {
     }
 
     pub fn variable(&mut self, class: StorageClass, type_id: Id) -> Id {
-        let pointer = self.editor.intern(Op::TypePointer, None, &[class as u32, type_id]);
+        let pointer = self.editor.intern(Op::TypePointer, None, &words![class as u32, type_id]);
         let id = self.editor.fresh_id();
-        self.declare(Op::Variable, &[pointer, id, class as u32]);
+        self.declare(Op::Variable, &words![pointer, id, class as u32]);
         if self.editor.must_list(class) {
             self.interface.push(id);
         }
@@ -74,7 +74,7 @@ impl<'a> Assembler<'a> {
 
     pub fn built_in(&mut self, class: StorageClass, type_id: Id, built_in: BuiltIn) -> Id {
         let id = self.variable(class, type_id);
-        self.declare(Op::Decorate, &[id, Decoration::BuiltIn as u32, built_in as u32]);
+        self.declare(Op::Decorate, &words![id, Decoration::BuiltIn as u32, built_in as u32]);
         id
     }
 
@@ -82,8 +82,8 @@ impl<'a> Assembler<'a> {
         if indices.is_empty() {
             return variable;
         }
-        let pointer = self.editor.intern(Op::TypePointer, None, &[class as u32, to]);
-        self.compute(Op::AccessChain, pointer, &[&[variable], indices].concat())
+        let pointer = self.editor.intern(Op::TypePointer, None, &words![class as u32, to]);
+        self.compute(Op::AccessChain, pointer, &words![variable, indices])
     }
 
     pub fn indices(&mut self, path: &[u32]) -> Vec<Id> {
@@ -91,13 +91,13 @@ impl<'a> Assembler<'a> {
     }
 
     pub fn store(&mut self, pointer: Id, value: Id) {
-        self.code.push(Instruction::new(Op::Store, &[pointer, value]));
+        self.code.push(Instruction::new(Op::Store, &words![pointer, value]));
     }
 
     /// The type of a varying, or of one element if it is an array of vertices.
     fn type_of(&self, varying: &Varying) -> Id {
         let whole = varying.variable.type_id;
-        varying.length.and(array_type(self.source, whole)).map_or(whole, |array| array.arg(0))
+        varying.length.and(array_type(self.source, whole)).map_or(whole, |array| array.id(0))
     }
 
     /// Declares the other end of a varying: an output for an input, and for an output an input that
@@ -106,7 +106,7 @@ impl<'a> Assembler<'a> {
         let type_id = self.mirror(self.type_of(varying));
         let id = if varying.is_output {
             let one = self.editor.uint(1);
-            let array = self.editor.intern(Op::TypeArray, None, &[type_id, one]);
+            let array = self.editor.intern(Op::TypeArray, None, &words![type_id, one]);
             self.variable(StorageClass::Input, array)
         } else {
             self.variable(StorageClass::Output, type_id)
@@ -124,13 +124,7 @@ impl<'a> Assembler<'a> {
                 let op = if decorated.member.is_some() { Op::MemberDecorate } else { Op::Decorate };
                 self.declare(
                     op,
-                    &[
-                        &[to],
-                        decorated.member.as_slice(),
-                        &[decorated.decoration],
-                        decorated.parameters,
-                    ]
-                    .concat(),
+                    &words![to, decorated.member, decorated.decoration, decorated.parameters],
                 );
             }
         }
@@ -140,12 +134,12 @@ impl<'a> Assembler<'a> {
     fn parts(&self, type_id: Id) -> Vec<Id> {
         let Some(definition) = self.source.definition(type_id) else { return Vec::new() };
         let count = match definition.op() {
-            Op::TypeStruct => return definition.args().to_vec(),
+            Op::TypeStruct => return definition.ids().to_vec(),
             Op::TypeVector | Op::TypeMatrix => definition.arg(1).into(),
-            Op::TypeArray => self.source.evaluate(definition.arg(1)).unwrap_or(0),
+            Op::TypeArray => self.source.evaluate(definition.id(1)).unwrap_or(0),
             _ => 0,
         };
-        vec![definition.arg(0); count as usize]
+        vec![definition.id(0); count as usize]
     }
 
     fn mirror(&mut self, type_id: Id) -> Id {
@@ -155,14 +149,15 @@ impl<'a> Assembler<'a> {
             (Op::TypeStruct, _) => {
                 let members: Vec<_> = parts.into_iter().map(|part| self.mirror(part)).collect();
                 let id = self.editor.fresh_id();
-                self.declare(op, &[&[id], &members[..]].concat());
+                self.declare(op, &words![id, members]);
                 self.copy_placement(type_id, id);
                 id
             }
             (_, Some(&part)) => {
                 let part = self.mirror(part);
-                let length = if op == Op::TypeArray { self.editor.uint(count) } else { count };
-                self.editor.intern(op, None, &[part, length])
+                let length =
+                    if op == Op::TypeArray { self.editor.uint(count).word() } else { count };
+                self.editor.intern(op, None, &words![part, length])
             }
             (_, None) => self.scalar(scalar_type(self.source, type_id).unwrap_or(Scalar::WORD)),
         }
@@ -187,11 +182,11 @@ impl<'a> Assembler<'a> {
     /// Makes a function of the code so far.
     pub fn end_function(&mut self) -> Id {
         let void = self.void();
-        let signature = self.editor.intern(Op::TypeFunction, None, &[void]);
+        let signature = self.editor.intern(Op::TypeFunction, None, &words![void]);
         let [function, label] = [(); 2].map(|()| self.editor.fresh_id());
         let head = [
-            Instruction::new(Op::Function, &[void, function, 0, signature]),
-            Instruction::new(Op::Label, &[label]),
+            Instruction::new(Op::Function, &words![void, function, 0, signature]),
+            Instruction::new(Op::Label, &words![label]),
         ];
         let tail = [Op::Return, Op::FunctionEnd].map(|op| Instruction::new(op, &[]));
         self.editor.add_function([&head[..], &self.code, &tail].concat());
@@ -209,7 +204,7 @@ impl<'a> Assembler<'a> {
             Op::MemoryModel,
             &[AddressingModel::Logical as u32, MemoryModel::GLSL450 as u32],
         );
-        let words = [&[model as u32, main], &string_words("main")[..], &self.interface].concat();
+        let words = words![model as u32, main, string_words("main"), self.interface];
         self.declare(Op::EntryPoint, &words);
         main
     }

@@ -3,7 +3,7 @@
 
 use super::assembler::Assembler;
 use crate::ir::spirv::{BuiltIn, ExecutionModel, Op, StorageClass};
-use crate::ir::{Globals, Id, Module};
+use crate::ir::{Globals, Id, Module, Words, words};
 use crate::workload::data::{Item, Kind, Scalar};
 use crate::workload::error::Result;
 use crate::workload::reflect::Varying;
@@ -24,17 +24,17 @@ pub fn feeder(
     let mut assembler = Assembler::new(&empty, globals);
     let (uint, float) = (assembler.scalar(Scalar::WORD), assembler.scalar(FLOAT));
     let index = assembler.built_in(StorageClass::Input, uint, BuiltIn::VertexIndex);
-    let index = assembler.compute(Op::Load, uint, &[index]);
+    let index = assembler.compute(Op::Load, uint, &words![index]);
     let is_corner = [1, 2].map(|corner| {
         let (boolean, corner) =
             (assembler.editor.intern(Op::TypeBool, None, &[]), assembler.editor.uint(corner));
-        assembler.compute(Op::IEqual, boolean, &[index, corner])
+        assembler.compute(Op::IEqual, boolean, &words![index, corner])
     });
-    let vector = assembler.editor.intern(Op::TypeVector, None, &[float, 4]);
+    let vector = assembler.editor.intern(Op::TypeVector, None, &words![float, 4]);
     let position = assembler.built_in(StorageClass::Output, vector, BuiltIn::Position);
     let parts = POSITIONS
         .map(|it| choose(&mut assembler, is_corner, FLOAT, it.map(|it| FLOAT.nearest(it))));
-    let value = assembler.compute(Op::CompositeConstruct, vector, &parts);
+    let value = assembler.compute(Op::CompositeConstruct, vector, parts.as_words());
     assembler.store(position, value);
     for input in inputs {
         let output = assembler.counterpart(input);
@@ -61,7 +61,7 @@ fn choose(assembler: &mut Assembler<'_>, is_corner: [Id; 2], scalar: Scalar, raw
         assembler.editor.intern(Op::Constant, Some(type_id), &words[..usize::from(wide.bits / 32)])
     });
     for (condition, other) in is_corner.into_iter().zip(others) {
-        value = assembler.compute(Op::Select, type_id, &[condition, other, value]);
+        value = assembler.compute(Op::Select, type_id, &words![condition, other, value]);
     }
     if wide == scalar {
         return value;
@@ -70,6 +70,6 @@ fn choose(assembler: &mut Assembler<'_>, is_corner: [Id; 2], scalar: Scalar, raw
     assembler.compute(
         if scalar.is_integer() { Op::SConvert } else { Op::FConvert },
         narrow,
-        &[value],
+        &words![value],
     )
 }

@@ -2,8 +2,8 @@
 
 use super::assembler::Assembler;
 use super::feeder::feeder;
-use crate::ir::Module;
 use crate::ir::spirv::{BuiltIn, Decoration, ExecutionMode, ExecutionModel, Op, StorageClass};
+use crate::ir::{Module, words};
 use crate::workload::data::{Image, Kind, Scalar};
 use crate::workload::error::Result;
 use crate::workload::wiring::Wiring;
@@ -15,13 +15,13 @@ pub fn painter(target: &Image) -> Result<[Module; 2]> {
     let kind = if target.format.kind.is_integer() { target.format.kind } else { Kind::Float };
     let [words, floats, colour] = [Kind::Unsigned, Kind::Float, kind].map(|kind| {
         let scalar = assembler.scalar(Scalar { kind, bits: 32 });
-        assembler.editor.intern(Op::TypeVector, None, &[scalar, 4])
+        assembler.editor.intern(Op::TypeVector, None, &words![scalar, 4])
     });
     let (word, array) = (
         assembler.scalar(Scalar::WORD),
-        assembler.editor.intern(Op::TypeRuntimeArray, None, &[words]),
+        assembler.editor.intern(Op::TypeRuntimeArray, None, &words![words]),
     );
-    let block = assembler.editor.intern(Op::TypeStruct, None, &[array]);
+    let block = assembler.editor.intern(Op::TypeStruct, None, &words![array]);
     let buffer = assembler.variable(StorageClass::StorageBuffer, block);
     let output = assembler.variable(StorageClass::Output, colour);
     for (id, decoration, value) in [
@@ -31,24 +31,28 @@ pub fn painter(target: &Image) -> Result<[Module; 2]> {
         (buffer, Decoration::Binding, Some(0)),
         (output, Decoration::Location, Some(0)),
     ] {
-        assembler.declare(Op::Decorate, &[&[id, decoration as u32], value.as_slice()].concat());
+        assembler.declare(Op::Decorate, &words![id, decoration as u32, value]);
     }
-    assembler.declare(Op::MemberDecorate, &[block, 0, Decoration::Offset as u32, 0]);
-    assembler.declare(Op::MemberDecorate, &[block, 0, Decoration::NonWritable as u32]);
+    assembler.declare(Op::MemberDecorate, &words![block, 0, Decoration::Offset as u32, 0]);
+    assembler.declare(Op::MemberDecorate, &words![block, 0, Decoration::NonWritable as u32]);
 
     let position = assembler.built_in(StorageClass::Input, floats, BuiltIn::FragCoord);
-    let position = assembler.compute(Op::Load, floats, &[position]);
-    let pixel = assembler.compute(Op::ConvertFToU, words, &[position]);
-    let [x, y] = [0, 1].map(|axis| assembler.compute(Op::CompositeExtract, word, &[pixel, axis]));
+    let position = assembler.compute(Op::Load, floats, &words![position]);
+    let pixel = assembler.compute(Op::ConvertFToU, words, &words![position]);
+    let [x, y] =
+        [0, 1].map(|axis| assembler.compute(Op::CompositeExtract, word, &words![pixel, axis]));
     let [zero, width] = [0, target.size[0]].map(|it| assembler.editor.uint(it));
-    let row = assembler.compute(Op::IMul, word, &[y, width]);
-    let index = assembler.compute(Op::IAdd, word, &[row, x]);
+    let row = assembler.compute(Op::IMul, word, &words![y, width]);
+    let index = assembler.compute(Op::IAdd, word, &words![row, x]);
     let texel = assembler.pointer(StorageClass::StorageBuffer, buffer, &[zero, index], words);
-    let texel = assembler.compute(Op::Load, words, &[texel]);
-    let value =
-        if colour == words { texel } else { assembler.compute(Op::Bitcast, colour, &[texel]) };
+    let texel = assembler.compute(Op::Load, words, &words![texel]);
+    let value = if colour == words {
+        texel
+    } else {
+        assembler.compute(Op::Bitcast, colour, &words![texel])
+    };
     assembler.store(output, value);
     let main = assembler.end_entry_point(ExecutionModel::Fragment);
-    assembler.declare(Op::ExecutionMode, &[main, ExecutionMode::OriginUpperLeft as u32]);
+    assembler.declare(Op::ExecutionMode, &words![main, ExecutionMode::OriginUpperLeft as u32]);
     Ok([feeder(&empty.globals, &[], &Wiring::default(), &[])?, assembler.finish()?])
 }

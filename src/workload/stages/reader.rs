@@ -7,7 +7,7 @@ use super::assembler::Assembler;
 use crate::ir::spirv::{
     BuiltIn, Capability, Decoration, ExecutionMode, ExecutionModel, Op, StorageClass,
 };
-use crate::ir::{Id, Module};
+use crate::ir::{Id, Module, words};
 use crate::workload::data::{Attribute, Kind, Scalar};
 use crate::workload::error::Result;
 use crate::workload::reflect::{Interface, Variable, Varying};
@@ -101,14 +101,14 @@ impl Reader {
 fn primitive_index(assembler: &mut Assembler<'_>) -> Id {
     let uint = assembler.scalar(Scalar::WORD);
     let variable = assembler.built_in(StorageClass::Input, uint, BuiltIn::PrimitiveId);
-    assembler.compute(Op::Load, uint, &[variable])
+    assembler.compute(Op::Load, uint, &words![variable])
 }
 
 /// Also calls the shader.
 fn vertex_index(assembler: &mut Assembler<'_>, interface: &Interface) -> Id {
     let (globals, uint, void) =
         (assembler.editor.globals, assembler.scalar(Scalar::WORD), assembler.void());
-    assembler.compute(Op::FunctionCall, void, &[interface.entry.function]);
+    assembler.compute(Op::FunctionCall, void, &words![interface.entry.function]);
     // An entry point may have each built-in only once.
     let own = Variable::all(globals).find(|it| {
         it.built_in(globals) == Some(BuiltIn::VertexIndex as u32)
@@ -118,7 +118,7 @@ fn vertex_index(assembler: &mut Assembler<'_>, interface: &Interface) -> Id {
         Some(own) => (own.id, own.type_id),
         None => (assembler.built_in(StorageClass::Input, uint, BuiltIn::VertexIndex), uint),
     };
-    assembler.compute(Op::Load, type_id, &[variable])
+    assembler.compute(Op::Load, type_id, &words![variable])
 }
 
 /// Each scalar that has a cell, as its words.
@@ -142,7 +142,7 @@ fn load(
         let (type_id, indices) =
             (assembler.scalar(scalar), assembler.indices(&[vertex, &path].concat()));
         let pointer = assembler.pointer(class, variable, &indices, type_id);
-        let value = assembler.compute(Op::Load, type_id, &[pointer]);
+        let value = assembler.compute(Op::Load, type_id, &words![pointer]);
         Some((cell, into_words(assembler, value, scalar)))
     });
     loaded.collect()
@@ -152,18 +152,20 @@ fn into_words(assembler: &mut Assembler<'_>, value: Id, scalar: Scalar) -> Vec<I
     let uint = assembler.scalar(Scalar::WORD);
     match (scalar.kind, scalar.bits) {
         (_, 64) => {
-            let pair = assembler.editor.intern(Op::TypeVector, None, &[uint, 2]);
-            let pair = assembler.compute(Op::Bitcast, pair, &[value]);
-            [0, 1].map(|half| assembler.compute(Op::CompositeExtract, uint, &[pair, half])).into()
+            let pair = assembler.editor.intern(Op::TypeVector, None, &words![uint, 2]);
+            let pair = assembler.compute(Op::Bitcast, pair, &words![value]);
+            [0, 1]
+                .map(|half| assembler.compute(Op::CompositeExtract, uint, &words![pair, half]))
+                .into()
         }
         (Kind::Unsigned, 32) => vec![value],
-        (_, 32) => vec![assembler.compute(Op::Bitcast, uint, &[value])],
+        (_, 32) => vec![assembler.compute(Op::Bitcast, uint, &words![value])],
         (Kind::Float, _) => {
             let float = assembler.scalar(Scalar { bits: 32, ..scalar });
-            let wide = assembler.compute(Op::FConvert, float, &[value]);
-            vec![assembler.compute(Op::Bitcast, uint, &[wide])]
+            let wide = assembler.compute(Op::FConvert, float, &words![value]);
+            vec![assembler.compute(Op::Bitcast, uint, &words![wide])]
         }
-        _ => vec![assembler.compute(Op::UConvert, uint, &[value])],
+        _ => vec![assembler.compute(Op::UConvert, uint, &words![value])],
     }
 }
 
@@ -173,20 +175,20 @@ fn store(assembler: &mut Assembler<'_>, binding: u32, row: Id, values: &[(Cell, 
         _ => (StorageClass::StorageBuffer, Decoration::Block),
     };
     let uint = assembler.scalar(Scalar::WORD);
-    let array = assembler.editor.intern(Op::TypeRuntimeArray, None, &[uint]);
-    let block = assembler.editor.intern(Op::TypeStruct, None, &[array]);
+    let array = assembler.editor.intern(Op::TypeRuntimeArray, None, &words![uint]);
+    let block = assembler.editor.intern(Op::TypeStruct, None, &words![array]);
     let buffer = assembler.variable(class, block);
-    assembler.declare(Op::Decorate, &[array, Decoration::ArrayStride as u32, 4]);
-    assembler.declare(Op::MemberDecorate, &[block, 0, Decoration::Offset as u32, 0]);
-    assembler.declare(Op::Decorate, &[block, kind as u32]);
-    assembler.declare(Op::Decorate, &[buffer, Decoration::DescriptorSet as u32, 0]);
-    assembler.declare(Op::Decorate, &[buffer, Decoration::Binding as u32, binding]);
+    assembler.declare(Op::Decorate, &words![array, Decoration::ArrayStride as u32, 4]);
+    assembler.declare(Op::MemberDecorate, &words![block, 0, Decoration::Offset as u32, 0]);
+    assembler.declare(Op::Decorate, &words![block, kind as u32]);
+    assembler.declare(Op::Decorate, &words![buffer, Decoration::DescriptorSet as u32, 0]);
+    assembler.declare(Op::Decorate, &words![buffer, Decoration::Binding as u32, binding]);
     let words: Vec<Id> = values.iter().flat_map(|(_, words)| words).copied().collect();
     let (length, member) = (assembler.editor.uint(words.len() as u32), assembler.editor.uint(0));
-    let start = assembler.compute(Op::IMul, uint, &[row, length]);
+    let start = assembler.compute(Op::IMul, uint, &words![row, length]);
     for (offset, word) in (0..).zip(words) {
         let offset = assembler.editor.uint(offset);
-        let index = assembler.compute(Op::IAdd, uint, &[start, offset]);
+        let index = assembler.compute(Op::IAdd, uint, &words![start, offset]);
         let pointer = assembler.pointer(class, buffer, &[member, index], uint);
         assembler.store(pointer, word);
     }
@@ -202,14 +204,14 @@ fn end_geometry(assembler: &mut Assembler<'_>, capabilities: Vec<Capability>) {
         (OutputLineStrip, None),
         (OutputVertices, Some(2)),
     ] {
-        assembler.declare(Op::ExecutionMode, &[&[main, mode as u32], count.as_slice()].concat());
+        assembler.declare(Op::ExecutionMode, &words![main, mode as u32, count]);
     }
 }
 
 /// Makes the new function the entry point. An entry point's function may not be called, so the old
 /// one stops being any.
 fn take_over(assembler: &mut Assembler<'_>, interface: &Interface) {
-    let (old, new) = (interface.entry.function, assembler.end_function());
+    let (old, new) = (interface.entry.function.word(), assembler.end_function().word());
     for (position, instruction) in assembler.editor.globals.instructions().iter().enumerate() {
         let mut words = instruction.words().to_vec();
         match (instruction.op(), &mut words[..]) {
@@ -218,7 +220,7 @@ fn take_over(assembler: &mut Assembler<'_>, interface: &Interface) {
             }
             (Op::EntryPoint, [_, function, ..]) if *function == old => {
                 *function = new;
-                words.extend(&assembler.interface);
+                words.extend(assembler.interface.iter().map(|id| id.word()));
             }
             _ => continue,
         }

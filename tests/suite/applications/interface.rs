@@ -92,7 +92,7 @@ fn with_recent_tools_a_picked_pixel_of_a_held_frame_leads_to_the_driver_s_wrong_
     terminal.sees("1 finding").takes("hold").sees("held").takes("pick pixel").sees(", pixel (");
     terminal.takes("open").sees("real inputs").sees("allowed (").sees("◀").sees("Floor of (");
     terminal.takes("back").takes("go on").sees("running").takes("hold").sees("held");
-    terminal.takes("quit").is_restored(0);
+    terminal.press("q").is_restored(0);
 }
 
 #[test]

@@ -112,7 +112,7 @@ fn doctor_says_how_to_install_what_is_missing() {
     let manifest = workspace.write("broken.json", "{}");
     let mut doctor = command![SPVSECT, "doctor", "--device", manifest];
     let ran = support::run(doctor.env("PATH", workspace.path("empty"))).ok();
-    ran.says("mesa-vulkan-drivers").says("spirv-opt  missing; to run optimiser passes, install");
+    ran.says("mesa-vulkan-drivers").says("spirv-opt   missing; to run optimiser passes, install");
 }
 
 #[test]

@@ -186,6 +186,6 @@ mod tests {
         let needed = Needed { functions: vec![module.functions[0].id()], ..Needed::default() };
         let mut ranking = Ranking::new(&module, &needed);
         ranking.standings.insert(needed.functions[0], Standing::Feeder);
-        assert_eq!(ranking.culprits().0, [0; 0]);
+        assert!(ranking.culprits().0.is_empty());
     }
 }

@@ -1,7 +1,7 @@
 //! The edits that take one instruction out of a module, or leave it with no other use.
 
 use crate::ir::spirv::{Capability, MemoryAccess, Op, StorageClass};
-use crate::ir::{Editor, Flow, Id, Index, Instruction, Module, Site};
+use crate::ir::{Editor, Flow, Id, Index, Instruction, Module, Site, words};
 use crate::passes::code::{
     CodeRef, Dependence, Literal, after_definition, flow_of, is_output, without_options,
 };
@@ -165,12 +165,13 @@ fn with_volatile_store(module: &Module, id: Id) -> Option<Module> {
     let mut code = module.function_at(site)?.code().to_vec();
     let mut editor = Editor::new(module);
     let class = StorageClass::Function as u32;
-    let pointer = editor.intern(Op::TypePointer, None, &[class, module.at(site)?.result_type()?]);
+    let pointer =
+        editor.intern(Op::TypePointer, None, &words![class, module.at(site)?.result_type()?]);
     let variable = editor.fresh_id();
-    let store = Instruction::new(Op::Store, &[variable, id, MemoryAccess::VOLATILE.bits()]);
+    let store = Instruction::new(Op::Store, &words![variable, id, MemoryAccess::VOLATILE.bits()]);
     code.insert(after_definition(&code, site.index as usize), store);
     let first_label = code.iter().position(|instruction| instruction.is(Op::Label))?;
-    code.insert(first_label + 1, Instruction::new(Op::Variable, &[pointer, variable, class]));
+    code.insert(first_label + 1, Instruction::new(Op::Variable, &words![pointer, variable, class]));
     editor.set_code(site.function? as usize, code);
     editor.finish().ok()
 }
