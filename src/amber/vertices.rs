@@ -3,10 +3,8 @@
 use super::expectations::{self, Expected};
 use super::resources::{FLOAT, data};
 use crate::interpreter::Interpretation;
-use crate::ir::spirv::{
-    AddressingModel, Capability, ExecutionMode, ExecutionModel, MemoryModel, Op,
-};
-use crate::ir::{Editor, Instruction, Module, string_words, words};
+use crate::ir::spirv::{ExecutionMode, ExecutionModel, Op};
+use crate::ir::{Module, idle_shader};
 use crate::workload::{Attribute, Item, Kind, Reader, Role, Scalar, Tolerance, Work};
 
 /// The declaration and the pipeline's line for each attribute of one instance.
@@ -85,25 +83,5 @@ pub fn outputs(
 
 /// Amber wants a fragment shader in every graphics pipeline.
 pub fn idle_fragment_shader() -> Option<Module> {
-    let empty = Module::empty(0);
-    let mut editor = Editor::new(&empty);
-    let [main, label] = [(); 2].map(|()| editor.fresh_id());
-    let entry_point = words![ExecutionModel::Fragment as u32, main, string_words("main")];
-    for (op, words) in [
-        (Op::Capability, &[Capability::Shader as u32][..]),
-        (Op::MemoryModel, &[AddressingModel::Logical as u32, MemoryModel::GLSL450 as u32]),
-        (Op::EntryPoint, &entry_point),
-        (Op::ExecutionMode, &words![main, ExecutionMode::OriginUpperLeft as u32]),
-    ] {
-        editor.declare(Instruction::new(op, words));
-    }
-    let void = editor.intern(Op::TypeVoid, None, &[]);
-    let signature = editor.intern(Op::TypeFunction, None, &words![void]);
-    editor.add_function(vec![
-        Instruction::new(Op::Function, &words![void, main, 0, signature]),
-        Instruction::new(Op::Label, &words![label]),
-        Instruction::new(Op::Kill, &[]),
-        Instruction::new(Op::FunctionEnd, &[]),
-    ]);
-    editor.finish().ok()
+    idle_shader(ExecutionModel::Fragment, &[ExecutionMode::OriginUpperLeft as u32], Op::Kill).ok()
 }

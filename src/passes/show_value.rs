@@ -100,7 +100,7 @@ impl Converter<'_, '_> {
             (Op::TypeFloat, _) => Op::ConvertFToU,
             (_, Op::TypeFloat) if is_signed(from) => Op::ConvertSToF,
             (_, Op::TypeFloat) => Op::ConvertUToF,
-            _ if from.id(0) == to.id(0) => Op::Bitcast,
+            _ if from.arg(0) == to.arg(0) => Op::Bitcast,
             _ if is_signed(to) => Op::SConvert,
             _ => Op::UConvert,
         };

@@ -6,8 +6,7 @@ use ratatui::layout::{Position, Rect};
 use super::cursor::{Cursor, Motion};
 use super::field::Field;
 use super::keys::{self, Action, Scope};
-use super::overlay::{Dialog, Overlay, Pick, Purpose, Question, choices_matching, passes_matching};
-use crate::session::PassInfo;
+use super::overlay::{Dialog, Overlay, Pick, Purpose, Question, choices_matching};
 
 /// About what an overlay shows of a long text, for the keys that turn pages.
 const TEXT_PAGE: Rect = Rect::new(0, 0, 1, 16);
@@ -18,7 +17,6 @@ pub enum Reply {
     Search(String),
     AmongMatches(Motion),
     Text(Purpose, String),
-    Pass(&'static PassInfo),
     Choice(Pick),
     Yes(Question),
     /// Another key than yes or no. The question is still open.
@@ -31,10 +29,8 @@ pub fn press(dialog: &mut Dialog, key: KeyEvent) -> Option<Reply> {
         Some(Action::Move(motion)) => Some(motion),
         _ => None,
     };
-    let takes_text = matches!(
-        dialog.overlay,
-        Some(Overlay::Prompt { .. } | Overlay::Picker { .. } | Overlay::Choices { .. })
-    );
+    let takes_text =
+        matches!(dialog.overlay, Some(Overlay::Prompt { .. } | Overlay::Choices { .. }));
     match (name.as_str(), motion) {
         ("Esc" | "^C", _) => dismiss(dialog),
         ("↑" | "↓" | "^N" | "^P" | "PgUp" | "PgDn", Some(motion)) => go(dialog, motion),
@@ -55,7 +51,7 @@ pub fn press(dialog: &mut Dialog, key: KeyEvent) -> Option<Reply> {
 
 pub fn click(dialog: &mut Dialog, position: Position) -> Option<Reply> {
     match dialog.overlay.as_mut()? {
-        Overlay::Picker { cursor, .. } | Overlay::Choices { cursor, .. } => {
+        Overlay::Choices { cursor, .. } => {
             let Some(row) = cursor.row_at(position) else { return dismiss(dialog) };
             cursor.row = row;
             submit(dialog)
@@ -73,7 +69,7 @@ pub fn type_in(dialog: &mut Dialog, change: impl FnOnce(&mut Field)) -> Option<R
                 return Some(Reply::Search(field.text().to_owned()));
             }
         }
-        Overlay::Picker { field, cursor } | Overlay::Choices { field, cursor, .. } => {
+        Overlay::Choices { field, cursor, .. } => {
             change(field);
             cursor.row = 0;
         }
@@ -90,7 +86,6 @@ pub fn go(dialog: &mut Dialog, motion: Motion) -> Option<Reply> {
             cursor.go(motion, usize::MAX / 2);
             *top = cursor.row;
         }
-        Overlay::Picker { field, cursor } => cursor.go(motion, passes_matching(field.text()).len()),
         Overlay::Choices { choices, field, cursor, .. } => {
             cursor.go(motion, choices_matching(choices, field.text()).len());
         }
@@ -113,11 +108,12 @@ fn dismiss(dialog: &mut Dialog) -> Option<Reply> {
 fn submit(dialog: &mut Dialog) -> Option<Reply> {
     let reply = match dialog.overlay.as_ref()? {
         Overlay::Prompt { purpose, field } => Reply::Text(*purpose, field.text().to_owned()),
-        Overlay::Picker { field, .. } if field.text().starts_with('-') => {
+        // Among the passes, flags are for spirv-opt.
+        Overlay::Choices { choices, field, .. }
+            if field.text().starts_with('-')
+                && choices.iter().any(|choice| matches!(choice.pick, Pick::Pass(_))) =>
+        {
             Reply::Text(Purpose::OptFlags, field.text().to_owned())
-        }
-        Overlay::Picker { field, cursor } => {
-            Reply::Pass(passes_matching(field.text()).get(cursor.row)?)
         }
         Overlay::Choices { choices, field, cursor, .. } => {
             Reply::Choice(choices_matching(choices, field.text()).get(cursor.row)?.pick.clone())

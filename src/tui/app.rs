@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 
 use super::answers::Reply;
-use super::cursor::Cursor;
 use super::drafts::FunctionEditor;
 use super::field::Field;
 use super::file_jobs::{FileJobs, FileResult};
@@ -18,7 +17,7 @@ use super::screens::Screens;
 use super::shader::Spot;
 use super::{hunt_result, judges, workarounds};
 use crate::judge::JudgeChoice;
-use crate::session::{PassInfo, Step};
+use crate::session::{CATALOG, PassInfo, Step};
 
 /// Something that only the owner of the terminal can do.
 #[derive(Debug, PartialEq, Eq)]
@@ -142,7 +141,6 @@ impl App {
                 None => self.screens.search(&query),
             },
             Reply::Text(purpose, text) => self.accept(purpose, text.trim()),
-            Reply::Pass(pass) => self.pick(pass),
             Reply::Choice(pick) => self.choose(pick),
             Reply::Yes(question) => self.agree(question),
             Reply::OtherKey(key) => self.answer_otherwise(&key),
@@ -241,10 +239,7 @@ impl App {
                 let sight = self.screens.shader.as_ref().and_then(|shader| shader.panes.sight());
                 self.dialog.offer("Workaround", workarounds::choices(sight));
             }
-            Action::PickPass => {
-                let (field, cursor) = (Field::default(), Cursor::default());
-                self.dialog.overlay = Some(Overlay::Picker { field, cursor });
-            }
+            Action::PickPass => self.offer_passes(),
             Action::Escape if self.screens.can_leave_shader() => {
                 self.screens.leave_shader(&mut self.dialog)
             }
@@ -289,9 +284,24 @@ impl App {
         self.dialog.offer("Actions", bindings.map(choice).collect());
     }
 
+    fn offer_passes(&mut self) {
+        let choice = |pass: &PassInfo| Choice {
+            name: pass.about.name.to_owned(),
+            detail: pass.about.summary.to_owned(),
+            pick: Pick::Pass(pass.about.name),
+        };
+        let title = "Pick a pass, or type spirv-opt flags such as -O";
+        self.dialog.offer(title, CATALOG.iter().map(choice).collect());
+    }
+
     fn choose(&mut self, pick: Pick) {
         match (pick, &mut self.screens.shader) {
             (Pick::Action(action), _) => self.chosen_action = Some(action),
+            (Pick::Pass(name), _) => {
+                if let Some(pass) = CATALOG.iter().find(|pass| pass.about.name == name) {
+                    self.pick(pass);
+                }
+            }
             (Pick::NewStep(step), _) => self.add(vec![step]),
             (Pick::Step(step), Some(shader)) => {
                 self.dialog.refuse(shader.code_steps().edit_at_cursor(step))

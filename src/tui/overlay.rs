@@ -10,7 +10,7 @@ use super::keys::Action;
 use crate::diff::Side;
 use crate::ir::{Id, ShaderHash, Site};
 use crate::judge::Kind;
-use crate::session::{CATALOG, PassInfo, Step};
+use crate::session::Step;
 use crate::trace::Moment;
 
 /// The error is a refusal, in words for the user.
@@ -98,6 +98,8 @@ pub enum Question {
 #[derive(Clone, Debug)]
 pub enum Pick {
     Action(Action),
+    /// A pass, by its name.
+    Pass(&'static str),
     /// A step for the instruction under the cursor.
     Step(Step),
     /// A step for the shader, or for the marked shaders.
@@ -115,13 +117,16 @@ pub struct Choice {
     pub pick: Pick,
 }
 
-/// The choices that hold every word of the query. One that it names exactly comes first.
+/// The choices that hold every word of the query. Those whose name fits it best come first.
 pub fn choices_matching<'a>(choices: &'a [Choice], query: &str) -> Vec<&'a Choice> {
     let holds =
         |it: &Choice, word| field::matches(&it.name, word) || field::matches(&it.detail, word);
     let mut found: Vec<_> =
         choices.iter().filter(|it| query.split_whitespace().all(|word| holds(it, word))).collect();
-    found.sort_by_key(|it| it.name != query);
+    found.sort_by_key(|choice| {
+        let name = &choice.name;
+        (name != query, !name.starts_with(query), !field::matches(name, query))
+    });
     found
 }
 
@@ -130,17 +135,7 @@ pub enum Overlay {
     Text { title: String, remarks: Vec<Remark>, top: usize },
     Confirm { question: Question, remarks: Vec<Remark>, top: usize },
     Prompt { purpose: Purpose, field: Field },
-    Picker { field: Field, cursor: Cursor },
     Choices { title: String, choices: Vec<Choice>, field: Field, cursor: Cursor },
-}
-
-/// The passes whose name holds the query. Flags are for spirv-opt.
-pub fn passes_matching(query: &str) -> Vec<&'static PassInfo> {
-    let query = if query.starts_with('-') { "spirv-opt" } else { query.trim() };
-    let mut passes: Vec<_> =
-        CATALOG.iter().filter(|it| field::matches(it.about.name, query)).collect();
-    passes.sort_by_key(|it| !it.about.name.starts_with(query));
-    passes
 }
 
 /// How a screen speaks to the user.

@@ -54,7 +54,7 @@ impl Narrowing<'_, '_> {
             if old.is(Op::TypeVector) {
                 self.types.contains(&id).then(|| new.set_arg(1, self.kept.len() as u32));
                 // A vector type may be declared only once.
-                let twin = vectors.iter().find(|it| it.ids() == new.ids());
+                let twin = vectors.iter().find(|it| it.args() == new.args());
                 same = if new.arg(1) == 1 {
                     Some(old.id(0))
                 } else {

@@ -96,7 +96,7 @@ fn convert_scalar(
         (Op::TypeInt, Op::TypeFloat) if from.arg(1) == 0 => Op::ConvertUToF,
         (Op::TypeInt, Op::TypeFloat) => Op::ConvertSToF,
         (Op::TypeFloat, Op::TypeFloat) => Op::FConvert,
-        _ if from.id(0) == to.id(0) => Op::Bitcast,
+        _ if from.arg(0) == to.arg(0) => Op::Bitcast,
         (Op::TypeFloat, _) => Op::ConvertFToS,
         _ => Op::SConvert,
     };

@@ -36,7 +36,7 @@ impl Position {
             (&self.debug_line, &current.debug_line, NO_LINE),
         ] {
             let (model, words) = match (wanted, current) {
-                (Some(wanted), Some(current)) if wanted.ids() == current.ids() => continue,
+                (Some(wanted), Some(current)) if wanted.args() == current.args() => continue,
                 (Some(wanted), _) => (wanted, wanted.args().to_vec()),
                 (None, Some(current)) => (current, vec![current.arg(0), clear]),
                 (None, None) => continue,

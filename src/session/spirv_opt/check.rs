@@ -5,10 +5,8 @@ use std::process::Command;
 use super::flags::{RECIPES, REST, is_setting, without_value};
 use crate::host::process::{self, Finished};
 use crate::host::scratch::Scratch;
-use crate::ir::spirv::{
-    AddressingModel, Capability, ExecutionMode, ExecutionModel, MemoryModel, Op,
-};
-use crate::ir::{Editor, Instruction, Module, string_words, words};
+use crate::ir::spirv::{ExecutionMode, ExecutionModel, Op};
+use crate::ir::{Module, idle_shader};
 use crate::passes::PassError;
 use crate::session::{ExternalTools, StepError};
 
@@ -69,25 +67,6 @@ fn is_about(line: &str, flag: &str) -> bool {
 }
 
 pub fn empty_shader() -> Result<Module, PassError> {
-    let empty = Module::empty(0);
-    let mut editor = Editor::new(&empty);
-    let [main, label] = [(); 2].map(|()| editor.fresh_id());
-    let entry_point = words![ExecutionModel::GLCompute as u32, main, string_words("main")];
-    for (op, words) in [
-        (Op::Capability, &[Capability::Shader as u32][..]),
-        (Op::MemoryModel, &[AddressingModel::Logical as u32, MemoryModel::GLSL450 as u32]),
-        (Op::EntryPoint, &entry_point),
-        (Op::ExecutionMode, &words![main, ExecutionMode::LocalSize as u32, 1, 1, 1]),
-    ] {
-        editor.declare(Instruction::new(op, words));
-    }
-    let void = editor.intern(Op::TypeVoid, None, &[]);
-    let signature = editor.intern(Op::TypeFunction, None, &words![void]);
-    editor.add_function(vec![
-        Instruction::new(Op::Function, &words![void, main, 0, signature]),
-        Instruction::new(Op::Label, &words![label]),
-        Instruction::new(Op::Return, &[]),
-        Instruction::new(Op::FunctionEnd, &[]),
-    ]);
-    Ok(editor.finish()?)
+    let size = [ExecutionMode::LocalSize as u32, 1, 1, 1];
+    Ok(idle_shader(ExecutionModel::GLCompute, &size, Op::Return)?)
 }

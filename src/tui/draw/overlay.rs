@@ -13,7 +13,7 @@ use crate::tui::app::App;
 use crate::tui::cursor::Cursor;
 use crate::tui::field::Field;
 use crate::tui::keys::{self, Pane, Scope};
-use crate::tui::overlay::{Choice, Overlay, Purpose, Question, choices_matching, passes_matching};
+use crate::tui::overlay::{Choice, Overlay, Purpose, Question, choices_matching};
 
 const WIDTH: u16 = 86;
 /// The border and the padding on both sides.
@@ -70,10 +70,6 @@ pub fn draw(buffer: &mut Buffer, body: Rect, bottom: Rect, app: &mut App) -> Opt
             lines.extend(answer_lines(answers, width));
             draw_text(buffer, body, title, lines, top);
             answers
-        }
-        Some(Overlay::Picker { field, cursor }) => {
-            put(buffer, bottom, key_hints([("↑↓", "choose"), ("Enter", "run"), ("Esc", "cancel")]));
-            return Some(draw_picker(buffer, body, field, cursor));
         }
         Some(Overlay::Choices { title, choices, field, cursor }) => {
             put(
@@ -225,39 +221,12 @@ fn draw_choices(
     parts::footnote(
         buffer,
         area,
-        if choices.is_empty() { "nothing matches" } else { "type to search" },
+        if choices.is_empty() && !field.text().starts_with('-') {
+            "nothing matches"
+        } else {
+            "type to search"
+        },
         theme::QUIET,
     );
-    draw_field(buffer, top, "> ", field)
-}
-
-fn draw_picker(buffer: &mut Buffer, body: Rect, field: &Field, cursor: &mut Cursor) -> Position {
-    let passes = passes_matching(field.text());
-    let (area, inside) = open_box(buffer, body, "Pick a pass", passes_matching("").len() + 3);
-    let (top, rest) = parts::split_top(inside, 1);
-    let (list, last) = parts::split_top(rest, usize::from(rest.height).saturating_sub(2));
-    for (row, line) in cursor.show(list, passes.len()) {
-        let summary = cell(
-            passes[row].about.summary,
-            usize::from(line.width).saturating_sub(23),
-            theme::QUIET,
-        );
-        put(
-            buffer,
-            line,
-            [
-                parts::pointer(row == cursor.row),
-                cell(passes[row].about.name, 22, theme::PLAIN),
-                summary,
-            ],
-        );
-        if row == cursor.row {
-            parts::highlight(buffer, line, true);
-        }
-    }
-    let summary =
-        passes.get(cursor.row).map_or("No pass has that name.", |pass| pass.about.summary);
-    put(buffer, parts::split_top(last, 1).1, [span(format!(" {summary}"), theme::PLAIN)]);
-    parts::footnote(buffer, area, "type a name, or spirv-opt flags such as -O", theme::QUIET);
     draw_field(buffer, top, "> ", field)
 }
