@@ -5,7 +5,8 @@
 //! driver.
 //!
 //! Only values that the specification determines are expected. A run that Amber's language cannot
-//! express gets no script, and the caller is told why.
+//! express, such as one with mip levels, cube images or device addresses, gets no script, and the
+//! caller is told why.
 
 mod expectations;
 mod features;

@@ -26,7 +26,7 @@ mod uses;
 
 pub use activity::{Activity, Event, file_name};
 pub use capture::{Captured, Collector, CopiedDispatch, FRAMES_AHEAD, Wanted};
-pub use installation::NEVER_REPORTED;
+pub use installation::never_reported;
 pub use launcher::Launcher;
 pub use rewriters::{Overrides, Rewriter, Steps};
 pub use specialization::{needs_constants, specialized};

@@ -61,10 +61,12 @@ impl Layout {
         };
         for &(place, scalar, bit) in &self.channels {
             let value = scalar.to_float(scalar.load(bytes, bit));
-            texel[place] = match self.is_srgb && place < 3 {
-                true if value <= 0.04045 => value / 12.92,
-                true => ((value + 0.055) / 1.055).powf(2.4),
-                false => value,
+            texel[place] = if !self.is_srgb || place >= 3 {
+                value
+            } else if value <= 0.04045 {
+                value / 12.92
+            } else {
+                ((value + 0.055) / 1.055).powf(2.4)
             };
         }
         texel

@@ -38,6 +38,9 @@ pub struct GuiltyInstruction {
     pub input_source: Option<InputSource>,
     /// What the bad side has in its place.
     pub became: Option<String>,
+    /// What the good side has, if the bad side has another instruction in its place.
+    #[serde(skip)]
+    pub was: Option<String>,
     /// The function of the user's module that holds it.
     #[serde(skip)]
     pub holder: Option<Id>,
@@ -69,6 +72,7 @@ impl GuiltyInstruction {
             got: None,
             input_source: None,
             became: None,
+            was: None,
             holder: holder.map(|function| function.id()),
             source_around: Vec::new(),
             code_around: code_around(module, site)
@@ -101,6 +105,21 @@ impl GuiltyInstruction {
         }
     }
 
+    /// Why it has no line in the user's module, if it has none.
+    pub fn why_no_line(&self, module: &Module) -> Option<&'static str> {
+        if self.line.is_some() {
+            return None;
+        }
+        let sources = SourceMap::of(module);
+        Some(if self.function.is_none() {
+            "the instruction is outside every function"
+        } else if module.functions.iter().any(|it| sources.location(it, 0).line.is_some()) {
+            "that function has no line information"
+        } else {
+            "the module has no line information; compile it with debug info, such as -g"
+        })
+    }
+
     /// `taa.comp:56  uint back = -rows;   (rowOffset, inlined in main)`, or what is known of it.
     pub fn place(&self) -> String {
         let holder =
@@ -112,6 +131,9 @@ impl GuiltyInstruction {
                     self.source.as_ref().map(|text| format!("  {text}")).unwrap_or_default();
                 let nearest = if self.line_is_nearest { "; the nearest line" } else { "" };
                 format!("{file}:{line}{source}   ({}{nearest})", function.unwrap_or_default())
+            }
+            (None, Some(function)) if function.starts_with('%') => {
+                format!("in function {function}")
             }
             (None, Some(function)) => format!("in {function}"),
             (None, None) => "at module scope".to_owned(),

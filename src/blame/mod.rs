@@ -2,14 +2,18 @@
 //!
 //! Against a good build, one invocation that goes wrong is recorded in both. `alignment` pairs the
 //! two recordings, which is a guess. Where they part, `hypotheses` proposes changes to the good
-//! build, and `experiment` runs each: it holds if the good build then gives the bad one's outputs.
-//! `search`, `examination` and `trials` drive this for a launch, an invocation and a group of
-//! hypotheses. `conclusion` decides an instruction only if no other holds as well.
+//! build, and `experiment` runs each: a hypothesis is confirmed if the good build then gives the
+//! bad one's outputs. `search`, `examination` and `trials` drive this for a launch, an invocation
+//! and a group of hypotheses. `conclusion` decides an instruction only if no other is confirmed as
+//! well.
 //!
 //! This assumes one fault, which the interpreter can see. With several, or with one that no small
 //! change imitates, the answer is a guess and says so.
 //!
-//! `hunks` and `mixture` serve a judge that shows no values, and `device_log` a driver's fault.
+//! A test command says only good or bad, and shows no values. For that, `hunks` splits the change
+//! between the builds into small parts, and `mixture` builds modules that have only some of them,
+//! so that a search can find the part that brings the bug. For a driver's fault there is no good
+//! build, and `device_log` has the driver log its values instead.
 
 mod alignment;
 mod builds;

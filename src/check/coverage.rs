@@ -42,7 +42,7 @@ pub struct Coverage {
     pub checked_uses: u64,
     /// Those that were replayed from their logs.
     pub invocations: u64,
-    /// Of the scalars that left those, how many had a range to be held against, and how many not.
+    /// Of the scalars that left those, how many had a range to be compared with, and how many not.
     pub compared_values: u64,
     pub open_values: u64,
     pub copied_dispatches: u64,

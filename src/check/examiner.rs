@@ -65,7 +65,7 @@ pub struct Examiner<'a> {
     with_wrong_value: HashSet<ShaderHash>,
     /// By name.
     devices: RefCell<HashMap<String, Option<DeviceInfo>>>,
-    /// Time that went into findings, which is not held against further sampling.
+    /// Time that went into findings, which does not reduce further sampling.
     reporting: Duration,
 }
 

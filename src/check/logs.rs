@@ -1,9 +1,9 @@
 //! Runs the interpreter beside the logs of some invocations.
 //!
-//! Each invocation is given what its log took in, and what it gives out is held against the log.
+//! Each invocation is given what its log took in, and what it gives out is compared with the log.
 //!
-//! Branches are not logged. Where rounding may send one either way, the invocation takes the way
-//! of the interpreter's own value. If the log then disagrees, other ways are tried, and it counts as
+//! Branches are not logged. Where rounding may send one either way, the invocation takes the way of
+//! the interpreter's own value. If the log then disagrees, other ways are tried, and it counts as
 //! wrong only if none of those explains it.
 
 use super::shader::IsolatedShader;
@@ -75,7 +75,7 @@ pub struct Lane<'a> {
     pub anomalies: Vec<Anomaly>,
     /// A bad value that went to other invocations. It counts if a NaN then reaches an output.
     passed_on: Option<Anomaly>,
-    /// How many scalars that left it were held against a range, and how many had none.
+    /// How many scalars that left it were compared with a range, and how many had none.
     pub compared: u64,
     pub open: u64,
 }

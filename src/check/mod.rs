@@ -1,15 +1,15 @@
-//! Holds what an application's shaders really computed against the interpreter.
+//! Compares what an application's shaders really computed with the interpreter.
 //!
-//! The `checker` chooses which uses to sample, and the `examiner` works through their `queue` beside
-//! the application.
-//! `logs` runs the interpreter beside the logs of single invocations, and `origin` finds where a bad
-//! value of one began. `copies` runs a dispatch on copies of its resources, which shows what a single
-//! invocation cannot: races, overruns and wrong stores. `picked` judges the one pixel or
-//! invocation that the user asks about.
+//! The `checker` chooses which uses to sample, and the `examiner` works through their `queue`
+//! beside the application. `logs` runs the interpreter beside the logs of single invocations, and
+//! `origin` finds where a bad value of one began. `copies` runs a dispatch on copies of its
+//! resources, which shows what a single invocation cannot: races, overruns and wrong stores.
+//! `picked` judges the one pixel or invocation that the user asks about.
 //!
-//! What comes out is a `suspicion` with a module that should show it again. Running that module, and
-//! writing a finding's folder, is left to the layer above. Only samples are checked, so a fault
-//! that is rare and raises no alarm can be missed.
+//! What comes out is a `suspicion` with a module that should show it again. Running that module,
+//! and writing a finding's folder, is left to `bisect::check`. Only samples are checked, so a rare
+//! fault can be missed, unless it makes a NaN or meets an operand for which every invocation
+//! watches.
 
 mod checker;
 mod copies;

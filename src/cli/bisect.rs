@@ -11,7 +11,7 @@ use super::input::{ToolFlags, load_options, scan_folder};
 use super::watcher::Watcher;
 use crate::bisect::{self, Conclusion, Course, HuntSettings, Report, SavedCheck, SavedFinding};
 use crate::check::FindingKind;
-use crate::host::shell::shell_path;
+use crate::host::shell::{shell_line, shell_path};
 use crate::host::text::{printable, printable_lines};
 use crate::ir::Module;
 use crate::judge::{Filling, JudgeOptions, Reliability, Watch};
@@ -161,7 +161,9 @@ fn hunt(
     if arguments.json {
         console.print_json(&report)?;
     } else {
-        console.print(|out| write_report(out, &report, &settings.output, console))?;
+        console.print(|out| {
+            write_report(out, &report, &settings.output, &arguments.application, console)
+        })?;
     }
     Ok(match report.outcome {
         Conclusion::Found => Status::Done,
@@ -183,6 +185,7 @@ fn write_report(
     out: &mut Out,
     report: &Report,
     folder: &Path,
+    application: &[String],
     console: &Console,
 ) -> io::Result<()> {
     let colour = match report.outcome {
@@ -222,14 +225,13 @@ fn write_report(
         })?;
     }
     writeln!(out, "\nThe report is {}", printable(&shell_path(&folder.join("report.md"))))?;
-    if let Some(cure) =
-        report.workarounds.first().filter(|it| it.cure.is_among_others && report.starts.is_some())
+    if let Some(cure) = report.workarounds.first()
+        && cure.cure.is_among_others
+        && !application.is_empty()
     {
-        let file = printable(&shell_path(&folder.join(&cure.file))).to_string();
-        writeln!(
-            out,
-            "To run the application with the cure:\n  spvsect launch --options {file} -- APP"
-        )?;
+        let (file, application) = (shell_path(&folder.join(&cure.file)), shell_line(application));
+        let command = format!("spvsect launch --options {file} -- {application}");
+        writeln!(out, "To run the application with the cure:\n  {}", printable(&command))?;
     }
     report
         .open_command

@@ -10,7 +10,7 @@ use super::Status;
 use super::console::{Console, Out};
 use super::input::ToolFlags;
 use super::launch::{shader_hash, steps};
-use crate::app::{Activity, Event, Launcher, NEVER_REPORTED, Rewriter};
+use crate::app::{Activity, Event, Launcher, Rewriter, never_reported};
 use crate::bisect::{Check, CheckOutcome, CheckReport, Finding};
 use crate::check::Focus;
 use crate::host::shell::shell_path;
@@ -111,10 +111,13 @@ pub fn run(arguments: &Arguments, console: &Console) -> anyhow::Result<Status> {
     }
     let (end, activity) = launched?;
     let (end, mut report) = (end?, check.report(&activity.bound));
-    if end.shell_status() != 0 {
-        report.notes.push(format!("the application {end}"));
+    let failure = if end.shell_status() == 0 { None } else { Some(end.to_string()) };
+    if activity.devices.is_empty() {
+        report.notes.push(never_reported(failure.as_deref()));
+    } else {
+        report.notes.extend(failure.map(|failure| format!("the application {failure}")));
+        report.notes.extend(missing(arguments, &activity, &report));
     }
-    report.notes.extend(missing(arguments, &activity, &report));
     printer.summarize(&report)?;
     Ok(match report.outcome {
         CheckOutcome::Clean => Status::Done,
@@ -125,9 +128,6 @@ pub fn run(arguments: &Arguments, console: &Console) -> anyhow::Result<Status> {
 
 /// What was to be checked, and never came.
 fn missing(arguments: &Arguments, activity: &Activity, report: &CheckReport) -> Vec<String> {
-    if activity.devices.is_empty() {
-        return vec![NEVER_REPORTED.to_owned()];
-    }
     let unknown = arguments.shader.iter().filter(|hash| !activity.shaders.contains_key(hash));
     let mut notes = Vec::from_iter(unknown.map(|hash| format!("shader {hash} was never created")));
     if notes.is_empty() && report.coverage.shaders == 0 {

@@ -10,8 +10,8 @@ use super::Status;
 use super::console::Console;
 use super::input::{ToolFlags, load_options};
 use crate::app::{
-    Activity, Captured, Collector, Event, Inspector, Launcher, NEVER_REPORTED, Overrides, Rewriter,
-    Steps, Wanted, file_name,
+    Activity, Captured, Collector, Event, Inspector, Launcher, Overrides, Rewriter, Steps, Wanted,
+    file_name, never_reported,
 };
 use crate::host::files::{self, failed_to};
 use crate::host::process::{self, End};
@@ -121,7 +121,12 @@ pub fn run(arguments: &Arguments, console: &Console) -> anyhow::Result<Status> {
     let mut command = process::program(&arguments.application);
     let (end, activity) = launcher.run(&mut command, process::run_in_foreground)?;
     let end = end?;
-    summarize(&activity, rewriter.is_some(), &tools, console);
+    if activity.devices.is_empty() {
+        let failure = if end.shell_status() == 0 { None } else { Some(end.to_string()) };
+        console.warning(&never_reported(failure.as_deref()));
+    } else {
+        summarize(&activity, rewriter.is_some(), &tools, console);
+    }
     let captures = collector.map(Collector::into_captures).unwrap_or_default();
     let is_missed = |hash: &&ShaderHash| captures.iter().all(|it| it.shader != **hash);
     for hash in shaders.iter().flatten().filter(is_missed) {
@@ -172,9 +177,6 @@ fn tell_of(Captured { shader, saved, omissions }: &Captured, console: &Console) 
 }
 
 fn summarize(activity: &Activity, alters: bool, tools: &ExternalTools, console: &Console) {
-    if activity.devices.is_empty() {
-        return console.warning(NEVER_REPORTED);
-    }
     for selector in tools.unmatched_selectors() {
         console.warning(&format!("no function in any shader matches `{}`", selector.as_str()));
     }

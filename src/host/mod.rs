@@ -1,10 +1,11 @@
 //! The machine that spvsect runs on: files, child processes, outside tools and the terminal's text.
 //!
 //! Everything that differs between systems is in `unix` and `windows`, which offer the same
-//! functions under the name `system`. The rest of spvsect has no conditional code for systems.
+//! functions under the name `system`. Only the Vulkan layer, which cannot use this folder, has such
+//! code of its own.
 //!
 //! Child processes start only in `process`, so that each has a time limit and none outlives
-//! spvsect. Nothing here knows of SPIR-V.
+//! spvsect. Nothing here reads SPIR-V; `tools` only finds and starts the programs that do.
 
 pub mod allocator;
 pub mod digest;

@@ -3,7 +3,10 @@
 //! `lower` turns an entry point into a `program` of operations on scalars. The `machine` runs that
 //! for 64 invocations at a time, as `stages` feeds it. Each scalar is a `value` that carries its
 //! range through `arithmetic` and `memory`, and the `verdict` reads those that reach the outputs.
-//! docs/interpreter.md has the model, and what it can miss.
+//!
+//! It runs one stage on one set of inputs, so it says nothing of code that those do not reach. It
+//! refuses ray stages and OpenCL kernels. Where Vulkan sets no bound on an error, it accepts any
+//! value, and so cannot see a fault there. docs/interpreter.md has the whole model.
 
 mod allowed;
 mod arithmetic;

@@ -45,6 +45,11 @@ impl Instruction {
         let id = if self.is(Op::Store) { Some(self.id(0)) } else { self.result() };
         id.is_some_and(|id| ids.contains(&id))
     }
+
+    /// Whether it copies one of some ids to an id that is not among them.
+    pub(crate) fn copies_from(&self, ids: &Range<Id>) -> bool {
+        self.is(Op::CopyObject) && ids.contains(&self.id(0)) && !self.belongs_to(ids)
+    }
 }
 
 /// `None` for an instruction that the source has no word for; else whether it has a value.
@@ -145,6 +150,13 @@ impl SourceListing {
     pub fn statement_of(&self, site: Site) -> Option<&Statement> {
         let statements = &self.lines[self.own_line(site)?].statements;
         statements.iter().find(|statement| statement.sites.binary_search(&site).is_ok())
+    }
+
+    /// The start of the function that a statement has called last, once it has reached `site`.
+    pub fn last_callee(&self, module: &Module, site: Site) -> Option<Site> {
+        let reached = self.statement_of(site)?.sites.iter().filter(|&&it| it <= site);
+        let call = reached.filter_map(|&it| module.at(it)).rfind(|it| it.is(Op::FunctionCall))?;
+        module.site_of(call.id(0))
     }
 
     pub fn file(&self, line: usize) -> &str {

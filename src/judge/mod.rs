@@ -1,10 +1,11 @@
-//! Judges say whether one candidate shows the bug. Each is one file, and one line in `KINDS`.
+//! Judges say whether one candidate shows the bug. Each is one file.
 //!
 //! A `Judge` is given a `Candidate` and gives an `Observation`: good, bad with the signature of the
-//! failure, or no verdict with the reason. `test.rs` is the shortest example.
+//! failure, or no verdict with the reason. `test.rs` is the shortest example. The judges that a
+//! flag chooses are listed in `choice::KINDS`, and those of `--watch` in `application::KINDS`.
 //!
-//! A judge runs once for each call, and remembers nothing. Repeating, caching and searching are the
-//! hunt's work.
+//! A judge may keep the reference's output, so as not to run it again, but it runs the suspect at
+//! every call. Repeating, remembering verdicts and searching are the hunt's work.
 
 pub mod application;
 mod candidate;

@@ -30,7 +30,7 @@ impl Symptom {
             Self::Crash => "a crash",
             Self::Hang => "a hang",
             Self::TestFailed => "a failed test",
-            Self::ShaderFault => "a fault of the shader's own",
+            Self::ShaderFault => "undefined behaviour or a NaN in the shader itself",
         }
     }
 }

@@ -45,13 +45,13 @@ impl ShellLine {
     /// Without `{}`, the module's path is appended.
     fn with_paths(&self, module: &Path, reference: &Path) -> String {
         let (line, path) = (self.text.trim_end(), Path::new(self.text.trim_end()));
-        let template = match line.contains("{}") {
-            true => line.to_owned(),
+        let template = if line.contains("{}") {
+            line.to_owned()
+        } else if path.is_file() && path.components().count() > 1 {
             // A script's path alone is no shell line, and may hold spaces.
-            false if path.is_file() && path.components().count() > 1 => {
-                format!("{} {{}}", shell_path(path))
-            }
-            false => format!("{line} {{}}"),
+            format!("{} {{}}", shell_path(path))
+        } else {
+            format!("{line} {{}}")
         };
         fill_placeholders(&template, &[("{}", module), ("{reference}", reference)])
     }

@@ -2,9 +2,10 @@
 //!
 //! Ids that survive a pass never change, and untouched functions stay shared with its input.
 //!
-//! A pass is a plain function from a `Module` and some ids to an `Outcome`. It knows nothing of
-//! names, files or options; `session::steps` connects it to those. What it cannot do, it leaves
-//! alone and explains in a note.
+//! A pass is a plain function from a `Module` and some ids to a new module. It knows nothing of
+//! names, files or options; `session::steps` connects it to those. A pass with many targets, such
+//! as `inline`, gives an `Outcome`: it leaves alone what it cannot do, and explains that in a note.
+//! The edits in `code` either succeed or fail whole.
 //!
 //! A valid module should stay valid. An invalid one must not cause a panic, and nothing more is
 //! promised for it.

@@ -1,4 +1,4 @@
-//! Why some outputs of a shader cannot be held against a compiler.
+//! Why a compiler cannot be blamed for some outputs of a shader.
 
 use std::fmt;
 

@@ -1,4 +1,4 @@
-//! Holds each difference between two runs against what the specification allows.
+//! Decides for each difference between two runs whether the specification allows it.
 
 use std::collections::BTreeMap;
 
@@ -63,13 +63,13 @@ impl OutputChecker<'_> {
             before.item.walk(|leaf| {
                 let (expected, found) =
                     (leaf.load(&before.item.bytes), leaf.load(&after.item.bytes));
-                let ruling = match self.is_made_undefined(before, &leaf) && !undefined.is_empty() {
-                    true => Ruling::MadeUndefined,
-                    false if expected == found => return,
-                    false => {
-                        let interpreted = interpreted.map(|bytes| bytes.map(|it| leaf.load(it)));
-                        self.rule(before, &leaf, [expected, found], interpreted, invisible)
-                    }
+                let ruling = if self.is_made_undefined(before, &leaf) && !undefined.is_empty() {
+                    Ruling::MadeUndefined
+                } else if expected == found {
+                    return;
+                } else {
+                    let interpreted = interpreted.map(|bytes| bytes.map(|it| leaf.load(it)));
+                    self.rule(before, &leaf, [expected, found], interpreted, invisible)
                 };
                 let scalar =
                     self.allowed.allowed(before.resource, leaf.offset, leaf.scalar).meaning();

@@ -1,5 +1,8 @@
 //! Searches that know nothing of what they search: no I/O and no SPIR-V.
 //!
+//! `boundary` is a binary search for the shortest bad prefix of a list, such as the first bad pass.
+//! `reduction` finds a small bad subset by repeating that search, and keeps one item each time.
+//!
 //! A search is a pure function of the verdicts so far. A [`Machine`] holds those verdicts, so it
 //! can be driven by a script, a person or a journal alike, and can look ahead for parallel probes.
 //!

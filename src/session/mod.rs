@@ -1,8 +1,8 @@
 //! A module and its steps: loading, options files, running steps and their history.
 //!
 //! An options file and a command line give a `Plan`: the steps for one module. `steps` declares
-//! what each step does, and `apply_all` runs a list of them. The interface edits that list through
-//! a `History`, and gets the module after any prefix from `Snapshots`.
+//! what each step does, and `apply_all` runs a list of them. The terminal interface edits that list
+//! through a `History`, and gets the module after any prefix from `Snapshots`.
 //!
 //! This is the layer that knows names, files and outside tools. It runs no shader, and judges
 //! nothing but validity.

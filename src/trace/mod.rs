@@ -1,9 +1,10 @@
 //! The one record of what an invocation computed. The screen, blame and the reducer all read it.
 //!
 //! A [`Recording`] lists the steps of one invocation on the interpreter, and is also their
-//! dependence graph. A step knows the steps that gave its operands, and the branch without which it
-//! would not have run. A scalar that was only moved, as by a load, a phi or a shuffle, knows the
-//! scalar that it is a copy of.
+//! dependence graph. A step here is one execution of an instruction, and has nothing to do with the
+//! steps of an options file. A step knows the steps that gave its operands, and the branch without
+//! which it would not have run. A scalar that was only moved, as by a load, a phi or a shuffle,
+//! knows the scalar that it is a copy of.
 //!
 //! Other invocations are not recorded. What they store or exchange arrives without a source.
 

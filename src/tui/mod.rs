@@ -7,8 +7,8 @@
 //! All work that can take long runs as a job on another thread, which wakes the loop when it is
 //! done. A key that depends on such a job waits for it, so typing ahead is safe.
 //!
-//! The interface knows no SPIR-V beyond the names of a few opcodes for its hints. It makes steps,
-//! and asks the layers below about modules and values.
+//! The interface knows no SPIR-V beyond the names of a few opcodes, for its hints and its layout.
+//! It makes steps, and asks the layers below about modules and values.
 
 mod answers;
 mod app;

@@ -1,4 +1,4 @@
-//! Holds a module's cooperative matrices against the sizes and types that a device supports. Any
+//! Compares a module's cooperative matrices with the sizes and types that a device supports. Any
 //! other is undefined, and would look like a bug in the driver.
 
 use std::fmt;

@@ -247,10 +247,12 @@ impl<'a> Features<'a> {
                 let subgroups = self.subgroups();
                 let has_quads = self.stage != vk::ShaderStageFlags::VERTEX
                     || subgroups.quad_operations_in_all_stages != 0;
-                match subgroups.supported_stages.contains(self.stage) {
-                    false => format!("subgroup operations in the stage {:?}", self.stage),
-                    true if is_quad && !has_quads => "quadOperationsInAllStages".to_owned(),
-                    true => return Ok(()),
+                if !subgroups.supported_stages.contains(self.stage) {
+                    format!("subgroup operations in the stage {:?}", self.stage)
+                } else if is_quad && !has_quads {
+                    "quadOperationsInAllStages".to_owned()
+                } else {
+                    return Ok(());
                 }
             }
             Need::Unsupported => {

@@ -1,5 +1,5 @@
-//! Holds the work against a device's limits. Passing one is undefined, and would look like a bug
-//! in the driver.
+//! Compares the work with a device's limits. Passing one is undefined, and would look like a bug in
+//! the driver.
 
 use ash::vk::{self, DescriptorType as Type};
 

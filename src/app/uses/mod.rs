@@ -1,8 +1,10 @@
-//! Follows the uses of an application's shaders: each dispatch, and a shader's draws in a render pass.
+//! Follows the uses of an application's shaders: each dispatch, and a shader's draws in a render
+//! pass.
 //!
 //! An [`Inspector`] says which uses it wants logs or copies of. The [`Tracker`] turns that into the
 //! layer's terms, with `sampling` to share out the log buffer, and hands back what the layer sends.
-//! For the interface, a [`Stepper`] keeps the [`Timeline`], holds the application, and picks pixels.
+//! For the terminal interface, a [`Stepper`] keeps the [`Timeline`], pauses the application between
+//! frames, and picks pixels.
 //!
 //! This decides nothing about right and wrong. It sees only what is submitted, and logs only a
 //! sample of the invocations.

@@ -68,7 +68,7 @@ impl Checked {
         let CheckReport { findings, coverage, .. } = &self.report;
         let (checked, ran) = (coverage.checked, counted(coverage.shaders, "shader"));
         let mut notes = vec![format!(
-            "samples of {checked} of the {ran} that ran were held against the interpreter"
+            "samples of {checked} of the {ran} that ran were compared with the interpreter"
         )];
         let others =
             findings.iter().filter(|it| !subject.is_some_and(|subject| std::ptr::eq(*it, subject)));

@@ -51,6 +51,7 @@ pub fn as_finding(suspicion: &Suspicion) -> Finding {
         invocation: suspicion.invocation,
         names: GivenNames::of(&occasion.names),
         device: variant.device.name.clone(),
+        no_line_reason: located.as_ref().and_then(|it| it.why_no_line(&suspicion.module)),
         instruction: located.map(|instruction| GuiltyInstruction {
             invocation: Some(suspicion.invocation),
             expected: suspicion.expected.clone(),
@@ -147,6 +148,7 @@ fn adopt_instruction(
         return;
     };
     finding.invocation = named.invocation.unwrap_or(finding.invocation);
+    finding.no_line_reason = named.why_no_line(&suspicion.module);
     finding.decided = report.instruction_decided == Some(true);
     finding.message = match named.grounds {
         Grounds::WrongBranch => "the branch goes a way that its own condition does not allow",

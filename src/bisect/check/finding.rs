@@ -64,6 +64,7 @@ pub struct Finding {
     pub names: GivenNames,
     pub device: String,
     pub instruction: Option<GuiltyInstruction>,
+    pub no_line_reason: Option<&'static str>,
     /// Those of an instruction that is undefined or makes a NaN.
     pub operands: Vec<String>,
     pub decided: bool,
@@ -146,6 +147,7 @@ impl Finding {
             let label = if self.decided { instruction.grounds.label() } else { "Probably" };
             facts.extend([(label, instruction.place()), ("", behaviour(instruction))]);
         }
+        facts.extend(self.no_line_reason.map(|reason| ("No line", reason.to_owned())));
         if !self.operands.is_empty() {
             facts.push(("Operands", self.operands.join(" and ")));
         }
@@ -210,7 +212,7 @@ impl CheckReport {
                 (
                     "Values",
                     format!(
-                        "{} had bounds to be held against, of {values}",
+                        "{} compared with what Vulkan allows, of {values}",
                         coverage.compared_values
                     ),
                 ),

@@ -1,8 +1,9 @@
 //! Finds what takes a bug away, by trying one change at a time.
 //!
 //! `workarounds` tries each workaround on every shader at once, and narrows one that cures to its
-//! shaders and then to its instructions. `switches` searches the `{limit}` and the `{switches}` of
-//! someone else's compiler. Neither needs the interpreter, but `hints` lets it say what to try
+//! shaders and then to its instructions. `switches` bisects someone else's compiler through the
+//! user's own command, in which `{limit}` stands for a number of passes, and `{switches}` for a
+//! list of its debug options. Neither needs the interpreter, but `hints` lets it say what to try
 //! first. A cure is evidence and no proof, and only changes that cure by themselves are found.
 
 mod driver_switches;

@@ -1,4 +1,4 @@
-//! A hunt in a folder of dumped shaders: which shaders, and then on inside the first of them.
+//! A hunt in a folder of dumped shaders. It finds the guilty ones, and then looks inside the first.
 //!
 //! If the judge runs a whole folder, `overrides` searches for the smallest set of shaders whose
 //! change matters. If it runs one shader at a time, `survey` tries each by itself. `hunt` then

@@ -41,10 +41,12 @@ pub fn of(prober: &Prober, findings: &Findings) -> Result<Option<Excerpt>> {
             (probe, before, remark) = (apart, unmixed, ", kept out of line");
         }
     }
-    let (shown, subject) = match is_called(&before) {
-        true => (ids.clone(), format!("{names}{remark}")),
-        false if ids.is_empty() => (IdSet::default(), "the module".to_owned()),
-        false => (CallGraph::of(&before).live(), format!("the code that {names} is inlined into")),
+    let (shown, subject) = if is_called(&before) {
+        (ids.clone(), format!("{names}{remark}"))
+    } else if ids.is_empty() {
+        (IdSet::default(), "the module".to_owned())
+    } else {
+        (CallGraph::of(&before).live(), format!("the code that {names} is inlined into"))
     };
     let pass = bad_pass.pass_name();
     let Some(after) = output(&probe)? else {
@@ -54,7 +56,12 @@ pub fn of(prober: &Prober, findings: &Findings) -> Result<Option<Excerpt>> {
     let narrow = whole.of_functions(|_, id| shown.contains(&id));
     let text = if narrow.is_empty() { &whole } else { &narrow }
         .to_text(TextOptions { source: true, ..TextOptions::default() });
-    Ok(Some(Excerpt { title: format!("What {pass} does to {subject}"), is_diff: true, text }))
+    let title = if prober.prepared.is_two_builds() {
+        format!("From the good build to the bad one, in {subject}")
+    } else {
+        format!("What {pass} does to {subject}")
+    };
+    Ok(Some(Excerpt { title, is_diff: true, text }))
 }
 
 fn listing(module: &Module, functions: &IdSet, title: String) -> Option<Excerpt> {

@@ -63,20 +63,20 @@ impl Reproducer {
         run: Option<&RunRecord>,
     ) -> Result<Self> {
         let (mut this, listing) = (Self::default(), assembly(module));
-        if listing.lines().count() <= MOST_LINES {
-            this.show(format!("The reproducer ({LISTING_FILE})"), "llvm", listing.clone());
-            if let Some(text) = glsl(prober, module) {
-                this.show("The reproducer as GLSL, from spirv-cross".to_owned(), "glsl", text);
-            }
-        }
+        let is_two_builds = prober.prepared.is_two_builds();
+        let what = if is_two_builds { "The good build's reproducer" } else { "The reproducer" };
+        this.show_module(prober, what, LISTING_FILE, module, &listing);
         this.files.push((LISTING_FILE, listing.into()));
         let has_pipeline = !findings.reproducer.pipeline.is_empty();
         let output = if has_pipeline { prober.output(&findings.reproducer)?.ok() } else { None };
         if let Some(output) = &output {
-            this.files.extend([
-                (OUTPUT_FILE, output.to_bytes()),
-                (OUTPUT_LISTING_FILE, assembly(output).into()),
-            ]);
+            let listing = assembly(output);
+            if is_two_builds {
+                let what = "The bad build's reproducer";
+                this.show_module(prober, what, OUTPUT_LISTING_FILE, output, &listing);
+            }
+            this.files
+                .extend([(OUTPUT_FILE, output.to_bytes()), (OUTPUT_LISTING_FILE, listing.into())]);
         }
         match run {
             _ if findings.bug.judge.is_none() => {}
@@ -90,6 +90,23 @@ impl Reproducer {
 
     fn show(&mut self, title: String, language: &'static str, text: String) {
         self.listings.push(Listing { title, language, text });
+    }
+
+    fn show_module(
+        &mut self,
+        prober: &Prober,
+        what: &str,
+        file: &str,
+        module: &Module,
+        listing: &str,
+    ) {
+        if listing.lines().count() > MOST_LINES {
+            return;
+        }
+        self.show(format!("{what} ({file})"), "llvm", listing.to_owned());
+        if let Some(text) = glsl(prober, module) {
+            self.show(format!("{what} as GLSL, from spirv-cross"), "glsl", text);
+        }
     }
 
     fn add_scripts(

@@ -169,6 +169,9 @@ impl Report {
             self.leading_undefined().map(|it| it.inputs.is_empty() && !it.is_foreseen());
         match (self.outcome, is_certain) {
             (Conclusion::Found, _) if self.leading_cure().is_some() => "Found a cure",
+            (Conclusion::Found, _) if self.instruction_decided == Some(false) => {
+                "Found, but the instruction is not certain"
+            }
             (Conclusion::Found, _) => "Found",
             (Conclusion::Uncertain, None) => "Uncertain",
             (Conclusion::Uncertain, Some(true)) => "Uncertain: the shader has undefined behaviour",
@@ -228,12 +231,15 @@ impl Report {
             grounds => grounds.label(),
         };
         let mut lines = vec![(label, first.place()), ("", first.behaviour())];
-        lines.extend(first.became.as_ref().map(|became| match &self.first_bad_pass {
-            Some(pass) => ("Changed by", format!("pass {pass}, to {became}")),
-            None => ("Changed to", became.clone()),
+        lines.extend(first.became.as_ref().map(|became| {
+            match (&self.first_bad_pass, &first.was) {
+                (Some(pass), _) => ("Changed by", format!("pass {pass}, to {became}")),
+                (None, Some(was)) => ("Changed", format!("from {was} to {became}")),
+                (None, None) => ("Changed to", became.clone()),
+            }
         }));
         if !is_decided {
-            let caveat = "it is probably that instruction, but no experiment singled it out";
+            let caveat = "no experiment showed that this instruction, and no other, is at fault";
             lines.push(("Not decided", caveat.to_owned()));
             for (position, other) in others.iter().enumerate() {
                 let label = if position == 0 { "Or else" } else { "" };
@@ -333,9 +339,13 @@ impl Report {
             ("Workaround", workaround),
             (
                 "Reproducer",
-                self.repro_instructions
-                    .zip(self.input_instructions)
-                    .map(|(small, large)| format!("{small} instructions, from {large}")),
+                self.repro_instructions.zip(self.input_instructions).map(|(small, large)| {
+                    if small == large {
+                        format!("all {large} instructions; it was not reduced")
+                    } else {
+                        format!("{small} instructions, from {large}")
+                    }
+                }),
             ),
             (
                 "Probes",
@@ -386,6 +396,16 @@ mod tests {
             ..Report::default()
         };
         report.facts().into_iter().map(|(label, _)| label).collect()
+    }
+
+    #[test]
+    fn the_headline_says_when_the_instruction_is_a_guess() {
+        let headline = |instruction_decided| {
+            Report { outcome: Conclusion::Found, instruction_decided, ..Report::default() }
+                .headline()
+        };
+        assert_eq!(headline(Some(true)), "Found");
+        assert_eq!(headline(Some(false)), "Found, but the instruction is not certain");
     }
 
     #[test]

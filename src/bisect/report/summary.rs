@@ -184,17 +184,7 @@ fn start_of(module: &Module, function: Id) -> Option<String> {
 
 fn no_line_reason(findings: &Findings, module: &Module) -> Option<String> {
     let reason = match findings.instructions.first() {
-        Some(first) if first.line.is_some() => return None,
-        Some(first) if first.function.is_none() => "the instruction is outside every function",
-        Some(_)
-            if module
-                .functions
-                .iter()
-                .any(|function| start_of(module, function.id()).is_some()) =>
-        {
-            "that function has no line information"
-        }
-        Some(_) => "the module has no line information; compile it with debug info, such as -g",
+        Some(first) => first.why_no_line(module)?,
         None if findings.is_unconditional => "the pass fails in the same way on any module",
         None => findings
             .no_instruction_reason

@@ -1,4 +1,5 @@
-//! Pairs the steps of two recordings of one invocation. This is the only guessing in `blame`.
+//! Pairs the steps of two recordings of one invocation. A step here is one execution of an
+//! instruction. This is the only guessing in `blame`.
 //!
 //! Ids, blocks and calls say little once an optimiser has been at work, so steps are paired by
 //! value numbering: two steps are a pair if they do the same to the same values. Copies are looked

@@ -1,8 +1,12 @@
-//! The first instruction whose result, on a driver, its own operands do not allow.
+//! Finds the first instruction whose result, on a driver, its own operands do not allow.
 //!
-//! One invocation logs its values to a buffer. The interpreter then runs beside the log, and after
-//! each legal difference goes on from the device's value, so that ranges never grow. Logging changes
-//! what the driver compiles, so the answer is then confirmed on the module without a log.
+//! One invocation logs its values to a buffer. The interpreter then runs beside the log. After each
+//! allowed difference it goes on from the device's value, so that ranges never grow.
+//!
+//! Logging changes what the driver compiles, so `confirm` tests the answer on the module without a
+//! log. It gives the interpreter the one wrong value, and sees whether that brings the device's
+//! wrong outputs. If not, the instruction is only a guess. If logging hides the fault, no
+//! instruction is named.
 
 mod confirm;
 mod format;

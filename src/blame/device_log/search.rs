@@ -214,7 +214,7 @@ impl<'a> Session<'a> {
         Ok(replay.gross.map(|it| (it, true)).or(replay.slight.map(|it| (it, false))))
     }
 
-    /// Holds a departure against the module without a log. `is_complete` says that the log showed
+    /// Tests a departure on the module without a log. `is_complete` says that the log showed
     /// its operands to be right.
     fn confirm(&self, found: &Found, is_complete: bool) -> Result<Confirmation> {
         let Found { departure, plan, log, .. } = found;

@@ -1,8 +1,9 @@
 //! Works out which id of one module is which id of another.
 //!
-//! Declarations and functions that are unmistakable are paired first. Then the code of paired
-//! functions is aligned, and lines that face each other vote for their ids: the majority wins, so
-//! one edited line cannot drag the others along. What nothing uses is paired last, in file order.
+//! A declaration or a function is paired first if only one on each side has its name, or its
+//! content apart from the numbering. Then the code of paired functions is aligned, and lines that
+//! face each other vote for their ids: the majority wins, so one edited line cannot drag the others
+//! along. What nothing uses is paired last, in file order.
 
 mod code;
 mod declarations;

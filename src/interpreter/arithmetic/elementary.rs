@@ -82,10 +82,12 @@ impl Elementary {
             |phase: f64| ((x.high - phase) / TAU).floor() >= ((x.low - phase) / TAU).ceil();
         range[0] = if passes(crest + PI) { -1.0 } else { range[0] };
         range[1] = if passes(crest) { 1.0 } else { range[1] };
-        let error = match precision.is_half() {
-            true => 1.0 / 128.0,
-            false if precision.is_accurate => ACCURATE_ULPS * precision.epsilon(),
-            false => 1.0 / 2048.0,
+        let error = if precision.is_half() {
+            1.0 / 128.0
+        } else if precision.is_accurate {
+            ACCURATE_ULPS * precision.epsilon()
+        } else {
+            1.0 / 2048.0
         };
         if x.size > f64::from(std::f32::consts::PI) && !precision.is_accurate {
             let cause = Cause::new(Reason::UnboundedError, site);
@@ -180,10 +182,12 @@ pub fn atan2(precision: Precision, a: &Value, b: &Value, site: Site) -> Value {
     } else {
         hull([y.low.atan2(x.low), y.low.atan2(x.high), y.high.atan2(x.low), y.high.atan2(x.high)])
     };
-    let ulps = match precision.is_half() {
-        true => 5.0,
-        false if precision.is_accurate => ACCURATE_ULPS,
-        false => 4096.0,
+    let ulps = if precision.is_half() {
+        5.0
+    } else if precision.is_accurate {
+        ACCURATE_ULPS
+    } else {
+        4096.0
     };
     let error = ulps * precision.epsilon() * greatest(-range[0], range[1]);
     approximate(precision, bits, range, error, a.vaguest(b), site)

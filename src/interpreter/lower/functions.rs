@@ -108,10 +108,14 @@ impl Lowering<'_> {
     fn function(&mut self, position: u32, function: &Function) -> Result<()> {
         let (code, start) = (function.body(), function.signature().len());
         let flow = Flow::of(code);
-        self.at(Position { function: Some(position), index: 0 }, |_| match flow.is_well_formed {
-            _ if flow.blocks.is_empty() => Err(refuse("calls to functions that have no body")),
-            true => Ok(()),
-            false => Err(malformed("its blocks are malformed")),
+        self.at(Position { function: Some(position), index: 0 }, |_| {
+            if flow.blocks.is_empty() {
+                Err(refuse("calls to functions that have no body"))
+            } else if flow.is_well_formed {
+                Ok(())
+            } else {
+                Err(malformed("its blocks are malformed"))
+            }
         })?;
         let reachable = flow.reachable(|_| false);
         let mut order = flow.structured_order();

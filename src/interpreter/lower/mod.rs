@@ -1,7 +1,13 @@
-//! Turns an entry point into a [`Program`], or refuses it by the name of what it needs.
+//! Turns an entry point into a [`Program`].
 //!
-//! The module may be invalid. Whatever is lowered has operands of the right number, and the
-//! machine checks every pointer, so a wrong type gives wrong bits and nothing worse.
+//! It visits the blocks of each function in structured order. Every value becomes a list of scalar
+//! registers, and `instructions` sends each instruction to the file for its family, which emits
+//! operations on those. A function whose precision Vulkan defines by a formula is emitted as that
+//! formula.
+//!
+//! A module that needs an instruction or a feature that no file handles is refused, and the message
+//! names it. The module may be invalid. Whatever is lowered has operands of the right number, and
+//! the machine checks every pointer, so a wrong type gives wrong bits and nothing worse.
 
 mod access;
 mod arithmetic;

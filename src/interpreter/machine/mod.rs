@@ -1,8 +1,9 @@
 //! Runs a lowered program for the invocations of a warp.
 //!
 //! `execute` is the main loop. It applies one operation to every active lane, and passes anything
-//! but arithmetic to the file for that subject. A lane follows the nominal bits of its values.
-//! Where a condition is not exact, `speculation` notes what the other path could have changed.
+//! but arithmetic to the file for that subject. A lane branches on the nominal bits of its values,
+//! which are those that an ordinary device computes. Where a condition is not exact, `speculation`
+//! notes what the other path could have changed.
 //!
 //! This assumes a program from `lower`. It follows one schedule of the invocations, and leaves the
 //! others to the race detector in `memory`.

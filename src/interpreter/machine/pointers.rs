@@ -160,13 +160,14 @@ impl Machine<'_> {
                         _ => (number as u32) << 16 | (element % slot.samplers.len().max(1) as u32),
                     };
                     let bits = pointer(resource.unwrap_or(u32::MAX as usize - 1), sampler);
-                    match element < slot.count {
-                        _ if !place.is_exact() => place.spread(bits),
-                        true if diverges => {
-                            Value::because(bits, Reason::DivergentDescriptor, op.site)
-                        }
-                        true => Value::exact(bits),
-                        false => Value::because(bits, Reason::IndexOutOfRange, op.site),
+                    if !place.is_exact() {
+                        place.spread(bits)
+                    } else if element >= slot.count {
+                        Value::because(bits, Reason::IndexOutOfRange, op.site)
+                    } else if diverges {
+                        Value::because(bits, Reason::DivergentDescriptor, op.site)
+                    } else {
+                        Value::exact(bits)
                     }
                 }
                 None => Value::because(0, Reason::IndexOutOfRange, op.site),

@@ -1,7 +1,10 @@
 //! One scalar: the bits that an ordinary device computes, and what else a device may compute.
 //!
-//! A value is exact, lies within a range, is left open, or is undefined. Unless it is exact, it
-//! names the instruction and the reason that made it so. A report follows those back.
+//! Those bits are called *nominal*. A value is exact, lies within a range, is *open*, or is
+//! undefined. An open value may be anything through no fault of the shader's, as the sine of a
+//! large angle may. An undefined one is the shader's fault, as a read of an unset variable is.
+//! Unless it is exact, it names the instruction and the reason that made it so. A report follows
+//! those back.
 //!
 //! A range may be wider than the truth, but must never be narrower. So a driver can be let off
 //! wrongly, and is never blamed wrongly.

@@ -1,10 +1,13 @@
-//! The one way to edit SPIR-V: collect changes to a module, then build the next from them.
+//! Edits SPIR-V: an `Editor` collects changes to a module, and then builds the next module from
+//! them.
 //!
-//! Ids that survive never change, and untouched functions stay shared with the input.
+//! Ids that survive never change, and untouched functions stay shared with the input. New ids
+//! follow the module's bound.
 //!
-//! An `Editor` hands out placeholder ids while an edit is under way, and gives them their real
-//! numbers when it finishes. It reuses a type or a constant that the module already has, and puts
-//! each new declaration in its proper section.
+//! `set_code` replaces a function's code, `set_global` replaces or deletes one instruction at
+//! module scope, and `remove` deletes an id with its names and decorations. The editor reuses a
+//! type or a constant that the module already has, and puts each new declaration in its proper
+//! section.
 //!
 //! It does not validate. Whoever edits must keep the code valid.
 

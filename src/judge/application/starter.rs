@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime};
 
 use parking_lot::Mutex;
 
-use crate::app::{Activity, Event, Launcher, NEVER_REPORTED, Overrides, file_name};
+use crate::app::{Activity, Event, Launcher, Overrides, file_name, never_reported};
 use crate::host::digest::Digest;
 use crate::host::files;
 use crate::host::process::{self, Cancel, End, Finished, ProcessError};
@@ -192,8 +192,10 @@ impl Starter {
             let ending = ending(&finished);
             return abort(if finished.end.is_not_started() {
                 format!("the application could not be started: the shell {ending}")
+            } else if finished.succeeded() {
+                never_reported(None)
             } else {
-                format!("{NEVER_REPORTED}. The application {ending}")
+                never_reported(Some(&ending))
             });
         }
         let written = file.filter(|path| stamp(path).is_some_and(|now| Some(now) != stamp_before));

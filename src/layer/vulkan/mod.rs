@@ -1,4 +1,4 @@
-//! All of the layer's `unsafe` code: Vulkan's structures, and the hooks that read and pass them.
+//! The `unsafe` side of the layer: Vulkan's structures, and the hooks that read and pass them.
 //!
 //! Every function here trusts its arguments as far as Vulkan's valid usage rules promise.
 //!

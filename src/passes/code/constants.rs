@@ -53,7 +53,7 @@ impl Literal {
         }
     }
 
-    /// Signedness is not held against an integer, since SPIR-V's is only a hint.
+    /// An integer of either signedness is taken, since SPIR-V's is only a hint.
     pub fn to_bits(self, scalar: &Instruction) -> Option<u64> {
         let whole = match self {
             Self::Integer(value) => Some(value),

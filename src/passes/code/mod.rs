@@ -1,4 +1,6 @@
-//! Edits inside functions, and to the declarations that those leave unused.
+//! The small edits from which the reducer is made. They replace a value, force a branch, remove
+//! code, outputs or declarations, strip debug information, and tidy up afterwards. Each file names
+//! the steps that it serves.
 //!
 //! Most edits work on a `Rewriter`, which holds the code of every function. When it finishes, it
 //! also removes the names and decorations of the ids that went. `session::steps` makes a step of

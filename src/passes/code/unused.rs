@@ -10,10 +10,11 @@ fn is_visible(globals: &Globals, declaration: &Instruction, keeps_interface: boo
     let is_private = [StorageClass::Private, StorageClass::Workgroup]
         .iter()
         .any(|&class| declaration.arg(0) == class as u32);
-    match declaration.is_variable() {
-        true => keeps_interface && !is_private || globals.linkage(id).is_exported(),
+    if declaration.is_variable() {
+        keeps_interface && !is_private || globals.linkage(id).is_exported()
+    } else {
         // The workgroup's size takes effect without being used.
-        false => globals.decoration(id, Decoration::BuiltIn).is_some(),
+        globals.decoration(id, Decoration::BuiltIn).is_some()
     }
 }
 

@@ -1,4 +1,5 @@
-//! `nop`, after IGC's ForceFunctionsToNop: a function returns zero at once.
+//! `nop` makes a function return zero at once, as ForceFunctionsToNop does in IGC, the Intel
+//! Graphics Compiler.
 //!
 //! The body gives way to one block that returns a value from `values`. The signature, the
 //! decorations and the callers stay as they are.

@@ -1,9 +1,11 @@
 //! Workarounds: edits that cure a common fault of a shader, and leave a defined shader's results
 //! within what Vulkan allows.
 //!
-//! Each file offers two functions. `targets` lists the places where its workaround can act, in the
-//! order in which the shader first reaches them, and `apply` acts on some of those. A hunt can so
-//! narrow a cure down to one place. They are for Vulkan's shaders; a kernel has no targets.
+//! They zero variables, clamp indices, add barriers, mark indices as non-uniform, forbid
+//! contraction, make the position invariant, compute at full precision, and flush NaNs. The file of
+//! each offers two functions. `targets` lists the places where its workaround can act, in the order
+//! in which the shader first reaches them, and `apply` acts on some of those. A hunt can so narrow
+//! a cure down to one place. They are for Vulkan's shaders; a kernel has no targets.
 
 mod barriers;
 mod contraction;

@@ -224,7 +224,7 @@ impl<'a> Explorer<'a> {
             ([0, 255], None),
             ([i32::MIN.into(), i32::MAX.into()], Some([-64.0, 64.0])),
         ];
-        // The measure must be of the same size as the runs that it is held against.
+        // The measure must be of the same size as the runs that it is compared with.
         let best = self.best().clone();
         let base = if best.recipe.image_side == self.image_side {
             Some(best)

@@ -1,8 +1,15 @@
 //! Finds outputs that a shader leaves to chance, where the interpreter cannot run it.
 //!
-//! A driver on a CPU repeats itself even when invocations race, so a second run proves little.
-//! The shader is therefore also run in other ways that a compiler or a device may choose. A sound
-//! shader cannot tell them apart, so whatever changes was never determined.
+//! A driver on a CPU repeats itself even when invocations race, so a second run proves little. The
+//! shader is therefore also run in four other ways that a compiler or a device may choose:
+//!
+//! - `mirror` runs the invocations in the opposite order.
+//! - `undefined` gives every unset variable a value that is not zero.
+//! - `indices` wraps each index into its array.
+//! - `rounding` makes float arithmetic round a little differently.
+//!
+//! A well-defined shader gives the same outputs each time, so an output that changes is not
+//! compared. Undefined behaviour that none of the four disturbs is missed.
 
 mod indices;
 mod mirror;
@@ -78,10 +85,13 @@ impl Trials {
         let mut comparison = Comparison::default();
         for (before, after) in reference.outputs.iter().zip(&suspect.outputs) {
             before.differences(after, |leaf, expected, found| {
-                match self.unsteady.contains(&(before.resource, leaf.offset)) {
-                    _ if leaf.scalar.agree(expected, found, tolerance) => {}
-                    true => comparison.allow(before, &leaf),
-                    false => comparison.add(before, &leaf, expected, found),
+                if leaf.scalar.agree(expected, found, tolerance) {
+                    return;
+                }
+                if self.unsteady.contains(&(before.resource, leaf.offset)) {
+                    comparison.allow(before, &leaf);
+                } else {
+                    comparison.add(before, &leaf, expected, found);
                 }
             });
         }

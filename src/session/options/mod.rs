@@ -1,7 +1,8 @@
-//! Options files: spvsect's YAML, and IGC's Options.txt.
+//! Options files: spvsect's YAML, and the Options.txt of IGC, the Intel Graphics Compiler.
 //!
-//! Either syntax is read into `Options`, whose entries remember their lines. `contents` says which
-//! steps and rules apply to one module. A `Document` is the same on its way to a file.
+//! Either syntax is read into `Options`, whose entries remember their lines. A rule holds steps for
+//! only the modules that it matches, as by hash or path. `contents` says which steps apply to one
+//! module. A `Document` is the same on its way to a file.
 //!
 //! A file may come from anyone, so reading it runs nothing. The syntax of each step's argument is
 //! declared with the step, in `session::steps`.

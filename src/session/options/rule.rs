@@ -41,7 +41,7 @@ impl<S> Rule<S> {
     }
 }
 
-/// A glob is held against the end of the path. `**` stands for any number of its parts.
+/// A glob is matched against the end of the path. `**` stands for any number of its parts.
 fn matches_file(glob: &str, file: &Path) -> bool {
     let parts = Vec::from_iter(file.iter().rev().map(|part| part.to_string_lossy()));
     // How many parts, from the end, the patterns so far may have taken.

@@ -5,9 +5,10 @@
 //! the enum `Step`. The options reader and writer, `spvsect passes`, the pass picker, undo, diffs
 //! and hunts all follow from that line.
 //!
-//! To add a step, copy a declaration from `cleanup.rs`, and add its line to `step.rs`. `arguments`
-//! has ready syntaxes for functions, ids and files. An edit that the reducer should use is an
-//! `EditKind` instead, with its line in `code_edit.rs`.
+//! To add a step, copy a declaration from `cleanup.rs`, and add its line to `step.rs`. Its function
+//! edits the module through `ir::Editor`. That may stand beside the declaration; only a long one
+//! belongs in `passes`. `arguments` has ready syntaxes for functions, ids and files. Only an edit
+//! that the reducer is to make is an `EditKind` instead, with its line in `code_edit.rs`.
 //!
 //! A step assumes nothing about validity, and does not validate its result; its callers do.
 

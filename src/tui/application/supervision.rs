@@ -6,7 +6,7 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
 use crate::app::{
-    Activity, Event, Launcher, NEVER_REPORTED, Pick, Rewriter, Stepper, Steps, Stop, Timeline,
+    Activity, Event, Launcher, Pick, Rewriter, Stepper, Steps, Stop, Timeline, never_reported,
 };
 use crate::bisect::{Check, Finding};
 use crate::check::{Coverage, Focus, Occasion, Reproducer, examine_picked};
@@ -109,7 +109,7 @@ fn tell_stop(stop: Stop, check: &Check, cancel: &Cancel, reporter: &Reporter<New
 
 fn ending(finished: &Finished, activity: &Activity) -> Remark {
     if activity.devices.is_empty() && finished.succeeded() {
-        return Tone::Bad.says(NEVER_REPORTED);
+        return Tone::Bad.says(never_reported(None));
     }
     let (tone, stream) = if finished.succeeded() {
         (Tone::Plain, String::from_utf8_lossy(&finished.stdout).into_owned())

@@ -248,10 +248,14 @@ impl Painter<'_> {
         let (numbers, text) = parts::split_left(area, NUMBER_WIDTH);
         let listed = &listing.lines[position];
         put(self.buffer, numbers, [span(format!("{:>4}", listed.position.line), theme::QUIET)]);
-        let style = match listed.statements.is_empty() {
-            _ if is_selected => theme::STRONG,
-            true if page.text(line).trim_start().starts_with("//") => theme::QUIET,
-            _ => theme::PLAIN,
+        let is_comment =
+            listed.statements.is_empty() && page.text(line).trim_start().starts_with("//");
+        let style = if is_selected {
+            theme::STRONG
+        } else if is_comment {
+            theme::QUIET
+        } else {
+            theme::PLAIN
         };
         for (piece, row) in source_rows(page, line, area.width).iter().zip(text.rows()) {
             put(self.buffer, row, self.searched(piece, |_| style));

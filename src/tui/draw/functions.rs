@@ -108,11 +108,14 @@ pub fn draw(buffer: &mut Buffer, area: Rect, shader: &mut ShaderScreen) {
     let is_wide = usize::from(inside.width)
         >= scene.longest_label.clamp(13, AMPLE_NAME) + COLUMNS_WIDTH + LINKAGE_WIDTH;
     let columns = |entry: &str, linkage: &str, size: &str, uses: &str| {
-        let flags = match is_wide {
-            true => vec![cell(entry, 6, theme::ACCENT), cell(linkage, 8, theme::QUIET)],
-            false if is_tree => Vec::new(),
-            false if entry != "-" => vec![cell(entry, 6, theme::ACCENT)],
-            false => vec![cell(linkage.replace("internal", "-"), 6, theme::QUIET)],
+        let flags = if is_wide {
+            vec![cell(entry, 6, theme::ACCENT), cell(linkage, 8, theme::QUIET)]
+        } else if is_tree {
+            Vec::new()
+        } else if entry != "-" {
+            vec![cell(entry, 6, theme::ACCENT)]
+        } else {
+            vec![cell(linkage.replace("internal", "-"), 6, theme::QUIET)]
         };
         [vec![Span::raw(" ")], flags, vec![Span::raw(format!(" {size:>4} {uses:>4}"))]].concat()
     };

@@ -30,10 +30,12 @@ pub fn split(area: Rect, viewer: &mut Viewer, page: &Page) -> (Rect, Rect) {
     });
     let needed = needed.max().unwrap_or(0).min(area.width.into()) as u16;
     viewer.value_width = viewer.value_width.max(needed).max(NARROWEST);
-    let most = match viewer.is_side_by_side() {
-        true => u16::MAX,
-        false if page.is_source => 96,
-        false => 76,
+    let most = if viewer.is_side_by_side() {
+        u16::MAX
+    } else if page.is_source {
+        96
+    } else {
+        76
     };
     parts::split_left(area, (area.width - viewer.value_width.min(area.width * 3 / 8)).min(most))
 }

@@ -1,8 +1,8 @@
 //! The screen for a folder: a list of its shaders. No module is kept in memory.
 //!
 //! The rows appear at once, and a job reads each shader's hash and stage behind them. Steps are
-//! kept for each shader by its hash, and are saved as rules. A running application fills the same
-//! list as it creates shaders.
+//! kept for each shader by its hash, and are saved in an options file under that hash. A running
+//! application fills the same list as it creates shaders.
 //!
 //! A shader's code is shown only by `shader`, which lies over this screen while it is open.
 

@@ -173,12 +173,12 @@ impl Debugger<'_> {
         let (recording, now) =
             self.panes.viewer.values.moment_on(side).ok_or("this side did not run")?;
         let all = recording.moments(site);
-        let next = match is_forward {
-            _ if all.is_empty() => Err("this never runs in this invocation"),
-            true => all.get(all.partition_point(|&it| it <= now)).ok_or("this does not run again"),
-            false => {
-                all[..all.partition_point(|&it| it < now)].last().ok_or("this has not run before")
-            }
+        let next = if all.is_empty() {
+            Err("this never runs in this invocation")
+        } else if is_forward {
+            all.get(all.partition_point(|&it| it <= now)).ok_or("this does not run again")
+        } else {
+            all[..all.partition_point(|&it| it < now)].last().ok_or("this has not run before")
         };
         self.panes.go_to_moment(side, *next?);
         Ok(())

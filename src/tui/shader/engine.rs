@@ -213,10 +213,12 @@ impl Engine {
             .map_err(RunError::clone)
             .and_then(|it| it.compare(&after, self.limits()));
         let comparison = check.iter().find_map(|it| it.comparison().cloned()).unwrap_or_default();
-        let effect = match comparison.is_same() && !matches!(check, Ok(run::Check::Differs(_))) {
-            _ if earlier == count && good.is_none() || check.is_err() => Effect::Ran,
-            true => Effect::Same,
-            false => Effect::Differs,
+        let effect = if earlier == count && good.is_none() || check.is_err() {
+            Effect::Ran
+        } else if comparison.is_same() && !matches!(check, Ok(run::Check::Differs(_))) {
+            Effect::Same
+        } else {
+            Effect::Differs
         };
         let doubts = match &check {
             Ok(check) => check.doubts().iter().map(ToString::to_string).collect(),

@@ -6,7 +6,6 @@ use super::scene::Spot;
 use super::viewer::{Bookmark, CursorTarget, Mode, Viewer};
 use crate::diff::{Side, ViewOptions};
 use crate::ir::Id;
-use crate::ir::spirv::Op;
 
 impl Viewer {
     /// Opens a fold, goes from the diff to the listing, or from an id or a call to its definition.
@@ -22,10 +21,7 @@ impl Viewer {
         if self.is_source() {
             let Spot { side, site } = self.spot()?;
             let (module, listing) = (page.scene.module_on(side), page.scene.listing(side)?);
-            let sites = listing.statement_of(site)?.sites.iter().rfind(|&&it| {
-                it <= site && module.at(it).is_some_and(|it| it.is(Op::FunctionCall))
-            });
-            let callee = module.site_of(module.at(*sites?)?.id(0))?;
+            let callee = listing.last_callee(module, site)?;
             self.remember();
             return self.go_to(Spot { side, site: callee });
         }

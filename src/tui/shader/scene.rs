@@ -8,7 +8,6 @@ use rustc_hash::FxHashMap;
 use super::chain::{Chain, SceneKey};
 use super::engine::Engine;
 use crate::diff::{Diff, Entry, SectionSubject, Side};
-use crate::ir::spirv::Op;
 use crate::ir::{
     CallGraph, Function, FunctionSummary, Id, IdMap, InlinedCode, Module, Printer, Site,
     SourceListing, SourceMap,
@@ -180,11 +179,7 @@ impl Scene {
 
     /// Whether a replay takes an instruction's value from its log.
     pub fn is_logged(&self, Spot { side, site }: Spot) -> bool {
-        self.module_on(side).at(site).is_some_and(|instruction| {
-            instruction.is(Op::CopyObject)
-                && self.added_ids.contains(&instruction.id(0))
-                && instruction.result().is_some_and(|id| !self.added_ids.contains(&id))
-        })
+        self.module_on(side).at(site).is_some_and(|it| it.copies_from(&self.added_ids))
     }
 
     /// What the source calls an instruction. A replay has lost the names of what it reads.

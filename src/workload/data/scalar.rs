@@ -121,7 +121,7 @@ impl Scalar {
         raw & self.mask()
     }
 
-    /// A user's number. Signedness is not held against it, since SPIR-V's is only a hint.
+    /// A user's number. Either signedness is taken, since SPIR-V's is only a hint.
     pub fn encode(self, number: Number) -> Result<u64, String> {
         let whole: i128 = match number {
             Number::Bool(value) => value.into(),

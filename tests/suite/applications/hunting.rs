@@ -92,6 +92,10 @@ fn nothing_is_blamed_without_grounds() {
     hunt(&format!("-- env -u SPVSECT_LAYER_FOLDER {APP}")).exits(2).says("never reported");
     let once = format!("test -e ran && unset SPVSECT_LAYER_FOLDER; touch ran; {APP}");
     hunt(&format!("-- sh -c '{once}'")).exits(2).says("never reported");
+    hunt("-- sh -c 'echo no config >&2; exit 5'")
+        .exits(2)
+        .says("runs without spvsect. It exited with status 5")
+        .says("no config");
     hunt("-- ./absent").exits(2).says("could not be started");
 }
 

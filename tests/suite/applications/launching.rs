@@ -85,7 +85,8 @@ fn a_step_that_fails_or_breaks_a_shader_leaves_it_as_it_was() {
 fn status_and_output_pass_through_and_the_folder_is_private_and_goes() {
     let game = Game(crate::support::Workspace::new());
     let script = "stat -c %a $SPVSECT_LAYER_FOLDER; echo $SPVSECT_LAYER_FOLDER; exit 7";
-    let ran = game.spvsect(&format!("launch -- sh -c '{script}'")).exits(7).says("never reported");
+    let ran = game.spvsect(&format!("launch -- sh -c '{script}'")).exits(7);
+    let ran = ran.says("Check first that it runs without spvsect. It exited with status 7");
     let (mode, folder) = ran.stdout.trim().split_once('\n').unwrap();
     assert!(mode == "700" && !fs::exists(folder).unwrap(), "{ran:?}");
     game.spvsect("launch -- sh -c 'kill -SEGV $$'").exits(139).says("SIGSEGV");

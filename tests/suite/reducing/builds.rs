@@ -79,5 +79,9 @@ fn each_reduced_build_keeps_its_side_of_the_fault() {
         let [good, bad] = listings(&work);
         assert!(good.contains(marks[0]) && bad.contains(marks[1]), "{good}{bad}");
         spvsect!["recheck", work.path("out")].exits(1);
+        let page = std::fs::read_to_string(work.path("out/report.md")).unwrap();
+        let (_, listed) = page.split_once("The good build's reproducer").unwrap();
+        let (good, bad) = listed.split_once("The bad build's reproducer").unwrap();
+        assert!(good.contains(marks[0]) && bad.contains(marks[1]), "{page}");
     }
 }

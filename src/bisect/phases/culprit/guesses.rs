@@ -1,4 +1,4 @@
-//! Holds instructions that are only guesses against what the probes say of their functions.
+//! Compares instructions that are only guesses with what the probes say of their functions.
 
 use crate::bisect::findings::{Confidence, Findings};
 use crate::bisect::probe::Probe;

@@ -102,9 +102,10 @@ impl Comparison {
         let (good_id, holder) = good.as_ref().map_or((None, None), |it| (it.id, it.holder));
         let (id, opcode) =
             (bad.as_ref().and_then(|it| it.id), bad.as_ref().or(good.as_ref())?.opcode.clone());
-        let has_line =
-            |it: &Option<GuiltyInstruction>| it.as_ref().is_some_and(|it| it.line.is_some());
-        let located = if has_line(&bad) && !has_line(&good) { bad } else { good.or(bad) }?;
+        let located = match (good, bad) {
+            (Some(good), Some(bad)) if knows_more(&bad, &good) => bad,
+            (good, bad) => good.or(bad)?,
+        };
         Some(GuiltyInstruction { id, good_id, opcode, holder, ..located })
     }
 
@@ -123,10 +124,11 @@ impl Comparison {
         );
         let before = suspect.good.map(|site| code_around(good, site)).unwrap_or_default();
         let is_changed = before.last().map(|it| &it.1) != after.first();
+        if is_changed && !after.is_empty() && suspect.grounds != Grounds::Declaration {
+            entry.was = before.last().map(|(_, line)| without_result(line));
+        }
         entry.became = match after.first() {
-            Some(line) => {
-                is_changed.then(|| line.split_once(" = ").map_or(&line[..], |it| it.1).to_owned())
-            }
+            Some(line) => is_changed.then(|| without_result(line)),
             None => match &suspect.acts_as {
                 Some(change) => Some(format!("code that acts as {change}")),
                 None if suspect.grounds.is_loss() => Some("nothing".to_owned()),
@@ -167,6 +169,18 @@ impl Comparison {
             entry.source_around = user.source_around;
         }
     }
+}
+
+/// Whether the first has a line that the other lacks, or the text of the line that both have.
+fn knows_more(first: &GuiltyInstruction, other: &GuiltyInstruction) -> bool {
+    match other.line {
+        None => first.line.is_some(),
+        Some(_) => first.line == other.line && first.source.is_some() && other.source.is_none(),
+    }
+}
+
+fn without_result(line: &str) -> String {
+    line.split_once(" = ").map_or(line, |(_, operation)| operation).trim().to_owned()
 }
 
 /// What a decoration or an execution mode says, such as `ArrayStride 16`.

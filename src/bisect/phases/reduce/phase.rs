@@ -115,7 +115,8 @@ fn task<'a>(
         oracle.conditions.push((&[][..], false));
     }
     let record = bug.judge.as_ref().and_then(|it| it.run_record());
-    let first = if findings.is_instruction_decided { findings.instructions.first() } else { None };
+    let first = findings.instructions.first();
+    let decided = if findings.is_instruction_decided { first } else { None };
     Ok(Ok(Task {
         interface: match (&bug.judge, &record) {
             (None, _) => Interface::Unused,
@@ -128,10 +129,11 @@ fn task<'a>(
         is_validated: prober.validator.input_validity().is_valid(),
         is_wrong_result: bug.failure.symptom == Symptom::WrongResult,
         // With two builds, it has an id of the bad one.
-        suspect: if twin.is_none() { first.and_then(|it| it.id) } else { None },
-        invocation: first.and_then(|it| it.invocation),
+        suspect: if twin.is_none() { decided.and_then(|it| it.id) } else { None },
+        invocation: decided.and_then(|it| it.invocation),
         sighting: sighting(&bug.failure),
         limits: prober.context.limits(),
+        // Even a guess serves here, since the reducer tests that the two are counterparts.
         blamed: first.map_or([None; 2], |first| [first.good_id, first.id]),
         takes_same_edits: false,
         other_build: None,

@@ -1,4 +1,4 @@
-//! A connection that only one user can make. All that differs between systems is in this folder.
+//! A connection that only one user can make: a socket on Unix, and a named pipe on Windows.
 //!
 //! spvsect listens, and the layer connects once for each request. `socket` and `pipe` offer the
 //! same types for that.

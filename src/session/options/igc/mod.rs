@@ -1,4 +1,5 @@
-//! IGC's Options.txt: scope lines, and `Key=Value` lines that attach to them.
+//! The Options.txt of the Intel Graphics Compiler: scope lines, and `Key=Value` lines that attach
+//! to them.
 //!
 //! `syntax` reads the lines into scopes and keys. For each module, `meaning` picks the keys whose
 //! scope matches, and turns them into ordinary steps. `writing` goes the other way.
