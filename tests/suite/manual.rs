@@ -11,8 +11,27 @@ use crate::support::{SPVSECT, Workspace, files_in, in_repository, run, vkrun_pro
 /// These build, test or measure spvsect itself.
 const OWN_TOOLS: [&str; 4] = ["cargo ", "tests/", "source ", "benches/"];
 
-/// A command must exit with 0, unless its arguments start with one of these.
-const OTHER_STATUSES: [(&str, i32); 0] = [];
+/// A command must exit with 0, unless it is one of these.
+const OTHER_STATUSES: [(&str, i32); 15] = [
+    // The staged application and the driver have no bug to reproduce.
+    ("bisect --opt=-O -- ./game", 1),
+    ("bisect -- ./game", 1),
+    ("bisect dump --opt=-O --compare MESA_SPIRV_READ_PATH={} ./app", 1),
+    ("bisect dump --manual", 1),
+    ("bisect dump --opt=-O", 1),
+    ("bisect shader.spv", 1),
+    ("reduce shader.spv --device llvmpipe", 1),
+    // The two sides differ, or the bug is still there.
+    ("diff good.spv bad.spv --function chainProbe --source", 1),
+    ("diff options/clusters.good.spv options/clusters.bad.spv --stat", 1),
+    ("recheck shader.bisect", 1),
+    ("recheck shader.bisect --spirv-opt build/tools/spirv-opt", 1),
+    ("recheck hunt --spirv-opt build/tools/spirv-opt", 1),
+    ("run hunt/input.spv --options hunt/run.yaml --against out.spv", 1),
+    // This shader has undefined behaviour.
+    ("run options/mask.comp --vet", 1),
+    ("bisect options/mask.comp --compiler-flags=-g --opt=-O", 3),
+];
 
 /// The interface gets a terminal, and is told to quit.
 const PROLOGUE: &str = r#"set -e
@@ -109,7 +128,7 @@ fn with_recent_tools_every_command_works_and_prints_what_is_shown() {
     let commands: String = commands.collect();
     let is_unexpected = |line: &&str| {
         let (status, arguments) = line.split_once(' ').unwrap();
-        let other = OTHER_STATUSES.iter().find(|(start, _)| arguments.starts_with(start));
+        let other = OTHER_STATUSES.iter().find(|(listed, _)| arguments == *listed);
         status.parse::<i32>().unwrap() != other.map_or(0, |(_, status)| *status)
     };
     let unexpected = Vec::from_iter(commands.lines().filter(is_unexpected));

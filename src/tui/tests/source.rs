@@ -81,6 +81,7 @@ fn a_name_in_txt_is_saved_as_an_options_txt_that_gives_the_same_bytes() {
     reader.type_ahead(&format!("S\x13{}\n", again.display())).settle();
     assert_eq!(fs::read_to_string(again).unwrap(), text);
 
-    user.press("uu/tap\niw").sees("an Options.txt cannot hold the step");
+    // The message starts with the path, so its lines may break between any two words.
+    user.press("uu/tap\niw").sees("Not saved").sees("hold").sees("inlines");
     assert_eq!(fs::read_to_string(&path).unwrap(), text);
 }
