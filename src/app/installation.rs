@@ -24,11 +24,10 @@ const RECORDERS_OFF: [(&str, &str); 2] =
     [("VKD3D_SHADER_CACHE_PATH", "0"), ("DISABLE_VK_LAYER_VALVE_steam_fossilize_1", "1")];
 const NAME: &str = "VK_LAYER_SPVSECT_shaders";
 
-const NEVER_REPORTED: &str = "the layer never reported a Vulkan device. Check that the \
-    application uses Vulkan through the loader (1.3.207 or later), and not a driver that it opens \
-    itself; that it starts anew, and passes its environment on; that it has spvsect's word size, \
-    and is not setuid, elevated or in a sandbox; that Vulkan Configurator is not \
-    overriding the layers; and that the temporary folder is not mounted noexec. \
+const WHAT_THE_LAYER_NEEDS: &str = "that the application uses Vulkan through the loader (1.3.207 or \
+    later), and not a driver that it opens itself; that it starts anew, and passes its environment \
+    on; that it has spvsect's word size, and is not setuid, elevated or in a sandbox; that Vulkan \
+    Configurator is not overriding the layers; and that the temporary folder is not mounted noexec. \
     VK_LOADER_DEBUG=layer shows what the loader does";
 
 /// What to tell the user of a run in which the layer saw no device. `failure` says how the
@@ -37,9 +36,9 @@ pub fn never_reported(failure: Option<&str>) -> String {
     match failure {
         Some(failure) => format!(
             "the application ended before the layer saw a Vulkan device. Check first that it runs \
-             without spvsect. It {failure}\nIf it does run by itself, {NEVER_REPORTED}"
+             without spvsect. It {failure}\nIf it does run by itself, check {WHAT_THE_LAYER_NEEDS}"
         ),
-        None => NEVER_REPORTED.to_owned(),
+        None => format!("the layer never reported a Vulkan device. Check {WHAT_THE_LAYER_NEEDS}"),
     }
 }
 
