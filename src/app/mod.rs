@@ -2,8 +2,9 @@
 //!
 //! `installation` writes the embedded layer to a private folder, and `launcher` starts the
 //! application and answers the layer's requests. Each shader that the application creates passes
-//! through a rewriter, which may replace it. `uses` follows the draws and dispatches, `log` adds
-//! the code that logs an invocation, and `capture` saves a use for later.
+//! through a rewriter, which may replace it. `uses` follows each use of a shader, which is a
+//! dispatch or its draws in one render pass. `log` adds the code that logs an invocation, and
+//! `capture` saves a use for later.
 //!
 //! This assumes that the application reaches Vulkan through the loader. It judges nothing: `check`
 //! and `judge` do that.

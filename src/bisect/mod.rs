@@ -35,7 +35,7 @@ mod single;
 mod time_limit;
 mod verdicts;
 
-pub use application::{bisect_application, settings_for};
+pub use application::{SHADERS, bisect_application, settings_for};
 pub use check::{
     Check, CheckOutcome, CheckReport, Finding, SHADER_FILE, SavedCheck, SavedInstruction,
 };

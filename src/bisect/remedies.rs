@@ -7,6 +7,7 @@ use super::guilty::GuiltyInstruction;
 use crate::host::wording::counted;
 use crate::ir::ShaderHash;
 use crate::judge::Failure;
+use crate::passes::workarounds::Workaround;
 use crate::session::{Step, WorkaroundStep};
 
 #[derive(Clone, Default)]
@@ -78,9 +79,13 @@ impl Cure {
             Step::Driver(settings) if settings.optimization.is_some() => {
                 "the driver's optimiser is probably at fault, unless the shader is undefined"
             }
+            Step::Workaround(WorkaroundStep { kind: Workaround::FullPrecision, .. }) => {
+                "not known. The shader allows low precision there, and probably needs more than it \
+                 asks for. But the change may also only hide a bug of the driver's"
+            }
             _ => {
-                "not known. The interpreter saw no such fault there, so the shader may count on more \
-                 than Vulkan promises, or the change may only hide a bug of the driver's"
+                "not known. The interpreter saw nothing undefined there. So the shader may count on \
+                 more than Vulkan promises, or the change may only hide a bug of the driver's"
             }
         }
         .to_owned()

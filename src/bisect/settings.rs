@@ -19,6 +19,8 @@ pub enum Course {
 pub struct HuntSettings {
     /// The module or folder, as the user named it.
     pub input: PathBuf,
+    /// In a hunt in an application, its program. `input` is then the folder for its shaders.
+    pub program: Option<PathBuf>,
     /// The options file, which the report must not overwrite.
     pub options: Option<PathBuf>,
     pub compiler_flags: Vec<String>,
@@ -44,6 +46,7 @@ impl HuntSettings {
     pub fn new(input: &Path, judge: JudgeChoice) -> Self {
         Self {
             input: input.to_owned(),
+            program: None,
             options: None,
             compiler_flags: Vec::new(),
             output: Self::default_output(input),

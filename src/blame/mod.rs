@@ -3,9 +3,9 @@
 //! Against a good build, one invocation that goes wrong is recorded in both. `alignment` pairs the
 //! two recordings, which is a guess. Where they part, `hypotheses` proposes changes to the good
 //! build, and `experiment` runs each: a hypothesis is confirmed if the good build then gives the
-//! bad one's outputs. `search`, `examination` and `trials` drive this for a launch, an invocation
-//! and a group of hypotheses. `conclusion` decides an instruction only if no other is confirmed as
-//! well.
+//! bad one's outputs. `search`, `examination` and `trials` drive this for a whole dispatch or draw,
+//! an invocation and a group of hypotheses. `conclusion` decides an instruction only if no other is
+//! confirmed as well.
 //!
 //! This assumes one fault, which the interpreter can see. With several, or with one that no small
 //! change imitates, the answer is a guess and says so.

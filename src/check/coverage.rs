@@ -18,6 +18,8 @@ pub struct Tally {
     pub invocations: u64,
     pub compared_values: u64,
     pub open_values: u64,
+    /// Why the first of the open values had no range.
+    pub open_reason: Option<String>,
     pub copied_dispatches: u64,
     /// A reason for which a use went unchecked.
     pub obstacle: Option<String>,
@@ -29,6 +31,22 @@ pub struct Unchecked {
     pub reason: String,
 }
 
+/// A shader for some of whose values Vulkan allows anything, so that a wrong one would pass.
+#[derive(Clone, Serialize)]
+pub struct PartlyChecked {
+    pub shader: String,
+    pub compared_values: u64,
+    pub open_values: u64,
+    /// That of the first open value.
+    pub reason: String,
+}
+
+impl PartlyChecked {
+    pub fn open_share(&self) -> f64 {
+        self.open_values as f64 / (self.open_values + self.compared_values) as f64
+    }
+}
+
 #[derive(Clone, Default, Serialize)]
 pub struct Coverage {
     /// Those that ran.
@@ -37,6 +55,8 @@ pub struct Coverage {
     #[serde(skip)]
     pub checked_shaders: BTreeSet<ShaderHash>,
     pub unchecked: Vec<Unchecked>,
+    /// The largest share of open values comes first.
+    pub partly_checked: Vec<PartlyChecked>,
     /// The dispatches, and for each render pass the shaders that were drawn with.
     pub uses: u64,
     pub checked_uses: u64,
@@ -68,12 +88,23 @@ impl Coverage {
             if tally.checked_uses > 0 {
                 coverage.checked += 1;
                 coverage.checked_shaders.insert(*shader);
+                if let Some(reason) = &tally.open_reason
+                    && tally.open_values > 0
+                {
+                    coverage.partly_checked.push(PartlyChecked {
+                        shader: shader.to_string(),
+                        compared_values: tally.compared_values,
+                        open_values: tally.open_values,
+                        reason: reason.clone(),
+                    });
+                }
             } else {
                 let unfinished = "the application never waited for a use of it to finish";
                 let reason = tally.obstacle.as_deref().unwrap_or(unfinished).to_owned();
                 coverage.unchecked.push(Unchecked { shader: shader.to_string(), reason });
             }
         }
+        coverage.partly_checked.sort_by(|a, b| b.open_share().total_cmp(&a.open_share()));
         coverage
     }
 }

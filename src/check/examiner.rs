@@ -12,7 +12,7 @@ use parking_lot::Mutex;
 
 use super::copies::CopyCheck;
 use super::devices::device_of;
-use super::logs::{Anomaly, Lane, Progress, judge};
+use super::logs::{Anomaly, Judged, Lane, Progress, judge};
 use super::origin::Witness;
 use super::queue::Queue;
 use super::records::Records;
@@ -150,7 +150,10 @@ impl<'a> Examiner<'a> {
         }
         let shader = self.shader(variant)?;
         let logs = reports.iter().flat_map(|report| &report.logs);
-        let (lanes, stop) = judge(&shader, logs, self.cancel)?;
+        let Judged { lanes, stop, first_open } = judge(&shader, logs, self.cancel)?;
+        if let Some(explanation) = first_open {
+            self.records.lock().of(variant).0.open_reason.get_or_insert(explanation.to_string());
+        }
         for (lane, &owner) in lanes.iter().zip(&owners) {
             is_checked[owner] |= self.count(variant, lane);
         }

@@ -10,7 +10,9 @@ use super::shader::IsolatedShader;
 use crate::app::log::{Bound, Destination, Length, LoggedValue, Placeholder, Role};
 use crate::app::protocol::InvocationLog;
 use crate::host::process::Cancel;
-use crate::interpreter::{Allowed, Determinacy, Reach, Reason, Step, Stopped, Traced, Tracer};
+use crate::interpreter::{
+    Allowed, Cause, Determinacy, Explanation, Reach, Reason, Step, Stopped, Traced, Tracer,
+};
 use crate::ir::spirv::GlslStd450Op;
 use crate::ir::{ExtSet, Id, IdMap, Instruction, Module, ScalarKind, ScalarType, Site};
 use crate::passes::words::{scalar_from_words, words_of};
@@ -78,6 +80,8 @@ pub struct Lane<'a> {
     /// How many scalars that left it were compared with a range, and how many had none.
     pub compared: u64,
     pub open: u64,
+    /// Why the first of those had none.
+    open_cause: Option<Cause>,
 }
 
 pub struct LogTracer<'a> {
@@ -139,6 +143,7 @@ impl<'a> Lane<'a> {
             passed_on: None,
             compared: 0,
             open: 0,
+            open_cause: None,
         }
     }
 
@@ -188,6 +193,7 @@ impl<'a> Lane<'a> {
             }
             Determinacy::Open => {
                 self.open += 1;
+                self.open_cause = self.open_cause.or(allowed.cause());
                 (is_bad && may_have_made_it(&allowed))
                     .then_some(Anomaly::NotFinite { allowed, got })
             }
@@ -236,15 +242,29 @@ fn may_have_made_it(allowed: &Allowed) -> bool {
     }
 }
 
-/// Runs every log, and gives each one's invocation as it ended. A run that stopped early says why.
+pub struct Judged<'a> {
+    /// Each log's invocation, as it ended.
+    pub lanes: Vec<Lane<'a>>,
+    /// Why the run stopped early, if it did.
+    pub stop: Option<Stopped>,
+    /// Why the first value that could not be compared has no range.
+    pub first_open: Option<Explanation>,
+}
+
+/// Runs every log.
 pub fn judge<'a>(
     shader: &'a IsolatedShader,
     logs: impl Iterator<Item = &'a InvocationLog>,
     cancel: &Cancel,
-) -> Result<(Vec<Lane<'a>>, Option<Stopped>), String> {
+) -> Result<Judged<'a>, String> {
     let mut tracer = LogTracer::new(shader, logs.map(|log| Lane::new(log, 0)).collect());
-    let stop = shader.run(tracer.lanes.len(), &mut tracer, cancel)?.err();
+    let run = shader.run(tracer.lanes.len(), &mut tracer, cancel)?;
     let mut lanes = tracer.lanes;
+    let open_cause = lanes.iter().find_map(|lane| lane.open_cause);
+    let (first_open, stop) = match run {
+        Ok(run) => (open_cause.map(|cause| run.explain(cause)), None),
+        Err(stopped) => (None, Some(stopped)),
+    };
     let (mut retries, mut owners, mut retried) = (Vec::new(), Vec::new(), 0);
     for (position, lane) in lanes.iter_mut().enumerate() {
         if lane.progress == Progress::Ended || lane.before_doubt.is_none() {
@@ -276,7 +296,7 @@ pub fn judge<'a>(
             }
         }
     }
-    Ok((lanes, stop))
+    Ok(Judged { lanes, stop, first_open })
 }
 
 impl<'a> LogTracer<'a> {

@@ -8,8 +8,8 @@
 //!
 //! What comes out is a `suspicion` with a module that should show it again. Running that module,
 //! and writing a finding's folder, is left to `bisect::check`. Only samples are checked, so a rare
-//! fault can be missed, unless it makes a NaN or meets an operand for which every invocation
-//! watches.
+//! fault can be missed, unless it makes a NaN, divides by zero or the like, which every invocation
+//! reports by itself.
 
 mod checker;
 mod copies;

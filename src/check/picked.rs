@@ -36,7 +36,7 @@ pub fn examine_picked(mut picked: Picked, cancel: &Cancel) -> (Vec<PickedInvocat
             }
             let shader = &IsolatedShader::of(variant)?;
             let logs = report.logs.iter().take(MOST_INVOCATIONS.saturating_sub(before));
-            for lane in &judge(shader, logs, cancel)?.0 {
+            for lane in &judge(shader, logs, cancel)?.lanes {
                 let witness = Witness { shader, occasion: &occasion, lane, cancel };
                 invocations.push(PickedInvocation {
                     occasion: occasion.clone(),

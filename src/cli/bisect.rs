@@ -15,6 +15,7 @@ use crate::host::shell::{shell_line, shell_path};
 use crate::host::text::{printable, printable_lines};
 use crate::ir::Module;
 use crate::judge::{Filling, JudgeOptions, Reliability, Watch};
+use crate::session::Step;
 use crate::workload::{specialize_builds, unify_defaults};
 
 /// Find the shader, the pass and the line behind a bug, and write a small reproducer
@@ -232,6 +233,11 @@ fn write_report(
         let (file, application) = (shell_path(&folder.join(&cure.file)), shell_line(application));
         let command = format!("spvsect launch --options {file} -- {application}");
         writeln!(out, "To run the application with the cure:\n  {}", printable(&command))?;
+        if !matches!(cure.cure.step, Step::Driver(_)) {
+            let shaders = shell_path(&folder.join(bisect::SHADERS));
+            let command = format!("spvsect replay {file} {shaders} -o fixed");
+            writeln!(out, "To write the changed shader:\n  {}", printable(&command))?;
+        }
     }
     report
         .open_command

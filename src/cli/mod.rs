@@ -1,8 +1,8 @@
 //! The command line: parses, calls the layers below, and prints.
 //!
 //! Most commands have a file or a folder of their name, with the clap arguments and a function
-//! `run` that gives the exit status. All output goes through `Console`, which escapes what must not
-//! reach a terminal.
+//! `run` that gives the exit status. Results and messages go through `Console`, which escapes what
+//! must not reach a terminal.
 //!
 //! There is no logic about SPIR-V or about hunts here. Flags, exit statuses and JSON fields are
 //! promised to keep working.

@@ -4,8 +4,9 @@
 //! functions under the name `system`. Only the Vulkan layer, which cannot use this folder, has such
 //! code of its own.
 //!
-//! Child processes start only in `process`, so that each has a time limit and none outlives
-//! spvsect. Nothing here reads SPIR-V; `tools` only finds and starts the programs that do.
+//! Child processes start only in `process`, so that a tool or a test has a time limit and does not
+//! outlive spvsect. Only what the user runs in the foreground, such as an editor or an application,
+//! has no limit. Nothing here reads SPIR-V; `tools` only finds and starts the programs that do.
 
 pub mod allocator;
 pub mod digest;

@@ -1,8 +1,9 @@
 //! A reference interpreter: runs a shader with no driver, and knows what else Vulkan allows.
 //!
 //! `lower` turns an entry point into a `program` of operations on scalars. The `machine` runs that
-//! for 64 invocations at a time, as `stages` feeds it. Each scalar is a `value` that carries its
-//! range through `arithmetic` and `memory`, and the `verdict` reads those that reach the outputs.
+//! for 64 invocations at a time, and `stages` gives each its inputs. Each scalar is a `value` that
+//! carries its range through `arithmetic` and `memory`, and `verdict` says what Vulkan allows for
+//! those that reach the outputs.
 //!
 //! It runs one stage on one set of inputs, so it says nothing of code that those do not reach. It
 //! refuses ray stages and OpenCL kernels. Where Vulkan sets no bound on an error, it accepts any

@@ -36,7 +36,8 @@ impl Clone for Instruction {
 }
 
 impl Instruction {
-    /// `words` are all that follow the opcode, result type and result first.
+    /// `words` are all that follow the opcode, result type and result first. It has no `origin`;
+    /// `with_words` changes an instruction and keeps that.
     pub fn new(op: Op, words: &[u32]) -> Self {
         Self::from_opcode(op as u16, words)
     }

@@ -1,10 +1,10 @@
-//! spvsect's own passes. Each takes a module and explicit targets, and says what it did.
+//! spvsect's own passes, each of which makes one module from another.
 //!
 //! Ids that survive a pass never change, and untouched functions stay shared with its input.
 //!
-//! A pass is a plain function from a `Module` and some ids to a new module. It knows nothing of
-//! names, files or options; `session::steps` connects it to those. A pass with many targets, such
-//! as `inline`, gives an `Outcome`: it leaves alone what it cannot do, and explains that in a note.
+//! A pass is a plain function, and takes its targets as ids. `session::steps` finds those from the
+//! names that a user gives, and knows the files and options. A pass with many targets, such as
+//! `inline`, gives an `Outcome`: it leaves alone what it cannot do, and explains that in a note.
 //! The edits in `code` either succeed or fail whole.
 //!
 //! A valid module should stay valid. An invalid one must not cause a panic, and nothing more is

@@ -130,7 +130,7 @@ impl fmt::Display for Determined {
         let kinds = [
             (self.exact, "exact"),
             (self.range, "within a range"),
-            (self.open, "left to the device"),
+            (self.open, "left to chance"),
             (self.undefined, "undefined"),
         ];
         let mut kinds = kinds.into_iter().filter(|&(count, _)| count > 0).enumerate();

@@ -1,6 +1,6 @@
 //! The course of a hunt in an application.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::checking::{Checked, check};
@@ -24,7 +24,7 @@ use crate::session::ExternalTools;
 use crate::session::options::Options;
 
 /// In the output folder, it holds the application's shaders.
-const SHADERS: &str = "shaders";
+pub const SHADERS: &str = "shaders";
 
 const STUB_PROVES_NOTHING: &str = "a stub of this shader cures the application, but nothing was \
     seen to be wrong in what it computes. The stub may only hide a wrong value that begins elsewhere";
@@ -43,6 +43,7 @@ pub fn settings_for(
     }
     settings.judge.options.watch = Some(watch);
     settings.input = settings.output.join(SHADERS);
+    settings.program = words.first().map(PathBuf::from);
     Ok(settings)
 }
 

@@ -13,4 +13,4 @@ mod hunt;
 mod offline;
 mod survey;
 
-pub use hunt::{bisect_application, settings_for};
+pub use hunt::{SHADERS, bisect_application, settings_for};

@@ -12,6 +12,10 @@ use crate::host::wording::counted;
 use crate::interpreter::{InstructionLocation, Reason};
 use crate::judge::JudgeChoice;
 
+/// The summary names so many shaders in which at least this share of the values had no range.
+const MOST_PARTLY_CHECKED: usize = 5;
+const NOTABLE_SHARE: f64 = 0.01;
+
 /// What the application called things through `VK_EXT_debug_utils`.
 #[derive(Clone, Default, Serialize)]
 pub struct GivenNames {
@@ -227,6 +231,16 @@ impl CheckReport {
         for (position, unchecked) in coverage.unchecked.iter().enumerate() {
             let label = if position == 0 { "Not checked" } else { "" };
             facts.push((label, format!("{}: {}", unchecked.shader, unchecked.reason)));
+        }
+        let notable = coverage.partly_checked.iter().filter(|it| it.open_share() >= NOTABLE_SHARE);
+        for (position, partly) in notable.take(MOST_PARTLY_CHECKED).enumerate() {
+            let label = if position == 0 { "Partly checked" } else { "" };
+            let (shader, open, reason) = (&partly.shader, partly.open_values, &partly.reason);
+            let all = open + partly.compared_values;
+            facts.push((
+                label,
+                format!("{shader}: {open} of {all} values may be anything; {reason}"),
+            ));
         }
         if !coverage.idle.is_empty() {
             facts.push((

@@ -1,7 +1,7 @@
 //! The course of a hunt in one module. A phase is a function from findings to findings.
 //!
 //! `course` lists the phases in their order: show the bug, find the first bad pass, the
-//! instruction, the functions and the call, then look for a workaround and reduce.
+//! instruction, the functions and the call, and reduce. The searches for a cure stand between them.
 //!
 //! A phase must give the same probes for the same verdicts. When a confirmation overturns a
 //! verdict, all the phases start again, and run from the journal up to that point.

@@ -182,7 +182,8 @@ fn draft(
         let hashes: Vec<ShaderHash> = folder.guilty.iter().map(|(_, hash)| *hash).collect();
         contents.add("Options.txt", options_txt(&hashes));
     }
-    let source = folder.guilty.first().map_or(&settings.input, |(file, _)| file);
+    let given = settings.program.as_ref().unwrap_or(&settings.input);
+    let source = folder.guilty.first().map_or(given, |(file, _)| file);
     let name = source.file_name().unwrap_or_default().to_string_lossy().into_owned();
     Ok(ReportDraft { report, contents, name, script, excerpt, listings })
 }

@@ -11,6 +11,7 @@ use crate::bisect::context::Context;
 use crate::bisect::findings::{Commentary, Findings, Outcome};
 use crate::bisect::input_source::InputSource;
 use crate::bisect::prober::Prober;
+use crate::bisect::settings::Course;
 use crate::bisect::verdicts::Counts;
 use crate::host::tools;
 use crate::host::wording::counted;
@@ -93,6 +94,13 @@ pub fn summarize(
     };
     if let Some((findings, prober)) = outcome.findings().zip(prober) {
         add_findings(&mut report, findings, prober.module());
+        if context.settings.course == Course::ReduceOnly
+            && findings.instructions.is_empty()
+            && findings.no_instruction_reason.is_none()
+        {
+            report.no_line_reason =
+                Some("`reduce` does not look for one; `bisect` does".to_owned());
+        }
         report.reduction_probes = findings.reduction_probes;
         report.probes = report.probes.saturating_sub(findings.reduction_probes);
         report.minimal_passes.retain(|_| !prober.prepared.is_two_builds());
@@ -103,6 +111,9 @@ pub fn summarize(
             .run
             .as_ref()
             .map(|settings| InputSource::of(prober.module_for(settings), settings));
+    }
+    if let Some(device) = folder.starter.as_ref().and_then(|starter| starter.device.get()) {
+        report.tools.insert("the application's device".to_owned(), device.clone());
     }
     if report.modules.is_empty() {
         let cured = remedies.cures.first().filter(|cure| cure.is_among_others);

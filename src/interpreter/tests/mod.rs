@@ -1,4 +1,5 @@
-//! Shaders whose right values, and right doubts, can be worked out by reading them.
+//! Shaders whose values, and the ranges that Vulkan allows for them, can be worked out by reading
+//! them.
 
 mod control;
 mod images;

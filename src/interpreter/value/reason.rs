@@ -43,7 +43,7 @@ reasons! {
         Approximation "need only be approximate",
         Amplification "multiplies an earlier rounding error by a large factor",
         PossibleOverflow "may overflow if its expression is rounded or ordered in another way",
-        RelaxedOverflow "has RelaxedPrecision, and would overflow in 16 bits",
+        RelaxedOverflow "has RelaxedPrecision, so its value or a step on the way to it may overflow in 16 bits",
         Underflow "may underflow if its factors are multiplied in another order",
         Discontinuity "turns a rounding error into a jump, as its operand lies at a threshold",
         UnboundedError "has no bound on its error for this operand",

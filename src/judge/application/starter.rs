@@ -1,8 +1,8 @@
 //! Starts the application with a candidate's shaders, and collects what is watched.
 
 use std::path::Path;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, SystemTime};
 
 use parking_lot::Mutex;
@@ -69,6 +69,8 @@ pub struct Starter {
     pub(super) known: Recent<Digest, Arc<Start>>,
     /// The run with no shader changed, which must outlast all others.
     pub(super) baseline: Mutex<Option<Arc<Start>>>,
+    /// The name of the last device that the application opened in its first run.
+    pub device: OnceLock<String>,
 }
 
 impl Starter {
@@ -92,6 +94,7 @@ impl Starter {
             disables_driver_caches: options.varies().into(),
             known: Recent::default(),
             baseline: None.into(),
+            device: OnceLock::new(),
         })
     }
 
@@ -135,6 +138,9 @@ impl Starter {
             [cancel; 2],
         )?);
         *self.baseline.lock() = Some(start.clone());
+        if let Some(device) = start.activity.devices.last() {
+            self.device.get_or_init(|| device.name.clone());
+        }
         Ok(start)
     }
 

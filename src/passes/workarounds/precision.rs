@@ -13,7 +13,8 @@ pub const DEFINITION: Definition = Definition {
     example: "full-precision",
     noun: "low-precision value",
     verb: "widened",
-    advice: "compute this with 32 bits: highp in place of mediump, or float in place of a half",
+    advice: "compute this with 32 bits: declare its operands and its result highp in place of \
+             mediump, or float in place of a half",
     targets,
     apply,
 };

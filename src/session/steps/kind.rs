@@ -12,7 +12,7 @@ use crate::session::{ExternalTools, StepError};
 pub enum Effect {
     /// The shader should compute what it did, and surviving ids stay.
     KeepsResults,
-    /// It is meant to change what the shader computes, so it can never be on trial.
+    /// It is meant to change what the shader computes, so a hunt never suspects it of a bug.
     ChangesResults,
     /// The shader should compute what it did, but any id may have another number.
     Renumbers,

@@ -5,10 +5,12 @@
 //! the enum `Step`. The options reader and writer, `spvsect passes`, the pass picker, undo, diffs
 //! and hunts all follow from that line.
 //!
-//! To add a step, copy a declaration from `cleanup.rs`, and add its line to `step.rs`. Its function
+//! To add a step, copy a declaration from `cleanup.rs`, and add its line to `step.rs`. Set its
+//! `effect`, which says whether the step is meant to change what the shader computes. Its function
 //! edits the module through `ir::Editor`. That may stand beside the declaration; only a long one
 //! belongs in `passes`. `arguments` has ready syntaxes for functions, ids and files. Only an edit
-//! that the reducer is to make is an `EditKind` instead, with its line in `code_edit.rs`.
+//! that the reducer is to make is an `EditKind` instead, with its line in `code_edit.rs`. The
+//! workarounds share one declaration, which `passes::workarounds` fills in.
 //!
 //! A step assumes nothing about validity, and does not validate its result; its callers do.
 

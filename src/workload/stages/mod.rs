@@ -1,7 +1,7 @@
-//! The shaders that a real pipeline needs beside the one on trial.
+//! The shaders that a real pipeline needs beside the one that is being run.
 //!
 //! Vulkan cannot run a fragment or a vertex shader alone. These files write small modules that feed
-//! it its inputs or store its outputs, so that the shader on trial can stay as it is.
+//! it its inputs or store its outputs, so that the shader itself can stay as it is.
 //!
 //! They are only for a driver and for Amber. The interpreter needs none of them.
 

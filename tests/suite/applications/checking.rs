@@ -56,6 +56,21 @@ fn a_wrong_value_is_found_behind_a_branch_that_rounding_decides() {
 
 #[test]
 #[ignore = "needs glslang, SPIRV-Tools and Vulkan"]
+fn a_shader_whose_values_may_be_anything_is_only_partly_checked() {
+    let game = Game::empty();
+    game.kernel("", "words[at] = floatBitsToUint(tan(float(at + 1u) * 1000.0));");
+    let report = game.check("", "module c.spv").ok().json();
+    let partly = &report["coverage"]["partly_checked"][0];
+    assert_eq!(partly["shader"], json!(game.hash("c.spv")), "{report:#}");
+    assert!(partly["reason"].as_str().unwrap().contains("Tan"), "{report:#}");
+    game.spvsect("check -- ./app module c.spv").ok().says("Partly checked");
+
+    game.kernel("", "words[at] = at * 3u;");
+    assert_eq!(game.check("", "module c.spv").ok().json()["coverage"]["partly_checked"], json!([]));
+}
+
+#[test]
+#[ignore = "needs glslang, SPIRV-Tools and Vulkan"]
 fn the_first_infinity_is_named_in_its_own_frame_and_what_spreads_it_is_not() {
     let game = Game::empty();
     game.compute(

@@ -17,6 +17,7 @@ impl Game {
         let file =
             report["workarounds"][0]["file"].as_str().unwrap_or_else(|| panic!("{report:#}"));
         spvsect(&format!("launch --options out/{file} -- ./test")).ok();
+        assert!(report["tools"]["the application's device"].is_string(), "{report:#}");
         report
     }
 

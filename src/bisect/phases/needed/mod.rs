@@ -3,7 +3,8 @@
 //! Each instruction of the smallest reproducer is knocked out in turn. The bug also disappears
 //! without the instructions that feed the guilty one, and without those that keep it alive. Two
 //! more tests tell them apart: a value that only feeds it does not show the bug when nothing else
-//! uses it, and an instruction that only keeps it alive takes it along as dead code.
+//! uses it, and removing an instruction that only keeps it alive leaves the guilty one as dead
+//! code.
 
 mod knockout;
 mod phase;
