@@ -4,6 +4,9 @@ use super::resources::{float, is_denormal_half, number};
 use crate::interpreter::{Allowed, Determinacy};
 use crate::workload::{Kind, Scalar, Tolerance};
 
+/// Starts the line that stands for a value which is determined, but which no `EXPECT` can state.
+pub const OMISSION: &str = "# Amber cannot state the range of";
+
 /// One scalar of a buffer, as the interpreter left it.
 pub struct Expected {
     pub byte: u64,
@@ -38,10 +41,19 @@ impl Expected {
         })
     }
 
+    pub fn omission(&self, name: &str) -> Option<String> {
+        let is_determined =
+            matches!(self.allowed.determinacy(), Determinacy::Exact | Determinacy::Range);
+        is_determined.then(|| format!("{OMISSION} {name} at byte {}.", self.byte))
+    }
+
     /// The conditions on it, in a buffer that Amber reads as a list of `element`.
     pub fn conditions(&self, element: Scalar, tolerance: Tolerance) -> Option<Vec<(u64, String)>> {
         let is_exact = self.allowed.determinacy() == Determinacy::Exact;
-        let conditions = match (self.scalar.is_integer(), self.scalar.bits) {
+        // An integer that was cast from a float has that float's range.
+        let is_cast = !is_exact && self.allowed.float_range().is_some();
+        let scalar = if is_cast { self.allowed.meaning() } else { self.scalar };
+        let conditions = match (scalar.is_integer(), scalar.bits) {
             (true, 64) if is_exact && element == Scalar::WORD => {
                 let [low, high] = [self.raw as u32, (self.raw >> 32) as u32];
                 vec![format!("EQ {low} {high}")]
@@ -49,7 +61,18 @@ impl Expected {
             (true, bits) if is_exact && bits == element.bits => {
                 vec![format!("EQ {}", number(element, self.raw)?)]
             }
-            (false, 16 | 32) if self.scalar == element && element.kind == Kind::Float => {
+            (true, bits) if bits == element.bits && bits <= 32 => {
+                let [low, high] = self.allowed.whole_integer_ends()?;
+                // Such a range wraps round.
+                if element.to_float(low) > element.to_float(high) {
+                    return None;
+                }
+                vec![
+                    format!("GE {}", number(element, low)?),
+                    format!("LE {}", number(element, high)?),
+                ]
+            }
+            (false, 16 | 32) if scalar == element && element.kind == Kind::Float => {
                 let ([low, high], value) =
                     (self.bounds(tolerance)?, self.scalar.to_float(self.raw));
                 // Amber reads decimals, which may miss the value by one step.
@@ -65,15 +88,15 @@ impl Expected {
             // Floats of one sign are ordered as their bits are. Of a double, the high word will do.
             (false, 32 | 64) if element == Scalar::WORD => {
                 let ends = self.bounds(tolerance).filter(|[low, high]| low * high > 0.0)?;
-                let above = u64::from(self.scalar.bits - 32);
-                let [first, second] = ends.map(|it| self.scalar.nearest(it) >> above);
+                let above = u64::from(scalar.bits - 32);
+                let [first, second] = ends.map(|it| scalar.nearest(it) >> above);
                 let at = self.byte + above / 8;
                 return Some(vec![
                     (at, format!("GE {}", first.min(second))),
                     (at, format!("LE {}", first.max(second))),
                 ]);
             }
-            (false, bits) if self.scalar == element && bits <= 16 => {
+            (false, bits) if scalar == element && bits <= 16 => {
                 let [low, high] = self.steps(tolerance)?;
                 vec![format!("GE {low}"), format!("LE {high}")]
             }
@@ -91,17 +114,22 @@ pub fn lines(
     bytes: &[u8],
     tolerance: Tolerance,
 ) -> Vec<String> {
-    let mut conditions = Vec::new();
+    let (mut conditions, mut omissions) = (Vec::new(), Vec::new());
     for word in
         all.chunk_by(|first, next| element == Scalar::WORD && first.byte / 4 == next.byte / 4)
     {
         let start = word[0].byte / 4 * 4;
         if word[0].scalar.bits >= element.bits {
-            conditions.extend(word[0].conditions(element, tolerance).into_iter().flatten());
+            match word[0].conditions(element, tolerance) {
+                Some(own) => conditions.extend(own),
+                None => omissions.extend(word[0].omission(name)),
+            }
         } else if word.iter().all(|it| it.allowed.determinacy() == Determinacy::Exact) {
             let mut padded = bytes.iter().skip(start as usize).copied();
             let value = u32::from_le_bytes([(); 4].map(|()| padded.next().unwrap_or(0)));
             conditions.push((start, format!("EQ {value}")));
+        } else {
+            omissions.extend(word.iter().filter_map(|it| it.omission(name)));
         }
     }
     // Words that follow one another share a line.
@@ -116,5 +144,5 @@ pub fn lines(
         let more = String::from_iter(run[1..].iter().map(|(_, it)| it.trim_start_matches("EQ")));
         format!("EXPECT {name} IDX {} {}{more}", run[0].0, run[0].1)
     };
-    conditions.chunk_by(follows).map(line).collect()
+    conditions.chunk_by(follows).map(line).chain(omissions).collect()
 }

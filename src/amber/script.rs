@@ -1,6 +1,6 @@
 //! The script as a whole: shaders, resources, pipelines, runs and expectations.
 
-use super::expectations::{self, Expected};
+use super::expectations::{self, Expected, OMISSION};
 use super::{features, resources, texels, vertices};
 use crate::host::text::printable;
 use crate::interpreter::{Config, Interpretation, interpret};
@@ -19,6 +19,8 @@ pub struct Scripted {
     pub flags: String,
     /// What the run needs and Amber cannot give it, as a sentence.
     pub shortcoming: Option<String>,
+    /// How many values are determined, but have no `EXPECT`.
+    pub omitted: usize,
 }
 
 #[derive(Default)]
@@ -93,6 +95,7 @@ pub fn script(
         )
     });
     requirements.extend(shortcoming.iter().map(|sentence| format!("# {sentence}.")));
+    let omitted = parts.expectations.iter().filter(|line| line.starts_with(OMISSION)).count();
     let sections = [
         vec!["#!amber".to_owned(), format!("# Run it with: amber {flags} THIS_FILE")],
         listing.collect(),
@@ -102,7 +105,7 @@ pub fn script(
         parts.expectations,
     ];
     let sections = sections.iter().filter(|it| !it.is_empty()).map(|it| it.join("\n") + "\n");
-    Ok(Scripted { text: sections.collect::<Vec<_>>().join("\n"), flags, shortcoming })
+    Ok(Scripted { text: sections.collect::<Vec<_>>().join("\n"), flags, shortcoming, omitted })
 }
 
 fn sets_depth(module: &Module) -> bool {

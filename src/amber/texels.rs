@@ -18,7 +18,11 @@ pub fn lines(name: &str, format: Format, all: &[Expected], tolerance: Tolerance)
         let (start, scalar) = (texel[0].byte / size * size, texel[0].scalar);
         let mut channels = Vec::from_iter(format.channels().map(|(_, bit)| {
             let channel = texel.iter().find(|it| it.byte == start + bit / 8)?;
-            Channel::of(channel, tolerance)
+            let stated = Channel::of(channel, tolerance);
+            if stated.is_none() {
+                lines.extend(channel.omission(name));
+            }
+            stated
         }));
         // A line may end before the texel does.
         while channels.pop_if(|last| last.is_none()).is_some() {}

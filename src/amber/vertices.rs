@@ -1,6 +1,6 @@
 //! A vertex shader's attributes, and the buffer through which a script sees its outputs.
 
-use super::expectations::{self, Expected};
+use super::expectations::{self, Expected, OMISSION};
 use super::resources::{FLOAT, data};
 use crate::interpreter::Interpretation;
 use crate::ir::spirv::{ExecutionMode, ExecutionModel, Op};
@@ -58,11 +58,15 @@ pub fn outputs(
     tolerance: Tolerance,
 ) -> (String, Vec<String>) {
     let (mut all, words) = (Vec::new(), rows.len() * reader.row_bytes() / 4);
+    let mut omissions = Vec::new();
     for (position, row) in rows.enumerate() {
         let mut byte = (position * reader.row_bytes()) as u64;
         for cell in reader.cells() {
             let bytes =
                 if cell.scalar.bits >= 32 { interpretation.bytes(cell.resource) } else { None };
+            if cell.scalar.bits < 32 {
+                omissions.push(format!("{OMISSION} {name} at byte {byte}."));
+            }
             all.extend(bytes.map(|bytes| Expected {
                 byte,
                 scalar: cell.scalar,
@@ -78,7 +82,7 @@ pub fn outputs(
         (Scalar::WORD, "uint32")
     };
     let declaration = format!("BUFFER {name} DATA_TYPE {type_name} SIZE {words} FILL 0");
-    (declaration, expectations::lines(name, element, &all, &[], tolerance))
+    (declaration, [expectations::lines(name, element, &all, &[], tolerance), omissions].concat())
 }
 
 /// Amber wants a fragment shader in every graphics pipeline.

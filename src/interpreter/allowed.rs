@@ -101,6 +101,12 @@ impl Allowed {
         self.value.integer_range(self.scalar.bits)
     }
 
+    /// The same, unless the integer is packed from fields that each have a range of their own.
+    pub fn whole_integer_ends(&self) -> Option<[u64; 2]> {
+        let is_whole = self.value.form() == Form::Integers && self.value.field_width().is_none();
+        if is_whole { self.integer_ends() } else { None }
+    }
+
     pub fn permits(&self, raw: u64) -> bool {
         let (value, width) = (&self.value, self.scalar.bits);
         match value.form() {

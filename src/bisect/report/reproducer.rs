@@ -7,6 +7,7 @@ use crate::bisect::findings::Findings;
 use crate::bisect::prober::Prober;
 use crate::host::scratch::Scratch;
 use crate::host::shell::{COMMENT, MARKDOWN_NAME};
+use crate::host::wording::counted;
 use crate::host::{process, tools};
 use crate::ir::{Module, Printer};
 use crate::judge::{Result, RunRecord};
@@ -119,7 +120,8 @@ impl Reproducer {
         let tolerance = run.settings.tolerance.unwrap_or(Tolerance::NONE);
         let script =
             |shader| amber::script(shader, module, &run.inputs, tolerance, prober.context.limits());
-        let Scripted { text, flags, shortcoming } = match script(output.unwrap_or(module)) {
+        let Scripted { text, flags, shortcoming, omitted } = match script(output.unwrap_or(module))
+        {
             Ok(scripted) => scripted,
             Err(reason) => {
                 return self.notes.push(format!(
@@ -129,9 +131,16 @@ impl Reproducer {
         };
         self.files.push((SCRIPT_FILE, text.into()));
         self.notes.extend(shortcoming);
+        if omitted > 0 {
+            self.notes.push(format!(
+                "{SCRIPT_FILE} does not check {}, whose range Amber cannot state, and passes if nothing else is wrong",
+                counted(omitted, "value")
+            ));
+        }
+        let fails = if omitted > 0 { "may fail" } else { "fails" };
         let mut commands = match output {
             Some(_) => {
-                format!("{COMMENT} The bad module, which fails:\namber {flags} {SCRIPT_FILE}")
+                format!("{COMMENT} The bad module, which {fails}:\namber {flags} {SCRIPT_FILE}")
             }
             None if run.options.fault.is_some() => {
                 format!(
@@ -139,7 +148,7 @@ impl Reproducer {
                 )
             }
             None => format!(
-                "{COMMENT} It fails on the bad driver, and passes on a good one:\namber {flags} {SCRIPT_FILE}"
+                "{COMMENT} It {fails} on the bad driver, and passes on a good one:\namber {flags} {SCRIPT_FILE}"
             ),
         };
         if let Some(Ok(Scripted { text, flags, .. })) = output.map(|_| script(module)) {

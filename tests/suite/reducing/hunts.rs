@@ -155,3 +155,28 @@ fn a_slight_fault_fails_its_script_and_a_later_hunt_keeps_its_smaller_reproducer
     hunt(&work, "bisect", &module, &[&flags[..], &["--no-reduce"]].concat()).ok().says("earlier");
     assert_eq!(std::fs::read(work.path("out/earlier/1/repro.spv")).unwrap(), reduced);
 }
+
+#[test]
+#[ignore = "needs glslang and SPIRV-Tools"]
+fn a_script_checks_an_inexact_value_in_an_integer_or_says_that_it_cannot() {
+    for (value, is_stated) in [
+        ("floatBitsToUint(tan(w) * 1.5)", true),
+        ("uint(tan(w) * 1500000.0 * 1.5)", true),
+        ("floatBitsToUint(sin(w - 0.5) * 1.5 + (1.5 - w * 3.0))", false),
+    ] {
+        let work = Workspace::new();
+        let glsl = format!(
+            "#version 450\nlayout(binding = 0) buffer B {{ uint v; }};
+            layout(binding = 1) readonly buffer C {{ float w; }}; void main() {{ v = {value}; }}"
+        );
+        let module = work.compile("comp", &glsl, &[]);
+        let step = work.rewriting_step("s/ 1.5$/ 2.5/");
+        let run = "run: {bindings: [{binding: 1, values: [0.5]}]}";
+        work.write("bug.yaml", format!("pipeline: [{step}]\n{run}"));
+        let flags = ["--options", "bug.yaml", "--allow-commands", "--device", "interpreter"];
+        hunt(&work, "bisect", &module, &[&flags[..], &["--no-reduce"]].concat()).ok();
+        let (script, page) = (read(&work, "repro.amber"), read(&work, "report.md"));
+        assert_eq!(script.contains(" GE ") && script.contains(" LE "), is_stated, "{script}");
+        assert_eq!(page.contains("may fail"), !is_stated, "{page}");
+    }
+}
