@@ -69,7 +69,13 @@ pub fn choices(sight: Option<Sight>) -> Vec<Choice> {
                 });
                 in_function.push(choice(
                     kind.key(),
-                    describe(&format!("in {}", name.as_str()), count),
+                    describe(
+                        &format!(
+                            "in {}",
+                            module.globals.function_name(module.functions[*position].id())
+                        ),
+                        count,
+                    ),
                     step,
                 ));
             }

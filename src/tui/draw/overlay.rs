@@ -84,7 +84,10 @@ pub fn draw(buffer: &mut Buffer, body: Rect, bottom: Rect, app: &mut App) -> Opt
             return None;
         }
     };
-    put(buffer, bottom, key_hints(offered.iter().copied()));
+    // The dialog itself lists any answers that do not fit here.
+    if let Some(first) = answer_lines(offered, bottom.width).into_iter().next() {
+        put(buffer, bottom, first.spans);
+    }
     None
 }
 
