@@ -65,6 +65,18 @@ pub struct WrongExecution {
     pub got: String,
 }
 
+impl WrongExecution {
+    /// What was expected and what was got. Where only the way that a branch leads has changed, the
+    /// two are the same, and would tell the reader nothing.
+    pub fn values(&self) -> Option<(String, String)> {
+        if self.expected == self.got {
+            None
+        } else {
+            Some((self.expected.clone(), self.got.clone()))
+        }
+    }
+}
+
 /// At least one side has it.
 #[derive(Clone, Debug)]
 pub struct Suspect {

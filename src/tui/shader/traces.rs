@@ -256,12 +256,13 @@ impl Tracing<'_> {
         } else {
             (", probably", Problem::ProbablyWrong)
         };
+        let values =
+            seen.values().map(|(expected, got)| format!(": expected {expected}, got {got}"));
         let message = format!(
-            "{}{doubt}, in invocation {}: expected {}, got {}",
+            "{}{doubt}, in invocation {}{}",
             grounds.label(),
             traces.invocation,
-            seen.expected,
-            seen.got
+            values.unwrap_or_default()
         );
         Ok((
             traces,

@@ -81,3 +81,21 @@ fn a_lost_store_comes_before_the_loop_that_it_leaves_empty() {
     let report = Scene::of(&bad).bisect(&flags).ok().json();
     assert_eq!(report["instructions"][0]["line"], 5, "{report:#}");
 }
+
+#[test]
+#[ignore = "needs glslang and SPIRV-Tools"]
+fn a_switch_that_lost_its_cases_shows_no_pair_of_equal_values() {
+    let work = Workspace::new();
+    let glsl = "#version 450\nlayout(local_size_x = 8) in;
+        layout(binding = 0) buffer B { uint v[]; };
+        void main() { uint at = gl_LocalInvocationID.x, x = v[at];
+            switch (at % 4u) { case 1u: x *= 3u; break; default: x += 1u; break; MORE }
+            v[at] = x; }";
+    let [good, bad] = ["case 2u: x ^= 9u; break; case 3u: x -= 7u; break;", ""]
+        .map(|more| work.compile("comp", &glsl.replace("MORE", more), &["-g"]));
+    let flags = ["--good", good.to_str().unwrap(), "--device", "interpreter"];
+    let report = Scene::of(&bad).bisect(&flags).ok().json();
+    let first = &report["instructions"][0];
+    assert_eq!(json!([first["opcode"], first["line"]]), json!(["OpSwitch", 5]), "{report:#}");
+    assert!(first["got"].is_null() || first["got"] != first["expected"], "{first:#}");
+}

@@ -112,9 +112,9 @@ impl Comparison {
     /// Adds the values that were seen, and the few lines in which the two sides differ.
     fn with_change(&self, mut entry: GuiltyInstruction, suspect: &Suspect) -> GuiltyInstruction {
         let Builds { good, bad, .. } = &self.builds;
-        if let Some(sighting) = suspect.sighting.clone() {
+        if let Some(sighting) = &suspect.sighting {
             entry.invocation = Some(sighting.invocation);
-            (entry.expected, entry.got) = (Some(sighting.expected), Some(sighting.got));
+            (entry.expected, entry.got) = sighting.values().unzip();
         }
         let printer = Printer::new(bad);
         let after = Vec::from_iter(
