@@ -144,35 +144,34 @@ pub fn estimate(texture: &Texture, request: &Request<'_>) -> Estimate {
     let (image, dimensions) = (&texture.image, texture.dimensions());
     let is_cube = image.view == View::Cube;
     let faces = if is_cube { 6 } else { 1 };
-    let last_layer = f64::from((image.size[2] / faces).max(1) - 1);
-    let layer = if image.arrayed {
-        request.coordinates[dimensions + usize::from(is_cube)]
-    } else {
-        Span::default()
-    };
-    // A half may be rounded either way.
-    let [own_layer, first, last] =
-        [layer.nominal.round_ties_even(), (layer.low - 0.5).ceil(), (layer.high + 0.5).floor()]
-            .map(|it| it.clamp(0.0, last_layer) as usize);
+    let (mut own_layer, mut first, mut last) = (0, 0, 0);
+    if image.arrayed {
+        let layer = request.coordinates[dimensions + usize::from(is_cube)];
+        let last_layer = f64::from((image.size[2] / faces).max(1) - 1);
+        // A half may be rounded either way.
+        [own_layer, first, last] =
+            [layer.nominal.round_ties_even(), (layer.low - 0.5).ceil(), (layer.high + 0.5).floor()]
+                .map(|it| it.clamp(0.0, last_layer) as usize);
+    }
     let [x, y, z, _] = request.coordinates;
+    if dimensions == 2 && !is_cube && first == last {
+        let place = [in_texels(texture, request, x, 0), in_texels(texture, request, y, 1)];
+        if let Some(estimate) = bilinear(texture, request, place, own_layer) {
+            return estimate;
+        }
+    }
     let own_face = if is_cube { Face::of([x, y, z].map(|it| it.nominal)).0 } else { 0 };
     let mut estimate = Estimate::NOTHING;
     for face in 0..faces as usize {
         let place = if is_cube { on_face(Face(face), [x, y, z]) } else { Some([x, y, z]) };
         let Some(place) = place else { continue };
         let place = [0, 1, 2].map(|axis| {
-            let size = if request.sampler.unnormalized { 1.0 } else { image.size[axis].into() };
-            let own = place[axis].map(|it| it * size + request.offset[axis] as f64);
-            let slack = request.slack + own.size() * 4.0 * f64::from(f32::EPSILON);
-            if axis < dimensions { own.widened(slack) } else { Span::default() }
+            if axis < dimensions {
+                in_texels(texture, request, place[axis], axis)
+            } else {
+                Span::default()
+            }
         });
-        if dimensions == 2
-            && !is_cube
-            && first == last
-            && let Some(estimate) = bilinear(texture, request, [place[0], place[1]], own_layer)
-        {
-            return estimate;
-        }
         let mut depths = estimate.depths;
         let mut fetch = |at, layer: usize, is_seamless| {
             let texel =
@@ -235,6 +234,14 @@ pub fn estimate(texture: &Texture, request: &Request<'_>) -> Estimate {
     estimate
 }
 
+/// A coordinate, with how far a device may misplace it.
+#[inline(always)]
+fn in_texels(texture: &Texture, request: &Request<'_>, coordinate: Span, axis: usize) -> Span {
+    let size = if request.sampler.unnormalized { 1.0 } else { texture.image.size[axis].into() };
+    let own = coordinate.map(|it| it * size + request.offset[axis] as f64);
+    own.widened(request.slack + own.size() * 4.0 * f64::from(f32::EPSILON))
+}
+
 /// The commonest lookup, with each texel read only once. `None` unless it is a plain linear one whose
 /// coordinates stay among three texels each way.
 #[inline]
@@ -244,7 +251,7 @@ fn bilinear(
     [x, y]: [Span; 2],
     layer: usize,
 ) -> Option<Estimate> {
-    let [left, top] = [x, y].map(|span| (span.low - 0.5).floor());
+    let [left, top] = [(x.low - 0.5).floor(), (y.low - 0.5).floor()];
     let [x, y] = [x.map(|at| at - 0.5 - left), y.map(|at| at - 0.5 - top)];
     let is_plain = request.kernel == Kernel::Linear && request.compare.is_none();
     if !(is_plain && x.high < 2.0 && y.high < 2.0 && left.abs().max(top.abs()) < 1e15) {

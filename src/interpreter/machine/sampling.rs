@@ -42,6 +42,7 @@ impl Operands<'_> {
         self.span_in(position, self.lane)
     }
 
+    #[inline(always)]
     fn span_in(&mut self, position: usize, lane: usize) -> Span {
         let value = self.warp.get(self.op.operands[position], lane);
         let nominal = decode(32, value.bits);
@@ -119,14 +120,19 @@ impl Machine<'_> {
         let used = base.dimensions()
             + usize::from(image.view == View::Cube)
             + usize::from(image.arrayed && !lookup.only_asks);
-        let coordinates = [0, 1, 2, 3].map(|axis| {
-            if axis < used { operands.span(COORDINATES + axis) } else { Span::default() }
-        });
+        let mut coordinates = [Span::default(); 4];
+        for (axis, coordinate) in coordinates.iter_mut().enumerate().take(used) {
+            *coordinate = operands.span(COORDINATES + axis);
+        }
         let reference = lookup.compares.then(|| operands.span(REFERENCE));
-        let offset = [0, 1, 2].map(|axis| {
-            operands.weaken(*operands.value(OFFSET + axis));
-            i64::from(operands.value(OFFSET + axis).bits as i32)
-        });
+        let mut offset = [0; 3];
+        for (position, offset) in (OFFSET..).zip(&mut offset) {
+            let value = warp.get(op.operands[position], lane);
+            if !value.is_exact() {
+                operands.weaken(*value);
+            }
+            *offset = i64::from(value.bits as i32);
+        }
         // With one level and one filter, nothing depends on the level of detail.
         let mut detail = Span::default();
         if lookup.only_asks
@@ -181,8 +187,9 @@ impl Machine<'_> {
         let cause = vague.map_or(Cause::new(Reason::Filtering, op.site), |axis| {
             operands.value(COORDINATES + axis).cause()
         });
-        [0, 1, 2, 3].map(|channel| {
-            let value = match (compare, lookup.gather) {
+        let mut channels = [Value::ZERO; 4];
+        for (channel, result) in channels.iter_mut().enumerate() {
+            *result = match (compare, lookup.gather) {
                 (Some(compare), Some(_)) => compared(
                     estimate.nominal[channel],
                     [estimate.low[channel], estimate.high[channel]],
@@ -196,8 +203,11 @@ impl Machine<'_> {
                     sampled(image, &estimate, channel, is_blended && !lookup.is_accurate, cause)
                 }
             };
-            value.depending_on(&operands.doubt)
-        })
+        }
+        if !operands.doubt.is_exact() {
+            channels = channels.map(|value| value.depending_on(&operands.doubt));
+        }
+        channels
     }
 }
 
@@ -250,6 +260,7 @@ fn compared(
     }
 }
 
+#[inline(always)]
 fn sampled(
     image: &Image,
     estimate: &Estimate,

@@ -87,7 +87,7 @@ impl Texture {
         self.image.size.iter().map(|&it| it as usize).product()
     }
 
-    #[inline]
+    #[inline(always)]
     fn decode(&self, index: usize) -> Texel {
         // Made-up images have this format.
         if self.is_rgba16f
@@ -96,7 +96,8 @@ impl Texture {
             let halves = [0, 2, 4, 6].map(|at| f16::from_le_bytes([bytes[at], bytes[at + 1]]));
             let mut floats = [0.0; 4];
             halves.convert_to_f32_slice(&mut floats);
-            return floats.map(f64::from);
+            let [red, green, blue, alpha] = floats;
+            return [red.into(), green.into(), blue.into(), alpha.into()];
         }
         let (mut texel, start) = (
             [0.0, 0.0, 0.0, 1.0],
@@ -108,7 +109,7 @@ impl Texture {
         texel
     }
 
-    #[inline]
+    #[inline(always)]
     fn at(&self, [x, y, z]: [usize; 3]) -> Texel {
         let [width, height, _] = self.image.size.map(|it| it as usize);
         let count = || if self.count() <= DECODED_TEXELS { self.count() } else { 0 };
@@ -179,7 +180,7 @@ impl Texture {
 }
 
 /// `None` in the border.
-#[inline]
+#[inline(always)]
 fn wrap(address: Address, at: i64, size: i64) -> Option<usize> {
     let mirrored = |at: i64| if at < 0 { -1 - at } else { at };
     Some(match address {

@@ -258,14 +258,18 @@ impl Object {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn set(&mut self, offset: u32, size: u8, value: Value, invocation: [u32; 3]) {
         if self.target_width.is_some()
             && let Some(compact) = Compact::of(&value)
         {
             *self.pixels.entry(offset as usize) = compact;
-            return;
+        } else {
+            self.set_cells(offset, size, value, invocation);
         }
+    }
+
+    fn set_cells(&mut self, offset: u32, size: u8, value: Value, invocation: [u32; 3]) {
         let (value, [x, y, z]) = (value.leaving(invocation), invocation.map(u64::from));
         let writer = [0, 16, 32]
             .map(|shift| ((x & 0xff_ffff | (y & 0x3fff) << 24 | z << 38) >> shift) as u16);

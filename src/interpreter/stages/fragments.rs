@@ -31,6 +31,7 @@ pub fn warp_of([width, _]: [u32; 2], [x, y, _]: [u32; 3]) -> u64 {
 }
 
 /// `weights` are those of the second and the third corner.
+#[inline(always)]
 fn interpolate(corners: [f64; 3], weights: [f64; 2], width: u8, site: Site) -> Value {
     let [first, second, third] = corners;
     let number = first + (second - first) * weights[0] + (third - first) * weights[1];
@@ -205,9 +206,23 @@ fn finish(
                 }
                 _ => ports.used_output(BuiltIn::FragDepth).map(|output| (output, 0)),
             };
+            let plain = source
+                .filter(|&(output, at)| {
+                    resource.role != Role::Depth && output.port.domains[at].width() == scalar.bits
+                })
+                .and_then(|(output, at)| output.register(machine, at));
             for lane in lanes(covered) {
                 let (pixel @ [x, y, _], fate) = (warp.ids[lane], &warp.fates[lane]);
                 let cell = (y * size[0] + x) * CHANNELS + channel;
+                // Nearly every value leaves the shader as it is.
+                if let Some(value) = plain.map(|register| warp.get(register, lane))
+                    && !value.is_unbounded()
+                    && fate.is_exact()
+                    && kept >> lane & 1 != 0
+                {
+                    machine.memory.objects[object].set(cell, 1, *value, pixel);
+                    continue;
+                }
                 let value = match (resource.role, source) {
                     (Role::Depth, _) if ports.tests_depth_early => depth(weights(pixel, size), 0),
                     _ if kept >> lane & 1 == 0 && fate.is_exact() => continue,

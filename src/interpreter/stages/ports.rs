@@ -2,7 +2,7 @@
 
 use super::required::is_required;
 use crate::interpreter::machine::{Machine, Setting, Warp};
-use crate::interpreter::program::{Home, Port, Program};
+use crate::interpreter::program::{Home, Port, Program, Register};
 use crate::interpreter::value::{Domain, Form, Reason, Value};
 use crate::ir::Globals;
 use crate::ir::spirv::{BuiltIn, Decoration, ExecutionMode, Op, StorageClass};
@@ -72,6 +72,12 @@ impl Connection<'_> {
         matches!(self.port.home, Home::Object(_))
     }
 
+    /// Where a scalar is kept, unless invocations share it.
+    pub fn register(&self, machine: &Machine<'_>, scalar: usize) -> Option<Register> {
+        let Home::Variable(number) = self.port.home else { return None };
+        Some(machine.setting.program.variables[number].registers.start + scalar as u32)
+    }
+
     #[inline]
     pub fn get(&self, machine: &Machine<'_>, warp: &Warp, lane: usize, scalar: usize) -> Value {
         match self.port.home {
@@ -84,7 +90,7 @@ impl Connection<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn set(
         &self,
         machine: &mut Machine<'_>,

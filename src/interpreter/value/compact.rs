@@ -19,17 +19,13 @@ impl Default for Compact {
 
 impl Compact {
     /// `None` for a value that does not fit.
-    #[inline]
+    #[inline(always)]
     pub fn of(value: &Value) -> Option<Self> {
         let ends = match value.form() {
             Form::Exact | Form::Open => [0.0; 2],
             Form::Floats => {
                 let [low, high] = value.float_ends();
-                let [near_low, near_high] = [low as f32, high as f32];
-                [
-                    if f64::from(near_low) > low { near_low.next_down() } else { near_low },
-                    if f64::from(near_high) < high { near_high.next_up() } else { near_high },
-                ]
+                [float_at_most(low), -float_at_most(-high)]
             }
             _ => return None,
         };
@@ -43,5 +39,27 @@ impl Compact {
         }
         let [low, high] = self.ends.map(|end| f64::from(end).to_bits());
         Some(Value { bits: self.bits.into(), low, high, detail: 0, tag: self.tag })
+    }
+}
+
+/// Half of all numbers round up, so a branch here would be mispredicted half of the time.
+#[inline(always)]
+fn float_at_most(number: f64) -> f32 {
+    let nearest = number as f32;
+    let step_down = if nearest.is_sign_negative() { 1 } else { -1 };
+    let step = i32::from(f64::from(nearest) > number) * step_down;
+    f32::from_bits(nearest.to_bits().wrapping_add_signed(step))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_end_moves_to_the_next_float_below_it() {
+        for number in [0.0, 1e-60, 0.1, 0.7, 1.0, 1e300].into_iter().flat_map(|it| [it, -it]) {
+            let float = float_at_most(number);
+            assert!(f64::from(float) <= number && number < float.next_up().into(), "{number}");
+        }
     }
 }
