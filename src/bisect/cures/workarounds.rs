@@ -253,9 +253,10 @@ impl Search<'_> {
         else {
             return Ok(());
         };
+        let module = self.subjects.list[*subject].module.module()?;
         let targets = match found.places.take() {
             Some((targets, _)) => targets,
-            None => kind.targets(&self.subjects.list[*subject].module.module()?),
+            None => kind.targets(&module),
         };
         let chosen = |items: &[usize]| Vec::from_iter(items.iter().map(|&it| targets[it]));
         let changes = |items: &[usize]| {
@@ -266,10 +267,19 @@ impl Search<'_> {
             Ok(own.into_iter().chain(others.iter().cloned()).collect())
         };
         let needed = self.reduce(Reduction::of(targets.len(), MOST_PLACES), changes)?;
-        // Of a set that may hold more than it needs, only the last is known to be needed.
-        let shown = if needed.is_minimal { 0 } else { needed.items.len() - 1 };
+        let places = chosen(&needed.items);
+        let shown = if needed.is_minimal {
+            // An operation says more than the first use of the variable that holds its result.
+            let is_operation = |place: &Target| {
+                module.at(place.site).and_then(|it| it.result()) == Some(place.name.id)
+            };
+            places.iter().position(is_operation).unwrap_or(0)
+        } else {
+            // Of a set that may hold more than it needs, only the last is known to be needed.
+            places.len() - 1
+        };
         found.changes = changes(&needed.items)?;
-        found.places = Some((chosen(&needed.items), shown));
+        found.places = Some((places, shown));
         Ok(())
     }
 

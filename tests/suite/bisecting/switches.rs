@@ -131,6 +131,26 @@ fn a_variable_reaches_the_runner_s_driver_and_is_not_set_unasked_by_a_recheck() 
 }
 
 #[test]
+#[ignore = "needs glslang and SPIRV-Tools"]
+fn a_cure_that_widens_a_sum_and_its_variable_names_the_sum() {
+    let work = Workspace::new();
+    let glsl = "#version 450
+        #extension GL_EXT_shader_explicit_arithmetic_types_float16 : require
+        layout(binding = 0) buffer Floats { float floats[]; };
+        void main() {
+            float16_t total = 0.0hf;
+            for (int at = 1; at < 9; at++)
+                total += 0.25hf;
+            floats[0] = float(total);
+        }";
+    let scene = Scene { module: work.compile("comp", glsl, &["-g"]), work };
+    let test = bad_if_it_has(r"OpFAdd %half\|%total = OpVariable %_ptr_Function_half");
+    let report = scene.bisect(&["--test", &test]).ok().json();
+    let cure = &report["workarounds"][0];
+    assert_eq!(json!([cure["step"], cure["line"]]), json!(["full-precision", 7]), "{report:#}");
+}
+
+#[test]
 #[ignore = "needs glslang, SPIRV-Tools and Vulkan"]
 fn the_runner_applies_the_driver_s_settings() {
     let work = Workspace::new();
