@@ -151,7 +151,9 @@ impl Inspector for Checker {
             && report.sampling.quiet_logs > 0
             && report.claims != Some(0)
         {
-            tally.obstacle = Some("none of the sampled invocations left a log".to_owned());
+            let reason = "no sampled invocation left a whole log; the driver may have compiled the \
+                          logging wrongly";
+            tally.obstacle = Some(reason.to_owned());
         }
         if record.first_not_finite.is_none()
             && let Some(tile) = report.tiles.iter().find(|tile| tile.alarms & NOT_FINITE_ALARM != 0)

@@ -176,19 +176,21 @@ impl LogBuffer {
     }
 
     fn read_slot(&self, start: u32, sampling: &Sampling) -> Option<InvocationLog> {
-        let length = self.get(start + slot::LENGTH);
+        let length_to = |end: u32| self.get(start + end).checked_sub(start + slot::LOG);
+        let length = length_to(slot::END)?;
         if length > sampling.slot_words.checked_sub(slot::LOG)? {
             return None;
         }
         let words = Vec::from_iter((0..length).map(|offset| self.get(start + slot::LOG + offset)));
-        let add = |sum: u32, word: &u32| sum.wrapping_mul(layout::CHECKSUM_FACTOR) ^ word;
+        let add =
+            |sum: u32, word: &u32| sum.wrapping_mul(layout::CHECKSUM_FACTOR).wrapping_add(*word);
         if words.iter().fold(sampling.seed, add) != self.get(start + slot::CHECKSUM) {
             return None;
         }
         Some(InvocationLog {
             invocation: self.invocation_at(start + slot::INVOCATION),
             alarms: self.get(start + slot::ALARMS),
-            full_length: self.get(start + slot::FULL_LENGTH),
+            full_length: length_to(slot::FULL_END)?,
             words,
         })
     }
@@ -233,11 +235,11 @@ mod tests {
         let mut log = buffer(1000);
         let opened = log.open(1, 7, &sampling()).unwrap();
         log.set(opened.start + region::CLAIMS, 2);
-        let checksum = 5_u32.wrapping_mul(layout::CHECKSUM_FACTOR) ^ 42;
+        let checksum = 5_u32.wrapping_mul(layout::CHECKSUM_FACTOR) + 42;
         for (number, word) in [(0, 41), (1, 42)] {
             let start = opened.start + region::SLOTS + number * 16;
             log.set(start + slot::CHECKSUM, checksum);
-            log.set(start + slot::LENGTH, 1);
+            log.set(start + slot::END, start + slot::LOG + 1);
             log.set(start + slot::LOG, word);
         }
         let logs = log.close(opened, &sampling()).logs;

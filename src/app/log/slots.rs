@@ -1,5 +1,8 @@
 //! The functions by which an invocation finds its region of the log buffer, claims a slot there, and
 //! fills it. `log_layout` describes the buffer.
+//!
+//! The driver under suspicion compiles this code too. So it uses few kinds of instruction, and a log
+//! counts only if its checksum holds.
 
 use crate::app::protocol::log_layout::{self as layout, region, slot};
 use crate::ir::spirv::{
@@ -251,6 +254,13 @@ impl<'a> Slots<'a> {
         Some(function)
     }
 
+    /// All ones. A compiler may give an undefined word another value at each use, so that the
+    /// checksum fails. A mask that it cannot see through settles the word.
+    fn opaque_mask(&mut self, limit: Id) -> Id {
+        let zero = self.op_with(Op::ShiftRightArithmetic, limit, 31);
+        self.op_with(Op::IAdd, zero, u32::MAX)
+    }
+
     /// A function that appends so many words to the log, if there is a slot with room for them.
     pub fn append_function(&mut self, count: usize) -> Id {
         let (function, words) = self.shader.begin_function(count);
@@ -260,15 +270,12 @@ impl<'a> Slots<'a> {
         let fits = self.shader.out.test(Op::ULessThan, &[end, limit]);
         self.only_if(fits, |slots| {
             let mut checksum = slots.get(slots.checksum);
-            // A compiler may give an undefined word another value at each use, so that the checksum
-            // fails. A mask that it cannot see through settles the word. This one is all ones.
-            let zero = slots.op_with(Op::ShiftRightArithmetic, limit, 31);
-            let mask = slots.shader.out.word(Op::Not, &words![zero]);
+            let mask = slots.opaque_mask(limit);
             for (offset, word) in (0..).zip(words) {
                 let word = slots.op(Op::BitwiseAnd, word, mask);
                 slots.write(cursor, offset, word);
                 checksum = slots.op_with(Op::IMul, checksum, layout::CHECKSUM_FACTOR);
-                checksum = slots.op(Op::BitwiseXor, checksum, word);
+                checksum = slots.op(Op::IAdd, checksum, word);
             }
             slots.set(slots.checksum, checksum);
             slots.set(slots.written, end);
@@ -293,12 +300,13 @@ impl<'a> Slots<'a> {
             let [log_start, cursor, written, checksum] =
                 [slots.log_start, slots.cursor, slots.written, slots.checksum]
                     .map(|variable| slots.get(variable));
-            let start = slots.op_with(Op::ISub, log_start, slot::LOG);
-            let [length, full_length] =
-                [written, cursor].map(|end| slots.op(Op::ISub, end, log_start));
+            let start = slots.op_with(Op::IAdd, log_start, slot::LOG.wrapping_neg());
+            // If the driver gets the masking wrong, it spoils the checksum along with the words.
+            let mask = slots.opaque_mask(limit);
+            let checksum = slots.op(Op::BitwiseAnd, checksum, mask);
             slots.write(start, slot::CHECKSUM, checksum);
-            slots.write(start, slot::LENGTH, length);
-            slots.write(start, slot::FULL_LENGTH, full_length);
+            slots.write(start, slot::END, written);
+            slots.write(start, slot::FULL_END, cursor);
             slots.write(start, slot::ALARMS, alarms);
             for (offset, coordinate) in (slot::INVOCATION..).zip(coordinates) {
                 slots.write(start, offset, coordinate);

@@ -58,8 +58,9 @@ pub mod region {
 pub mod slot {
     /// Of the seed and the log. It tells a whole log from what an earlier use left in the slot.
     pub const CHECKSUM: u32 = 0;
-    pub const LENGTH: u32 = 1;
-    pub const FULL_LENGTH: u32 = 2;
+    /// The position in the buffer at which the log ends, and at which it would if all had fitted.
+    pub const END: u32 = 1;
+    pub const FULL_END: u32 = 2;
     pub const ALARMS: u32 = 3;
     pub const INVOCATION: u32 = 4;
     pub const LOG: u32 = 8;
