@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::guilty::GuiltyInstruction;
 use crate::judge::JudgeChoice;
 use crate::workload::RunSettings;
 
@@ -13,6 +14,14 @@ pub enum Course {
     ReduceOnly,
     /// Only the instruction is looked for, on the inputs that are given.
     Locate,
+}
+
+/// An index that ran past its array in an application. The module that replays that invocation has
+/// no such array, and overruns its own results in that place. A report names the real access.
+#[derive(Clone, Debug)]
+pub struct RealOverrun {
+    pub instruction: Option<GuiltyInstruction>,
+    pub message: String,
 }
 
 #[derive(Clone, Debug)]
@@ -40,6 +49,7 @@ pub struct HuntSettings {
     pub switches: Vec<String>,
     /// What the report should say of how the hunt was set up.
     pub notes: Vec<String>,
+    pub real_overrun: Option<RealOverrun>,
 }
 
 impl HuntSettings {
@@ -59,6 +69,7 @@ impl HuntSettings {
             course: Course::Whole,
             switches: Vec::new(),
             notes: Vec::new(),
+            real_overrun: None,
         }
     }
 

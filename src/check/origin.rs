@@ -170,8 +170,10 @@ impl Witness<'_> {
             }
         };
         let mut emphasis = Emphasis::default();
-        if let Anomaly::Overrun { site, .. } = self.lane.anomalies[position] {
-            emphasis.overrun = Some(site);
+        match self.lane.anomalies[position] {
+            Anomaly::Overrun { site, .. } => emphasis.overrun = Some(site),
+            Anomaly::WrongPath => emphasis.marks_path = true,
+            _ => {}
         }
         if is_after_doubt {
             emphasis.branches = self.branches_in_doubt();

@@ -9,13 +9,15 @@ use super::finding_folder::{FindingFolder, saved_judge};
 use super::hunt_flags::{HuntFlags, check_placeholders};
 use super::input::{ToolFlags, load_options, scan_folder};
 use super::watcher::Watcher;
-use crate::bisect::{self, Conclusion, Course, HuntSettings, Report, SavedCheck, SavedFinding};
+use crate::bisect::{
+    self, Conclusion, Course, HuntSettings, Report, SHADER_FILE, SavedCheck, SavedFinding,
+};
 use crate::check::FindingKind;
 use crate::host::shell::{shell_line, shell_path};
 use crate::host::text::{printable, printable_lines};
 use crate::ir::Module;
-use crate::judge::{Filling, JudgeOptions, Reliability, Watch};
-use crate::session::Step;
+use crate::judge::{Filling, JudgeOptions, Reliability, SoughtFault, Watch};
+use crate::session::{Step, source};
 use crate::workload::{specialize_builds, unify_defaults};
 
 /// Find the shader, the pass and the line behind a bug, and write a small reproducer
@@ -115,6 +117,10 @@ fn hunt(
         }
         if check.kind == FindingKind::WrongValue {
             settings.notes.push(format!("the application showed this on {}", check.device));
+        }
+        if settings.judge.options.fault == Some(SoughtFault::Overrun) {
+            let shader = source::open(&named.join(SHADER_FILE), &[])?;
+            settings.real_overrun = Some(check.real_overrun(&shader));
         }
     }
     settings.course = course.unwrap_or(settings.course);

@@ -26,6 +26,9 @@ pub struct Emphasis {
     pub overrun: Option<Site>,
     /// Fixed conditions, by placeholder, for branches that rounding may send either way.
     pub branches: IdMap<u64>,
+    /// Whether each record notes that it was reached. The log has no inputs for a way that the
+    /// device did not take, so two ways may otherwise end in the same results.
+    pub marks_path: bool,
 }
 
 pub struct Replay {
@@ -52,6 +55,7 @@ struct Layout {
     /// By record, and then for the incoming and the outgoing buffer.
     spans: Vec<[Span; 2]>,
     row_words: [u32; 2],
+    marks_path: bool,
 }
 
 const INCOMING: usize = 0;
@@ -112,7 +116,8 @@ fn incoming_words(
 }
 
 impl Layout {
-    fn new(boundary: &Boundary, isolated: &Module, logs: &[&[u32]], overrun: Option<Site>) -> Self {
+    fn new(boundary: &Boundary, isolated: &Module, logs: &[&[u32]], emphasis: &Emphasis) -> Self {
+        let Emphasis { overrun, marks_path, .. } = *emphasis;
         let mut rounds = vec![1; boundary.records.len()];
         for log in logs {
             let mut counts = vec![0; rounds.len()];
@@ -121,7 +126,7 @@ impl Layout {
         }
         let (mut spans, mut row_words) = (Vec::new(), [0; 2]);
         for (record, &rounds) in boundary.records.iter().zip(&rounds) {
-            let mut strides = [0; 2];
+            let mut strides = [0, u32::from(marks_path)];
             for value in &record.values {
                 strides[INCOMING] += incoming_words(boundary, value, overrun, &[]).len() as u32;
                 if value.role != Role::Incoming {
@@ -134,7 +139,7 @@ impl Layout {
                 span
             }));
         }
-        Self { rounds, spans, row_words: row_words.map(|words| words.max(1)) }
+        Self { rounds, spans, row_words: row_words.map(|words| words.max(1)), marks_path }
     }
 
     fn incoming(&self, boundary: &Boundary, log: &[u32], overrun: Option<Site>) -> Vec<u32> {
@@ -175,6 +180,10 @@ impl Builder<'_> {
                 start = out.word(Op::IAdd, &words![start, offset]);
             }
             self.positions[side] = (start, span.start);
+        }
+        if self.layout.marks_path {
+            let (mark, one) = (self.next_word(OUTGOING), self.shader.out.editor.uint(1));
+            self.shader.out.push(Op::Store, &words![mark, one]);
         }
     }
 
@@ -247,7 +256,7 @@ impl Replay {
         let logs = &if model == Vertex && logs.len() == 1 { logs.repeat(2) } else { logs.to_vec() };
         let staged = isolated.as_stage(model, 1).map_err(|error| error.to_string())?;
         let entry = staged.globals.entry_points().first().ok_or("it has no entry point")?;
-        let layout = Layout::new(boundary, &staged, logs, overrun);
+        let layout = Layout::new(boundary, &staged, logs, emphasis);
         let mut shader = EntryEditor::new(&staged, entry);
         let buffers = [(0, "incoming"), (1, "outgoing")].map(|(binding, name)| {
             let buffer = shader.buffer(binding, None);

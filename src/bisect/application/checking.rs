@@ -107,7 +107,12 @@ impl Checked {
         let Some((finding, (reproducer, choice))) = likeliest else { return Ok(None) };
         context.progress.announce(&finding.sentence());
         let (judge, run) = (choice.build(&reproducer.run), reproducer.run.clone());
-        let settings = HuntSettings { judge: choice.clone(), run, ..context.settings.clone() };
+        let settings = HuntSettings {
+            judge: choice.clone(),
+            run,
+            real_overrun: finding.real_overrun(),
+            ..context.settings.clone()
+        };
         let context = Context { settings: &settings, judge: &judge, ..context };
         let (input, module) = (reproducer.module.clone(), reproducer.module.clone());
         let prepared = PreparedModule { input, steps: Vec::new(), module, pipeline: Vec::new() };

@@ -113,6 +113,7 @@ fn hunt(
         run: reproducer.run.clone(),
         course: Course::Locate,
         notes: vec![origin_note(finding, reproducer)],
+        real_overrun: finding.real_overrun(),
         ..HuntSettings::new(&input, judge)
     };
     bisect_module(&plan, &settings, tools, &Silent)

@@ -5,9 +5,11 @@ use std::path::Path;
 use serde::Deserialize;
 
 use super::finding::Finding;
+use crate::bisect::guilty::{Grounds, GuiltyInstruction};
+use crate::bisect::settings::RealOverrun;
 use crate::check::FindingKind;
 use crate::host::files::{self, FileError, failed_to};
-use crate::ir::Id;
+use crate::ir::{Id, Module};
 
 /// The application's shader, beside the replay that stands for it.
 pub const SHADER_FILE: &str = "shader.spv";
@@ -49,6 +51,21 @@ impl SavedCheck {
             decided: finding.decided,
             message: finding.message.clone(),
         }
+    }
+
+    /// For a finding whose replay stands in for an overrun in this shader.
+    pub fn real_overrun(&self, shader: &Module) -> RealOverrun {
+        let named = self.instruction.as_ref().and_then(|saved| {
+            let own =
+                GuiltyInstruction::at(shader, shader.site_of(saved.id?)?, Grounds::Undefined)?;
+            Some(GuiltyInstruction {
+                invocation: Some(self.invocation),
+                expected: saved.expected.clone(),
+                got: saved.got.clone(),
+                ..own
+            })
+        });
+        RealOverrun { instruction: named, message: self.message.clone() }
     }
 
     /// `None` for a folder that no check wrote.

@@ -114,16 +114,12 @@ pub fn render(
         items.iter().map(|item| format!("- {item}")).collect::<Vec<_>>().join("\n")
     };
     let sentences = |items: &[String]| bullets(items.iter().map(|item| prose(item)).collect());
-    parts.push(bullets(
-        report
-            .facts()
-            .into_iter()
-            .map(|(label, value)| match label {
-                "" => prose(&value),
-                _ => format!("**{label}:** {}", prose(&value)),
-            })
-            .collect(),
-    ));
+    // A fact without a label continues the one above.
+    let facts = report.facts().into_iter().map(|(label, value)| match label {
+        "" => format!("  - {}", prose(&value)),
+        _ => format!("- **{label}:** {}", prose(&value)),
+    });
+    parts.push(Vec::from_iter(facts).join("\n"));
     let mut section = |heading: &str, body: String| {
         if !body.is_empty() {
             parts.push(format!("## {heading}\n\n{body}"));

@@ -11,7 +11,7 @@ use crate::bisect::context::Context;
 use crate::bisect::findings::{Commentary, Findings, Outcome};
 use crate::bisect::input_source::InputSource;
 use crate::bisect::prober::Prober;
-use crate::bisect::settings::Course;
+use crate::bisect::settings::{Course, RealOverrun};
 use crate::bisect::verdicts::Counts;
 use crate::host::tools;
 use crate::host::wording::counted;
@@ -94,8 +94,11 @@ pub fn summarize(
     };
     if let Some((findings, prober)) = outcome.findings().zip(prober) {
         add_findings(&mut report, findings, prober.module());
+        if let Some(overrun) = &context.settings.real_overrun {
+            name_real_overrun(&mut report, overrun);
+        }
         if context.settings.course == Course::ReduceOnly
-            && findings.instructions.is_empty()
+            && report.instructions.is_empty()
             && findings.no_instruction_reason.is_none()
         {
             report.no_line_reason =
@@ -186,6 +189,18 @@ fn add_findings(report: &mut Report, findings: &Findings, module: &Module) {
         .workaround
         .as_ref()
         .map(|it| Cure { description: it.description.clone(), file: WORKAROUND_FILE });
+}
+
+fn name_real_overrun(report: &mut Report, overrun: &RealOverrun) {
+    report.detail = Some(overrun.message.clone());
+    if let Some(instruction) = &overrun.instruction {
+        report.instructions = vec![instruction.clone()];
+        report.instruction_decided = Some(true);
+        report.no_line_reason.take_if(|_| instruction.line.is_some());
+    }
+    let note = "the replay has no such array, so a store past the end of its results stands in for \
+                that access";
+    report.notes.push(note.to_owned());
 }
 
 fn start_of(module: &Module, function: Id) -> Option<String> {

@@ -56,6 +56,41 @@ fn a_wrong_value_is_found_behind_a_branch_that_rounding_decides() {
 
 #[test]
 #[ignore = "needs glslang, SPIRV-Tools and Vulkan"]
+fn a_wrong_branch_is_traced_although_the_log_lacks_the_inputs_of_the_right_way() {
+    let game = Game::empty();
+    let statements = "uint kept = 0u;
+        if (floor(float(hundred) / 200.0) < 0.75) kept = thousand;
+        words[at] = kept;";
+    game.kernel("", statements);
+    game.check("", "module c.spv").ok();
+    let mut command = game.command("check --json -o out -- ./app module c.spv");
+    let report = run(command.env("VK_ICD_FILENAMES", game.0.faulty_driver())).exits(1).json();
+    assert_eq!(findings(&report)[0], json!(["wrong-value", "compute", "Floor"]), "{report:#}");
+}
+
+#[test]
+#[ignore = "needs glslang, SPIRV-Tools and Vulkan"]
+fn the_report_of_an_overrun_names_the_shader_s_own_access() {
+    let game = Game::empty();
+    game.kernel(
+        "shared uint row[32];",
+        "row[at % 32u] = at; barrier(); words[at] = row[at % 32u + 1u];",
+    );
+    game.check("", "module c.spv").exits(1);
+    let saved = fs::read_to_string(game.0.path("out/1/report.json")).unwrap();
+    let reduced = game.spvsect("reduce out/1 -o small --json").ok().json();
+    for report in [serde_json::from_str(&saved).unwrap(), reduced] {
+        let first: &serde_json::Value = &report["instructions"][0];
+        assert_eq!(
+            json!([first["opcode"], first["got"], report["detail"]]),
+            json!(["OpLoad", "32", "OpLoad uses the index 32 in an array of 32"]),
+            "{report:#}"
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs glslang, SPIRV-Tools and Vulkan"]
 fn a_shader_whose_values_may_be_anything_is_only_partly_checked() {
     let game = Game::empty();
     game.kernel("", "words[at] = floatBitsToUint(tan(float(at + 1u) * 1000.0));");
