@@ -39,8 +39,16 @@ fn main() -> Result<(), Box<dyn Error>> {
         );
         return Ok(std::fs::write(library, [])?);
     }
-    if !rustc.status()?.success() {
-        return Err("the Vulkan layer does not compile".into());
+    if rustc.status()?.success() {
+        return Ok(());
     }
-    Ok(())
+    // `cargo check` for another system needs no linker for it, and so there may be none.
+    let is_cross_build = env::var("HOST")? != env::var("TARGET")?;
+    if is_cross_build && rustc.arg("--emit=metadata").status()?.success() {
+        println!(
+            "cargo::warning=the Vulkan layer cannot be linked for this target, and is left out"
+        );
+        return Ok(std::fs::write(library, [])?);
+    }
+    Err("the Vulkan layer does not compile".into())
 }
