@@ -16,10 +16,10 @@ pub enum Course {
     Locate,
 }
 
-/// An index that ran past its array in an application. The module that replays that invocation has
-/// no such array, and overruns its own results in that place. A report names the real access.
+/// The faulty instruction of an application's shader, where the module that replays the invocation
+/// has only a stand-in for it. A report names this one.
 #[derive(Clone, Debug)]
-pub struct RealOverrun {
+pub struct RealFault {
     pub instruction: Option<GuiltyInstruction>,
     pub message: String,
 }
@@ -49,7 +49,7 @@ pub struct HuntSettings {
     pub switches: Vec<String>,
     /// What the report should say of how the hunt was set up.
     pub notes: Vec<String>,
-    pub real_overrun: Option<RealOverrun>,
+    pub real_fault: Option<RealFault>,
 }
 
 impl HuntSettings {
@@ -69,7 +69,7 @@ impl HuntSettings {
             course: Course::Whole,
             switches: Vec::new(),
             notes: Vec::new(),
-            real_overrun: None,
+            real_fault: None,
         }
     }
 

@@ -120,7 +120,7 @@ impl Dispatch<'_> {
             module: module.clone(),
             run,
             replayed: None,
-            shows_overrun: false,
+            stand_in: None,
             files: self.files.clone(),
         };
         let reproducer = Some(reproducer);

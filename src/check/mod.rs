@@ -28,4 +28,4 @@ pub use checker::{Checker, Focus};
 pub use coverage::Coverage;
 pub use devices::device_of;
 pub use picked::examine_picked;
-pub use suspicion::{DeviceOutput, FindingKind, Occasion, Reproducer, Suspicion};
+pub use suspicion::{DeviceOutput, FindingKind, Occasion, Reproducer, StandIn, Suspicion};

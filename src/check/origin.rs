@@ -5,7 +5,7 @@
 
 use super::logs::{Anomaly, Lane, LogTracer, Outgoing, encoding, is_not_finite};
 use super::shader::IsolatedShader;
-use super::suspicion::{DeviceOutput, FindingKind, Occasion, Reproducer, Suspicion};
+use super::suspicion::{DeviceOutput, FindingKind, Occasion, Reproducer, StandIn, Suspicion};
 use crate::app::log::{Destination, Emphasis, Role};
 use crate::host::process::Cancel;
 use crate::interpreter::{Allowed, Cause, Determinacy, Reach, Reason, Step, Tracer};
@@ -178,7 +178,13 @@ impl Witness<'_> {
         if is_after_doubt {
             emphasis.branches = self.branches_in_doubt();
         }
-        suspicion.reproducer = self.reproducer(&emphasis);
+        let undefined = suspicion.origin.as_ref().and_then(|origin| origin.id);
+        let stand_in = match suspicion.reason {
+            _ if emphasis.overrun.is_some() => Some(StandIn::Overrun),
+            Some(Reason::UndefinedValue) => undefined.map(StandIn::TakesUndefined),
+            _ => None,
+        };
+        suspicion.reproducer = self.reproducer(&emphasis).map(|it| Reproducer { stand_in, ..it });
         Some(suspicion)
     }
 
@@ -265,7 +271,16 @@ impl Witness<'_> {
         };
         let suspicion = if is_undefined {
             let undefined = run.explain_undefined(&value, reach);
-            let message = format!("{}; the value {reached}", undefined.message);
+            let site = site.or_else(|| shader.original(undefined.sites[0]?));
+            let own = site.and_then(|site| module.at(site));
+            let message = match (own, undefined.origin.as_ref().and_then(|origin| origin.id)) {
+                // The interpreter may have seen a placeholder take it.
+                (Some(own), Some(taken)) if own.result() != id => {
+                    format!("{} takes an undefined value, %{taken} OpUndef", own.name())
+                }
+                _ => undefined.message,
+            };
+            let message = format!("{message}; the value {reached}");
             Suspicion {
                 is_decided: true,
                 reason: Some(undefined.kind),

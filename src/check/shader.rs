@@ -4,12 +4,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crate::app::Variant;
-use crate::app::log::{Boundary, Emphasis, Isolated, Replay};
+use crate::app::log::{Boundary, Emphasis, Isolated, Placeholder, Replay};
 use crate::host::process::Cancel;
 use crate::host::scratch::Scratch;
 use crate::interpreter::{self, Config, Interpretation, Stopped, Tracer, WARP_SIZE};
-use crate::ir::Module;
 use crate::ir::spirv::ExecutionModel;
+use crate::ir::{Instruction, Module, Site};
 use crate::workload::{Extent, Inputs, RunSettings};
 
 use super::suspicion::{DeviceOutput, Replayed, Reproducer};
@@ -58,6 +58,24 @@ impl IsolatedShader {
         }
     }
 
+    /// The shader's own instruction that one of `module` is, or that a placeholder stands for.
+    pub fn original(&self, site: Site) -> Option<Site> {
+        let (shader, instruction) = (&self.boundary.module, self.module.at(site)?);
+        let placeholder = instruction.result().and_then(|id| self.isolated.placeholders.get(&id));
+        if let Some(&Placeholder::Value { record, value }) = placeholder {
+            return Some(self.boundary.records[record].values[value].site);
+        }
+        // The shader's ids and the order of its code are kept, so the search starts at the last id.
+        let earlier = self.module.function_at(site)?.code()[..=site.index as usize].iter().rev();
+        let start = earlier.filter_map(Instruction::result).find_map(|id| shader.site_of(id))?;
+        let is_original = |own: &Instruction| match placeholder {
+            Some(_) => own.is_terminator(),
+            None => own.op() == instruction.op() && own.words() == instruction.words(),
+        };
+        let later = &shader.function_at(start)?.code()[start.index as usize..];
+        Some(Site { index: start.index + later.iter().position(is_original)? as u32, ..start })
+    }
+
     pub fn reproducer(
         &self,
         log: &[u32],
@@ -71,7 +89,7 @@ impl IsolatedShader {
             module: replay.module,
             run,
             replayed: Some(Replayed { shader: self.boundary.module.clone(), outputs }),
-            shows_overrun: emphasis.overrun.is_some(),
+            stand_in: None,
             files: Arc::new(scratch),
         })
     }

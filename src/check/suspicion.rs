@@ -9,7 +9,7 @@ use crate::app::protocol::{Names, UseReport};
 use crate::host::scratch::Scratch;
 use crate::interpreter::{InstructionLocation, Reason};
 use crate::ir::spirv::ExecutionModel;
-use crate::ir::{Module, Site};
+use crate::ir::{Id, Module, Site};
 use crate::workload::RunSettings;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -75,14 +75,22 @@ pub struct Replayed {
     pub outputs: Vec<DeviceOutput>,
 }
 
+/// What a replay does in place of a faulty instruction that it does not have.
+#[derive(Clone, Copy)]
+pub enum StandIn {
+    /// It overruns its own results, in place of an array.
+    Overrun,
+    /// An instruction of its own takes this `OpUndef`.
+    TakesUndefined(Id),
+}
+
 /// A module and inputs that need no application.
 pub struct Reproducer {
     pub module: Module,
     pub run: RunSettings,
     /// If it replays one invocation's log. If not, it is the shader, with a whole dispatch.
     pub replayed: Option<Replayed>,
-    /// Whether it overruns its own results, in place of an array that it does not have.
-    pub shows_overrun: bool,
+    pub stand_in: Option<StandIn>,
     /// Holds the files that `run` names.
     pub files: Arc<Scratch>,
 }

@@ -118,9 +118,11 @@ fn hunt(
         if check.kind == FindingKind::WrongValue {
             settings.notes.push(format!("the application showed this on {}", check.device));
         }
-        if settings.judge.options.fault == Some(SoughtFault::Overrun) {
+        if let Some(SoughtFault::Overrun | SoughtFault::TakesUndefined(_)) =
+            settings.judge.options.fault
+        {
             let shader = source::open(&named.join(SHADER_FILE), &[])?;
-            settings.real_overrun = Some(check.real_overrun(&shader));
+            settings.real_fault = Some(check.real_fault(&shader));
         }
     }
     settings.course = course.unwrap_or(settings.course);

@@ -195,6 +195,8 @@ pub enum SoughtFault {
     Of { opcode: String, line: Option<u32> },
     /// An access past the end of a buffer.
     Overrun,
+    /// Any use of the `OpUndef` with this result.
+    TakesUndefined(Id),
 }
 
 /// How the command line and the interface offer a judge.

@@ -41,6 +41,9 @@ impl FaultJudge {
                     && fault.place.line.is_none_or(|own| Some(own) == *line)
             }
             Some(SoughtFault::Overrun) => fault.kind == Reason::OutOfBounds,
+            Some(SoughtFault::TakesUndefined(id)) => {
+                fault.origin.as_ref().is_some_and(|origin| origin.id == Some(*id))
+            }
             None => true,
         }
     }

@@ -75,11 +75,19 @@ fn causes(recording: &Recording, index: &Index<'_>, undefined: &Undefined) -> Ve
             );
             operands.chain(branches).collect()
         }
-        // A phi's operand is taken at the branch that leads to it.
-        Reason::UndefinedValue
-            if recording.module.at(site).is_some_and(|it| it.is_terminator()) =>
-        {
-            guards.chain(operands).collect()
+        // A phi's operand is chosen by the branch that leads to it.
+        Reason::UndefinedValue if recording.module.at(site).is_some_and(|it| it.is(Op::Phi)) => {
+            let is_branch = |&moment: &Moment| {
+                recording.instruction(moment).is_some_and(|it| it.is_terminator())
+            };
+            let branches = first.iter().filter_map(|&phi| (0..phi).rfind(is_branch));
+            let causes = |branch| {
+                recording
+                    .guard(branch)
+                    .into_iter()
+                    .chain(recording.operands(branch).iter().copied())
+            };
+            branches.flat_map(causes).collect()
         }
         Reason::UndefinedValue
         | Reason::Unreachable

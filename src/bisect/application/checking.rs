@@ -110,7 +110,7 @@ impl Checked {
         let settings = HuntSettings {
             judge: choice.clone(),
             run,
-            real_overrun: finding.real_overrun(),
+            real_fault: finding.real_fault(),
             ..context.settings.clone()
         };
         let context = Context { settings: &settings, judge: &judge, ..context };

@@ -10,7 +10,7 @@ use crate::bisect::progress::{Observer, Progress};
 use crate::bisect::report::{INPUT_FILE, OPTIONS_FILE, Report};
 use crate::bisect::settings::{Course, HuntSettings};
 use crate::bisect::single::bisect_module;
-use crate::check::{FindingKind, Reproducer, Suspicion};
+use crate::check::{FindingKind, Reproducer, StandIn, Suspicion};
 use crate::host::{files, text};
 use crate::ir::MODULE_SIZE_LIMIT;
 use crate::judge::{Answer, JudgeChoice, JudgeError, ManualQuestion, Result, SoughtFault, Symptom};
@@ -82,10 +82,13 @@ fn judge_for(
         return Some(judge);
     }
     let instruction = finding.instruction.as_ref()?;
-    Some(JudgeChoice::seeking(match instruction.id {
-        _ if reproducer.shows_overrun => SoughtFault::Overrun,
-        Some(id) => SoughtFault::At(id),
-        None => SoughtFault::Of { opcode: instruction.opcode.clone(), line: instruction.line },
+    Some(JudgeChoice::seeking(match (reproducer.stand_in, instruction.id) {
+        (Some(StandIn::Overrun), _) => SoughtFault::Overrun,
+        (Some(StandIn::TakesUndefined(id)), _) => SoughtFault::TakesUndefined(id),
+        (None, Some(id)) => SoughtFault::At(id),
+        (None, None) => {
+            SoughtFault::Of { opcode: instruction.opcode.clone(), line: instruction.line }
+        }
     }))
 }
 
@@ -113,7 +116,7 @@ fn hunt(
         run: reproducer.run.clone(),
         course: Course::Locate,
         notes: vec![origin_note(finding, reproducer)],
-        real_overrun: finding.real_overrun(),
+        real_fault: finding.real_fault(),
         ..HuntSettings::new(&input, judge)
     };
     bisect_module(&plan, &settings, tools, &Silent)

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use crate::app::protocol::Names;
 use crate::bisect::guilty::GuiltyInstruction;
-use crate::bisect::settings::RealOverrun;
+use crate::bisect::settings::RealFault;
 use crate::check::{Coverage, FindingKind, Occasion, Reproducer};
 use crate::host::wording::counted;
 use crate::interpreter::{InstructionLocation, Reason};
@@ -97,12 +97,10 @@ fn behaviour(instruction: &GuiltyInstruction) -> String {
 }
 
 impl Finding {
-    /// `None` unless its reproducer has only a stand-in for an overrun.
-    pub fn real_overrun(&self) -> Option<RealOverrun> {
-        if !self.reproducer.as_ref()?.shows_overrun {
-            return None;
-        }
-        Some(RealOverrun { instruction: self.instruction.clone(), message: self.message.clone() })
+    /// `None` unless its reproducer has only a stand-in for the faulty instruction.
+    pub fn real_fault(&self) -> Option<RealFault> {
+        self.reproducer.as_ref()?.stand_in?;
+        Some(RealFault { instruction: self.instruction.clone(), message: self.message.clone() })
     }
 
     /// Within one use, a wrong value comes first, since the rest may follow from it.

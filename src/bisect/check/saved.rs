@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use super::finding::Finding;
 use crate::bisect::guilty::{Grounds, GuiltyInstruction};
-use crate::bisect::settings::RealOverrun;
+use crate::bisect::settings::RealFault;
 use crate::check::FindingKind;
 use crate::host::files::{self, FileError, failed_to};
 use crate::ir::{Id, Module};
@@ -53,8 +53,8 @@ impl SavedCheck {
         }
     }
 
-    /// For a finding whose replay stands in for an overrun in this shader.
-    pub fn real_overrun(&self, shader: &Module) -> RealOverrun {
+    /// For a finding whose replay has only a stand-in for the instruction of this shader.
+    pub fn real_fault(&self, shader: &Module) -> RealFault {
         let named = self.instruction.as_ref().and_then(|saved| {
             let own =
                 GuiltyInstruction::at(shader, shader.site_of(saved.id?)?, Grounds::Undefined)?;
@@ -65,7 +65,7 @@ impl SavedCheck {
                 ..own
             })
         });
-        RealOverrun { instruction: named, message: self.message.clone() }
+        RealFault { instruction: named, message: self.message.clone() }
     }
 
     /// `None` for a folder that no check wrote.

@@ -2,7 +2,7 @@
 
 use crate::bisect::guilty::GuiltyInstruction;
 use crate::interpreter::{InstructionLocation, Reason, Undefined};
-use crate::ir::{Id, Module, ShaderHash, SourceMap};
+use crate::ir::{Id, Module, ShaderHash, Site, SourceMap};
 use crate::passes::workarounds::{Target, Workaround};
 
 #[derive(Clone)]
@@ -62,6 +62,19 @@ impl Hint {
         let overflow = (reason == Some(Reason::NotFinite))
             .then(|| Self { workaround: Some(Workaround::FullPrecision), ..hint.clone() });
         overflow.into_iter().chain([hint]).collect()
+    }
+
+    /// The instruction that read a target while it was unset. A target stands at its first read,
+    /// which may be a sound one.
+    pub fn read_of(&self, module: &Module, target: &Target) -> Option<Site> {
+        match (self.workaround, &self.places[..]) {
+            (Some(Workaround::ZeroVariables), [(read, ..), (unset, ..)])
+                if *unset == Some(target.name.id) =>
+            {
+                module.site_of((*read)?)
+            }
+            _ => None,
+        }
     }
 
     /// Those of some targets that stand where the interpreter saw the fault. Without lines, an

@@ -10,6 +10,7 @@ use crate::bisect::remedies::Cure;
 use crate::bisect::scheduler;
 use crate::bisect::verdicts::Certainty;
 use crate::ir::DriverSettings;
+use crate::ir::spirv::Op;
 use crate::judge::{Judge, JudgeOptions, Reliability, Result, Symptom};
 use crate::passes::workarounds::{Target, Workaround};
 use crate::search::{Needed, Question, Reduction, Verdict};
@@ -269,9 +270,10 @@ impl Search<'_> {
         let needed = self.reduce(Reduction::of(targets.len(), MOST_PLACES), changes)?;
         let places = chosen(&needed.items);
         let shown = if needed.is_minimal {
-            // An operation says more than the first use of the variable that holds its result.
+            // An operation says more than the variable or the phi that carries its result.
             let is_operation = |place: &Target| {
-                module.at(place.site).and_then(|it| it.result()) == Some(place.name.id)
+                let own = module.at(place.site).filter(|it| !it.is(Op::Phi));
+                own.and_then(|it| it.result()) == Some(place.name.id)
             };
             places.iter().position(is_operation).unwrap_or(0)
         } else {
@@ -300,6 +302,9 @@ impl Search<'_> {
                 hint.select(&module, targets).first().zip(hint.fault.as_ref())
             {
                 *shown = targets.iter().position(|target| target == there).unwrap_or(*shown);
+                if let Some(read) = hint.read_of(&module, there) {
+                    targets[*shown].site = read;
+                }
                 found.fault = Some(fault.clone());
                 break;
             }

@@ -11,7 +11,7 @@ use crate::bisect::context::Context;
 use crate::bisect::findings::{Commentary, Findings, Outcome};
 use crate::bisect::input_source::InputSource;
 use crate::bisect::prober::Prober;
-use crate::bisect::settings::{Course, RealOverrun};
+use crate::bisect::settings::{Course, RealFault};
 use crate::bisect::verdicts::Counts;
 use crate::host::tools;
 use crate::host::wording::counted;
@@ -94,8 +94,8 @@ pub fn summarize(
     };
     if let Some((findings, prober)) = outcome.findings().zip(prober) {
         add_findings(&mut report, findings, prober.module());
-        if let Some(overrun) = &context.settings.real_overrun {
-            name_real_overrun(&mut report, overrun);
+        if let Some(fault) = &context.settings.real_fault {
+            name_real_fault(&mut report, fault);
         }
         if context.settings.course == Course::ReduceOnly
             && report.instructions.is_empty()
@@ -191,15 +191,15 @@ fn add_findings(report: &mut Report, findings: &Findings, module: &Module) {
         .map(|it| Cure { description: it.description.clone(), file: WORKAROUND_FILE });
 }
 
-fn name_real_overrun(report: &mut Report, overrun: &RealOverrun) {
-    report.detail = Some(overrun.message.clone());
-    if let Some(instruction) = &overrun.instruction {
+fn name_real_fault(report: &mut Report, fault: &RealFault) {
+    report.detail = Some(fault.message.clone());
+    if let Some(instruction) = &fault.instruction {
         report.instructions = vec![instruction.clone()];
         report.instruction_decided = Some(true);
         report.no_line_reason.take_if(|_| instruction.line.is_some());
     }
-    let note = "the replay has no such array, so a store past the end of its results stands in for \
-                that access";
+    let note = "the replay is cut off from the shader's resources, so an instruction of its own may \
+                stand in for that one";
     report.notes.push(note.to_owned());
 }
 

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::lowering::{Parameter, Signature};
 use super::{Lowering, Result, malformed, refuse};
 use crate::interpreter::program::{self, Action, Block, BlockNumber, Event, Position, Registers};
-use crate::interpreter::value::mask;
+use crate::interpreter::value::{Site, mask};
 use crate::ir::spirv::{Capability, Decoration, Op, StorageClass};
 use crate::ir::{
     CallGraph, EntryPoint, Flow, Function, Globals, Id, IdMap, IdSet, Instruction, Module,
@@ -21,10 +21,16 @@ struct Body<'a> {
     start: usize,
     flow: Flow,
     numbers: IdMap<BlockNumber>,
-    /// For each phi, the registers in which its block's predecessors leave its value.
-    arriving: IdMap<Registers>,
+    /// For each phi, its site and the registers in which its block's predecessors leave its value.
+    arriving: IdMap<(Site, Registers)>,
     /// For each block, the phis that it feeds and the values that it gives them.
     leaving: IdMap<Vec<(Id, Id)>>,
+}
+
+impl Body<'_> {
+    fn position(&self, index: usize) -> Position {
+        Position { function: Some(self.function), index: (self.start + index) as u32 }
+    }
 }
 
 impl Lowering<'_> {
@@ -184,11 +190,13 @@ impl Lowering<'_> {
                 it.trace(instruction)
             })?;
         }
-        let code = order.iter().flat_map(|&block| &body.code[body.flow.blocks[block].code.clone()]);
-        for phi in code.filter(|it| it.is(Op::Phi)) {
+        let code = order.iter().flat_map(|&block| body.flow.blocks[block].code.clone());
+        for index in code.filter(|&index| body.code[index].is(Op::Phi)) {
+            let phi = &body.code[index];
+            let site = self.new_site(body.position(index));
             let (id, count) = (phi.result_id(), self.scalars(phi.type_id())?);
             self.spend(count)?;
-            body.arriving.insert(id, self.fresh(count));
+            body.arriving.insert(id, (site, self.fresh(count)));
             for &[value, from] in phi.ids().as_chunks().0 {
                 body.leaving.entry(from).or_default().push((id, value));
             }
@@ -208,9 +216,7 @@ impl Lowering<'_> {
                 continue;
             }
             block.steps += 1;
-            let position =
-                Position { function: Some(body.function), index: (body.start + index) as u32 };
-            self.at(position, |it| {
+            self.at(body.position(index), |it| {
                 if instruction.is_terminator() {
                     it.trace(instruction)?;
                     return it.terminator(body, own.label, instruction);
@@ -218,7 +224,8 @@ impl Lowering<'_> {
                 match instruction.op() {
                     Op::Label | Op::SelectionMerge | Op::LoopMerge => Ok(()),
                     Op::Phi => {
-                        let arriving = &body.arriving[&instruction.result_id()];
+                        let (site, arriving) = &body.arriving[&instruction.result_id()];
+                        it.site = *site;
                         let copies = it.emit(Action::Copy, arriving.len(), arriving);
                         it.define(instruction, &copies)
                     }
@@ -266,9 +273,13 @@ impl Lowering<'_> {
     fn terminator(&mut self, body: &Body<'_>, label: Id, instruction: &Instruction) -> Result<()> {
         // A phi reads these only on entering its block, so those of every successor can be set.
         for &(phi, value) in body.leaving.get(&label).into_iter().flatten() {
-            let value = self.sized(value, body.arriving[&phi].len())?;
+            let (site, arriving) = &body.arriving[&phi];
+            // If the value is undefined, it is the phi that takes it, and not this branch.
+            let branch = std::mem::replace(&mut self.site, *site);
+            let value = self.sized(value, arriving.len())?;
+            self.site = branch;
             self.spend(value.len())?;
-            self.push(Action::Copy, &body.arriving[&phi], &value);
+            self.push(Action::Copy, arriving, &value);
         }
         let block = |label: Id| {
             body.numbers.get(&label).copied().ok_or_else(|| malformed("it names no block"))

@@ -120,6 +120,11 @@ impl<'a> Lowering<'a> {
         Ok(())
     }
 
+    pub fn new_site(&mut self, position: Position) -> Site {
+        self.program.positions.push(position);
+        self.program.positions.len() as Site - 1
+    }
+
     /// Lowers one instruction, and blames it for any refusal.
     pub fn at<T>(
         &mut self,
@@ -127,8 +132,7 @@ impl<'a> Lowering<'a> {
         lower: impl FnOnce(&mut Self) -> Result<T>,
     ) -> Result<T> {
         self.spend(1)?;
-        self.site = self.program.positions.len() as Site;
-        self.program.positions.push(position);
+        self.site = self.new_site(position);
         lower(self).map_err(|it| Refusal { position: it.position.or(Some(position)), ..it })
     }
 

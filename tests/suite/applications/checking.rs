@@ -187,6 +187,27 @@ fn undefined_behaviour_is_named_where_it_reaches_an_output_an_address_or_a_branc
 
 #[test]
 #[ignore = "needs glslang, SPIRV-Tools and Vulkan"]
+fn the_instruction_that_takes_an_op_undef_is_named_even_if_it_has_no_result() {
+    let no_return = "uint partial(uint at) { if (at > 3u) return at; }";
+    for (statements, passes, opcode) in [
+        ("words[at] = partial(at);", "--strip-nonsemantic", "OpReturnValue"),
+        ("uint x; if (at > 3u) x = 1u; words[at] = x;", "--ssa-rewrite", "OpPhi"),
+        ("bool b; if (b) words[at] = 1u;", "--ssa-rewrite", "OpBranchConditional"),
+    ] {
+        let game = Game::empty();
+        game.kernel(no_return, statements);
+        let module = game.0.path("c.spv");
+        run(&mut crate::command!["spirv-opt", passes, module, "-o", module]).ok();
+        let report = game.check("", "module c.spv").exits(1).json();
+        assert_eq!(findings(&report), json!([["undefined", "compute", opcode]]), "{report:#}");
+        let message = report["findings"][0]["message"].as_str().unwrap();
+        assert!(message.contains(&format!("{opcode} takes an undefined value")), "{message}");
+        game.spvsect("recheck out/1").exits(1);
+    }
+}
+
+#[test]
+#[ignore = "needs glslang, SPIRV-Tools and Vulkan"]
 fn a_race_is_found_in_a_large_dispatch() {
     let game = Game::empty();
     game.kernel("", "if (at >= 131008u) words[at % 32u] = at;");
