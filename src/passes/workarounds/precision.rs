@@ -30,6 +30,10 @@ fn targets(shader: &Shader) -> Vec<Target> {
         if !instruction.is_variable() {
             instruction
                 .for_each_use(|id| ids.extend([id].into_iter().chain(shader.pointee_of(id))));
+            // A loop's phi names results that come later, and those count where they are made.
+            if instruction.is(Op::Phi) {
+                ids.retain(|&id| shader.globals.definition(id).is_some());
+            }
             ids.extend(instruction.result());
         }
         ids

@@ -145,9 +145,14 @@ fn a_cure_that_widens_a_sum_and_its_variable_names_the_sum() {
         }";
     let scene = Scene { module: work.compile("comp", glsl, &["-g"]), work };
     let test = bad_if_it_has(r"OpFAdd %half\|%total = OpVariable %_ptr_Function_half");
-    let report = scene.bisect(&["--test", &test]).ok().json();
-    let cure = &report["workarounds"][0];
-    assert_eq!(json!([cure["step"], cure["line"]]), json!(["full-precision", 7]), "{report:#}");
+    let leads_with_sum = |test: &str| {
+        let report = scene.bisect(&["--test", test]).ok().json();
+        let cure = &report["workarounds"][0];
+        assert_eq!(json!([cure["step"], cure["line"]]), json!(["full-precision", 7]), "{report:#}");
+    };
+    leads_with_sum(&test);
+    run(&mut command!["spirv-opt", "--ssa-rewrite", scene.module, "-o", scene.module]).ok();
+    leads_with_sum(&bad_if_it_has(r"OpFAdd %half\|OpPhi %half"));
 }
 
 #[test]
