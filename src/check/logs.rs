@@ -194,7 +194,7 @@ impl<'a> Lane<'a> {
             Determinacy::Open => {
                 self.open += 1;
                 self.open_cause = self.open_cause.or(allowed.cause());
-                (is_bad && may_have_made_it(&allowed))
+                (is_bad && may_have_made_it(&allowed) || is_converted(&allowed))
                     .then_some(Anomaly::NotFinite { allowed, got })
             }
             // Front ends pad vectors and structures with undefined parts, which nothing reads.
@@ -227,6 +227,11 @@ impl<'a> Lane<'a> {
 fn undefined(allowed: Allowed, destination: Destination, got: u64) -> Anomaly {
     let reach = if destination == Destination::Address { Reach::Address } else { Reach::Output };
     Anomaly::Undefined { allowed, reach, got: Some(got) }
+}
+
+/// Whether it follows from a NaN or an infinity that the shader made, and converted to an integer.
+pub fn is_converted(allowed: &Allowed) -> bool {
+    allowed.cause().is_some_and(|cause| cause.reason() == Reason::ConvertedNotFinite)
 }
 
 /// Whether the shader's own arithmetic is what left open a value that the device made a NaN or an

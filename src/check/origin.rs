@@ -3,7 +3,7 @@
 //! For an undefined value or a NaN, the invocation is run once more to see the operands of the
 //! instruction at which that began. They show whether the shader is at fault there at all.
 
-use super::logs::{Anomaly, Lane, LogTracer, Outgoing, encoding, is_not_finite};
+use super::logs::{Anomaly, Lane, LogTracer, Outgoing, encoding, is_converted, is_not_finite};
 use super::shader::IsolatedShader;
 use super::suspicion::{DeviceOutput, FindingKind, Occasion, Reproducer, StandIn, Suspicion};
 use crate::app::log::{Destination, Emphasis, Role};
@@ -106,6 +106,10 @@ fn is_asked_for(instruction: &Instruction, operands: &[Operand]) -> bool {
                 && divisor.scalars.iter().any(|it| it.float_range() == Some([0.0; 2]))
         });
     divides_by_constant_zero || !operands.is_empty() && operands.iter().all(|it| it.is_constant)
+}
+
+fn are_exact(operands: &[Operand]) -> bool {
+    operands.iter().flat_map(|it| &it.scalars).all(|it| it.determinacy() == Determinacy::Exact)
 }
 
 /// Whether rounding alone decides if an operand is in its domain. All domains end at 0 or at 1.
@@ -238,7 +242,7 @@ impl Witness<'_> {
         reach: Reach,
         got: Option<u64>,
     ) -> Option<Suspicion> {
-        let (shader, cause) = (self.shader, value.cause()?);
+        let (shader, cause) = (self.shader, value.cause()?.before_conversion());
         let mut watch = OperandWatch {
             inner: self.tracer(),
             module: &shader.module,
@@ -259,6 +263,8 @@ impl Witness<'_> {
             // An output that is never written is fine, as long as the pipeline has no use for it.
             || id.is_some_and(|id| shader.boundary.output_loads.contains_key(&id))
             || cause.reason() == Reason::OutsideDomain && !is_bad && is_at_edge(&watch.operands)
+            // The device's integer cannot confirm the NaN, so no rounding may have a say in it.
+            || is_converted(&value) && !are_exact(&watch.operands)
             || !is_undefined
                 && site.and_then(|site| module.at(site)).is_some_and(|it| is_asked_for(it, &watch.operands));
         if is_excused {
@@ -289,7 +295,11 @@ impl Witness<'_> {
             }
         } else {
             let shown = value.meaning().show(got?);
-            let message = format!("{}; it {reached} as {shown}", explanation.message);
+            let message = if is_converted(&value) {
+                format!("{}; that is converted to an integer, which {reached}", explanation.message)
+            } else {
+                format!("{}; it {reached} as {shown}", explanation.message)
+            };
             let is_decided = cause.reason() == Reason::NotFinite;
             Suspicion {
                 expected: Some("a finite value".to_owned()),

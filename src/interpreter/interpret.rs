@@ -170,8 +170,9 @@ fn run(
         let values = object.all_stored().map(|(_, _, value)| value).chain(object.smear);
         values.filter(Value::is_unbounded).for_each(|value| {
             record.report(value, Reach::Output);
-            if matches!(value.cause().reason(), Reason::NotFinite | Reason::UnreadOutput) {
-                remarkable.insert(value.cause());
+            let cause = value.cause().before_conversion();
+            if matches!(cause.reason(), Reason::NotFinite | Reason::UnreadOutput) {
+                remarkable.insert(cause);
             }
         });
     }

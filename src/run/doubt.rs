@@ -43,7 +43,9 @@ impl Cause {
             | Reason::Reconvergence
             | Reason::DeviceAddress
             | Reason::DeviceChoice => Self::DeviceChoice,
-            Reason::NotFinite | Reason::NotFiniteOperand => Self::NotFinite,
+            Reason::NotFinite | Reason::ConvertedNotFinite | Reason::NotFiniteOperand => {
+                Self::NotFinite
+            }
             Reason::PossibleOverflow | Reason::RelaxedOverflow | Reason::Underflow => {
                 Self::FloatRange
             }

@@ -28,6 +28,10 @@ pub fn to_integer(a: &Value, from: Precision, to: u8, signed: bool, site: Site) 
         if a.is_exact() && !number.is_finite() {
             return Value::because(bits, Reason::ConversionOutOfRange, site);
         }
+        // The integer no longer shows what it was made from, so its reason must.
+        if !number.is_finite() && a.cause().reason() == Reason::NotFinite {
+            return Value::because(bits, Reason::ConvertedNotFinite, a.cause().site());
+        }
         return from.unbounded(bits, a, a, site);
     };
     let bounds = x.ends().map(|end| end as i128);

@@ -55,6 +55,14 @@ impl Cause {
         self.0 >> 9
     }
 
+    /// The cause of a NaN or an infinity, whether or not that has become an integer since.
+    pub fn before_conversion(self) -> Self {
+        match self.reason() {
+            Reason::ConvertedNotFinite => Self::new(Reason::NotFinite, self.site()),
+            _ => self,
+        }
+    }
+
     /// What to blame when the instruction at `site` makes a jump of this doubt. Plain rounding is
     /// everywhere, so the jump says more; any other cause says more than the jump.
     pub(super) fn at_threshold(self, site: Site) -> Self {

@@ -49,6 +49,7 @@ reasons! {
         UnboundedError "has no bound on its error for this operand",
         RelaxedPrecision "has RelaxedPrecision, which allows 16 bits",
         NotFinite "makes a NaN or an infinity from finite operands",
+        ConvertedNotFinite "makes a NaN or an infinity that is then converted to an integer",
         NotFiniteOperand "takes a NaN or an infinity, which a compiler may assume away",
         SignOfZero "gives a zero that may have either sign",
         DomainEdge "has an operand that rounding may take out of its domain",

@@ -167,7 +167,7 @@ impl Reporter {
     }
 
     pub fn explain(&self, cause: Cause) -> Explanation {
-        let (reason, place) = (cause.reason(), self.place(cause.site()));
+        let (reason, place) = (cause.before_conversion().reason(), self.place(cause.site()));
         Explanation { reason, message: format!("{} {}", place.subject(), reason.text()), place }
     }
 

@@ -208,6 +208,22 @@ fn the_instruction_that_takes_an_op_undef_is_named_even_if_it_has_no_result() {
 
 #[test]
 #[ignore = "needs glslang, SPIRV-Tools and Vulkan"]
+fn a_nan_that_is_stored_as_an_integer_is_named_where_it_is_made() {
+    for (statements, expected) in [
+        ("words[at] = uint(8.0 - p * log2(p));", json!([["not-finite", "compute", "Log2"]])),
+        ("words[at] = uint(p / p * 255.0) << 8;", json!([["not-finite", "compute", "OpFDiv"]])),
+        ("words[at] = uint(exp2(8.0 * log2(p)));", json!([])),
+        ("uint level = uint(p / p); words[at] = p > 0.0 ? level : 0u;", json!([])),
+    ] {
+        let game = Game::empty();
+        game.kernel("", &format!("float p = float(at % 3u) * 0.5; {statements}"));
+        let report = game.check("", "module c.spv").json();
+        assert_eq!(findings(&report), expected, "{statements}: {report:#}");
+    }
+}
+
+#[test]
+#[ignore = "needs glslang, SPIRV-Tools and Vulkan"]
 fn a_race_is_found_in_a_large_dispatch() {
     let game = Game::empty();
     game.kernel("", "if (at >= 131008u) words[at % 32u] = at;");
