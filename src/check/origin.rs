@@ -109,7 +109,8 @@ fn is_asked_for(instruction: &Instruction, operands: &[Operand]) -> bool {
 }
 
 fn are_exact(operands: &[Operand]) -> bool {
-    operands.iter().flat_map(|it| &it.scalars).all(|it| it.determinacy() == Determinacy::Exact)
+    let mut scalars = operands.iter().flat_map(|it| &it.scalars);
+    !operands.is_empty() && scalars.all(|it| it.determinacy() == Determinacy::Exact)
 }
 
 /// Whether rounding alone decides if an operand is in its domain. All domains end at 0 or at 1.

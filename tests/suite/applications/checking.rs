@@ -41,12 +41,9 @@ fn a_driver_s_wrong_value_is_named_and_its_folder_needs_no_application() {
     assert!(game.0.path("small/repro.amber").exists());
 }
 
-#[test]
-#[ignore = "needs glslang, SPIRV-Tools and Vulkan"]
-fn a_wrong_value_is_found_behind_a_branch_that_rounding_decides() {
+#[track_caller]
+fn blames_floor_only_on_the_faulty_driver(statements: &str) {
     let game = Game::empty();
-    let statements = "float third = float(thousand) / 3.0;
-        words[at] = third * 3.0 >= 1000.0 ? uint(floor(third + float(at))) : uint(floor(third));";
     game.kernel("", statements);
     game.check("", "module c.spv").ok();
     let mut command = game.command("check --json -o out -- ./app module c.spv");
@@ -56,16 +53,19 @@ fn a_wrong_value_is_found_behind_a_branch_that_rounding_decides() {
 
 #[test]
 #[ignore = "needs glslang, SPIRV-Tools and Vulkan"]
+fn a_wrong_value_is_found_behind_a_branch_that_rounding_decides() {
+    let statements = "float third = float(thousand) / 3.0;
+        words[at] = third * 3.0 >= 1000.0 ? uint(floor(third + float(at))) : uint(floor(third));";
+    blames_floor_only_on_the_faulty_driver(statements);
+}
+
+#[test]
+#[ignore = "needs glslang, SPIRV-Tools and Vulkan"]
 fn a_wrong_branch_is_traced_although_the_log_lacks_the_inputs_of_the_right_way() {
-    let game = Game::empty();
     let statements = "uint kept = 0u;
         if (floor(float(hundred) / 200.0) < 0.75) kept = thousand;
         words[at] = kept;";
-    game.kernel("", statements);
-    game.check("", "module c.spv").ok();
-    let mut command = game.command("check --json -o out -- ./app module c.spv");
-    let report = run(command.env("VK_ICD_FILENAMES", game.0.faulty_driver())).exits(1).json();
-    assert_eq!(findings(&report)[0], json!(["wrong-value", "compute", "Floor"]), "{report:#}");
+    blames_floor_only_on_the_faulty_driver(statements);
 }
 
 #[test]
