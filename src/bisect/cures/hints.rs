@@ -2,6 +2,7 @@
 
 use crate::bisect::guilty::GuiltyInstruction;
 use crate::interpreter::{InstructionLocation, Reason, Undefined};
+use crate::ir::spirv::Op;
 use crate::ir::{Id, Module, ShaderHash, Site, SourceMap};
 use crate::passes::workarounds::{Target, Workaround};
 
@@ -64,17 +65,14 @@ impl Hint {
         overflow.into_iter().chain([hint]).collect()
     }
 
-    /// The instruction that read a target while it was unset. A target stands at its first read,
-    /// which may be a sound one.
-    pub fn read_of(&self, module: &Module, target: &Target) -> Option<Site> {
-        match (self.workaround, &self.places[..]) {
-            (Some(Workaround::ZeroVariables), [(read, ..), (unset, ..)])
-                if *unset == Some(target.name.id) =>
-            {
-                module.site_of((*read)?)
-            }
-            _ => None,
+    /// The instruction that took a target, if that is an `OpUndef`. One of those serves every unset
+    /// value of its type, so its first use may have nothing to do with the fault.
+    pub fn faulty_use_of(&self, module: &Module, target: &Target) -> Option<Site> {
+        let [(user, ..), (Some(unset), ..)] = self.places[..] else { return None };
+        if unset != target.name.id || !module.at(module.site_of(unset)?)?.is(Op::Undef) {
+            return None;
         }
+        module.site_of(user?)
     }
 
     /// Those of some targets that stand where the interpreter saw the fault. Without lines, an

@@ -302,8 +302,8 @@ impl Search<'_> {
                 hint.select(&module, targets).first().zip(hint.fault.as_ref())
             {
                 *shown = targets.iter().position(|target| target == there).unwrap_or(*shown);
-                if let Some(read) = hint.read_of(&module, there) {
-                    targets[*shown].site = read;
+                if let Some(site) = hint.faulty_use_of(&module, there) {
+                    targets[*shown].site = site;
                 }
                 found.fault = Some(fault.clone());
                 break;

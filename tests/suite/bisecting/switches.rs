@@ -156,6 +156,27 @@ fn a_cure_that_widens_a_sum_and_its_variable_names_the_sum() {
 }
 
 #[test]
+#[ignore = "needs glslang and SPIRV-Tools"]
+fn a_cure_of_a_shared_op_undef_names_the_use_that_is_at_fault() {
+    let work = Workspace::new();
+    let glsl = "#version 450
+        layout(local_size_x = 4) in; layout(binding = 0) buffer Words { uint words[]; };
+        void main() {
+            uint at = gl_LocalInvocationIndex, last, bonus;
+            for (uint round = 0u; round <= at; round++) last = round;
+            words[at] = last;
+            if (at > 1u) bonus = 7u;
+            words[at + 4u] = bonus + 1u;
+        }";
+    let scene = Scene { module: work.compile("comp", glsl, &["-g"]), work };
+    run(&mut command!["spirv-opt", "--ssa-rewrite", scene.module, "-o", scene.module]).ok();
+    let report = scene.bisect(&["--test", &bad_if_it_has("OpUndef")]).ok().json();
+    let cure = &report["workarounds"][0];
+    assert_eq!(cure["step"], "zero-variables", "{report:#}");
+    assert!(matches!(cure["line"].as_u64(), Some(7 | 8)), "{report:#}");
+}
+
+#[test]
 #[ignore = "needs glslang, SPIRV-Tools and Vulkan"]
 fn the_runner_applies_the_driver_s_settings() {
     let work = Workspace::new();
