@@ -52,9 +52,8 @@ pub fn script(
     let interpretation = &interpret(reference, work, &inputs.items, &config)
         .map_err(|it| format!("the interpreter cannot say what to expect: {it}"))?;
     let writes = work.resources.iter().any(|it| it.written && it.descriptor.is_some());
-    // A shader without colour is given a depth target, which it can do without if it has stores.
-    if work.resources.iter().any(|it| it.role == Role::Depth) && (!writes || sets_depth(shader)) {
-        return Err("it cannot compare depths as the runner does".to_owned());
+    if sets_depth(shader) {
+        return Err("it cannot clamp the shader's own depths as the runner does".to_owned());
     }
     let mut parts = Parts::default();
     parts.add_resources(work, inputs, interpretation, tolerance)?;
@@ -153,7 +152,12 @@ impl Parts {
                     self.declarations.push(format!("BUFFER {name} FORMAT {}", image.format));
                     self.bindings.push(format!("BIND BUFFER {name} AS color LOCATION {location}"));
                 }
-                (Role::Depth, _) => continue,
+                // A shader without colour is given this, to show which fragments it discards.
+                (Role::Depth, Some(image)) => {
+                    self.declarations.push(format!("BUFFER {name} FORMAT {}", image.format));
+                    self.bindings.push(format!("BIND BUFFER {name} AS depth_stencil"));
+                    self.bindings.push("DEPTH TEST on WRITE on COMPARE_OP always END".to_owned());
+                }
                 _ => {}
             }
             if resource.is_output() && resource.written && resource.port.is_none() {

@@ -158,6 +158,23 @@ fn a_slight_fault_fails_its_script_and_a_later_hunt_keeps_its_smaller_reproducer
 
 #[test]
 #[ignore = "needs glslang and SPIRV-Tools"]
+fn a_script_checks_the_discards_of_a_shader_without_colour() {
+    let work = Workspace::new();
+    let glsl = "#version 450\nlayout(binding = 0) buffer B { uint v; };
+        void main() { v = 1u; if (gl_FragCoord.x < 1.5) discard; }";
+    let module = work.compile("frag", glsl, &[]);
+    let step = work.rewriting_step("s/ 1.5$/ 0.25/");
+    work.write("bug.yaml", format!("pipeline: [{step}]\nrun: {{image_size: [1, 1]}}"));
+    let flags = ["--options", "bug.yaml", "--allow-commands", "--device", "interpreter"];
+    hunt(&work, "bisect", &module, &[&flags[..], &["--no-reduce"]].concat()).ok();
+    let script = read(&work, "repro.amber");
+    assert!(script.contains("data1 AS depth_stencil"), "{script}");
+    let expectation = script.lines().find(|line| line.starts_with("EXPECT data1")).unwrap();
+    assert!(expectation.ends_with("EQ 1.0"), "{script}");
+}
+
+#[test]
+#[ignore = "needs glslang and SPIRV-Tools"]
 fn a_script_checks_an_inexact_value_in_an_integer_or_says_that_it_cannot() {
     for (value, is_stated) in [
         ("floatBitsToUint(tan(w) * 1.5)", true),
