@@ -103,7 +103,7 @@ impl<'a> Prober<'a> {
 
     /// The same judge with each set of inputs that reaches more of the module. The search is slow.
     pub fn searched_judges(&self) -> Result<Vec<Arc<dyn Judge>>> {
-        if self.context.settings.course == Course::Locate {
+        if matches!(self.context.settings.course, Course::Locate | Course::LocateAndReduce) {
             return Ok(Vec::new());
         }
         let first = self.first_judge()?.identity();

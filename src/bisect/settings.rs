@@ -14,6 +14,8 @@ pub enum Course {
     ReduceOnly,
     /// Only the instruction is looked for, on the inputs that are given.
     Locate,
+    /// For a check's wrong value, whose reproducer should come with the instruction.
+    LocateAndReduce,
 }
 
 /// The faulty instruction of an application's shader, where the module that replays the invocation

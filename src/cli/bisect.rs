@@ -110,6 +110,7 @@ fn hunt(
             settings.judge.options = settings.judge.options.filled(&Filling::default());
         }
     }
+    settings.course = course.unwrap_or(settings.course);
     if let Some(check) = finding.as_ref().map(|_| SavedCheck::load(named)).transpose()?.flatten() {
         // Its name is only a number, which the findings of another application have too.
         if arguments.hunt.output.is_none() {
@@ -117,6 +118,9 @@ fn hunt(
         }
         if check.kind == FindingKind::WrongValue {
             settings.notes.push(format!("the application showed this on {}", check.device));
+            if settings.course == Course::ReduceOnly {
+                settings.course = Course::LocateAndReduce;
+            }
         }
         if let Some(SoughtFault::Overrun | SoughtFault::TakesUndefined(_)) =
             settings.judge.options.fault
@@ -125,7 +129,6 @@ fn hunt(
             settings.real_fault = Some(check.real_fault(&shader));
         }
     }
-    settings.course = course.unwrap_or(settings.course);
     if program.is_some() {
         let watch = arguments.watch.clone().unwrap_or_default();
         settings = bisect::settings_for(settings, &arguments.application, watch)?;

@@ -38,6 +38,8 @@ const REDUCE_ONLY: &[PhaseFn] = &[cures::find_switches, invalid::find, reduce::f
 
 const LOCATE: &[PhaseFn] = &[find_instruction];
 
+const LOCATE_AND_REDUCE: &[PhaseFn] = &[find_instruction, reduce::find, needed::find];
+
 /// The instruction is known at once, and nothing that a driver or a pass does can work around it.
 const SHADER_FAULT: &[PhaseFn] = &[find_instruction, reduce::find];
 
@@ -81,6 +83,7 @@ pub fn investigate(prober: &Prober, phases: &[PhaseFn]) -> Result<Outcome> {
     let phases = match prober.context.settings.course {
         Course::ReduceOnly => REDUCE_ONLY,
         Course::Locate => LOCATE,
+        Course::LocateAndReduce => LOCATE_AND_REDUCE,
         _ if prober.context.settings.judge.options.fault.is_some() => SHADER_FAULT,
         Course::Whole | Course::NoReduce => phases,
     };

@@ -39,6 +39,8 @@ fn a_driver_s_wrong_value_is_named_and_its_folder_needs_no_application() {
     let reduced = faulty("reduce out/1 -o small --json").ok().json();
     assert!(reduced["repro_instructions"].as_u64().unwrap() <= 60, "{reduced:#}");
     assert!(game.0.path("small/repro.amber").exists());
+    let named = json!([reduced["instructions"][0]["operation"], reduced["instruction_decided"]]);
+    assert_eq!(named, json!(["Floor", true]), "{reduced:#}");
 }
 
 #[track_caller]

@@ -24,7 +24,7 @@ pub fn find(prober: &Prober, mut findings: Findings) -> Result<Findings> {
     let reduces = match prober.context.settings.course {
         Course::Whole => !prober.is_slow_to_judge(&findings.bug),
         Course::NoReduce | Course::Locate => false,
-        Course::ReduceOnly => true,
+        Course::ReduceOnly | Course::LocateAndReduce => true,
     };
     let spare = SEARCH_UNTIL.saturating_sub(first_probe);
     let searches = findings.instructions.is_empty()
@@ -68,7 +68,10 @@ pub fn find(prober: &Prober, mut findings: Findings) -> Result<Findings> {
         }
         Err(reason) => {
             // With nothing else to report, this is the outcome.
-            let is_all = prober.context.settings.course == Course::ReduceOnly;
+            let is_all = matches!(
+                prober.context.settings.course,
+                Course::ReduceOnly | Course::LocateAndReduce
+            );
             let commentary = &mut findings.commentary;
             let remarks = if is_all { &mut commentary.doubts } else { &mut commentary.notes };
             if reduces {
