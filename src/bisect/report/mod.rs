@@ -1,12 +1,14 @@
 //! What a hunt leaves: its report, and a folder from which anyone can see the bug again.
 //!
 //! `summary` turns the findings into a `Report`. The JSON, `report.md` and the terminal's summary
-//! all come from that, so they cannot disagree. `files` writes the folder.
+//! all come from that, so they cannot disagree. `contents` gathers the other files, and `files`
+//! writes the folder.
 //!
 //! The report is written once before reducing and once after. Only files that spvsect wrote are
 //! replaced, and an earlier finding is moved aside whole.
 
 mod commands;
+mod contents;
 mod excerpt;
 mod files;
 mod markdown;
