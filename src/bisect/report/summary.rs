@@ -198,8 +198,8 @@ fn name_real_fault(report: &mut Report, fault: &RealFault) {
         report.instruction_decided = Some(true);
         report.no_line_reason.take_if(|_| instruction.line.is_some());
     }
-    let note = "the replay is cut off from the shader's resources, so an instruction of its own may \
-                stand in for that one";
+    let note = "input.spv lacks the shader's buffers and arrays, so its code may show the fault at \
+                another instruction than the shader's own";
     report.notes.push(note.to_owned());
 }
 

@@ -16,7 +16,7 @@ pub const DEFINITION: Definition = Definition {
     example: "flush-nans",
     noun: "floating-point result",
     verb: "flushed",
-    advice: "keep this from making a NaN: clamp what goes into it, or test for the value that it cannot take",
+    advice: "keep this from making a NaN: clamp its operands, or skip it for those that are outside its domain",
     targets,
     apply,
 };
