@@ -7,6 +7,10 @@ use crate::workload::{Kind, Scalar, Tolerance};
 /// Starts the line that stands for a value which is determined, but which no `EXPECT` can state.
 pub const OMISSION: &str = "# Amber cannot state the range of";
 
+pub fn omission_at(name: &str, byte: u64) -> String {
+    format!("{OMISSION} {name} at byte {byte}.")
+}
+
 /// One scalar of a buffer, as the interpreter left it.
 pub struct Expected {
     pub byte: u64,
@@ -44,7 +48,7 @@ impl Expected {
     pub fn omission(&self, name: &str) -> Option<String> {
         let is_determined =
             matches!(self.allowed.determinacy(), Determinacy::Exact | Determinacy::Range);
-        is_determined.then(|| format!("{OMISSION} {name} at byte {}.", self.byte))
+        is_determined.then(|| omission_at(name, self.byte))
     }
 
     /// The conditions on it, in a buffer that Amber reads as a list of `element`.

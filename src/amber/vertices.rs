@@ -1,6 +1,6 @@
 //! A vertex shader's attributes, and the buffer through which a script sees its outputs.
 
-use super::expectations::{self, Expected, OMISSION};
+use super::expectations::{self, Expected, omission_at};
 use super::resources::{FLOAT, data};
 use crate::interpreter::Interpretation;
 use crate::ir::spirv::{ExecutionMode, ExecutionModel, Op};
@@ -65,7 +65,7 @@ pub fn outputs(
             let bytes =
                 if cell.scalar.bits >= 32 { interpretation.bytes(cell.resource) } else { None };
             if cell.scalar.bits < 32 {
-                omissions.push(format!("{OMISSION} {name} at byte {byte}."));
+                omissions.push(omission_at(name, byte));
             }
             all.extend(bytes.map(|bytes| Expected {
                 byte,

@@ -35,4 +35,4 @@ pub use builds::Builds;
 pub use device_log::{Confirmation, Logged, WrongRun, first_forbidden_value};
 pub use mixture::Mixer;
 pub use search::{divergence_in, first_divergence};
-pub use suspect::{Grounds, Suspect, Suspects};
+pub use suspect::{Grounds, Suspect, Suspects, without_result};

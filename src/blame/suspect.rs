@@ -129,3 +129,8 @@ pub struct Suspects {
     /// Whether an experiment upheld the first, and no other.
     pub is_decided: bool,
 }
+
+/// A line of disassembly without its `%id = `.
+pub fn without_result(line: &str) -> String {
+    line.split_once(" = ").map_or(line, |(_, operation)| operation).trim().to_owned()
+}

@@ -111,7 +111,7 @@ pub fn run(arguments: &Arguments, console: &Console) -> anyhow::Result<Status> {
     }
     let (end, activity) = launched?;
     let (end, mut report) = (end?, check.report(&activity.bound));
-    let failure = if end.shell_status() == 0 { None } else { Some(end.to_string()) };
+    let failure = end.failure();
     if activity.devices.is_empty() {
         report.notes.push(never_reported(failure.as_deref()));
     } else {

@@ -122,8 +122,7 @@ pub fn run(arguments: &Arguments, console: &Console) -> anyhow::Result<Status> {
     let (end, activity) = launcher.run(&mut command, process::run_in_foreground)?;
     let end = end?;
     if activity.devices.is_empty() {
-        let failure = if end.shell_status() == 0 { None } else { Some(end.to_string()) };
-        console.warning(&never_reported(failure.as_deref()));
+        console.warning(&never_reported(end.failure().as_deref()));
     } else {
         summarize(&activity, rewriter.is_some(), &tools, console);
     }

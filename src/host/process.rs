@@ -74,6 +74,11 @@ impl End {
         }
     }
 
+    /// How it ended, in words, unless that was with status 0.
+    pub fn failure(self) -> Option<String> {
+        if self.shell_status() == 0 { None } else { Some(self.to_string()) }
+    }
+
     /// Whether something outside the program ended it.
     pub fn is_kill(self) -> bool {
         self.signal() == Some(children::KILLED)

@@ -75,12 +75,9 @@ fn causes(recording: &Recording, index: &Index<'_>, undefined: &Undefined) -> Ve
             );
             operands.chain(branches).collect()
         }
-        // A phi's operand is chosen by the branch that leads to it.
+        // A phi's operand is chosen by the branch that leads to it, and by whatever that runs under.
         Reason::UndefinedValue if recording.module.at(site).is_some_and(|it| it.is(Op::Phi)) => {
-            let is_branch = |&moment: &Moment| {
-                recording.instruction(moment).is_some_and(|it| it.is_terminator())
-            };
-            let branches = first.iter().filter_map(|&phi| (0..phi).rfind(is_branch));
+            let branches = first.iter().filter_map(|&phi| recording.branch_before(phi));
             let causes = |branch| {
                 recording
                     .guard(branch)

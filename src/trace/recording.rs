@@ -156,6 +156,11 @@ impl Recording {
         unless_none(self.steps.get(moment as usize)?.guard)
     }
 
+    /// The branch that led to the block of a step.
+    pub fn branch_before(&self, moment: Moment) -> Option<Moment> {
+        (0..moment).rfind(|&step| self.instruction(step).is_some_and(|it| it.is_terminator()))
+    }
+
     /// The scalars of a step. A label, a pointer, a handle and the like have none.
     pub fn cells(&self, moment: Moment) -> Range<Cell> {
         let Some(step) = self.steps.get(moment as usize) else { return 0..0 };

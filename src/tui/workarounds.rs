@@ -67,17 +67,8 @@ pub fn choices(sight: Option<Sight>) -> Vec<Choice> {
                     functions: vec![name.clone()],
                     ids: Vec::new(),
                 });
-                in_function.push(choice(
-                    kind.key(),
-                    describe(
-                        &format!(
-                            "in {}",
-                            module.globals.function_name(module.functions[*position].id())
-                        ),
-                        count,
-                    ),
-                    step,
-                ));
+                let shown = module.globals.function_name(module.functions[*position].id());
+                in_function.push(choice(kind.key(), describe(&format!("in {shown}"), count), step));
             }
         }
         if !targets.is_empty() {

@@ -2,6 +2,7 @@
 
 use super::loops::LoopExit;
 use super::term::{Term, insert_before};
+use crate::blame::suspect::without_result;
 use crate::host::wording::counted;
 use crate::ir::spirv::Op;
 use crate::ir::{Editor, Globals, Instruction, Module, Printer, Site, Words};
@@ -55,8 +56,7 @@ impl Edit {
         if matches!(self, Self::Result(..)) {
             shown = changed.at(changed.site_of(shown.id(0))?)?;
         }
-        let line = printer.line(shown).text;
-        Some(line.split_once(" = ").map_or(line.trim(), |(_, operation)| operation).to_owned())
+        Some(without_result(&printer.line(shown).text))
     }
 
     pub fn apply(&self, good: &Module, bad: &Globals) -> Option<Module> {

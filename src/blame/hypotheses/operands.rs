@@ -128,9 +128,7 @@ impl Proposer<'_> {
             return Vec::new();
         };
         // What a phi takes is computed before the branch that leads to its block.
-        let is_branch =
-            |&step: &Moment| self.good.instruction(step).is_some_and(|own| own.is_terminator());
-        let now = if instruction.is(Op::Phi) { (0..user).rfind(is_branch) } else { Some(user) };
+        let now = if instruction.is(Op::Phi) { self.good.branch_before(user) } else { Some(user) };
         let Some((now, before)) = now.and_then(|now| Some((now, self.good.site(now)?))) else {
             return Vec::new();
         };

@@ -96,6 +96,7 @@ impl Texture {
             let halves = [0, 2, 4, 6].map(|at| f16::from_le_bytes([bytes[at], bytes[at + 1]]));
             let mut floats = [0.0; 4];
             halves.convert_to_f32_slice(&mut floats);
+            // `map` is not inlined here, and this is done for every texel that is read.
             let [red, green, blue, alpha] = floats;
             return [red.into(), green.into(), blue.into(), alpha.into()];
         }

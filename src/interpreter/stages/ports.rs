@@ -75,17 +75,14 @@ impl Connection<'_> {
     /// Where a scalar is kept, unless invocations share it.
     pub fn register(&self, machine: &Machine<'_>, scalar: usize) -> Option<Register> {
         let Home::Variable(number) = self.port.home else { return None };
-        Some(machine.setting.program.variables[number].registers.start + scalar as u32)
+        Some(register_of(machine, number, scalar))
     }
 
     #[inline]
     pub fn get(&self, machine: &Machine<'_>, warp: &Warp, lane: usize, scalar: usize) -> Value {
         match self.port.home {
             _ if scalar >= self.port.domains.len() => Value::unset(self.port.site),
-            Home::Variable(number) => *warp.get(
-                machine.setting.program.variables[number].registers.start + scalar as u32,
-                lane,
-            ),
+            Home::Variable(number) => *warp.get(register_of(machine, number, scalar), lane),
             Home::Object(number) => machine.memory.objects[number].held((scalar as u32, 1)),
         }
     }
@@ -100,13 +97,7 @@ impl Connection<'_> {
         value: Value,
     ) {
         match self.port.home {
-            Home::Variable(number) => {
-                warp.set(
-                    machine.setting.program.variables[number].registers.start + scalar as u32,
-                    lane,
-                    value,
-                );
-            }
+            Home::Variable(number) => warp.set(register_of(machine, number, scalar), lane, value),
             Home::Object(number) => {
                 machine.memory.objects[number].set(scalar as u32, 1, value, warp.ids[lane])
             }
@@ -216,6 +207,11 @@ impl Connection<'_> {
             weaken(machine, cell, row, doubt);
         }
     }
+}
+
+#[inline]
+fn register_of(machine: &Machine<'_>, variable: usize, scalar: usize) -> Register {
+    machine.setting.program.variables[variable].registers.start + scalar as u32
 }
 
 pub fn weaken(machine: &mut Machine<'_>, cell: Cell, row: usize, doubt: Value) {

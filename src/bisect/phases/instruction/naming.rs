@@ -5,7 +5,7 @@ use crate::bisect::guilty::{GuiltyInstruction, MOST_INSTRUCTIONS, code_around, m
 use crate::bisect::origins::Origins;
 use crate::bisect::probe::Probe;
 use crate::bisect::prober::Prober;
-use crate::blame::{Builds, Grounds, Suspect};
+use crate::blame::{Builds, Grounds, Suspect, without_result};
 use crate::ir::spirv::Op;
 use crate::ir::{Module, Printer, Site};
 use crate::judge::Result;
@@ -177,10 +177,6 @@ fn knows_more(first: &GuiltyInstruction, other: &GuiltyInstruction) -> bool {
         None => first.line.is_some(),
         Some(_) => first.line == other.line && first.source.is_some() && other.source.is_none(),
     }
-}
-
-fn without_result(line: &str) -> String {
-    line.split_once(" = ").map_or(line, |(_, operation)| operation).trim().to_owned()
 }
 
 /// What a decoration or an execution mode says, such as `ArrayStride 16`.
